@@ -1,0 +1,117 @@
+# make               build/benchlua
+# make deps demo     install what the demo needs (Debian, Ubuntu), and run it
+# make deps test     the same for the tests; SPEC=tests/plan runs a part
+# make install       honours PREFIX and DESTDIR
+# Also: lint, test-asan, test-tsan, test-slurm, bench, soak. `deps` serves each of them.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+DATADIR ?= $(PREFIX)/share
+BUILD ?= build
+LUA ?= lua5.4
+CFLAGS ?= -O2 -g
+
+# Not := because `make deps demo` installs Lua after this file is read.
+LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4)
+LUA_LIBS ?= $(shell pkg-config --libs lua5.4)
+
+# Apart from CFLAGS, which luarocks and packagers replace.
+C_DIALECT = -std=c11 -D_GNU_SOURCE -pthread -Wall -Wextra $(WERROR)
+
+BENCHLUA := $(abspath $(BUILD))/benchlua
+CORE := $(wildcard core/*.c core/bind/*.c)
+HEADERS := $(wildcard core/*.h core/bind/*.h)
+EMBEDDED := $(sort $(shell find lua collectors -type f))
+WORKLOAD_SOURCES := $(wildcard tests/workloads/*.c)
+WORKLOADS := $(WORKLOAD_SOURCES:tests/%.c=$(BUILD)/%)
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+
+.PHONY: all deps demo install uninstall clean workloads test test-asan test-tsan test-slurm
+.PHONY: lint format bench soak
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/benchlua
+
+# -E lets C modules such as lfs find Lua in the executable when it is linked statically.
+$(BUILD)/benchlua: $(CORE:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
+	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -pthread -Wl,-E -o $@ $^ $(LUA_LIBS) -lm
+
+$(BUILD)/core/%.o: core/%.c $(HEADERS) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) $(C_DIALECT) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) $(LUA_CFLAGS) -c -o $@ $<
+
+$(BUILD)/embedded.o: tools/embed.lua $(EMBEDDED) $(shell find lua collectors -type d) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@$(LUA) tools/embed.lua $(EMBEDDED) > $(BUILD)/embedded.c
+	$(CC) $(C_DIALECT) $(CFLAGS) -Icore -c -o $@ $(BUILD)/embedded.c
+
+$(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) $(C_DIALECT) -O2 -o $@ $< -lm
+
+workloads: $(WORKLOADS)
+
+deps:
+	@tools/deps.sh $(filter-out deps,$(MAKECMDGOALS))
+
+demo: all
+	$(BUILD)/benchlua scripts/xz.lua
+
+install: all
+	install -D -m 755 $(BUILD)/benchlua "$(DESTDIR)$(BINDIR)/benchlua"
+	$(BENCHLUA) --print-manual > $(BUILD)/benchlua.1
+	$(BENCHLUA) --print-completion > $(BUILD)/benchlua.bash
+	install -D -m 644 $(BUILD)/benchlua.1 "$(DESTDIR)$(DATADIR)/man/man1/benchlua.1"
+	install -D -m 644 $(BUILD)/benchlua.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/benchlua"
+	install -d "$(DESTDIR)$(DATADIR)/benchlua"
+	cp -R collectors scripts lua "$(DESTDIR)$(DATADIR)/benchlua"
+
+uninstall:
+	rm -rf "$(DESTDIR)$(BINDIR)/benchlua" "$(DESTDIR)$(DATADIR)/benchlua" \
+	  "$(DESTDIR)$(DATADIR)/man/man1/benchlua.1" \
+	  "$(DESTDIR)$(DATADIR)/bash-completion/completions/benchlua"
+
+clean:
+	rm -rf $(BUILD)
+
+# The specs run inside the real executable.
+test: all workloads
+	SPEC="$(SPEC)" $(BENCHLUA) tests/run.lua
+
+test-asan: | $(AFTER_DEPS)
+	$(MAKE) test BUILD=$(BUILD)/asan \
+	  SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=all"
+
+# ThreadSanitizer turns vfork into fork; glibc's other name for it is left alone.
+test-tsan: | $(AFTER_DEPS)
+	TSAN_OPTIONS=halt_on_error=1 $(MAKE) test BUILD=$(BUILD)/tsan \
+	  SANITIZE="-fsanitize=thread -Dvfork=__vfork" SPEC="tests/collect tests/load"
+
+test-slurm: all workloads
+	SPEC="--tags=slurm $(or $(SPEC),tests/slurm)" tests/slurm/with-cluster.sh $(BENCHLUA) tests/run.lua
+
+C_FILES := $(CORE) $(WORKLOAD_SOURCES) $(wildcard scripts/*.c)
+LUA_FOLDERS := lua collectors scripts tests tools
+
+lint: | $(AFTER_DEPS)
+	luacheck --quiet $(LUA_FOLDERS)
+	stylua --check $(LUA_FOLDERS)
+	clang-format --dry-run --Werror $(C_FILES) $(HEADERS) $(wildcard tests/workloads/*.h)
+	clang-tidy --quiet $(C_FILES) -- $(C_DIALECT) -Werror $(LUA_CFLAGS) \
+	  $(shell pkg-config --cflags ompi-c)
+	lua-language-server --check . --checklevel Warning --logpath $(BUILD)/luals
+
+format:
+	stylua $(LUA_FOLDERS)
+	clang-format -i $(C_FILES) $(HEADERS) $(wildcard tests/workloads/*.h)
+
+# BENCH=load runs one of tests/bench/. All run even if one misses a target.
+BENCH ?= $(basename $(notdir $(wildcard tests/bench/*.lua)))
+
+bench: all workloads
+	@missed=0; for name in $(BENCH); do $(BENCHLUA) tests/bench/$$name.lua || missed=1; done; \
+	  exit $$missed
+
+soak: all workloads
+	$(BENCHLUA) tests/soak/signals.lua
+	$(BENCHLUA) tests/soak/endurance.lua

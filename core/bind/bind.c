@@ -1,0 +1,79 @@
+/* What the bindings share. */
+#include "bind.h"
+
+#include <errno.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "../clock.h"
+
+void bind_class(lua_State *L, const char *name, const luaL_Reg *methods, lua_CFunction close) {
+  const luaL_Reg closers[] = {{"close", close}, {"__close", close}, {"__gc", close}, {0}};
+  luaL_newmetatable(L, name);
+  luaL_setfuncs(L, methods, 0);
+  luaL_setfuncs(L, closers, 0);
+  lua_setfield(L, -1, "__index");
+}
+
+int bind_failure(lua_State *L, int error, const char *subject) {
+  errno = error;
+  return luaL_fileresult(L, 0, subject);
+}
+
+int64_t bind_to_nanoseconds(lua_State *L, int index) {
+  double nanoseconds = luaL_optnumber(L, index, HUGE_VAL) * (double)SECOND;
+  luaL_argcheck(L, !isnan(nanoseconds), index, "not a time");
+  return nanoseconds < 4e18 ? llround(fmax(nanoseconds, 0)) : NEVER;
+}
+
+void bind_push_seconds(lua_State *L, int64_t nanoseconds) {
+  lua_pushnumber(L, (double)nanoseconds / (double)SECOND);
+}
+
+lua_Integer bind_integer_field(lua_State *L, int table, const char *key, lua_Integer fallback) {
+  lua_getfield(L, table, key);
+  lua_Integer value = luaL_optinteger(L, -1, fallback);
+  lua_pop(L, 1);
+  return value;
+}
+
+bool bind_boolean_field(lua_State *L, int table, const char *key) {
+  lua_getfield(L, table, key);
+  bool value = lua_toboolean(L, -1);
+  lua_pop(L, 1);
+  return value;
+}
+
+void bind_set_integer(lua_State *L, const char *key, lua_Integer value) {
+  lua_pushinteger(L, value);
+  lua_setfield(L, -2, key);
+}
+
+static int bind_close_file(lua_State *L) {
+  luaL_Stream *file = luaL_checkudata(L, 1, LUA_FILEHANDLE);
+  return luaL_fileresult(L, fclose(file->f) == 0, NULL);
+}
+
+luaL_Stream *bind_new_file(lua_State *L) {
+  luaL_Stream *file = lua_newuserdatauv(L, sizeof *file, 0);
+  *file = (luaL_Stream){0};
+  luaL_setmetatable(L, LUA_FILEHANDLE);
+  return file;
+}
+
+int bind_adopt(lua_State *L, luaL_Stream *file, int fd, const char *mode, const char *subject) {
+  file->f = fd < 0 ? NULL : fdopen(fd, mode);
+  if (!file->f) {
+    int error = errno;
+    if (fd >= 0) close(fd);
+    return bind_failure(L, error, subject);
+  }
+  file->closef = bind_close_file;
+  return 1;
+}
+
+int bind_descriptor(lua_State *L, int index) {
+  luaL_Stream *file = luaL_checkudata(L, index, LUA_FILEHANDLE);
+  if (!file->closef) luaL_error(L, "attempt to use a closed file");
+  return fileno(file->f);
+}

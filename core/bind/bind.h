@@ -1,0 +1,43 @@
+/* The Lua bindings. Each file adds its functions to the one module `benchlua.core`, which
+ * lua/benchlua/core.lua documents. Misuse raises; an OS failure returns nil, message, errno. */
+#pragma once
+
+#include <lauxlib.h>
+#include <lua.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Each takes the module's table on top of the stack. */
+void bind_burn(lua_State *L);
+void bind_counter(lua_State *L);
+void bind_files(lua_State *L);
+void bind_interrupt(lua_State *L);
+void bind_process(lua_State *L);
+void bind_shell(lua_State *L);
+void bind_system(lua_State *L);
+void bind_thread(lua_State *L);
+
+/* state.c: the one constructor of Lua states, one to a thread. Returns NULL and sets errno. */
+lua_State *state_open(void);
+void state_close(lua_State *L);
+void state_require(lua_State *L, const char *module);
+_Noreturn void state_exit(lua_State *L, int status);
+
+/* interrupt.c */
+int bind_interrupt_attach(lua_State *L);
+void bind_interrupt_check(lua_State *L);
+
+/* thread.c */
+bool bind_threads_running(void);
+
+/* bind.c */
+void bind_class(lua_State *L, const char *name, const luaL_Reg *methods, lua_CFunction close);
+int bind_failure(lua_State *L, int error, const char *subject);
+int64_t bind_to_nanoseconds(lua_State *L, int index); /* nil means NEVER */
+void bind_push_seconds(lua_State *L, int64_t nanoseconds);
+lua_Integer bind_integer_field(lua_State *L, int table, const char *key, lua_Integer fallback);
+bool bind_boolean_field(lua_State *L, int table, const char *key);
+void bind_set_integer(lua_State *L, const char *key, lua_Integer value);
+luaL_Stream *bind_new_file(lua_State *L); /* closed, until bind_adopt gives it a descriptor */
+int bind_adopt(lua_State *L, luaL_Stream *file, int fd, const char *mode, const char *subject);
+int bind_descriptor(lua_State *L, int index);

@@ -1,0 +1,128 @@
+/* What Lua's io and LuaFileSystem lack. All of it takes and gives ordinary Lua files. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "../interrupt.h"
+#include "../nofollow.h"
+#include "bind.h"
+
+enum { READ_SIZE = 16384 };
+
+static int files_open(lua_State *L) {
+  static const char *const modes[] = {"r", "w", "a", "r+", "w+", "a+", NULL};
+  static const int flags[] = {
+      O_RDONLY, O_WRONLY | O_CREAT | O_TRUNC, O_WRONLY | O_CREAT | O_APPEND,
+      O_RDWR,   O_RDWR | O_CREAT | O_TRUNC,   O_RDWR | O_CREAT | O_APPEND,
+  };
+  const char *path = luaL_checkstring(L, 1);
+  int mode = luaL_checkoption(L, 2, "r", modes);
+  luaL_Stream *file = bind_new_file(L);
+  int fd = nofollow_open(path, flags[mode]);
+  if (fd >= 0 || errno != ELOOP) return bind_adopt(L, file, fd, modes[mode], path);
+  lua_pushnil(L);
+  lua_pushfstring(L, "%s: refused, as it is a link or a special file", path);
+  lua_pushinteger(L, ELOOP);
+  return 3;
+}
+
+static int files_mkdir(lua_State *L) {
+  const char *path = luaL_checkstring(L, 1);
+  int mode = (int)luaL_optinteger(L, 2, -1);
+  uid_t owner = (uid_t)luaL_optinteger(L, 3, -1);
+  return luaL_fileresult(L, nofollow_mkdir(path, mode, owner) == 0, path);
+}
+
+static int files_rename(lua_State *L) {
+  const char *to = luaL_checkstring(L, 2);
+  return luaL_fileresult(L, nofollow_rename(luaL_checkstring(L, 1), to) == 0, to);
+}
+
+static int files_remove(lua_State *L) {
+  const char *path = luaL_checkstring(L, 1);
+  return luaL_fileresult(L, nofollow_remove(path) == 0, path);
+}
+
+static int files_realpath(lua_State *L) {
+  char resolved[PATH_MAX];
+  const char *path = luaL_checkstring(L, 1);
+  if (!realpath(path, resolved)) return bind_failure(L, errno, path);
+  lua_pushstring(L, resolved);
+  return 1;
+}
+
+static int files_sync(lua_State *L) {
+  return luaL_fileresult(L, fdatasync(bind_descriptor(L, 1)) == 0, NULL);
+}
+
+static int files_truncate(lua_State *L) {
+  return luaL_fileresult(L, ftruncate(bind_descriptor(L, 1), luaL_checkinteger(L, 2)) == 0, NULL);
+}
+
+static int files_is_terminal(lua_State *L) {
+  lua_pushboolean(L, isatty(bind_descriptor(L, 1)));
+  return 1;
+}
+
+/* From the start each time, and past stdio: one sample of a file in /proc is two system calls. */
+static int files_reread(lua_State *L) {
+  int fd = bind_descriptor(L, 1);
+  luaL_Buffer text;
+  luaL_buffinit(L, &text);
+  for (;;) {
+    char chunk[READ_SIZE];
+    ssize_t size = pread(fd, chunk, sizeof chunk, (off_t)luaL_bufflen(&text));
+    if (size < 0) return bind_failure(L, errno, NULL);
+    if (size == 0) break;
+    luaL_addlstring(&text, chunk, (size_t)size);
+  }
+  luaL_pushresult(&text);
+  return 1;
+}
+
+static int files_socketpair(lua_State *L) {
+  luaL_Stream *first = bind_new_file(L), *second = bind_new_file(L);
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) return bind_failure(L, errno, NULL);
+  if (bind_adopt(L, first, ends[0], "w", NULL) != 1) {
+    close(ends[1]);
+    return 3;
+  }
+  return bind_adopt(L, second, ends[1], "w", NULL) == 1 ? 2 : 3;
+}
+
+static int files_receive(lua_State *L) {
+  int fd = bind_descriptor(L, 1);
+  if (interrupt_wait(fd, bind_to_nanoseconds(L, 2)) != WAKE_READABLE) {
+    bind_interrupt_check(L);
+    lua_pushboolean(L, false);
+    return 1;
+  }
+  char chunk[READ_SIZE];
+  ssize_t size = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk));
+  if (size <= 0) return 0;
+  lua_pushlstring(L, chunk, (size_t)size);
+  return 1;
+}
+
+void bind_files(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"open", files_open},
+      {"mkdir", files_mkdir},
+      {"rename", files_rename},
+      {"remove", files_remove},
+      {"realpath", files_realpath},
+      {"sync", files_sync},
+      {"truncate", files_truncate},
+      {"is_terminal", files_is_terminal},
+      {"reread", files_reread},
+      {"socketpair", files_socketpair},
+      {"receive", files_receive},
+      {0},
+  };
+  luaL_setfuncs(L, functions, 0);
+}

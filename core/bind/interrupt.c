@@ -1,0 +1,85 @@
+/* Time, sleep, and turning interrupts into Lua errors where the caller allows it. */
+#include "../interrupt.h"
+
+#include <signal.h>
+
+#include "../clock.h"
+#include "bind.h"
+
+static _Thread_local lua_State *own_state;
+
+/* The count of interrupts at which Lua code is broken off; 0 for never. */
+static _Thread_local volatile sig_atomic_t threshold;
+
+static bool interrupt_due(void) { return threshold > 0 && interrupt_count() >= threshold; }
+
+void bind_interrupt_check(lua_State *L) {
+  if (!interrupt_due()) return;
+  lua_pushliteral(L, "interrupted");
+  lua_error(L);
+}
+
+/* It stays set and raises at every instruction, so no pcall gets to go on after it. */
+static void interrupt_hook(lua_State *L, lua_Debug *where) {
+  (void)where;
+  bind_interrupt_check(L);
+  lua_sethook(L, NULL, 0, 0);
+  if (interrupt_due()) lua_sethook(L, interrupt_hook, LUA_MASKCOUNT, 1); /* came just now */
+}
+
+/* lua_sethook is the one call that Lua allows in a signal handler. */
+static void interrupt_arm(void) {
+  if (interrupt_due()) lua_sethook(own_state, interrupt_hook, LUA_MASKCOUNT, 1);
+}
+
+int bind_interrupt_attach(lua_State *L) {
+  own_state = L;
+  return interrupt_attach(interrupt_arm);
+}
+
+static int interrupt_pcall(lua_State *L) {
+  sig_atomic_t outer = threshold;
+  threshold = (sig_atomic_t)luaL_checkinteger(L, 1);
+  interrupt_arm();
+  int status = lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 0);
+  threshold = outer;
+  interrupt_arm();
+  lua_pushboolean(L, status == LUA_OK);
+  lua_replace(L, 1);
+  return lua_gettop(L);
+}
+
+static int interrupt_status(lua_State *L) {
+  lua_pushinteger(L, interrupt_count());
+  lua_pushinteger(L, interrupt_first_signal());
+  return 2;
+}
+
+static int interrupt_sleep_until(lua_State *L) {
+  enum wake wake = interrupt_wait(-1, bind_to_nanoseconds(L, 1));
+  bind_interrupt_check(L);
+  lua_pushboolean(L, wake == WAKE_DEADLINE);
+  return 1;
+}
+
+static int interrupt_now(lua_State *L) {
+  bind_push_seconds(L, clock_now());
+  return 1;
+}
+
+static int interrupt_thread_time(lua_State *L) {
+  bind_push_seconds(L, clock_read(CLOCK_THREAD_CPUTIME_ID));
+  return 1;
+}
+
+void bind_interrupt(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"pcall", interrupt_pcall},
+      {"interrupts", interrupt_status},
+      {"sleep_until", interrupt_sleep_until},
+      {"now", interrupt_now},
+      {"thread_time", interrupt_thread_time},
+      {0},
+  };
+  luaL_setfuncs(L, functions, 0);
+}

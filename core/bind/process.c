@@ -1,0 +1,226 @@
+/* Supervisors, and the trees under them. */
+#include "../process.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "../interrupt.h"
+#include "../tree.h"
+#include "bind.h"
+
+#define CLASS "benchlua.supervisor"
+
+static struct process *supervisor_check(lua_State *L) {
+  struct process *process = luaL_checkudata(L, 1, CLASS);
+  luaL_argcheck(L, process->socket >= 0, 1, "closed supervisor");
+  return process;
+}
+
+static int supervisor_new(lua_State *L) {
+  struct process *process = lua_newuserdatauv(L, sizeof *process, 0);
+  *process = (struct process){.socket = -1};
+  luaL_setmetatable(L, CLASS);
+  int error = process_open(process);
+  if (error) return bind_failure(L, error, "cannot start a supervisor");
+  lua_pushinteger(L, process->report.root);
+  return 2;
+}
+
+/* The stack slots of supervisor_start. */
+enum { OPTIONS = 2, ARGUMENTS, VARIABLES, FOLDER, USER, GROUPS };
+
+static uint32_t supervisor_add_groups(lua_State *L, luaL_Buffer *body) {
+  uint32_t count = lua_isnil(L, GROUPS) ? 0 : (uint32_t)luaL_len(L, GROUPS);
+  for (uint32_t i = 1; i <= count; i++) {
+    lua_geti(L, GROUPS, i);
+    gid_t group = (gid_t)lua_tointeger(L, -1);
+    lua_pop(L, 1);
+    luaL_addlstring(body, (const char *)&group, sizeof group);
+  }
+  return count;
+}
+
+/* Takes the string on top of the stack. */
+static void supervisor_add_string(lua_State *L, luaL_Buffer *body) {
+  size_t size;
+  const char *text = luaL_checklstring(L, -1, &size);
+  if (strlen(text) != size) luaL_error(L, "a command cannot hold a zero byte");
+  luaL_addvalue(body);
+  luaL_addchar(body, '\0');
+}
+
+static uint32_t supervisor_add_list(lua_State *L, luaL_Buffer *body, int list) {
+  uint32_t count = (uint32_t)luaL_len(L, list);
+  for (uint32_t i = 1; i <= count; i++) {
+    lua_geti(L, list, i);
+    supervisor_add_string(L, body);
+  }
+  return count;
+}
+
+static bool supervisor_overridden(const char *variable, const char *overrides, uint32_t count) {
+  size_t length = strcspn(variable, "=") + 1;
+  for (uint32_t i = 0; i < count; i++, overrides += strlen(overrides) + 1) {
+    if (strncmp(variable, overrides, length) == 0) return true;
+  }
+  return false;
+}
+
+static uint32_t supervisor_add_environment(lua_State *L, luaL_Buffer *body) {
+  size_t start = luaL_bufflen(body);
+  uint32_t overrides = supervisor_add_list(L, body, VARIABLES), count = overrides;
+  for (char **variable = environ; *variable; variable++) {
+    if (supervisor_overridden(*variable, luaL_buffaddr(body) + start, overrides)) continue;
+    luaL_addlstring(body, *variable, strlen(*variable) + 1);
+    count++;
+  }
+  return count;
+}
+
+static void supervisor_read_settings(lua_State *L, struct order *order, int *streams) {
+  static const char *const stream_names[] = {"stdin", "stdout", "stderr"};
+  for (int i = 0; i < STANDARD_STREAMS; i++) {
+    lua_getfield(L, OPTIONS, stream_names[i]);
+    streams[i] = bind_descriptor(L, -1);
+  }
+  lua_getfield(L, OPTIONS, "timeout");
+  order->timeout = bind_to_nanoseconds(L, -1);
+  lua_getfield(L, OPTIONS, "grace");
+  order->grace = bind_to_nanoseconds(L, -1);
+  order->first_signal = bind_boolean_field(L, OPTIONS, "terminate") ? SIGTERM : SIGINT;
+  order->announce = bind_boolean_field(L, OPTIONS, "announce");
+  order->linger = bind_boolean_field(L, OPTIONS, "linger");
+  order->pin = lua_getfield(L, OPTIONS, "cpus") == LUA_TTABLE;
+  for (int i = 1; order->pin && lua_geti(L, -1, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
+    cpuset_add(&order->cpus, (int)lua_tointeger(L, -1));
+  }
+  lua_settop(L, OPTIONS);
+}
+
+static int supervisor_start(lua_State *L) {
+  struct process *process = supervisor_check(L);
+  struct order order = {.kind = ORDER_START};
+  int streams[STANDARD_STREAMS];
+  supervisor_read_settings(L, &order, streams);
+  lua_getfield(L, OPTIONS, "argv");
+  lua_getfield(L, OPTIONS, "env");
+  lua_getfield(L, OPTIONS, "cwd");
+  order.switch_user = lua_getfield(L, OPTIONS, "user") == LUA_TTABLE;
+  if (order.switch_user) {
+    order.uid = (uid_t)bind_integer_field(L, USER, "uid", -1);
+    order.gid = (gid_t)bind_integer_field(L, USER, "gid", -1);
+    lua_getfield(L, USER, "groups");
+  }
+  lua_settop(L, GROUPS);
+
+  luaL_Buffer body;
+  luaL_buffinit(L, &body);
+  order.group_count = supervisor_add_groups(L, &body);
+  lua_pushvalue(L, FOLDER);
+  supervisor_add_string(L, &body);
+  order.argument_count = supervisor_add_list(L, &body, ARGUMENTS);
+  luaL_argcheck(L, order.argument_count > 0, OPTIONS, "empty command");
+  order.variable_count = supervisor_add_environment(L, &body);
+  order.body_size = (uint32_t)luaL_bufflen(&body);
+  errno = process_start(process, &order, luaL_buffaddr(&body), streams);
+  return luaL_fileresult(L, errno == 0, "the supervisor");
+}
+
+static void supervisor_set_seconds(lua_State *L, const char *key, int64_t nanoseconds) {
+  bind_push_seconds(L, nanoseconds);
+  lua_setfield(L, -2, key);
+}
+
+static void supervisor_set_flag(lua_State *L, const char *key, bool value) {
+  lua_pushboolean(L, value);
+  lua_setfield(L, -2, key);
+}
+
+static void supervisor_push_report(lua_State *L, const struct report *report) {
+  static const char *const steps[] = {"fork", "streams", "cpus", "user", "cwd", "exec"};
+  lua_createtable(L, 0, 16);
+  supervisor_set_flag(L, "done", report->stage == STAGE_DONE);
+  if (report->error) {
+    lua_pushstring(L, strerror(report->error));
+    lua_setfield(L, -2, "error");
+    lua_pushstring(L, steps[report->failed_step]);
+    lua_setfield(L, -2, "step");
+    return;
+  }
+  bind_set_integer(L, "pid", report->pid);
+  supervisor_set_seconds(L, "started", report->started);
+  supervisor_set_flag(L, "timed_out", report->timed_out);
+  supervisor_set_flag(L, "stopped", report->stopped);
+  bind_set_integer(L, "survivors", report->survivors);
+  if (!report->ended) return;
+  if (WIFEXITED(report->wait_status)) {
+    bind_set_integer(L, "exit_code", WEXITSTATUS(report->wait_status));
+  } else {
+    bind_set_integer(L, "signal", WTERMSIG(report->wait_status));
+  }
+  supervisor_set_seconds(L, "wall", report->ended - report->started);
+  supervisor_set_seconds(L, "user", report->user);
+  supervisor_set_seconds(L, "sys", report->system);
+  bind_set_integer(L, "max_rss", report->max_rss);
+  bind_set_integer(L, "minor_faults", report->minor_faults);
+  bind_set_integer(L, "major_faults", report->major_faults);
+  bind_set_integer(L, "waits", report->waits);
+  bind_set_integer(L, "preemptions", report->preemptions);
+  bind_set_integer(L, "leftovers", report->leftovers);
+}
+
+static int supervisor_next(lua_State *L) {
+  struct process *process = supervisor_check(L);
+  if (interrupt_wait(process->socket, bind_to_nanoseconds(L, 2)) != WAKE_READABLE) {
+    bind_interrupt_check(L);
+    lua_pushboolean(L, false);
+  } else if (process_receive(process)) {
+    supervisor_push_report(L, &process->report);
+  } else {
+    lua_pushnil(L);
+  }
+  return 1;
+}
+
+static int supervisor_stop(lua_State *L) {
+  process_signal(supervisor_check(L), ORDER_STOP);
+  return 0;
+}
+
+static int supervisor_close(lua_State *L) {
+  process_close(luaL_checkudata(L, 1, CLASS));
+  return 0;
+}
+
+static int supervisor_kill_all(lua_State *L) {
+  (void)L;
+  process_kill_all();
+  return 0;
+}
+
+static int supervisor_pids(lua_State *L) {
+  size_t count;
+  pid_t *pids = tree_list((pid_t)luaL_checkinteger(L, 1), &count);
+  lua_createtable(L, (int)count, 0);
+  for (size_t i = 0; i < count; i++) {
+    lua_pushinteger(L, pids[i]);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+  free(pids);
+  return 1;
+}
+
+void bind_process(lua_State *L) {
+  static const luaL_Reg methods[] = {
+      {"start", supervisor_start}, {"next", supervisor_next}, {"stop", supervisor_stop}, {0}};
+  static const luaL_Reg functions[] = {{"supervisor", supervisor_new},
+                                       {"kill_all", supervisor_kill_all},
+                                       {"pids", supervisor_pids},
+                                       {0}};
+  bind_class(L, CLASS, methods, supervisor_close);
+  luaL_setfuncs(L, functions, 0);
+}

@@ -1,0 +1,59 @@
+/* Facts about this process and machine that no file tells. */
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "../cpuset.h"
+#include "bind.h"
+
+enum { MAX_GROUPS = 4096, PASSWD_SIZE = 16384 };
+
+static int system_cpus(lua_State *L) {
+  struct cpuset allowed;
+  if (sched_getaffinity(getpid(), sizeof allowed, allowed.bits)) return bind_failure(L, errno, NULL);
+  int total = CPU_COUNT_S(sizeof allowed, allowed.bits);
+  lua_createtable(L, total, 0);
+  for (int cpu = 0, count = 0; count < total; cpu++) {
+    if (!cpuset_has(&allowed, cpu)) continue;
+    lua_pushinteger(L, cpu);
+    lua_rawseti(L, -2, ++count);
+  }
+  return 1;
+}
+
+static int system_user(lua_State *L) {
+  struct passwd entry, *user = NULL;
+  char strings[PASSWD_SIZE];
+  if (lua_isinteger(L, 1)) {
+    getpwuid_r((uid_t)lua_tointeger(L, 1), &entry, strings, sizeof strings, &user);
+  } else {
+    getpwnam_r(luaL_checkstring(L, 1), &entry, strings, sizeof strings, &user);
+  }
+  gid_t groups[MAX_GROUPS];
+  int count = MAX_GROUPS;
+  if (!user || getgrouplist(user->pw_name, user->pw_gid, groups, &count) < 0) return 0;
+  lua_newtable(L);
+  bind_set_integer(L, "uid", user->pw_uid);
+  bind_set_integer(L, "gid", user->pw_gid);
+  lua_pushstring(L, user->pw_name);
+  lua_setfield(L, -2, "name");
+  lua_pushstring(L, user->pw_dir);
+  lua_setfield(L, -2, "home");
+  lua_createtable(L, count, 0);
+  for (int i = 0; i < count; i++) {
+    lua_pushinteger(L, groups[i]);
+    lua_rawseti(L, -2, i + 1);
+  }
+  lua_setfield(L, -2, "groups");
+  return 1;
+}
+
+void bind_system(lua_State *L) {
+  static const luaL_Reg functions[] = {{"cpus", system_cpus}, {"user", system_user}, {0}};
+  luaL_setfuncs(L, functions, 0);
+  bind_set_integer(L, "uid", geteuid());
+  bind_set_integer(L, "ticks_per_second", sysconf(_SC_CLK_TCK));
+  bind_set_integer(L, "page_size", sysconf(_SC_PAGESIZE));
+}

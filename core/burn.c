@@ -1,0 +1,132 @@
+#include "burn.h"
+
+#include <errno.h>
+#include <math.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "clock.h"
+#include "cpuset.h"
+
+/* Enough to ride out a busy neighbor's time slices; a longer stall is not repaid. */
+#define MAX_DEBT (25.0 * MILLISECOND)
+
+/* Short cycles make the load smooth, but a spell of work must dwarf the wake-up before it. */
+#define SHORTEST_SPELL (0.4 * MILLISECOND)
+#define MIN_CYCLE (2.5 * MILLISECOND)
+#define MAX_CYCLE (10.0 * MILLISECOND)
+
+struct burner {
+  pthread_t thread;
+  clockid_t clock;
+  int cpu, nice, error;
+  int64_t period;
+  sem_t ready, wake;
+  _Atomic double share;
+  atomic_bool stopping;
+};
+
+/* Random, because a fixed cycle beats against the kernel's tick and misleads top. */
+static int64_t burn_cycle_length(const struct burner *burner, double share, unsigned *seed) {
+  if (burner->period) return burner->period;
+  double shortest = fmin(fmax(SHORTEST_SPELL / share, MIN_CYCLE), MAX_CYCLE);
+  return (int64_t)(shortest * (1 + (double)rand_r(seed) / RAND_MAX));
+}
+
+/* Spins until the thread's CPU clock reaches `goal`, or the cycle ends. Reading that clock is a
+ * system call, so the spinning itself watches the monotonic one, and counts as user time. */
+static void burn_until(struct burner *burner, double goal, int64_t cycle_end) {
+  for (;;) {
+    int64_t owed = (int64_t)goal - clock_read(CLOCK_THREAD_CPUTIME_ID);
+    int64_t now = clock_now();
+    if (owed <= 0 || now >= cycle_end || burner->stopping) return;
+    int64_t end = owed < cycle_end - now ? now + owed : cycle_end;
+    while (clock_now() < end && !burner->stopping) continue;
+  }
+}
+
+static void burn_rest(struct burner *burner, int64_t until) {
+  struct timespec deadline = clock_timespec(until);
+  while (!burner->stopping && clock_now() < until) {
+    sem_clockwait(&burner->wake, CLOCK_MONOTONIC, &deadline);
+  }
+}
+
+/* `goal` is what the CPU clock should read at the cycle's end. It only ever adds up, so each
+ * cycle's error, and the cost of waking, is made good in the next. */
+static void burn_cycles(struct burner *burner, unsigned *seed) {
+  int64_t cycle_end = clock_now();
+  double goal = (double)clock_read(CLOCK_THREAD_CPUTIME_ID);
+  for (double share; (share = burner->share) > 0 && !burner->stopping;) {
+    int64_t now = clock_now();
+    goal += share * (double)(now - cycle_end);
+    goal = fmin(goal, (double)clock_read(CLOCK_THREAD_CPUTIME_ID) + MAX_DEBT * share);
+    int64_t length = burn_cycle_length(burner, share, seed);
+    cycle_end = now + length;
+    goal += share * (double)length;
+    burn_until(burner, share < 1 ? goal : goal + (double)length, cycle_end);
+    burn_rest(burner, cycle_end);
+  }
+}
+
+static int burn_settle(const struct burner *burner) {
+  struct cpuset only = {0};
+  cpuset_add(&only, burner->cpu);
+  prctl(PR_SET_NAME, "burn");
+  prctl(PR_SET_TIMERSLACK, 1);
+  if (sched_setaffinity(0, sizeof only, only.bits)) return errno;
+  id_t self = (id_t)gettid();
+  int priority = getpriority(PRIO_PROCESS, self) + burner->nice;
+  return burner->nice && setpriority(PRIO_PROCESS, self, priority) ? errno : 0;
+}
+
+static void *burn_main(void *argument) {
+  struct burner *burner = argument;
+  unsigned seed = (unsigned)clock_now();
+  int error = burner->error = burn_settle(burner);
+  sem_post(&burner->ready);
+  while (!error && !burner->stopping) {
+    burn_cycles(burner, &seed);
+    if (burner->share <= 0 && !burner->stopping) sem_wait(&burner->wake);
+  }
+  return NULL;
+}
+
+struct burner *burn_start(int cpu, int64_t period, int nice) {
+  struct burner *burner = calloc(1, sizeof *burner);
+  if (!burner) return NULL;
+  burner->cpu = cpu;
+  burner->period = period;
+  burner->nice = nice;
+  sem_init(&burner->ready, 0, 0);
+  sem_init(&burner->wake, 0, 0);
+  int error = pthread_create(&burner->thread, NULL, burn_main, burner);
+  if (error) {
+    free(burner);
+  } else {
+    TEMP_FAILURE_RETRY(sem_wait(&burner->ready));
+    error = burner->error ? burner->error : pthread_getcpuclockid(burner->thread, &burner->clock);
+    if (error) burn_stop(burner);
+  }
+  errno = error;
+  return error ? NULL : burner;
+}
+
+void burn_set(struct burner *burner, double share) {
+  if (atomic_exchange(&burner->share, share) <= 0 && share > 0) sem_post(&burner->wake);
+}
+
+int64_t burn_cpu_time(struct burner *burner) { return clock_read(burner->clock); }
+
+void burn_stop(struct burner *burner) {
+  burner->stopping = true;
+  sem_post(&burner->wake);
+  pthread_join(burner->thread, NULL);
+  free(burner);
+}

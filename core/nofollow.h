@@ -1,0 +1,15 @@
+/* File operations that follow no symbolic link, in any part of an absolute path. A results folder
+ * may be open to others, or come from a stranger; neither may redirect a read or a write.
+ * Each returns -1 and sets errno on failure; ELOOP means a link or a special file. */
+#pragma once
+
+#include <sys/types.h>
+
+/* Opens regular files only, and for writing none that has a second name. */
+int nofollow_open(const char *path, int flags);
+
+/* A `mode` or `owner` of -1 leaves the default. */
+int nofollow_mkdir(const char *path, int mode, uid_t owner);
+
+int nofollow_rename(const char *from, const char *to);
+int nofollow_remove(const char *path);

@@ -1,0 +1,233 @@
+#include "supervisor.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "clock.h"
+#include "launch.h"
+#include "tree.h"
+
+/* SIGKILL is repeated, for processes that fork as they die, until those left are given up. */
+#define KILL_INTERVAL (20 * MILLISECOND)
+enum { KILL_ATTEMPTS = 500 };
+
+enum phase { PHASE_WATCHING, PHASE_ASKED, PHASE_TERMINATED, PHASE_KILLED };
+
+struct job {
+  struct order order;
+  struct report report;
+  enum phase phase;
+  int64_t deadline; /* of the timeout, or of the present phase */
+  int kills;
+  bool host_gone;
+};
+
+static void supervisor_report(struct report *report, enum stage stage) {
+  report->stage = stage;
+  send(SUPERVISOR_SOCKET, report, sizeof *report, MSG_NOSIGNAL);
+}
+
+static bool supervisor_receive(struct order *order, int *streams) {
+  union {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(STANDARD_STREAMS * sizeof(int))];
+  } control;
+  struct iovec data = {order, sizeof *order};
+  struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1};
+  message.msg_control = &control;
+  message.msg_controllen = sizeof control;
+  if (recvmsg(SUPERVISOR_SOCKET, &message, MSG_WAITALL | MSG_CMSG_CLOEXEC) != sizeof *order) {
+    return false;
+  }
+  if (CMSG_FIRSTHDR(&message)) {
+    memcpy(streams, CMSG_DATA(&control.header), STANDARD_STREAMS * sizeof(int));
+  }
+  return true;
+}
+
+/* Counts our descendants: all of them, or those in `group`. */
+static int supervisor_count(pid_t group) {
+  size_t size;
+  int count = 0;
+  pid_t *pids = tree_list(getpid(), &size);
+  for (size_t i = 1; i < size; i++) count += !group || getpgid(pids[i]) == group;
+  free(pids);
+  return count;
+}
+
+static void supervisor_enter(struct job *job, enum phase phase) {
+  /* The id of an empty group may by now be a stranger's, and nobody would hear the request. */
+  if (phase == PHASE_ASKED && supervisor_count(job->report.pid) == 0) phase = PHASE_TERMINATED;
+  job->phase = phase;
+  job->deadline = clock_now() + (phase == PHASE_KILLED ? KILL_INTERVAL : job->order.grace);
+  if (phase == PHASE_KILLED) {
+    tree_signal(SIGKILL);
+    job->kills++;
+    return;
+  }
+  if (phase == PHASE_ASKED) {
+    kill(-job->report.pid, job->order.first_signal);
+  } else {
+    tree_signal(SIGTERM);
+  }
+  tree_signal(SIGCONT); /* a stopped process sees no other signal */
+}
+
+static void supervisor_stop(struct job *job, enum phase phase) {
+  if (job->phase >= phase) return;
+  job->report.stopped = !job->report.ended;
+  supervisor_enter(job, phase);
+}
+
+static int64_t supervisor_nanoseconds(struct timeval time) {
+  return time.tv_sec * SECOND + time.tv_usec * 1000;
+}
+
+static void supervisor_add_usage(struct report *report, const struct rusage *usage) {
+  report->user += supervisor_nanoseconds(usage->ru_utime);
+  report->system += supervisor_nanoseconds(usage->ru_stime);
+  report->minor_faults += usage->ru_minflt;
+  report->major_faults += usage->ru_majflt;
+  report->waits += usage->ru_nvcsw;
+  report->preemptions += usage->ru_nivcsw;
+  if (usage->ru_maxrss * 1024 > report->max_rss) report->max_rss = usage->ru_maxrss * 1024;
+}
+
+/* Reaps what has ended, orphans included. Returns whether any child is left. */
+static bool supervisor_reap(struct report *report) {
+  for (;;) {
+    siginfo_t child = {0};
+    if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL)) return false;
+    if (child.si_pid == 0) return true;
+    int64_t now = clock_now(); /* before reaping, which is our work and not the command's */
+    int status;
+    struct rusage usage;
+    if (wait4(child.si_pid, &status, __WALL, &usage) < 0) return false;
+    supervisor_add_usage(report, &usage);
+    if (child.si_pid == report->pid && !report->ended) {
+      report->ended = now;
+      report->wait_status = status;
+    }
+  }
+}
+
+static void supervisor_obey(struct job *job) {
+  struct order order;
+  int unused[STANDARD_STREAMS];
+  job->host_gone = !supervisor_receive(&order, unused);
+  supervisor_stop(job, !job->host_gone && order.kind == ORDER_KILL ? PHASE_KILLED : PHASE_ASKED);
+}
+
+static void supervisor_wait(struct job *job, int signals) {
+  struct pollfd events[] = {{.fd = signals, .events = POLLIN},
+                            {.fd = job->host_gone ? -1 : SUPERVISOR_SOCKET, .events = POLLIN}};
+  struct timespec timeout = clock_until(job->deadline);
+  int ready = ppoll(events, 2, job->deadline == NEVER ? NULL : &timeout, NULL);
+  struct signalfd_siginfo signal;
+  /* A shutdown or a batch system sends SIGTERM to everyone: the run was cut short. */
+  if (events[0].revents && read(signals, &signal, sizeof signal) > 0 &&
+      signal.ssi_signo == SIGTERM) {
+    supervisor_stop(job, PHASE_TERMINATED);
+  }
+  if (events[1].revents) supervisor_obey(job);
+  if (ready == 0 || (ready > 0 && job->phase != PHASE_WATCHING && clock_now() > job->deadline)) {
+    if (job->phase == PHASE_WATCHING) job->report.timed_out = true;
+    supervisor_enter(job, job->phase == PHASE_KILLED ? PHASE_KILLED : job->phase + 1);
+  }
+}
+
+static void supervisor_watch(struct job *job, int signals) {
+  struct report *report = &job->report;
+  job->deadline = job->order.timeout == NEVER ? NEVER : report->started + job->order.timeout;
+  if (job->order.announce && !report->error) supervisor_report(report, STAGE_RUNNING);
+  while (supervisor_reap(report)) {
+    if (report->ended && report->stage != STAGE_EXITED) {
+      report->leftovers = supervisor_count(0);
+      supervisor_report(report, STAGE_EXITED);
+      if (job->phase == PHASE_WATCHING) job->deadline = NEVER;
+      if (!job->order.linger) supervisor_stop(job, PHASE_ASKED);
+    }
+    if (job->kills > KILL_ATTEMPTS) {
+      report->survivors = supervisor_count(0);
+      break;
+    }
+    supervisor_wait(job, signals);
+  }
+  supervisor_report(report, STAGE_DONE);
+}
+
+static void supervisor_serve(void) {
+  sigset_t wanted;
+  sigemptyset(&wanted);
+  sigaddset(&wanted, SIGCHLD);
+  sigaddset(&wanted, SIGTERM);
+  int signals = signalfd(-1, &wanted, SFD_CLOEXEC);
+  if (signals < 0) return;
+  struct report idle = {.root = getpid()};
+  supervisor_report(&idle, STAGE_IDLE);
+
+  int streams[STANDARD_STREAMS] = {-1, -1, -1};
+  for (struct order order; supervisor_receive(&order, streams);) {
+    if (order.kind != ORDER_START) continue; /* a stop that crossed the last command's end */
+    struct job job = {.order = order, .report = idle};
+    char *body = malloc(order.body_size);
+    bool whole =
+        body && recv(SUPERVISOR_SOCKET, body, order.body_size, MSG_WAITALL) == order.body_size;
+    if (whole) launch(&order, body, streams, &job.report);
+    free(body);
+    for (int i = 0; i < STANDARD_STREAMS; i++) close(streams[i]);
+    if (!whole) return;
+    supervisor_watch(&job, signals);
+    if (job.report.survivors) return;
+  }
+}
+
+/* Commands must inherit no ignored signal, no descriptor and no terminal. */
+static void supervisor_detach(void) {
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, NULL);
+  for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
+  prctl(PR_SET_NAME, SUPERVISOR_NAME);
+  closefrom(SUPERVISOR_SOCKET + 1);
+  fcntl(SUPERVISOR_SOCKET, F_SETFD, FD_CLOEXEC);
+  /* Not setsid: a new session is a new scheduler autogroup, and would change the fair shares. */
+  int terminal = open("/dev/tty", O_RDONLY | O_NOCTTY | O_NONBLOCK);
+  if (terminal >= 0) {
+    ioctl(terminal, TIOCNOTTY);
+    close(terminal);
+  }
+}
+
+/* The serving half is forked off for two reasons. It sheds the pages that the dynamic loader
+ * touched, which would be the floor of every command's peak memory. And if it is killed, the
+ * tree falls to the half that waits. */
+int supervisor_main(void) {
+  supervisor_detach();
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  pid_t server = fork();
+  if (server == 0) {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    supervisor_serve();
+    _exit(0);
+  }
+  int status = 0;
+  if (server > 0) waitpid(server, &status, 0);
+  struct report ignored = {0};
+  struct timespec pause = clock_timespec(KILL_INTERVAL);
+  for (int kills = 0; status && kills < KILL_ATTEMPTS && supervisor_reap(&ignored); kills++) {
+    tree_signal(SIGKILL);
+    nanosleep(&pause, NULL);
+  }
+  _exit(0);
+}

@@ -1,0 +1,75 @@
+#include "tree.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct list {
+  pid_t *pids;
+  size_t count, capacity;
+};
+
+static void tree_append(struct list *list, pid_t pid) {
+  if (list->count == list->capacity) {
+    size_t capacity = 2 * list->capacity + 64;
+    pid_t *grown = realloc(list->pids, capacity * sizeof *grown);
+    if (!grown) return;
+    list->pids = grown;
+    list->capacity = capacity;
+  }
+  list->pids[list->count++] = pid;
+}
+
+/* The file holds "PID PID ", and a read may end in the middle of a number. */
+static void tree_append_listed(struct list *list, int fd) {
+  char text[1024];
+  pid_t pid = 0;
+  for (ssize_t size; (size = read(fd, text, sizeof text)) > 0;) {
+    for (ssize_t i = 0; i < size; i++) {
+      if (text[i] != ' ') {
+        pid = pid * 10 + (text[i] - '0');
+      } else {
+        tree_append(list, pid);
+        pid = 0;
+      }
+    }
+  }
+}
+
+/* A child belongs to the thread that forked it, so every thread is asked. */
+static bool tree_append_children(struct list *list, pid_t parent) {
+  char path[300];
+  snprintf(path, sizeof path, "/proc/%d/task", parent);
+  DIR *tasks = opendir(path);
+  if (!tasks) return false;
+  for (struct dirent *task; (task = readdir(tasks));) {
+    if (task->d_name[0] == '.') continue;
+    snprintf(path, sizeof path, "%s/children", task->d_name);
+    int fd = openat(dirfd(tasks), path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) continue;
+    tree_append_listed(list, fd);
+    close(fd);
+  }
+  closedir(tasks);
+  return true;
+}
+
+pid_t *tree_list(pid_t root, size_t *count) {
+  struct list list = {0};
+  tree_append(&list, root);
+  if (!tree_append_children(&list, root)) list.count = 0;
+  for (size_t i = 1; i < list.count; i++) tree_append_children(&list, list.pids[i]);
+  *count = list.count;
+  return list.pids;
+}
+
+void tree_signal(int signal) {
+  size_t count;
+  pid_t *pids = tree_list(getpid(), &count);
+  for (size_t i = 1; i < count; i++) kill(pids[i], signal);
+  free(pids);
+}

@@ -1,0 +1,11 @@
+/* The descendants of a process. A process group is not enough: MPI ranks and daemons leave it. */
+#pragma once
+
+#include <stddef.h>
+#include <sys/types.h>
+
+/* Lists `root` and then its descendants, parents first. The caller frees the list. */
+pid_t *tree_list(pid_t root, size_t *count);
+
+/* Signals every descendant of the calling process. */
+void tree_signal(int signal);
