@@ -1,0 +1,73 @@
+-- The terminal: results on standard output; warnings and one live status line on standard error.
+
+local core = require "benchlua.core"
+local text = require "benchlua.base.text"
+
+local screen = {}
+
+screen.WIDTH = 80
+
+---Hides progress. Warnings and results are still shown.
+screen.quiet = false
+
+local status_width = 0
+local already_warned = {}
+
+---Whether colour may be used on a stream.
+---@param stream file*
+---@return boolean
+function screen.colours(stream)
+  return core.is_terminal(stream) and (os.getenv "NO_COLOR" or "") == "" and os.getenv "TERM" ~= "dumb"
+end
+
+---Breaks text at spaces to fit the screen. Later lines begin with `indent`.
+---@param paragraph string
+---@param indent string?
+---@return string
+function screen.wrap(paragraph, indent)
+  indent = indent or ""
+  local column = 0
+  return (paragraph:gsub("( *)([^ ]+)", function(gap, word)
+    local width = utf8.len(word) or #word
+    local fits = column == 0 or column + #gap + width <= screen.WIDTH
+    column = fits and column + #gap + width or #indent + width
+    return (fits and gap or "\n" .. indent) .. word
+  end))
+end
+
+---Rewrites the status line, with no cursor codes. Only a terminal gets one.
+---@param line string "" takes it away
+function screen.status(line)
+  if screen.quiet or (line == "" and status_width == 0) or not core.is_terminal(io.stderr) then return end
+  line = text.line(line)
+  line = line:sub(1, (utf8.offset(line, screen.WIDTH) or 0) - 1)
+  local width = utf8.len(line) or 0
+  io.stderr:write("\r" .. line .. (" "):rep(status_width - width) .. (width == 0 and "\r" or ""))
+  status_width = width
+end
+
+---Writes results, which the caller has made harmless.
+---@param output string
+function screen.print(output)
+  screen.status ""
+  io.stdout:write(output)
+  io.stdout:flush()
+end
+
+---Writes to standard error, as it is but for control characters.
+---@param message string
+function screen.say(message)
+  screen.status ""
+  io.stderr:write(text.block(message) .. "\n")
+end
+
+---Says each warning once.
+---@param message string
+function screen.warn(message)
+  if already_warned[message] then return end
+  already_warned[message] = true
+  local warning = "warning: " .. text.line(message)
+  screen.say(core.is_terminal(io.stderr) and screen.wrap(warning, "  ") or warning)
+end
+
+return screen

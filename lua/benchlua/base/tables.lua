@@ -1,0 +1,98 @@
+-- Small helpers for lists and maps.
+
+local tables = {}
+
+---A map's keys, sorted as text.
+---@generic K
+---@param map table<K, any>
+---@return K[]
+function tables.keys(map)
+  local keys, all_text = {}, true
+  for key in pairs(map) do
+    keys[#keys + 1] = key
+    all_text = all_text and type(key) == "string"
+  end
+  table.sort(keys, not all_text and function(a, b) return tostring(a) < tostring(b) end or nil)
+  return keys
+end
+
+---Leaves out the items for which `convert` returns nil.
+---@generic T, U
+---@param list T[]
+---@param convert fun(item: T, index: integer): U?
+---@return U[]
+function tables.map(list, convert)
+  local converted = {}
+  for index, item in ipairs(list) do
+    converted[#converted + 1] = convert(item, index)
+  end
+  return converted
+end
+
+---@generic T
+---@param list T[]
+---@param keep fun(item: T): any
+---@return T[]
+function tables.filter(list, keep)
+  local kept = {}
+  for _, item in ipairs(list) do
+    if keep(item) then kept[#kept + 1] = item end
+  end
+  return kept
+end
+
+---@generic T
+---@param list T[]
+---@param matches fun(item: T): any
+---@return T?
+function tables.find(list, matches)
+  for _, item in ipairs(list) do
+    if matches(item) then return item end
+  end
+end
+
+---A shallow copy of all the tables; later ones win.
+---@param ... table
+---@return table
+function tables.merge(...)
+  local merged = {}
+  for _, source in ipairs { ... } do
+    for key, value in pairs(source) do
+      merged[key] = value
+    end
+  end
+  return merged
+end
+
+---Adds `items` to the end of `list`.
+---@generic T
+---@param list T[]
+---@param items T[]
+---@return T[]
+function tables.append(list, items) return table.move(items, 1, #items, #list + 1, list) end
+
+---@generic T
+---@param list T[]
+---@return table<T, true>
+function tables.set(list)
+  local set = {}
+  for _, item in ipairs(list) do
+    set[item] = true
+  end
+  return set
+end
+
+---Whether `value` is a table with the keys 1 to n and no others.
+---@param value any
+---@return boolean
+function tables.is_list(value)
+  if type(value) ~= "table" then return false end
+  local count = 0
+  for _ in pairs(value) do
+    count = count + 1
+    if value[count] == nil then return false end
+  end
+  return true
+end
+
+return tables

@@ -1,0 +1,235 @@
+---@meta benchlua.core
+-- Declarations of the C core (core/bind/), for editors and the type checker. Never loaded.
+-- Times are seconds; deadlines are on the clock of `now`, and nil means none.
+-- Misuse raises. An OS failure returns nil, a message and errno.
+
+---@class benchlua.core
+---@field uid integer the effective user id
+---@field ticks_per_second integer the unit of the times in /proc
+---@field page_size integer
+local core = {}
+
+---The monotonic clock.
+---@return number
+function core.now() end
+
+---CPU time of the calling thread.
+---@return number
+function core.thread_time() end
+
+---@param deadline number?
+---@return boolean reached false when an interrupt woke it early
+function core.sleep_until(deadline) end
+
+---@return integer count interrupts that this thread has had
+---@return integer signal the first one's number
+function core.interrupts() end
+
+---Like pcall, but the code is broken off with an error, which it cannot catch for good, as soon
+---as the count of interrupts reaches `threshold`. With 0 it never is.
+---@param threshold integer
+---@param action function
+---@return boolean ok, any ...
+function core.pcall(threshold, action, ...) end
+
+---Closes the state, waits for everything that was started to be stopped, and exits.
+---@param status integer
+function core.exit(status) end
+
+---@param path string as under lua/, or "collectors/NAME.lua"
+---@return string?
+function core.embedded(path) end
+
+---@return string[]
+function core.embedded_paths() end
+
+---The ids of the CPUs that benchlua may use.
+---@return integer[]
+function core.cpus() end
+
+---@class benchlua.User
+---@field name string
+---@field home string
+---@field uid integer
+---@field gid integer
+---@field groups integer[]
+
+---@param name_or_id string|integer
+---@return benchlua.User?
+function core.user(name_or_id) end
+
+---A process and its descendants, parents first. Empty if it is gone.
+---@param pid integer
+---@return integer[]
+function core.pids(pid) end
+
+---@class benchlua.Order
+---@field argv string[]
+---@field env string[] "NAME=value", over benchlua's own environment
+---@field cwd string
+---@field stdin file*
+---@field stdout file*
+---@field stderr file*
+---@field grace number
+---@field timeout number?
+---@field cpus integer[]?
+---@field user benchlua.User?
+---@field announce boolean? report the start, too
+---@field linger boolean? leave what the command leaves running until `stop`
+---@field terminate boolean? begin a stop with SIGTERM
+
+---@class benchlua.Report
+---@field done boolean nothing of the tree is left
+---@field error string? why the command did not start
+---@field step ("fork"|"streams"|"cpus"|"user"|"cwd"|"exec")? where
+---@field pid integer?
+---@field started number?
+---@field timed_out boolean?
+---@field stopped boolean?
+---@field survivors integer? processes that SIGKILL did not end
+---@field wall number? this and the rest are set once the main process has ended
+---@field exit_code integer?
+---@field signal integer?
+---@field user number?
+---@field sys number?
+---@field max_rss integer?
+---@field minor_faults integer?
+---@field major_faults integer?
+---@field waits integer? voluntary context switches
+---@field preemptions integer? involuntary ones
+---@field leftovers integer?
+
+---@class benchlua.Supervisor
+local Supervisor = {}
+
+---@param order benchlua.Order
+---@return boolean?, string?
+function Supervisor:start(order) end
+
+---@param deadline number?
+---@return benchlua.Report|false|nil # false if there is none yet, nil if the supervisor is gone
+function Supervisor:next(deadline) end
+
+---Begins the stopping sequence, and returns at once.
+function Supervisor:stop() end
+
+---Stops what still runs, and waits for it.
+function Supervisor:close() end
+
+---@return benchlua.Supervisor?
+---@return integer|string pid_or_message
+function core.supervisor() end
+
+---Has every supervisor kill its tree now.
+function core.kill_all() end
+
+---@class benchlua.Thread
+local Thread = {}
+
+function Thread:interrupt() end
+
+---@return integer mark what the thread last gave to `core.mark`
+---@return number? cpu_time
+function Thread:progress() end
+
+---@return string? error what the thread raised
+function Thread:join() end
+
+---Abandons the thread, unless it was joined.
+function Thread:close() end
+
+---Calls `require(module)(socket)` on a new thread with a new Lua state.
+---@param module string
+---@param socket file*
+---@return benchlua.Thread?, string?
+function core.thread(module, socket) end
+
+---@param mark integer
+function core.mark(mark) end
+
+---@class benchlua.CpuBurner
+local CpuBurner = {}
+
+---@param share number from 0 to 1
+function CpuBurner:set(share) end
+
+---@return number # CPU time used so far
+function CpuBurner:time() end
+
+function CpuBurner:close() end
+
+---@param cpu integer
+---@param period number? a fixed cycle; without it, short random ones
+---@param nice integer?
+---@return benchlua.CpuBurner?, string?, integer?
+function core.burner(cpu, period, nice) end
+
+---@class benchlua.Event
+---@field type integer `type` and `config` as in perf_event_open(2)
+---@field config integer
+---@field pid integer? 0 is this thread; without it, everything on `cpu`
+---@field cpu integer?
+---@field children boolean? count only the programs that `pid` starts from now on
+---@field user_only boolean?
+
+---@param event benchlua.Event
+---@return file*?, string?, integer?
+function core.counter(event) end
+
+---@param counter file*
+---@return integer value, number time_enabled, number time_running
+function core.count(counter) end
+
+---This and the next three take absolute paths, and follow no link in any part of them.
+---@param path string
+---@param mode ("r"|"w"|"a"|"r+"|"w+"|"a+")?
+---@return file*?, string?, integer?
+function core.open(path, mode) end
+
+---@param path string
+---@param mode integer?
+---@param owner integer?
+---@return boolean?, string?, integer?
+function core.mkdir(path, mode, owner) end
+
+---@param from string
+---@param to string
+---@return boolean?, string?, integer?
+function core.rename(from, to) end
+
+---@param path string a file or an empty folder
+---@return boolean?, string?, integer?
+function core.remove(path) end
+
+---@param path string
+---@return string?, string?, integer?
+function core.realpath(path) end
+
+---@param file file*
+---@return boolean?, string?
+function core.sync(file) end
+
+---@param file file*
+---@param size integer
+---@return boolean?, string?
+function core.truncate(file, size) end
+
+---@param file file*
+---@return boolean
+function core.is_terminal(file) end
+
+---The whole of an open file, read afresh.
+---@param file file*
+---@return string?, string?
+function core.reread(file) end
+
+---Write to the ends as to any file, and read with `receive`.
+---@return file*, file*
+function core.socketpair() end
+
+---@param file file*
+---@param deadline number?
+---@return string|false|nil # what has arrived; false if nothing has, nil at the end
+function core.receive(file, deadline) end
+
+return core

@@ -1,0 +1,149 @@
+-- Reads a results folder. It runs nothing from the folder, and reads nothing outside it.
+
+local core = require "benchlua.core"
+local csv = require "benchlua.base.csv"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local json = require "benchlua.base.json"
+local shapes = require "benchlua.results.shapes"
+local text = require "benchlua.base.text"
+
+local reader = {}
+
+---The newest format that this version reads, and the one that it writes.
+reader.FORMAT = 1
+
+local ENOENT = 2
+
+local function check_shape(value, shape, where)
+  local wrong = shape(value)
+  if wrong == "" then fault.raise("%s is damaged: not a JSON object", where) end
+  if wrong then fault.raise("%s is damaged: '%s' is missing or of a wrong type", where, wrong:sub(2)) end
+  return value
+end
+
+local function decode(source, where)
+  if source:find "^\255\254" or source:find "^\254\255" then
+    fault.raise("%s was saved as UTF-16: save it as UTF-8", where)
+  end
+  local value, problem = json.decode(source)
+  if value == nil then fault.raise("%s is damaged: %s", where, problem) end
+  return value
+end
+
+---@param path string
+---@return any # nil if there is no such file
+function reader.json(path)
+  local source, problem, errno = files.read_stored(path)
+  if errno == ENOENT then return nil end
+  return decode(fault.check(source, problem), path)
+end
+
+---@param dir string as the user named it
+---@return benchlua.Experiment
+---@return string dir absolute, with no link in it
+function reader.experiment(dir)
+  local root = fault.check(core.realpath(dir))
+  local path = root .. "/experiment.json"
+  local experiment = files.is_folder(root) and reader.json(path)
+  if not experiment then fault.raise("%s is not a results folder: it has no experiment.json", dir) end
+  local format = type(experiment) == "table" and experiment.format
+  if type(format) ~= "number" then fault.raise("%s is damaged: it names no format", path) end
+  if format > reader.FORMAT then
+    fault.raise("%s has format %s, and this benchlua reads up to %d: use a newer one", dir, format, reader.FORMAT)
+  end
+  return check_shape(experiment, shapes.experiment, path), root
+end
+
+---Calls `take` with each run of a runs.jsonl; a missing file has none.
+---@param path string
+---@param take fun(run: benchlua.Run)
+---@return integer? torn_at the offset of a last line that a crash cut short
+function reader.each_run(path, take)
+  local file <close>, problem, errno = core.open(path, "r")
+  if errno == ENOENT then return nil end
+  local number, offset, seen = 0, 0, {}
+  for line in fault.check(file, problem):lines "L" do
+    number = number + 1
+    if text.without_bom(line):find "%S" then
+      if line:sub(-1) ~= "\n" and json.decode(line) == nil then return offset end
+      local where = ("%s: line %d"):format(path, number)
+      local run = check_shape(decode(line, where), shapes.run, where)
+      if seen[run.run] then fault.raise("%s is damaged: it repeats run %d", where, run.run) end
+      seen[run.run] = true
+      run.metrics, run.collectors, run.warnings = run.metrics or {}, run.collectors or {}, run.warnings or {}
+      take(run)
+    end
+    offset = offset + #line
+  end
+end
+
+---@param root string
+---@return benchlua.State
+function reader.state(root)
+  local path = root .. "/state.json"
+  return check_shape(reader.json(path) or {}, shapes.state, path)
+end
+
+---@param dir string
+---@return benchlua.Results
+function reader.open(dir)
+  local experiment, root = reader.experiment(dir)
+  local runs = {}
+  local torn = reader.each_run(root .. "/runs.jsonl", function(run) runs[#runs + 1] = run end)
+  return {
+    dir = root,
+    experiment = experiment,
+    runs = runs,
+    state = reader.state(root),
+    notes = { torn and "the last line of runs.jsonl was cut short, and is left out" or nil },
+  }
+end
+
+local function read_inner(results, path)
+  if not shapes.is_inner_path(path) then return nil, path .. " is outside the folder" end
+  return files.read_stored(results.dir .. "/" .. path)
+end
+
+---@param results benchlua.Results
+---@return string? # the copy of the script
+function reader.script(results) return (read_inner(results, results.experiment.script.copy)) end
+
+---The last lines that a run wrote to standard error.
+---@param results benchlua.Results
+---@param run benchlua.Run
+---@return string[]
+function reader.error_output(results, run)
+  return run.dir and files.tail(("%s/%s/stderr"):format(results.dir, run.dir), 5) or {}
+end
+
+---One collector's samples of one run.
+---@param results benchlua.Results
+---@param run benchlua.Run
+---@param name string a key of `run.collectors`
+---@return benchlua.Series?
+---@return string? problem
+function reader.series(results, run, name)
+  local source, problem = read_inner(results, ("%s/%s.csv"):format(run.dir, name))
+  if not source then return nil, problem end
+  local next_row = csv.rows(source)
+  local header = next_row() or {}
+  if header[1] ~= "t" then return nil, name .. ".csv does not begin with the column t" end
+  local units = json.decode(read_inner(results, run.dir .. "/units.json") or "")
+  local series = { columns = {}, rows = {}, units = not shapes.units(units) and units[name] or {} }
+  for index = 2, #header do
+    if header[index] ~= "id" then series.columns[#series.columns + 1] = header[index] end
+  end
+  for cells in next_row do
+    local row = {}
+    for index, column in ipairs(header) do
+      local cell = cells[index]
+      local number = column ~= "id" and tonumber(cell)
+      if cell ~= "" then row[column] = number and number - number == 0 and number or cell end
+    end
+    if type(row.t) == "number" then series.rows[#series.rows + 1] = row end
+  end
+  return series
+end
+
+return reader
