@@ -1,0 +1,109 @@
+-- Markup that is safe by construction: a string is text, and only a template makes tags.
+
+local text = require "benchlua.base.text"
+
+local html = {}
+
+---@class benchlua.Markup
+---@field source string
+
+---Text, a number, markup, a list of these, or nothing (`false` inside a list).
+---@alias benchlua.Content string|number|boolean|benchlua.Markup|table|nil
+
+local ENTITIES =
+  { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;", ["'"] = "&#39;" }
+
+-- Told apart by this, not by a field, which a table from a results folder could have.
+local Markup = {}
+
+local function markup(source) return setmetatable({ source = source }, Markup) end
+
+local function escape(value) return (value:gsub("[&<>\"']", ENTITIES)) end
+
+---@param content benchlua.Content
+---@return string
+function html.source(content)
+  if not content then return "" end
+  if math.type(content) == "integer" then return tostring(content) end
+  if type(content) == "number" then return ("%.4g"):format(content) end
+  if type(content) ~= "table" then
+    local value = tostring(content)
+    return escape(value:find "[^ -~]" and text.line(value) or value)
+  end
+  if getmetatable(content) == Markup then return content.source end
+  local parts = {}
+  for index, item in ipairs(content) do
+    parts[index] = html.source(item)
+  end
+  return table.concat(parts)
+end
+
+---Puts one value in the place of each `$`. An attribute that takes one must be quoted.
+---@param template string
+---@param ... benchlua.Content
+---@return benchlua.Markup
+function html.fill(template, ...)
+  local values, index = { ... }, 0
+  return markup((template:gsub("%$", function()
+    index = index + 1
+    return html.source(values[index])
+  end)))
+end
+
+---What benchlua itself wrote, such as the style sheet.
+---@param source string
+---@return benchlua.Markup
+function html.trusted(source) return markup(source) end
+
+---Text that keeps its lines.
+---@param value string
+---@return benchlua.Markup
+function html.pre(value) return markup("<pre>\n" .. escape(text.block(value)) .. "</pre>") end
+
+---A link to a file of the results folder. No name can make it point elsewhere.
+---@param path string relative
+---@param label benchlua.Content default: the path
+---@return benchlua.Markup
+function html.file(path, label)
+  local address = path:gsub("[^%w_./-]", function(byte) return ("%%%02X"):format(byte:byte()) end)
+  return html.fill('<a href="$">$</a>', address, label or path)
+end
+
+---@param message string? a format, when there are further arguments
+---@return benchlua.Content
+function html.note(message, ...)
+  if not message then return false end
+  return html.fill('<p class="note">$</p>', select("#", ...) > 0 and message:format(...) or message)
+end
+
+---@param title string
+---@param body benchlua.Content
+---@return benchlua.Content # nothing, when there is no body
+function html.section(title, body)
+  if not body then return false end
+  return html.fill("\n<section><h2>$</h2>\n$</section>", title, body)
+end
+
+---@param items benchlua.Content[]
+---@param separator string
+---@return benchlua.Markup
+function html.join(items, separator)
+  local parts = {}
+  for _, item in ipairs(items) do
+    if item then parts[#parts + 1] = html.source(item) end
+  end
+  return markup(table.concat(parts, escape(separator)))
+end
+
+---At most `limit` characters, with the end kept, as names often differ only there.
+---@param value any
+---@param limit integer
+---@return string
+function html.shorten(value, limit)
+  local valid = text.utf8(tostring(value))
+  if utf8.len(valid) <= limit then return valid end
+  local head, tail = utf8.offset(valid, limit - limit // 3), utf8.offset(valid, -(limit // 3))
+  return valid:sub(1, head - 1) .. "…" .. valid:sub(tail)
+end
+
+return html
