@@ -1,0 +1,77 @@
+-- Medians and their intervals, which assume nothing about the shape of the noise.
+
+local stats = {}
+
+---The fewest values whose range holds the median 95 times in 100.
+stats.FEWEST = 6
+
+local TAIL, Z = 0.025, 1.959964
+
+---Beyond this, 2^-n nears the smallest float, and the normal approximation is as good.
+local EXACT_UP_TO = 1000
+
+---@param values number[]
+---@return number[] # a copy
+function stats.sorted(values)
+  local sorted = table.move(values, 1, #values, 1, {})
+  table.sort(sorted)
+  return sorted
+end
+
+---@param sorted number[] not empty
+---@param share number from 0 to 1
+---@return number
+function stats.quantile(sorted, share)
+  local position = 1 + (#sorted - 1) * share
+  local below = math.floor(position)
+  local low, high, weight = sorted[below], sorted[math.ceil(position)], position - below
+  return low == high and low or low * (1 - weight) + high * weight
+end
+
+---@param values number[] in any order
+---@return number? # nil if there are none
+function stats.median(values) return values[1] and stats.quantile(stats.sorted(values), 0.5) end
+
+---The highest rank that lies above the median with a chance of TAIL at most; 0 if none does.
+local function lower_rank(n)
+  if n > EXACT_UP_TO then return math.floor((n + 1 - Z * math.sqrt(n)) / 2) end
+  local rank, term = 0, 0.5 ^ n
+  local chance = term
+  while chance <= TAIL do
+    rank = rank + 1
+    term = term * (n - rank + 1) / rank
+    chance = chance + term
+  end
+  return rank
+end
+
+---Two of the values, between which the true median lies at least 95 times in 100.
+---@param sorted number[]
+---@return benchlua.Interval? # nil with fewer than FEWEST values
+function stats.interval(sorted)
+  local rank = lower_rank(#sorted)
+  return rank > 0 and { sorted[rank], sorted[#sorted + 1 - rank] } or nil
+end
+
+---@class benchlua.Estimate
+---@field median number?
+---@field ci benchlua.Interval?
+
+---The ratio of two positive medians. Its interval joins theirs as independent errors add: each
+---end is the root of the summed squares of the two distances, in logarithms, that push that way.
+---@param top benchlua.Estimate
+---@param bottom benchlua.Estimate
+---@return number? ratio
+---@return benchlua.Interval?
+function stats.ratio(top, bottom)
+  if not (top.median and bottom.median and top.median > 0 and bottom.median > 0) then return nil end
+  local ratio = top.median / bottom.median
+  if not (top.ci and bottom.ci and top.ci[1] > 0 and bottom.ci[1] > 0) then return ratio end
+  local function reach(top_end, bottom_end)
+    local a, b = math.log(top_end / top.median), math.log(bottom_end / bottom.median)
+    return math.exp(math.sqrt(a * a + b * b))
+  end
+  return ratio, { ratio / reach(top.ci[1], bottom.ci[2]), ratio * reach(top.ci[2], bottom.ci[1]) }
+end
+
+return stats
