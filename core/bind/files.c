@@ -111,18 +111,12 @@ static int files_receive(lua_State *L) {
 
 void bind_files(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"open", files_open},
-      {"mkdir", files_mkdir},
-      {"rename", files_rename},
-      {"remove", files_remove},
-      {"realpath", files_realpath},
-      {"sync", files_sync},
-      {"truncate", files_truncate},
-      {"is_terminal", files_is_terminal},
-      {"reread", files_reread},
-      {"socketpair", files_socketpair},
-      {"receive", files_receive},
-      {0},
+      {"open", files_open},         {"mkdir", files_mkdir},
+      {"rename", files_rename},     {"remove", files_remove},
+      {"realpath", files_realpath}, {"sync", files_sync},
+      {"truncate", files_truncate}, {"is_terminal", files_is_terminal},
+      {"reread", files_reread},     {"socketpair", files_socketpair},
+      {"receive", files_receive},   {0},
   };
   luaL_setfuncs(L, functions, 0);
 }

@@ -12,7 +12,8 @@ enum { MAX_GROUPS = 4096, PASSWD_SIZE = 16384 };
 
 static int system_cpus(lua_State *L) {
   struct cpuset allowed;
-  if (sched_getaffinity(getpid(), sizeof allowed, allowed.bits)) return bind_failure(L, errno, NULL);
+  if (sched_getaffinity(getpid(), sizeof allowed, allowed.bits))
+    return bind_failure(L, errno, NULL);
   int total = CPU_COUNT_S(sizeof allowed, allowed.bits);
   lua_createtable(L, total, 0);
   for (int cpu = 0, count = 0; count < total; cpu++) {

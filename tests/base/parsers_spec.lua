@@ -42,7 +42,7 @@ end)
 
 describe("CSV", function()
   it("disarms formulas but not negative numbers, and leaves NaN empty", function()
-    assert.equal("'=1+1,-2,'@x,,\"a,\"\"b\"\n", csv.row { "=1+1", -2, "@x", 0 / 0, 'a,"b' })
+    assert.equal('\'=1+1,-2,\'@x,,"a,""b"\n', csv.row { "=1+1", -2, "@x", 0 / 0, 'a,"b' })
     assert.equal("\\x1b[31m\\xff\n", csv.row { "\27[31m\255" })
   end)
 
@@ -73,11 +73,20 @@ describe("JSON", function()
     assert.equal(source, json.encode(json.decode(source)))
   end)
 
-  it("keeps a map whose only key is n a map", function() assert.equal('{"n":3}', json.encode { n = 3 }) end)
+  it(
+    "keeps a map whose only key is n a map",
+    function() assert.equal('{"n":3}', json.encode { n = 3 }) end
+  )
 
-  it("lets no NaN, infinity or invalid UTF-8 through", function()
-    assert.equal('{"c":"\\\\xff","d":false}', json.encode { a = 0 / 0, b = math.huge, c = "\255", d = false })
-  end)
+  it(
+    "lets no NaN, infinity or invalid UTF-8 through",
+    function()
+      assert.equal(
+        '{"c":"\\\\xff","d":false}',
+        json.encode { a = 0 / 0, b = math.huge, c = "\255", d = false }
+      )
+    end
+  )
 
   it("keeps integers, and refuses trailing text", function()
     assert.equal("integer", math.type(json.decode('{"a":4}').a))
@@ -89,7 +98,8 @@ describe("text", function()
   it("is always made valid and free of control codes", function()
     math.randomseed(3)
     for _ = 1, 500 do
-      local line = text.line(random_text { "\27", "\255", "\195", "\169", "é", "\194\155", "\n", "\0", "a" })
+      local line =
+        text.line(random_text { "\27", "\255", "\195", "\169", "é", "\194\155", "\n", "\0", "a" })
       assert.truthy(utf8.len(line))
       assert.falsy(line:find "%c" or line:find "\194\155")
     end
@@ -108,7 +118,13 @@ describe("messages", function()
   end)
 
   it("show three digits in a fitting unit", function()
-    assert.same({ "1.00 s", "351 ms", "42.0 µs" }, { format.time(0.9996), format.time(0.351), format.time(42e-6) })
-    assert.same({ "1.50 MiB", "3 min 20 s", "1.5%" }, { format.bytes(3 << 19), format.span(200), format.percent(0.015) })
+    assert.same(
+      { "1.00 s", "351 ms", "42.0 µs" },
+      { format.time(0.9996), format.time(0.351), format.time(42e-6) }
+    )
+    assert.same(
+      { "1.50 MiB", "3 min 20 s", "1.5%" },
+      { format.bytes(3 << 19), format.span(200), format.percent(0.015) }
+    )
   end)
 end)

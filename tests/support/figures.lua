@@ -20,7 +20,9 @@ function figures.row(label, value, target)
     local limit = target.at_most or target.at_least
     must = (sign == 1 and "<= " or ">= ") .. limit
     local met = sign * value <= sign * limit
-    verdict = not met and "MISSED" or target.aim and sign * value <= sign * target.aim and "aim met" or "ok"
+    verdict = not met and "MISSED"
+      or target.aim and sign * value <= sign * target.aim and "aim met"
+      or "ok"
     if not met then missed = missed + 1 end
   end
   print(("%-54s %9.4g %8s %6s  %s"):format(label, value, must, target.aim or "", verdict))

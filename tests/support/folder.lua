@@ -20,8 +20,10 @@ function folder.results(options)
   for round = 1, rounds do
     for _, params in ipairs(point.combinations(axes)) do
       local number = #runs + 1
-      local run = { run = number, round = round, params = params, dir = ("runs/%04d"):format(number) }
-      local blank = { status = "ok", exit_code = 0, metrics = {}, collectors = {}, warnings = json.list {} }
+      local run =
+        { run = number, round = round, params = params, dir = ("runs/%04d"):format(number) }
+      local blank =
+        { status = "ok", exit_code = 0, metrics = {}, collectors = {}, warnings = json.list {} }
       runs[number] = tables.merge(run, blank, options.measure(params, round))
     end
   end
@@ -40,7 +42,14 @@ function folder.results(options)
     metrics = json.list {},
     env = json.list {},
   }
-  local machine = { host = "simulated", kernel = "6.1.0", cpu_model = "Simulated CPU", cpus = cpus, cores = #cpus, online = #cpus }
+  local machine = {
+    host = "simulated",
+    kernel = "6.1.0",
+    cpu_model = "Simulated CPU",
+    cpus = cpus,
+    cores = #cpus,
+    online = #cpus,
+  }
   return {
     runs = runs,
     state = { ended = "runs" },
@@ -53,7 +62,14 @@ function folder.results(options)
       seed = 1,
       plan = tables.merge(plan, options.plan or {}),
       machine = tables.merge(machine, options.machine or {}),
-      script = { path = "/home/a/x.lua", hash = "0", args = { "x.lua" }, cwd = "/home/a", index = 1, copy = "script.lua" },
+      script = {
+        path = "/home/a/x.lua",
+        hash = "0",
+        args = { "x.lua" },
+        cwd = "/home/a",
+        index = 1,
+        copy = "script.lua",
+      },
     },
   }
 end

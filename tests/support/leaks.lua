@@ -32,6 +32,10 @@ busted.after_each(function()
   local strays = sandbox.clean()
   assert(#strays == 0, "the spec left processes running: " .. table.concat(strays, "; "))
   for kind, count in pairs(before) do
-    sandbox.wait_for("leaked " .. kind .. " to go", function() return census()[kind] <= count end, 2)
+    sandbox.wait_for(
+      "leaked " .. kind .. " to go",
+      function() return census()[kind] <= count end,
+      2
+    )
   end
 end)

@@ -5,7 +5,13 @@ return function(options)
   local handler = require "busted.outputHandlers.plainTerminal"(options)
   busted.subscribe({ "suite", "end" }, function()
     local failed = handler.failuresCount + handler.errorsCount
-    print(("%d passed, %d failed, %d skipped"):format(handler.successesCount, failed, handler.pendingsCount))
+    print(
+      ("%d passed, %d failed, %d skipped"):format(
+        handler.successesCount,
+        failed,
+        handler.pendingsCount
+      )
+    )
     return nil, true
   end)
   return handler

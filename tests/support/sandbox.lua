@@ -72,7 +72,11 @@ function Job:wait()
   if self.result then return self.result end
   local _, how, code = self.pipe:close()
   local status = how == "signal" and 128 + code or code
-  self.result = { status = status, out = self.box:read(self.name .. ".out"), err = self.box:read(self.name .. ".err") }
+  self.result = {
+    status = status,
+    out = self.box:read(self.name .. ".out"),
+    err = self.box:read(self.name .. ".err"),
+  }
   assert(not self.result.err:find "Sanitizer", self.result.err)
   return self.result
 end
@@ -80,10 +84,13 @@ end
 -- Starts a shell command in the box, with benchlua on the PATH. Begin it with `exec` to signal it.
 function Box:start(command)
   local name = ".job" .. #self.jobs + 1
-  local setting = "echo $$; cd %s; export SANDBOX=\"$PWD\" PATH=%s:\"$PATH\"; exec </dev/null >%s.out 2>%s.err\n"
+  local setting =
+    'echo $$; cd %s; export SANDBOX="$PWD" PATH=%s:"$PATH"; exec </dev/null >%s.out 2>%s.err\n'
   local folder = text.shell_word((files.split(sandbox.benchlua)))
-  local pipe = assert(io.popen(setting:format(text.shell_word(self.dir), folder, name, name) .. command))
-  local job = setmetatable({ box = self, name = name, pipe = pipe, pid = tonumber(pipe:read "l") }, Job)
+  local pipe =
+    assert(io.popen(setting:format(text.shell_word(self.dir), folder, name, name) .. command))
+  local job =
+    setmetatable({ box = self, name = name, pipe = pipe, pid = tonumber(pipe:read "l") }, Job)
   self.jobs[#self.jobs + 1] = job
   return job
 end
@@ -130,7 +137,9 @@ end
 
 -- Plain containment, with the text in the failure's message.
 function sandbox.has(whole, part)
-  if not tostring(whole):find(part, 1, true) then error(("expected %q in:\n%s"):format(part, whole), 2) end
+  if not tostring(whole):find(part, 1, true) then
+    error(("expected %q in:\n%s"):format(part, whole), 2)
+  end
 end
 
 function sandbox.lacks(whole, part)

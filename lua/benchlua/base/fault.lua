@@ -32,7 +32,8 @@ local function distance(a, b)
     local row = { [0] = i }
     for j = 1, #b do
       local change = a:byte(i) == b:byte(j) and 0 or 1
-      row[j] = i == 0 and j or math.min(rows[i - 1][j] + 1, row[j - 1] + 1, rows[i - 1][j - 1] + change)
+      row[j] = i == 0 and j
+        or math.min(rows[i - 1][j] + 1, row[j - 1] + 1, rows[i - 1][j - 1] + change)
       if i > 1 and j > 1 and a:sub(i - 1, i) == b:sub(j - 1, j):reverse() then
         row[j] = math.min(row[j], rows[i - 2][j - 2] + 1)
       end

@@ -17,7 +17,9 @@ local already_warned = {}
 ---@param stream file*
 ---@return boolean
 function screen.colours(stream)
-  return core.is_terminal(stream) and (os.getenv "NO_COLOR" or "") == "" and os.getenv "TERM" ~= "dumb"
+  return core.is_terminal(stream)
+    and (os.getenv "NO_COLOR" or "") == ""
+    and os.getenv "TERM" ~= "dumb"
 end
 
 ---Breaks text at spaces to fit the screen. Later lines begin with `indent`.
@@ -27,18 +29,22 @@ end
 function screen.wrap(paragraph, indent)
   indent = indent or ""
   local column = 0
-  return (paragraph:gsub("( *)([^ ]+)", function(gap, word)
-    local width = utf8.len(word) or #word
-    local fits = column == 0 or column + #gap + width <= screen.WIDTH
-    column = fits and column + #gap + width or #indent + width
-    return (fits and gap or "\n" .. indent) .. word
-  end))
+  return (
+    paragraph:gsub("( *)([^ ]+)", function(gap, word)
+      local width = utf8.len(word) or #word
+      local fits = column == 0 or column + #gap + width <= screen.WIDTH
+      column = fits and column + #gap + width or #indent + width
+      return (fits and gap or "\n" .. indent) .. word
+    end)
+  )
 end
 
 ---Rewrites the status line, with no cursor codes. Only a terminal gets one.
 ---@param line string "" takes it away
 function screen.status(line)
-  if screen.quiet or (line == "" and status_width == 0) or not core.is_terminal(io.stderr) then return end
+  if screen.quiet or (line == "" and status_width == 0) or not core.is_terminal(io.stderr) then
+    return
+  end
   line = text.line(line)
   line = line:sub(1, (utf8.offset(line, screen.WIDTH) or 0) - 1)
   local width = utf8.len(line) or 0

@@ -31,7 +31,9 @@ end
 ---One harmless line.
 ---@param value any
 ---@return string
-function text.line(value) return (text.block(value):gsub("[\t\n]", { ["\t"] = "\\t", ["\n"] = "\\n" })) end
+function text.line(value)
+  return (text.block(value):gsub("[\t\n]", { ["\t"] = "\\t", ["\n"] = "\\n" }))
+end
 
 ---Without the byte order mark that Windows editors add.
 ---@param value string

@@ -18,7 +18,9 @@ local ENOENT = 2
 local function check_shape(value, shape, where)
   local wrong = shape(value)
   if wrong == "" then fault.raise("%s is damaged: not a JSON object", where) end
-  if wrong then fault.raise("%s is damaged: '%s' is missing or of a wrong type", where, wrong:sub(2)) end
+  if wrong then
+    fault.raise("%s is damaged: '%s' is missing or of a wrong type", where, wrong:sub(2))
+  end
   return value
 end
 
@@ -46,11 +48,18 @@ function reader.experiment(dir)
   local root = fault.check(core.realpath(dir))
   local path = root .. "/experiment.json"
   local experiment = files.is_folder(root) and reader.json(path)
-  if not experiment then fault.raise("%s is not a results folder: it has no experiment.json", dir) end
+  if not experiment then
+    fault.raise("%s is not a results folder: it has no experiment.json", dir)
+  end
   local format = type(experiment) == "table" and experiment.format
   if type(format) ~= "number" then fault.raise("%s is damaged: it names no format", path) end
   if format > reader.FORMAT then
-    fault.raise("%s has format %s, and this benchlua reads up to %d: use a newer one", dir, format, reader.FORMAT)
+    fault.raise(
+      "%s has format %s, and this benchlua reads up to %d: use a newer one",
+      dir,
+      format,
+      reader.FORMAT
+    )
   end
   return check_shape(experiment, shapes.experiment, path), root
 end
@@ -71,7 +80,8 @@ function reader.each_run(path, take)
       local run = check_shape(decode(line, where), shapes.run, where)
       if seen[run.run] then fault.raise("%s is damaged: it repeats run %d", where, run.run) end
       seen[run.run] = true
-      run.metrics, run.collectors, run.warnings = run.metrics or {}, run.collectors or {}, run.warnings or {}
+      run.metrics, run.collectors, run.warnings =
+        run.metrics or {}, run.collectors or {}, run.warnings or {}
       take(run)
     end
     offset = offset + #line

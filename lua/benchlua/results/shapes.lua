@@ -54,7 +54,9 @@ local maybe_number, maybe_integer, maybe_text = optional(number), optional(integ
 ---@param path any
 ---@return boolean
 function shapes.is_inner_path(path)
-  return type(path) == "string" and path:find "^[^/\0][^\0]*$" ~= nil and not ("/" .. path .. "/"):find "/%.%./"
+  return type(path) == "string"
+    and path:find "^[^/\0][^\0]*$" ~= nil
+    and not ("/" .. path .. "/"):find "/%.%./"
 end
 
 local inner_path = test(shapes.is_inner_path)
