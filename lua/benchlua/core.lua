@@ -223,6 +223,13 @@ function core.is_terminal(file) end
 ---@return string?, string?
 function core.reread(file) end
 
+---The integers that follow the word `label` on its line, set apart by blanks, ":" or "=".
+---@param text string
+---@param label string? without it, those at `from`
+---@param from integer? where to begin
+---@return integer ... nil if there are none
+function core.scan(text, label, from) end
+
 ---Write to the ends as to any file, and read with `receive`.
 ---@return file*, file*
 function core.socketpair() end

@@ -1,0 +1,133 @@
+-- What each CPU spends its time on, from /proc/stat.
+
+local bench = require "benchlua"
+local meter = require "benchlua.load.meter"
+local stat = require "benchlua.proc.stat"
+
+local cpu = {
+  name = "cpu",
+  description = "what each CPU spends its time on, and the run queue",
+  options = { source = 'the meter of `busy`: "auto", "idle", "ticks" or "cycles"' },
+  source = "auto",
+  pace = bench.easing,
+}
+
+cpu.columns, cpu.units = bench.columns {
+  { "%", "user", "system", "iowait", "irq", "steal", "idle", "busy" },
+  { "tasks", "runnable", "blocked" },
+  { "1/s", "switches" },
+  { "MHz", "frequency" },
+}
+
+-- The kernel counts in hundredths of a second, which says little over fewer than four of them.
+local SPAN = 0.04
+local FREQUENCY = "/sys/devices/system/cpu/cpu%d/cpufreq/scaling_cur_freq"
+
+local function shares(id, before, after)
+  local user = after.user + after.nice - before.user - before.nice
+  local system, steal = after.system - before.system, after.steal - before.steal
+  local irq = after.irq + after.softirq - before.irq - before.softirq
+  local idle, iowait = after.idle - before.idle, after.iowait - before.iowait
+  -- The kernel may move time between these two later on, so only their sum never falls.
+  if iowait < 0 or idle < 0 then
+    local rest = math.max(0, idle + iowait)
+    idle, iowait = idle < 0 and 0 or rest, idle < 0 and rest or 0
+  end
+  local tick = 100 / (user + system + irq + steal + idle + iowait)
+  if tick == math.huge or math.min(user, system, irq, steal) < 0 then return { id = id } end
+  return {
+    id = id,
+    user = user * tick,
+    system = system * tick,
+    iowait = iowait * tick,
+    irq = irq * tick,
+    steal = steal * tick,
+    idle = idle * tick,
+    busy = nil,
+  }
+end
+
+local function mean(rows, key)
+  local sum, count = 0, 0
+  for _, row in ipairs(rows) do
+    if row[key] then
+      sum, count = sum + row[key], count + 1
+    end
+  end
+  return count > 0 and sum / count or nil
+end
+
+local function megahertz(id)
+  local file <close> = io.open(FREQUENCY:format(id))
+  local kilohertz = file and file:read "n"
+  return kilohertz and kilohertz / 1000
+end
+
+function cpu:rows(ids, before, after)
+  local rows = {}
+  for _, id in ipairs(ids) do
+    if before.cpus[id] and after.cpus[id] then
+      local row = shares(id, before.cpus[id], after.cpus[id])
+      local busy = self.meter:busy(before.reading, after.reading, id)
+      row.busy = busy and 100 * busy
+      rows[#rows + 1] = row
+    end
+  end
+  return rows
+end
+
+function cpu:getinfo() return self:pace(0), true end
+
+function cpu:check() meter.open(self.source, bench.cpus()):close() end
+
+function cpu:start()
+  self.read, self.earlier = assert(bench.watch "/proc/stat"), bench.window(SPAN)
+  self.ids = {}
+  for id in pairs(stat.parse(self.read()).cpus) do
+    self.ids[#self.ids + 1] = id
+  end
+  table.sort(self.ids)
+  self.meter = meter.open(self.source, self.ids)
+  self.scales = megahertz(self.run.cpus[1]) ~= nil
+  if not self.scales then self.notes = { "this machine does not show its CPUs' frequency" } end
+end
+
+function cpu:poll()
+  local now, present = bench.now(), stat.parse(self.read())
+  present.time, present.reading = now, self.meter:read(present, now)
+  self.first, self.last = self.first or present, present
+  local before, seconds = self.earlier(present, now)
+  local rows = before and self:rows(self.ids, before, present) or {}
+  local all = before and shares("all", before.all, present.all) or { id = "all" }
+  all.busy = mean(rows, "busy")
+  all.runnable = present.runnable and math.max(0, present.runnable - 1) -- without this thread
+  all.blocked = present.blocked
+  all.switches = before and present.switches and (present.switches - before.switches) / seconds
+  if self.scales then
+    for _, row in ipairs(rows) do
+      row.frequency = megahertz(row.id)
+    end
+    all.frequency = mean(rows, "frequency")
+  end
+  table.insert(rows, 1, all)
+  return rows
+end
+
+-- The totals are of the CPUs that the workload may use.
+function cpu:stop()
+  self.meter:close()
+  local run, seconds = self.run, self.last.time - self.first.time
+  self.metrics = { allowed = #run.cpus }
+  if seconds < SPAN then return end
+  local rows, metrics = self:rows(run.cpus, self.first, self.last), self.metrics
+  for _, key in ipairs { "user", "system", "iowait", "steal", "busy" } do
+    metrics[key] = mean(rows, key)
+  end
+  metrics.switches = self.last.switches and self.last.switches - self.first.switches
+  if run.user and metrics.busy and metrics.steal then
+    local tasks = (metrics.busy - metrics.steal - mean(rows, "irq")) / 100 * #rows
+    metrics.others = math.max(0, tasks - (run.user + run.sys) / seconds)
+  end
+end
+
+return cpu

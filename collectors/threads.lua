@@ -1,0 +1,215 @@
+-- Where each thread of the workload spends its time, and what the whole tree uses.
+
+local bench = require "benchlua"
+local core = require "benchlua.core"
+local ledger = require "benchlua.collect.ledger"
+local lfs = require "lfs"
+local task = require "benchlua.proc.task"
+
+local threads = {
+  name = "threads",
+  description = "where each thread of the workload spends its time, and what its tree uses",
+}
+
+threads.columns, threads.units = bench.columns {
+  { "", "name", "pid" },
+  { "%", "running", "queued", "disk", "futex", "asleep" },
+  { "1/s", "switches" },
+  { "", "cpu", "threads", "processes" },
+  { "bytes", "rss" },
+  { "bytes/s", "read", "written" },
+}
+
+local TICK = 1 / core.ticks_per_second
+-- The share of one CPU that sampling may take, once there are MANY threads.
+local BUDGET, MANY = 0.018, 50
+
+-- Any task may be gone by now. No file stays open, as there may be thousands.
+local function read(path)
+  local file <close> = io.open(path, "rb")
+  return file and core.reread(file) or ""
+end
+
+local function thread_ids(pid)
+  local ids = {}
+  local listed, next_name, folder = pcall(lfs.dir, "/proc/" .. pid .. "/task")
+  if not listed then return ids end
+  for name in next_name, folder do
+    ids[#ids + 1] = math.tointeger(name)
+  end
+  return ids
+end
+
+function threads:find_wait(sighting, folder)
+  local state, wchan = sighting.stat.state, read(folder .. "wchan")
+  if #wchan > 1 then
+    self.sees_waits = true
+  elseif task.schedstat(read(folder .. "schedstat")) ~= sighting.running then
+    return -- it woke as we looked
+  elseif (task.stat(read(folder .. "stat")) or {}).state ~= state then
+    return
+  else
+    self.missed_waits = true
+  end
+  sighting.reason = task.reason(state, wchan)
+  if sighting.reason == "futex" then
+    sighting.mutex = task.awaits_mutex(read(folder .. "syscall"))
+    sighting.waits = bench.scan(read(folder .. "status"), "voluntary_ctxt_switches")
+  end
+end
+
+function threads:look(folder, last)
+  local running, queued, switches = task.schedstat(read(folder .. "schedstat"))
+  if not running then return nil end
+  -- A blocked thread that has not run since is still in the same wait.
+  if last and last.reason and last.switches == switches and last.running == running then
+    return last
+  end
+  local stat = task.stat(read(folder .. "stat"))
+  if not stat or stat.state == "Z" or stat.state == "X" then return nil end
+  local sighting = { running = running, queued = queued, switches = switches, stat = stat }
+  if stat.state ~= "R" then self:find_wait(sighting, folder) end
+  return sighting
+end
+
+function threads:retire(account)
+  self.ledger:close(account)
+  self.user = self.user + account.last.stat.user
+  self.system = self.system + account.last.stat.system
+end
+
+-- Moves the thread's account from `self.accounts` to `living`, and returns its row.
+function threads:sample(pid, tid, living, seconds)
+  local account = self.accounts[tid]
+  local folder = account and account.folder or ("/proc/%d/task/%d/"):format(pid, tid)
+  local sighting = self:look(folder, account and account.last)
+  if not sighting then return nil end
+  local lived = seconds
+  if account and sighting.running >= account.last.running then
+    self.accounts[tid] = nil
+  else -- a new thread, perhaps with an old one's id
+    account = ledger.account()
+    account.folder = folder
+    local age = self.time - self.booted - sighting.stat.born * TICK
+    lived = math.min(seconds, math.max(age, sighting.running + sighting.queued, TICK / 10))
+  end
+  living[tid] = account
+  local row = self.ledger:book(account, sighting, seconds, lived)
+  row.id, row.name, row.pid, row.cpu = tid, sighting.stat.name, pid, sighting.stat.cpu
+  return row
+end
+
+-- A parent inherits the counts of the children that it reaps, and so does the tree's root.
+function threads:traffic(pids)
+  local read_bytes, written_bytes = 0, 0
+  for index = self.run.pids and 1 or 0, #pids do
+    local text = read("/proc/" .. (pids[index] or self.run.pid) .. "/io")
+    read_bytes = read_bytes + (bench.scan(text, "read_bytes") or 0)
+    written_bytes = written_bytes + (bench.scan(text, "write_bytes") or 0)
+  end
+  -- A child that is reaped between two of these reads is missed this once.
+  local most = self.most_traffic
+  self.most_traffic =
+    { read = math.max(most.read, read_bytes), written = math.max(most.written, written_bytes) }
+  return self.most_traffic
+end
+
+local function tree_row(rows, tree)
+  local running, queued, disk, futex, asleep, switches = 0, 0, 0, 0, 0, 0
+  for _, row in ipairs(rows) do
+    running, queued, disk = running + row.running, queued + row.queued, disk + row.disk
+    futex, asleep, switches = futex + row.futex, asleep + row.asleep, switches + row.switches
+  end
+  if #rows > 0 then
+    tree.running, tree.queued, tree.disk = running, queued, disk
+    tree.futex, tree.asleep, tree.switches = futex, asleep, switches
+  end
+  tree.id, tree.threads = "tree", #rows
+  return tree
+end
+
+function threads:getinfo() return bench.easing(), true end
+
+function threads:pace(polls)
+  local spent, usual = core.thread_time(), bench.easing(self, polls)
+  local needed = (spent - self.spent) / BUDGET
+  self.spent = spent
+  if self.count < MANY or needed <= usual then return usual end
+  self.notes = { "the workload has so many threads that they are sampled less often" }
+  return needed
+end
+
+function threads:start()
+  self.ledger, self.accounts, self.rates = ledger.new(), {}, bench.rates()
+  self.user, self.system, self.count, self.spent = 0, 0, 0, core.thread_time()
+  self.most_traffic, self.peaks = { read = 0, written = 0 }, {}
+  self.samples, self.counts_traffic = 0, read "/proc/self/io" ~= ""
+  self.booted = bench.now() - tonumber(read("/proc/uptime"):match "%S+")
+  if select(3, task.schedstat(read "/proc/self/schedstat")) == 0 then
+    self.notes = { "this kernel keeps no schedstat, so threads cannot be followed" }
+    self.unable = true
+  end
+end
+
+function threads:poll()
+  if self.unable then return true end
+  local now, pids = bench.now(), bench.workload(self.run)
+  local seconds = self.time and now - self.time
+  local rows, living, processes, pages = {}, {}, 0, 0
+  self.time = now
+  for _, pid in ipairs(seconds and pids or {}) do
+    local before = #rows
+    for _, tid in ipairs(thread_ids(pid)) do
+      rows[#rows + 1] = not living[tid] and self:sample(pid, tid, living, seconds) or nil
+    end
+    if #rows > before then
+      processes = processes + 1
+      pages = pages + (select(2, bench.scan(read("/proc/" .. pid .. "/statm"))) or 0)
+    end
+  end
+  for _, account in pairs(self.accounts) do
+    self:retire(account)
+  end
+  self.accounts, self.count = living, #rows
+
+  local tree = self.counts_traffic and self.rates:update(self:traffic(pids), now) or {}
+  tree_row(rows, tree)
+  tree.processes, tree.rss = processes, pages * bench.page_size
+  if seconds then self.samples = self.samples + 1 end
+  if #rows > 0 then
+    self.ledger:advance(seconds, (tree.running + tree.queued) / 100)
+    for _, key in ipairs { "threads", "processes", "rss" } do
+      self.peaks[key] = math.max(self.peaks[key] or 0, tree[key])
+    end
+  end
+  table.insert(rows, 1, tree)
+  if self.missed_waits and not self.sees_waits then
+    for _, row in ipairs(rows) do
+      row.futex = nil
+    end
+  end
+  return rows
+end
+
+function threads:stop()
+  if self.unable then return end
+  for _, account in pairs(self.accounts) do
+    self:retire(account)
+  end
+  local run, traffic, metrics, seen = self.run, self.rates:total(), self.ledger:summary()
+  metrics.samples, metrics.count = self.samples, self.peaks.threads
+  metrics.processes, metrics.tree_rss = self.peaks.processes, self.peaks.rss
+  metrics.read, metrics.written = traffic.read, traffic.written
+  if run.user and run.user + run.sys > 0 then
+    metrics.coverage = math.min(100, 100 * seen / (run.user + run.sys))
+  elseif self.user + self.system > 0 then -- on another node, where nobody reaps the workload for us
+    metrics.kernel = 100 * self.system / (self.user + self.system)
+  end
+  if self.missed_waits and not self.sees_waits then
+    metrics.futex, metrics.mutex, metrics.contended = nil, nil, nil
+    self.notes = { "the kernel does not say what these threads wait for, so locks count as sleep" }
+  end
+  self.metrics = metrics
+end
+
+return threads

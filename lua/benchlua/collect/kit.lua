@@ -1,0 +1,181 @@
+-- Helpers for collectors, the built-in ones and users' alike. Each is a field of `bench`.
+
+local core = require "benchlua.core"
+
+local kit = {}
+
+kit.scan = core.scan
+kit.page_size = core.page_size
+
+---Declares a collector's `columns` and `units` at once.
+---@param groups string[][] each a unit, and then the columns that have it
+---@return string[] columns
+---@return table<string, string> units
+function kit.columns(groups)
+  local columns, units = {}, {}
+  for _, group in ipairs(groups) do
+    for index = 2, #group do
+      columns[#columns + 1], units[group[index]] = group[index], group[1]
+    end
+  end
+  return columns, units
+end
+
+---The workload's processes on this machine, parents first.
+---@param run table a collector's `self.run`
+---@return integer[]
+function kit.workload(run)
+  if run.pids then return run.pids() end
+  local pids = core.pids(run.pid)
+  table.remove(pids, 1)
+  return pids
+end
+
+---Keeps a file open, which makes reading it again and again much cheaper.
+---@param path string
+---@return (fun(): string)? read gives the file's present text
+---@return string? problem
+function kit.watch(path)
+  local file, problem = io.open(path, "rb")
+  if not file then return nil, problem end
+  local readable, failure = core.reread(file)
+  if not readable then
+    file:close()
+    return nil, ("%s: %s"):format(path, failure)
+  end
+  return function() return assert(core.reread(file)) end
+end
+
+---Keeps readings, so as to compare each with one that is old enough.
+---@param span number the least seconds between the two
+---@return fun(reading: any, now: number): any, number # the earlier reading or nil, and its age
+function kit.window(span)
+  local readings, times = {}, {}
+  return function(reading, now)
+    readings[#readings + 1], times[#times + 1] = reading, now
+    while times[3] and now - times[2] >= span do
+      table.remove(readings, 1)
+      table.remove(times, 1)
+    end
+    local age = now - times[1]
+    return age > 0 and age >= span and readings[1] or nil, age
+  end
+end
+
+---@class benchlua.Rates
+---@field private earlier function
+---@field private wraps table<string, integer>
+---@field private first table<string, number>?
+---@field private last table<string, number>
+---@field private began number
+---@field private ended number
+local Rates = {}
+Rates.__index = Rates
+
+local function increases(before, after, wraps, seconds)
+  local rates = {}
+  for key, value in pairs(after) do
+    local increase = before[key] and value - before[key]
+    if increase and increase < 0 then
+      -- A counter that fell has wrapped if it was near its limit; else it was reset.
+      local limit = wraps[key]
+      increase = limit and -increase > limit // 2 and increase + limit
+    end
+    rates[key] = increase and increase / seconds or nil
+  end
+  return rates
+end
+
+---@param counters table<string, number>
+---@param now number? when they were read
+---@return table<string, any> # their increases a second; none at first, nor for one that fell
+function Rates:update(counters, now)
+  now = now or core.now()
+  if not self.first then
+    self.first, self.began = counters, now
+  end
+  self.last, self.ended = counters, now
+  local before, seconds = self.earlier(counters, now)
+  return before and increases(before, counters, self.wraps, seconds) or {}
+end
+
+---@return table<string, number> increases from the first update to the last
+---@return number seconds between them
+function Rates:total()
+  if not self.first then return {}, 0 end
+  return increases(self.first, self.last, self.wraps, 1), self.ended - self.began
+end
+
+---Turns counters into rates, by the time that really passed.
+---`span` is the least time to take a rate over, for coarse counters; `wraps` gives their limits.
+---@param options {span: number?, wraps: table<string, integer>?}?
+---@return benchlua.Rates
+function kit.rates(options)
+  options = options or {}
+  return setmetatable(
+    { earlier = kit.window(options.span or 0), wraps = options.wraps or {} },
+    Rates
+  )
+end
+
+---@class benchlua.RatesById
+---@field private options table?
+---@field private ids string[]
+---@field private rates table<string, benchlua.Rates>
+---@field private time number?
+local RatesById = {}
+RatesById.__index = RatesById
+
+function RatesById:add(id, counters)
+  local rates, zeros = kit.rates(self.options), {}
+  for key in pairs(counters) do
+    zeros[key] = 0
+  end
+  if self.time then rates:update(zeros, self.time) end
+  self.ids[#self.ids + 1], self.rates[id] = id, rates
+  table.sort(self.ids)
+end
+
+---@param members table<string, table<string, number>> id -> counters; a new id counts from zero
+---@return table[] # a row of rates for each, with its `id`
+function RatesById:update(members)
+  local rows, now = {}, core.now()
+  for id, counters in pairs(members) do
+    if not self.rates[id] then self:add(id, counters) end
+  end
+  self.time = now
+  for _, id in ipairs(self.ids) do
+    if members[id] then
+      rows[#rows + 1] = self.rates[id]:update(members[id], now)
+      rows[#rows].id = id
+    end
+  end
+  return rows
+end
+
+---@return table<string, number> increases summed over the members
+---@return table<string, benchlua.Rates> members
+function RatesById:total()
+  local sums = {}
+  for _, rates in pairs(self.rates) do
+    for key, increase in pairs((rates:total())) do
+      sums[key] = (sums[key] or 0) + increase
+    end
+  end
+  return sums, self.rates
+end
+
+---Like `rates`, for several series at once: disks, interfaces.
+---@param options {span: number?, wraps: table<string, integer>?}?
+---@return benchlua.RatesById
+function kit.rates_by_id(options)
+  return setmetatable({ options = options, ids = {}, rates = {} }, RatesById)
+end
+
+---A `pace` method: 100 ms, doubled every 1,000 polls up to 10 s, so that long runs stay small.
+---@param _ table? the collector
+---@param polls integer?
+---@return number interval
+function kit.easing(_, polls) return math.min(10, 0.1 * 2 ^ ((polls or 0) // 1000)) end
+
+return kit

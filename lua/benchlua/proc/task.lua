@@ -1,0 +1,89 @@
+-- The files of /proc/PID/task/TID. A task that vanished leaves an empty text, which gives nil.
+
+local scan = require("benchlua.core").scan
+
+local task = {}
+
+---@class benchlua.TaskStat
+---@field name string
+---@field state string "R", "S", "D", "Z"…
+---@field user integer ticks, as are `system` and `born` (since boot)
+---@field system integer
+---@field born integer
+---@field cpu integer where it last ran
+
+---@param text string stat
+---@return benchlua.TaskStat?
+function task.stat(text)
+  -- The name may hold anything, so it ends at the last parenthesis.
+  local name, state, from = text:match "^%d+ %((.*)%) (%a)()"
+  if not name then return nil end
+  local fields = { 0, 0, 0, scan(text, nil, from) } -- numbered as in proc(5)
+  if not fields[39] then return nil end
+  return {
+    name = name,
+    state = state,
+    user = fields[14],
+    system = fields[15],
+    born = fields[22],
+    cpu = fields[39],
+  }
+end
+
+---@param text string schedstat
+---@return number? running seconds
+---@return number queued seconds; a wait is added only when it ends
+---@return integer switches times that it got a CPU
+function task.schedstat(text)
+  local running, queued, switches = scan(text)
+  if not switches then return nil, 0, 0 end
+  return running / 1e9, queued / 1e9, switches
+end
+
+---Parts of the kernel functions in which a task waits, whose names vary from version to version.
+---Any other uninterruptible wait is taken to be for storage.
+local WAITS = {
+  { "futex", "futex" },
+  { "read_events", "disk" }, -- asynchronous I/O
+  { "request_wait_answer", "disk" }, -- FUSE
+  { "fork", "asleep" }, -- the parent of a vfork
+  { "clone", "asleep" },
+  { "mmap", "asleep" }, -- the lock of the address space
+  { "munmap", "asleep" },
+  { "mprotect", "asleep" },
+  { "madvise", "asleep" },
+  { "vma", "asleep" },
+  { "rcu", "asleep" },
+  { "percpu_rwsem", "asleep" },
+}
+
+---Why a task that is not runnable waits.
+---@param state string
+---@param wchan string
+---@return "disk"|"futex"|"asleep"
+function task.reason(state, wchan)
+  for _, wait in ipairs(WAITS) do
+    if wchan:find(wait[1], 1, true) then return wait[2] end
+  end
+  return state == "D" and "disk" or "asleep"
+end
+
+local FUTEX_COMMAND, FUTEX_WAIT, FUTEX_LOCK_PI = 0x7f, 0, 6
+local CONTENDED = 2
+
+---Whether a futex wait is for a mutex. glibc's follows Drepper's "Futexes Are Tricky": a plain
+---wait while the word is 2. A barrier's word may be 2 as well, but is never first in its structure.
+---@param text string syscall, of a task that waits on a futex
+---@return boolean
+function task.awaits_mutex(text)
+  local address, operation, value, timeout = text:match "^%d+ 0x(%x+) 0x(%x+) 0x(%x+) 0x(%x+)"
+  if not address then return false end
+  local command = tonumber(operation, 16) & FUTEX_COMMAND
+  if command == FUTEX_LOCK_PI then return true end
+  return command == FUTEX_WAIT
+    and tonumber(value, 16) == CONTENDED
+    and tonumber(address, 16) % 8 == 0
+    and timeout == "0"
+end
+
+return task
