@@ -51,7 +51,7 @@
 ---@field kappa number
 ---@field lambda number throughput: the objective if maximized, else its inverse
 ---@field peak number?
----@field words string
+---@field words string? always there in a summary
 
 ---@class benchlua.Scaling
 ---@field params benchlua.Params the other axes
@@ -78,6 +78,7 @@
 ---@field scale string?
 ---@field rounds integer
 ---@field ended string? as in state.json; absent if the experiment is unfinished
+---@field ending string the rounds and what ended them, as a sentence
 ---@field provisional boolean
 ---@field points benchlua.Point[] the scale axis varies fastest
 ---@field scaling benchlua.Scaling[]

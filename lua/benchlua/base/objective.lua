@@ -50,8 +50,8 @@ function objective.choose(goal, candidates)
   for _, candidate in ipairs(candidates) do
     if objective.loss(goal, candidate.median, best.median) < 0 then best = candidate end
   end
-  local function as_good(candidate) return objective.as_good(goal, candidate.median, best.median) end
-  return best, tables.find(candidates, as_good)
+  local function will_do(each) return objective.as_good(goal, each.median, best.median) end
+  return best, tables.find(candidates, will_do)
 end
 
 return objective

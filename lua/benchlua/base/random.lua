@@ -19,7 +19,10 @@ Random.__index = Random
 ---@param seed integer
 ---@param stream integer? one of the seed's unrelated sequences
 ---@return benchlua.Random
-function random.new(seed, stream) return setmetatable({ state = seed ~ mix(stream or 0) }, Random) end
+function random.new(seed, stream)
+  local state = seed ~ mix(stream or 0)
+  return setmetatable({ state = state }, Random)
+end
 
 ---@return number # at least 0, and below 1
 function Random:uniform()

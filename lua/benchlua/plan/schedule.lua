@@ -76,7 +76,10 @@ end
 ---The points of a warm-up round: those of the first round.
 ---@param experiment benchlua.Experiment
 ---@return benchlua.Params[]
-function schedule.warmup_points(experiment) return (assert(schedule.new(experiment):next_round())) end
+function schedule.warmup_points(experiment)
+  local points = schedule.new(experiment):next_round()
+  return points or {}
+end
 
 ---@package
 function Schedule:begin()

@@ -66,7 +66,9 @@ function search.new(experiment, median_of)
 end
 
 ---@private
-function Search:params(record, count) return tables.merge(record.params, { [self.axis.name] = count }) end
+function Search:params(record, count)
+  return tables.merge(record.params, { [self.axis.name] = count })
+end
 
 ---The counts tried so far in order, each as { index, count, median }, and the two that lead.
 ---@private
@@ -75,9 +77,12 @@ function Search:standing(record)
   for _, step in ipairs(record.steps) do
     tables.append(counts, step)
   end
-  local tried = tables.map(ascending(counts), function(count, index)
-    return { index = index, count = count, median = self.median_of(self:params(record, count)) }
-  end)
+  local tried = tables.map(
+    ascending(counts),
+    function(count, index)
+      return { index = index, count = count, median = self.median_of(self:params(record, count)) }
+    end
+  )
   local measured = tables.filter(tried, function(entry) return entry.median end)
   return tried, objective.choose(self.experiment.plan.objective, measured)
 end
@@ -114,7 +119,10 @@ function Search:refine(record)
     local at_peak = low == best or high == best
     if
       wide
-      and (high == recommended or at_peak and headroom(goal, tried, index, best) > objective.TOLERANCE)
+      and (
+        high == recommended
+        or at_peak and headroom(goal, tried, index, best) > objective.TOLERANCE
+      )
     then
       local middle = math.floor(math.sqrt(1.0 * low.count * high.count) + 0.5)
       counts[#counts + 1] = math.max(low.count + 1, math.min(middle, high.count - 1))
@@ -147,7 +155,10 @@ function Search:finalists()
     local tried, best, recommended = self:standing(record)
     local counts = {}
     for _, entry in ipairs(tried) do
-      if entry.median and (#counts == 0 or entry == best or math.abs(entry.index - recommended.index) <= 1) then
+      if
+        entry.median
+        and (#counts == 0 or entry == best or math.abs(entry.index - recommended.index) <= 1)
+      then
         counts[#counts + 1] = entry.count
         points[#points + 1] = self:params(record, entry.count)
       end
@@ -160,6 +171,8 @@ end
 ---A guess at what is to come, for the progress line.
 ---@return integer new_points of later steps
 ---@return integer finalists
-function Search:outlook() return #self.records * math.max(0, REFINEMENTS - self.step), #self.records * 4 end
+function Search:outlook()
+  return #self.records * math.max(0, REFINEMENTS - self.step), #self.records * 4
+end
 
 return search

@@ -1,0 +1,202 @@
+-- The verdict on one curve, in sentences: what to use, what limits it, and how sure that is.
+
+local format = require "benchlua.base.format"
+local json = require "benchlua.base.json"
+local objective = require "benchlua.base.objective"
+local point = require "benchlua.base.point"
+local points = require "benchlua.analysis.points"
+local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local words = require "benchlua.analysis.words"
+
+local answers = {}
+
+---A smaller gain is called nothing.
+local NOTHING = 0.005
+
+---A curve still gains where twice the count would give this much more.
+local GAIN_PER_DOUBLING = 1.15
+
+---What the sentences are made from: a benchlua.Choice, with `curve`, `plan`, `goal` and `machine`.
+---@alias benchlua.Case table
+
+local function name_of(case, sample)
+  if sample.count then return words.count(case.plan.scale, sample.count) end
+  return words.point(sample.point.params, case.plan.axes)
+end
+
+---The least and the most by which `sample` may be worse than `reference`, as shares of it.
+local function loss_range(goal, sample, reference)
+  local own, other = sample.point, reference.point
+  local down = math.sqrt((own.median - own.ci[1]) ^ 2 + (other.ci[2] - other.median) ^ 2)
+  local up = math.sqrt((own.ci[2] - own.median) ^ 2 + (other.median - other.ci[1]) ^ 2)
+  local low = objective.loss(goal, own.median - down, other.median)
+  local high = objective.loss(goal, own.median + up, other.median)
+  return math.min(low, high), math.max(low, high)
+end
+
+---"1.95× faster than NAME", or the two values where they have no ratio.
+local function advantage(goal, sample, reference, name)
+  local ratio = points.speedup(goal, sample.point, reference.point)
+  if not ratio then
+    local own, other = words.value(goal, sample.median), words.value(goal, reference.median)
+    return ("%s is %s, against %s with %s"):format(goal.name, own, other, name)
+  end
+  if words.change(goal, false) == "faster" then
+    return ("%.2f× faster than %s"):format(ratio, name)
+  end
+  local way = goal.direction == "maximize" and "higher" or "lower"
+  return ("%.2f× %s %s than with %s"):format(ratio, way, goal.name, name)
+end
+
+local function what_more_gain(case)
+  local curve, chosen = case.curve, case.recommended
+  if chosen == curve.measured[#curve.measured] then
+    local following = tables.find(
+      curve.samples,
+      function(next) return next.count > chosen.count end
+    )
+    return following and following.point.failed > 0 and "more fail" or nil
+  end
+  local gain = objective.loss(case.goal, chosen.median, case.best.median)
+  local noise = chosen.point.ci
+    and case.best.point.ci
+    and loss_range(case.goal, chosen, case.best) <= 0
+  return (gain < NOTHING or noise) and "more gain nothing"
+    or "more gain only " .. format.percent(gain)
+end
+
+local function count_headline(case)
+  local chosen, baseline, clauses = case.recommended, case.curve.measured[1], {}
+  if chosen ~= baseline then
+    clauses[1] = advantage(case.goal, chosen, baseline, point.text(baseline.count))
+  end
+  clauses[#clauses + 1] = what_more_gain(case)
+  return ("Use %s: %s."):format(name_of(case, chosen), table.concat(clauses, ", and "))
+end
+
+local function runner_up(case)
+  local others = tables.filter(case.contenders, function(other) return other ~= case.best end)
+  return (objective.choose(case.goal, others))
+end
+
+local function best_headline(case)
+  local second = runner_up(case)
+  local lead = advantage(case.goal, case.best, second, name_of(case, second))
+  return ("The best is %s: %s."):format(name_of(case, case.best), lead)
+end
+
+local function lone_headline(case)
+  local result = case.best.point
+  local median = ("he median %s is %s, over %s."):format(
+    case.goal.name == "wall" and "wall time" or case.goal.name,
+    words.value(case.goal, result.median),
+    text.count(result.n, "run")
+  )
+  if #case.curve.samples == 1 then return "T" .. median end
+  return ("Only %s gave a result: t%s"):format(name_of(case, case.best), median)
+end
+
+local function empty_headline(case)
+  local samples = case.curve.samples
+  if tables.find(samples, function(sample) return sample.ok_runs[1] end) then
+    return ("No answer: no run gave a value for %s."):format(case.goal.name)
+  end
+  local failed = tables.find(samples, function(sample) return sample.point.failed > 0 end)
+  return failed and "No answer: every run failed." or "No answer: no run has finished."
+end
+
+local function headline(case)
+  if not case.best then return empty_headline(case) end
+  if #case.contenders == 1 then return lone_headline(case) end
+  return case.best.count and count_headline(case) or best_headline(case)
+end
+
+local function limit(case)
+  local found = case.recommended and case.recommended.point.bottleneck
+  if not found then return nil end
+  local opening = case.best.count and ("At %s the"):format(name_of(case, case.recommended))
+    or #case.curve.samples > 1 and "Its"
+    or "The"
+  return ("%s limit is %s: %s."):format(opening, found.limit, found.evidence)
+end
+
+---@param choice benchlua.Choice
+---@return benchlua.Sample? # a contender with too few runs for an interval
+function answers.unsure(choice)
+  return tables.find(choice.contenders, function(sample) return not sample.point.ci end)
+end
+
+local function provisional(case)
+  local unsure = answers.unsure(case)
+  return unsure
+    and ("This is provisional: a 95%% interval takes %d runs of each point, not %d."):format(
+      stats.FEWEST,
+      unsure.point.n
+    )
+end
+
+local function too_close(case)
+  if #case.contenders < 2 or answers.unsure(case) then return nil end
+  local goal, chosen = case.goal, case.recommended
+  local function doubt(other, how)
+    return ("Too close to tell: %s may be %s. More runs may settle it."):format(
+      name_of(case, other),
+      how
+    )
+  end
+  if not chosen.count then
+    local second = runner_up(case)
+    return loss_range(goal, second, chosen) <= 0 and doubt(second, "as good") or nil
+  end
+  local margin = format.percent(objective.TOLERANCE):gsub("%.0", "")
+  for _, other in ipairs(case.contenders) do
+    if other.count < chosen.count then
+      local may_do = loss_range(goal, other, case.best) <= objective.TOLERANCE
+      if may_do then return doubt(other, ("within %s of the best"):format(margin)) end
+    elseif other ~= chosen and select(2, loss_range(goal, chosen, other)) > objective.TOLERANCE then
+      return doubt(other, ("over %s %s"):format(margin, words.change(goal, false)))
+    end
+  end
+end
+
+local function still_gaining(case)
+  local best, chosen, samples = case.best, case.recommended, case.curve.samples
+  if #case.contenders < 2 or not best.count or best ~= samples[#samples] then return nil end
+  if chosen ~= best then
+    -- Among counts as close as 31 and 32, a steep curve gains less than the tolerance.
+    local gain = 1 + objective.loss(case.goal, chosen.median, best.median)
+    local doublings = chosen.count > 0 and math.log(best.count / chosen.count, 2) or math.huge
+    if gain < GAIN_PER_DOUBLING ^ doublings then return nil end
+  end
+  local cpus = #case.machine.cpus
+  local spent = case.plan.scale == "threads" and best.count >= cpus
+  return ("It is still gaining at %s, the largest count tried%s."):format(
+    name_of(case, best),
+    spent and ", on " .. text.count(cpus, "CPU") or ": try more"
+  )
+end
+
+local CAVEATS = { provisional, too_close, still_gaining }
+
+---@param curve benchlua.Curve
+---@param choice benchlua.Choice
+---@param experiment benchlua.Experiment
+---@return benchlua.Answer
+function answers.of(curve, choice, experiment)
+  local plan = experiment.plan
+  local case = tables.merge(
+    choice,
+    { curve = curve, plan = plan, goal = plan.objective, machine = experiment.machine }
+  )
+  return {
+    params = curve.params,
+    point = choice.recommended and choice.recommended.index,
+    headline = headline(case),
+    limit = limit(case),
+    caveats = json.list(tables.map(CAVEATS, function(caveat) return caveat(case) end)),
+  }
+end
+
+return answers

@@ -1,0 +1,101 @@
+-- How far one set of values lies above another: the interval that belongs to Mann and Whitney's
+-- rank test. It assumes no shape of the noise, and can be had at any confidence.
+
+local shift = {}
+
+---Up to this many pairs the test's distribution is counted; beyond, it is taken as normal.
+local EXACT_PAIRS = 2500
+
+---The chance that a standard normal value exceeds z, by Simpson's rule.
+local function normal_tail(z)
+  local steps, width, sum = 200, 8 / 200, 0
+  for step = 0, steps do
+    local weight = (step == 0 or step == steps) and 1 or step % 2 == 1 and 4 or 2
+    sum = sum + weight * math.exp(-(z + step * width) ^ 2 / 2)
+  end
+  return sum * width / 3 / math.sqrt(2 * math.pi)
+end
+
+---The least x between `low` and `high` for which `reached(x)` holds.
+local function bisect(low, high, reached)
+  for _ = 1, 52 do
+    local middle = (low + high) / 2
+    if reached(middle) then
+      high = middle
+    else
+      low = middle
+    end
+  end
+  return high
+end
+
+---How many of the m × n differences each end of the interval lies from its end of them all.
+local function rank(m, n, tail)
+  if m * n > EXACT_PAIRS then
+    local z = bisect(0, 10, function(z) return normal_tail(z) <= tail end)
+    -- The normal tail is the heavier one, so this errs toward a wide interval.
+    return math.max(0, math.floor(m * n / 2 - z * math.sqrt(m * n * (m + n + 1.0) / 12)))
+  end
+  -- ways[u]: the orders with u pairs inverted, which are the Gaussian binomial's coefficients.
+  local half, ways, orders = m * n // 2, { [0] = 1.0 }, 1.0
+  for i = 1, math.min(m, n) do
+    local far = math.max(m, n) + i
+    for u = half, 0, -1 do
+      ways[u] = (ways[u] or 0) - (ways[u - far] or 0)
+    end
+    for u = i, half do
+      ways[u] = ways[u] + ways[u - i]
+    end
+    orders = orders * far / i
+  end
+  local count, below = 0, ways[0]
+  while count < half and below <= tail * orders do
+    count = count + 1
+    below = below + ways[count]
+  end
+  return count
+end
+
+---The k-th smallest of all to[j] - from[i], without listing them.
+local function difference(from, to, k)
+  local function at_most(bound)
+    local count, i, largest = 0, 1, -math.huge
+    for _, value in ipairs(to) do
+      while from[i] and value - from[i] > bound do
+        i = i + 1
+      end
+      count = count + #from + 1 - i
+      if from[i] and value - from[i] > largest then largest = value - from[i] end
+    end
+    return count, largest
+  end
+  local bound = bisect(
+    to[1] - from[#from],
+    to[#to] - from[1],
+    function(x) return at_most(x) >= k end
+  )
+  return (select(2, at_most(bound)))
+end
+
+---@param from number[] sorted, as is `to`
+---@param to number[]
+---@param tail number the chance that each end may have of being passed by the true shift
+---@return benchlua.Interval? # nil if there are too few values to be that sure of anything
+function shift.interval(from, to, tail)
+  local k = rank(#from, #to, tail)
+  if k == 0 then return nil end
+  return { difference(from, to, k), difference(from, to, #from * #to + 1 - k) }
+end
+
+---The fewest values on each side that can give an interval.
+---@param tail number
+---@return integer
+function shift.fewest(tail)
+  local n = 1
+  while rank(n, n, tail) == 0 do
+    n = n + 1
+  end
+  return n
+end
+
+return shift

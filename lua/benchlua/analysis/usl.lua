@@ -1,0 +1,155 @@
+-- The Universal Scalability Law, X(N) = λN / (1 + σ(N-1) + κN(N-1)), by least squares.
+--
+-- The law is also N / (a + bN + cN(N-1)), where a, b, c >= 0 says just that 0 <= σ <= 1 and κ >= 0.
+-- So the bounded fit is the best of the free fits, over each choice of terms, with none negative.
+
+local format = require "benchlua.base.format"
+local tables = require "benchlua.base.tables"
+local words = require "benchlua.analysis.words"
+
+local usl = {}
+
+local FEWEST_COUNTS = 4
+
+---A fit is good if it explains this share of the variance and its standard error, as a share of
+---the mean, is under LOOSE. A flat curve has no variance to explain: under TIGHT is enough.
+local EXPLAINED, LOOSE, TIGHT = 0.95, 0.1, 0.02
+
+local TERMS = {
+  a = function() return 1 end,
+  b = function(n) return n end,
+  c = function(n) return n * (n - 1) end,
+}
+
+---The simplest first: a further term has to earn its place.
+local CHOICES = { { "a" }, { "b" }, { "a", "b" }, { "a", "c" }, { "b", "c" }, { "a", "b", "c" } }
+
+local function predict(law, n) return n / (law.a + law.b * n + law.c * n * (n - 1)) end
+
+local function squared_error(law, data)
+  local sum = 0
+  for _, datum in ipairs(data) do
+    sum = sum + (datum.x - predict(law, datum.n)) ^ 2
+  end
+  return sum
+end
+
+---Gauss-Jordan on rows that end with their right-hand side. Normal equations need no pivoting.
+local function solve(rows)
+  for pivot, pivot_row in ipairs(rows) do
+    for _, row in ipairs(rows) do
+      local factor = row == pivot_row and 0 or row[pivot] / pivot_row[pivot]
+      for column = pivot, #row do
+        row[column] = row[column] - factor * pivot_row[column]
+      end
+    end
+  end
+  return tables.map(rows, function(row, index) return row[#row] / row[index] end)
+end
+
+---One Gauss-Newton step: the best law, were it linear near the throughput that `around` gives.
+local function linear_fit(names, data, around)
+  local rows = tables.map(names, function() return {} end)
+  for _, datum in ipairs(data) do
+    local x = around and predict(around, datum.n) or datum.x
+    local cells = tables.map(
+      names,
+      function(name) return TERMS[name](datum.n) * x * x / datum.n end
+    )
+    cells[#cells + 1] = 2 * x - datum.x
+    for index, row in ipairs(rows) do
+      for column, cell in ipairs(cells) do
+        row[column] = (row[column] or 0) + cells[index] * cell
+      end
+    end
+  end
+  local law = { a = 0, b = 0, c = 0 }
+  for index, value in ipairs(solve(rows)) do
+    law[names[index]] = value
+  end
+  return law
+end
+
+local function free_fit(names, data)
+  local law = linear_fit(names, data)
+  local misfit = squared_error(law, data)
+  for _ = 1, 100 do
+    local step = linear_fit(names, data, law)
+    for _ = 1, 10 do
+      if squared_error(step, data) < misfit then break end
+      step = { a = (law.a + step.a) / 2, b = (law.b + step.b) / 2, c = (law.c + step.c) / 2 }
+    end
+    local improved = squared_error(step, data) < misfit * (1 - 1e-13)
+    if not improved then break end
+    law, misfit = step, squared_error(step, data)
+  end
+  return law, misfit
+end
+
+local function fits_well(misfit, data)
+  local sum, squares = 0, 0
+  for _, datum in ipairs(data) do
+    sum, squares = sum + datum.x, squares + datum.x ^ 2
+  end
+  local mean = sum / #data
+  local scatter = math.sqrt(misfit / (#data - 3)) / mean
+  return scatter <= TIGHT or scatter <= LOOSE and misfit <= (1 - EXPLAINED) * (squares - sum * mean)
+end
+
+---@param counts number[] distinct
+---@param throughputs number[]
+---@return benchlua.Usl? # without its words; nil for too few counts, or when the law fits badly
+function usl.fit(counts, throughputs)
+  if #counts < FEWEST_COUNTS then return nil end
+  local unit, data = throughputs[1], {}
+  for index, count in ipairs(counts) do
+    if count < 1 or throughputs[index] <= 0 then return nil end
+    data[index] = { n = count + 0.0, x = throughputs[index] / unit }
+  end
+  local best, least = nil, math.huge
+  for _, names in ipairs(CHOICES) do
+    local law, misfit = free_fit(names, data)
+    local allowed = law.a >= 0 and law.b >= 0 and law.c >= 0
+    if allowed and misfit < least * (1 - 1e-9) - 1e-18 then
+      best, least = law, misfit
+    end
+  end
+  if not best or not fits_well(least, data) then return nil end
+  local alone = best.a + best.b
+  return {
+    sigma = best.b / alone,
+    kappa = best.c / alone,
+    lambda = unit / alone,
+    peak = best.c > 0 and math.max(1, math.sqrt(best.a / best.c)) or nil,
+  }
+end
+
+local function outlook(law, axis, largest)
+  if law.peak then
+    local peak = words.count(axis, math.floor(law.peak + 0.5))
+    return ("a peak near %s%s"):format(peak, law.peak > largest and ", beyond those measured" or "")
+  end
+  if law.sigma == 0 then return "no limit" end
+  return ("no peak, but a speedup of %s× at most"):format(format.number(1 / law.sigma))
+end
+
+---@param law benchlua.Usl
+---@param axis string
+---@param largest number of the counts measured
+---@param cpus integer allowed
+---@return string
+function usl.describe(law, axis, largest, cpus)
+  local coherence = law.kappa == 0 and "no coherence cost"
+    or ("a coherence cost of %s%% for each pair"):format(format.number(100 * law.kappa))
+  local crowded = axis == "threads" and largest > cpus
+  local sentence =
+    "The Universal Scalability Law finds a serial share of %s and %s, and predicts %s.%s"
+  return sentence:format(
+    format.percent(law.sigma),
+    coherence,
+    outlook(law, axis, largest),
+    crowded and " With more threads than CPUs, that reflects the machine too." or ""
+  )
+end
+
+return usl

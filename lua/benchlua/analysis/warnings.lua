@@ -1,0 +1,247 @@
+-- Reasons to doubt the results, each with what to do about it.
+
+local cpulist = require "benchlua.base.cpulist"
+local format = require "benchlua.base.format"
+local json = require "benchlua.base.json"
+local patterns = require "benchlua.analysis.patterns"
+local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local words = require "benchlua.analysis.words"
+
+local warnings = {}
+
+---Other tasks count from this many CPUs' worth, or this share of the CPUs if that is more.
+local OTHERS_CPUS, OTHERS_SHARE = 0.25, 0.05
+
+local STEAL_PERCENT = 2
+
+---The kernel reports each CPU's time in steps of this many seconds.
+local TICK = 0.01
+
+local MOST_RUN_WARNINGS = 20
+
+---"threads 4", or "threads 4 (and 2 other points)".
+local function where(case, spreads)
+  local name = words.point(spreads[1].sample.point.params, case.plan.axes)
+  if #spreads == 1 then return name end
+  return ("%s (and %s)"):format(name, text.count(#spreads - 1, "other point"))
+end
+
+local function failed(case)
+  local runs = tables.filter(case.runs, function(run) return run.status ~= "ok" end)
+  local first = runs[1]
+  return first
+    and ("%d of %s failed, and no statistic includes them. The first was %s: %s.%s"):format(
+      #runs,
+      text.count(#case.runs, "run"),
+      words.point(first.params, case.plan.axes),
+      (first.error or first.status):gsub("%.$", ""),
+      first.dir and first.status ~= "not-started" and (" See %s/stderr."):format(first.dir) or ""
+    )
+end
+
+local function no_objective(case)
+  local missing = 0
+  for _, sample in ipairs(case.samples) do
+    missing = missing + #sample.ok_runs - #sample.runs
+  end
+  return missing > 0
+    and ("%s gave no value for %s. Check that metric against the output in runs/."):format(
+      text.count(missing, "successful run"),
+      case.goal.name
+    )
+end
+
+local function slow_start(case)
+  local spreads = tables.filter(case.spreads, patterns.slow_start)
+  return spreads[1]
+    and ("The first run of %s was %s %s than the median, as when caches are cold. %s"):format(
+      where(case, spreads),
+      format.percent(spreads[1].losses[1]),
+      words.change(case.goal, true),
+      ("Set warmup = %d (with `benchlua run`, -w %d)."):format(case.warmup + 1, case.warmup + 1)
+    )
+end
+
+local function drift(case)
+  local change = patterns.drift(case.spreads)
+  return change
+    and ("The results drift: the last third of the runs was %s %s than the first. %s"):format(
+      format.percent(math.abs(change)),
+      words.change(case.goal, change > 0),
+      change > 0
+          and "Look for heat, or for files or other state that pile up; reset them in prepare."
+        or "Something was still warming up: add warmup rounds."
+    )
+end
+
+local function outliers(case)
+  local spreads = tables.filter(
+    case.spreads,
+    function(spread) return patterns.outliers(spread)[1] and not patterns.clusters(spread) end
+  )
+  if not spreads[1] then return nil end
+  local sample, index = spreads[1].sample, patterns.outliers(spreads[1])[1]
+  return ("There are outliers in the runs of %s: run %d gave %s, and the median is %s. %s"):format(
+    where(case, spreads),
+    sample.runs[index].run,
+    words.value(case.goal, sample.point.values[index]),
+    words.value(case.goal, sample.median),
+    "The median resists them; if they matter, look in that run's folder, or quiet the machine."
+  )
+end
+
+local function clusters(case)
+  local spreads = tables.filter(case.spreads, patterns.clusters)
+  if not spreads[1] then return nil end
+  local low, high = patterns.clusters(spreads[1])
+  local function describe(values)
+    return ("%d near %s"):format(#values, words.value(case.goal, stats.quantile(values, 0.5)))
+  end
+  return ("The runs of %s fall in two clusters, %s and %s, which a median hides. %s"):format(
+    where(case, spreads),
+    describe(low),
+    describe(high),
+    "Look for what differs between runs, such as placement (set cpus) or a cache's state."
+  )
+end
+
+local function hosts(case)
+  local found = patterns.hosts(case.spreads)
+  return found
+    and ("Runs on %s were %s %s than on %s, which widens the intervals. %s"):format(
+      found.worst,
+      format.percent(found.gap),
+      words.change(case.goal, true),
+      found.best,
+      "Ask for nodes of one kind."
+    )
+end
+
+---CPUs' worth that tasks used beside the workload, the burner and the collectors, if it matters.
+local function foreign_cpus(run, case)
+  local others = run.metrics["cpu.others"]
+  if not others or run.remote or (run.wall or 0) <= 0 then return nil end
+  local cpus = run.cpus and #cpulist.parse(run.cpus) or #case.machine.cpus
+  if run.load and run.load.own then
+    others = others - run.load.own / 100 * (run.load.cpus and #cpulist.parse(run.load.cpus) or cpus)
+  end
+  for _, collector in pairs(run.collectors) do
+    others = others - (collector.cpu or 0) / run.wall
+  end
+  local blur = 2 * TICK * cpus / run.wall
+  return others > math.max(OTHERS_CPUS, OTHERS_SHARE * cpus) + blur and others or nil
+end
+
+local function other_tasks(case)
+  local used = tables.map(case.runs, function(run) return foreign_cpus(run, case) end)
+  return #used > 0.2 * #case.runs
+    and ("Other tasks used about %.1f CPUs during %d of %s. %s"):format(
+      stats.median(used),
+      #used,
+      text.count(#case.runs, "run"),
+      "Stop them, or set cpus to CPUs that they leave alone."
+    )
+end
+
+local function steal(case)
+  local stolen, seconds = 0, 0
+  for _, run in ipairs(case.runs) do
+    local percent = run.wall and run.metrics["cpu.steal"]
+    if percent then
+      stolen, seconds = stolen + percent / 100 * run.wall, seconds + run.wall
+    end
+  end
+  return stolen > STEAL_PERCENT / 100 * seconds + TICK
+    and ("The hypervisor took %s of the CPUs' time for other guests (steal time). %s"):format(
+      format.percent(stolen / seconds),
+      "Measure on dedicated CPUs, or when the host is quieter."
+    )
+end
+
+local function governor(case)
+  local name = case.machine.governor
+  return name
+    and name ~= "performance"
+    and ("The '%s' governor changes the CPUs' frequency with the load. %s"):format(
+      name,
+      "For steadier results: cpupower frequency-set --governor performance"
+    )
+end
+
+---Each check returns its text, if it has something to say.
+local CHECKS = {
+  { "failed", failed },
+  { "no-objective", no_objective },
+  { "first-run", slow_start },
+  { "drift", drift },
+  { "outliers", outliers },
+  { "clusters", clusters },
+  { "hosts", hosts },
+  { "other-tasks", other_tasks },
+  { "steal", steal },
+  { "governor", governor },
+}
+
+---What the runs themselves complained of: each text once, with the number of runs.
+local function from_runs(runs)
+  local messages, counts, last_run = {}, {}, {}
+  local function count(message, run)
+    if not counts[message] then messages[#messages + 1] = message end
+    if last_run[message] ~= run then counts[message] = (counts[message] or 0) + 1 end
+    last_run[message] = run
+  end
+  for _, run in ipairs(runs) do
+    for _, message in ipairs(run.warnings) do
+      count(message, run)
+    end
+    for _, name in ipairs(tables.keys(run.collectors)) do
+      local problem = run.collectors[name].error
+      local function repeats(message) return message:find(problem, 1, true) end
+      if problem and not tables.find(run.warnings, repeats) then
+        count(("collector %s: %s"):format(name, problem), run)
+      end
+    end
+  end
+  local texts = {}
+  for index = 1, math.min(#messages, MOST_RUN_WARNINGS) do
+    texts[index] = ("%s (%s)"):format(messages[index], text.count(counts[messages[index]], "run"))
+  end
+  if #messages > #texts then
+    texts[#texts + 1] = ("runs.jsonl holds %s."):format(
+      text.count(#messages - #texts, "more warning")
+    )
+  end
+  return texts
+end
+
+---@param results benchlua.Results
+---@param samples benchlua.Sample[]
+---@return benchlua.Warning[]
+function warnings.of(results, samples)
+  local plan = results.experiment.plan
+  local case = {
+    plan = plan,
+    goal = plan.objective,
+    warmup = math.tointeger(plan.warmup) or 0,
+    machine = results.experiment.machine,
+    runs = tables.filter(results.runs, function(run) return run.status ~= "interrupted" end),
+    samples = samples,
+    spreads = patterns.spreads(samples, plan.objective),
+  }
+  local found = json.list {}
+  local function add(kind, texts)
+    for _, message in ipairs(texts) do
+      found[#found + 1] = { kind = kind, text = message }
+    end
+  end
+  for _, check in ipairs(CHECKS) do
+    add(check[1], { check[2](case) or nil })
+  end
+  add("folder", results.notes)
+  add("run", from_runs(results.runs))
+  return found
+end
+
+return warnings

@@ -1,0 +1,51 @@
+-- Phrases that the answers, the warnings and the comparison share. They may hold users' text.
+
+local format = require "benchlua.base.format"
+local objective = require "benchlua.base.objective"
+local point = require "benchlua.base.point"
+
+local words = {}
+
+local SHOW = { seconds = format.time, bytes = format.bytes }
+
+---A value of the objective, with its unit.
+---@param goal benchlua.Objective
+---@param value number
+---@return string
+function words.value(goal, value)
+  local show = SHOW[objective.FIELDS[goal.name]] or format.number
+  return show(value)
+end
+
+---"1 thread", "4 ranks"; "n = 4" when the axis's name is no plural.
+---@param axis string
+---@param count number
+---@return string
+function words.count(axis, count)
+  local one = axis:match "^(%a+ss)es$" or axis:match "^(%a+[^s])s$"
+  if not one then return ("%s = %s"):format(axis, point.text(count)) end
+  return ("%s %s"):format(point.text(count), count == 1 and one or axis)
+end
+
+---A point's name within a sentence.
+---@param params benchlua.Params
+---@param axes benchlua.Axis[]
+---@return string
+function words.point(params, axes)
+  if #axes == 0 then return "the command" end
+  if #axes == 1 and axes[1].name == "command" then return ("'%s'"):format(params.command) end
+  return point.label(params, axes)
+end
+
+---"slower" or "faster" for wall time, and else "worse" or "better".
+---@param goal benchlua.Objective
+---@param worse boolean
+---@return string
+function words.change(goal, worse)
+  if goal.name == "wall" and goal.direction == "minimize" then
+    return worse and "slower" or "faster"
+  end
+  return worse and "worse" or "better"
+end
+
+return words

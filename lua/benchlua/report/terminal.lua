@@ -1,0 +1,194 @@
+-- The summary for the terminal: for each answer a table, and the sentences that it leads to.
+
+local format = require "benchlua.base.format"
+local layout = require "benchlua.report.layout"
+local objective = require "benchlua.base.objective"
+local point = require "benchlua.base.point"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local terminal = {}
+
+local ABSENT = "–"
+local BAR_WIDTH, TITLE_WIDTH = 6, 16
+local EIGHTHS = { [0] = "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" }
+
+---Each unit as { name, how many make one second or byte }, the smallest first.
+local UNITS = {
+  seconds = { { "µs", 1e6 }, { "ms", 1e3 }, { "s", 1 } },
+  bytes = { { "B", 1 }, { "KiB", 2 ^ -10 }, { "MiB", 2 ^ -20 }, { "GiB", 2 ^ -30 } },
+}
+
+---One unit and one number of decimals for a whole table, to suit its smallest median.
+---@return fun(value: number): string
+---@return string suffix
+local function number_style(points, goal, time_unit)
+  local smallest
+  for _, result in ipairs(points) do
+    local size = math.abs(result.median or 0)
+    if size > 0 then smallest = math.min(smallest or size, size) end
+  end
+  smallest = smallest or 1
+  local units = UNITS[objective.FIELDS[goal.name]] or { { "", 1 } }
+  local suited = tables.filter(units, function(unit) return smallest * unit[2] >= 0.9995 end)
+  local unit = tables.find(units, function(unit) return unit[1] == time_unit end)
+    or suited[#suited]
+    or units[1]
+  local decimals = #(format.number(smallest * unit[2]):match "^%d+%.(%d+)$" or "")
+  local function show(value)
+    value = value * unit[2]
+    local size = math.abs(value)
+    local fixed = size < 1e9 and (size >= 1e-4 or size == 0) and (decimals > 0 or size >= 100)
+    local digits = fixed and ("%." .. decimals .. "f"):format(value)
+    return digits and #digits <= 10 and digits or format.number(value)
+  end
+  return show, unit[1] == "" and "" or " " .. unit[1]
+end
+
+local function bar(share)
+  local eighths = math.max(1, math.floor(share * BAR_WIDTH * 8 + 0.5))
+  return ("█"):rep(eighths // 8) .. EIGHTHS[eighths % 8]
+end
+
+---Each `cell` takes a point and the table's view; a column in which it finds nothing is left out.
+local COLUMNS = {
+  {
+    cell = function(result, view) return result.n > 0 and view.show(result.median) .. view.unit end,
+    always = true,
+  },
+  {
+    title = "95% interval",
+    cell = function(result, view)
+      if not result.ci then return view.intervals and text.count(result.n, "run") end
+      return ("%s – %s"):format(view.show(result.ci[1]), view.show(result.ci[2]))
+    end,
+    spare = 4,
+  },
+  {
+    title = "speedup",
+    cell = function(result, view)
+      local speedup = view.top and result.speedup
+      return speedup
+        and (
+          speedup >= 0.1 and speedup < 100 and ("%.2f"):format(speedup) or format.number(speedup)
+        )
+    end,
+  },
+  {
+    title = "",
+    cell = function(result, view)
+      return view.top and result.speedup and bar(result.speedup / view.top)
+    end,
+    blank = "",
+    left = true,
+    spare = 1,
+    style = function(result, view) return result == view.chosen and "green" or "cyan" end,
+  },
+  {
+    title = "CPUs used",
+    cell = function(result) return result.cpus_used and ("%.1f"):format(result.cpus_used) end,
+    spare = 2,
+  },
+  {
+    title = "load",
+    beside_axis = "achieved",
+    cell = function(result) return result.load and ("%.0f%%"):format(result.load) end,
+    spare = 3,
+  },
+  {
+    title = "failed",
+    cell = function(result) return result.failed > 0 and tostring(result.failed) end,
+    blank = "",
+    style = function() return "red" end,
+  },
+  {
+    title = "bottleneck",
+    cell = function(result) return result.bottleneck and result.bottleneck.kind end,
+    left = true,
+  },
+}
+
+local function measure_columns(points, view)
+  return tables.map(COLUMNS, function(kind)
+    local column = { cells = {}, styles = {}, left = kind.left, spare = kind.spare }
+    local clashes = tables.find(view.axes, function(axis) return axis.name == kind.title end)
+    column.title = clashes and kind.beside_axis
+      or kind.title
+      or layout.clip(view.goal.name, TITLE_WIDTH)
+    local wanted = kind.always
+    for row, result in ipairs(points) do
+      local cell = kind.cell(result, view)
+      wanted = wanted or cell
+      column.cells[row] = cell or kind.blank or ABSENT
+      column.styles[row] = kind.style and kind.style(result, view)
+    end
+    return wanted and column or nil
+  end)
+end
+
+local function axis_column(axis, points)
+  local column = { title = layout.clip(axis.name, TITLE_WIDTH), cells = {} }
+  for row, result in ipairs(points) do
+    local value = result.params[axis.name]
+    column.cells[row] = value == nil and ABSENT or text.line(point.text(value))
+    column.left = column.left or type(value) ~= "number"
+  end
+  return column
+end
+
+local function points_table(points, view, options)
+  local axes = view.axes
+  view.show, view.unit = number_style(points, view.goal, options.time_unit)
+  view.intervals = tables.find(points, function(result) return result.ci end)
+  for _, result in ipairs(#points > 1 and points or {}) do
+    if result.speedup then view.top = math.max(view.top or 0, result.speedup) end
+  end
+  return layout.named_table(
+    tables.map(axes, function(axis) return axis_column(axis, points) end),
+    tables.map(points, function(result) return point.label(result.params, axes) end),
+    measure_columns(points, view),
+    options.colour
+  )
+end
+
+---@param summary benchlua.Summary
+---@param results benchlua.Results
+---@param options {colour: boolean?, time_unit: ("s"|"ms"|"µs")?}?
+---@return string
+function terminal.render(summary, results, options)
+  options = options or {}
+  local scale, axes, parts = summary.scale, results.experiment.plan.axes, {}
+  local function say(sentence, style)
+    parts[#parts + 1] = sentence
+      and layout.paragraph(sentence, { style = options.colour and style or nil })
+  end
+
+  local curves = {}
+  for _, result in ipairs(summary.points) do
+    local key = scale and point.key(result.params, scale) or ""
+    curves[key] = tables.append(curves[key] or {}, { result })
+  end
+  local row_axes = tables.filter(axes, function(axis) return not scale or axis.name == scale end)
+
+  say(("%s: %s"):format(summary.name, summary.ending))
+  for index, answer in ipairs(summary.answers) do
+    local points, scaling = curves[point.key(answer.params)], summary.scaling[index]
+    parts[#parts + 1] = "\n"
+    say(point.label(answer.params, axes), "bold")
+    if points then
+      local view =
+        { axes = row_axes, goal = summary.objective, chosen = summary.points[answer.point] }
+      parts[#parts + 1] = points_table(points, view, options) .. "\n"
+    end
+    say(scaling and scaling.usl and scaling.usl.words)
+    for _, caveat in ipairs(answer.caveats) do
+      say(caveat, "yellow")
+    end
+    if answer.caveats[1] or scaling and scaling.usl then parts[#parts + 1] = "\n" end
+    say(answer.headline, "bold")
+    say(answer.limit)
+  end
+  return table.concat(parts)
+end
+
+return terminal
