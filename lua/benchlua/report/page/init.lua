@@ -1,23 +1,89 @@
 -- report.html: everything about an experiment, as one page that needs no other file.
 
+local about = require "benchlua.report.page.about"
+local answer = require "benchlua.report.page.answer"
+local core = require "benchlua.core"
+local grid = require "benchlua.report.page.grid"
 local html = require "benchlua.report.page.html"
+local points = require "benchlua.report.page.points"
+local scaling = require "benchlua.report.page.scaling"
+local shares = require "benchlua.report.page.shares"
+local spread = require "benchlua.report.page.spread"
 local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local timeline = require "benchlua.report.page.timeline"
+local views = require "benchlua.report.page.view"
 
 local page = {}
 
----@param summary benchlua.Summary
----@param _ benchlua.Results
----@return string
-function page.render(summary, _)
-  local answers = tables.map(
-    summary.answers,
-    function(answer) return html.fill("<h2>$</h2><p>$</p>", answer.headline, answer.limit) end
-  )
+local PAGE = [[
+<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+ content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
+<link rel="icon" href="data:,">
+<title>$ · benchlua</title>
+<style>
+$</style>
+</head>
+<body>
+$
+<main>$</main>
+<footer>Made by benchlua from $</footer>
+<script>
+$</script>
+</body>
+</html>
+]]
+
+local RAW_FILES = { "experiment.json", "runs.jsonl", "summary.json", "summary.csv" }
+
+local function asset(name)
+  return html.trusted(assert(core.embedded("benchlua/report/page/" .. name)))
+end
+
+local function header(view, name)
+  local experiment = view.results.experiment
+  local day, minute = tostring(experiment.started):match "^(.-)T(%d+:%d+)"
+  local command = experiment.plan.command
   return html.fill(
-    '<!doctype html><meta charset="utf-8"><title>$</title><h1>$</h1>$\n',
-    summary.name,
-    summary.name,
-    answers
+    "<header><h1>$</h1><p>$</p>$</header>",
+    name,
+    html.join({
+      day and ("%s %s UTC"):format(day, minute) or false,
+      experiment.machine.host or false,
+      text.count(#experiment.machine.cpus, "CPU"),
+      text.count(#view.results.runs, "run"),
+    }, " · "),
+    command and html.fill("<code>$</code>", html.shorten(text.command(command), 400))
+  )
+end
+
+---@param summary benchlua.Summary
+---@param results benchlua.Results
+---@return string
+function page.render(summary, results)
+  local view = views.new(summary, results)
+  local name, axis = html.shorten(summary.name, 200), scaling.axis(view)
+  local charts = axis and scaling.render(view, axis) or spread.render(view)
+  return html.fill(
+    PAGE,
+    name,
+    asset "page.css",
+    header(view, name),
+    {
+      answer.render(view),
+      html.section(axis and "Scaling" or "Distribution", charts and { charts, grid.render(view) }),
+      html.section("Measurements", points.render(view)),
+      html.section("Where the threads’ time went", shares.render(view)),
+      html.section("Inside one run", timeline.render(view)),
+      html.section("Setup", about.render(view)),
+    },
+    html.join(tables.map(RAW_FILES, function(file) return html.file(file) end), ", "),
+    asset "page.js"
   ).source
 end
 

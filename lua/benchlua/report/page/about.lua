@@ -1,0 +1,92 @@
+-- How the results came about: the machine, the plan, the script, and the command to repeat it.
+
+local cpulist = require "benchlua.base.cpulist"
+local format = require "benchlua.base.format"
+local html = require "benchlua.report.page.html"
+local reader = require "benchlua.results.reader"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local about = {}
+
+local LONGEST_FACT, LONGEST_SCRIPT = 2000, 40000
+
+---The recorded folder is taken now, and the seed is given anew.
+local DROPPED = { ["--out"] = true, ["--seed"] = true }
+
+local function repeat_command(experiment)
+  local script, words, index = experiment.script, { "benchlua" }, 1
+  while script.args[index] and script.args[index] ~= "--" do
+    local word = script.args[index]
+    if not DROPPED[word:match "^[^=]*"] then words[#words + 1] = word end
+    index = index + (DROPPED[word] and 2 or 1)
+  end
+  tables.append(words, { "--seed", experiment.seed })
+  table.move(script.args, index, #script.args, #words + 1, words)
+  return ("cd %s\n%s"):format(text.shell_word(script.cwd), text.command(words))
+end
+
+local function facts(rows)
+  local items = tables.map(rows, function(row)
+    if not row[2] or row[2] == "" then return nil end
+    return html.fill("<dt>$</dt><dd>$</dd>", row[1], html.shorten(row[2], LONGEST_FACT))
+  end)
+  return html.fill('<dl class="facts">$</dl>', items)
+end
+
+local function machine_facts(machine)
+  local allowed = ("%d (%s)"):format(#machine.cpus, cpulist.format(machine.cpus))
+  local narrowed = machine.online and machine.online > #machine.cpus
+  return facts {
+    { "Host", machine.host },
+    { "Processor", machine.cpu_model },
+    { "Allowed CPUs", narrowed and ("%s of %d"):format(allowed, machine.online) or allowed },
+    { "Cores", machine.cores },
+    { "Sockets", machine.sockets },
+    { "CPU quota", machine.quota and format.number(machine.quota) .. " CPUs" },
+    { "Governor", machine.governor },
+    { "Memory", machine.memory and format.bytes(machine.memory) },
+    { "Kernel", machine.kernel },
+  }
+end
+
+local function plan_facts(summary, experiment)
+  local plan = experiment.plan
+  return facts {
+    { "Objective", summary.objective.direction .. " " .. summary.objective.name },
+    { "Measured", (summary.ending:gsub("%.$", "")) },
+    { "Warm-up rounds", plan.warmup ~= 0 and plan.warmup },
+    { "Timeout", plan.timeout and format.time(plan.timeout) },
+    { "Collectors", table.concat(plan.collectors or {}, ", ") },
+    { "Variables set", table.concat(plan.env or {}, ", ") },
+    { "Seed", experiment.seed },
+    { "Script", experiment.script.path },
+    { "benchlua", experiment.version },
+  }
+end
+
+local function script_copy(results)
+  local source, name = reader.script(results), results.experiment.script.copy
+  if not source then return html.note("The copy of the script, %s, is missing.", name) end
+  local shown = html.shorten(source:gsub("\r\n", "\n"), LONGEST_SCRIPT)
+  return html.fill(
+    "<details open><summary>The script <small>$</small></summary>$</details>",
+    html.file(name),
+    html.pre(shown)
+  )
+end
+
+---@param view benchlua.View
+---@return benchlua.Content
+function about.render(view)
+  local experiment = view.results.experiment
+  return html.fill(
+    '<div class="pair"><div><h3>Machine</h3>$</div><div><h3>Experiment</h3>$</div></div>\n<h3>To repeat it</h3>$\n$',
+    machine_facts(experiment.machine),
+    plan_facts(view.summary, experiment),
+    html.pre(repeat_command(experiment)),
+    script_copy(view.results)
+  )
+end
+
+return about

@@ -1,0 +1,153 @@
+-- The top of the page: what to use, how sure that is, what limits it, and what went wrong.
+
+local format = require "benchlua.base.format"
+local html = require "benchlua.report.page.html"
+local reader = require "benchlua.results.reader"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local answer = {}
+
+local MOST_CARDS, MOST_LINES, MOST_WARNINGS, MOST_FAILURES = 4, 40, 20, 5
+local LONGEST_SENTENCE = 1000
+
+local function first(list, count) return table.move(list, 1, math.min(#list, count), 1, {}) end
+
+local function rest(list, shown, noun, file)
+  local more = #list - shown
+  return more > 0 and html.note("%s has %s.", file, text.count(more, "more " .. noun))
+end
+
+local function sentence(template, words)
+  return words and html.fill(template, html.shorten(words, LONGEST_SENTENCE)) or false
+end
+
+local function figure(name, value, interval)
+  local small = interval and html.fill(' <small title="95% interval">$</small>', interval)
+  return html.fill("<div><dt>$</dt><dd>$$</dd></div>", name, value, small)
+end
+
+local function key_figures(view, at)
+  local scale = view.summary.scale
+  local compared = at.speedup and #view.summary.points > 1
+  return html.fill('<dl class="figures">$</dl>', {
+    scale and figure(scale, view:value(at.params[scale])) or false,
+    compared and figure(
+      "Speedup",
+      format.number(at.speedup) .. "×",
+      view:interval(at.speedup ~= 1 and at.speedup_ci or nil, format.number)
+    ) or false,
+    figure(view.objective.title, view.objective.show(at.median), view:interval(at.ci)),
+    at.cpus_used and figure("CPUs used", ("%.2f"):format(at.cpus_used)) or false,
+  })
+end
+
+local function lagging_nodes(at)
+  local lags = tables.map(at.nodes or {}, function(node)
+    local words = node.lag and ("Node %s lags: %s"):format(node.name, node.lag)
+    return sentence('<p class="caveat">$</p>', words) or nil
+  end)
+  return first(lags, 3)
+end
+
+local function card(view, verdict)
+  local at = view.summary.points[verdict.point] or {}
+  local bottleneck, label = at.bottleneck or {}, view:label(verdict.params)
+  local second = bottleneck.second
+  return html.fill("<article>$</article>\n", {
+    label ~= "" and html.fill('<p class="eyebrow">$</p>', label),
+    sentence("<h2>$</h2>", verdict.headline),
+    at.median and key_figures(view, at) or false,
+    sentence('<p class="limit">$</p>', verdict.limit),
+    sentence("<p>$</p>", second and ("Next comes %s: %s."):format(second.limit, second.evidence)),
+    sentence("<p>$</p>", bottleneck.advice),
+    lagging_nodes(at),
+    tables.map(
+      verdict.caveats,
+      function(words) return sentence('<p class="caveat">$</p>', words) end
+    ),
+  })
+end
+
+local function line(view, verdict)
+  local words = tables.append({ verdict.limit }, verdict.caveats)
+  return html.fill(
+    "<dt>$</dt><dd>$ $</dd>",
+    view:label(verdict.params),
+    sentence("<b>$</b>", verdict.headline),
+    sentence("$", table.concat(words, " "))
+  )
+end
+
+local function verdicts(view)
+  local all = view.summary.answers
+  local as_cards = #all <= MOST_CARDS and #all or 1
+  local cards = tables.map(first(all, as_cards), function(one) return card(view, one) end)
+  local others = table.move(all, as_cards + 1, math.min(#all, MOST_LINES), 1, {})
+  local lines = tables.map(others, function(one) return line(view, one) end)
+  return {
+    html.fill('<div class="answers">$</div>', cards),
+    #lines > 0 and html.fill('<dl class="facts">$</dl>', lines),
+    rest(all, MOST_LINES, "answer", "summary.json"),
+  }
+end
+
+local function warnings(view)
+  local all = tables.map(view.summary.warnings, function(warning)
+    return warning.kind ~= "failed" and warning.text or nil -- failures have a box of their own
+  end)
+  if #all == 0 then return false end
+  local items = tables.map(
+    first(all, MOST_WARNINGS),
+    function(words) return sentence("<li>$</li>", words) end
+  )
+  return html.fill(
+    '<aside class="warning"><h3>$</h3><ul>$</ul>$</aside>\n',
+    text.count(#all, "warning"),
+    items,
+    rest(all, MOST_WARNINGS, "warning", "summary.json")
+  )
+end
+
+local function failure(view, kind)
+  local run = kind.first
+  local output = reader.error_output(view.results, run)
+  return html.fill(
+    "<p><b>$:</b> $ <small>first in run $, $ $</small></p>$",
+    text.count(kind.count, "run"),
+    sentence("$", kind.why),
+    run.run,
+    view:name(run.params),
+    #output > 0 and { "· ", html.file(run.dir .. "/stderr", "stderr") },
+    #output > 0 and html.pre(table.concat(output, "\n"))
+  )
+end
+
+local function failures(view)
+  local kinds, by_reason, count = {}, {}, 0
+  for _, run in ipairs(view.results.runs) do
+    if view.failed(run) then
+      local status = run.exit_code and ("%s with exit status %d"):format(run.status, run.exit_code)
+      local why = run.error or status or run.status
+      if not by_reason[why] then
+        by_reason[why] = { why = why, first = run, count = 0 }
+        kinds[#kinds + 1] = by_reason[why]
+      end
+      by_reason[why].count, count = by_reason[why].count + 1, count + 1
+    end
+  end
+  if count == 0 then return false end
+  return html.fill(
+    '<aside class="failure"><h3>$ of $ failed, and no statistic includes them</h3>$$</aside>\n',
+    count,
+    text.count(#view.results.runs, "run"),
+    tables.map(first(kinds, MOST_FAILURES), function(kind) return failure(view, kind) end),
+    rest(kinds, MOST_FAILURES, "reason", "runs.jsonl")
+  )
+end
+
+---@param view benchlua.View
+---@return benchlua.Content
+function answer.render(view) return { verdicts(view), failures(view), warnings(view) } end
+
+return answer

@@ -1,0 +1,149 @@
+-- The parts of a chart. Heights are pixels and widths are percentages, so that a chart fits any
+-- window while its text and its marks keep their size.
+
+local html = require "benchlua.report.page.html"
+local scale = require "benchlua.report.page.scale"
+local tables = require "benchlua.base.tables"
+
+local chart = {}
+
+---How many colours the style sheet has for series: the classes c1 to c6.
+chart.COLOURS = 6
+
+---The states of a thread, in the order in which they are stacked. A key is also a class.
+chart.STATES = {
+  { key = "running", label = "running" },
+  { key = "kernel", label = "in the kernel" },
+  { key = "queued", label = "waiting for a CPU" },
+  { key = "disk", label = "waiting for disk" },
+  { key = "futex", label = "on a futex" },
+  { key = "asleep", label = "asleep" },
+}
+
+---@param share number
+---@return string
+function chart.percent(share) return ("%.2f"):format(100 * share):gsub("%.?0+$", "") .. "%" end
+
+---@param entries {key: string, label: benchlua.Content}[] `key` is the class of the swatch
+---@return benchlua.Content
+function chart.legend(entries)
+  local items = tables.map(
+    entries,
+    function(entry) return html.fill('<li><i class="$"></i>$</li>', entry.key, entry.label) end
+  )
+  return #items > 0 and html.fill('<ul class="legend">$</ul>', items)
+end
+
+---The labels under a horizontal axis.
+---@param axis benchlua.Scale
+---@param unit string? to follow each number
+---@return benchlua.Markup
+function chart.ticks(axis, unit)
+  local labels = tables.map(axis.ticks, function(tick)
+    local label = scale.tick(tick) .. (unit and tick ~= 0 and " " .. unit or "")
+    return html.fill('<text x="$" y="15">$</text>', chart.percent(axis.at(tick)), label)
+  end)
+  return html.fill('<svg class="ticks" aria-hidden="true">$</svg>', labels)
+end
+
+---@param title benchlua.Content
+---@param detail benchlua.Content the unit, and the like
+---@return benchlua.Markup
+function chart.caption(title, detail)
+  return html.fill("<figcaption>$ <small>$</small></figcaption>", title, detail)
+end
+
+---@class benchlua.Plot
+---@field private x benchlua.Scale
+---@field private y benchlua.Scale
+---@field private marks benchlua.Markup[]
+local Plot = {}
+Plot.__index = Plot
+
+local HEIGHT = 230
+
+---@param x benchlua.Scale
+---@param y benchlua.Scale
+---@return benchlua.Plot
+function chart.plot(x, y) return setmetatable({ x = x, y = y, marks = {} }, Plot) end
+
+---@private
+function Plot:add(...) self.marks[#self.marks + 1] = html.fill(...) end
+
+---@private
+function Plot:left(x) return chart.percent(self.x.at(x)) end
+
+---@private
+function Plot:top(y) return HEIGHT * (1 - scale.clamp(self.y.at(y), -10, 10)) end
+
+---A line, cut off where it leaves the plot.
+---@param class string
+---@param points number[][] pairs of x and y
+function Plot:line(class, points)
+  local steps = tables.map(
+    points,
+    function(at) return ("%.1f %.1f"):format(1000 * self.x.at(at[1]), self:top(at[2])) end
+  )
+  if #steps < 2 then return end
+  self:add(
+    '<svg viewBox="0 0 1000 $" preserveAspectRatio="none"><path class="$" d="M$"/></svg>',
+    HEIGHT,
+    class,
+    table.concat(steps, " ")
+  )
+end
+
+---@param class string
+---@param x number
+---@param y number
+---@param tip string
+function Plot:dot(class, x, y, tip)
+  local template = '<circle class="$" cx="$" cy="$" r="4"><title>$</title></circle>'
+  self:add(template, class, self:left(x), self:top(y), tip)
+end
+
+---@param class string
+---@param x number
+---@param low number
+---@param high number
+function Plot:range(class, x, low, high)
+  local left = self:left(x)
+  local template = '<line class="range $" x1="$" x2="$" y1="$" y2="$"/>'
+  self:add(template, class, left, left, self:top(low), self:top(high))
+end
+
+---A labelled vertical line, if `x` is on the axis.
+---@param x number
+---@param label string
+function Plot:rule(x, label)
+  if x < self.x.low or x > self.x.high then return end
+  local left = self:left(x)
+  self:add('<line class="rule" x1="$" x2="$" y1="-4" y2="100%"/>', left, left)
+  self:add('<text class="$" x="$" y="-9">$</text>', self.x.at(x) > 0.9 and "end", left, label)
+end
+
+---@param title string
+---@param detail string
+---@param x_name string
+---@return benchlua.Markup
+function Plot:figure(title, detail, x_name)
+  local grid = tables.map(self.y.ticks, function(tick)
+    local top = self:top(tick)
+    local template = '<line x2="100%" y1="$" y2="$"/><text x="-12" y="$">$</text>'
+    return html.fill(template, top, top, top + 4, scale.tick(tick))
+  end)
+  return html.fill(
+    '<figure>$<div class="plot"><svg height="$" role="img" aria-label="$ by $">'
+      .. '<g class="grid">$</g>$</svg>$<p>$</p></div></figure>\n',
+    chart.caption(title, detail),
+    HEIGHT,
+    title,
+    x_name,
+    grid,
+    self.marks,
+    chart.ticks(self.x),
+    x_name
+  )
+end
+
+return chart

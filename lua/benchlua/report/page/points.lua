@@ -1,0 +1,121 @@
+-- The table of points.
+
+local chart = require "benchlua.report.page.chart"
+local format = require "benchlua.base.format"
+local html = require "benchlua.report.page.html"
+local tables = require "benchlua.base.tables"
+
+local points = {}
+
+local MOST_ROWS, MOST_METRICS = 256, 6
+
+local function speedup(at, _, fastest)
+  if not at.speedup then return nil end
+  local bar = '$×<span class="meter"><i style="width:$"></i></span>'
+  local share = fastest > 0 and math.max(0, at.speedup) / fastest or 0
+  return html.fill(bar, format.number(at.speedup), chart.percent(share))
+end
+
+local function runs(at)
+  return { at.n, at.failed > 0 and html.fill(' <span class="bad">+$ failed</span>', at.failed) }
+end
+
+local function bottleneck(at)
+  local found = at.bottleneck
+  return found and html.fill('<span title="$">$</span>', found.evidence, found.kind)
+end
+
+local function field(name, show)
+  return function(at) return at[name] and show(at[name]) end
+end
+
+---A column that is empty throughout is left out, as is a `relative` one with a single point.
+local COLUMNS = {
+  { cell = function(at, view) return at.median and view.objective.show(at.median) end },
+  {
+    title = "95% interval",
+    class = "soft",
+    cell = function(at, view) return view:interval(at.ci) end,
+  },
+  { title = "Speedup", relative = true, cell = speedup },
+  {
+    title = "95% interval",
+    class = "soft",
+    relative = true,
+    cell = function(at, view)
+      return at.speedup ~= 1 and view:interval(at.speedup_ci, format.number) or nil
+    end,
+  },
+  { title = "Efficiency", relative = true, cell = field("efficiency", format.percent) },
+  {
+    title = "CPUs used",
+    cell = field("cpus_used", function(used) return ("%.2f"):format(used) end),
+  },
+  { title = "Memory", cell = field("max_rss", format.bytes) },
+  { title = "Load got", cell = field("load", function(load) return ("%.0f%%"):format(load) end) },
+  { title = "Runs", cell = runs },
+  { title = "Bottleneck", class = "words", cell = bottleneck },
+}
+
+local function all_columns(view)
+  local columns = tables.map(view.axes, function(axis)
+    local _, numeric = view:values(view.summary.points, axis.name)
+    local function cell(at) return view:value(at.params[axis.name]) end
+    return { title = axis.name, class = numeric and "axis" or "axis words", cell = cell }
+  end)
+  local several = #view.summary.points > 1
+  tables.append(
+    columns,
+    tables.filter(COLUMNS, function(column) return several or not column.relative end)
+  )
+  local metrics = view.results.experiment.plan.metrics or {}
+  for _, name in ipairs(table.move(metrics, 1, MOST_METRICS, 1, {})) do
+    local function cell(at) return at.metrics[name] and format.number(at.metrics[name]) end
+    if name ~= view.summary.objective.name then
+      columns[#columns + 1] = { title = name, cell = cell }
+    end
+  end
+  return columns
+end
+
+local function cell(tag, class, content)
+  return html.fill("<$$>$</$>", tag, class and html.fill(' class="$"', class), content, tag)
+end
+
+---@param view benchlua.View
+---@return benchlua.Content
+function points.render(view)
+  local shown, note = view:some(view.summary.points, MOST_ROWS)
+  if #shown == 0 then return false end
+  local fastest, head, rows = 0, {}, tables.map(shown, function() return {} end)
+  for _, at in ipairs(shown) do
+    fastest = math.max(fastest, at.speedup or 0)
+  end
+  for _, column in ipairs(all_columns(view)) do
+    if tables.find(shown, function(at) return column.cell(at, view, fastest) end) then
+      head[#head + 1] = cell("th", column.class, column.title or view.objective.title)
+      for index, at in ipairs(shown) do
+        table.insert(rows[index], cell("td", column.class, column.cell(at, view, fastest) or "–"))
+      end
+    end
+  end
+  local marked = #shown > 1 and next(view.chosen) ~= nil
+  local body = tables.map(shown, function(at, index)
+    local row = marked and view.chosen[at] and '<tr class="chosen">$</tr>\n' or "<tr>$</tr>\n"
+    return html.fill(row, rows[index])
+  end)
+  return {
+    html.fill(
+      '<div class="scroll" tabindex="0"><table><thead><tr>$</tr></thead><tbody>$</tbody></table></div>',
+      head,
+      body
+    ),
+    html.note(
+      (#view:measured() > 0 and "Medians of the runs that succeeded." or "No run has a value.")
+        .. (marked and " A marked row is recommended." or "")
+    ),
+    note,
+  }
+end
+
+return points

@@ -1,0 +1,227 @@
+-- The objective and the speedup along a numeric axis, with a curve for each value of the others.
+
+local chart = require "benchlua.report.page.chart"
+local format = require "benchlua.base.format"
+local html = require "benchlua.report.page.html"
+local point = require "benchlua.base.point"
+local scale = require "benchlua.report.page.scale"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local thin = require "benchlua.report.page.thin"
+
+local scaling = {}
+
+local MOST_POINTS, MOST_DOTS, MOST_DOTS_A_POINT = 64, 1200, 30
+
+---The axis to draw along: the scale axis, or else the first with several numbers.
+---@param view benchlua.View
+---@return string?
+function scaling.axis(view)
+  local measured = view:measured()
+  local axis = tables.find(view.axes, function(candidate)
+    local values, numeric = view:values(measured, candidate.name)
+    return numeric and #values > 1
+  end)
+  return axis and axis.name
+end
+
+local function curves_along(view, axis)
+  local groups, laws = view:groups(view:measured(), axis), {}
+  for _, law in ipairs(axis == view.summary.scale and view.summary.scaling or {}) do
+    laws[point.key(law.params)] = law
+  end
+  local curves, notes = thin.evenly(groups, chart.COLOURS), {}
+  if #curves < #groups then notes[1] = ("%d of %d curves are drawn."):format(#curves, #groups) end
+  local thinned = false
+  for index, curve in ipairs(curves) do
+    table.sort(curve.points, function(a, b) return a.params[axis] < b.params[axis] end)
+    thinned = thinned or #curve.points > MOST_POINTS
+    local law = laws[curve.key] or {}
+    curve.baseline = tables.find(
+      curve.points,
+      function(at) return at.params[axis] == law.baseline end
+    )
+    curve.class, curve.usl, curve.points =
+      "c" .. index, law.usl, view:some(curve.points, MOST_POINTS)
+  end
+  if thinned then
+    notes[#notes + 1] = ("A curve shows up to %d of its points."):format(MOST_POINTS)
+  end
+  return curves, notes
+end
+
+---Pairs of a count and what `formula` makes of it, close enough to look smooth on either scale.
+local function trace(x, formula)
+  local path = {}
+  for step = 0, x.low > 0 and 48 or -1 do
+    local count = x.low * (x.high / x.low) ^ (step / 48)
+    local value = formula(count)
+    if value > 0 and value < math.huge then path[#path + 1] = { count, value } end
+  end
+  return path
+end
+
+local function fitted(view, usl, count)
+  local throughput = usl.lambda
+    * count
+    / (1 + usl.sigma * (count - 1) + usl.kappa * count * (count - 1))
+  return view.summary.objective.direction == "maximize" and throughput or 1 / throughput
+end
+
+local function vertical(low, high)
+  if low > 0 and high > 25 * low then return scale.log(low, high), ", log scale" end
+  return scale.linear(math.min(0, low), math.max(0, high), 6), ""
+end
+
+local function mark_machine(plot, machine)
+  local cpus = #machine.cpus
+  local cores = machine.cores or cpus
+  plot:rule(cores, text.count(cores, machine.cores and "core" or "CPU"))
+  if cpus > cores then plot:rule(cpus, text.count(cpus, "CPU")) end
+end
+
+---`read` gives a point's value, its interval, and its tooltip.
+local function draw_curve(plot, sweep, curve, read)
+  local points = tables.filter(curve.points, read)
+  plot:line(
+    curve.class,
+    tables.map(points, function(at) return { at.params[sweep.axis], (read(at)) } end)
+  )
+  for _, at in ipairs(points) do
+    local x, value, interval, tip = at.params[sweep.axis], read(at)
+    if interval then plot:range(curve.class, x, interval[1], interval[2]) end
+    plot:dot(curve.class .. (sweep.view.chosen[at] and " chosen" or ""), x, value, tip)
+  end
+end
+
+local function objective_figure(sweep)
+  local view, low, high = sweep.view, math.huge, -math.huge
+  for _, at in ipairs(sweep.points) do
+    for _, value in ipairs(at.values) do
+      low, high = math.min(low, value), math.max(high, value)
+    end
+  end
+  local unit, factor = scale.unit(view.objective.unit, high)
+  local y, kind = vertical(low * factor, high * factor)
+  local plot = chart.plot(sweep.x, y)
+  if sweep.counts then mark_machine(plot, view.results.experiment.machine) end
+  for _, curve in ipairs(sweep.curves) do
+    if curve.usl then
+      local function law(count) return factor * fitted(view, curve.usl, count) end
+      plot:line("fit " .. curve.class, trace(sweep.x, law))
+    end
+    for _, at in ipairs(curve.points) do
+      local values = tables.append({}, at.values)
+      table.sort(values)
+      for _, value in ipairs(thin.evenly(values, sweep.dots)) do
+        local tip = "one run: " .. view.objective.show(value)
+        plot:dot("single " .. curve.class, at.params[sweep.axis], value * factor, tip)
+      end
+    end
+    draw_curve(
+      plot,
+      sweep,
+      curve,
+      function(at)
+        return at.median * factor, at.ci and { at.ci[1] * factor, at.ci[2] * factor }, view:tip(at)
+      end
+    )
+  end
+  local detail = (unit and unit .. ", " or "") .. view.better .. kind
+  return plot:figure(view.objective.title, detail, sweep.axis)
+end
+
+local function speedup_figure(sweep)
+  local view, low, high = sweep.view, math.huge, -math.huge
+  for _, at in ipairs(sweep.points) do
+    local interval = at.speedup_ci or { at.speedup, at.speedup }
+    low, high = math.min(low, interval[1] or low), math.max(high, interval[2] or high)
+  end
+  if low > high then return false end
+  local y, kind = vertical(low, high * 1.1)
+  local plot, against = chart.plot(sweep.x, y), "the first point"
+  if sweep.counts then
+    mark_machine(plot, view.results.experiment.machine)
+    plot:line("ideal", trace(sweep.x, function(count) return count / sweep.x.low end))
+    against = "the smallest count"
+  elseif view.summary.scale then
+    against = "the fewest " .. view.summary.scale
+  end
+  local power = view.summary.objective.direction == "maximize" and 1 or -1
+  for _, curve in ipairs(sweep.curves) do
+    if curve.usl and curve.baseline then
+      local function law(count)
+        return (fitted(view, curve.usl, count) / curve.baseline.median) ^ power
+      end
+      plot:line("fit " .. curve.class, trace(sweep.x, law))
+    end
+    draw_curve(plot, sweep, curve, function(at)
+      if not at.speedup then return nil end
+      local interval = view:interval(at.speedup_ci, format.number)
+      local tip = ("%s: %s×"):format(view:name(at.params), format.number(at.speedup))
+      return at.speedup,
+        at.speedup_ci,
+        interval and ("%s (95%% interval %s)"):format(tip, interval) or tip
+    end)
+  end
+  return plot:figure("Speedup", "× against " .. against .. kind, sweep.axis)
+end
+
+local function legend(sweep)
+  local function any(list, field)
+    return tables.find(list, function(item) return item[field] end)
+  end
+  local entries = tables.map(
+    sweep.curves,
+    function(curve)
+      return curve.label ~= "" and { key = "dot " .. curve.class, label = curve.label } or nil
+    end
+  )
+  local marks = {
+    { key = "single", label = "one run", shown = true },
+    { key = "range", label = "95% interval", shown = any(sweep.points, "ci") },
+    { key = "ring", label = "recommended", shown = next(sweep.view.chosen) },
+    { key = "fit", label = "fitted law", shown = any(sweep.curves, "usl") },
+    { key = "ideal", label = "ideal", shown = sweep.counts and sweep.x.low > 0 },
+  }
+  return chart.legend(
+    tables.append(entries, tables.filter(marks, function(mark) return mark.shown end))
+  )
+end
+
+---@param view benchlua.View
+---@param axis string
+---@return benchlua.Content
+function scaling.render(view, axis)
+  local curves, notes = curves_along(view, axis)
+  local points = {}
+  for _, curve in ipairs(curves) do
+    tables.append(points, curve.points)
+  end
+  local sweep = {
+    view = view,
+    axis = axis,
+    curves = curves,
+    points = points,
+    counts = axis == view.summary.scale,
+    x = scale.swept((view:values(view:measured(), axis))),
+    dots = math.min(MOST_DOTS_A_POINT, MOST_DOTS // #points),
+  }
+  if tables.find(points, function(at) return #at.values > sweep.dots end) then
+    notes[#notes + 1] = ("Up to %d runs of a point are drawn, its extremes among them."):format(
+      sweep.dots
+    )
+  end
+  local laws = tables.map(curves, function(curve)
+    local label = curve.label ~= "" and html.fill("<b>$.</b> ", curve.label)
+    return curve.usl and html.fill("<p>$$</p>", label, curve.usl.words)
+  end)
+  return {
+    legend(sweep),
+    html.fill('<div class="pair">$$</div>', objective_figure(sweep), speedup_figure(sweep)),
+    laws,
+    html.note(notes[1] and table.concat(notes, " ")),
+  }
+end
+
+return scaling

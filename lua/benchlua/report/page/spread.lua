@@ -1,0 +1,113 @@
+-- The points' distributions, one above the other on a common axis.
+
+local chart = require "benchlua.report.page.chart"
+local html = require "benchlua.report.page.html"
+local scale = require "benchlua.report.page.scale"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local spread = {}
+
+local MOST_POINTS = 40
+
+---With more runs than this, a point gets a histogram in place of a dot for each.
+local MOST_DOTS = 50
+
+local BINS, TALLEST = 80, 34
+
+local function dots(view, at, place)
+  return tables.map(
+    at.values,
+    function(value, index)
+      return html.fill(
+        '<circle class="single" cx="$" cy="$" r="4"><title>one run: $</title></circle>',
+        chart.percent(place(value)),
+        14 + index * 7 % 18,
+        view.objective.show(value)
+      )
+    end
+  )
+end
+
+local function histogram(view, at, place)
+  local bins, fullest = {}, 0
+  for _, value in ipairs(at.values) do
+    local index = scale.clamp(math.floor(place(value) * BINS), 0, BINS - 1)
+    local bin = bins[index] or { value, value, count = 0 }
+    if value < bin[1] then bin[1] = value end
+    if value > bin[2] then bin[2] = value end
+    bins[index], bin.count = bin, bin.count + 1
+    if bin.count > fullest then fullest = bin.count end
+  end
+  local bars = {}
+  for index = 0, BINS - 1 do
+    local bin = bins[index]
+    if bin then
+      local height = math.max(2, TALLEST * bin.count // fullest) -- a lone outlier stays visible
+      bars[#bars + 1] = html.fill(
+        '<rect x="$%" y="$" width="1.1%" height="$"><title>$: $</title></rect>',
+        100 * index / BINS,
+        TALLEST + 2 - height,
+        height,
+        text.count(bin.count, "run"),
+        bin[1] == bin[2] and view.objective.show(bin[1]) or view:interval(bin)
+      )
+    end
+  end
+  return bars
+end
+
+local function row(view, at, place)
+  local function left(value) return chart.percent(place(value)) end
+  return html.fill(
+    '<div class="row spread c1"><b>$</b><svg role="img" aria-label="$">$$'
+      .. '<circle cx="$" cy="44" r="4"><title>$</title></circle></svg></div>\n',
+    view:name(at.params),
+    view:tip(at),
+    (#at.values > MOST_DOTS and histogram or dots)(view, at, place),
+    at.ci
+      and html.fill(
+        '<line class="range" x1="$" x2="$" y1="44" y2="44"/>',
+        left(at.ci[1]),
+        left(at.ci[2])
+      ),
+    left(at.median),
+    view:tip(at)
+  )
+end
+
+---@param view benchlua.View
+---@return benchlua.Content
+function spread.render(view)
+  local shown, note = view:some(view:measured(), MOST_POINTS)
+  if #shown == 0 then return false end
+  local low, high = math.huge, -math.huge
+  for _, at in ipairs(shown) do
+    for _, value in ipairs(at.values) do
+      if value < low then low = value end
+      if value > high then high = value end
+    end
+  end
+  local unit, factor = scale.unit(view.objective.unit, high)
+  local wide = low > 0 and high > 25 * low
+  local axis = wide and scale.log(low * factor, high * factor)
+    or scale.linear(low * factor, high * factor, 6)
+  local function place(value) return axis.at(value * factor) end
+  local legend = { { key = "single c1", label = "runs" }, { key = "dot c1", label = "median" } }
+  if tables.find(shown, function(at) return at.ci end) then
+    legend[3] = { key = "range c1", label = "its 95% interval" }
+  end
+  return html.fill(
+    '<figure>$$$<div class="row">$</div>$</figure>',
+    chart.caption(
+      view.objective.title,
+      { unit and unit .. ", " or false, view.better, wide and ", log scale" }
+    ),
+    chart.legend(legend),
+    tables.map(shown, function(at) return row(view, at, place) end),
+    chart.ticks(axis, unit),
+    note
+  )
+end
+
+return spread

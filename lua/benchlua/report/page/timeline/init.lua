@@ -1,0 +1,118 @@
+-- The point chooser, and a panel with one run of each point.
+
+local format = require "benchlua.base.format"
+local html = require "benchlua.report.page.html"
+local point = require "benchlua.base.point"
+local run_view = require "benchlua.report.page.timeline.run"
+local scale = require "benchlua.report.page.scale"
+local tables = require "benchlua.base.tables"
+
+local timeline = {}
+
+local MOST_POINTS = 256
+
+---Bytes for all panels. Many points get coarser charts, and those that still do not fit, none.
+local BUDGET, SMALLEST_PANEL, LARGEST_PANEL = 1400000, 60000, 500000
+
+---A point's median run, or its last failed one if it has no other.
+local function runs_to_show(view)
+  local by_number, failed, shown = {}, {}, {}
+  for _, run in ipairs(view.results.runs) do
+    by_number[run.run] = run
+    if view.failed(run) and run.wall then failed[point.key(run.params)] = run end
+  end
+  for _, at in ipairs(view.summary.points) do
+    shown[at] = by_number[at.median_run] or next(failed) and failed[point.key(at.params)]
+  end
+  return shown
+end
+
+---Recommended points, then both ends, then ever finer between: any first part covers the sweep.
+local function by_priority(view, points)
+  local order, taken = {}, {}
+  local function take(at)
+    order[#order + 1] = not taken[at] and at or nil
+    taken[at] = true
+  end
+  for _, at in ipairs(points) do
+    if view.chosen[at] then take(at) end
+  end
+  take(points[1])
+  take(points[#points])
+  for power = 8, 0, -1 do
+    for index = 1, #points, 1 << power do
+      take(points[index])
+    end
+  end
+  return order
+end
+
+local function introduction(view, at, run)
+  local found = at.bottleneck
+  local measures = html.join({
+    run.wall and format.time(run.wall) .. " wall" or false,
+    run.user and format.time(run.user) .. " user" or false,
+    run.sys and format.time(run.sys) .. " system" or false,
+    run.cpus and "on CPUs " .. html.shorten(run.cpus, 60) or false,
+  }, ", ")
+  return {
+    html.fill(
+      "<p><b>Run $</b>, $ of $: $.</p>",
+      run.run,
+      run.status == "ok" and "the median run" or "the last failed run",
+      view:name(at.params),
+      measures
+    ),
+    found and html.fill(
+      '<p><span class="kind">$</span> $. $</p>',
+      found.kind,
+      (found.evidence:gsub("^%l", string.upper)),
+      found.advice
+    ) or false,
+  }
+end
+
+---@param view benchlua.View
+---@return benchlua.Content
+function timeline.render(view)
+  local runs = runs_to_show(view)
+  local candidates = tables.filter(view.summary.points, function(at) return runs[at] end)
+  if #candidates == 0 then return false end
+  local points = view:some(candidates, MOST_POINTS)
+  local order, bodies, spent = by_priority(view, points), {}, 0
+  local bytes = scale.clamp(BUDGET // #points, SMALLEST_PANEL, LARGEST_PANEL)
+  for _, at in ipairs(order) do
+    local body =
+      html.source { introduction(view, at, runs[at]), run_view.render(view, at, runs[at], bytes) }
+    spent = spent + #body
+    if spent > BUDGET and at ~= order[1] then break end
+    bodies[at] = html.trusted(body)
+  end
+
+  local options, panels = {}, {}
+  for _, at in ipairs(tables.filter(points, function(at) return bodies[at] end)) do
+    local id, first = "run-" .. runs[at].run, at == order[1]
+    local name = view:name(at.params)
+      .. (view.chosen[at] and #points > 1 and " (recommended)" or "")
+    options[#options + 1] =
+      html.fill('<option value="$"$>$</option>', id, first and " selected", name)
+    panels[#panels + 1] =
+      html.fill('<div class="panel" id="$"$>$</div>\n', id, not first and " hidden", bodies[at])
+  end
+  return {
+    #options > 1
+      and html.fill(
+        '<label class="chooser" hidden>Point <select autocomplete="off">$</select></label>\n',
+        options
+      ),
+    panels,
+    #panels < #candidates
+      and html.note(
+        "To keep this page small, it holds %d of %d points. In summary.json, median_run names each one’s folder under runs/.",
+        #panels,
+        #candidates
+      ),
+  }
+end
+
+return timeline

@@ -1,0 +1,153 @@
+-- What every section of the page needs: the data, and the same words for the same things.
+
+local html = require "benchlua.report.page.html"
+local point = require "benchlua.base.point"
+local tables = require "benchlua.base.tables"
+local thin = require "benchlua.report.page.thin"
+local words = require "benchlua.analysis.words"
+
+local view = {}
+
+local MEASURES = {
+  wall = { title = "Wall time", unit = "s" },
+  user = { title = "User time", unit = "s" },
+  sys = { title = "System time", unit = "s" },
+  max_rss = { title = "Peak memory", unit = "bytes" },
+}
+
+local LONGEST_VALUE, LONGEST_LABEL = 72, 120
+
+---@class benchlua.View
+---@field summary benchlua.Summary
+---@field results benchlua.Results
+---@field axes benchlua.Axis[]
+---@field objective {title: string, unit: string?, show: fun(value: number): string}
+---@field better string "lower is better"
+---@field chosen table<benchlua.Point, true> the points that the answers recommend
+local View = {}
+View.__index = View
+
+---@param summary benchlua.Summary
+---@param results benchlua.Results
+---@return benchlua.View
+function view.new(summary, results)
+  local name = summary.objective.name
+  local function show(value) return words.value(summary.objective, value) end
+  local recommended = tables.map(
+    summary.answers,
+    function(answer) return summary.points[answer.point] end
+  )
+  return setmetatable({
+    summary = summary,
+    results = results,
+    axes = results.experiment.plan.axes,
+    objective = tables.merge(MEASURES[name] or { title = name }, { show = show }),
+    better = summary.objective.direction == "maximize" and "higher is better" or "lower is better",
+    chosen = tables.set(recommended),
+  }, View)
+end
+
+---A run that Ctrl-C cut short is neither a result nor a failure.
+---@param run benchlua.Run
+---@return boolean
+function View.failed(run) return run.status ~= "ok" and run.status ~= "interrupted" end
+
+---One value of an axis.
+---@param value benchlua.Value?
+---@return string
+function View:value(value)
+  return value == nil and "" or html.shorten(point.text(value), LONGEST_VALUE)
+end
+
+---"threads 4, load 30"; empty when there is no axis.
+---@param params benchlua.Params
+---@param without string? an axis to leave out
+---@return string
+function View:label(params, without)
+  local axes = tables.filter(self.axes, function(axis) return axis.name ~= without end)
+  return html.shorten(point.label(params, axes), LONGEST_LABEL)
+end
+
+---Like `label`, but never empty.
+---@param params benchlua.Params
+---@return string
+function View:name(params)
+  local label = self:label(params)
+  return label ~= "" and label or html.shorten(self.summary.name, LONGEST_LABEL)
+end
+
+---"3.99 s – 4.05 s" is spelled "3.99 – 4.05 s".
+---@param interval benchlua.Interval?
+---@param show (fun(value: number): string)? default: as the objective
+---@return string?
+function View:interval(interval, show)
+  if not interval then return nil end
+  show = show or self.objective.show
+  local low, high = show(interval[1]), show(interval[2])
+  local number, unit = low:match "^(%S+)( .*)$"
+  return (unit and high:sub(-#unit) == unit and number or low) .. " – " .. high
+end
+
+---A point's median and its interval, as a tooltip says them.
+---@param at benchlua.Point
+---@return string
+function View:tip(at)
+  local interval = at.ci and (" (95%% interval %s)"):format(self:interval(at.ci)) or ""
+  return ("%s: median %s%s"):format(self:name(at.params), self.objective.show(at.median), interval)
+end
+
+---At most about `limit` of `points`, in their order: recommended ones, and an even spread.
+---@param points benchlua.Point[]
+---@param limit integer
+---@return benchlua.Point[]
+---@return benchlua.Content note on what was left out
+function View:some(points, limit)
+  if #points <= limit then return points, false end
+  local chosen = tables.filter(points, function(at) return self.chosen[at] end)
+  chosen = thin.evenly(chosen, limit // 2)
+  local kept = tables.merge(tables.set(chosen), tables.set(thin.evenly(points, limit - #chosen)))
+  local shown = tables.filter(points, function(at) return kept[at] end)
+  return shown, html.note("%d of %d points are shown; summary.json has them all.", #shown, #points)
+end
+
+---Splits points by every axis but one.
+---@param points benchlua.Point[]
+---@param along string
+---@return {key: string, label: string, points: benchlua.Point[]}[]
+function View:groups(points, along)
+  local groups, by_key = {}, {}
+  for _, at in ipairs(points) do
+    local key = point.key(at.params, along)
+    if not by_key[key] then
+      by_key[key] = { key = key, label = self:label(at.params, along), points = {} }
+      groups[#groups + 1] = by_key[key]
+    end
+    table.insert(by_key[key].points, at)
+  end
+  return groups
+end
+
+---The values that an axis has among `points`, each once: ascending if all are numbers.
+---@param points benchlua.Point[]
+---@param name string
+---@return benchlua.Value[]
+---@return boolean numeric
+function View:values(points, name)
+  local values, seen, numeric = {}, {}, true
+  for _, at in ipairs(points) do
+    local value = at.params[name]
+    numeric = numeric and type(value) == "number"
+    if value ~= nil and not seen[value] then
+      seen[value], values[#values + 1] = true, value
+    end
+  end
+  if numeric then table.sort(values) end
+  return values, numeric
+end
+
+---@return benchlua.Point[] # those with a median
+function View:measured()
+  return tables.filter(self.summary.points, function(at) return at.median end)
+end
+
+return view
