@@ -22,6 +22,7 @@ local ODD_RUN, CLUSTER_GAP, TREND = 0.1, 0.05, 0.03
 ---@param goal benchlua.Objective
 ---@return benchlua.Spread[] # of the points with enough runs to show a pattern
 function patterns.spreads(samples, goal)
+  ---@type benchlua.Spread[]
   local spreads = tables.map(samples, function(sample)
     if sample.point.n < 3 or sample.median == 0 then return nil end
     local function loss(value) return objective.loss(goal, value, sample.median) end
@@ -64,7 +65,7 @@ end
 ---@return number[]? low
 ---@return number[]? high
 function patterns.clusters(spread)
-  local values, median = spread.sample.sorted, spread.sample.median
+  local values, median = spread.sample.sorted, assert(spread.sample.median)
   local n, total, squares = #values, 0, 0
   if n < 10 then return nil end
   for _, value in ipairs(values) do

@@ -17,12 +17,14 @@ function words.value(goal, value)
   return show(value)
 end
 
----"1 thread", "4 ranks"; "n = 4" when the axis's name is no plural.
+---"1 thread", "4 ranks"; "n = 4" when the axis's name is no plain plural.
 ---@param axis string
 ---@param count number
 ---@return string
 function words.count(axis, count)
-  local one = axis:match "^(%a+ss)es$" or axis:match "^(%a+[^s])s$"
+  local one = axis:match "^(%a+ss)es$"
+    or axis:match "^(%a+[^hix]e)s$"
+    or axis:match "^(%a+[^eisu])s$"
   if not one then return ("%s = %s"):format(axis, point.text(count)) end
   return ("%s %s"):format(point.text(count), count == 1 and one or axis)
 end

@@ -40,13 +40,13 @@ function objective.as_good(goal, value, reference)
   return objective.loss(goal, value, reference) <= objective.TOLERANCE + 1e-12
 end
 
----@generic T: {median: number}
+---@generic T
 ---@param goal benchlua.Objective
----@param candidates T[] the cheapest first
+---@param candidates T[] each with a `median`, the cheapest first
 ---@return T? best
 ---@return T? recommended the first that is as good as the best
 function objective.choose(goal, candidates)
-  local best = candidates[1]
+  local best = candidates[1] --[[@as table]]
   for _, candidate in ipairs(candidates) do
     if objective.loss(goal, candidate.median, best.median) < 0 then best = candidate end
   end

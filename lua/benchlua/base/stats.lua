@@ -53,9 +53,7 @@ function stats.interval(sorted)
   return rank > 0 and { sorted[rank], sorted[#sorted + 1 - rank] } or nil
 end
 
----@class benchlua.Estimate
----@field median number?
----@field ci benchlua.Interval?
+---@alias benchlua.Estimate {median: number?, ci: benchlua.Interval?}
 
 ---The ratio of two positive medians. Its interval joins theirs as independent errors add: each
 ---end is the root of the summed squares of the two distances, in logarithms, that push that way.

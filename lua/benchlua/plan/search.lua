@@ -8,11 +8,11 @@ local tables = require "benchlua.base.tables"
 
 local search = {}
 
----Steps after the survey.
-local REFINEMENTS = 3
+---The most steps after the survey, and the most counts that they try in all.
+local REFINEMENTS, MOST_NEW = 3, 4
 
 ---Two counts whose ratio is under this have nothing between them that is worth a try.
-local NARROW = 1.2
+local NARROW = 1.25
 
 ---@class benchlua.SearchRecord one combination of the other axes, as state.json holds it
 ---@field params benchlua.Params the other axes
@@ -94,41 +94,54 @@ local function gain(goal, from, to)
   return gained, gained / math.log(to.count / from.count)
 end
 
----The most that a count between tried[index] and the next could gain on `best`, if the curve only
----bends downward: it stays below the slopes that lead into the gap from either side.
-local function headroom(goal, tried, index, best)
+---What the gap after tried[index] can hide. A curve that only bends downward stays below the
+---slopes that lead into the gap from either side. With no slope to go by, anything may be there.
+---@return number earliest the least count that could be as good as `best`
+---@return number peak the count at which those slopes meet
+---@return number headroom the most that it could gain on `best`
+local function prospect(goal, tried, index, best)
   local low, high = tried[index], tried[index + 1]
   local low_gain, high_gain = gain(goal, best, low), gain(goal, best, high)
-  if not (low_gain and high_gain) then return math.huge end
+  local width = math.log(high.count / low.count)
+  if not (low_gain and high_gain) then
+    return low.count, low.count * math.exp(width / 2), math.huge
+  end
   local rise = select(2, gain(goal, tried[index - 1], low)) or 1
-  local fall = select(2, gain(goal, high, tried[index + 2])) or 0
-  local half = math.log(high.count / low.count) / 2
-  return math.min(low_gain + rise * half, high_gain - fall * half)
+  -- Nothing lies beyond the range: a curve that has stopped rising may be falling steeply.
+  local turned = high_gain < low_gain + objective.TOLERANCE
+  local fall = select(2, gain(goal, high, tried[index + 2])) or turned and -1 or 0
+  local climb = rise > 0 and math.max(0, -objective.TOLERANCE - low_gain) / rise or 0
+  local meet = rise > fall and (high_gain - fall * width - low_gain) / (rise - fall) or width / 2
+  -- A count right beside a measured one would only measure the noise.
+  meet = math.max(0.2 * width, math.min(meet, 0.8 * width))
+  local headroom = math.min(low_gain + rise * meet, high_gain - fall * (width - meet))
+  return low.count * math.exp(climb), low.count * math.exp(meet), headroom
 end
 
----New counts: one below the recommended, which might do as well with less, and one on each side
----of the best where a peak could hide.
+---A count worth trying in the gap after tried[index]: where a peak could hide beside the best, or
+---where a clearly smaller count than the recommended one might do as well.
+local function probe(goal, tried, index, best, recommended)
+  local low, high = tried[index], tried[index + 1]
+  if high.count - low.count < 2 or high.count < NARROW * low.count then return nil end
+  local earliest, peak, headroom = prospect(goal, tried, index, best)
+  local count
+  if (low == best or high == best) and headroom > objective.TOLERANCE then
+    count = peak
+  elseif high == recommended and high.count >= NARROW * earliest then
+    count = math.max(math.sqrt(1.0 * low.count * high.count), earliest)
+  end
+  return count and math.max(low.count + 1, math.min(math.floor(count + 0.5), high.count - 1))
+end
+
 ---@private
 function Search:refine(record)
-  local goal = self.experiment.plan.objective
   local tried, best, recommended = self:standing(record)
-  local counts = {}
+  local left, counts = MOST_NEW - (#tried - #record.steps[1]), json.list {}
   for index = 1, best and #tried - 1 or 0 do
-    local low, high = tried[index], tried[index + 1]
-    local wide = high.count - low.count > 1 and high.count > NARROW * low.count
-    local at_peak = low == best or high == best
-    if
-      wide
-      and (
-        high == recommended
-        or at_peak and headroom(goal, tried, index, best) > objective.TOLERANCE
-      )
-    then
-      local middle = math.floor(math.sqrt(1.0 * low.count * high.count) + 0.5)
-      counts[#counts + 1] = math.max(low.count + 1, math.min(middle, high.count - 1))
-    end
+    local count = probe(self.experiment.plan.objective, tried, index, best, recommended)
+    if #counts < left then counts[#counts + 1] = count end
   end
-  return json.list(counts)
+  return counts
 end
 
 ---The points of the next step; none when the search has narrowed down all it can.

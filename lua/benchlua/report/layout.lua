@@ -1,10 +1,20 @@
 -- Text that fits the screen: paragraphs, and tables that give up columns when they must.
 
+local point = require "benchlua.base.point"
 local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
 local layout = {}
+
+---What a cell shows when there is no value.
+layout.ABSENT = "–"
+
+local TITLE_WIDTH = 16
+local NARROW_GAP, WIDE_GAP = 2, 3
+
+---Names of rows this short always stay in the table, whatever other columns must go.
+local SHORT_NAMES = 18
 
 ---Code points that take two columns: East Asian scripts and emoji.
 local WIDE = {
@@ -45,19 +55,15 @@ local function cut(line, width)
   return line, ""
 end
 
----Any text as one harmless line of `width` columns at most.
+---Any text as a harmless title of a column.
 ---@param value any
----@param width integer
 ---@return string
-function layout.clip(value, width)
+function layout.title(value)
   local line = text.line(value)
-  return layout.width(line) <= width and line or cut(line, width - 1) .. "…"
+  return layout.width(line) <= TITLE_WIDTH and line or cut(line, TITLE_WIDTH - 1) .. "…"
 end
 
----@param line string
----@param style string? a key of STYLES; nil leaves the line as it is
----@return string
-function layout.paint(line, style)
+local function paint(line, style)
   return style and line ~= "" and ("\27[%sm%s\27[0m"):format(STYLES[style], line) or line
 end
 
@@ -70,7 +76,7 @@ function layout.paragraph(value, options)
   for rest in screen.wrap(text.line(value), indent):gmatch "[^\n]+" do
     repeat
       local line, over = cut(rest, screen.WIDTH)
-      lines[#lines + 1] = layout.paint(line, options and options.style) .. "\n"
+      lines[#lines + 1] = paint(line, options and options.style) .. "\n"
       rest = indent .. over
     until over == ""
   end
@@ -92,42 +98,34 @@ local function column_width(column)
   return width
 end
 
-local NARROW_GAP, WIDE_GAP = 2, 3
-
 ---Columns of the screen that a table would leave free; negative if it is too wide.
----@param columns benchlua.Column[]
----@return integer
-function layout.room(columns)
-  local room = screen.WIDTH + NARROW_GAP
+local function room(columns)
+  local free = screen.WIDTH + NARROW_GAP
   for _, column in ipairs(columns) do
-    room = room - column_width(column) - NARROW_GAP
+    free = free - column_width(column) - NARROW_GAP
   end
-  return room
+  return free
 end
 
 local function fitting(columns)
   local spares = tables.filter(columns, function(column) return column.spare end)
   table.sort(spares, function(a, b) return a.spare < b.spare end)
   for _, spare in ipairs(spares) do
-    if layout.room(columns) >= 0 then break end
+    if room(columns) >= 0 then break end
     columns = tables.filter(columns, function(column) return column ~= spare end)
   end
   return columns
 end
 
----@param columns benchlua.Column[]
----@param colour boolean?
----@return string
-function layout.table(columns, colour)
+local function aligned(columns, colour)
   columns = fitting(columns)
-  local gap = (" "):rep(layout.room(columns) >= #columns - 1 and WIDE_GAP or NARROW_GAP)
+  local gap = (" "):rep(room(columns) >= #columns - 1 and WIDE_GAP or NARROW_GAP)
   local widths, lines = tables.map(columns, column_width), {}
   for row = 0, #columns[1].cells do
     local cells = tables.map(columns, function(column, index)
       local cell = column.cells[row] or column.title
       local padding = (" "):rep(widths[index] - layout.width(cell))
-      cell =
-        layout.paint(cell, colour and (row == 0 and "bold" or (column.styles or {})[row]) or nil)
+      cell = paint(cell, colour and (row == 0 and "bold" or (column.styles or {})[row]) or nil)
       return column.left and cell .. padding or padding .. cell
     end)
     lines[row + 1] = table.concat(cells, gap):gsub(" +$", "") .. "\n"
@@ -135,28 +133,36 @@ function layout.table(columns, colour)
   return table.concat(lines)
 end
 
----Puts the columns that name the rows before the others. Names too long for that are listed above
----the table instead, and the rows get their numbers.
----@param names benchlua.Column[]
----@param labels string[] each row's whole name, as plain text
+local function axis_column(axis, rows)
+  local column = { title = layout.title(axis.name), cells = {} }
+  for row, params in ipairs(rows) do
+    local value = params[axis.name]
+    column.cells[row] = value == nil and layout.ABSENT or text.line(point.text(value))
+    column.left = column.left or type(value) ~= "number"
+  end
+  return column
+end
+
+---A table with a row for each point, which begins with its parameters. If those would cost more
+---than the first spare column, they are listed above the table instead, and the rows are numbered.
+---@param rows benchlua.Params[]
+---@param axes benchlua.Axis[]
 ---@param columns benchlua.Column[]
 ---@param colour boolean?
 ---@return string
-function layout.named_table(names, labels, columns, colour)
+function layout.point_table(rows, axes, columns, colour)
+  local names = tables.map(axes, function(axis) return axis_column(axis, rows) end)
   local whole = tables.append(tables.append({}, names), columns)
-  local needed = tables.filter(whole, function(column) return column.spare ~= 1 end)
-  if not names[1] or layout.room(needed) >= 0 or layout.room(names) >= screen.WIDTH - 12 then
-    return layout.table(whole, colour)
+  local wanted = tables.filter(whole, function(column) return column.spare ~= 1 end)
+  local short = room(names) >= screen.WIDTH - SHORT_NAMES and room(fitting(whole)) >= 0
+  if short or room(wanted) >= 0 then return aligned(whole, colour) end
+  local numbers, legend = { title = "#", cells = {} }, {}
+  for row, params in ipairs(rows) do
+    numbers.cells[row] = tostring(row)
+    legend[row] =
+      layout.paragraph(("#%d: %s"):format(row, point.label(params, axes)), { indent = "    " })
   end
-  local numbers =
-    { title = "#", cells = tables.map(labels, function(_, row) return tostring(row) end) }
-  local legend = tables.map(
-    labels,
-    function(label, row)
-      return layout.paragraph(("#%d: %s"):format(row, label), { indent = "    " })
-    end
-  )
-  return table.concat(legend) .. layout.table(tables.append({ numbers }, columns), colour)
+  return table.concat(legend) .. aligned(tables.append({ numbers }, columns), colour)
 end
 
 return layout

@@ -9,8 +9,7 @@ local text = require "benchlua.base.text"
 
 local terminal = {}
 
-local ABSENT = "–"
-local BAR_WIDTH, TITLE_WIDTH = 6, 16
+local BAR_WIDTH = 6
 local EIGHTHS = { [0] = "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" }
 
 ---Each unit as { name, how many make one second or byte }, the smallest first.
@@ -112,43 +111,26 @@ local function measure_columns(points, view)
   return tables.map(COLUMNS, function(kind)
     local column = { cells = {}, styles = {}, left = kind.left, spare = kind.spare }
     local clashes = tables.find(view.axes, function(axis) return axis.name == kind.title end)
-    column.title = clashes and kind.beside_axis
-      or kind.title
-      or layout.clip(view.goal.name, TITLE_WIDTH)
+    column.title = clashes and kind.beside_axis or kind.title or layout.title(view.goal.name)
     local wanted = kind.always
     for row, result in ipairs(points) do
       local cell = kind.cell(result, view)
       wanted = wanted or cell
-      column.cells[row] = cell or kind.blank or ABSENT
+      column.cells[row] = cell or kind.blank or layout.ABSENT
       column.styles[row] = kind.style and kind.style(result, view)
     end
     return wanted and column or nil
   end)
 end
 
-local function axis_column(axis, points)
-  local column = { title = layout.clip(axis.name, TITLE_WIDTH), cells = {} }
-  for row, result in ipairs(points) do
-    local value = result.params[axis.name]
-    column.cells[row] = value == nil and ABSENT or text.line(point.text(value))
-    column.left = column.left or type(value) ~= "number"
-  end
-  return column
-end
-
 local function points_table(points, view, options)
-  local axes = view.axes
   view.show, view.unit = number_style(points, view.goal, options.time_unit)
   view.intervals = tables.find(points, function(result) return result.ci end)
   for _, result in ipairs(#points > 1 and points or {}) do
     if result.speedup then view.top = math.max(view.top or 0, result.speedup) end
   end
-  return layout.named_table(
-    tables.map(axes, function(axis) return axis_column(axis, points) end),
-    tables.map(points, function(result) return point.label(result.params, axes) end),
-    measure_columns(points, view),
-    options.colour
-  )
+  local rows = tables.map(points, function(result) return result.params end)
+  return layout.point_table(rows, view.axes, measure_columns(points, view), options.colour)
 end
 
 ---@param summary benchlua.Summary

@@ -1,0 +1,180 @@
+-- What changed between two results folders, and whether a regression gate lets it pass.
+
+local fault = require "benchlua.base.fault"
+local format = require "benchlua.base.format"
+local objective = require "benchlua.base.objective"
+local point = require "benchlua.base.point"
+local points = require "benchlua.analysis.points"
+local shift = require "benchlua.analysis.shift"
+local tables = require "benchlua.base.tables"
+
+local compare = {}
+
+---The chance of calling any point worse when none is. It is divided among the points, and no
+---interval is narrower than a 95% one.
+local FALSE_ALARM, WIDEST_TAIL = 0.05, 0.025
+
+---@alias benchlua.Verdict "worse"|"better"|"same"|"few"|"broken"|"mended"|"missing"|"dead"
+
+---@class benchlua.Change
+---@field params benchlua.Params
+---@field old benchlua.Point
+---@field new benchlua.Point
+---@field verdict benchlua.Verdict
+---@field loss number? the share by which the new median is worse
+---@field ratio number? new ÷ old, where all values are positive
+---@field difference number? new - old, where they are not
+---@field interval benchlua.Interval? of the ratio or the difference
+
+---@class benchlua.Comparison
+---@field objective benchlua.Objective
+---@field axes benchlua.Axis[]
+---@field confidence number of each interval, as a share
+---@field fewest integer runs that each side needs for one
+---@field searched boolean a search left some counts with few runs on purpose
+---@field changes benchlua.Change[]
+---@field only_old string[] the points' labels
+---@field only_new string[]
+---@field machine {name: string, old: string, new: string}[] what differs
+---@field unfinished ("old"|"new")[]
+
+local MACHINE = {
+  { "host", "host" },
+  { "cpu_model", "CPU model" },
+  { "cpus", "allowed CPUs", function(cpus) return tostring(#cpus) end },
+  { "cores", "cores" },
+  { "sockets", "sockets" },
+  { "memory", "memory", format.bytes },
+  { "quota", "CPU quota" },
+  { "governor", "governor" },
+  { "kernel", "kernel" },
+}
+
+local function machine_differences(old, new)
+  return tables.map(MACHINE, function(field)
+    local function show(machine)
+      local value = machine[field[1]]
+      return value == nil and "none" or (field[3] or point.text)(value)
+    end
+    return show(old) ~= show(new) and { name = field[2], old = show(old), new = show(new) } or nil
+  end)
+end
+
+local function logarithms(values)
+  return tables.map(values, function(value) return math.log(value) end)
+end
+
+local function measure(change, old, new, goal, tail)
+  change.loss = objective.loss(goal, new.median, old.median)
+  local interval, unchanged
+  if old.sorted[1] > 0 and new.sorted[1] > 0 then
+    interval = shift.interval(logarithms(old.sorted), logarithms(new.sorted), tail)
+    interval = interval and { math.exp(interval[1]), math.exp(interval[2]) }
+    change.ratio, unchanged = new.median / old.median, 1
+  else
+    interval = shift.interval(old.sorted, new.sorted, tail)
+    change.difference, unchanged = new.median - old.median, 0
+  end
+  if not interval then return "few" end
+  -- The test looks at all the values, so its interval can just miss what the medians say.
+  local estimate = change.ratio or change.difference
+  change.interval = { math.min(interval[1], estimate), math.max(interval[2], estimate) }
+  if change.interval[1] <= unchanged and unchanged <= change.interval[2] then return "same" end
+  return change.loss > 0 and "worse" or "better"
+end
+
+local function without_results(old, new)
+  if new.median then return old.point.failed > 0 and "mended" or "missing" end
+  if new.point.failed == 0 then return "missing" end
+  return old.median and "broken" or old.point.failed > 0 and "dead" or "missing"
+end
+
+local function unmatched(samples, others, axes)
+  return tables.map(samples, function(sample)
+    if others[point.key(sample.point.params)] then return nil end
+    return axes[1] and point.label(sample.point.params, axes) or "the point with no parameters"
+  end)
+end
+
+local function samples_of(results)
+  local _, samples = points.curves(results)
+  local by_key = {}
+  for _, sample in ipairs(samples) do
+    by_key[point.key(sample.point.params)] = sample
+  end
+  return samples, by_key
+end
+
+---@param old benchlua.Results
+---@param new benchlua.Results
+---@return benchlua.Comparison
+function compare.results(old, new)
+  local old_plan, plan = old.experiment.plan, new.experiment.plan
+  local old_goal, goal = old_plan.objective, plan.objective
+  if old_goal.name ~= goal.name or old_goal.direction ~= goal.direction then
+    local message = "the objectives differ: the old results %s %s, and the new ones %s %s"
+    fault.raise(message, old_goal.direction, old_goal.name, goal.direction, goal.name)
+  end
+  local old_samples, old_by_key = samples_of(old)
+  local new_samples, new_by_key = samples_of(new)
+  local matches = tables.map(new_samples, function(sample)
+    local before = old_by_key[point.key(sample.point.params)]
+    return before and { old = before, new = sample, measured = before.median and sample.median }
+  end)
+  local tests = #tables.filter(matches, function(match) return match.measured end)
+  local tail = math.min(WIDEST_TAIL, FALSE_ALARM / tests)
+  local sides = { old = old, new = new }
+  return {
+    objective = goal,
+    axes = plan.axes,
+    confidence = 1 - 2 * tail,
+    fewest = shift.fewest(tail),
+    searched = (old.state.search or new.state.search) ~= nil,
+    changes = tables.map(matches, function(match)
+      local change =
+        { params = match.new.point.params, old = match.old.point, new = match.new.point }
+      change.verdict = match.measured and measure(change, match.old, match.new, goal, tail)
+        or without_results(match.old, match.new)
+      return change
+    end),
+    only_old = unmatched(old_samples, new_by_key, old_plan.axes),
+    only_new = unmatched(new_samples, old_by_key, plan.axes),
+    machine = machine_differences(old.experiment.machine, new.experiment.machine),
+    unfinished = tables.filter(
+      { "old", "new" },
+      function(side) return not sides[side].state.ended end
+    ),
+  }
+end
+
+---@class benchlua.Gate
+---@field outcome "passed"|"failed"|"undecided"
+---@field limit number the share by which a point may be worse
+---@field judged integer points that had enough runs
+---@field culprits benchlua.Change[] those that failed it, or kept it from deciding
+
+---A gate that cannot see must not pass: it is then undecided.
+---@param comparison benchlua.Comparison
+---@param limit number
+---@return benchlua.Gate
+function compare.gate(comparison, limit)
+  local judged = #tables.filter(comparison.changes, function(change) return change.interval end)
+  local failed = tables.filter(
+    comparison.changes,
+    function(change)
+      return change.verdict == "broken" or change.verdict == "worse" and change.loss > limit
+    end
+  )
+  local blind = tables.filter(comparison.changes, function(change)
+    local excused = comparison.searched and judged > 0 and change.new.failed == 0
+    return change.verdict == "missing" or change.verdict == "few" and not excused
+  end)
+  return {
+    outcome = failed[1] and "failed" or (blind[1] or judged == 0) and "undecided" or "passed",
+    limit = limit,
+    judged = judged,
+    culprits = failed[1] and failed or blind,
+  }
+end
+
+return compare

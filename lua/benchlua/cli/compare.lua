@@ -1,0 +1,51 @@
+-- `benchlua compare OLD NEW`: what changed between two results folders, and a regression gate.
+
+local compare = require "benchlua.analysis.compare"
+local comparison = require "benchlua.report.comparison"
+local fault = require "benchlua.base.fault"
+local reader = require "benchlua.results.reader"
+local screen = require "benchlua.base.screen"
+
+local STATUS = { passed = 0, failed = 1, undecided = 2 }
+
+local function share(percent)
+  local number = tonumber(percent:match "^([%d.]+)%%?$" or "")
+  if not number then
+    fault.raise("--fail-above takes a percentage such as 5%%, not %s", fault.show(percent))
+  end
+  return number / 100
+end
+
+local function open(dir)
+  local results = reader.open(dir)
+  for _, note in ipairs(results.notes) do
+    screen.warn(("%s: %s"):format(dir, note))
+  end
+  return results
+end
+
+return {
+  summary = "Compare two results folders, and fail on a regression",
+
+  define = function(command)
+    command:argument("old", "The results folder to compare against."):argname "OLD"
+    command:argument("new", "The results folder to judge."):argname "NEW"
+    command:option("--fail-above"):argname("PERCENT"):description(
+      "Exit 1 if a point is clearly slower by more than this, or now fails; "
+        .. "exit 2 if the runs are too few to tell."
+    )
+    command:flag("--markdown", "Print Markdown, for a pull request.")
+  end,
+
+  run = function(options)
+    local limit = options.fail_above and share(options.fail_above)
+    local found = compare.results(open(options.old), open(options.new))
+    local gate = limit and compare.gate(found, limit)
+    local render = options.markdown and comparison.markdown or comparison.terminal
+    local colour = screen.colours(io.stdout)
+    screen.print(
+      render(found, { old = options.old, new = options.new, gate = gate, colour = colour })
+    )
+    return gate and STATUS[gate.outcome] or 0
+  end,
+}

@@ -1,0 +1,223 @@
+-- A comparison of two results folders, for the terminal or as Markdown.
+
+local format = require "benchlua.base.format"
+local layout = require "benchlua.report.layout"
+local markdown = require "benchlua.report.markdown"
+local objective = require "benchlua.base.objective"
+local point = require "benchlua.base.point"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local words = require "benchlua.analysis.words"
+
+local comparison = {}
+
+---The most points that one sentence names.
+local MOST_NAMED = 8
+
+local VERDICTS = {
+  worse = { "slower", bytes = "larger", style = "red" },
+  better = { "faster", bytes = "smaller", style = "green" },
+  same = { "no clear change" },
+  few = { "too few runs", style = "yellow" },
+  broken = { "now fails", style = "red" },
+  mended = { "now works", style = "green" },
+  missing = { "no result", style = "yellow" },
+  dead = { "still fails", style = "yellow" },
+}
+
+local OUTCOME_STYLES = { passed = "green", failed = "red", undecided = "yellow" }
+
+local function verdict_words(found, verdict)
+  return VERDICTS[verdict][objective.FIELDS[found.objective.name]] or VERDICTS[verdict][1]
+end
+
+local function listed(items)
+  local named = table.concat(items, "; ", 1, math.min(#items, MOST_NAMED))
+  return #items > MOST_NAMED and ("%s; and %d more"):format(named, #items - MOST_NAMED) or named
+end
+
+---With as many digits as it takes to stay short of 100%.
+local function percentage(confidence)
+  local doubt = tonumber(("%.2g"):format(100 * (1 - confidence)))
+  return ("%.8g%%"):format(100 - doubt)
+end
+
+---@return benchlua.Column[]
+local function measure_columns(found)
+  local function column(title, cell)
+    local cells = tables.map(
+      found.changes,
+      function(change) return cell(change) or layout.ABSENT end
+    )
+    return { title = title, cells = cells }
+  end
+  local goal = found.objective
+  local function median(result) return result.median and words.value(goal, result.median) end
+  local function amount(change, value)
+    if not change.ratio then return (value > 0 and "+" or "") .. format.number(value) end
+    return value >= 0.1 and value < 10 and ("%.3f"):format(value) or format.number(value)
+  end
+  local columns = {
+    column("old", function(change) return median(change.old) end),
+    column("new", function(change) return median(change.new) end),
+    column(
+      "new ÷ old",
+      function(change) return change.loss and amount(change, change.ratio or change.difference) end
+    ),
+    column(percentage(found.confidence) .. " interval", function(change)
+      local ends = change.interval
+      return ends and amount(change, ends[1]) .. " – " .. amount(change, ends[2])
+    end),
+    column("verdict", function(change) return verdict_words(found, change.verdict) end),
+  }
+  columns[1].spare, columns[2].spare, columns[5].left, columns[5].styles = 2, 3, true, {}
+  for row, change in ipairs(found.changes) do
+    columns[5].styles[row] = VERDICTS[change.verdict].style
+  end
+  return columns
+end
+
+local function heading(found, names)
+  local goal = found.objective
+  return ("%s against %s, by %s (%s is better)."):format(
+    names.new,
+    names.old,
+    goal.name,
+    goal.direction == "maximize" and "higher" or "lower"
+  )
+end
+
+local function notes(found)
+  local lines = {}
+  local function note(title, items)
+    if items[1] then lines[#lines + 1] = ("%s: %s."):format(title, listed(items)) end
+  end
+  local function of_changes(describe)
+    return tables.map(
+      found.changes,
+      function(change) return describe(change, words.point(change.params, found.axes)) or nil end
+    )
+  end
+  note(
+    "Changed bottleneck",
+    of_changes(function(change, name)
+      local old, new = change.old.bottleneck, change.new.bottleneck
+      local known = old and new and old.kind ~= "unknown" and new.kind ~= "unknown"
+      return known
+        and old.kind ~= new.kind
+        and ("%s, from %s to %s"):format(name, old.kind, new.kind)
+    end)
+  )
+  note(
+    "More failed runs",
+    of_changes(function(change, name)
+      local old, new = change.old.failed, change.new.failed
+      return new > old and ("%s, from %d to %d"):format(name, old, new)
+    end)
+  )
+  note(
+    "Shown as new - old, as not all values are above zero",
+    of_changes(function(change, name) return change.difference and name end)
+  )
+  note("Only in the old results", found.only_old)
+  note("Only in the new results", found.only_new)
+  note(
+    "The machines differ",
+    tables.map(
+      found.machine,
+      function(field) return ("%s, from %s to %s"):format(field.name, field.old, field.new) end
+    )
+  )
+  for _, side in ipairs(found.unfinished) do
+    lines[#lines + 1] = ("The %s experiment is unfinished."):format(side)
+  end
+  if tables.find(found.changes, function(change) return change.verdict == "few" end) then
+    lines[#lines + 1] = ("A verdict takes %d runs of a point on each side."):format(found.fewest)
+  end
+  if not found.changes[1] then lines[#lines + 1] = "No point is on both sides." end
+  return lines
+end
+
+local function culprit(found, change)
+  local name, verdict = words.point(change.params, found.axes), verdict_words(found, change.verdict)
+  if change.verdict == "broken" then return name .. " " .. verdict end
+  if change.verdict ~= "worse" then return name .. " has " .. verdict end
+  local size = change.loss < math.huge and format.percent(change.loss) .. " " or ""
+  return ("%s is %s%s"):format(name, size, verdict)
+end
+
+local function gate_sentence(found, gate)
+  local limit = ("%g%%"):format(100 * gate.limit)
+  if gate.outcome == "passed" then
+    return ("Passed: nothing is clearly over %s %s (%s judged)."):format(
+      limit,
+      verdict_words(found, "worse"),
+      text.count(gate.judged, "point")
+    )
+  end
+  local reasons = tables.map(gate.culprits, function(change) return culprit(found, change) end)
+  if gate.outcome == "failed" then
+    return ("Failed, with a limit of %s: %s."):format(limit, listed(reasons))
+  end
+  return ("Cannot judge: %s."):format(
+    reasons[1] and listed(reasons) or "no point has results on both sides"
+  )
+end
+
+---@class benchlua.ComparisonOptions
+---@field old string the folder's name
+---@field new string
+---@field gate benchlua.Gate?
+---@field colour boolean?
+
+---@param found benchlua.Comparison
+---@param options benchlua.ComparisonOptions
+---@return string
+function comparison.terminal(found, options)
+  local blocks, gate = { layout.paragraph(heading(found, options)) }, options.gate
+  if found.changes[1] then
+    local rows = tables.map(found.changes, function(change) return change.params end)
+    blocks[2] = layout.point_table(rows, found.axes, measure_columns(found), options.colour)
+  end
+  local lines = tables.map(
+    notes(found),
+    function(line) return layout.paragraph(line, { indent = "  " }) end
+  )
+  if lines[1] then blocks[#blocks + 1] = table.concat(lines) end
+  if gate then
+    local style = options.colour and OUTCOME_STYLES[gate.outcome] or nil
+    blocks[#blocks + 1] = layout.paragraph(gate_sentence(found, gate), { style = style })
+  end
+  return table.concat(blocks, "\n")
+end
+
+---@param found benchlua.Comparison
+---@param options benchlua.ComparisonOptions
+---@return string
+function comparison.markdown(found, options)
+  local blocks = { "Comparing " .. markdown.cell(heading(found, options)) .. "\n" }
+  local header = tables.map(found.axes, function(axis) return axis.name end)
+  local rows = tables.map(found.changes, function(change)
+    return tables.map(found.axes, function(axis) return point.text(change.params[axis.name]) end)
+  end)
+  local right_aligned = {}
+  for _, column in ipairs(measure_columns(found)) do
+    header[#header + 1] = column.title
+    right_aligned[#header] = not column.left
+    for index, row in ipairs(rows) do
+      row[#row + 1] = column.cells[index]
+    end
+  end
+  if rows[1] then blocks[2] = markdown.table(header, rows, right_aligned) end
+  local lines = tables.map(
+    notes(found),
+    function(line) return "- " .. markdown.cell(line) .. "\n" end
+  )
+  if lines[1] then blocks[#blocks + 1] = table.concat(lines) end
+  if options.gate then
+    blocks[#blocks + 1] = ("**%s**\n"):format(markdown.cell(gate_sentence(found, options.gate)))
+  end
+  return table.concat(blocks, "\n")
+end
+
+return comparison
