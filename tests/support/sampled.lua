@@ -1,6 +1,7 @@
 -- Made-up results with the files of the default collectors, for the report page.
 
 local analysis = require "benchlua.analysis"
+local core = require "benchlua.core"
 local csv = require "benchlua.base.csv"
 local files = require "benchlua.base.files"
 local folder = require "tests.support.folder"
@@ -28,12 +29,11 @@ local function thread_state(scene, thread, t)
     return { running = 40, queued = 0, disk = 60, futex = 0, asleep = 0 }
   end
   local active = math.min(count, scene.cpus)
-  local wanted = math.min(
-    100,
-    100 * sampled.speedup(count, scene.cpus) / active * (0.9 + 0.5 * scene.noise:uniform())
-  )
+  local usual = 100 * sampled.speedup(count, scene.cpus) / active
+  local wanted = math.min(100, usual * (0.9 + 0.5 * scene.noise:uniform()))
   local running = wanted * active / count
-  return { running = running, queued = wanted - running, disk = 0, futex = 100 - wanted, asleep = 0 }
+  local queued, futex = wanted - running, 100 - wanted
+  return { running = running, queued = queued, disk = 0, futex = futex, asleep = 0 }
 end
 
 local function noisy_row(scene, collector, row)
@@ -77,8 +77,7 @@ local POLLS = {
 
 local function write_series(dir, key, scene)
   local name = key:match "[^/]*$"
-  local collector =
-    assert(load(require("benchlua.core").embedded("collectors/" .. name .. ".lua")))()
+  local collector = load(core.embedded("collectors/" .. name .. ".lua"))()
   local function noisy(row) return noisy_row(scene, collector, row) end
   local header = tables.append({ "t", "id" }, collector.columns)
   local lines = { csv.row(header) }

@@ -11,6 +11,11 @@ local about = {}
 
 local LONGEST_FACT, LONGEST_SCRIPT = 2000, 40000
 
+local SETUP = [[
+<div class="pair"><div><h3>Machine</h3>$</div><div><h3>Experiment</h3>$</div></div>
+<h3>To repeat it</h3>$
+$]]
+
 ---The recorded folder is taken now, and the seed is given anew.
 local DROPPED = { ["--out"] = true, ["--seed"] = true }
 
@@ -81,7 +86,7 @@ end
 function about.render(view)
   local experiment = view.results.experiment
   return html.fill(
-    '<div class="pair"><div><h3>Machine</h3>$</div><div><h3>Experiment</h3>$</div></div>\n<h3>To repeat it</h3>$\n$',
+    SETUP,
     machine_facts(experiment.machine),
     plan_facts(view.summary, experiment),
     html.pre(repeat_command(experiment)),

@@ -1,17 +1,15 @@
 -- The top of the page: what to use, how sure that is, what limits it, and what went wrong.
 
-local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local reader = require "benchlua.results.reader"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
+local thin = require "benchlua.report.page.thin"
 
 local answer = {}
 
 local MOST_CARDS, MOST_LINES, MOST_WARNINGS, MOST_FAILURES = 4, 40, 20, 5
 local LONGEST_SENTENCE = 1000
-
-local function first(list, count) return table.move(list, 1, math.min(#list, count), 1, {}) end
 
 local function rest(list, shown, noun, file)
   local more = #list - shown
@@ -34,8 +32,8 @@ local function key_figures(view, at)
     scale and figure(scale, view:value(at.params[scale])) or false,
     compared and figure(
       "Speedup",
-      format.number(at.speedup) .. "×",
-      view:interval(at.speedup ~= 1 and at.speedup_ci or nil, format.number)
+      view.ratio(at.speedup) .. "×",
+      view:interval(at.speedup ~= 1 and at.speedup_ci or nil, view.ratio)
     ) or false,
     figure(view.objective.title, view.objective.show(at.median), view:interval(at.ci)),
     at.cpus_used and figure("CPUs used", ("%.2f"):format(at.cpus_used)) or false,
@@ -47,7 +45,7 @@ local function lagging_nodes(at)
     local words = node.lag and ("Node %s lags: %s"):format(node.name, node.lag)
     return sentence('<p class="caveat">$</p>', words) or nil
   end)
-  return first(lags, 3)
+  return thin.first(lags, 3)
 end
 
 local function card(view, verdict)
@@ -82,7 +80,7 @@ end
 local function verdicts(view)
   local all = view.summary.answers
   local as_cards = #all <= MOST_CARDS and #all or 1
-  local cards = tables.map(first(all, as_cards), function(one) return card(view, one) end)
+  local cards = tables.map(thin.first(all, as_cards), function(one) return card(view, one) end)
   local others = table.move(all, as_cards + 1, math.min(#all, MOST_LINES), 1, {})
   local lines = tables.map(others, function(one) return line(view, one) end)
   return {
@@ -98,7 +96,7 @@ local function warnings(view)
   end)
   if #all == 0 then return false end
   local items = tables.map(
-    first(all, MOST_WARNINGS),
+    thin.first(all, MOST_WARNINGS),
     function(words) return sentence("<li>$</li>", words) end
   )
   return html.fill(
@@ -113,12 +111,12 @@ local function failure(view, kind)
   local run = kind.first
   local output = reader.error_output(view.results, run)
   return html.fill(
-    "<p><b>$:</b> $ <small>first in run $, $ $</small></p>$",
+    "<p><b>$:</b> $ <small>(first in run $, $$)</small></p>$",
     text.count(kind.count, "run"),
     sentence("$", kind.why),
     run.run,
     view:name(run.params),
-    #output > 0 and { "· ", html.file(run.dir .. "/stderr", "stderr") },
+    #output > 0 and { ": ", html.file(run.dir .. "/stderr", "stderr") },
     #output > 0 and html.pre(table.concat(output, "\n"))
   )
 end
@@ -141,7 +139,7 @@ local function failures(view)
     '<aside class="failure"><h3>$ of $ failed, and no statistic includes them</h3>$$</aside>\n',
     count,
     text.count(#view.results.runs, "run"),
-    tables.map(first(kinds, MOST_FAILURES), function(kind) return failure(view, kind) end),
+    tables.map(thin.first(kinds, MOST_FAILURES), function(kind) return failure(view, kind) end),
     rest(kinds, MOST_FAILURES, "reason", "runs.jsonl")
   )
 end

@@ -39,18 +39,21 @@ end
 ---@param unit string? to follow each number
 ---@return benchlua.Markup
 function chart.ticks(axis, unit)
+  local suffix = unit == "%" and unit or unit and " " .. unit or ""
   local labels = tables.map(axis.ticks, function(tick)
-    local label = scale.tick(tick) .. (unit and tick ~= 0 and " " .. unit or "")
+    local label = scale.tick(tick) .. (tick ~= 0 and suffix or "")
     return html.fill('<text x="$" y="15">$</text>', chart.percent(axis.at(tick)), label)
   end)
   return html.fill('<svg class="ticks" aria-hidden="true">$</svg>', labels)
 end
 
 ---@param title benchlua.Content
----@param detail benchlua.Content the unit, and the like
+---@param unit string?
+---@param detail benchlua.Content
 ---@return benchlua.Markup
-function chart.caption(title, detail)
-  return html.fill("<figcaption>$ <small>$</small></figcaption>", title, detail)
+function chart.caption(title, unit, detail)
+  local in_unit = unit and (" (%s)"):format(unit)
+  return html.fill("<figcaption>$$ <small>$</small></figcaption>", title, in_unit, detail)
 end
 
 ---@class benchlua.Plot
@@ -115,18 +118,26 @@ end
 ---A labelled vertical line, if `x` is on the axis.
 ---@param x number
 ---@param label string
-function Plot:rule(x, label)
+---@param raised boolean? above the label of another
+function Plot:rule(x, label, raised)
   if x < self.x.low or x > self.x.high then return end
-  local left = self:left(x)
-  self:add('<line class="rule" x1="$" x2="$" y1="-4" y2="100%"/>', left, left)
-  self:add('<text class="$" x="$" y="-9">$</text>', self.x.at(x) > 0.9 and "end", left, label)
+  local left, top = self:left(x), raised and -17 or -4
+  self:add('<line class="rule" x1="$" x2="$" y1="$" y2="100%"/>', left, left, top)
+  self:add(
+    '<text class="$" x="$" y="$">$</text>',
+    self.x.at(x) > 0.95 and "end",
+    left,
+    top - 4,
+    label
+  )
 end
 
 ---@param title string
+---@param unit string?
 ---@param detail string
 ---@param x_name string
 ---@return benchlua.Markup
-function Plot:figure(title, detail, x_name)
+function Plot:figure(title, unit, detail, x_name)
   local grid = tables.map(self.y.ticks, function(tick)
     local top = self:top(tick)
     local template = '<line x2="100%" y1="$" y2="$"/><text x="-12" y="$">$</text>'
@@ -135,7 +146,7 @@ function Plot:figure(title, detail, x_name)
   return html.fill(
     '<figure>$<div class="plot"><svg height="$" role="img" aria-label="$ by $">'
       .. '<g class="grid">$</g>$</svg>$<p>$</p></div></figure>\n',
-    chart.caption(title, detail),
+    chart.caption(title, unit, detail),
     HEIGHT,
     title,
     x_name,

@@ -9,19 +9,23 @@ local grid = {}
 
 local MOST_COLUMNS, MOST_ROWS = 32, 32
 
----From 0 for the worst median to 1 for the best: by ratios, where there are any.
+---Medians that lie closer together than this ratio get only a part of the colours: it may be noise.
+local FULL_CONTRAST = 1.5
+
+local FIGURE = [[
+<figure>$<div class="scroll" tabindex="0"><table class="heat"><tr><th>$</th>$</tr>
+$</table></div>$</figure>]]
+
+---1 for the best median, and down to 0 for the worst: by ratios, where there are any.
 local function merit(view, measured)
   local low, high = math.huge, -math.huge
   for _, at in ipairs(measured) do
     low, high = math.min(low, at.median), math.max(high, at.median)
   end
   local warp = low > 0 and math.log or function(value) return value / 2 end
-  local maximize = view.summary.objective.direction == "maximize"
-  return function(value)
-    if warp(low) == warp(high) then return 0.5 end
-    local share = (warp(value) - warp(low)) / (warp(high) - warp(low))
-    return maximize and share or 1 - share
-  end
+  local span = math.max(warp(high) - warp(low), low > 0 and math.log(FULL_CONTRAST) or 0)
+  local best = warp(view.summary.objective.direction == "maximize" and high or low)
+  return function(value) return span > 0 and 1 - math.abs(warp(value) - best) / span or 1 end
 end
 
 ---@param view benchlua.View
@@ -61,8 +65,8 @@ function grid.render(view)
   local detail = "a stronger colour is better"
     .. (next(view.chosen) and "; framed is recommended" or "")
   return html.fill(
-    '<figure>$<div class="scroll" tabindex="0"><table class="heat"><tr><th>$</th>$</tr>\n$</table></div>$</figure>',
-    chart.caption(view.objective.title .. " at each point", detail),
+    FIGURE,
+    chart.caption(view.objective.title .. " at each point", nil, detail),
     across.name,
     tables.map(columns, function(value) return html.fill("<th>$</th>", view:value(value)) end),
     body,

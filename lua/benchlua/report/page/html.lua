@@ -69,10 +69,9 @@ function html.file(path, label)
   return html.fill('<a href="$">$</a>', address, label or path)
 end
 
----@param message string? a format, when there are further arguments
+---@param message string a format, when there are further arguments
 ---@return benchlua.Content
 function html.note(message, ...)
-  if not message then return false end
   return html.fill('<p class="note">$</p>', select("#", ...) > 0 and message:format(...) or message)
 end
 

@@ -4,20 +4,26 @@ local chart = require "benchlua.report.page.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local tables = require "benchlua.base.tables"
+local thin = require "benchlua.report.page.thin"
 
 local points = {}
 
 local MOST_ROWS, MOST_METRICS = 256, 6
 
-local function speedup(at, _, fastest)
+local TABLE = [[
+<div class="scroll" tabindex="0"><table class="$"><thead><tr>$</tr></thead>
+<tbody>$</tbody></table></div>]]
+
+local function speedup(at, view, fastest)
   if not at.speedup then return nil end
   local bar = '$×<span class="meter"><i style="width:$"></i></span>'
   local share = fastest > 0 and math.max(0, at.speedup) / fastest or 0
-  return html.fill(bar, format.number(at.speedup), chart.percent(share))
+  return html.fill(bar, view.ratio(at.speedup), chart.percent(share))
 end
 
 local function runs(at)
-  return { at.n, at.failed > 0 and html.fill(' <span class="bad">+$ failed</span>', at.failed) }
+  if at.failed == 0 then return at.n end
+  return html.fill('$<span class="bad">$ failed</span>', at.n > 0 and at.n .. " + ", at.failed)
 end
 
 local function bottleneck(at)
@@ -43,7 +49,7 @@ local COLUMNS = {
     class = "soft",
     relative = true,
     cell = function(at, view)
-      return at.speedup ~= 1 and view:interval(at.speedup_ci, format.number) or nil
+      return at.speedup ~= 1 and view:interval(at.speedup_ci, view.ratio) or nil
     end,
   },
   { title = "Efficiency", relative = true, cell = field("efficiency", format.percent) },
@@ -52,7 +58,10 @@ local COLUMNS = {
     cell = field("cpus_used", function(used) return ("%.2f"):format(used) end),
   },
   { title = "Memory", cell = field("max_rss", format.bytes) },
-  { title = "Load got", cell = field("load", function(load) return ("%.0f%%"):format(load) end) },
+  {
+    title = "Load achieved",
+    cell = field("load", function(load) return ("%.0f%%"):format(load) end),
+  },
   { title = "Runs", cell = runs },
   { title = "Bottleneck", class = "words", cell = bottleneck },
 }
@@ -69,7 +78,7 @@ local function all_columns(view)
     tables.filter(COLUMNS, function(column) return several or not column.relative end)
   )
   local metrics = view.results.experiment.plan.metrics or {}
-  for _, name in ipairs(table.move(metrics, 1, MOST_METRICS, 1, {})) do
+  for _, name in ipairs(thin.first(metrics, MOST_METRICS)) do
     local function cell(at) return at.metrics[name] and format.number(at.metrics[name]) end
     if name ~= view.summary.objective.name then
       columns[#columns + 1] = { title = name, cell = cell }
@@ -105,11 +114,7 @@ function points.render(view)
     return html.fill(row, rows[index])
   end)
   return {
-    html.fill(
-      '<div class="scroll" tabindex="0"><table><thead><tr>$</tr></thead><tbody>$</tbody></table></div>',
-      head,
-      body
-    ),
+    html.fill(TABLE, #head < 5 and "few", head, body),
     html.note(
       (#view:measured() > 0 and "Medians of the runs that succeeded." or "No run has a value.")
         .. (marked and " A marked row is recommended." or "")

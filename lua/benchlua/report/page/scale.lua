@@ -54,7 +54,10 @@ end
 
 local function logarithmic(low, high, ticks)
   local from, span = math.log(low), math.log(high) - math.log(low)
-  local function at(value) return (math.log(scale.clamp(value, SMALLEST, LARGEST)) - from) / span end
+  local function at(value)
+    local positive = scale.clamp(value, SMALLEST, LARGEST)
+    return (math.log(positive) - from) / span
+  end
   return { low = low, high = high, ticks = ticks, at = at }
 end
 

@@ -1,10 +1,11 @@
 -- The objective and the speedup along a numeric axis, with a curve for each value of the others.
 
 local chart = require "benchlua.report.page.chart"
-local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
+local new_notes = require("benchlua.report.page.notes").new
 local point = require "benchlua.base.point"
 local scale = require "benchlua.report.page.scale"
+local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local thin = require "benchlua.report.page.thin"
@@ -25,13 +26,13 @@ function scaling.axis(view)
   return axis and axis.name
 end
 
-local function curves_along(view, axis)
+local function curves_along(view, axis, notes)
   local groups, laws = view:groups(view:measured(), axis), {}
   for _, law in ipairs(axis == view.summary.scale and view.summary.scaling or {}) do
     laws[point.key(law.params)] = law
   end
-  local curves, notes = thin.evenly(groups, chart.COLOURS), {}
-  if #curves < #groups then notes[1] = ("%d of %d curves are drawn."):format(#curves, #groups) end
+  local curves = thin.evenly(groups, chart.COLOURS)
+  if #curves < #groups then notes:add("%d of %d curves are drawn", #curves, #groups) end
   local thinned = false
   for index, curve in ipairs(curves) do
     table.sort(curve.points, function(a, b) return a.params[axis] < b.params[axis] end)
@@ -44,10 +45,8 @@ local function curves_along(view, axis)
     curve.class, curve.usl, curve.points =
       "c" .. index, law.usl, view:some(curve.points, MOST_POINTS)
   end
-  if thinned then
-    notes[#notes + 1] = ("A curve shows up to %d of its points."):format(MOST_POINTS)
-  end
-  return curves, notes
+  if thinned then notes:add("A curve shows up to %d of its points", MOST_POINTS) end
+  return curves
 end
 
 ---Pairs of a count and what `formula` makes of it, close enough to look smooth on either scale.
@@ -77,7 +76,7 @@ local function mark_machine(plot, machine)
   local cpus = #machine.cpus
   local cores = machine.cores or cpus
   plot:rule(cores, text.count(cores, machine.cores and "core" or "CPU"))
-  if cpus > cores then plot:rule(cpus, text.count(cpus, "CPU")) end
+  if cpus > cores then plot:rule(cpus, text.count(cpus, "CPU"), true) end
 end
 
 ---`read` gives a point's value, its interval, and its tooltip.
@@ -111,9 +110,7 @@ local function objective_figure(sweep)
       plot:line("fit " .. curve.class, trace(sweep.x, law))
     end
     for _, at in ipairs(curve.points) do
-      local values = tables.append({}, at.values)
-      table.sort(values)
-      for _, value in ipairs(thin.evenly(values, sweep.dots)) do
+      for _, value in ipairs(thin.evenly(stats.sorted(at.values), sweep.dots)) do
         local tip = "one run: " .. view.objective.show(value)
         plot:dot("single " .. curve.class, at.params[sweep.axis], value * factor, tip)
       end
@@ -127,8 +124,7 @@ local function objective_figure(sweep)
       end
     )
   end
-  local detail = (unit and unit .. ", " or "") .. view.better .. kind
-  return plot:figure(view.objective.title, detail, sweep.axis)
+  return plot:figure(view.objective.title, unit, view.better .. kind, sweep.axis)
 end
 
 local function speedup_figure(sweep)
@@ -157,14 +153,14 @@ local function speedup_figure(sweep)
     end
     draw_curve(plot, sweep, curve, function(at)
       if not at.speedup then return nil end
-      local interval = view:interval(at.speedup_ci, format.number)
-      local tip = ("%s: %s×"):format(view:name(at.params), format.number(at.speedup))
+      local interval = view:interval(at.speedup_ci, view.ratio)
+      local tip = ("%s: %s×"):format(view:name(at.params), view.ratio(at.speedup))
       return at.speedup,
         at.speedup_ci,
         interval and ("%s (95%% interval %s)"):format(tip, interval) or tip
     end)
   end
-  return plot:figure("Speedup", "× against " .. against .. kind, sweep.axis)
+  return plot:figure("Speedup", "×", "against " .. against .. kind, sweep.axis)
 end
 
 local function legend(sweep)
@@ -193,8 +189,8 @@ end
 ---@param axis string
 ---@return benchlua.Content
 function scaling.render(view, axis)
-  local curves, notes = curves_along(view, axis)
-  local points = {}
+  local notes, points = new_notes(), {}
+  local curves = curves_along(view, axis, notes)
   for _, curve in ipairs(curves) do
     tables.append(points, curve.points)
   end
@@ -208,19 +204,17 @@ function scaling.render(view, axis)
     dots = math.min(MOST_DOTS_A_POINT, MOST_DOTS // #points),
   }
   if tables.find(points, function(at) return #at.values > sweep.dots end) then
-    notes[#notes + 1] = ("Up to %d runs of a point are drawn, its extremes among them."):format(
-      sweep.dots
-    )
+    notes:add("Up to %d runs of a point are drawn, its extremes among them", sweep.dots)
   end
   local laws = tables.map(curves, function(curve)
     local label = curve.label ~= "" and html.fill("<b>$.</b> ", curve.label)
-    return curve.usl and html.fill("<p>$$</p>", label, curve.usl.words)
+    return curve.usl and html.fill('<p class="law">$$</p>', label, curve.usl.words)
   end)
   return {
     legend(sweep),
     html.fill('<div class="pair">$$</div>', objective_figure(sweep), speedup_figure(sweep)),
     laws,
-    html.note(notes[1] and table.concat(notes, " ")),
+    notes:markup(),
   }
 end
 

@@ -5,6 +5,7 @@ local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"
+local thin = require "benchlua.report.page.thin"
 
 local shares = {}
 
@@ -46,24 +47,9 @@ local function node_row(node)
   )
 end
 
----At most `limit` of them, in their order, but for lagging ones, which are never the ones left out.
----@generic T: {lag: string?}
----@param nodes T[]
----@param limit integer
----@return T[]
-function shares.some_nodes(nodes, limit)
-  local lagging = math.min(limit, #tables.filter(nodes, function(node) return node.lag end))
-  local room = { [true] = lagging, [false] = limit - lagging }
-  return tables.filter(nodes, function(node)
-    local lags = node.lag ~= nil
-    room[lags] = room[lags] - 1
-    return room[lags] >= 0
-  end)
-end
-
 local function rows(view, at)
   local nodes = at.nodes or {}
-  local shown = shares.some_nodes(nodes, MOST_NODES)
+  local shown = thin.greatest(nodes, MOST_NODES, function(node) return node.lag and 1 or 0 end)
   return {
     html.fill(
       '<div class="row bar$"><b>$ <small>$</small></b>$</div>\n',

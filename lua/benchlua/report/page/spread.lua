@@ -13,16 +13,16 @@ local MOST_POINTS = 40
 ---With more runs than this, a point gets a histogram in place of a dot for each.
 local MOST_DOTS = 50
 
-local BINS, TALLEST = 80, 34
+local BINS, TALLEST = 80, 70
 
 local function dots(view, at, place)
   return tables.map(
     at.values,
     function(value, index)
       return html.fill(
-        '<circle class="single" cx="$" cy="$" r="4"><title>one run: $</title></circle>',
+        '<circle class="single" cx="$" cy="$%" r="4"><title>one run: $</title></circle>',
         chart.percent(place(value)),
-        14 + index * 7 % 18,
+        25 + index * 17 % 40,
         view.objective.show(value)
       )
     end
@@ -43,9 +43,9 @@ local function histogram(view, at, place)
   for index = 0, BINS - 1 do
     local bin = bins[index]
     if bin then
-      local height = math.max(2, TALLEST * bin.count // fullest) -- a lone outlier stays visible
+      local height = math.max(3, TALLEST * bin.count // fullest) -- a lone outlier stays visible
       bars[#bars + 1] = html.fill(
-        '<rect x="$%" y="$" width="1.1%" height="$"><title>$: $</title></rect>',
+        '<rect x="$%" y="$%" width="1.1%" height="$%"><title>$: $</title></rect>',
         100 * index / BINS,
         TALLEST + 2 - height,
         height,
@@ -61,13 +61,13 @@ local function row(view, at, place)
   local function left(value) return chart.percent(place(value)) end
   return html.fill(
     '<div class="row spread c1"><b>$</b><svg role="img" aria-label="$">$$'
-      .. '<circle cx="$" cy="44" r="4"><title>$</title></circle></svg></div>\n',
+      .. '<circle cx="$" cy="86%" r="4"><title>$</title></circle></svg></div>\n',
     view:name(at.params),
     view:tip(at),
     (#at.values > MOST_DOTS and histogram or dots)(view, at, place),
     at.ci
       and html.fill(
-        '<line class="range" x1="$" x2="$" y1="44" y2="44"/>',
+        '<line class="range" x1="$" x2="$" y1="86%" y2="86%"/>',
         left(at.ci[1]),
         left(at.ci[2])
       ),
@@ -98,11 +98,9 @@ function spread.render(view)
     legend[3] = { key = "range c1", label = "its 95% interval" }
   end
   return html.fill(
-    '<figure>$$$<div class="row">$</div>$</figure>',
-    chart.caption(
-      view.objective.title,
-      { unit and unit .. ", " or false, view.better, wide and ", log scale" }
-    ),
+    '<figure class="$">$$$<div class="row">$</div>$</figure>',
+    #view.summary.points == 1 and "alone",
+    chart.caption(view.objective.title, unit, { view.better, wide and ", log scale" }),
     chart.legend(legend),
     tables.map(shown, function(at) return row(view, at, place) end),
     chart.ticks(axis, unit),

@@ -1,6 +1,33 @@
 -- Fewer things to draw, chosen so that the picture stays true.
 
+local tables = require "benchlua.base.tables"
+
 local thin = {}
+
+---@generic T
+---@param list T[]
+---@param limit integer
+---@return T[]
+function thin.first(list, limit) return table.move(list, 1, math.min(#list, limit), 1, {}) end
+
+---The `limit` items of the greatest weight, in their own order. Of equal ones, the earlier stay.
+---@generic T
+---@param list T[]
+---@param limit integer
+---@param weigh fun(item: T): number
+---@return T[]
+function thin.greatest(list, limit, weigh)
+  if #list <= limit then return list end
+  local weights, ranked =
+    tables.map(list, weigh), tables.map(list, function(_, index) return index end)
+  table.sort(
+    ranked,
+    function(a, b) return weights[a] > weights[b] or weights[a] == weights[b] and a < b end
+  )
+  local kept = thin.first(ranked, limit)
+  table.sort(kept)
+  return tables.map(kept, function(index) return list[index] end)
+end
 
 ---At most `limit` items, evenly spread, with the first and the last.
 ---@generic T
@@ -17,7 +44,6 @@ function thin.evenly(list, limit)
 end
 
 ---@class benchlua.Line
----@field id string?
 ---@field times number[] ascending, from 0
 ---@field values (number|false)[] false where the sample has no value
 
@@ -30,7 +56,7 @@ end
 function thin.extremes(line, span, slices)
   local times, values = line.times, line.values
   if #times <= 2 * slices then return line end
-  local kept = { id = line.id, times = {}, values = {} }
+  local kept = { times = {}, values = {} }
   local function keep(index)
     table.insert(kept.times, times[index])
     table.insert(kept.values, values[index])

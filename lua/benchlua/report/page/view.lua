@@ -1,5 +1,6 @@
 -- What every section of the page needs: the data, and the same words for the same things.
 
+local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local point = require "benchlua.base.point"
 local tables = require "benchlua.base.tables"
@@ -52,6 +53,13 @@ end
 ---@return boolean
 function View.failed(run) return run.status ~= "ok" and run.status ~= "interrupted" end
 
+---A speedup, with the two decimals that the headline gives it.
+---@param value number
+---@return string
+function View.ratio(value)
+  return value >= 0.1 and value < 1000 and ("%.2f"):format(value) or format.number(value)
+end
+
 ---One value of an axis.
 ---@param value benchlua.Value?
 ---@return string
@@ -65,6 +73,7 @@ end
 ---@return string
 function View:label(params, without)
   local axes = tables.filter(self.axes, function(axis) return axis.name ~= without end)
+  if #axes == 1 and axes[1].name == "command" then return self:value(params.command) end
   return html.shorten(point.label(params, axes), LONGEST_LABEL)
 end
 

@@ -12,7 +12,10 @@ local timeline = {}
 local MOST_POINTS = 256
 
 ---Bytes for all panels. Many points get coarser charts, and those that still do not fit, none.
-local BUDGET, SMALLEST_PANEL, LARGEST_PANEL = 1400000, 60000, 500000
+local BUDGET, SMALLEST_PANEL, LARGEST_PANEL = 1300000, 60000, 400000
+
+local LEFT_OUT = "To stay small, this page holds a run of %d of the %d points. "
+  .. "For the others, median_run in summary.json names the folder under runs/."
 
 ---A point's median run, or its last failed one if it has no other.
 local function runs_to_show(view)
@@ -80,12 +83,13 @@ function timeline.render(view)
   if #candidates == 0 then return false end
   local points = view:some(candidates, MOST_POINTS)
   local order, bodies, spent = by_priority(view, points), {}, 0
-  local bytes = scale.clamp(BUDGET // #points, SMALLEST_PANEL, LARGEST_PANEL)
-  for _, at in ipairs(order) do
+  for index, at in ipairs(order) do
+    local share = (BUDGET - spent) // (#order - index + 1)
+    local bytes = index == 1 and LARGEST_PANEL or scale.clamp(share, SMALLEST_PANEL, LARGEST_PANEL)
     local body =
       html.source { introduction(view, at, runs[at]), run_view.render(view, at, runs[at], bytes) }
     spent = spent + #body
-    if spent > BUDGET and at ~= order[1] then break end
+    if spent > BUDGET and index > 1 then break end
     bodies[at] = html.trusted(body)
   end
 
@@ -106,12 +110,7 @@ function timeline.render(view)
         options
       ),
     panels,
-    #panels < #candidates
-      and html.note(
-        "To keep this page small, it holds %d of %d points. In summary.json, median_run names each one’s folder under runs/.",
-        #panels,
-        #candidates
-      ),
+    #panels < #candidates and html.note(LEFT_OUT, #panels, #candidates),
   }
 end
 

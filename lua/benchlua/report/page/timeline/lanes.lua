@@ -4,71 +4,177 @@ local chart = require "benchlua.report.page.chart"
 local html = require "benchlua.report.page.html"
 local samples = require "benchlua.report.page.timeline.samples"
 local scale = require "benchlua.report.page.scale"
+local slices = require "benchlua.report.page.timeline.slices"
 local tables = require "benchlua.base.tables"
+local thin = require "benchlua.report.page.thin"
 
 local lanes = {}
 
-local MOST_CPUS, MOST_THREADS = 256, 160
-local BYTES_A_CELL, FEWEST_SLICES, MOST_SLICES = 10, 16, 300
+local MOST_CPUS, MOST_THREADS = 256, 144
+local BYTES_A_CELL, FEWEST_SLICES, MOST_SLICES = 8, 16, 300
 
----The sampler cannot tell one thread's time in the kernel from the rest of its running.
-local STATES = tables.filter(chart.STATES, function(state) return state.key ~= "kernel" end)
-local STATE_KEYS = tables.map(STATES, function(state) return state.key end)
+local LANES = [[
+<div class="row lanes"><ol>$</ol><svg height="$" viewBox="0 -0.5 1000 $" preserveAspectRatio="none"
+role="img" aria-label="$" data-bands="$" data-lanes="$">$</svg></div>
+]]
 
----Slices end where samples do, so that none is cut in two.
----@return number[] edges from index 0
----@return table<number, integer> slice_ending for each time, the slice that holds what came before
-local function slice_time(times, span, limit)
-  local edges, slice_ending, width = { [0] = 0 }, { [0] = 0 }, #times > limit and span / limit or 0
-  for _, time in ipairs(times) do
-    local last = #edges
-    if last == 0 or width == 0 or time // width ~= edges[last] // width then last = last + 1 end
-    edges[last], slice_ending[time] = time, last
+---@class benchlua.LaneChart
+---@field title string
+---@field lanes {name: string, id: string, tracks: benchlua.Track[]}[]
+---@field columns string[]
+---@field bands integer the thin stripes that make up a lane
+---@field pitch integer pixels from lane to lane
+---@field paints {attributes: benchlua.Markup, label: string}[]
+---@field paint fun(means: number[]): integer[] the paint of each band of a cell
+
+local function labels(kind)
+  local stride = 1
+  while stride * kind.pitch < 14 do
+    stride = 2 * stride
   end
-  return edges, slice_ending
+  return tables.map(kind.lanes, function(lane, index)
+    if (index - 1) % stride ~= 0 then return nil end
+    local top = (index - 0.5) * kind.pitch
+    return html.fill('<li style="top:$px"><span>$</span> $</li>', top, lane.name, lane.id)
+  end)
 end
 
----The mean of each of `columns` in each slice. A row covers the time since the row before it;
----a track's first, since the collector's sample before it.
-local function means(tracks, columns, slicing)
-  local edges, sums = slicing.edges, {}
+---Adds to each paint's list a thick horizontal stroke for each run of its cells in one band.
+local function add_strokes(strokes, cells, band, y, lefts)
+  local paint, from = nil, 0
+  for slice = 1, #lefts do
+    local next_paint = cells[slice] and cells[slice][band]
+    if next_paint ~= paint then
+      local width = math.max(1, lefts[slice] - from)
+      if paint then table.insert(strokes[paint], ("M%d %dh%d"):format(from, y, width)) end
+      paint, from = next_paint, lefts[slice]
+    end
+  end
+end
+
+---@param kind benchlua.LaneChart
+local function draw(kind, data, canvas, notes)
+  local count, bands = #kind.lanes, kind.bands
+  local affordable = canvas.lane_bytes // (BYTES_A_CELL * count * math.min(bands, 2))
+  local time =
+    slices.cut(data.times, canvas.span, scale.clamp(affordable, FEWEST_SLICES, MOST_SLICES))
+  if #time.edges < #data.times then
+    notes:add("%d samples are averaged into %d cells", #data.times, #time.edges)
+  end
+  local lefts = {}
+  for slice = 0, #time.edges do
+    lefts[slice + 1] = math.floor(1000 * time.edges[slice] / canvas.span + 0.5)
+  end
+  local depth = bands > 1 and bands + 1 or 1 -- with a gap between lanes
+  local strokes = tables.map(kind.paints, function() return {} end)
+  for number, lane in ipairs(kind.lanes) do
+    local cells = {}
+    for slice, means in pairs(time:means(lane.tracks, kind.columns)) do
+      cells[slice] = kind.paint(means)
+    end
+    for band = 1, bands do
+      add_strokes(strokes, cells, band, (number - 1) * depth + band - 1, lefts)
+    end
+  end
+  local paths = tables.map(kind.paints, function(paint, index)
+    local path = table.concat(strokes[index])
+    if path == "" then return nil end
+    return html.fill('<path $ data-id="$" d="$"/>', paint.attributes, paint.label, path)
+  end)
+  local names =
+    html.join(tables.map(kind.lanes, function(lane) return lane.name .. " " .. lane.id end), "\n")
+  local height = count * kind.pitch
+  return html.fill(LANES, labels(kind), height, count * depth, kind.title, bands, names, paths)
+end
+
+---Whether a track is of one CPU or thread, and not of them all.
+---@param track benchlua.Track
+---@return boolean
+function lanes.is_lane(track) return track.id:find "^%d+$" ~= nil end
+
+local function lanes_with(data, column)
+  local function measured(row) return row.t > 0 and samples.number(row, column) end
+  return tables.filter(
+    data.tracks,
+    function(track) return lanes.is_lane(track) and tables.find(track.rows, measured) end
+  )
+end
+
+local HEAT = {}
+for level = 0, 10 do
+  HEAT[level + 1] = {
+    attributes = html.fill('class="busy" style="--heat:$%"', 10 * level),
+    label = ("about %d%% busy"):format(10 * level),
+  }
+end
+
+---Adds a column to the id "all", in which a spike of one CPU outlasts the heat map's averaging.
+local function add_busiest(data, tracks)
+  local all, peaks = tables.find(data.tracks, function(track) return track.id == "all" end), {}
+  if not all or #tracks < 2 then return end
   for _, track in ipairs(tracks) do
-    local from = slicing.before[track.rows[1].t] or 0
     for _, row in ipairs(track.rows) do
-      local slice = samples.number(row, columns[1]) and slicing.ending[row.t] or 0
-      while slice > 0 and edges[slice] > from do
-        local weight = math.min(row.t, edges[slice]) - math.max(from, edges[slice - 1])
-        local sum = sums[slice] or { weight = 0 }
-        for index, column in ipairs(columns) do
-          sum[index] = (sum[index] or 0)
-            + weight * scale.clamp(samples.number(row, column) or 0, 0, 100)
-        end
-        sum.weight = sum.weight + weight
-        sums[slice], slice = sum.weight > 0 and sum or nil, slice - 1
-      end
-      from = row.t
+      local busy = samples.number(row, "busy")
+      if busy and busy > (peaks[row.t] or -1) then peaks[row.t] = busy end
     end
   end
-  for _, sum in pairs(sums) do
-    for index = 1, #columns do
-      sum[index] = sum[index] / sum.weight
-    end
+  for _, row in ipairs(all.rows) do
+    row["busiest CPU"] = peaks[row.t]
   end
-  return sums
+  table.insert(data.columns, 1, "busiest CPU")
+  data.units["busiest CPU"] = "%"
 end
 
----Deals `bands` out to the states, in proportion to their shares.
+---The CPU × time heat map.
+---@param data benchlua.Samples
+---@param canvas benchlua.Canvas
+---@param notes benchlua.Notes
+---@return benchlua.Content # nothing, unless there is a `busy` column for numbered ids
+function lanes.cpus(data, canvas, notes)
+  local tracks = lanes_with(data, "busy")
+  if #tracks == 0 then return false end
+  add_busiest(data, tracks)
+  table.sort(tracks, function(a, b) return #a.id < #b.id or #a.id == #b.id and a.id < b.id end)
+  local together, groups = (#tracks - 1) // MOST_CPUS + 1, {}
+  if together > 1 then notes:add("A lane is the mean of %d CPUs", together) end
+  for first = 1, #tracks, together do
+    local group = table.move(tracks, first, math.min(#tracks, first + together - 1), 1, {})
+    local ids = group[1].id .. (#group > 1 and "–" .. group[#group].id or "")
+    groups[#groups + 1] = { name = "CPU", id = html.shorten(ids, 16), tracks = group }
+  end
+  local kind = {
+    title = "How busy each CPU was",
+    lanes = groups,
+    columns = { "busy" },
+    bands = 1,
+    pitch = scale.clamp(400 // #groups, 2, 20),
+    paints = HEAT,
+    paint = function(means) return { math.floor(means[1] / 10 + 0.5) + 1 } end,
+  }
+  local legend = chart.legend { { key = "ramp", label = "0 to 100% busy, with any task" } }
+  return { legend, draw(kind, data, canvas, notes) }
+end
+
+---The samples do not tell one thread's time in the kernel from the rest of its running.
+local STATES = tables.filter(chart.STATES, function(state) return state.key ~= "kernel" end)
+
+local STATE_PAINTS = tables.map(
+  STATES,
+  function(state) return { attributes = html.fill('class="$"', state.key), label = state.label } end
+)
+
+---Deals the bands out to the states in proportion to their shares, by Sainte-Laguë's rule.
 local function deal(shares, bands)
   local won, dealt = { 0, 0, 0, 0, 0 }, {}
   for _ = 1, bands do
-    local best = 1
-    for state = 2, #shares do
-      if shares[state] / (2 * won[state] + 1) > shares[best] / (2 * won[best] + 1) then
-        best = state
+    local best, claim = nil, 0
+    for state = 1, #shares do
+      local quotient = shares[state] / (2 * won[state] + 1)
+      if quotient > claim then
+        best, claim = state, quotient
       end
     end
-    if shares[best] == 0 then return dealt end
-    won[best] = won[best] + 1
+    if best then won[best] = won[best] + 1 end
   end
   for state = #won, 1, -1 do
     for _ = 1, won[state] do
@@ -78,179 +184,38 @@ local function deal(shares, bands)
   return dealt
 end
 
-local function lane_labels(labels, pitch)
-  local stride = 1
-  while stride * pitch < 14 do
-    stride = 2 * stride
+local function work(track)
+  local sum = 0
+  for _, row in ipairs(track.rows) do
+    sum = sum + (samples.number(row, "running") or 0) + (samples.number(row, "queued") or 0)
   end
-  return tables.map(labels, function(label, index)
-    if (index - 1) % stride ~= 0 then return nil end
-    return html.fill('<li style="top:$px">$</li>', (index - 0.5) * pitch, label)
-  end)
+  return sum
 end
 
--- Each paint is one path of thick horizontal strokes, a stroke for each run of equal cells.
--- `kind` has lanes (label, tracks), columns, bands, paints (class, label), and cells(means).
-local function draw(kind, data, span, room)
-  local count, bands = #kind.lanes, kind.bands
-  local limit = scale.clamp(
-    room.bytes // (BYTES_A_CELL * count * math.min(bands, 2)),
-    FEWEST_SLICES,
-    MOST_SLICES
-  )
-  local edges, ending = slice_time(data.times, span, limit)
-  local slicing = { edges = edges, ending = ending, before = {} }
-  for index, time in ipairs(data.times) do
-    slicing.before[time] = data.times[index - 1]
-  end
-  local function left(slice) return math.floor(1000 * edges[slice] / span + 0.5) end
-  local strokes = tables.map(kind.paints, function() return {} end)
-  local depth = bands > 1 and bands + 1 or 1 -- with a gap between lanes
-  for number, lane in ipairs(kind.lanes) do
-    local cells = {}
-    for slice, mean in pairs(means(lane.tracks, kind.columns, slicing)) do
-      cells[slice] = kind.cells(mean)
-    end
-    for band = 1, bands do
-      local paint, from = nil, 0
-      for slice = 1, #edges + 1 do
-        local next_paint = cells[slice] and cells[slice][band]
-        if next_paint ~= paint then
-          local to, y = left(slice - 1), (number - 1) * depth + band - 1
-          if paint then
-            table.insert(strokes[paint], ("M%d %dh%d"):format(from, y, math.max(1, to - from)))
-          end
-          paint, from = next_paint, to
-        end
-      end
-    end
-  end
-  local paths = tables.map(kind.paints, function(paint, index)
-    if #strokes[index] == 0 then return nil end
-    return html.fill(
-      '<path $ data-id="$" d="$"/>',
-      paint.attribute,
-      paint.label,
-      table.concat(strokes[index])
-    )
-  end)
-  local labels = tables.map(kind.lanes, function(lane) return lane.label end)
-  local pitch = scale.clamp(400 // count, 2, bands > 1 and depth * (24 // depth) or 18)
-  local markup = html.fill(
-    '<div class="row lanes"><ol>$</ol><svg height="$" viewBox="0 -0.5 1000 $" preserveAspectRatio="none"'
-      .. ' role="img" aria-label="$" data-bands="$" data-lanes="$">$</svg></div>\n',
-    lane_labels(labels, pitch),
-    count * pitch,
-    count * depth,
-    kind.title,
-    bands,
-    html.join(labels, "\n"),
-    paths
-  )
-  local merged = #edges < #data.times
-  return markup,
-    merged and ("A cell is the mean over one of %d slices of time."):format(#edges) or nil
-end
-
-local function numbered(data, column)
-  return tables.filter(data.tracks, function(track)
-    return track.id:find "^%d+$"
-      and tables.find(
-        track.rows,
-        function(row) return row.t > 0 and samples.number(row, column) end
-      )
-  end)
-end
-
-local HEAT = {}
-for level = 0, 10 do
-  HEAT[level + 1] = {
-    attribute = html.fill('class="busy" style="--heat:$%"', 10 * level),
-    label = ("about %d%% busy"):format(10 * level),
-  }
-end
-
----The CPU × time heat map, if `data` has a `busy` column for numbered ids.
+---The thread × time state chart.
 ---@param data benchlua.Samples
----@param span number seconds across the chart
----@param room benchlua.Room
----@return benchlua.Content chart
----@return string[] notes
-function lanes.cpus(data, span, room)
-  local tracks = numbered(data, "busy")
-  if #tracks == 0 then return false, {} end
-  table.sort(tracks, function(a, b) return #a.id < #b.id or #a.id == #b.id and a.id < b.id end)
-  local together, groups = (#tracks - 1) // MOST_CPUS + 1, {}
-  for first = 1, #tracks, together do
-    local group = table.move(tracks, first, math.min(#tracks, first + together - 1), 1, {})
-    local ids = group[1].id .. (#group > 1 and "–" .. group[#group].id or "")
-    groups[#groups + 1] = { label = "CPU " .. html.shorten(ids, 16), tracks = group }
-  end
-  local markup, note = draw({
-    title = "How busy each CPU was",
-    lanes = groups,
-    columns = { "busy" },
-    bands = 1,
-    paints = HEAT,
-    cells = function(mean) return { math.floor(mean[1] / 10 + 0.5) + 1 } end,
-  }, data, span, room)
-  local notes = { note }
-  if together > 1 then notes[#notes + 1] = ("A lane is the mean of %d CPUs."):format(together) end
-  return { chart.legend { { key = "ramp", label = "0 to 100% busy, with any task" } }, markup },
-    notes
-end
-
-local function busiest(tracks, limit)
-  local work, order = {}, {}
-  for index, track in ipairs(tracks) do
-    work[track], order[track] = 0, index
-    for _, row in ipairs(track.rows) do
-      work[track] = work[track]
-        + (samples.number(row, "running") or 0)
-        + (samples.number(row, "queued") or 0)
-    end
-  end
-  local ranked = tables.append({}, tracks)
-  table.sort(
-    ranked,
-    function(a, b) return work[a] > work[b] or work[a] == work[b] and order[a] < order[b] end
-  )
-  local kept = tables.set(table.move(ranked, 1, limit, 1, {}))
-  return tables.filter(tracks, function(track) return kept[track] end)
-end
-
-local STATE_PAINTS = tables.map(
-  STATES,
-  function(state) return { attribute = html.fill('class="$"', state.key), label = state.label } end
-)
-
----The thread × time state chart, if `data` has the states' columns for numbered ids.
----@param data benchlua.Samples
----@param span number seconds across the chart
----@param room benchlua.Room
----@return benchlua.Content chart
----@return string[] notes
-function lanes.threads(data, span, room)
-  local all = numbered(data, "running")
-  if #all == 0 then return false, {} end
-  local tracks = busiest(all, MOST_THREADS)
-  local bands = #tracks <= 16 and 10 or #tracks <= 64 and 4 or 2
-  local markup, note = draw({
+---@param canvas benchlua.Canvas
+---@param notes benchlua.Notes
+---@return benchlua.Content # nothing, unless there is a `running` column for numbered ids
+function lanes.threads(data, canvas, notes)
+  local all = lanes_with(data, "running")
+  if #all == 0 then return false end
+  local tracks = thin.greatest(all, MOST_THREADS, work)
+  if #tracks < #all then notes:add("The %d busiest of %d threads are shown", #tracks, #all) end
+  local bands = #tracks <= 16 and 10 or 4
+  local kind = {
     title = "The states of each thread",
     lanes = tables.map(tracks, function(track)
-      local name = html.shorten(track.rows[#track.rows].name or "", 16)
-      return { label = name .. " " .. html.shorten(track.id, 10), tracks = { track } }
+      local name = html.shorten(track.rows[#track.rows].name or "thread", 16)
+      return { name = name, id = html.shorten(track.id, 10), tracks = { track } }
     end),
-    columns = STATE_KEYS,
+    columns = tables.map(STATES, function(state) return state.key end),
     bands = bands,
+    pitch = (bands + 1) * (#tracks <= 48 and 2 or 1),
     paints = STATE_PAINTS,
-    cells = function(mean) return deal(mean, bands) end,
-  }, data, span, room)
-  local notes = { note }
-  if #tracks < #all then
-    notes[#notes + 1] = ("The %d busiest of %d threads are shown."):format(#tracks, #all)
-  end
-  return { chart.legend(STATES), markup }, notes
+    paint = function(means) return deal(means, bands) end,
+  }
+  return { chart.legend(STATES), draw(kind, data, canvas, notes) }
 end
 
 return lanes

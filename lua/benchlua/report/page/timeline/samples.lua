@@ -9,14 +9,15 @@ local LARGEST = 1e100
 
 ---@class benchlua.Track
 ---@field id string "" for rows without one
----@field rows table<string, number|string>[] by ascending time
+---@field rows table[] by ascending time
+---@field since number the time of the collector's last sample before these, or 0
 
 ---@class benchlua.Samples
 ---@field columns string[]
 ---@field units table<string, string>
 ---@field tracks benchlua.Track[] in the order of first appearance
 ---@field times number[] every positive `t`, ascending, each once
----@field skipped integer rows whose time runs backwards
+---@field skipped integer rows whose time is absurd, or runs backwards
 
 ---@param row table<string, number|string>
 ---@param column string
@@ -42,7 +43,7 @@ function samples.read(results, run, key)
   local tracks, by_id, times, seen, skipped = {}, {}, {}, { [0] = true }, 0
   for _, row in ipairs(series.rows) do
     local id, time = row.id or "", samples.number(row, "t")
-    local track = by_id[id] or { id = id, rows = {} }
+    local track = by_id[id] or { id = id, rows = {}, since = 0 }
     local last = track.rows[#track.rows]
     time = time and math.max(0, time)
     if not time or last and time < last.t then
@@ -59,6 +60,13 @@ function samples.read(results, run, key)
   end
   if #tracks == 0 then return nil, key .. ".csv holds no readable sample" end
   table.sort(times)
+  local before = {}
+  for index, time in ipairs(times) do
+    before[time] = times[index - 1]
+  end
+  for _, track in ipairs(tracks) do
+    track.since = before[track.rows[1].t] or 0
+  end
   return {
     columns = series.columns,
     units = series.units,

@@ -9,32 +9,53 @@ local thin = require "benchlua.report.page.thin"
 
 local strips = {}
 
-local BYTES_A_SLICE, FEWEST_SLICES, MOST_SLICES = 16, 16, 300
+local BYTES_A_SLICE, FEWEST_SLICES, MOST_SLICES = 20, 16, 300
 
-local TOTALS = { all = true, tree = true }
+---Ids that need no legend.
+local TOTALS = { [""] = true, all = true, tree = true }
 
-local function line_of(track, column)
-  local line = { id = track.id, times = {}, values = {}, low = math.huge, high = -math.huge }
+---Units of a share of time. With no value at the start, such a column is a rate too.
+local SHARES = { ["%"] = true, CPUs = true }
+
+local STRIP = [[
+<div class="row strip"><div><b>$</b> <small>$</small>$</div><div><i>$</i><i>$</i>
+<svg viewBox="0 $ 10000 $" preserveAspectRatio="none" data-power="$">$</svg></div></div>
+]]
+
+local function line_of(track, number, column)
+  local times, values, low, high = {}, {}, math.huge, -math.huge
   for index, row in ipairs(track.rows) do
     local value = samples.number(row, column)
-    line.times[index], line.values[index] = row.t, value
-    if value and value < line.low then line.low = value end
-    if value and value > line.high then line.high = value end
+    times[index], values[index] = row.t, value
+    if value and value < low then low = value end
+    if value and value > high then high = value end
   end
-  line.size = math.max(line.high, -line.low)
-  return line.low <= line.high and line or nil
+  if low > high then return nil end
+  local size = math.max(high, -low)
+  return {
+    track = track,
+    number = number,
+    times = times,
+    values = values,
+    low = low,
+    high = high,
+    size = size,
+  }
 end
 
----As many lines as there are colours: those that reach furthest, in their own order.
-local function largest(lines)
-  local ranked = tables.map(lines, function(_, index) return index end)
-  table.sort(ranked, function(a, b)
-    if lines[a].size ~= lines[b].size then return lines[a].size > lines[b].size end
-    return a < b
-  end)
-  local kept = table.move(ranked, 1, chart.COLOURS, 1, {})
-  table.sort(kept)
-  return tables.map(kept, function(index) return lines[index] end)
+local function is_rate(line, unit)
+  return unit:find "/s$" or SHARES[unit] and not (line.times[1] == 0 and line.values[1])
+end
+
+---A rate holds for all the time since the sample before it.
+local function as_steps(line)
+  local times, values = {}, {}
+  for index, value in ipairs(line.values) do
+    times[2 * index - 1], times[2 * index] =
+      line.times[index - 1] or line.track.since, line.times[index]
+    values[2 * index - 1], values[2 * index] = value, value
+  end
+  return { times = times, values = values }
 end
 
 ---Runs of equal values keep only their ends, and a value between two gaps becomes a dot.
@@ -54,34 +75,42 @@ local function outline(line, span, factor)
   return table.concat(path), table.concat(dots)
 end
 
--- The paths hold the values themselves, so that page.js can read them back for its tooltip.
--- They are divided by a power of ten, as browsers draw very small and very large numbers badly.
-local function strip(column, span, slices)
+local function vertical(column)
   local low, high = 0, 0
   for _, line in ipairs(column.lines) do
     low, high = math.min(low, line.low), math.max(high, line.high)
   end
   local unit, factor = scale.unit(column.unit, math.max(high, -low))
   if unit == "%" and high > 50 then high = math.max(high, 100) end
-  local axis = scale.linear(low * factor, high * factor, 5)
+  return scale.linear(low * factor, high * factor, 5), unit, factor
+end
+
+-- The paths hold the values themselves, so that page.js can read them back for its tooltip.
+-- They are divided by a power of ten, as browsers draw very small and very large numbers badly.
+local function strip(column, span, slices)
+  local axis, unit, factor = vertical(column)
   local power = math.floor(math.log(axis.high - axis.low, 10)) - 2
   local paths, legend = {}, {}
   for index, line in ipairs(column.lines) do
-    local class, id = "c" .. index, html.shorten(line.id, 24)
-    local path, dots = outline(thin.extremes(line, span, slices), span, factor / 10 ^ power)
-    local named = id ~= "" and (#column.lines > 1 or not TOTALS[id])
-    local name = named and html.fill(' data-id="$"', id)
+    local stepped = #line.times <= slices and is_rate(line, column.unit)
+    local drawn = stepped and as_steps(line) or thin.extremes(line, span, slices)
+    local path, dots = outline(drawn, span, factor / 10 ^ power)
+    -- While the colours last, an id keeps its own from chart to chart.
+    local class, name = "c" .. (column.crowded and index or line.number), nil
+    if #column.lines > 1 or not TOTALS[line.track.id] then
+      local id = html.shorten(line.track.id, 24)
+      name, legend[#legend + 1] =
+        html.fill(' data-id="$"', id), { key = "line " .. class, label = id }
+    end
     paths[index] = {
       path ~= "" and html.fill('<path class="$"$ d="$"/>', class, name, path),
       dots ~= "" and html.fill('<path class="$ lone"$ d="$"/>', class, name, dots),
     }
-    legend[#legend + 1] = named and { key = "line " .. class, label = id } or nil
   end
   return html.fill(
-    '<div class="row strip"><div><b>$</b> <small>$</small>$</div><div><i>$</i><i>$</i>'
-      .. '<svg viewBox="0 $ 10000 $" preserveAspectRatio="none" data-power="$">$</svg></div></div>\n',
+    STRIP,
     html.shorten(column.name, 60),
-    unit and html.shorten(unit, 24),
+    html.shorten(unit, 24),
     chart.legend(legend),
     scale.tick(axis.high),
     scale.tick(axis.low),
@@ -92,73 +121,69 @@ local function strip(column, span, slices)
   )
 end
 
-local function names(columns)
-  return html.shorten(
-    table.concat(tables.map(columns, function(column) return column.name end), ", "),
-    600
-  )
+local function has_cells(data, name)
+  local function in_row(row) return row[name] end
+  return tables.find(data.tracks, function(track) return tables.find(track.rows, in_row) end)
 end
 
-local function moves(column)
-  return tables.find(column.lines, function(line) return line.size > 0 end) ~= nil
+local function mention(notes, what, columns)
+  local names = tables.map(columns, function(column) return column.name end)
+  if #names > 0 then notes:add("%s: %s", what, table.concat(names, ", ")) end
 end
 
----@param data benchlua.Samples
----@param span number seconds across the chart
----@param room benchlua.Room
----@return benchlua.Content charts
----@return string[] notes on what is not drawn
-function strips.render(data, span, room)
-  local columns, worded, notes, crowded = {}, {}, {}, false
+local function columns_to_draw(source, limit)
+  local data, notes = source.data, source.notes
+  local moving, zero, worded, most = {}, {}, {}, 0
   for _, name in ipairs(data.columns) do
-    local lines = tables.map(data.tracks, function(track) return line_of(track, name) end)
-    local unit = data.units[name]
-    local column = { name = name, unit = unit ~= "" and unit or nil, lines = largest(lines) }
-    crowded = crowded or #lines > chart.COLOURS
-    local has_words = #lines == 0
-      and tables.find(data.tracks, function(track)
-        return tables.find(track.rows, function(row) return row[name] end)
-      end)
-    if #lines > 0 or has_words then table.insert(has_words and worded or columns, column) end
-  end
-  local drawn = tables.filter(columns, moves)
-  if #drawn > 0 and #drawn < #columns then
-    notes[1] = ("Zero throughout: %s."):format(
-      names(tables.filter(columns, function(column) return not moves(column) end))
+    local lines = tables.map(
+      data.tracks,
+      function(track, number) return line_of(track, number, name) end
     )
-  elseif #drawn == 0 then
-    drawn = columns
+    local column = {
+      name = name,
+      unit = data.units[name] or "",
+      lines = thin.greatest(lines, chart.COLOURS, function(line) return line.size end),
+      crowded = #data.tracks > chart.COLOURS,
+    }
+    most = math.max(most, #lines)
+    if #lines > 0 then
+      table.insert(
+        tables.find(lines, function(line) return line.size > 0 end) and moving or zero,
+        column
+      )
+    elseif has_cells(data, name) then
+      table.insert(worded, column)
+    end
   end
-  if #drawn > room.strips then
-    notes[#notes + 1] = ("Left out for room: %s."):format(
-      names(table.move(drawn, room.strips + 1, #drawn, 1, {}))
-    )
-    drawn = table.move(drawn, 1, room.strips, 1, {})
+  if #moving == 0 and not source.built_in then -- so that its author sees it work
+    moving, zero = zero, {}
   end
-  if #worded > 0 then notes[#notes + 1] = ("Text, so not drawn: %s."):format(names(worded)) end
-  if crowded then
-    notes[#notes + 1] = ("Each chart shows its %d largest series, of %d."):format(
-      chart.COLOURS,
-      #data.tracks
-    )
+  mention(notes, "Zero throughout", zero)
+  mention(notes, "Text, so not drawn", worded)
+  mention(notes, "Left out for room", table.move(moving, limit + 1, #moving, 1, {}))
+  if most > chart.COLOURS and #moving > 0 then
+    notes:add("A chart shows the %d largest of %d series", chart.COLOURS, most)
   end
+  return thin.first(moving, limit)
+end
 
-  local lines, longest = 0, 0
-  for _, column in ipairs(drawn) do
+---@param source benchlua.Source with data
+---@param canvas benchlua.Canvas
+---@return benchlua.Content
+function strips.render(source, canvas)
+  local columns, lines, longest = columns_to_draw(source, canvas.strips), 0, 0
+  if #columns == 0 then return false end
+  for _, column in ipairs(columns) do
     for _, line in ipairs(column.lines) do
       lines, longest = lines + 1, math.max(longest, #line.times)
     end
   end
-  local slices =
-    scale.clamp(room.bytes // (BYTES_A_SLICE * math.max(1, lines)), FEWEST_SLICES, MOST_SLICES)
+  local affordable = canvas.strip_bytes // (BYTES_A_SLICE * lines)
+  local slices = scale.clamp(affordable, FEWEST_SLICES, MOST_SLICES)
   if longest > 2 * slices then
-    notes[#notes + 1] = ("%d samples are thinned to the lowest and highest of each of %d slices."):format(
-      longest,
-      slices
-    )
+    source.notes:add("%d samples are thinned to the extremes of %d slices of time", longest, slices)
   end
-  return #drawn > 0 and tables.map(drawn, function(column) return strip(column, span, slices) end),
-    notes
+  return tables.map(columns, function(column) return strip(column, canvas.span, slices) end)
 end
 
 return strips

@@ -1,0 +1,105 @@
+-- The charts of one machine's collectors: the lanes first, then every series.
+
+local core = require "benchlua.core"
+local html = require "benchlua.report.page.html"
+local lanes = require "benchlua.report.page.timeline.lanes"
+local new_notes = require("benchlua.report.page.notes").new
+local samples = require "benchlua.report.page.timeline.samples"
+local strips = require "benchlua.report.page.timeline.strips"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local thin = require "benchlua.report.page.thin"
+
+local collectors = {}
+
+---What the charts of one run share.
+---@class benchlua.Canvas
+---@field span number seconds from edge to edge
+---@field axis benchlua.Markup the ticks
+---@field lane_bytes integer a target for the size of one chart of lanes
+---@field strip_bytes integer and for one collector's strips
+---@field strips integer the most of one collector
+
+---@class benchlua.Source
+---@field name string
+---@field built_in boolean
+---@field notes benchlua.Notes
+---@field link benchlua.Markup?
+---@field data benchlua.Samples?
+
+local MOST_NOTES = 5
+
+local LANED = {
+  { name = "cpu", title = "Each CPU", draw = lanes.cpus },
+  { name = "threads", title = "Each thread", draw = lanes.threads },
+}
+
+---@param results benchlua.Results
+---@param run benchlua.Run
+---@param key string of `run.collectors`
+---@return benchlua.Source
+function collectors.load(results, run, key)
+  local record, name, notes = run.collectors[key], key:match "[^/]*$", new_notes()
+  local built_in = core.embedded(("collectors/%s.lua"):format(name)) ~= nil
+  local source = { name = name, built_in = built_in, notes = notes }
+  if record.error then notes:add("It failed: %s", record.error) end
+  for _, note in ipairs(thin.first(record.notes or {}, MOST_NOTES)) do
+    notes:add("Note: %s", note)
+  end
+  if record.samples == 0 or not run.dir then
+    notes:add "It took no samples"
+    return source
+  end
+  local data, problem = samples.read(results, run, key)
+  if not data then
+    notes:add("No chart: %s", problem)
+    return source
+  end
+  if data.skipped > 0 then
+    notes:add("Left out for a wrong time: %s", text.count(data.skipped, "row"))
+  end
+  source.data, source.link = data, html.file(("%s/%s.csv"):format(run.dir, key), name .. ".csv")
+  return source
+end
+
+local function block(title, link, charts, canvas, notes)
+  if not charts then
+    return html.fill(
+      '<div class="row empty"><div><b>$</b> <small>$</small></div>$</div>\n',
+      title,
+      link,
+      notes:markup() or html.note "No values."
+    )
+  end
+  local template = "<details open><summary>$ <small>$</small></summary>$$$</details>\n"
+  return html.fill(template, title, link, charts, canvas.axis, notes:markup())
+end
+
+---@param sources benchlua.Source[]
+---@param canvas benchlua.Canvas
+---@return benchlua.Content
+function collectors.render(sources, canvas)
+  local blocks = {}
+  for _, laned in ipairs(LANED) do
+    local source = tables.find(sources, function(one) return one.name == laned.name end)
+    local data, notes = source and source.data, new_notes()
+    local charts = data and laned.draw(data, canvas, notes)
+    if source and data and charts then
+      blocks[#blocks + 1] = block(laned.title, source.link, charts, canvas, notes)
+      data.tracks = tables.filter(data.tracks, function(track) return not lanes.is_lane(track) end)
+    end
+  end
+  -- A user who wrote a collector wants to see it before the built-in ones.
+  for _, built_in in ipairs { false, true } do
+    for _, source in
+      ipairs(tables.filter(sources, function(one) return one.built_in == built_in end))
+    do
+      local charts = source.data and strips.render(source, canvas)
+      blocks[#blocks + 1] =
+        block(html.shorten(source.name, 60), source.link, charts, canvas, source.notes)
+    end
+  end
+  return blocks
+end
+
+return collectors

@@ -1,0 +1,60 @@
+-- Opens a page in headless Chromium, and asks it questions in JavaScript.
+
+local json = require "benchlua.base.json"
+local sandbox = require "tests.support.sandbox"
+
+local browser = {}
+
+local FLAGS = {
+  "--headless",
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+  "--enable-logging=stderr",
+  require("benchlua.core").uid == 0 and "--no-sandbox" or nil,
+}
+
+-- The answer comes back in the dumped page, in a spelling that HTML leaves alone.
+local PROBE = [[
+<script>
+function hover(element, x = 0.5, y = 0.5) {
+  const box = element.getBoundingClientRect();
+  const where = { clientX: box.left + x * box.width, clientY: box.top + y * box.height };
+  element.dispatchEvent(new PointerEvent("pointermove", { bubbles: true, ...where }));
+  return document.querySelector(".tip").innerText;
+}
+const all = (selector) => [...document.querySelectorAll(selector)];
+const visible = (selector) => all(selector).filter((element) => element.checkVisibility());
+document.documentElement.dataset.answer = encodeURIComponent(JSON.stringify((() => { %s })()));
+</script>]]
+
+-- CI must have it, so there its absence fails the specs and does not skip them.
+function browser.expected()
+  return os.getenv "CI" == "true" or os.execute "command -v chromium >/dev/null"
+end
+
+-- `script` is the body of a function, run after the page's own script. Returns its value, and the
+-- lines of the console. A window is at least 500 pixels wide.
+function browser.ask(box, page, script, width)
+  local home = "chromium" .. #box.jobs
+  box:write(home .. "/page.html", page .. PROBE:format(script))
+  local command = 'cd %s && HOME="$PWD" TMPDIR="$PWD" XDG_CONFIG_HOME="$PWD" XDG_CACHE_HOME="$PWD" '
+    .. 'chromium %s --user-data-dir="$PWD/profile" --window-size=%d,900 '
+    .. '--dump-dom "file://$PWD/page.html"'
+  local result =
+    sandbox.exits(0, box:sh(command:format(home, table.concat(FLAGS, " "), width or 1100)))
+  sandbox.wait_for("Chromium's helpers to end", function() return not next(box:processes()) end)
+  local console = {}
+  for line in result.err:gmatch "[^\n]*:CONSOLE[^\n]*" do
+    console[#console + 1] = line
+  end
+  local answer = result.out:match 'data%-answer="([^"]*)"'
+  assert(answer, "the page gave no answer:\n" .. result.err)
+  answer = answer:gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end)
+  return json.decode(answer), console
+end
+
+return browser
