@@ -54,15 +54,27 @@ int nofollow_open(const char *path, int flags) {
   return fd;
 }
 
+static int nofollow_open_folder(int parent, const char *name) {
+  if (parent < 0) return -1;
+  int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  return nofollow_leave(parent, folder);
+}
+
 int nofollow_mkdir(const char *path, int mode, uid_t owner) {
   const char *name;
-  int folder = nofollow_parent(path, &name);
-  if (folder < 0 || mkdirat(folder, name, 0777)) return nofollow_leave(folder, -1);
-  if (mode < 0 && owner == (uid_t)-1) return nofollow_leave(folder, 0);
-  int made = openat(folder, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-  nofollow_leave(folder, 0);
+  int parent = nofollow_parent(path, &name);
+  if (parent < 0 || mkdirat(parent, name, 0777)) return nofollow_leave(parent, -1);
+  if (mode < 0 && owner == (uid_t)-1) return nofollow_leave(parent, 0);
+  int made = nofollow_open_folder(parent, name);
   bool failed = made < 0 || fchown(made, owner, (gid_t)-1) || (mode >= 0 && fchmod(made, mode));
   return nofollow_leave(made, failed ? -1 : 0);
+}
+
+int nofollow_chmod(const char *path, mode_t mode) {
+  const char *name = NULL;
+  int parent = nofollow_parent(path, &name);
+  int folder = nofollow_open_folder(parent, name);
+  return nofollow_leave(folder, folder < 0 ? -1 : fchmod(folder, mode));
 }
 
 int nofollow_rename(const char *from, const char *to) {

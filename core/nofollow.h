@@ -11,5 +11,6 @@ int nofollow_open(const char *path, int flags);
 /* A `mode` or `owner` of -1 leaves the default. */
 int nofollow_mkdir(const char *path, int mode, uid_t owner);
 
+int nofollow_chmod(const char *path, mode_t mode);
 int nofollow_rename(const char *from, const char *to);
 int nofollow_remove(const char *path);

@@ -37,6 +37,11 @@ static int files_mkdir(lua_State *L) {
   return luaL_fileresult(L, nofollow_mkdir(path, mode, owner) == 0, path);
 }
 
+static int files_chmod(lua_State *L) {
+  const char *path = luaL_checkstring(L, 1);
+  return luaL_fileresult(L, nofollow_chmod(path, (mode_t)luaL_checkinteger(L, 2)) == 0, path);
+}
+
 static int files_rename(lua_State *L) {
   const char *to = luaL_checkstring(L, 2);
   return luaL_fileresult(L, nofollow_rename(luaL_checkstring(L, 1), to) == 0, to);
@@ -111,12 +116,19 @@ static int files_receive(lua_State *L) {
 
 void bind_files(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"open", files_open},         {"mkdir", files_mkdir},
-      {"rename", files_rename},     {"remove", files_remove},
-      {"realpath", files_realpath}, {"sync", files_sync},
-      {"truncate", files_truncate}, {"is_terminal", files_is_terminal},
-      {"reread", files_reread},     {"socketpair", files_socketpair},
-      {"receive", files_receive},   {0},
+      {"open", files_open},
+      {"mkdir", files_mkdir},
+      {"chmod", files_chmod},
+      {"rename", files_rename},
+      {"remove", files_remove},
+      {"realpath", files_realpath},
+      {"sync", files_sync},
+      {"truncate", files_truncate},
+      {"is_terminal", files_is_terminal},
+      {"reread", files_reread},
+      {"socketpair", files_socketpair},
+      {"receive", files_receive},
+      {0},
   };
   luaL_setfuncs(L, functions, 0);
 }

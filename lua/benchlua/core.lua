@@ -180,7 +180,7 @@ function core.counter(event) end
 ---@return integer value, number time_enabled, number time_running
 function core.count(counter) end
 
----This and the next three take absolute paths, and follow no link in any part of them.
+---This and the next four take absolute paths, and follow no link in any part of them.
 ---@param path string
 ---@param mode ("r"|"w"|"a"|"r+"|"w+"|"a+")?
 ---@return file*?, string?, integer?
@@ -191,6 +191,11 @@ function core.open(path, mode) end
 ---@param owner integer?
 ---@return boolean?, string?, integer?
 function core.mkdir(path, mode, owner) end
+
+---@param path string a folder
+---@param mode integer
+---@return boolean?, string?, integer?
+function core.chmod(path, mode) end
 
 ---@param from string
 ---@param to string

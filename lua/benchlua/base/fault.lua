@@ -5,6 +5,16 @@ local fault = {}
 ---@param message string a format, when there are further arguments
 function fault.raise(message, ...) error(select("#", ...) > 0 and message:format(...) or message, 0) end
 
+local FAILURE = { __tostring = function(failure) return failure.message end }
+
+---An error for a program that failed, as against a wrong call: benchlua exits with 1, not 2.
+---@param fields {message: string}
+function fault.fail(fields) error(setmetatable(fields, FAILURE)) end
+
+---@param problem any what was raised
+---@return integer
+function fault.exit_status(problem) return getmetatable(problem) == FAILURE and 1 or 2 end
+
 ---Like assert, for calls that return nil and a message.
 ---@generic T
 ---@param value T?

@@ -1,4 +1,47 @@
-return function(args)
-  package.path = args[1]:match "^(.*)/" .. "/?.lua;" .. package.path
-  return dofile(args[1]) or 0
+-- The entry point: from the command line's words to an exit status.
+
+local loader = require "benchlua.base.loader"
+loader.set_search_paths()
+loader.keep_decimal_points()
+
+local fault = require "benchlua.base.fault"
+local interrupts = require "benchlua.base.interrupts"
+local screen = require "benchlua.base.screen"
+local version = require "benchlua.base.version"
+
+local function version_line() return "benchlua " .. version .. "\n" end
+
+---Flags that stand alone, and what each prints.
+local PRINTERS = {
+  ["--version"] = version_line,
+  ["-V"] = version_line,
+  ["--print-manual"] = function() return require("benchlua.cli.manual").page() end,
+  ["--print-completion"] = function() return require("benchlua.cli.manual").completion() end,
+}
+
+local function dispatch(words)
+  local commands = require "benchlua.cli.commands"
+  if not words[1] then
+    screen.say(commands.parser(nil, true):get_help())
+    return 2
+  end
+  local printer = PRINTERS[words[1]]
+  if not printer then
+    local command, options = commands.parse(words)
+    if not options.version then return command.run(options) end
+  end
+  screen.print((printer or version_line)())
+  return 0
+end
+
+---@param words string[]
+---@return integer status
+return function(words)
+  local ok, result = pcall(dispatch, words)
+  local signal = interrupts.signal()
+  if not ok and not (signal and tostring(result):find "interrupted") then
+    screen.say("benchlua: " .. tostring(result))
+  end
+  screen.status ""
+  return signal and 128 + signal or ok and result or fault.exit_status(result)
 end

@@ -105,6 +105,7 @@ function reader.open(dir)
     dir = root,
     experiment = experiment,
     runs = runs,
+    torn_at = torn,
     state = reader.state(root),
     notes = { torn and "the last line of runs.jsonl was cut short, and is left out" or nil },
   }

@@ -35,6 +35,7 @@
 ---@field args string[] benchlua's arguments
 ---@field cwd string
 ---@field index integer which of the script's experiments this is
+---@field invocation string? shared by the folders of one start of the script
 ---@field copy string the copy's name in the folder
 
 ---@class benchlua.Machine
@@ -59,6 +60,7 @@
 ---@field plan benchlua.StoredPlan
 ---@field script benchlua.Script
 ---@field machine benchlua.Machine
+---@field on_slurm boolean? its rounds are the tasks of a job array
 
 ---@class benchlua.LoadRecord
 ---@field mode "add"|"hold"
@@ -115,6 +117,7 @@
 ---@field experiment benchlua.Experiment
 ---@field runs benchlua.Run[]
 ---@field state benchlua.State
+---@field torn_at integer? where in runs.jsonl a last line begins that was cut short
 ---@field notes string[] what reading had to pass over
 
 ---@class benchlua.Series

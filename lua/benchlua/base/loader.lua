@@ -1,0 +1,47 @@
+-- Loads users' Lua, and sets up the state that it runs in.
+
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local text = require "benchlua.base.text"
+
+local loader = {}
+
+local function without_relative(path)
+  return (
+    (path .. ";"):gsub("([^;]*);", function(entry) return entry:find "^/" == nil and "" or nil end)
+  )
+end
+
+---No module comes from the working folder, which may be a stranger's. luarocks gives an
+---executable no wrapper, so the libraries of its own tree are looked up from where it lies.
+function loader.set_search_paths()
+  local tree = (core.realpath "/proc/self/exe" or ""):match "^(.*)/bin/[^/]+$"
+  package.path = without_relative(package.path) .. (tree and tree .. "/share/lua/5.4/?.lua" or "")
+  package.cpath = without_relative(package.cpath) .. (tree and tree .. "/lib/lua/5.4/?.so" or "")
+end
+
+---The locale is shared by all threads, and decimal commas would corrupt every results file.
+function loader.keep_decimal_points()
+  local setlocale = os.setlocale
+  rawset(os, "setlocale", function(locale, category)
+    local result = setlocale(locale, category)
+    setlocale("C", "numeric")
+    setlocale("C", "collate") -- names sort alike everywhere, or seeded orders would differ
+    setlocale("C", "ctype")
+    return result
+  end)
+end
+
+---Compiles source as people save it: with a byte order mark, a #! line or CRLF.
+---@param source string
+---@param name string
+---@return function
+function loader.compile(source, name)
+  if source:find "^\255\254" or source:find "^\254\255" or source:find "^.\0.\0" then
+    fault.raise("%s was saved as UTF-16: save it as UTF-8", name)
+  end
+  source = text.without_bom(source):gsub("^#[^\r\n]*", "")
+  return fault.check(load(source, "@" .. name, "t"))
+end
+
+return loader

@@ -1,0 +1,3 @@
+-- The version of benchlua; the rockspec carries it too.
+
+return "0.1.0"

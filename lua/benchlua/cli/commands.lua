@@ -1,0 +1,86 @@
+-- The command line's grammar. The help, the manual page and the completion all come from it.
+
+local argparse = require "argparse"
+local fault = require "benchlua.base.fault"
+local tables = require "benchlua.base.tables"
+
+local commands = {}
+
+---@class benchlua.Command
+---@field summary string
+---@field examples string[]?
+---@field define fun(command: table)
+---@field run fun(options: table): integer
+
+commands.NAMES = { "run", "burn", "cpu", "resume", "report", "compare", "new", "collectors" }
+
+---What benchlua starts on a cluster's nodes.
+local INTERNAL = { ["slurm-task"] = "benchlua.slurm.task", ["slurm-node"] = "benchlua.slurm.agent" }
+
+commands.PURPOSE = "How many threads should a program use, and what holds it back?"
+
+commands.EXAMPLES = {
+  "benchlua run -P threads 1 8 'xz -T{threads} -k -c big > /dev/null'",
+  "benchlua new experiment solver && benchlua solver.lua",
+  "benchlua solver.lua threads=1,2,4 load=0,50 --runs 5 --out trial",
+  "benchlua compare trial results/latest --fail-above 5%",
+}
+
+commands.EXIT_STATUS = "0 all runs ok; 1 a run failed, or compare found a regression; "
+  .. "2 a wrong call or script, or a disk fault; 128+N signal N."
+
+---@param name string? nil for a script
+---@return benchlua.Command
+function commands.module(name)
+  return require(INTERNAL[name] or "benchlua.cli." .. (name or "script"))
+end
+
+local function examples_text(examples) return "Examples:\n   " .. table.concat(examples, "\n   ") end
+
+local function overview()
+  local lines = tables.map(
+    commands.NAMES,
+    function(name) return ("   %-12s%s"):format(name, commands.module(name).summary) end
+  )
+  local screen = require "benchlua.base.screen"
+  return ("Other commands, each with its own --help:\n%s\n\n%s\n\n%s"):format(
+    table.concat(lines, "\n"),
+    examples_text(commands.EXAMPLES),
+    screen.wrap("Exit status: " .. commands.EXIT_STATUS)
+  )
+end
+
+---@param name string? nil for a script
+---@param for_help boolean? the overview loads every command, so it is left out otherwise
+---@return table parser
+function commands.parser(name, for_help)
+  local module = commands.module(name)
+  local parser = argparse(
+    name and "benchlua " .. name or "benchlua",
+    name and module.summary or commands.PURPOSE
+  )
+  parser:help_max_width(80):usage_max_width(80):help_description_margin(27)
+  module.define(parser)
+  if module.examples then parser:epilog(examples_text(module.examples)) end
+  if not name then parser:flag("-V --version", "Show the version.") end
+  if not name and for_help then parser:epilog(overview()) end
+  return parser
+end
+
+---@param words string[]
+---@return benchlua.Command
+---@return table options
+function commands.parse(words)
+  local name = (tables.set(commands.NAMES)[words[1]] or INTERNAL[words[1]]) and words[1] or nil
+  local given = tables.set(words)
+  local parser = commands.parser(name, given["-h"] or given["--help"])
+  local ok, options = parser:pparse(table.move(words, name and 2 or 1, #words, 1, {}))
+  if not ok then
+    fault.raise("%s\nSee `benchlua %s--help`.", options, name and name .. " " or "")
+  end
+  options.words = words
+  options.hint = not name and fault.suggest(options.script, commands.NAMES) or nil
+  return commands.module(name), options
+end
+
+return commands

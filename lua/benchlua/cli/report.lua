@@ -1,0 +1,23 @@
+-- `benchlua report DIR`
+
+local publish = require "benchlua.publish"
+local reader = require "benchlua.results.reader"
+local screen = require "benchlua.base.screen"
+
+local report = { summary = "Make a results folder's summaries and page again." }
+
+---@param command table
+function report.define(command) command:argument("dir", "A results folder."):argname "DIR" end
+
+---@param options table
+---@return integer status
+function report.run(options)
+  local results = reader.open(options.dir)
+  for _, note in ipairs(results.notes) do
+    screen.say("note: " .. note)
+  end
+  publish.all(results, {})
+  return 0
+end
+
+return report

@@ -1,0 +1,125 @@
+-- `benchlua EXPERIMENT.lua`: runs a script. Other commands run theirs through here too.
+
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local folder = require "benchlua.results.folder"
+local interrupts = require "benchlua.base.interrupts"
+local invocation = require "benchlua.base.invocation"
+local limits = require "benchlua.base.limits"
+local loader = require "benchlua.base.loader"
+local owned = require "benchlua.base.owned"
+local screen = require "benchlua.base.screen"
+local text = require "benchlua.base.text"
+local values = require "benchlua.base.values"
+
+local script = { summary = "Run an experiment script." }
+
+---The options that `benchlua run` shares.
+---@param command table
+function script.define_shared(command)
+  command:option("--out", "The results folder: new or empty."):argname "DIR"
+  command:option("--seed", "Seed of the order of runs."):argname "N"
+  command:flag("--dry-run", "Print the plan, and run nothing.")
+  command:flag("-q --quiet", "Show no progress.")
+end
+
+---@param command table
+function script.define(command)
+  command:argument("script", "A Lua file that calls bench.experiment."):argname "EXPERIMENT.lua"
+  command:argument("overrides", "Replace the values of an axis."):argname("AXIS=V1,V2"):args "*"
+  command:option("--runs", "Run exactly N rounds."):argname "N"
+  script.define_shared(command)
+  command:flag("--slurm", "Submit the rounds as a Slurm job array.")
+end
+
+---FNV-1a, of the text as it is after any editor: it notices a change, and is no seal.
+---@param source string
+---@return string
+function script.hash(source)
+  source = text.without_bom(source):gsub("\r\n", "\n")
+  local hash = 0xcbf29ce484222325
+  for index = 1, #source do
+    hash = (hash ~ source:byte(index)) * 0x100000001b3
+  end
+  return ("%016x"):format(hash)
+end
+
+local function parse_overrides(words)
+  local overrides = {}
+  for _, word in ipairs(words or {}) do
+    local name, list = word:match "^([%a_][%w_-]*)=(.*)$"
+    if not name then fault.raise("%s is not of the form AXIS=V1,V2", fault.show(word)) end
+    if overrides[name] then fault.raise("the axis '%s' is given twice", name) end
+    overrides[name] = {}
+    for value in (list == "" and "" or list .. ","):gmatch "([^,]*)," do
+      table.insert(overrides[name], value)
+    end
+  end
+  return overrides
+end
+
+local function take_options(options)
+  screen.quiet = screen.quiet or options.quiet
+  invocation.overrides = parse_overrides(options.overrides)
+  invocation.runs = options.runs
+    and fault.within("--runs", values.integer(1, limits.runs), options.runs)
+  invocation.seed = options.seed
+    and fault.within("--seed", values.integer(0, 1 << 53), options.seed)
+  invocation.dry_run, invocation.slurm = options.dry_run, options.slurm
+  invocation.out = options.out and files.absolute(fault.within("--out", values.text, options.out))
+  if options.out and not invocation.resume then folder.check_unused(options.out) end
+end
+
+local function exit(code)
+  core.exit(code == nil and 0 or code == true and 0 or code == false and 1 or code)
+end
+
+---@param name string
+---@param source string
+---@param options table
+---@return integer status
+function script.execute(name, source, options)
+  take_options(options)
+  local path, resumed =
+    files.absolute(name), invocation.resume and invocation.resume.experiment.script
+  invocation.script = {
+    name = name,
+    path = path,
+    folder = files.split(path),
+    source = source,
+    hash = script.hash(source),
+    args = options.words,
+    cwd = fault.check(core.realpath "."),
+    invocation = resumed and resumed.invocation or ("%016x"):format(math.random(0)),
+  }
+  if resumed and resumed.hash ~= invocation.script.hash then
+    local hint = "put back the copy in the folder (%s), or start a new experiment"
+    fault.raise("%s has changed since these runs: " .. hint, name, resumed.copy)
+  end
+  local chunk = loader.compile(source, name)
+  if options.script then
+    package.path = ("%s/?.lua;%s"):format(invocation.script.folder, package.path)
+  end
+  rawset(os, "exit", exit)
+  rawset(_G, "arg", { [0] = name })
+  local _ <close> = owned.scope()
+  interrupts.exposed(chunk)
+  if
+    invocation.experiments == 0
+    and (options.out or options.runs or options.slurm or next(invocation.overrides))
+  then
+    screen.warn "the script ran no bench.experiment, so the options had nothing to act on"
+  end
+  return invocation.failed and 1 or 0
+end
+
+---@param options table
+---@return integer status
+function script.run(options)
+  local source, problem = files.read(options.script)
+  if not source then return fault.raise("cannot read %s%s", problem, options.hint or "") end
+  return script.execute(options.script, source, options)
+end
+
+return script

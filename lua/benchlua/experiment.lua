@@ -1,0 +1,140 @@
+-- bench.experiment: plan, run, store, analyse, report.
+
+local core = require "benchlua.core"
+local folder = require "benchlua.results.folder"
+local interrupts = require "benchlua.base.interrupts"
+local invocation = require "benchlua.base.invocation"
+local journal = require "benchlua.results.journal"
+local lfs = require "lfs"
+local machine = require "benchlua.run.machine"
+local origin = require "benchlua.results.origin"
+local planning = require "benchlua.plan"
+local publish = require "benchlua.publish"
+local reader = require "benchlua.results.reader"
+local schedule = require "benchlua.plan.schedule"
+local screen = require "benchlua.base.screen"
+local sweep = require "benchlua.run.sweep"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local version = require "benchlua.base.version"
+
+local experiment = {}
+
+---What the script gets back: summary.json, with the runs and the folder.
+---@class benchlua.Returned : benchlua.Summary
+---@field runs benchlua.Run[]
+---@field dir string?
+
+local function describe(plan)
+  return {
+    format = reader.FORMAT,
+    version = version,
+    name = plan.name,
+    started = os.date "!%Y-%m-%dT%H:%M:%SZ",
+    seed = plan.seed or math.floor(core.now() * 1e6) % 1000000, -- not math.random: the script's
+    plan = planning.stored(plan),
+    script = origin.script(invocation),
+    machine = machine.describe(),
+    on_slurm = invocation.slurm,
+  }
+end
+
+local function reopen(root, plan)
+  local results = reader.open(root)
+  origin.check_same_plan(results.experiment.plan, planning.stored(plan))
+  if not results.state.ended and not results.experiment.on_slurm then
+    for _, change in ipairs(origin.machine_changes(results.experiment.machine, machine.describe())) do
+      screen.warn("the machine has changed, so new runs may differ from the old: " .. change)
+    end
+  end
+  if results.torn_at then
+    screen.say "note: the last line of runs.jsonl was cut short; that run is done again"
+  end
+  return results
+end
+
+local function run_rounds(plan, results)
+  local root, stored = results.dir, results.runs
+  local log <close> = journal.open(root, root, plan, stored, results.torn_at)
+  if results.experiment.on_slurm then
+    return require("benchlua.slurm.array").run(plan, results, log)
+  end
+  local rounds = schedule.new(results.experiment)
+  local warmup_points = plan.warmup > 0 and schedule.warmup_points(results.experiment) or {}
+  results.runs = {} -- the sweep drops them as it passes them
+  sweep.run {
+    plan = plan,
+    schedule = rounds,
+    journal = log,
+    stored = stored,
+    warmup_points = warmup_points,
+  }
+  return rounds:state()
+end
+
+local function conclude(root, seen_live)
+  local results = reader.open(root)
+  local summary = publish.all(results, { time_unit = invocation.time_unit, seen_live = seen_live })
+  local function has_failed(run) return run.status ~= "ok" and run.status ~= "interrupted" end
+  invocation.failed = invocation.failed or tables.find(results.runs, has_failed) ~= nil
+  if invocation.on_results then invocation.on_results(results, summary) end
+  return tables.merge(summary, { runs = results.runs, dir = root })
+end
+
+local function carry_out(plan)
+  local old = invocation.resume and origin.find(invocation.resume, invocation.experiments)
+  local root = old or origin.make_folder(invocation, plan.name, plan.dir_mode)
+  local _ <close> = folder.lock(root)
+  if not old then
+    folder.check_unused(root) -- again, now that no other writer can come between
+    folder.write_json(root, "experiment.json", describe(plan), true)
+  end
+  local results = old and reopen(root, plan) or reader.open(root)
+  local finished = results.state.ended ~= nil
+  local ran, problem = pcall(function()
+    origin.keep_script(root, invocation.script.source)
+    if finished then return end
+    local state = run_rounds(plan, results)
+    folder.write_json(root, "state.json", state)
+    finished = state.ended ~= nil
+  end)
+  results.runs = {}
+  screen.status ""
+  local has_runs = (lfs.attributes(root .. "/runs.jsonl", "size") or 0) > 0
+  local published, returned = true, nil
+  if ran or has_runs then
+    published, returned = pcall(conclude, root, not old and not invocation.slurm)
+  end
+  if not finished or not published then
+    screen.say("To go on: benchlua resume " .. text.line(text.shell_word(publish.shown(root))))
+  end
+  if not ran or not published then error(not ran and problem or returned, 0) end
+  return returned
+end
+
+---Checks all of it before anything runs.
+---@param given table
+---@return benchlua.Plan
+function experiment.plan(given)
+  local plan = planning.make(given, invocation)
+  if invocation.slurm and not invocation.resume then require("benchlua.slurm.array").check(plan) end
+  return plan
+end
+
+---@param plan benchlua.Plan
+---@return benchlua.Returned
+function experiment.run(plan)
+  invocation.experiments = invocation.experiments + 1
+  for _, warning in ipairs(plan.warnings) do
+    screen.warn(warning)
+  end
+  if invocation.dry_run then
+    screen.print(require("benchlua.plan.preview").render(plan))
+    local nothing = { points = {}, scaling = {}, answers = {}, warnings = {}, runs = {} }
+    return tables.merge(nothing, { name = plan.name, objective = plan.objective })
+  end
+  if invocation.task then return interrupts.deferred(require("benchlua.slurm.task").run, plan) end
+  return interrupts.deferred(carry_out, plan)
+end
+
+return experiment

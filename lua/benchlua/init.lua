@@ -1,0 +1,144 @@
+-- `require "benchlua"`: the public interface. Modules load on first use, since every collector
+-- thread requires this one too.
+
+local core = require "benchlua.core"
+local kit = require "benchlua.collect.kit"
+
+local bench = {}
+
+bench.version = require "benchlua.base.version"
+
+---The line of the field that a message begins with, or else the line of the call.
+local function line_of(message, call)
+  local field = message:match "^unknown field '([%w_]+)'" or message:match "^([%w_]+): "
+  local file <close> = field and io.open(call.source:sub(2))
+  local number = 0
+  for line in file and file:lines() or function() end do
+    number = number + 1
+    if number >= call.currentline and line:find("^[^-]*%f[%w_]" .. field .. "%s*=") then
+      return number
+    end
+  end
+  return call.currentline
+end
+
+---Calls a module's function, and blames any error on the script's line.
+local function checked(module, name, ...)
+  local ok, result = pcall(require("benchlua." .. module)[name], ...)
+  if ok then return result end
+  local level, call = 1, nil
+  repeat
+    level = level + 1
+    call = debug.getinfo(level, "Sl")
+  until not call or call.source:find "^@"
+  if not call or type(result) ~= "string" or result:find "^[^%s:]+%.lua:%d+: " then
+    error(result, 0)
+  end
+  error(("%s:%d: %s"):format(call.source:sub(2), line_of(result, call), result), 0)
+end
+
+---Runs a sweep at once. See docs/experiments.md for the fields.
+---@param fields table
+---@return benchlua.Returned
+function bench.experiment(fields)
+  return require("benchlua.experiment").run(checked("experiment", "plan", fields))
+end
+
+---One run with collectors. Raises a `test_failure` unless it ends well.
+---@param cmd string|string[]
+---@param stats (string|benchlua.Collector)[]?
+---@param outfile string? the output goes to OUTFILE.out and OUTFILE.err
+---@param outdir string? must not exist
+---@param options table? an experiment's settings for one run
+---@return benchlua.Run
+function bench.run_test(cmd, stats, outfile, outdir, options)
+  return require("benchlua.run.single").run(
+    checked("run.single", "plan", cmd, stats, outfile, outdir, options)
+  )
+end
+
+---@param first number
+---@param last number
+---@param step number?
+---@return number[]
+function bench.range(first, last, step) return checked("plan.axes", "range", first, last, step) end
+
+---`first`, doubled as far as `last`.
+---@param first number
+---@param last number
+---@return number[]
+function bench.powers(first, last) return checked("plan.axes", "powers", first, last) end
+
+---An axis on which benchlua finds the best count without trying all.
+---@param least integer
+---@param most integer
+---@return table
+function bench.search(least, most) return checked("plan.axes", "search", least, most) end
+
+---A built-in, a file or a table, with options such as `interval`.
+---@param name string|benchlua.Collector
+---@param options table?
+---@return benchlua.Collector
+function bench.collector(name, options)
+  return checked("plan.collectors", "configure", name, options)
+end
+
+---Several collectors on one thread and one wake-up.
+---@param list table
+---@return benchlua.Collector
+function bench.group(list) return checked("plan.collectors", "group", list) end
+
+---A program as a collector.
+---@param cmd string
+---@param args (string|number)[]? `{pid}` and `{axis}` are filled in
+---@param interval (number|string)? 1
+---@param runonce boolean? true
+---@return benchlua.Collector
+function bench.statcmd(cmd, args, interval, runonce)
+  return checked("collect.statcmd", "new", cmd, args, interval, runonce)
+end
+
+---Inside a Slurm allocation: runs the collector on every node.
+---@param collector string|benchlua.Collector
+---@return benchlua.Collector
+function bench.on_each_node(collector) return checked("plan.collectors", "on_each_node", collector) end
+
+---Starts a command that cannot outlive benchlua.
+---@param options string|benchlua.SpawnOptions
+---@return benchlua.Process
+function bench.spawn(options) return checked("run.spawn", "start", options) end
+
+---Starts a CPU load.
+---@param options benchlua.BurnOptions
+---@return benchlua.Burner
+function bench.burn(options) return checked("load.burner", "start", options) end
+
+---Seconds on the monotonic clock.
+bench.now = core.now
+
+---The ids of the allowed CPUs.
+bench.cpus = core.cpus
+
+---A process and its descendants, parents first.
+bench.pids = core.pids
+
+---@param duration number|string
+function bench.sleep(duration)
+  local seconds = type(duration) == "number" and duration
+    or checked("base.values", "duration", duration)
+  local deadline = core.now() + seconds
+  repeat
+  until core.sleep_until(deadline)
+end
+
+---A whole file; or nil and the reason.
+---@param path string
+---@return string?
+---@return string?
+function bench.read(path) return require("benchlua.base.files").read(path) end
+
+for name, helper in pairs(kit) do
+  bench[name] = helper
+end
+
+return bench

@@ -1,0 +1,44 @@
+-- Whether a load missed its target, and why.
+
+local shortfall = {}
+
+local TOLERANCE = 2 -- percentage points
+local LONGEST_CYCLE = 0.02
+local SATURATED = 95
+
+---How far a figure may be off only because its span cuts through a cycle or a meter's step.
+local function blur(stats, options, resolution)
+  local share = stats.target / 100
+  local cut = (options.period or LONGEST_CYCLE) * share * (1 - share)
+  return 100 * (cut + (stats.mode == "hold" and resolution or 0)) / stats.seconds
+end
+
+---@param stats benchlua.LoadStats
+---@param burner {options: table, resolution: number}
+---@param throttled boolean whether the cgroup's quota stopped benchlua meanwhile
+---@return string? cause with what to do; nil if the target was met
+function shortfall.cause(stats, burner, throttled)
+  local key = stats.mode == "hold" and "total" or "own"
+  if not stats[key] then return nil end
+  local lowest = stats[1]
+  for _, row in ipairs(stats) do
+    if row[key] < lowest[key] then lowest = row end
+  end
+  local margin = math.max(TOLERANCE, blur(stats, burner.options, burner.resolution))
+  if lowest[key] >= stats.target - margin then return nil end
+  if throttled then
+    return "the cgroup's CPU quota stopped the burner; raise the quota, or load fewer CPUs"
+  end
+  if
+    stats.mode == "add" and (lowest.total or 0) >= math.min(SATURATED, lowest.own + 2 * TOLERANCE)
+  then
+    return "beside k busy threads the burner's fair share is 1/(k+1) of a CPU; "
+      .. "give it a negative nice (as root), or other CPUs"
+  end
+  if stats.mode == "hold" then
+    return "the other tasks' load changed faster than the burner can follow"
+  end
+  return "the burner was kept from running; look for steal time, or a stop signal"
+end
+
+return shortfall

@@ -1,0 +1,85 @@
+-- The thread that owns the burn threads: it ramps and holds them, and answers for their readings.
+
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local hold = require "benchlua.load.hold"
+local meter = require "benchlua.load.meter"
+
+local steering = {}
+
+local STEP = 0.025
+local EACCES = 13
+
+---Running totals at one moment, in seconds.
+---@class benchlua.LoadReading : benchlua.Reading
+---@field time number
+---@field own table<integer, number> CPU time of each burn thread
+---@field asked number what one burn thread's target adds up to
+---@field target number the present target, from 0 to 1
+
+local function start_burner(cpu, options)
+  local burner, problem, errno = core.burner(cpu, options.period, options.nice)
+  if errno == EACCES then
+    fault.raise("nice: a priority of %d needs root or CAP_SYS_NICE", options.nice)
+  end
+  return fault.check(burner, ("cannot burn on CPU %d: %s"):format(cpu, problem))
+end
+
+local Steering = {}
+Steering.__index = Steering
+
+function Steering:read()
+  local reading = self.meter:read()
+  reading.time, reading.own, reading.target = core.now(), {}, self.target
+  reading.asked = self.asked + self.target * (reading.time - self.steered_at)
+  for cpu, burner in pairs(self.burners) do
+    reading.own[cpu] = burner:time()
+  end
+  return reading
+end
+
+---Returns when to steer again: a steady `add` needs no more.
+function Steering:steer()
+  local now = core.now()
+  local climbed = self.ramp > 0 and math.min(1, (now - self.began) / self.ramp) or 1
+  self.asked = self.asked + self.target * (now - self.steered_at)
+  self.target, self.steered_at = self.percent / 100 * climbed, now
+  local reading = self.holds and self:read()
+  for cpu, burner in pairs(self.burners) do
+    local share = self.target
+    if reading then
+      local span = reading.span[cpu]
+      share = span and self.holds[cpu]:steer(span, reading.busy[cpu] - reading.own[cpu], share) or 0
+    end
+    burner:set(share)
+  end
+  return (climbed < 1 or self.holds and self.percent > 0) and now + STEP or nil
+end
+
+---Answers each message with a reading, after taking any new `percent` from it.
+---@param link benchlua.Channel
+---@param options table checked options
+function steering.serve(link, options)
+  local self =
+    setmetatable({ percent = options.percent, ramp = options.ramp or 0, burners = {} }, Steering)
+  self.meter = meter.open(options.source, options.cpus)
+  self.holds = options.mode == "hold" and {} or nil
+  for _, cpu in ipairs(options.cpus) do
+    self.burners[cpu] = start_burner(cpu, options)
+    if self.holds then self.holds[cpu] = hold.new() end
+  end
+  self.began, self.steered_at, self.asked, self.target = core.now(), core.now(), 0, 0
+  link:send { source = self.meter.source, resolution = self.meter.resolution, first = self:read() }
+  local due = self:steer()
+  while true do
+    local message = link:receive(due)
+    if message == nil or message and message.stop then return end
+    if message then link:send(self:read()) end
+    if message and message.percent then
+      self.percent, self.ramp = message.percent, 0
+    end
+    if not message or message.percent then due = self:steer() end
+  end
+end
+
+return steering

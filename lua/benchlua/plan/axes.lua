@@ -1,0 +1,174 @@
+-- The axes of a sweep: their makers, their checks, and overrides from the command line.
+
+local cpulist = require "benchlua.base.cpulist"
+local fault = require "benchlua.base.fault"
+local limits = require "benchlua.base.limits"
+local point = require "benchlua.base.point"
+local tables = require "benchlua.base.tables"
+local values = require "benchlua.base.values"
+
+local axes = {}
+
+local function check_finite(value)
+  if type(value) ~= "number" or value - value ~= 0 then values.refuse("a number", value) end
+end
+
+---Rounded as JSON will round it, so that a stored point equals the planned one.
+local function tidy(number)
+  return math.tointeger(number)
+    or math.tointeger(("%.14g"):format(number))
+    or tonumber(("%.14g"):format(number))
+end
+
+local function check_size(count, what)
+  if count > limits.points then
+    fault.raise("%.0f %s are more than the limit of %d", count, what, limits.points)
+  end
+end
+
+local function check_ends(first, last)
+  check_finite(first)
+  check_finite(last)
+  if first > last then fault.raise("%s is above %s: the axis would be empty", first, last) end
+end
+
+---@param first number
+---@param last number
+---@param step number? 1
+---@return number[]
+function axes.range(first, last, step)
+  step = step or 1
+  check_ends(first, last)
+  check_finite(step)
+  if step <= 0 then values.refuse("a step above 0", step) end
+  local steps = math.floor((last + 0.0 - first) / step + 1e-9)
+  check_size(steps + 1, "values")
+  local list = {}
+  for index = 0, steps do
+    list[index + 1] = tidy(first + index * step)
+  end
+  return list
+end
+
+---`first`, doubled again and again as far as `last`.
+---@param first number
+---@param last number
+---@return number[]
+function axes.powers(first, last)
+  check_ends(first, last)
+  if first <= 0 then values.refuse("a start above 0", first) end
+  local list, value = {}, first + 0.0
+  while value <= last do
+    list[#list + 1] = tidy(value)
+    value = value * 2
+  end
+  return list
+end
+
+---@param least integer
+---@param most integer
+---@return table
+function axes.search(least, most)
+  local count = values.integer(1, limits.points)
+  check_ends(count(least), count(most))
+  return { search = { min = count(least), max = count(most) } }
+end
+
+local function ordinary(value)
+  if type(value) == "boolean" then return value end
+  if type(value) ~= "number" then return values.word(value) end
+  check_finite(value)
+  return tidy(value)
+end
+
+---The axes that act by themselves.
+local SPECIAL = {
+  load = function(value) return tidy(values.percent(value)) end,
+  cpus = function(value) return cpulist.format(cpulist.parse(value)) end,
+}
+
+---@param name string
+---@return boolean
+function axes.acts_by_itself(name) return SPECIAL[name] ~= nil end
+
+local function axis_of(name, given)
+  if not name:find "^[%a_][%w_-]*$" then fault.raise "a name is letters, digits, _ and -" end
+  if type(given) == "table" and given.search then
+    return {
+      name = name,
+      values = {},
+      search = axes.search(given.search.min, given.search.max).search,
+    }
+  end
+  if not tables.is_list(given) then values.refuse("a list of values", given) end
+  if #given == 0 then fault.raise "the axis is empty" end
+  check_size(#given, "values")
+  local list, seen = tables.map(given, SPECIAL[name] or ordinary), {}
+  for _, value in ipairs(list) do
+    if seen[point.text(value)] then fault.raise("%s is listed twice", fault.show(value)) end
+    seen[point.text(value)] = true
+  end
+  return { name = name, values = list }
+end
+
+---A word from the command line is the script's value of that spelling, or a number, or text.
+local function from_word(word, name, scripted)
+  for _, value in ipairs(type(scripted) == "table" and scripted or {}) do
+    if point.text(value) == word then return value end
+  end
+  local number = name ~= "cpus"
+    and word:find "^%-?[%d.]+$"
+    and not word:find "^0%d"
+    and tonumber(word)
+  return number or word
+end
+
+---@param sweep table<string, any>
+---@param name string
+---@param words string[]
+function axes.override(sweep, name, words)
+  local scripted = sweep[name]
+  sweep[name] = tables.map(words, function(word) return from_word(word, name, scripted) end)
+end
+
+local function is_counts(axis)
+  return not tables.find(
+    axis.values,
+    function(value) return type(value) ~= "number" or value <= 0 end
+  )
+end
+
+local function choose_scale(by_name, scale)
+  if not scale then return by_name.threads and is_counts(by_name.threads) and "threads" or nil end
+  if not by_name[scale] then
+    fault.raise("scale: there is no axis '%s'%s", scale, fault.suggest(scale, tables.keys(by_name)))
+  end
+  if not is_counts(by_name[scale]) then
+    fault.raise("scale: '%s' must hold numbers above 0", scale)
+  end
+  return scale
+end
+
+---@param sweep table<string, any>
+---@param scale string?
+---@return benchlua.Axis[] # the scale axis first, then by name
+---@return string? scale
+function axes.from_sweep(sweep, scale)
+  local by_name, size = {}, 1.0
+  for name, given in pairs(sweep) do
+    by_name[name] = fault.within("sweep: " .. name, axis_of, name, given)
+    size = size * math.max(1, #by_name[name].values)
+  end
+  fault.within("sweep", check_size, size, "points")
+  scale = choose_scale(by_name, scale)
+  local list = { by_name[scale] }
+  for _, name in ipairs(tables.keys(by_name)) do
+    if name ~= scale and by_name[name].search then
+      fault.raise('sweep: %s: only the scale axis can be a search; set scale = "%s"', name, name)
+    end
+    if name ~= scale then list[#list + 1] = by_name[name] end
+  end
+  return list, scale
+end
+
+return axes

@@ -1,0 +1,169 @@
+-- Turns what a script lists in `collectors` into lanes: the named collectors of one thread.
+
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local invocation = require "benchlua.base.invocation"
+local limits = require "benchlua.base.limits"
+local loader = require "benchlua.base.loader"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local transfer = require "benchlua.base.transfer"
+local values = require "benchlua.base.values"
+
+local collectors = {}
+
+---@class benchlua.Collector
+---@field name string?
+---@field setoutdir fun(self: benchlua.Collector, dir: string)?
+---@field getinfo (fun(self: benchlua.Collector): number?, boolean?)? the interval, and runonce
+---@field start function?
+---@field poll function?
+---@field stop function?
+---@field pace (fun(self: benchlua.Collector, polls: integer): number?)? the interval from now on
+---@field check function? called once before anything runs; raises on bad options
+---@field options table<string, string>? what `bench.collector` may set
+---@field columns string[]?
+---@field units table<string, string>?
+---@field metrics table<string, number>?
+---@field notes string[]?
+---@field [any] any
+
+---@alias benchlua.Lane {name: string, collector: benchlua.Collector}[]
+
+local METHODS = { "setoutdir", "getinfo", "start", "poll", "stop" }
+
+---@return string[]
+function collectors.built_in()
+  return tables.map(
+    core.embedded_paths(),
+    function(path) return path:match "^collectors/(.*)%.lua$" end
+  )
+end
+
+local function source_of(name)
+  if not name:find "%.lua$" then
+    local path = "collectors/" .. name .. ".lua"
+    local hint = fault.suggest(name, collectors.built_in())
+    hint = hint ~= "" and hint or "; `benchlua collectors` lists them"
+    return fault.check(core.embedded(path), ("there is no collector '%s'%s"):format(name, hint)),
+      path
+  end
+  local beside_script = invocation.script
+    and files.read(files.absolute(name, invocation.script.folder))
+  return beside_script or fault.check(files.read(name)), name
+end
+
+local function resolve(item)
+  if type(item) == "table" then return item end
+  if type(item) ~= "string" then values.refuse("a collector's table, name or file", item) end
+  local source, path = source_of(item)
+  local collector = loader.compile(source, path)()
+  if type(collector) ~= "table" then fault.raise("%s must return a collector's table", path) end
+  if not collector.name and not (getmetatable(collector) or {}).__tostring then
+    collector.name = path:match "([^/]*)%.lua$"
+  end
+  return collector
+end
+
+---Several collectors on one thread and one wake-up.
+---@param list table collectors, and perhaps `name` and `description`
+---@return benchlua.Collector
+function collectors.group(list)
+  if type(list) ~= "table" or #list == 0 then values.refuse("a list of collectors", list) end
+  local members = {}
+  for index = 1, #list do
+    local member = resolve(list[index])
+    tables.append(members, member.group_members or { member })
+  end
+  return { name = list.name, description = list.description, group_members = members }
+end
+
+local function with_options(collector, options)
+  local copy = setmetatable(tables.merge(collector, options), getmetatable(collector))
+  if options.interval then
+    copy.interval = fault.within("interval", values.interval, options.interval)
+    copy.fixed_interval = copy.interval
+  end
+  if copy.group_members then
+    copy.group_members = tables.map(
+      copy.group_members,
+      function(member) return with_options(member, options) end
+    )
+  end
+  return copy
+end
+
+---A copy of a collector, with options set as its fields.
+---@param item string|benchlua.Collector
+---@param options table?
+---@return benchlua.Collector
+function collectors.configure(item, options)
+  local collector = resolve(item)
+  options = values.map_of(function(value) return value end)(options or {})
+  local known = { interval = "", name = not collector.group_members and "" or nil }
+  local declared = type(item) == "string" and not item:find "%.lua$"
+  for _, member in ipairs(collector.group_members or { collector }) do
+    declared = declared or member.options ~= nil
+    known = tables.merge(known, member.options or {})
+  end
+  for name in pairs(declared and options or {}) do
+    if not known[name] then
+      fault.raise(
+        "collector '%s' has no option '%s'%s",
+        collector.name,
+        name,
+        fault.suggest(name, tables.keys(known))
+      )
+    end
+  end
+  return with_options(collector, options)
+end
+
+local function unique_name(collector, taken)
+  local given = collector.name or (getmetatable(collector) or {}).__tostring and tostring(collector)
+  local base = text.file_name(fault.within("name", values.word, given or "collector"))
+  local name, count = base, 1
+  while taken[name] do
+    count = count + 1
+    name = base .. "-" .. count
+  end
+  taken[name] = true
+  return name
+end
+
+local function check(collector, name)
+  if
+    collector[1] ~= nil and not tables.find(METHODS, function(method) return collector[method] end)
+  then
+    fault.raise "this is a list, not a collector: use bench.group or bench.statcmd"
+  end
+  for _, method in ipairs(METHODS) do
+    if collector[method] ~= nil and type(collector[method]) ~= "function" then
+      fault.raise("%s must be a function, not %s", method, fault.show(collector[method]))
+    end
+  end
+  if type(collector.check) == "function" then collector:check() end
+  transfer.pack(collector, name)
+end
+
+---@param list any
+---@return benchlua.Lane[]
+function collectors.lanes(list)
+  local taken, count = {}, 0
+  local function admit(collector)
+    count = count + 1
+    if count > limits.collectors then
+      fault.raise("more than %d, which is the limit", limits.collectors)
+    end
+    local name = unique_name(collector, taken)
+    fault.within(name, check, collector, name)
+    return { name = name, collector = collector }
+  end
+  return values.list_of(function(item)
+    local collector = resolve(item)
+    return tables.map(collector.group_members or { collector }, admit)
+  end)(list)
+end
+
+return collectors

@@ -1,0 +1,100 @@
+-- The fields of an experiment, each with its check.
+
+local collectors = require "benchlua.plan.collectors"
+local fault = require "benchlua.base.fault"
+local limits = require "benchlua.base.limits"
+local load_options = require "benchlua.load.options"
+local tables = require "benchlua.base.tables"
+local values = require "benchlua.base.values"
+
+local fields = {}
+
+local function anything(value) return value end
+
+local function or_function(checker)
+  return function(value) return type(value) == "function" and value or checker(value) end
+end
+
+local function pattern(value)
+  values.text(value)
+  -- Lua finds a malformed pattern only on reaching the fault, so each item is tried alone.
+  local rest = value:gsub("%%b..", "x"):gsub("%%[^%w]", "x"):gsub("%[%^?%]?[^%]]*%]", "x")
+  local _, opened = rest:gsub("%(", "")
+  local _, closed = rest:gsub("%)", "")
+  if rest:find "%[" or rest:find "%%$" or opened ~= closed then
+    fault.raise("%s is not a well-formed Lua pattern", fault.show(value))
+  end
+  return value
+end
+
+local function precision(value)
+  local share = type(value) == "string" and value:find "%%" and values.percent(value) / 100 or value
+  if type(share) ~= "number" or not (share > 0 and share < 1) then
+    values.refuse('a share such as 0.02 or "2%"', value)
+  end
+  return share
+end
+
+local function octal_mode(value)
+  local digits = type(value) == "string" and value:match "^0?([0-7]?7[0-7][0-7])$"
+  if not digits then
+    values.refuse('an octal mode in quotes that lets the owner in, such as "0777"', value)
+  end
+  return tonumber(digits, 8)
+end
+
+local function exit_codes(value)
+  return value == "any" and value or tables.set(values.list_of(values.integer(0, 255))(value))
+end
+
+local function burn(value)
+  local known = tables.merge(load_options.FIELDS)
+  known.ramp = function() fault.raise "an experiment's load is steady, and has no ramp" end
+  return values.fields(value, known)
+end
+
+local action = or_function(values.command)
+local rounds = values.integer(1, limits.runs)
+
+---What `run_test` takes too.
+---@type table<string, benchlua.Checker>
+fields.OF_A_RUN = {
+  accept = exit_codes,
+  burn = burn,
+  conclude = action,
+  cpus = anything, -- checked for each point, once {axis} is filled
+  cwd = values.text,
+  dir_mode = octal_mode,
+  env = values.environment,
+  grace = values.duration,
+  metrics = values.map_of(or_function(pattern)),
+  prepare = action,
+  shell = function(value) return values.command(type(value) == "string" and { value } or value) end,
+  show_output = values.boolean,
+  stdin = values.text,
+  timeout = values.interval,
+  user = values.user,
+}
+
+---@type table<string, benchlua.Checker>
+fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
+  budget = values.duration,
+  cleanup = action,
+  collectors = collectors.lanes,
+  command = action,
+  max_runs = rounds,
+  maximize = values.text,
+  min_runs = rounds,
+  minimize = values.text,
+  name = values.text,
+  on_failure = values.one_of("continue", "stop"),
+  precision = precision,
+  runs = rounds,
+  scale = values.text,
+  seed = values.integer(0, 1 << 53),
+  setup = action,
+  sweep = values.map_of(anything),
+  warmup = values.integer(0, limits.runs),
+})
+
+return fields

@@ -1,0 +1,203 @@
+-- Checks an experiment's table as a whole, before anything runs, and gives its plan.
+
+local axes = require "benchlua.plan.axes"
+local collectors = require "benchlua.plan.collectors"
+local fault = require "benchlua.base.fault"
+local fields = require "benchlua.plan.fields"
+local files = require "benchlua.base.files"
+local json = require "benchlua.base.json"
+local lfs = require "lfs"
+local limits = require "benchlua.base.limits"
+local point = require "benchlua.base.point"
+local setting = require "benchlua.plan.setting"
+local tables = require "benchlua.base.tables"
+local template = require "benchlua.plan.template"
+local values = require "benchlua.base.values"
+
+local planning = {}
+
+---@alias benchlua.Action string|string[]|function
+
+---The checked fields of an experiment (docs/experiments.md), and what follows from them.
+---@class benchlua.Plan
+---@field name string
+---@field command benchlua.Action
+---@field axes benchlua.Axis[]
+---@field objective benchlua.Objective
+---@field collectors benchlua.Lane[]
+---@field metrics table<string, string|function>
+---@field env table<string, string>
+---@field warnings string[]
+---@field [string] any
+
+local DEFAULTS = { warmup = 0, precision = 0.02, budget = 120, grace = 2, on_failure = "continue" }
+local DEFAULT_COLLECTORS = { "system", "threads" }
+local MEASURES = { "wall", "user", "sys", "max_rss" }
+local TEMPLATED = { "command", "env", "cwd", "cpus", "stdin", "prepare", "conclude" }
+
+local function each_collector(plan)
+  local all = {}
+  for _, lane in ipairs(plan.collectors) do
+    tables.append(all, lane)
+  end
+  return all
+end
+
+local function collector_names(plan)
+  return tables.map(each_collector(plan), function(member) return member.name end)
+end
+
+local function objective_of(plan)
+  if plan.minimize and plan.maximize then fault.raise "maximize: name one objective, not two" end
+  local direction = plan.maximize and "maximize" or "minimize"
+  local name = plan[direction] or "wall"
+  local known = tables.append(tables.keys(plan.metrics), MEASURES)
+  local from_collector = tables.set(collector_names(plan))[name:match "([^/]*)%.[^.]+$"]
+  if not tables.set(known)[name] and not from_collector then
+    fault.raise("%s: there is no metric '%s'%s", direction, name, fault.suggest(name, known))
+  end
+  return { name = name, direction = direction }
+end
+
+local function apply_overrides(plan, invocation)
+  plan.runs, plan.seed = invocation.runs or plan.runs, invocation.seed or plan.seed
+  if invocation.runs then
+    plan.min_runs, plan.max_runs = nil, nil
+  end
+  for _, name in ipairs(tables.keys(invocation.overrides)) do
+    if plan.sweep[name] ~= nil or axes.acts_by_itself(name) then
+      axes.override(plan.sweep, name, invocation.overrides[name])
+    elseif invocation.script.source:find("%f[%w_]" .. name:gsub("%-", "%%-") .. "%s*=%s*[{b]") then
+      -- It may be meant for another experiment of the script.
+      table.insert(plan.warnings, ("%s has no axis '%s' to override"):format(plan.name, name))
+    else
+      fault.raise(
+        "%s=…: there is no such axis%s",
+        name,
+        fault.suggest(name, tables.keys(plan.sweep))
+      )
+    end
+  end
+end
+
+local function is_used(plan, axis)
+  for _, field in ipairs(TEMPLATED) do
+    if type(plan[field]) == "function" or template.mentions(plan[field], axis) then return true end
+  end
+  return axes.acts_by_itself(axis)
+end
+
+local function check_axis_use(plan)
+  for _, axis in ipairs(plan.axes) do
+    for _, hook in ipairs { "setup", "cleanup" } do
+      if template.mentions(plan[hook], axis.name) then
+        fault.raise("%s: it runs once for all points, so {%s} has no value there", hook, axis.name)
+      end
+    end
+    if not is_used(plan, axis.name) then
+      local warning = "the axis '%s' is used nowhere: write {%s} in the command"
+      table.insert(plan.warnings, warning:format(axis.name, axis.name))
+    end
+  end
+end
+
+---Fields that contradict each other.
+local function check_conflicts(plan)
+  if plan.runs and (plan.min_runs or plan.max_runs) then
+    fault.raise "runs: it fixes the rounds, so min_runs and max_runs cannot stand beside it"
+  end
+  if (plan.min_runs or 0) > (plan.max_runs or math.huge) then
+    fault.raise "min_runs: it is above max_runs"
+  end
+  if plan.cpus and plan.sweep.cpus and not template.mentions(plan.cpus, "cpus") then
+    fault.raise "cpus: it is given both as a field and as an axis"
+  end
+  if plan.burn and (plan.burn.percent ~= nil) == (plan.sweep.load ~= nil) then
+    fault.raise "burn: give either a `load` axis or burn.percent, to say how much"
+  end
+end
+
+---Each point of a plan; a search is stood for by its two ends.
+---@param plan benchlua.Plan
+---@return benchlua.Params[]
+function planning.points(plan)
+  return point.combinations(
+    tables.map(
+      plan.axes,
+      function(axis)
+        return axis.search and { name = axis.name, values = { axis.search.min, axis.search.max } }
+          or axis
+      end
+    )
+  )
+end
+
+local function check_points(plan)
+  local points = planning.points(plan)
+  local total = #points * ((plan.runs or plan.min_runs or 1) + plan.warmup)
+  if total > limits.runs then
+    fault.raise("runs: %d runs are more than the limit of %d", total, limits.runs)
+  end
+  local paths_exist = not plan.setup and not plan.prepare -- else a hook may yet make them
+  for _, params in ipairs(points) do
+    local place = setting.at(plan, params)
+    if type(plan.command) ~= "function" then setting.command(plan, params) end
+    if paths_exist and place.cwd and not files.is_folder(place.cwd) then
+      fault.raise("cwd: there is no folder %s", place.cwd)
+    end
+    if
+      paths_exist
+      and place.stdin
+      and (not lfs.attributes(place.stdin) or files.is_folder(place.stdin))
+    then
+      fault.raise("stdin: there is no file %s", place.stdin)
+    end
+  end
+end
+
+---@param given table what the script passed
+---@param invocation benchlua.Invocation? the command line's wishes
+---@return benchlua.Plan
+function planning.make(given, invocation)
+  local blank = { sweep = {}, env = {}, metrics = {}, warnings = {} }
+  local plan = tables.merge(DEFAULTS, blank, values.fields(given, fields.OF_AN_EXPERIMENT))
+  if not plan.command then fault.raise "an experiment needs a `command`" end
+  plan.name = plan.name
+    or invocation and invocation.script.name:match "([^/]-)%.lua$"
+    or "experiment"
+  plan.collectors = plan.collectors or collectors.lanes(DEFAULT_COLLECTORS)
+  if invocation then apply_overrides(plan, invocation) end
+  plan.axes, plan.scale = axes.from_sweep(plan.sweep, plan.scale)
+  plan.objective = objective_of(plan)
+  check_conflicts(plan)
+  check_axis_use(plan)
+  check_points(plan)
+  return plan
+end
+
+local STORED_AS_IS = [[scale objective runs min_runs max_runs precision budget warmup timeout grace
+  on_failure cwd cpus stdin burn shell slurm]]
+
+---@param plan benchlua.Plan
+---@return benchlua.StoredPlan
+function planning.stored(plan)
+  local stored = {
+    command = type(plan.command) ~= "function" and plan.command or nil,
+    axes = json.list(
+      tables.map(
+        plan.axes,
+        function(axis) return tables.merge(axis, { values = json.list(axis.values) }) end
+      )
+    ),
+    collectors = json.list(collector_names(plan)),
+    metrics = json.list(tables.keys(plan.metrics)),
+    env = json.list(tables.keys(plan.env)),
+    user = plan.user and plan.user.name,
+  }
+  for field in STORED_AS_IS:gmatch "%S+" do
+    stored[field] = plan[field]
+  end
+  return stored
+end
+
+return planning

@@ -1,0 +1,59 @@
+-- The plan in words, for --dry-run.
+
+local format = require "benchlua.base.format"
+local planning = require "benchlua.plan"
+local point = require "benchlua.base.point"
+local setting = require "benchlua.plan.setting"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local preview = {}
+
+local MOST_POINTS = 200
+
+local function rounds_of(plan, points, searching)
+  if not plan.runs then
+    return ("until every interval is within %s, or %s are spent"):format(
+      format.percent(plan.precision),
+      format.span(plan.budget)
+    )
+  end
+  return searching and tostring(plan.runs)
+    or ("%d (%s)"):format(plan.runs, text.count(plan.runs * points, "run"))
+end
+
+---@param plan benchlua.Plan
+---@return string
+function preview.render(plan)
+  local points, stored = planning.points(plan), planning.stored(plan)
+  local searching = plan.axes[1] and plan.axes[1].search
+  local lines =
+    { ("%s: %s"):format(plan.name, searching and "a search" or text.count(#points, "point")) }
+  local function add(label, value) lines[#lines + 1] = ("  %-11s %s"):format(label, value) end
+  for _, axis in ipairs(plan.axes) do
+    local search = axis.search and ("search from %d to %d"):format(axis.search.min, axis.search.max)
+    add(axis.name, search or table.concat(tables.map(axis.values, point.text), ", "))
+  end
+  add("rounds", rounds_of(plan, #points, searching))
+  if plan.warmup > 0 then add("warm-up", text.count(plan.warmup, "round")) end
+  add(plan.objective.direction, plan.objective.name)
+  add("collectors", stored.collectors[1] and table.concat(stored.collectors, ", ") or "none")
+  for _, hook in ipairs { "setup", "prepare", "conclude", "cleanup" } do
+    local action = plan[hook]
+    if action then
+      add(hook, type(action) == "function" and "a function" or text.command(action))
+    end
+  end
+  lines[#lines + 1] = ""
+  for index = 1, math.min(#points, MOST_POINTS) do
+    local label = point.label(points[index], plan.axes)
+    lines[#lines + 1] = (label == "" and "" or label .. ":  ")
+      .. text.command(setting.command(plan, points[index]))
+  end
+  if #points > MOST_POINTS then
+    lines[#lines + 1] = ("and %d more"):format(#points - MOST_POINTS)
+  end
+  return table.concat(tables.map(lines, text.line), "\n") .. "\n"
+end
+
+return preview

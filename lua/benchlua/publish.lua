@@ -1,0 +1,41 @@
+-- From a results folder to its summaries, its page and the screen.
+
+local analysis = require "benchlua.analysis"
+local core = require "benchlua.core"
+local files = require "benchlua.base.files"
+local folder = require "benchlua.results.folder"
+local page = require "benchlua.report.page"
+local screen = require "benchlua.base.screen"
+local summary_table = require "benchlua.report.table"
+local terminal = require "benchlua.report.terminal"
+local text = require "benchlua.base.text"
+
+local publish = {}
+
+---A folder's path as short as it can be said from here.
+---@param root string
+---@return string
+function publish.shown(root)
+  local here = (core.realpath "." or "") .. "/"
+  return root:sub(1, #here) == here and root:sub(#here + 1) or root
+end
+
+---The screen comes first, so that a full disk still leaves the user an answer.
+---@param results benchlua.Results
+---@param options {time_unit: string?, seen_live: boolean?} `seen_live`: the runs' own warnings were shown
+---@return benchlua.Summary
+function publish.all(results, options)
+  local summary = analysis.summarize(results)
+  for _, warning in ipairs(summary.warnings) do
+    if warning.kind ~= "run" or not options.seen_live then screen.warn(warning.text) end
+  end
+  local style = { colour = screen.colours(io.stdout), time_unit = options.time_unit }
+  screen.print(terminal.render(summary, results, style))
+  folder.write_json(results.dir, "summary.json", summary)
+  files.replace(results.dir .. "/summary.csv", summary_table.csv(summary, results))
+  files.replace(results.dir .. "/report.html", page.render(summary, results))
+  screen.print(("Report: %s/report.html\n"):format(text.line(publish.shown(results.dir))))
+  return summary
+end
+
+return publish

@@ -1,0 +1,95 @@
+-- Makes results folders, and keeps two writers out of one.
+
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local json = require "benchlua.base.json"
+local lfs = require "lfs"
+local text = require "benchlua.base.text"
+
+local folder = {}
+
+local EEXIST = 17
+
+---Makes a folder and its parents.
+---@param path string
+---@param mode integer?
+---@param owner integer?
+---@return string? root absolute, with no link in it; nil if something is there already
+function folder.make(path, mode, owner)
+  local parent, name = files.split(path)
+  files.make_folders(parent)
+  local root = fault.check(core.realpath(parent)):gsub("/$", "") .. "/" .. name
+  local made, problem, errno = core.mkdir(root, mode, owner)
+  if not made and errno ~= EEXIST then fault.raise("cannot make %s", problem) end
+  return made and root
+end
+
+---Makes results/NAME-TIMESTAMP.
+---@param name string
+---@param mode integer?
+---@param owner integer?
+---@return string root
+---@return string shown the relative path
+function folder.make_timestamped(name, mode, owner)
+  local stem = ("results/%s-%s"):format(text.file_name(name), os.date "%Y-%m-%dT%H-%M-%S")
+  local path, count = stem, 1
+  while true do
+    local root = folder.make(path, mode, owner)
+    if root then return root, path end
+    count = count + 1
+    path = stem .. "-" .. count
+  end
+end
+
+---All that a start leaves if it is killed before its first file is whole.
+local DEBRIS = { [".lock"] = true, ["experiment.json.new"] = true }
+
+---Raises unless `path` is new or an empty folder.
+---@param path string
+function folder.check_unused(path)
+  if not lfs.symlinkattributes(path) then return end
+  if not files.is_folder(path) then fault.raise("%s exists, and is not a folder", path) end
+  for _, name in ipairs(files.list(path)) do
+    if not DEBRIS[name] then
+      local hint = lfs.attributes(path .. "/experiment.json")
+          and ", or go on with `benchlua resume`"
+        or ""
+      fault.raise("%s is not empty: choose another folder%s", path, hint)
+    end
+  end
+end
+
+---@param path string new, or an empty folder
+---@param mode integer?
+---@return string root
+function folder.make_named(path, mode)
+  folder.check_unused(path)
+  local root = not files.is_folder(path) and folder.make(path, mode)
+    or fault.check(core.realpath(path))
+  if mode then fault.check(core.chmod(root, mode)) end
+  return root
+end
+
+---The kernel drops the lock when the file is closed, or benchlua dies.
+---@param root string
+---@return file*
+function folder.lock(root)
+  local file = fault.check(core.open(root .. "/.lock", "a"))
+  local locked, problem = lfs.lock(file, "w")
+  if not locked then
+    file:close()
+    fault.raise("%s is in use by another benchlua (%s)", root, problem)
+  end
+  return file
+end
+
+---@param root string
+---@param name string
+---@param value any
+---@param sync boolean?
+function folder.write_json(root, name, value, sync)
+  files.replace(root .. "/" .. name, json.encode(value, true) .. "\n", sync)
+end
+
+return folder

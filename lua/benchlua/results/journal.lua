@@ -1,0 +1,112 @@
+-- Adds runs to a results folder: a folder for each, and a line as each ends.
+
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local json = require "benchlua.base.json"
+
+local journal = {}
+
+local EEXIST = 17
+local SYNC_INTERVAL = 1
+
+---@class benchlua.Journal
+---@field root string the results folder
+---@field dir string where this writer's own files go: the root, or a Slurm task's folder
+---@field private access {dir_mode: integer?, user: benchlua.User?}
+---@field private file file*
+---@field private size integer
+---@field private last integer the highest run number taken
+---@field private synced number
+---@field private unsynced boolean?
+local Journal = {}
+Journal.__index = Journal
+
+---Makes a folder that the workload may write in.
+---@param path string
+---@param access {dir_mode: integer?, user: benchlua.User?}
+---@return boolean?, string?, integer?
+function journal.make_folder(path, access)
+  return core.mkdir(path, access.dir_mode, access.user and access.user.uid)
+end
+
+---@param path string
+---@return boolean?, string?, integer?
+function Journal:make_folder(path) return journal.make_folder(path, self.access) end
+
+---Takes the next run number by making its folder, which is atomic even over NFS.
+---@return integer number
+---@return string dir relative to the root
+function Journal:claim()
+  while true do
+    self.last = self.last + 1
+    local name = ("runs/%04d"):format(self.last)
+    local made, problem, errno = self:make_folder(self.root .. "/" .. name)
+    if made then return self.last, name end
+    if errno ~= EEXIST then fault.raise("cannot make %s", problem) end
+  end
+end
+
+---@private
+function Journal:sync()
+  local ok, problem = core.sync(self.file)
+  if not ok then fault.raise("cannot write %s/runs.jsonl: %s", self.dir, problem) end
+  self.synced, self.unsynced = core.now(), false
+end
+
+---@param run benchlua.Run
+function Journal:append(run)
+  local line = json.encode(run) .. "\n"
+  local ok, problem = self.file:write(line)
+  if not ok then
+    core.truncate(self.file, self.size) -- no half line stays
+    fault.raise("cannot write %s/runs.jsonl: %s", self.dir, problem)
+  end
+  self.size, self.unsynced = self.size + #line, true
+  if core.now() - self.synced >= SYNC_INTERVAL then self:sync() end
+end
+
+---Raises if the disk is full or read-only.
+function Journal:check_disk()
+  local probe = self.dir .. "/.probe"
+  local ok, problem = pcall(files.replace, probe, ("\0"):rep(8192))
+  if not ok then
+    fault.raise("cannot write in %s: %s", self.dir, tostring(problem):match "[^:]*$":sub(2))
+  end
+  core.remove(probe)
+end
+
+function Journal:close()
+  local _ <close> = self.file
+  if self.unsynced then self:sync() end
+end
+Journal.__close = Journal.close
+
+---@param root string
+---@param dir string
+---@param access {dir_mode: integer?, user: benchlua.User?}
+---@param stored benchlua.Run[]
+---@param torn_at integer? where to cut off a torn last line
+---@return benchlua.Journal
+function journal.open(root, dir, access, stored, torn_at)
+  local made, problem, errno = core.mkdir(root .. "/runs", access.dir_mode)
+  if not made and errno ~= EEXIST then fault.raise("cannot make %s", problem) end
+  local last = 0
+  for _, name in ipairs(files.list(root .. "/runs")) do
+    last = math.max(last, math.tointeger(name:match "^%d%d?%d?%d?%d?%d?%d?%d?%d?$") or 0)
+  end
+  for _, run in ipairs(stored) do
+    last = math.max(last, run.run)
+  end
+  local file = fault.check(core.open(dir .. "/runs.jsonl", "a+"))
+  file:setvbuf "no"
+  if torn_at then fault.check(core.truncate(file, torn_at)) end
+  -- An editor may have dropped the last newline.
+  local unfinished = file:seek("end", -1) and file:read(1) ~= "\n"
+  if unfinished and file:seek "end" then fault.check(file:write "\n") end
+  local self = { root = root, dir = dir, access = access, file = file, last = last }
+  self.size, self.synced = file:seek "end", core.now()
+  return setmetatable(self, Journal)
+end
+
+return journal

@@ -1,0 +1,92 @@
+-- Ties a results folder to the script that made it: a new folder, or on resuming, the right old one.
+
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local folder = require "benchlua.results.folder"
+local json = require "benchlua.base.json"
+local reader = require "benchlua.results.reader"
+local tables = require "benchlua.base.tables"
+
+local origin = {}
+
+local COPY = "script.lua"
+
+---The folder of the script's `index`th experiment, among the one resumed and its neighbors.
+---@param resume {dir: string, experiment: benchlua.Experiment}
+---@param index integer
+---@return string? root
+function origin.find(resume, index)
+  local script = resume.experiment.script
+  if index == script.index then return resume.dir end
+  local parent = files.split(resume.dir)
+  for _, name in ipairs(files.list(parent)) do
+    local ok, other, root = pcall(reader.experiment, parent .. "/" .. name)
+    if ok and other.script.invocation == script.invocation and other.script.index == index then
+      return root
+    end
+  end
+  if index < script.index then
+    fault.raise(
+      "the script's experiment %d comes first, but its folder is no longer in %s",
+      index,
+      parent
+    )
+  end
+end
+
+---@param invocation benchlua.Invocation
+---@param name string
+---@param mode integer?
+---@return string root
+function origin.make_folder(invocation, name, mode)
+  local out, index = invocation.out, invocation.experiments
+  if not out then return (folder.make_timestamped(name, mode)) end
+  return folder.make_named(index == 1 and out or out:gsub("/+$", "") .. "-" .. index, mode)
+end
+
+---@param invocation benchlua.Invocation
+---@return benchlua.Script
+function origin.script(invocation)
+  local script = invocation.script
+  return {
+    path = script.path,
+    hash = script.hash,
+    args = json.list(tables.merge(script.args)),
+    cwd = script.cwd,
+    index = invocation.experiments,
+    invocation = script.invocation,
+    copy = COPY,
+  }
+end
+
+---@param root string
+---@param source string
+function origin.keep_script(root, source)
+  if not files.read_stored(root .. "/" .. COPY) then files.replace(root .. "/" .. COPY, source) end
+end
+
+---A script can depend on more than its own text.
+---@param stored benchlua.StoredPlan
+---@param planned benchlua.StoredPlan
+function origin.check_same_plan(stored, planned)
+  for _, field in ipairs { "axes", "command", "objective", "runs" } do
+    if json.encode(stored[field]) ~= json.encode(planned[field]) then
+      fault.raise(
+        "the script now gives other `%s` than the folder has, so their runs cannot be mixed",
+        field
+      )
+    end
+  end
+end
+
+---@param stored benchlua.Machine
+---@param present benchlua.Machine
+---@return string[] # what differs
+function origin.machine_changes(stored, present)
+  return tables.map({ "host", "cpu_model", "cpus", "kernel", "quota", "governor" }, function(field)
+    local was, is = json.encode(stored[field]), json.encode(present[field])
+    return was ~= is and ("%s was %s, and is %s"):format(field, was, is) or nil
+  end)
+end
+
+return origin

@@ -1,0 +1,74 @@
+-- setup, cleanup, prepare and conclude. What a hook starts lives until the caller's scope closes.
+
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local interrupts = require "benchlua.base.interrupts"
+local process = require "benchlua.run.process"
+local tables = require "benchlua.base.tables"
+local template = require "benchlua.plan.template"
+
+local hooks = {}
+
+local IS_FINAL = { cleanup = true, conclude = true }
+
+local function run_function(action, threshold, dir, params)
+  local ok, result = core.pcall(threshold, action, params and tables.merge(params), dir)
+  if ok and result == false then return "it returned false" end
+  return not ok and tostring(result) or nil
+end
+
+local function run_command(plan, name, threshold, dir, params)
+  local path = ("%s/%s.log"):format(dir, name)
+  -- A full disk must not keep the clean-up from running.
+  local log <close>, problem = core.open(path, "a")
+  if not IS_FINAL[name] then fault.check(log, problem) end
+  local child = process.start {
+    command = template.command(plan[name], params or {}),
+    shell = plan.shell,
+    env = { BENCHLUA_RUN_DIR = params and dir },
+    stdout = plan.show_output and io.stdout or log,
+    stderr = plan.show_output and io.stderr or log,
+    grace = plan.grace,
+    linger = true,
+  }
+  while not child:ended() do
+    if interrupts.due(threshold) then return child:stop().error or "interrupted" end
+    child:advance()
+  end
+  local failure = child:outcome().error
+  return failure and table.concat(tables.append({ failure }, files.tail(path, 5)), "\n")
+end
+
+---@param plan benchlua.Plan
+---@param name "setup"|"cleanup"|"prepare"|"conclude"
+---@param dir string the experiment's or the run's folder
+---@param params benchlua.Params?
+---@return string? failure
+function hooks.run(plan, name, dir, params)
+  local action, threshold = plan[name], interrupts.threshold(IS_FINAL[name])
+  if not action then return nil end
+  local failure
+  if type(action) == "function" then
+    failure = run_function(action, threshold, dir, params)
+  else
+    failure = run_command(plan, name, threshold, dir, params)
+  end
+  return failure and ("%s failed: %s"):format(name, failure)
+end
+
+---Calls `body`, and then the final hook, even if `body` raises.
+---@param plan benchlua.Plan
+---@param name "cleanup"|"conclude"
+---@param dir string
+---@param params benchlua.Params?
+---@param warn fun(failure: string)
+---@param body function
+function hooks.after(plan, name, dir, params, warn, body)
+  local ok, problem = pcall(body)
+  local failure = hooks.run(plan, name, dir, params)
+  if failure then warn(failure) end
+  if not ok then error(problem, 0) end
+end
+
+return hooks

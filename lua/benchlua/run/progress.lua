@@ -1,0 +1,120 @@
+-- What the user sees while runs go on: how far they are, and each kind of trouble once.
+
+local core = require "benchlua.core"
+local files = require "benchlua.base.files"
+local format = require "benchlua.base.format"
+local point = require "benchlua.base.point"
+local screen = require "benchlua.base.screen"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local progress = {}
+
+local REDRAW, LOG_LINE = 0.1, 30
+
+local noted = {}
+
+---Says a run's warnings, and what its collectors had to say.
+---@param run benchlua.Run
+function progress.tell_warnings(run)
+  for _, name in ipairs(tables.keys(run.collectors)) do
+    local record = run.collectors[name]
+    if record.error and not noted[name] then
+      noted[name] = true -- its next error may differ only in a number
+      screen.warn(("collector '%s': %s"):format(name, record.error))
+    end
+    for _, note in ipairs(record.notes or {}) do
+      local line = text.line(("note: %s: %s"):format(name, note))
+      local gist = line:gsub("%d+", "")
+      if not noted[gist] then screen.say(screen.wrap(line, "  ")) end
+      noted[gist] = true
+    end
+  end
+  for _, warning in ipairs(run.warnings) do
+    screen.warn(warning)
+  end
+end
+
+---@class benchlua.Progress
+---@field private name string
+---@field private axes benchlua.Axis[]
+---@field private outlook fun(): integer, boolean runs left, and whether that is exact
+---@field private done integer
+---@field private done_here integer by this process, since `began`
+---@field private began number
+---@field private last_end number
+---@field private drawn number
+---@field private params benchlua.Params
+---@field private failures table<string, true>
+---@field private said_first boolean?
+local Progress = {}
+Progress.__index = Progress
+
+function Progress:draw()
+  local now, live = core.now(), core.is_terminal(io.stderr)
+  if screen.quiet or now - self.drawn < (live and REDRAW or LOG_LINE) then return end
+  self.drawn = now
+  local left, exact = self.outlook()
+  local line = ("%s: run %d of %s%d"):format(
+    self.name,
+    self.done + 1,
+    exact and "" or "about ",
+    self.done + math.max(left, 1)
+  )
+  if self.done_here > 0 then
+    local seconds = left * (self.last_end - self.began) / self.done_here - (now - self.last_end)
+    line = ("%s, %s left"):format(line, format.span(math.max(seconds, 1)))
+  elseif not live then
+    self.drawn = now - LOG_LINE + 1 -- say the time left as soon as it is known
+    if self.said_first then return end
+    self.said_first = true
+  end
+  local label = point.label(self.params, self.axes)
+  line = text.line(label == "" and line or ("%s (%s)"):format(line, label))
+  return (live and screen.status or screen.say)(line)
+end
+
+---@param params benchlua.Params of the run that is about to start
+function Progress:begin(params)
+  self.params = params
+  if self.done_here == 0 then self.began = core.now() end
+  self:draw()
+end
+
+---Shows why a run failed, the first time that its point fails that way.
+---@param run benchlua.Run
+---@param title string
+---@param stderr string the file's path
+function Progress:tell_failure(run, title, stderr)
+  if run.status == "ok" or run.status == "interrupted" then return end
+  local kind = point.key(run.params) .. run.status .. tostring(run.exit_code)
+  if self.failures[kind] then return end
+  self.failures[kind] = true
+  local label = text.line(point.label(run.params, self.axes))
+  screen.say(("%s%s: %s"):format(title, label == "" and "" or " (" .. label .. ")", run.error))
+  for _, line in ipairs(files.tail(stderr, 5)) do
+    screen.say("  | " .. line)
+  end
+end
+
+---@param run benchlua.Run
+---@param stderr string
+function Progress:finish(run, stderr)
+  self.done, self.done_here, self.last_end = self.done + 1, self.done_here + 1, core.now()
+  self:tell_failure(run, "run " .. run.run, stderr)
+  progress.tell_warnings(run)
+end
+
+---Counts a run that an earlier start has done.
+function Progress:skip() self.done = self.done + 1 end
+
+---@param plan benchlua.Plan
+---@param outlook fun(): integer, boolean
+---@return benchlua.Progress
+function progress.new(plan, outlook)
+  local self = { name = plan.name, axes = plan.axes, outlook = outlook, failures = {} }
+  self.done, self.done_here, self.drawn = 0, 0, -math.huge
+  return setmetatable(self, Progress)
+end
+
+return progress

@@ -1,0 +1,222 @@
+-- One run from `prepare` to `conclude`, for experiments and run_test alike.
+
+local background = require "benchlua.run.background"
+local core = require "benchlua.core"
+local cpulist = require "benchlua.base.cpulist"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local hooks = require "benchlua.run.hooks"
+local interrupts = require "benchlua.base.interrupts"
+local json = require "benchlua.base.json"
+local metrics = require "benchlua.run.metrics"
+local output = require "benchlua.run.output"
+local owned = require "benchlua.base.owned"
+local process = require "benchlua.run.process"
+local session = require "benchlua.collect.session"
+local setting = require "benchlua.plan.setting"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local runner = {}
+
+local GLANCE = 0.5
+local TOO_SHORT_FOR_A_SHELL = 0.01
+
+---A signal to everyone (a shutdown, scancel) may reach the workload a moment before benchlua.
+local SIGNAL_LAG = 0.2
+
+---@class benchlua.Trial
+---@field params benchlua.Params
+---@field dir string absolute, and made
+---@field stdout string the file's path
+---@field stderr string
+---@field rehearsal boolean? a warm-up: no load, collectors or metrics
+
+---@class benchlua.Runner
+---@field private plan benchlua.Plan
+---@field private on_glance function called now and then while a workload runs
+---@field private background benchlua.Background
+---@field private supervisor benchlua.Supervisor?
+---@field private root integer the supervisor's pid
+---@field private abandoned table<string, true>
+local Runner = {}
+Runner.__index = Runner
+
+---@private
+function Runner:watch(workload, collectors, streams)
+  while not workload:ended() do
+    if interrupts.signal() then return workload:stop() end
+    if not workload:advance(core.now() + GLANCE) then
+      if collectors then collectors:watch(workload.report.started) end
+      streams:show()
+      self.on_glance()
+    end
+  end
+end
+
+---@private
+function Runner:keep_harvests(run, dir, harvests)
+  local units = {}
+  for _, name in ipairs(tables.keys(harvests)) do
+    local harvest = harvests[name]
+    run.collectors[name] = harvest.record
+    units[name] = next(harvest.units or {}) and harvest.units or nil
+    for key, value in pairs(harvest.metrics or {}) do
+      run.metrics[name .. "." .. key] = value
+    end
+    if harvest.abandoned then
+      self.abandoned[name:match "[^/]*$"] = true
+      harvest.record.error = harvest.record.error .. "; abandoned, and left out of later runs"
+    end
+  end
+  if next(units) then files.replace(dir .. "/units.json", json.encode(units)) end
+end
+
+---@private
+function Runner:judge(run, workload, command)
+  local report, accept = workload.report, self.plan.accept
+  for key, value in pairs(workload:outcome()) do
+    run[key] = value
+  end
+  if run.status == "failed" and accept and (accept == "any" or accept[run.exit_code]) then
+    run.status, run.error = "ok", nil
+  end
+  if report.stopped or run.signal == 15 then interrupts.pause(SIGNAL_LAG) end
+  if interrupts.signal() and (report.stopped or run.status ~= "ok") then
+    run.status, run.error = "interrupted", "interrupted"
+  elseif report.stopped and run.status == "ok" then
+    run.status, run.error = "signaled", "stopped from outside"
+  end
+  if (report.leftovers or 0) > 0 and not report.stopped and not report.timed_out then
+    table.insert(
+      run.warnings,
+      "the command left processes running, which were stopped; their time is not in `wall`"
+    )
+  end
+  if (report.survivors or 0) > 0 then
+    table.insert(
+      run.warnings,
+      text.count(report.survivors, "process", "processes") .. " did not end even by SIGKILL"
+    )
+  end
+  if type(command) == "string" and run.status == "ok" and run.wall < TOO_SHORT_FOR_A_SHELL then
+    local warning = "the command takes under 10 ms, and the shell's start-up is part of that: "
+    table.insert(run.warnings, warning .. "give it as a list (or -N) to run it without one")
+  end
+end
+
+---Under Slurm the local tree is only a launcher, and says nothing about the work.
+local function is_remote(command)
+  local nodes = tonumber(os.getenv "SLURM_JOB_NUM_NODES") or 1
+  return (nodes > 1 or text.command(command):find "%f[%w_.-]srun%s") and true or nil
+end
+
+---@private
+function Runner:measure(run, trial)
+  local plan, place = self.plan, setting.at(self.plan, trial.params)
+  local command = interrupts.exposed(setting.command, plan, trial.params)
+  local streams <close> = output.open(trial, plan.show_output)
+  local stdin <close>, problem = io.open(place.stdin or "/dev/null")
+  if not stdin then
+    run.error = "cannot read " .. problem
+    return
+  end
+  if not self.supervisor then
+    local supervisor, root = core.supervisor()
+    self.supervisor, self.root = fault.check(supervisor, root), root --[[@as integer]]
+  end
+  run.cpus, run.remote = place.cpus and cpulist.format(place.cpus), is_remote(command)
+  place.env.BENCHLUA_RUN_DIR = trial.dir
+
+  local measured = not trial.rehearsal
+  if measured then self.background:settle(trial.params, place.cpus) end
+  local about = { params = trial.params, pid = self.root, dir = trial.dir, grace = plan.grace }
+  about.cpus = plan.collectors[1] and (place.cpus or core.cpus())
+  local collectors <close> = measured
+    and plan.collectors[1]
+    and session.start(plan.collectors, about, self.abandoned)
+  if interrupts.signal() then return end
+  if measured then self.background:mark() end
+  local workload <close> = process.start({
+    command = command,
+    shell = plan.shell,
+    env = place.env,
+    cwd = place.cwd,
+    cpus = place.cpus,
+    user = plan.user,
+    stdin = stdin,
+    stdout = streams.stdout,
+    stderr = streams.stderr,
+    timeout = plan.timeout,
+    grace = plan.grace,
+    announce = collectors and true,
+    terminate = text.command(command):find "^%s*srun%s" ~= nil, -- SIGINT only prints its status
+  }, self.supervisor)
+  self:watch(workload, collectors, streams)
+  if measured then self.background:record(run) end
+  local report = workload.report
+  local facts = {
+    started = report.started or core.now(),
+    wall = report.wall,
+    user = report.user,
+    sys = report.sys,
+  }
+  local harvests = collectors and collectors:finish(facts)
+  workload:drain()
+  if not workload:left_clean() then self:close_supervisor() end
+  self:judge(run, workload, command)
+  if harvests then self:keep_harvests(run, trial.dir, harvests) end
+  if measured and run.status == "ok" and next(plan.metrics) then
+    metrics.extract(plan.metrics, run, trial.dir, { stdout = trial.stdout, stderr = trial.stderr })
+  end
+end
+
+---@param trial benchlua.Trial
+---@return benchlua.Run # without its number, round and folder
+function Runner:run(trial)
+  local run = {
+    params = trial.params,
+    status = "not-started",
+    metrics = {},
+    collectors = {},
+    warnings = json.list {},
+  }
+  local _ <close> = owned.scope()
+  local function warn(failure) table.insert(run.warnings, failure) end
+  hooks.after(self.plan, "conclude", trial.dir, trial.params, warn, function()
+    run.error = hooks.run(self.plan, "prepare", trial.dir, trial.params)
+    local ok, problem = true, nil
+    if not run.error and not interrupts.signal() then
+      ok, problem = pcall(self.measure, self, run, trial)
+    end
+    if interrupts.signal() and run.status == "not-started" then
+      run.status, run.error = "interrupted", "interrupted"
+    elseif not ok then
+      error(problem, 0)
+    end
+  end)
+  return run
+end
+
+---@private
+function Runner:close_supervisor()
+  if self.supervisor then self.supervisor:close() end
+  self.supervisor = nil
+end
+
+function Runner:close()
+  self:close_supervisor()
+  self.background:close()
+end
+Runner.__close = Runner.close
+
+---@param plan benchlua.Plan
+---@param on_glance function?
+---@return benchlua.Runner
+function runner.new(plan, on_glance)
+  local self = { plan = plan, on_glance = on_glance or function() end, abandoned = {} }
+  self.background = background.new(plan.burn)
+  return setmetatable(self, Runner)
+end
+
+return runner

@@ -1,0 +1,88 @@
+-- bench.run_test: one run with its collectors, in a folder of its own.
+
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local fields = require "benchlua.plan.fields"
+local files = require "benchlua.base.files"
+local folder = require "benchlua.results.folder"
+local interrupts = require "benchlua.base.interrupts"
+local invocation = require "benchlua.base.invocation"
+local json = require "benchlua.base.json"
+local planning = require "benchlua.plan"
+local progress = require "benchlua.run.progress"
+local runner = require "benchlua.run.runner"
+local screen = require "benchlua.base.screen"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local values = require "benchlua.base.values"
+
+local single = {}
+
+---@return benchlua.Plan
+function single.plan(command, stats, outfile, outdir, options)
+  outfile = fault.within("outfile", values.text, outfile or "output")
+  if outfile:find "/" then fault.raise "outfile: it is a name inside outdir, not a path" end
+  values.fields(options or {}, fields.OF_A_RUN)
+  local plan = planning.make(tables.merge(options or {}, {
+    name = outfile,
+    command = fault.within("cmd", values.command, command),
+    collectors = stats or {},
+  }))
+  plan.outdir = outdir and fault.within("outdir", values.text, outdir)
+  return plan
+end
+
+local function make_folder(plan)
+  local owner = plan.user and plan.user.uid
+  if not plan.outdir then return (folder.make_timestamped(plan.name, plan.dir_mode, owner)) end
+  return folder.make(plan.outdir, plan.dir_mode, owner)
+    or fault.raise("outdir: %s exists already; choose another folder", plan.outdir)
+end
+
+local function offer_to_clean(dir)
+  if not core.is_terminal(io.stdin) or not core.is_terminal(io.stderr) then return end
+  if interrupts.signal() and interrupts.signal() ~= 2 then return end -- nobody is there to answer
+  local answer
+  repeat
+    io.stderr:write "Clean output directory? [y/n] "
+    answer = (io.stdin:read "l" or "n"):lower():match "^%s*([yn])"
+  until answer
+  if answer == "y" then files.remove_tree(dir) end
+end
+
+local function carry_out(plan)
+  local dir = make_folder(plan)
+  local stem = dir .. "/" .. plan.name
+  local machinery <close> = runner.new(plan)
+  local run =
+    machinery:run { params = {}, dir = dir, stdout = stem .. ".out", stderr = stem .. ".err" }
+  machinery:close()
+  run.run, run.round, run.dir = 1, 1, dir
+  files.replace(dir .. "/run.json", json.encode(run, true) .. "\n")
+  progress.tell_warnings(run)
+  if run.status == "ok" then return run end
+  local command = text.command(plan.command)
+  local lines = tables.append(
+    { ("test_failure: %s: %s"):format(command, run.error) },
+    files.tail(stem .. ".err", 5)
+  )
+  offer_to_clean(dir)
+  fault.fail {
+    kind = "test_failure",
+    message = table.concat(lines, "\n  | "),
+    command = command,
+    status = run.status,
+    exit_code = run.exit_code,
+    run = run,
+  }
+end
+
+---@param plan benchlua.Plan
+---@return benchlua.Run
+function single.run(plan)
+  if not invocation.dry_run then return interrupts.deferred(carry_out, plan) end
+  screen.print(text.line("run_test: " .. text.command(plan.command)) .. "\n")
+  return { params = {}, status = "not-started", metrics = {}, collectors = {}, warnings = {} }
+end
+
+return single

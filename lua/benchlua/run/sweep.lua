@@ -1,0 +1,128 @@
+-- The rounds of an experiment, from `setup` to `cleanup`. Runs that are stored already are skipped.
+
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local hooks = require "benchlua.run.hooks"
+local interrupts = require "benchlua.base.interrupts"
+local machine = require "benchlua.run.machine"
+local owned = require "benchlua.base.owned"
+local point = require "benchlua.base.point"
+local progress = require "benchlua.run.progress"
+local runner = require "benchlua.run.runner"
+local screen = require "benchlua.base.screen"
+
+local sweep = {}
+
+---@class benchlua.SweepOrder
+---@field plan benchlua.Plan
+---@field schedule benchlua.Schedule
+---@field journal benchlua.Journal
+---@field stored benchlua.Run[] from earlier starts
+---@field warmup_points benchlua.Params[]
+
+local Sweep = {}
+Sweep.__index = Sweep
+
+---A run's place in the plan: each place is measured once.
+---@param run {round: integer, params: benchlua.Params}
+---@return string
+function sweep.place(run) return run.round .. " " .. point.key(run.params) end
+
+local function trial_in(dir, params)
+  return { params = params, dir = dir, stdout = dir .. "/stdout", stderr = dir .. "/stderr" }
+end
+
+---The next run to do, or nil. Stored runs are replayed into the schedule on the way.
+function Sweep:next()
+  while true do
+    if self.position == #self.points then
+      local points, round = self.schedule:next_round()
+      if not points then return nil end
+      self.points, self.round, self.position = points, round, 0
+    end
+    self.position = self.position + 1
+    local params = self.points[self.position]
+    local place = next(self.done) and sweep.place { round = self.round, params = params }
+    if not self.done[place or false] then return params end
+    self.schedule:record(self.done[place])
+    self.done[place] = nil
+    self.progress:skip()
+  end
+end
+
+function Sweep:warm_up(machinery)
+  local dir = self.journal.dir .. "/warmup"
+  for round = 1, self.plan.warmup do
+    for _, params in ipairs(self.warmup_points) do
+      if interrupts.signal() then return end
+      screen.status(("%s: warm-up %d of %d"):format(self.plan.name, round, self.plan.warmup))
+      if files.is_folder(dir) then files.remove_tree(dir) end
+      fault.check(self.journal:make_folder(dir))
+      local trial = trial_in(dir, params)
+      trial.rehearsal = true
+      self.progress:tell_failure(machinery:run(trial), "warm-up", trial.stderr)
+      files.remove_tree(dir)
+    end
+  end
+end
+
+local function had_trouble(run)
+  for _, record in pairs(run.collectors) do
+    if record.error then return true end
+  end
+  return run.status ~= "ok" or #run.warnings > 0
+end
+
+function Sweep:measure(machinery, params)
+  local began, host = core.now() - self.elapsed, machine.host()
+  self.measuring = true
+  while params and not interrupts.signal() do
+    self.progress:begin(params)
+    local number, name = self.journal:claim()
+    local trial = trial_in(self.journal.root .. "/" .. name, params)
+    local run = machinery:run(trial)
+    run.run, run.round, run.dir, run.host = number, self.round, name, host
+    run.elapsed = math.floor((core.now() - began) * 1000) / 1000
+    -- If the disk was the cause, the run must be done again and not be held against the program.
+    if had_trouble(run) then self.journal:check_disk() end
+    self.journal:append(run)
+    if run.status == "interrupted" then return end
+    self.schedule:record(run)
+    self.progress:finish(run, trial.stderr)
+    if run.status ~= "ok" and self.plan.on_failure == "stop" then
+      self:next() -- it may have been the last
+      return
+    end
+    params = self:next()
+  end
+end
+
+---@param order benchlua.SweepOrder
+function sweep.run(order)
+  local plan, dir = order.plan, order.journal.dir
+  local self = setmetatable(order, Sweep) --[[@as table]]
+  self.points, self.position, self.done, self.elapsed = {}, 0, {}, 0
+  for _, run in ipairs(order.stored) do
+    if run.status ~= "interrupted" then self.done[sweep.place(run)] = run end
+    self.elapsed = math.max(self.elapsed, run.elapsed or 0)
+  end
+  self.stored = nil
+  self.progress = progress.new(plan, function() return order.schedule:outlook() end)
+  local first = self:next()
+  if not first or interrupts.signal() then return end
+
+  local _ <close> = owned.scope()
+  hooks.after(plan, "cleanup", dir, nil, screen.warn, function()
+    if plan.setup then screen.status(plan.name .. ": setup") end
+    local failure = hooks.run(plan, "setup", dir)
+    if failure and not interrupts.signal() then fault.fail { message = failure } end
+    local machinery <close> = runner.new(plan, function()
+      if self.measuring then self.progress:draw() end
+    end)
+    self:warm_up(machinery)
+    self:measure(machinery, first)
+  end)
+end
+
+return sweep
