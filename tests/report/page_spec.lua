@@ -249,8 +249,7 @@ describe("the report page", function()
             metrics = { score = score },
           }
         end,
-      })
-)
+      }))
     end
   end)
 end)

@@ -31,6 +31,13 @@ describe("one run on the report page", function()
     has(source, "Text, so not drawn: state.")
   end)
 
+  it("links the output of a wrapped program, which has no samples", function()
+    box:write("out/runs/0001/vmstat.out", "r b\n")
+    local run = { wall = 1, collectors = { vmstat = { samples = 0 }, quiet = { samples = 0 } } }
+    local text = pages.text(pages.of(box, { rounds = 1, measure = function() return run end }))
+    has(text, "quiet It took no samples. vmstat vmstat.out It wrote text")
+  end)
+
   it("leaves a gap for a missing value, and shows a lone one as a dot", function()
     local source = pages.of_run(box, { probe = "t,x\n1,1\n2,2\n3,\n4,5\n" })
     has(source, 'd="M1000 100 2000 200"')

@@ -21,7 +21,7 @@ local function sentence(template, words)
 end
 
 local function figure(name, value, interval)
-  local small = interval and html.fill(' <small title="95% interval">$</small>', interval)
+  local small = interval and html.fill(' <small title="95% interval">$ (95%)</small>', interval)
   return html.fill("<div><dt>$</dt><dd>$$</dd></div>", name, value, small)
 end
 
@@ -58,7 +58,7 @@ local function card(view, verdict)
     at.median and key_figures(view, at) or false,
     sentence('<p class="limit">$</p>', verdict.limit),
     sentence("<p>$</p>", second and ("Next comes %s: %s."):format(second.limit, second.evidence)),
-    sentence("<p>$</p>", bottleneck.advice),
+    bottleneck.advice and html.fill("<p>$</p>", html.prose(bottleneck.advice)) or false,
     lagging_nodes(at),
     tables.map(
       verdict.caveats,

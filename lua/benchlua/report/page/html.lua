@@ -4,11 +4,10 @@ local text = require "benchlua.base.text"
 
 local html = {}
 
----@class benchlua.Markup
----@field source string
+---@alias benchlua.Markup {source: string}
 
 ---Text, a number, markup, a list of these, or nothing (`false` inside a list).
----@alias benchlua.Content string|number|boolean|benchlua.Markup|table|nil
+---@alias benchlua.Content string|number|boolean|table|nil
 
 local ENTITIES =
   { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;", ["'"] = "&#39;" }
@@ -59,6 +58,13 @@ function html.trusted(source) return markup(source) end
 ---@param value string
 ---@return benchlua.Markup
 function html.pre(value) return markup("<pre>\n" .. escape(text.block(value)) .. "</pre>") end
+
+---A sentence of benchlua's own, in which backquotes mark code.
+---@param sentence string
+---@return benchlua.Markup
+function html.prose(sentence)
+  return markup((html.source(sentence):gsub("`(.-)`", "<code>%1</code>")))
+end
 
 ---A link to a file of the results folder. No name can make it point elsewhere.
 ---@param path string relative

@@ -36,6 +36,7 @@ local function field(name, show)
 end
 
 ---A column that is empty throughout is left out, as is a `relative` one with a single point.
+---@type {title: string?, class: string?, relative: boolean?, cell: function}[]
 local COLUMNS = {
   { cell = function(at, view) return at.median and view.objective.show(at.median) end },
   {
@@ -66,6 +67,7 @@ local COLUMNS = {
   { title = "Bottleneck", class = "words", cell = bottleneck },
 }
 
+---@return {title: string?, class: string?, cell: function}[]
 local function all_columns(view)
   local columns = tables.map(view.axes, function(axis)
     local _, numeric = view:values(view.summary.points, axis.name)

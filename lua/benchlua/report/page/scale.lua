@@ -48,7 +48,7 @@ function scale.linear(low, high, count, tight)
   for index = math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6) do
     ticks[#ticks + 1] = index * step
   end
-  local function at(value) return (scale.clamp(value, -LARGEST, LARGEST) - low) / (high - low) end
+  local function at(value) return (value - low) / (high - low) end
   return { low = low, high = high, ticks = ticks, at = at }
 end
 

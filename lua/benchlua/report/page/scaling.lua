@@ -134,7 +134,7 @@ local function speedup_figure(sweep)
     low, high = math.min(low, interval[1] or low), math.max(high, interval[2] or high)
   end
   if low > high then return false end
-  local y, kind = vertical(low, high * 1.1)
+  local y, kind = vertical(low, math.max(high * 1.1, sweep.counts and 2 or 0)) -- room for the ideal
   local plot, against = chart.plot(sweep.x, y), "the first point"
   if sweep.counts then
     mark_machine(plot, view.results.experiment.machine)

@@ -13,7 +13,7 @@ local MOST_POINTS = 40
 ---With more runs than this, a point gets a histogram in place of a dot for each.
 local MOST_DOTS = 50
 
-local BINS, TALLEST = 80, 70
+local BINS, TALLEST = 60, 70
 
 local function dots(view, at, place)
   return tables.map(
@@ -32,7 +32,7 @@ end
 local function histogram(view, at, place)
   local bins, fullest = {}, 0
   for _, value in ipairs(at.values) do
-    local index = scale.clamp(math.floor(place(value) * BINS), 0, BINS - 1)
+    local index = (place(value) * (BINS - 1e-3) + 5e-4) // 1 -- both ends of the axis fall inside
     local bin = bins[index] or { value, value, count = 0 }
     if value < bin[1] then bin[1] = value end
     if value > bin[2] then bin[2] = value end
@@ -45,7 +45,7 @@ local function histogram(view, at, place)
     if bin then
       local height = math.max(3, TALLEST * bin.count // fullest) -- a lone outlier stays visible
       bars[#bars + 1] = html.fill(
-        '<rect x="$%" y="$%" width="1.1%" height="$%"><title>$: $</title></rect>',
+        '<rect x="$%" y="$%" width="1.5%" height="$%"><title>$: $</title></rect>',
         100 * index / BINS,
         TALLEST + 2 - height,
         height,

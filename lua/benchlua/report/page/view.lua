@@ -64,7 +64,8 @@ end
 ---@param value benchlua.Value?
 ---@return string
 function View:value(value)
-  return value == nil and "" or html.shorten(point.text(value), LONGEST_VALUE)
+  if value == nil then return "" end
+  return html.shorten(point.text(value), LONGEST_VALUE)
 end
 
 ---"threads 4, load 30"; empty when there is no axis.

@@ -1,6 +1,7 @@
 -- The charts of one machine's collectors: the lanes first, then every series.
 
 local core = require "benchlua.core"
+local files = require "benchlua.base.files"
 local html = require "benchlua.report.page.html"
 local lanes = require "benchlua.report.page.timeline.lanes"
 local new_notes = require("benchlua.report.page.notes").new
@@ -34,11 +35,7 @@ local LANED = {
   { name = "threads", title = "Each thread", draw = lanes.threads },
 }
 
----@param results benchlua.Results
----@param run benchlua.Run
----@param key string of `run.collectors`
----@return benchlua.Source
-function collectors.load(results, run, key)
+local function load_source(results, run, key)
   local record, name, notes = run.collectors[key], key:match "[^/]*$", new_notes()
   local built_in = core.embedded(("collectors/%s.lua"):format(name)) ~= nil
   local source = { name = name, built_in = built_in, notes = notes }
@@ -47,7 +44,10 @@ function collectors.load(results, run, key)
     notes:add("Note: %s", note)
   end
   if record.samples == 0 or not run.dir then
-    notes:add "It took no samples"
+    local output = ("%s/%s.out"):format(run.dir, key) -- as bench.statcmd leaves it
+    source.link = files.tail(results.dir .. "/" .. output, 1)[1]
+      and html.file(output, name .. ".out")
+    notes:add(source.link and "It wrote text, and no samples to draw" or "It took no samples")
     return source
   end
   local data, problem = samples.read(results, run, key)
@@ -60,6 +60,25 @@ function collectors.load(results, run, key)
   end
   source.data, source.link = data, html.file(("%s/%s.csv"):format(run.dir, key), name .. ".csv")
   return source
+end
+
+---In the plan's order, but a user's own before the built-in ones: they were asked for by name.
+---@param results benchlua.Results
+---@param run benchlua.Run
+---@param keys string[] of `run.collectors`, all of one node
+---@return benchlua.Source[]
+function collectors.load(results, run, keys)
+  local places = {}
+  for place, name in ipairs(results.experiment.plan.collectors or {}) do
+    places[name] = place
+  end
+  local sources = tables.map(keys, function(key) return load_source(results, run, key) end)
+  table.sort(sources, function(a, b)
+    if a.built_in ~= b.built_in then return b.built_in end
+    local first, second = places[a.name] or 0, places[b.name] or 0
+    return first < second or first == second and a.name < b.name
+  end)
+  return sources
 end
 
 local function block(title, link, charts, canvas, notes)
@@ -89,15 +108,10 @@ function collectors.render(sources, canvas)
       data.tracks = tables.filter(data.tracks, function(track) return not lanes.is_lane(track) end)
     end
   end
-  -- A user who wrote a collector wants to see it before the built-in ones.
-  for _, built_in in ipairs { false, true } do
-    for _, source in
-      ipairs(tables.filter(sources, function(one) return one.built_in == built_in end))
-    do
-      local charts = source.data and strips.render(source, canvas)
-      blocks[#blocks + 1] =
-        block(html.shorten(source.name, 60), source.link, charts, canvas, source.notes)
-    end
+  for _, source in ipairs(sources) do
+    local charts = source.data and strips.render(source, canvas)
+    blocks[#blocks + 1] =
+      block(html.shorten(source.name, 60), source.link, charts, canvas, source.notes)
   end
   return blocks
 end

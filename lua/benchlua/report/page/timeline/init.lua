@@ -70,7 +70,7 @@ local function introduction(view, at, run)
       '<p><span class="kind">$</span> $. $</p>',
       found.kind,
       (found.evidence:gsub("^%l", string.upper)),
-      found.advice
+      html.prose(found.advice)
     ) or false,
   }
 end

@@ -58,12 +58,9 @@ local function links(results, run)
     thin.first(names, MOST_LINKS),
     function(name) return html.file(run.dir .. "/" .. name, name) end
   )
-  shown[#shown + 1] = #names > MOST_LINKS and ("and %d more"):format(#names - MOST_LINKS) or nil
-  return html.fill(
-    '<p class="note files">In $: $</p>',
-    html.file(run.dir .. "/"),
-    html.join(shown, ", ")
-  )
+  local more = #names > MOST_LINKS and (", and %d more"):format(#names - MOST_LINKS)
+  local template = '<p class="note files">In $: $$</p>'
+  return html.fill(template, html.file(run.dir .. "/"), html.join(shown, ", "), more)
 end
 
 local function charts(view, at, run, bytes)
@@ -73,10 +70,7 @@ local function charts(view, at, run, bytes)
   local nodes = thin.greatest(all_nodes, MOST_NODES, function(node) return node.lag and 1 or 0 end)
   local everywhere, count = { here, table.unpack(nodes) }, 0
   for _, node in ipairs(everywhere) do
-    node.sources = tables.map(
-      node.keys,
-      function(key) return collectors.load(view.results, run, key) end
-    )
+    node.sources = collectors.load(view.results, run, node.keys)
     count = count + #node.keys
   end
   local span, axis, attributes = time_axis(run, everywhere)

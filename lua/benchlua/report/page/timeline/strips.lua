@@ -22,6 +22,7 @@ local STRIP = [[
 <svg viewBox="0 $ 10000 $" preserveAspectRatio="none" data-power="$">$</svg></div></div>
 ]]
 
+---@return any # nil if the column has no number
 local function line_of(track, number, column)
   local times, values, low, high = {}, {}, math.huge, -math.huge
   for index, row in ipairs(track.rows) do
