@@ -112,6 +112,17 @@ describe("the report page", function()
     lacks(pages.text(source), "Scaling")
   end)
 
+  it("gives times one unit, unless they are far apart", function()
+    local function cells(fast)
+      local axes = { { name = "wall", values = { fast, 2 } } }
+      local source =
+        pages.of(box, { axes = axes, measure = function(params) return { wall = params.wall } end })
+      return source:match "<tbody>.-</tbody>"
+    end
+    has(cells(0.5), "<td>0.500 s</td>")
+    has(cells(0.005), "<td>5.00 ms</td>")
+  end)
+
   it("counts every one of many runs in a histogram", function()
     local source = pages.of(
       box,

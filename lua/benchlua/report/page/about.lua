@@ -65,7 +65,7 @@ local function plan_facts(summary, experiment)
     { "Collectors", table.concat(plan.collectors or {}, ", ") },
     { "Variables set", table.concat(plan.env or {}, ", ") },
     { "Seed", experiment.seed },
-    { "Script", experiment.script.path },
+    { "Script", experiment.script.args[1] ~= "run" and experiment.script.path }, -- `run` has none
     { "benchlua", experiment.version },
   }
 end

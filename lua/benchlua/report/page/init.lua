@@ -77,8 +77,8 @@ function page.render(summary, results)
     {
       answer.render(view),
       html.section(axis and "Scaling" or "Distribution", charts and { charts, grid.render(view) }),
-      html.section("Measurements", points.render(view)),
       html.section("Where the threads’ time went", shares.render(view)),
+      html.section("Measurements", points.render(view)),
       html.section("Inside one run", timeline.render(view)),
       html.section("Setup", about.render(view)),
     },

@@ -14,6 +14,9 @@ local scaling = {}
 
 local MOST_POINTS, MOST_DOTS, MOST_DOTS_A_POINT = 64, 1200, 30
 
+---With more points than this, the marks are smaller.
+local DENSE = 32
+
 ---The axis to draw along: the scale axis, or else the first with several numbers.
 ---@param view benchlua.View
 ---@return string?
@@ -210,10 +213,11 @@ function scaling.render(view, axis)
     local label = curve.label ~= "" and html.fill("<b>$.</b> ", curve.label)
     return curve.usl and html.fill('<p class="law">$$</p>', label, curve.usl.words)
   end)
+  local figures = { objective_figure(sweep), speedup_figure(sweep) }
   return {
     legend(sweep),
-    html.fill('<div class="pair">$$</div>', objective_figure(sweep), speedup_figure(sweep)),
-    laws,
+    html.fill('<div class="pair$">$</div>', #points > DENSE and " dense", figures),
+    #laws > 2 and html.fill("<details><summary>The fitted laws</summary>$</details>", laws) or laws,
     notes:markup(),
   }
 end

@@ -28,12 +28,24 @@ local LONGEST_VALUE, LONGEST_LABEL = 72, 120
 local View = {}
 View.__index = View
 
+---Times are easier to compare in one unit, as long as they are of about one size.
+local function speller(summary)
+  local least, most = math.huge, 0
+  for _, at in ipairs(summary.points) do
+    least, most = math.min(least, at.median or least), math.max(most, at.median or most)
+  end
+  if (MEASURES[summary.objective.name] or {}).unit ~= "s" or most > 100 * least then
+    return function(value) return words.value(summary.objective, value) end
+  end
+  local unit, per_second = format.time_unit(most)
+  return function(value) return format.number(value * per_second) .. " " .. unit end
+end
+
 ---@param summary benchlua.Summary
 ---@param results benchlua.Results
 ---@return benchlua.View
 function view.new(summary, results)
   local name = summary.objective.name
-  local function show(value) return words.value(summary.objective, value) end
   local recommended = tables.map(
     summary.answers,
     function(answer) return summary.points[answer.point] end
@@ -42,7 +54,7 @@ function view.new(summary, results)
     summary = summary,
     results = results,
     axes = results.experiment.plan.axes,
-    objective = tables.merge(MEASURES[name] or { title = name }, { show = show }),
+    objective = tables.merge(MEASURES[name] or { title = name }, { show = speller(summary) }),
     better = summary.objective.direction == "maximize" and "higher is better" or "lower is better",
     chosen = tables.set(recommended),
   }, View)
@@ -74,8 +86,8 @@ end
 ---@return string
 function View:label(params, without)
   local axes = tables.filter(self.axes, function(axis) return axis.name ~= without end)
-  if #axes == 1 and axes[1].name == "command" then return self:value(params.command) end
-  return html.shorten(point.label(params, axes), LONGEST_LABEL)
+  local label = point.label(params, axes):gsub("^command ", "")
+  return html.shorten(label, LONGEST_LABEL)
 end
 
 ---Like `label`, but never empty.
