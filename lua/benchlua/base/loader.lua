@@ -6,28 +6,33 @@ local text = require "benchlua.base.text"
 
 local loader = {}
 
-local function without_relative(path)
-  return (
-    (path .. ";"):gsub("([^;]*);", function(entry) return entry:find "^/" == nil and "" or nil end)
-  )
+local function searched(path, extra)
+  local entries = {}
+  for entry in path:gmatch "[^;]+" do
+    entries[#entries + 1] = entry:find "^/" and entry or nil
+  end
+  entries[#entries + 1] = extra
+  return table.concat(entries, ";")
 end
 
 ---No module comes from the working folder, which may be a stranger's. luarocks gives an
 ---executable no wrapper, so the libraries of its own tree are looked up from where it lies.
 function loader.set_search_paths()
   local tree = (core.realpath "/proc/self/exe" or ""):match "^(.*)/bin/[^/]+$"
-  package.path = without_relative(package.path) .. (tree and tree .. "/share/lua/5.4/?.lua" or "")
-  package.cpath = without_relative(package.cpath) .. (tree and tree .. "/lib/lua/5.4/?.so" or "")
+  package.path = searched(package.path, tree and tree .. "/share/lua/5.4/?.lua")
+  package.cpath = searched(package.cpath, tree and tree .. "/lib/lua/5.4/?.so")
 end
 
----The locale is shared by all threads, and decimal commas would corrupt every results file.
+---The locale is shared by all threads. Decimal commas would corrupt every results file, and another
+---collation would change seeded orders, so a script may set only the categories that do no harm.
 function loader.keep_decimal_points()
   local setlocale = os.setlocale
   rawset(os, "setlocale", function(locale, category)
     local result = setlocale(locale, category)
-    setlocale("C", "numeric")
-    setlocale("C", "collate") -- names sort alike everywhere, or seeded orders would differ
-    setlocale("C", "ctype")
+    local time, monetary = setlocale(nil, "time"), setlocale(nil, "monetary")
+    setlocale "C"
+    setlocale(time, "time")
+    setlocale(monetary, "monetary")
     return result
   end)
 end

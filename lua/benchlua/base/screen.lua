@@ -54,10 +54,10 @@ end
 
 ---Writes results, which the caller has made harmless.
 ---@param output string
+---@return boolean # false if nobody reads them any more
 function screen.print(output)
   screen.status ""
-  io.stdout:write(output)
-  io.stdout:flush()
+  return io.stdout:write(output) ~= nil and io.stdout:flush() ~= nil
 end
 
 ---Writes to standard error, as it is but for control characters.
@@ -65,6 +65,12 @@ end
 function screen.say(message)
   screen.status ""
   io.stderr:write(text.block(message) .. "\n")
+end
+
+---A line of progress that stays on the screen.
+---@param message string
+function screen.progress(message)
+  if not screen.quiet then screen.say(text.line(message)) end
 end
 
 ---Says each warning once.

@@ -61,6 +61,25 @@ function text.command(command)
   return table.concat(words, " ")
 end
 
+---A Lua string literal, on one line.
+---@param value string
+---@return string
+function text.lua(value)
+  local escaped = value:gsub('[\\"]', "\\%0"):gsub("\n", "\\n")
+  return '"' .. text.line(escaped) .. '"'
+end
+
+---@param list string
+---@param separator string one character; a backslash before it keeps it in the item
+---@return string[]
+function text.split(list, separator)
+  local items = {}
+  for item in (list:gsub("\\" .. separator, "\0") .. separator):gmatch("(.-)" .. separator) do
+    items[#items + 1] = item:gsub("\0", separator)
+  end
+  return items
+end
+
 ---A name that is safe as one part of a path.
 ---@param value string
 ---@return string

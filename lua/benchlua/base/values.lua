@@ -3,6 +3,7 @@
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
+local invocation = require "benchlua.base.invocation"
 local tables = require "benchlua.base.tables"
 
 local values = {}
@@ -162,6 +163,7 @@ end
 ---@return integer[]
 function values.cpus(value)
   local cpus, allowed = cpulist.parse(value), core.cpus()
+  if invocation.slurm and not invocation.task then return cpus end -- the nodes will tell
   local is_allowed = tables.set(allowed)
   for _, cpu in ipairs(cpus) do
     if not is_allowed[cpu] then

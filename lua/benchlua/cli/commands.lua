@@ -9,13 +9,14 @@ local commands = {}
 ---@class benchlua.Command
 ---@field summary string
 ---@field examples string[]?
+---@field respell (fun(word: string): string)? sees each word before the parser does
 ---@field define fun(command: table)
 ---@field run fun(options: table): integer
 
 commands.NAMES = { "run", "burn", "cpu", "resume", "report", "compare", "new", "collectors" }
 
 ---What benchlua starts on a cluster's nodes.
-local INTERNAL = { ["slurm-task"] = "benchlua.slurm.task", ["slurm-node"] = "benchlua.slurm.agent" }
+local INTERNAL = { ["slurm-task"] = "slurm_task", ["slurm-node"] = "slurm_node" }
 
 commands.PURPOSE = "How many threads should a program use, and what holds it back?"
 
@@ -32,7 +33,7 @@ commands.EXIT_STATUS = "0 all runs ok; 1 a run failed, or compare found a regres
 ---@param name string? nil for a script
 ---@return benchlua.Command
 function commands.module(name)
-  return require(INTERNAL[name] or "benchlua.cli." .. (name or "script"))
+  return require("benchlua.cli." .. (INTERNAL[name] or name or "script"))
 end
 
 local function examples_text(examples) return "Examples:\n   " .. table.concat(examples, "\n   ") end
@@ -67,6 +68,17 @@ function commands.parser(name, for_help)
   return parser
 end
 
+---argparse takes a negative number for a flag, unless something stands before it.
+local NOT_A_FLAG = "\0"
+
+local function unmarked(value)
+  if type(value) == "string" then return (value:gsub(NOT_A_FLAG, "")) end
+  for key, item in pairs(type(value) == "table" and value or {}) do
+    value[key] = unmarked(item)
+  end
+  return value
+end
+
 ---@param words string[]
 ---@return benchlua.Command
 ---@return table options
@@ -74,10 +86,16 @@ function commands.parse(words)
   local name = (tables.set(commands.NAMES)[words[1]] or INTERNAL[words[1]]) and words[1] or nil
   local given = tables.set(words)
   local parser = commands.parser(name, given["-h"] or given["--help"])
-  local ok, options = parser:pparse(table.move(words, name and 2 or 1, #words, 1, {}))
+  local respell = commands.module(name).respell or tostring
+  local rest = tables.map(
+    table.move(words, name and 2 or 1, #words, 1, {}),
+    function(word) return (respell(word):gsub("^%-%d", NOT_A_FLAG .. "%0")) end
+  )
+  local ok, options = parser:pparse(rest)
   if not ok then
-    fault.raise("%s\nSee `benchlua %s--help`.", options, name and name .. " " or "")
+    fault.raise("%s\nSee `benchlua %s--help`.", unmarked(options), name and name .. " " or "")
   end
+  options = unmarked(options)
   options.words = words
   options.hint = not name and fault.suggest(options.script, commands.NAMES) or nil
   return commands.module(name), options

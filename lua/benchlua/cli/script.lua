@@ -51,10 +51,7 @@ local function parse_overrides(words)
     local name, list = word:match "^([%a_][%w_-]*)=(.*)$"
     if not name then fault.raise("%s is not of the form AXIS=V1,V2", fault.show(word)) end
     if overrides[name] then fault.raise("the axis '%s' is given twice", name) end
-    overrides[name] = {}
-    for value in (list == "" and "" or list .. ","):gmatch "([^,]*)," do
-      table.insert(overrides[name], value)
-    end
+    overrides[name] = list == "" and {} or text.split(list, ",")
   end
   return overrides
 end
@@ -93,7 +90,7 @@ function script.execute(name, source, options)
     cwd = fault.check(core.realpath "."),
     invocation = resumed and resumed.invocation or ("%016x"):format(math.random(0)),
   }
-  if resumed and resumed.hash ~= invocation.script.hash then
+  if resumed and options.script and resumed.hash ~= invocation.script.hash then
     local hint = "put back the copy in the folder (%s), or start a new experiment"
     fault.raise("%s has changed since these runs: " .. hint, name, resumed.copy)
   end

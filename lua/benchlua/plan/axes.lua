@@ -112,15 +112,16 @@ local function axis_of(name, given)
 end
 
 ---A word from the command line is the script's value of that spelling, or a number, or text.
-local function from_word(word, name, scripted)
+---@param word string
+---@param name string the axis
+---@param scripted any the script's values
+---@return benchlua.Value
+function axes.value_of(word, name, scripted)
   for _, value in ipairs(type(scripted) == "table" and scripted or {}) do
     if point.text(value) == word then return value end
   end
-  local number = name ~= "cpus"
-    and word:find "^%-?[%d.]+$"
-    and not word:find "^0%d"
-    and tonumber(word)
-  return number or word
+  local number = name ~= "cpus" and word:find "^%-?[%d.]+$" and tonumber(word)
+  return number and point.text(tidy(number)) == word and number or word -- "007" must stay "007"
 end
 
 ---@param sweep table<string, any>
@@ -128,7 +129,7 @@ end
 ---@param words string[]
 function axes.override(sweep, name, words)
   local scripted = sweep[name]
-  sweep[name] = tables.map(words, function(word) return from_word(word, name, scripted) end)
+  sweep[name] = tables.map(words, function(word) return axes.value_of(word, name, scripted) end)
 end
 
 local function is_counts(axis)

@@ -1,5 +1,6 @@
 -- Just enough of /bin/sh's grammar to know how each place in a command is quoted.
 
+local fault = require "benchlua.base.fault"
 local tables = require "benchlua.base.tables"
 
 local shell = {}
@@ -90,6 +91,29 @@ function shell.rewrite(command, replace)
   return table.concat(parts)
 end
 
+---Splits a command into words as a shell would, but expands nothing.
+---@param command string
+---@return string[]
+function shell.split(command)
+  local words, word, quote, at = {}, nil, nil, 1
+  while at <= #command do
+    local char, escaped = command:match("^(.)(.?)", at)
+    if char == quote or not quote and char:find "['\"]" then
+      word, quote = word or "", not quote and char or nil
+    elseif char == "\\" and (not quote or quote == '"' and escaped:find '[$`"\\]') then
+      word, at = (word or "") .. escaped, at + 1
+    elseif char:find "%s" and not quote then
+      words[#words + 1], word = word, nil
+    else
+      word = (word or "") .. char
+    end
+    at = at + 1
+  end
+  if quote then fault.raise("a quote is not closed in %s", command) end
+  words[#words + 1] = word
+  return words
+end
+
 local BUILT_IN = [[ . alias bg break builtin case cd chdir command continue declare echo eval exec
   exit export false fc fg for getopts hash if jobs kill let local printf pwd read readonly return set
   shift source test time times trap true type ulimit umask unalias unset until wait while ]]
@@ -110,6 +134,14 @@ function shell.is_one_program(command)
     if command:find("^[;&|(\n]", at) then simple = false end
   end)
   return simple
+end
+
+---Whether the command hands its work to Slurm.
+---@param command any
+---@return boolean
+function shell.runs_srun(command)
+  local line = type(command) == "table" and table.concat(command, " ") or tostring(command)
+  return line:find "%f[%w_.-]srun%s" ~= nil
 end
 
 return shell

@@ -5,6 +5,7 @@ local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local json = require "benchlua.base.json"
 local lfs = require "lfs"
+local screen = require "benchlua.base.screen"
 local text = require "benchlua.base.text"
 
 local folder = {}
@@ -71,15 +72,21 @@ function folder.make_named(path, mode)
   return root
 end
 
+---lfs gives no errno. Any other failure means a file system without locks, as some clusters have.
+local IS_HELD = { ["Resource temporarily unavailable"] = true, ["Permission denied"] = true }
+
 ---The kernel drops the lock when the file is closed, or benchlua dies.
 ---@param root string
 ---@return file*
 function folder.lock(root)
   local file = fault.check(core.open(root .. "/.lock", "a"))
   local locked, problem = lfs.lock(file, "w")
-  if not locked then
+  if IS_HELD[problem] then
     file:close()
-    fault.raise("%s is in use by another benchlua (%s)", root, problem)
+    fault.raise("%s is in use by another benchlua", root)
+  end
+  if not locked then
+    screen.warn(("%s cannot be locked (%s): start no second benchlua in it"):format(root, problem))
   end
   return file
 end

@@ -87,10 +87,14 @@ shapes.run = record {
     own = maybe_number,
     total = maybe_number,
     achieved = maybe_number,
+    cpus = maybe_text,
   }),
   metrics = optional(map_of(number)),
   collectors = optional(map_of(record {
     samples = maybe_number,
+    restarts = maybe_number,
+    missed = maybe_number,
+    cpu = maybe_number,
     error = maybe_text,
     notes = optional(list_of(text)),
   })),
@@ -128,7 +132,14 @@ shapes.experiment = record {
 }
 
 ---@type benchlua.Shape
-shapes.state = record { ended = maybe_text }
+shapes.state = record {
+  ended = maybe_text,
+  search = optional(list_of(record {
+    params = map_of(scalar),
+    steps = list_of(list_of(number)),
+    finalists = optional(list_of(number)),
+  })),
+}
 
 ---@type benchlua.Shape
 shapes.units = map_of(map_of(text))

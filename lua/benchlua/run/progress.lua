@@ -71,7 +71,7 @@ function Progress:draw()
   end
   local label = point.label(self.params, self.axes)
   line = text.line(label == "" and line or ("%s (%s)"):format(line, label))
-  return (live and screen.status or screen.say)(line)
+  return (live and screen.status or screen.progress)(line)
 end
 
 ---@param params benchlua.Params of the run that is about to start
