@@ -52,7 +52,7 @@ function session.start(lanes, run, left_out)
   local remote = {}
   for _, members in ipairs(lanes) do
     members = tables.filter(members, function(each) return not left_out[each.name] end)
-    if members[1] and members[1].collector.on_each_node then
+    if members[1] and members[1].collector.on_each_node and not run.node then
       remote[#remote + 1] = members
     elseif members[1] then
       table.insert(self.lanes, lane.start(members, run))

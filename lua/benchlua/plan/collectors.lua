@@ -120,6 +120,15 @@ function collectors.configure(item, options)
   return with_options(collector, options)
 end
 
+---@param item string|benchlua.Collector
+---@return benchlua.Collector
+function collectors.on_each_node(item)
+  if not os.getenv "SLURM_JOB_ID" and not invocation.slurm and not invocation.dry_run then
+    fault.raise "bench.on_each_node needs a Slurm allocation: use salloc, sbatch or --slurm"
+  end
+  return with_options(resolve(item), { on_each_node = true })
+end
+
 local function unique_name(collector, taken)
   local given = collector.name or (getmetatable(collector) or {}).__tostring and tostring(collector)
   local base = text.file_name(fault.within("name", values.word, given or "collector"))
@@ -150,19 +159,25 @@ end
 ---@param list any
 ---@return benchlua.Lane[]
 function collectors.lanes(list)
-  local taken, count = {}, 0
+  local taken, taken_on_nodes, count = {}, {}, 0
   local function admit(collector)
     count = count + 1
     if count > limits.collectors then
       fault.raise("more than %d, which is the limit", limits.collectors)
     end
-    local name = unique_name(collector, taken)
+    local name = unique_name(collector, collector.on_each_node and taken_on_nodes or taken)
     fault.within(name, check, collector, name)
     return { name = name, collector = collector }
   end
   return values.list_of(function(item)
     local collector = resolve(item)
-    return tables.map(collector.group_members or { collector }, admit)
+    local members = collector.group_members or { collector }
+    for _, each in ipairs(members) do
+      if each.on_each_node ~= members[1].on_each_node then
+        fault.raise "a group runs in one place: put bench.on_each_node around all of it"
+      end
+    end
+    return tables.map(members, admit)
   end)(list)
 end
 

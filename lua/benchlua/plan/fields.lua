@@ -53,6 +53,19 @@ local function burn(value)
   return values.fields(value, known)
 end
 
+local SLURM = {
+  partition = values.text,
+  nodes = values.integer(1, limits.points),
+  -- Slurm's own spellings ("1:30:00") pass through; it would read a bare number as minutes.
+  time = function(value)
+    if type(value) == "string" and value:find "^%d[%d-]*[:-][%d:]+$" then return value end
+    local seconds = math.ceil(values.interval(value))
+    return ("%d:%02d"):format(seconds // 60, seconds % 60)
+  end,
+  exclusive = values.boolean,
+  args = values.list_of(values.word),
+}
+
 local action = or_function(values.command)
 local rounds = values.integer(1, limits.runs)
 
@@ -93,6 +106,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
   scale = values.text,
   seed = values.integer(0, 1 << 53),
   setup = action,
+  slurm = function(value) return values.fields(value, SLURM) end,
   sweep = values.map_of(anything),
   warmup = values.integer(0, limits.runs),
 })

@@ -10,6 +10,7 @@ local lfs = require "lfs"
 local limits = require "benchlua.base.limits"
 local point = require "benchlua.base.point"
 local setting = require "benchlua.plan.setting"
+local shell = require "benchlua.plan.shell"
 local tables = require "benchlua.base.tables"
 local template = require "benchlua.plan.template"
 local values = require "benchlua.base.values"
@@ -117,6 +118,18 @@ local function check_conflicts(plan)
   end
 end
 
+---The burner is local. On other nodes a load would be recorded that never happened.
+local function check_load_reaches(plan, invocation)
+  local nodes = tonumber(os.getenv "SLURM_JOB_NUM_NODES")
+  if invocation and invocation.slurm and not invocation.task then
+    nodes = plan.slurm and plan.slurm.nodes
+  end
+  local launched = not (invocation and invocation.slurm) and shell.runs_srun(plan.command)
+  if (plan.sweep.load or plan.burn) and ((nodes or 1) > 1 or launched) then
+    fault.raise "load: it would act on this node only, and the work may run on others"
+  end
+end
+
 ---Each point of a plan; a search is stood for by its two ends.
 ---@param plan benchlua.Plan
 ---@return benchlua.Params[]
@@ -170,6 +183,7 @@ function planning.make(given, invocation)
   plan.axes, plan.scale = axes.from_sweep(plan.sweep, plan.scale)
   plan.objective = objective_of(plan)
   check_conflicts(plan)
+  check_load_reaches(plan, invocation)
   check_axis_use(plan)
   check_points(plan)
   return plan

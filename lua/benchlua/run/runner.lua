@@ -14,6 +14,7 @@ local owned = require "benchlua.base.owned"
 local process = require "benchlua.run.process"
 local session = require "benchlua.collect.session"
 local setting = require "benchlua.plan.setting"
+local shell = require "benchlua.plan.shell"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
@@ -105,11 +106,7 @@ function Runner:judge(run, workload, command)
   end
 end
 
----Under Slurm the local tree is only a launcher, and says nothing about the work.
-local function is_remote(command)
-  local nodes = tonumber(os.getenv "SLURM_JOB_NUM_NODES") or 1
-  return (nodes > 1 or text.command(command):find "%f[%w_.-]srun%s") and true or nil
-end
+local SPANS_NODES = (tonumber(os.getenv "SLURM_JOB_NUM_NODES") or 1) > 1
 
 ---@private
 function Runner:measure(run, trial)
@@ -125,7 +122,9 @@ function Runner:measure(run, trial)
     local supervisor, root = core.supervisor()
     self.supervisor, self.root = fault.check(supervisor, root), root --[[@as integer]]
   end
-  run.cpus, run.remote = place.cpus and cpulist.format(place.cpus), is_remote(command)
+  local through_srun = shell.runs_srun(command)
+  run.cpus = place.cpus and cpulist.format(place.cpus)
+  run.remote = through_srun or SPANS_NODES or nil -- then the local tree is only a launcher
   place.env.BENCHLUA_RUN_DIR = trial.dir
 
   local measured = not trial.rehearsal
@@ -150,7 +149,7 @@ function Runner:measure(run, trial)
     timeout = plan.timeout,
     grace = plan.grace,
     announce = collectors and true,
-    terminate = text.command(command):find "^%s*srun%s" ~= nil, -- SIGINT only prints its status
+    terminate = through_srun, -- SIGINT only prints its status
   }, self.supervisor)
   self:watch(workload, collectors, streams)
   if measured then self.background:record(run) end

@@ -1,0 +1,140 @@
+-- --slurm: one task of a job array for each round. Submits what is missing, waits, and gathers.
+
+local client = require "benchlua.slurm.client"
+local core = require "benchlua.core"
+local cpulist = require "benchlua.base.cpulist"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local interrupts = require "benchlua.base.interrupts"
+local invocation = require "benchlua.base.invocation"
+local merge = require "benchlua.slurm.merge"
+local screen = require "benchlua.base.screen"
+local tables = require "benchlua.base.tables"
+
+local array = {}
+
+local SIGINT = 2
+
+---Files are looked at every second. The controller serves everyone, and is asked ever more rarely.
+local GLANCE, RAREST_QUERY = 1, 30
+local QUERY_FAILURES = 10
+local CANCEL_WAIT = 60
+
+---@param plan benchlua.Plan
+function array.check(plan)
+  if not plan.runs then fault.raise "--slurm needs `runs` (or --runs): each round is one task" end
+  if plan.axes[1] and plan.axes[1].search then
+    fault.raise "--slurm takes no bench.search, whose rounds depend on each other: list the counts"
+  end
+  if not invocation.dry_run then client.try(plan.slurm or {}, plan.runs) end
+end
+
+local Watch = {}
+Watch.__index = Watch
+
+function Watch:show()
+  local running, waiting = 0, 0
+  for _, state in pairs(self.active) do
+    running, waiting =
+      running + (state == "PENDING" and 0 or 1), waiting + (state == "PENDING" and 1 or 0)
+  end
+  local line = ("%s: %d of %d runs; tasks: %d running, %d waiting"):format(
+    self.plan.name,
+    self.merge.done,
+    self.merge.total,
+    running,
+    waiting
+  )
+  if core.is_terminal(io.stderr) then return screen.status(line) end
+  if running ~= self.shown_running or waiting ~= self.shown_waiting then screen.progress(line) end
+  self.shown_running, self.shown_waiting = running, waiting
+end
+
+---The queue first and the files after, so that a task which has left the queue is wholly seen.
+function Watch:query()
+  local active, problem = client.active(self.name)
+  self.failures = active and 0 or self.failures + 1
+  if self.failures >= QUERY_FAILURES or not active and not self.active then fault.raise(problem) end
+  self.active = active or self.active
+  self.merge:gather()
+  return active ~= nil
+end
+
+---Each round is submitted once: a task that keeps failing must not keep the queue busy.
+function Watch:submit_missing()
+  local rounds = tables.filter(
+    self.merge:missing(),
+    function(round) return not self.active[round] and not self.submitted[round] end
+  )
+  if not rounds[1] or interrupts.signal() then return end
+  local job = client.submit(self.plan.slurm or {}, self.name, rounds, self.root)
+  for _, round in ipairs(rounds) do
+    self.submitted[round], self.active[round] = true, "PENDING"
+  end
+  screen.progress(("%s: rounds %s are job %s"):format(self.plan.name, cpulist.format(rounds), job))
+end
+
+function Watch:wait()
+  local gap = GLANCE
+  while not interrupts.signal() do
+    if self:query() then self:submit_missing() end
+    if not next(self.active) then return end
+    local was_complete, next_query = self.merge.done == self.merge.total, core.now() + gap
+    gap = math.min(RAREST_QUERY, gap * 1.3)
+    while core.now() < next_query and not interrupts.signal() do
+      self:show()
+      interrupts.pause(GLANCE)
+      self.merge:gather()
+      if not was_complete and self.merge.done == self.merge.total then
+        gap, next_query = GLANCE, 0 -- the last task is about to end
+      end
+    end
+  end
+end
+
+function Watch:cancel()
+  local problem = client.cancel(self.name)
+  if problem then return screen.warn("the jobs may still run: " .. problem) end
+  screen.say "Cancelled the jobs; waiting for them to stop."
+  local deadline = core.now() + CANCEL_WAIT
+  while self:query() and next(self.active) and core.now() < deadline and not interrupts.due(2) do
+    core.sleep_until(core.now() + GLANCE)
+  end
+end
+
+function Watch:explain(missing)
+  local log = ("%s/tasks/%d.log"):format(self.root, missing[1])
+  local lines = files.tail(log, 5)
+  invocation.failed = true
+  screen.warn(
+    ("the tasks of rounds %s ended early; %s"):format(
+      cpulist.format(missing),
+      lines[1] and "see " .. log or "there is no log: can the nodes reach this folder?"
+    )
+  )
+  for _, line in ipairs(lines) do
+    screen.say("  | " .. line)
+  end
+end
+
+---@param plan benchlua.Plan
+---@param results benchlua.Results
+---@param journal benchlua.Journal
+---@return benchlua.State
+function array.run(plan, results, journal)
+  local script = results.experiment.script
+  local self =
+    setmetatable({ plan = plan, root = results.dir, submitted = {}, failures = 0 }, Watch)
+  self.name = ("benchlua-%s-%d"):format(script.invocation, script.index)
+  self.merge = merge.new(plan, results, journal)
+  core.mkdir(results.dir .. "/tasks")
+  self:wait()
+  local signal = interrupts.signal()
+  if signal == SIGINT then self:cancel() end
+  if signal and signal ~= SIGINT then screen.say "The jobs go on." end
+  local missing = self.merge:missing()
+  if missing[1] and not signal then self:explain(missing) end
+  return { ended = not missing[1] and "runs" or nil }
+end
+
+return array

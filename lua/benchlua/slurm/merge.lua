@@ -1,0 +1,95 @@
+-- Gathers the runs that tasks have written to their own files into the ordinary runs.jsonl.
+
+local files = require "benchlua.base.files"
+local folder = require "benchlua.results.folder"
+local lfs = require "lfs"
+local point = require "benchlua.base.point"
+local progress = require "benchlua.run.progress"
+local reader = require "benchlua.results.reader"
+local sweep = require "benchlua.run.sweep"
+
+local merge = {}
+
+---@class benchlua.Merge
+---@field done integer runs measured
+---@field total integer
+---@field private results benchlua.Results
+---@field private journal benchlua.Journal
+---@field private progress benchlua.Progress
+---@field private points integer in a round
+---@field private numbers table<integer, true>
+---@field private places table<string, true>
+---@field private counts table<integer, integer> by round
+---@field private sizes table<string, integer> of the tasks' files when last read
+local Merge = {}
+Merge.__index = Merge
+
+---@private
+function Merge:count(run)
+  self.numbers[run.run] = true
+  if run.status == "interrupted" then return end
+  self.places[sweep.place(run)] = true
+  self.counts[run.round], self.done = (self.counts[run.round] or 0) + 1, self.done + 1
+end
+
+---The runs are to be judged against a compute node, not the one that submitted them.
+---@private
+function Merge:adopt_machine(task_dir)
+  local experiment = self.results.experiment
+  experiment.machine = reader.json(task_dir .. "/machine.json") or experiment.machine
+  folder.write_json(self.results.dir, "experiment.json", experiment, true)
+end
+
+---@private
+function Merge:take(run, task_dir)
+  if self.numbers[run.run] or self.places[sweep.place(run)] then return end
+  if not next(self.numbers) then self:adopt_machine(task_dir) end
+  self.journal:append(run)
+  self:count(run)
+  self.progress:tell_failure(
+    run,
+    "run " .. run.run,
+    ("%s/%s/stderr"):format(self.results.dir, run.dir)
+  )
+end
+
+---Takes in what is new. A line that a task is just writing waits for the next time.
+function Merge:gather()
+  local tasks = self.results.dir .. "/tasks"
+  for _, name in ipairs(files.list(tasks)) do
+    local dir = tasks .. "/" .. name
+    local size = lfs.attributes(dir .. "/runs.jsonl", "size")
+    if size and size ~= self.sizes[name] then
+      self.sizes[name] = size
+      reader.each_run(dir .. "/runs.jsonl", function(run) self:take(run, dir) end)
+    end
+  end
+end
+
+---@return integer[] # the rounds that lack a run
+function Merge:missing()
+  local rounds = {}
+  for round = 1, self.results.experiment.plan.runs do
+    rounds[#rounds + 1] = (self.counts[round] or 0) < self.points and round or nil
+  end
+  return rounds
+end
+
+---@param plan benchlua.Plan
+---@param results benchlua.Results
+---@param journal benchlua.Journal
+---@return benchlua.Merge
+function merge.new(plan, results, journal)
+  local points = #point.combinations(plan.axes)
+  local self =
+    { results = results, journal = journal, points = points, total = points * plan.runs, done = 0 }
+  self.numbers, self.places, self.counts, self.sizes = {}, {}, {}, {}
+  self.progress = progress.new(plan, function() return self.total - self.done, true end)
+  setmetatable(self, Merge)
+  for _, run in ipairs(results.runs) do
+    self:count(run)
+  end
+  return self
+end
+
+return merge

@@ -1,0 +1,115 @@
+-- The host's side of bench.on_each_node: one srun for each run, with an agent on every node.
+-- It has the methods of a local lane.
+
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local interrupts = require "benchlua.base.interrupts"
+local process = require "benchlua.run.process"
+local transfer = require "benchlua.base.transfer"
+local wire = require "benchlua.slurm.wire"
+
+local nodes = {}
+
+---For Slurm to start a step, on top of what the collectors themselves may take.
+local PATIENCE = 60
+
+local Nodes = {}
+Nodes.__index = Nodes
+
+---Returns each node's message with `key`, once all have sent one or there is no hope.
+function Nodes:collect(key)
+  local deadline, messages, count = core.now() + PATIENCE + 4 * self.run.grace, {}, 0
+  local give_up = key == "started" and 1 or 2 -- interrupts
+  while count < self.count and core.now() < deadline and not interrupts.due(give_up) do
+    local message, node = self.receive(deadline)
+    if message == nil then break end
+    if message and message[key] then
+      messages[node], count = message[key], count + 1
+    end
+  end
+  return messages, count == self.count
+end
+
+function Nodes:await_start()
+  local _, all = self:collect "started"
+  if not all then self.srun:stop() end
+end
+
+---Clocks of nodes differ, so the start is told as an age. It is late by srun's delay in passing it on.
+function Nodes:tell(facts, ended)
+  wire.send(
+    self.socket,
+    "host",
+    { age = core.now() - facts.started, wall = facts.wall, ended = ended }
+  )
+end
+
+function Nodes.watch() end
+
+function Nodes:harvest()
+  local by_node, all = self:collect "harvests"
+  self.srun:wait(all and not interrupts.due(2) and PATIENCE or 0)
+  self.srun:stop()
+  self.socket:close()
+  local harvests = {}
+  for node, of_node in pairs(by_node) do
+    for name, harvest in pairs(of_node) do
+      harvests[node .. "/" .. name] = harvest
+    end
+  end
+  if not all then
+    local said = table.concat(files.tail(self.log, 2), "; ")
+    local cause = said ~= "" and said or self.srun:outcome().error or "srun said nothing"
+    harvests.on_each_node = { record = { error = "not every node answered: " .. cause } }
+  end
+  return harvests
+end
+
+---@param lanes benchlua.Lane[]
+---@param run table the collectors' `self.run`
+---@return benchlua.RunningLane
+function nodes.start(lanes, run)
+  local count = math.tointeger(os.getenv "SLURM_JOB_NUM_NODES") or 1
+  local near, far = core.socketpair()
+  local _ <close> = fault.check(near, far) and far
+  local self = {
+    run = run,
+    count = count,
+    socket = near,
+    receive = wire.receiver(near),
+    log = run.dir .. "/srun.log",
+  }
+  local log <close> = fault.check(core.open(self.log, "a"))
+  self.srun = process.start {
+    command = {
+      "srun",
+      "--overlap",
+      "--whole",
+      "--nodes=" .. count,
+      "--ntasks=" .. count,
+      "--ntasks-per-node=1",
+      "--cpu-bind=none",
+      "--mpi=none",
+      "--input=all",
+      "--job-name=benchlua-collectors",
+      fault.check(core.realpath "/proc/self/exe"),
+      "slurm-node",
+    },
+    stdin = far,
+    stdout = far,
+    stderr = log,
+    grace = run.grace,
+    terminate = true,
+  }
+  local task = {
+    lanes = transfer.pack(lanes, "collectors"),
+    run = run,
+    path = package.path,
+    cpath = package.cpath,
+  }
+  wire.send(near, "host", task)
+  return setmetatable(self, Nodes) --[[@as benchlua.RunningLane]]
+end
+
+return nodes
