@@ -18,7 +18,6 @@ LUA_LIBS ?= $(shell pkg-config --libs lua5.4)
 # Apart from CFLAGS, which luarocks and packagers replace.
 C_DIALECT = -std=c11 -D_GNU_SOURCE -pthread -Wall -Wextra $(WERROR)
 
-BENCHLUA := $(abspath $(BUILD))/benchlua
 CORE := $(wildcard core/*.c core/bind/*.c)
 HEADERS := $(wildcard core/*.h core/bind/*.h)
 EMBEDDED := $(sort $(shell find lua collectors -type f))
@@ -27,7 +26,7 @@ WORKLOADS := $(WORKLOAD_SOURCES:tests/%.c=$(BUILD)/%)
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 .PHONY: all deps demo install uninstall clean workloads test test-asan test-tsan test-slurm
-.PHONY: lint format bench soak
+.PHONY: lint format bench soak rock git-rockspec
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/benchlua
@@ -59,8 +58,8 @@ demo: all
 
 install: all
 	install -D -m 755 $(BUILD)/benchlua "$(DESTDIR)$(BINDIR)/benchlua"
-	$(BENCHLUA) --print-manual > $(BUILD)/benchlua.1
-	$(BENCHLUA) --print-completion > $(BUILD)/benchlua.bash
+	$(BUILD)/benchlua --print-manual > $(BUILD)/benchlua.1
+	$(BUILD)/benchlua --print-completion > $(BUILD)/benchlua.bash
 	install -D -m 644 $(BUILD)/benchlua.1 "$(DESTDIR)$(DATADIR)/man/man1/benchlua.1"
 	install -D -m 644 $(BUILD)/benchlua.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/benchlua"
 	install -d "$(DESTDIR)$(DATADIR)/benchlua"
@@ -71,12 +70,26 @@ uninstall:
 	  "$(DESTDIR)$(DATADIR)/man/man1/benchlua.1" \
 	  "$(DESTDIR)$(DATADIR)/bash-completion/completions/benchlua"
 
+ROCKSPEC := $(wildcard benchlua-*.rockspec)
+RELEASE := $(ROCKSPEC:-1.rockspec=)
+
+# A source rock is a zip file of the rockspec and the archive that it names.
+rock:
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/$(RELEASE).tar.gz --transform 's,^,$(RELEASE)/,' \
+	  Makefile README.md core lua collectors scripts tools docs
+	zip -qj $(BUILD)/$(RELEASE)-1.src.rock $(ROCKSPEC) $(BUILD)/$(RELEASE).tar.gz
+
+git-rockspec:
+	@mkdir -p $(BUILD)
+	sed 's|^source = .*|source = { url = "git+file://$(CURDIR)" }|' $(ROCKSPEC) > $(BUILD)/$(ROCKSPEC)
+
 clean:
 	rm -rf $(BUILD)
 
 # The specs run inside the real executable.
 test: all workloads
-	SPEC="$(SPEC)" $(BENCHLUA) tests/run.lua
+	SPEC="$(SPEC)" $(BUILD)/benchlua tests/run.lua
 
 test-asan: | $(AFTER_DEPS)
 	$(MAKE) test BUILD=$(BUILD)/asan \
@@ -88,7 +101,7 @@ test-tsan: | $(AFTER_DEPS)
 	  SANITIZE="-fsanitize=thread -Dvfork=__vfork" SPEC="tests/collect tests/load"
 
 test-slurm: all workloads
-	SPEC="--tags=slurm $(or $(SPEC),tests/slurm)" tests/slurm/with-cluster.sh $(BENCHLUA) tests/run.lua
+	SPEC="--tags=slurm $(or $(SPEC),tests/slurm)" tests/slurm/with-cluster.sh $(BUILD)/benchlua tests/run.lua
 
 C_FILES := $(CORE) $(WORKLOAD_SOURCES) $(wildcard scripts/*.c)
 LUA_FOLDERS := lua collectors scripts tests tools
@@ -109,9 +122,9 @@ format:
 BENCH ?= $(basename $(notdir $(wildcard tests/bench/*.lua)))
 
 bench: all workloads
-	@missed=0; for name in $(BENCH); do $(BENCHLUA) tests/bench/$$name.lua || missed=1; done; \
+	@missed=0; for name in $(BENCH); do $(BUILD)/benchlua tests/bench/$$name.lua || missed=1; done; \
 	  exit $$missed
 
 soak: all workloads
-	$(BENCHLUA) tests/soak/signals.lua
-	$(BENCHLUA) tests/soak/endurance.lua
+	$(BUILD)/benchlua tests/soak/signals.lua
+	$(BUILD)/benchlua tests/soak/endurance.lua

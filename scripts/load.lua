@@ -1,0 +1,14 @@
+-- How does a program's time change with a neighbor's load? Both are kept on one CPU.
+-- Fair scheduling gives the neighbor half at most: beyond that, benchlua says that it fell short.
+local bench = require "benchlua"
+
+local megabytes = tonumber(os.getenv "LOAD_MEGABYTES") or 64
+
+bench.experiment {
+  name = "load",
+  command = ("head -c %dM /dev/zero | sha256sum"):format(megabytes),
+  cpus = { bench.cpus()[1] },
+  sweep = { load = { 0, 10, 20, 30, 40 } },
+  burn = { mode = "add" },
+  budget = "30s",
+}

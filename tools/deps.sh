@@ -1,0 +1,31 @@
+#!/bin/sh
+# Installs the Debian or Ubuntu packages that the given make targets need, if any is missing.
+set -eu
+
+build="gcc libc6-dev pkg-config lua5.4 liblua5.4-dev lua-filesystem lua-argparse lua-dkjson"
+tests="lua-busted xz-utils procps util-linux sysstat openmpi-bin libopenmpi-dev luarocks zip unzip
+  git man-db locales"
+wanted=$build
+for target in "$@"; do
+  case $target in
+    demo) wanted="$wanted xz-utils" ;;
+    test | test-asan | test-tsan | soak) wanted="$wanted $tests" ;;
+    test-slurm) wanted="$wanted $tests slurmctld slurmd slurm-client munge" ;;
+    bench) wanted="$wanted $tests stress-ng time zstd pigz sysbench python3" ;;
+    lint) wanted="$wanted lua-check clang-format clang-tidy libopenmpi-dev" ;;
+  esac
+done
+
+missing=
+for package in $wanted; do
+  status=$(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2> /dev/null || true)
+  [ "$status" = installed ] || missing="$missing $package"
+done
+[ -n "$missing" ] || exit 0
+
+echo "Installing:$missing"
+as_root=
+[ "$(id -u)" = 0 ] || as_root=sudo
+$as_root apt-get update
+# shellcheck disable=SC2086
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends $missing
