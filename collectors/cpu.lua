@@ -43,7 +43,6 @@ local function shares(id, before, after)
     irq = irq * tick,
     steal = steal * tick,
     idle = idle * tick,
-    busy = nil,
   }
 end
 
@@ -125,7 +124,8 @@ function cpu:stop()
   end
   metrics.switches = self.last.switches and self.last.switches - self.first.switches
   if run.user and metrics.busy and metrics.steal then
-    local tasks = (metrics.busy - metrics.steal - mean(rows, "irq")) / 100 * #rows
+    local stolen = self.meter.source == "cycles" and 0 or metrics.steal -- cycles leave it out
+    local tasks = (metrics.busy - stolen - mean(rows, "irq")) / 100 * #rows
     metrics.others = math.max(0, tasks - (run.user + run.sys) / seconds)
   end
 end

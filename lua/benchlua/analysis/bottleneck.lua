@@ -1,35 +1,124 @@
--- Names what holds one point back, from its runs' records.
+-- Names what holds one point back, from its runs' records alone.
+
+local evidence = require "benchlua.analysis.evidence"
+local rules = require "benchlua.analysis.rules"
+local tables = require "benchlua.base.tables"
 
 local bottleneck = {}
 
+---@class benchlua.PointContext
+---@field asked number? the scale axis's value
+---@field value number? the objective's median
+---@field objective benchlua.Objective
+---@field machine benchlua.Machine
+---@field baseline {runs: benchlua.Run[], value: number?, asked: number}? the smallest count
+
+local FEWEST_SAMPLES = 3
+
+local UNKNOWN = {
+  unsampled = {
+    evidence = "its threads were not sampled",
+    advice = 'Run it with the collectors "system" and "threads", which are the default.',
+  },
+  remote = {
+    evidence = "its threads were not sampled on the nodes where it ran",
+    advice = "Start it with srun inside an allocation, with the default collectors.",
+  },
+  brief = {
+    evidence = "a run is too short for 3 samples of its threads",
+    advice = "Give it more work, or sample faster: "
+      .. 'collectors = { "system", bench.collector("threads", { interval = 0.01 }) }.',
+  },
+}
+
+local function unknown(why) return tables.merge({ kind = "unknown", limit = "unknown" }, why) end
+
+---@return benchlua.Evidence? whole
+---@return table<string, benchlua.Evidence> nodes
+local function gather(runs, machine)
+  if not runs[1].remote then return evidence.gather(runs, machine), {} end
+  local nodes = {}
+  local parts = tables.map(evidence.nodes(runs), function(name)
+    nodes[name] = evidence.gather(runs, machine, name)
+    return nodes[name]
+  end)
+  return parts[1] and evidence.join(parts), nodes
+end
+
+local function inflation(runs, found, context)
+  local baseline = context.baseline
+  local smallest = baseline and baseline.runs[1] and gather(baseline.runs, context.machine)
+  if not smallest then return nil end
+  local cost = evidence.cost(runs, found, context.value, context.objective)
+  local least = evidence.cost(baseline.runs, smallest, baseline.value, context.objective)
+  return cost and least and least > 0 and cost / least or nil
+end
+
+local function matching(found)
+  return tables.filter(rules, function(rule) return rule.matches(found) end)
+end
+
+local function describe(rule, found)
+  return { kind = rule.kind, limit = rule.limit, evidence = rule.evidence(found) }
+end
+
+local function verdict(found)
+  local first, second = table.unpack(matching(found))
+  local result = describe(first, found)
+  result.advice, result.measures = first.advice, found
+  result.second = second and not second.fallback and describe(second, found) or nil
+  return result
+end
+
+---A node lags if it has a trouble that most others are free of, or works while they all wait.
+local function lag(found, nodes)
+  local rule, others, alike, busiest_other = matching(found)[1], 0, 0, 0
+  for _, other in pairs(nodes) do
+    if other ~= found then
+      others, alike = others + 1, alike + (rule.matches(other) and 1 or 0)
+      busiest_other = math.max(busiest_other, other.used / other.wanted)
+    end
+  end
+  if rule.outside and alike < others / 2 then return rule.evidence(found), rule end
+  if others > 0 and found.used / found.wanted >= 0.8 and busiest_other <= 0.5 then
+    return ("it keeps %.2f CPUs busy while the other nodes mostly wait"):format(found.used)
+  end
+end
+
+---A node in trouble gives the verdict: the others' waiting, busy or not, is only a symptom.
+local function compare(nodes)
+  for _, found in pairs(nodes) do
+    found.wanted = math.min(found.team, found.allowed)
+  end
+  local summaries, culprit = {}, nil
+  for index, name in ipairs(tables.keys(nodes)) do
+    local found = nodes[name]
+    local why, rule = lag(found, nodes)
+    summaries[index] =
+      { name = name, cpus_used = found.used, time = evidence.shares(found), lag = why }
+    if rule and not culprit then
+      culprit = verdict(found)
+      culprit.evidence = ("on %s, %s"):format(name, why)
+    end
+  end
+  return summaries[1] and summaries, culprit
+end
+
 ---@param runs benchlua.Run[] one point's, all ok
----@param context table
+---@param context benchlua.PointContext
 ---@return benchlua.Bottleneck?
 ---@return benchlua.TimeShares?
 ---@return benchlua.NodeSummary[]?
 function bottleneck.judge(runs, context)
-  local cpu, wall = 0, 0
-  for _, run in ipairs(runs) do
-    if run.user and not run.remote then
-      cpu, wall = cpu + run.user + run.sys, wall + run.wall
-    end
-  end
-  if #runs == 0 then return nil end
-  local wanted = math.min(context.asked or 1, #context.machine.cpus)
-  if wall > 0 and cpu / wall >= 0.8 * wanted then
-    return {
-      kind = "cpu",
-      limit = "CPU",
-      evidence = ("the program keeps %.2f of its %d CPUs busy"):format(cpu / wall, wanted),
-      advice = "Only less work or more CPUs will make it faster.",
-    }
-  end
-  return {
-    kind = "unknown",
-    limit = "unknown",
-    evidence = "its threads were not sampled",
-    advice = "Run it with the default collectors.",
-  }
+  if not runs[1] then return nil end
+  local found, nodes = gather(runs, context.machine)
+  if not found then return unknown(runs[1].remote and UNKNOWN.remote or UNKNOWN.unsampled) end
+  if found.samples < FEWEST_SAMPLES then return unknown(UNKNOWN.brief) end
+  found.wanted = math.max(1, math.min(context.asked or found.team, found.allowed))
+  found.inflation = inflation(runs, found, context)
+  found.smallest = found.inflation and context.baseline.asked
+  local summaries, culprit = compare(nodes)
+  return culprit or verdict(found), evidence.shares(found), summaries
 end
 
 return bottleneck
