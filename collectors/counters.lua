@@ -67,7 +67,7 @@ function counters:start()
     self.notes = { "perf events are not allowed here (see kernel.perf_event_paranoid)" }
     return
   end
-  self.notes = { #absent > 0 and "cannot count here: " .. table.concat(absent, ", ") or nil }
+  self.notes = { #absent > 0 and "this machine cannot count " .. table.concat(absent, ", ") or nil }
   if not whole then
     table.insert(self.notes, "only user code is counted (see kernel.perf_event_paranoid)")
   end

@@ -2,4 +2,13 @@
 
 local bench = require "benchlua"
 
-return bench.group { "cpu", "memory", "disk", "net", "pressure", "cgroup", name = "system" }
+return bench.group {
+  name = "system",
+  description = "the whole machine, on one thread and one wake-up",
+  "cpu",
+  "memory",
+  "disk",
+  "net",
+  "pressure",
+  "cgroup",
+}

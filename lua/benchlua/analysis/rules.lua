@@ -201,7 +201,7 @@ return {
     limit = "waiting",
     when = "none of the above: its threads are asleep",
     matches = function() return true end,
-    evidence = function(e) return ("it keeps only %s busy, and otherwise sleeps"):format(usage(e)) end,
+    evidence = function(e) return ("it sleeps, and keeps only %s busy"):format(usage(e)) end,
     advice = "It waits for a timer, a pipe or a socket: look at what is on the other end. "
       .. "More threads than CPUs may help.",
     fallback = true,
