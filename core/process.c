@@ -9,7 +9,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Also held while sending, so that process_kill_all cannot cut into another thread's order. */
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct process *registry;
 
@@ -63,23 +62,14 @@ int process_start(struct process *process, const struct order *order, const char
   message.msg_controllen = sizeof control;
   process->report = (struct report){.root = process->report.root};
 
-  pthread_mutex_lock(&registry_lock);
   ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(process->socket, &message, MSG_NOSIGNAL));
-  int error = sent < 0 ? errno : 0;
-  pthread_mutex_unlock(&registry_lock);
-  if (!error && (size_t)sent < sizeof *order + order->body_size) return EINTR;
-  return error;
-}
-
-static void process_send(struct process *process, enum order_kind kind) {
-  struct order order = {.kind = kind};
-  send(process->socket, &order, sizeof order, MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (sent < 0) return errno;
+  return (size_t)sent < sizeof *order + order->body_size ? EINTR : 0;
 }
 
 void process_signal(struct process *process, enum order_kind kind) {
-  pthread_mutex_lock(&registry_lock);
-  process_send(process, kind);
-  pthread_mutex_unlock(&registry_lock);
+  struct order order = {.kind = kind};
+  send(process->socket, &order, sizeof order, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 bool process_receive(struct process *process) {
@@ -100,12 +90,6 @@ void process_close(struct process *process) {
   pthread_mutex_unlock(&registry_lock);
   close(process->socket);
   process->socket = -1;
-}
-
-void process_kill_all(void) {
-  pthread_mutex_lock(&registry_lock);
-  for (struct process *each = registry; each; each = each->next) process_send(each, ORDER_KILL);
-  pthread_mutex_unlock(&registry_lock);
 }
 
 void process_finish_all(void) {

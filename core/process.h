@@ -21,6 +21,5 @@ bool process_receive(struct process *process);
 /* Stops what still runs and waits for it. Safe to call twice. */
 void process_close(struct process *process);
 
-/* These two reach the supervisors of every thread, an abandoned one's too. */
-void process_kill_all(void);
+/* At exit: the same for the supervisors of every thread, an abandoned one's too. */
 void process_finish_all(void);

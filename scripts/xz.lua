@@ -1,7 +1,7 @@
 -- How many threads should xz use, alone and beside a neighbor? This is `make demo`.
 local bench = require "benchlua"
 
-local megabytes = tonumber(os.getenv "XZ_MEGABYTES") or 8
+local megabytes = tonumber(os.getenv "XZ_MEGABYTES") or 6
 local data = ("%s/benchlua-xz-%x"):format(os.getenv "TMPDIR" or "/tmp", math.random(0))
 
 -- Words drawn from a small vocabulary compress about as text does.

@@ -6,7 +6,8 @@
 #include "../clock.h"
 #include "bind.h"
 
-static _Thread_local lua_State *own_state;
+/* The state or coroutine that is running: a hook belongs to one of them. */
+static _Thread_local lua_State *volatile own_state;
 
 /* The count of interrupts at which Lua code is broken off; 0 for never. */
 static _Thread_local volatile sig_atomic_t threshold;
@@ -49,6 +50,43 @@ static int interrupt_pcall(lua_State *L) {
   return lua_gettop(L);
 }
 
+/* Stands in for coroutine.resume, or for a function made by coroutine.wrap. Its upvalues are the
+ * original, and in the second case the coroutine. */
+static int interrupt_resume(lua_State *L) {
+  lua_State *coroutine =
+      lua_tothread(L, lua_isthread(L, lua_upvalueindex(2)) ? lua_upvalueindex(2) : 1);
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_insert(L, 1);
+  own_state = coroutine ? coroutine : L;
+  interrupt_arm();
+  int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
+  own_state = L;
+  interrupt_arm();
+  return status == LUA_OK ? lua_gettop(L) : lua_error(L);
+}
+
+static int interrupt_wrap(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TFUNCTION);
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_pushvalue(L, 1);
+  lua_call(L, 1, 1);
+  lua_getupvalue(L, -1, 1);
+  lua_pushcclosure(L, interrupt_resume, 2);
+  return 1;
+}
+
+static void interrupt_follow_coroutines(lua_State *L) {
+  static const luaL_Reg replacements[] = {
+      {"resume", interrupt_resume}, {"wrap", interrupt_wrap}, {0}};
+  lua_getglobal(L, "coroutine");
+  for (const luaL_Reg *each = replacements; each->name; each++) {
+    lua_getfield(L, -1, each->name);
+    lua_pushcclosure(L, each->func, 1);
+    lua_setfield(L, -2, each->name);
+  }
+  lua_pop(L, 1);
+}
+
 static int interrupt_status(lua_State *L) {
   lua_pushinteger(L, interrupt_count());
   lua_pushinteger(L, interrupt_first_signal());
@@ -82,4 +120,5 @@ void bind_interrupt(lua_State *L) {
       {0},
   };
   luaL_setfuncs(L, functions, 0);
+  interrupt_follow_coroutines(L);
 }

@@ -191,14 +191,13 @@ static int supervisor_stop(lua_State *L) {
   return 0;
 }
 
-static int supervisor_close(lua_State *L) {
-  process_close(luaL_checkudata(L, 1, CLASS));
+static int supervisor_kill(lua_State *L) {
+  process_signal(supervisor_check(L), ORDER_KILL);
   return 0;
 }
 
-static int supervisor_kill_all(lua_State *L) {
-  (void)L;
-  process_kill_all();
+static int supervisor_close(lua_State *L) {
+  process_close(luaL_checkudata(L, 1, CLASS));
   return 0;
 }
 
@@ -215,12 +214,13 @@ static int supervisor_pids(lua_State *L) {
 }
 
 void bind_process(lua_State *L) {
-  static const luaL_Reg methods[] = {
-      {"start", supervisor_start}, {"next", supervisor_next}, {"stop", supervisor_stop}, {0}};
-  static const luaL_Reg functions[] = {{"supervisor", supervisor_new},
-                                       {"kill_all", supervisor_kill_all},
-                                       {"pids", supervisor_pids},
-                                       {0}};
+  static const luaL_Reg methods[] = {{"start", supervisor_start},
+                                     {"next", supervisor_next},
+                                     {"stop", supervisor_stop},
+                                     {"kill", supervisor_kill},
+                                     {0}};
+  static const luaL_Reg functions[] = {
+      {"supervisor", supervisor_new}, {"pids", supervisor_pids}, {0}};
   bind_class(L, CLASS, methods, supervisor_close);
   luaL_setfuncs(L, functions, 0);
 }

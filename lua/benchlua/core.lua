@@ -113,15 +113,15 @@ function Supervisor:next(deadline) end
 ---Begins the stopping sequence, and returns at once.
 function Supervisor:stop() end
 
+---Skips to SIGKILL.
+function Supervisor:kill() end
+
 ---Stops what still runs, and waits for it.
 function Supervisor:close() end
 
 ---@return benchlua.Supervisor?
 ---@return integer|string pid_or_message
 function core.supervisor() end
-
----Has every supervisor kill its tree now.
-function core.kill_all() end
 
 ---@class benchlua.Thread
 local Thread = {}
@@ -234,6 +234,12 @@ function core.reread(file) end
 ---@param from integer? where to begin
 ---@return integer ... nil if there are none
 function core.scan(text, label, from) end
+
+---The values of `keys` in `row`, each after a comma.
+---@param row any
+---@param keys string[]
+---@return string? # nil unless all of the row is there, as finite numbers and plain words
+function core.cells(row, keys) end
 
 ---Write to the ends as to any file, and read with `receive`.
 ---@return file*, file*

@@ -39,9 +39,7 @@ local function describe(plan)
   }
 end
 
-local function reopen(root, plan)
-  local results = reader.open(root)
-  origin.check_same_plan(results.experiment.plan, planning.stored(plan))
+local function tell_of_resuming(results)
   if not results.state.ended and not results.experiment.on_slurm then
     for _, change in ipairs(origin.machine_changes(results.experiment.machine, machine.describe())) do
       screen.warn("the machine has changed, so new runs may differ from the old: " .. change)
@@ -50,7 +48,6 @@ local function reopen(root, plan)
   if results.torn_at then
     screen.say "note: the last line of runs.jsonl was cut short; that run is done again"
   end
-  return results
 end
 
 local function run_rounds(plan, results)
@@ -89,7 +86,9 @@ local function carry_out(plan)
     folder.check_unused(root) -- again, now that no other writer can come between
     folder.write_json(root, "experiment.json", describe(plan), true)
   end
-  local results = old and reopen(root, plan) or reader.open(root)
+  local results = reader.open(root)
+  origin.adopt_plan(results.experiment, planning.stored(plan))
+  if old then tell_of_resuming(results) end
   local finished = results.state.ended ~= nil
   local ran, problem = pcall(function()
     origin.keep_script(root, invocation.script.source)

@@ -4,6 +4,9 @@ local core = require "benchlua.core"
 
 local interrupts = {}
 
+---Threads are interrupted by one of these.
+local FIRST_REAL_TIME_SIGNAL = 32
+
 ---The number of the first signal, if there was one.
 ---@return integer?
 function interrupts.signal()
@@ -26,15 +29,20 @@ function interrupts.deferred(action, ...) return rethrow(core.pcall(0, action, .
 ---@return any ...
 function interrupts.exposed(action, ...) return rethrow(core.pcall(1, action, ...)) end
 
----The count of interrupts at which to give up: any, or with `final`, only a new one.
----Clean-up is final, since it has to run after Ctrl-C.
----@param final boolean?
+---The count of interrupts that the next one will make.
 ---@return integer threshold
-function interrupts.threshold(final) return final and core.interrupts() + 1 or 1 end
+function interrupts.next() return core.interrupts() + 1 end
 
 ---@param threshold integer
 ---@return boolean
 function interrupts.due(threshold) return core.interrupts() >= threshold end
+
+---Whether to skip the grace time: after a second Ctrl-C, or when a collector's host has lost patience.
+---@return boolean
+function interrupts.hurried()
+  local count, signal = core.interrupts()
+  return count >= 2 or signal >= FIRST_REAL_TIME_SIGNAL
+end
 
 ---Sleeps, unless an interrupt comes or came.
 ---@param seconds number

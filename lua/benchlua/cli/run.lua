@@ -9,6 +9,7 @@ local screen = require "benchlua.base.screen"
 local script = require "benchlua.cli.script"
 local tables = require "benchlua.base.tables"
 local template = require "benchlua.plan.template"
+local text = require "benchlua.base.text"
 local values = require "benchlua.base.values"
 
 local run = {
@@ -119,7 +120,7 @@ local function exporter(options, time_unit)
   end
   local position = {}
   for index, label in ipairs(oneliner.labels(options)) do
-    position[label] = index
+    position[text.utf8(label)] = index
   end
   local function identify(params)
     local index = #options.commands > 1 and position[params.command] or 1

@@ -57,9 +57,8 @@ function Lane:await(key)
     local index = mark % member.MARKS
     if running and index ~= running then self.since = math.max(self.since, core.now() - GLANCE) end
     running = index -- each member of a group gets the whole grace
-    local hurried = interrupts.due(2)
-    if hurried then core.kill_all() end
-    local allowed = index == 0 and OWN_WORK or hurried and LEAST_GRACE or self.grace
+    local allowed = index == 0 and OWN_WORK or self.grace
+    if index > 0 and interrupts.hurried() then self.since = -math.huge end
     if interrupted and interrupted.mark == mark then
       if core.now() > interrupted.at + LEAST_GRACE then self.stuck = index end
     elseif core.now() > self.since + allowed then

@@ -39,7 +39,7 @@ function Member:call(method, ...)
   local action = self.collector[method]
   if action == nil or self.abandoned then return nil end
   calls = calls + 1
-  local threshold = interrupts.threshold(true)
+  local threshold = interrupts.next()
   core.mark(calls * member.MARKS + self.index)
   local ok, first, second = core.pcall(threshold, action, self.collector, ...)
   core.mark(0)

@@ -65,18 +65,18 @@ function origin.keep_script(root, source)
   if not files.read_stored(root .. "/" .. COPY) then files.replace(root .. "/" .. COPY, source) end
 end
 
----A script can depend on more than its own text.
----@param stored benchlua.StoredPlan
+---Checks that the script still gives the stored plan: it can depend on more than its own text.
+---@param experiment benchlua.Experiment
 ---@param planned benchlua.StoredPlan
-function origin.check_same_plan(stored, planned)
+function origin.adopt_plan(experiment, planned)
   for _, field in ipairs { "axes", "command", "objective", "runs" } do
-    if json.encode(stored[field]) ~= json.encode(planned[field]) then
-      fault.raise(
-        "the script now gives other `%s` than the folder has, so their runs cannot be mixed",
-        field
-      )
+    if json.encode(experiment.plan[field]) ~= json.encode(planned[field]) then
+      local cause =
+        "the script now gives other `%s` than the folder has, so their runs cannot be mixed"
+      fault.raise(cause, field)
     end
   end
+  experiment.plan.axes = planned.axes -- JSON has respelled any value that is not UTF-8
 end
 
 ---@param stored benchlua.Machine

@@ -10,6 +10,7 @@ local template = require "benchlua.plan.template"
 
 local hooks = {}
 
+---These run despite Ctrl-C. Only a further one, while they run, breaks them off.
 local IS_FINAL = { cleanup = true, conclude = true }
 
 local function run_function(action, threshold, dir, params)
@@ -46,7 +47,7 @@ end
 ---@param params benchlua.Params?
 ---@return string? failure
 function hooks.run(plan, name, dir, params)
-  local action, threshold = plan[name], interrupts.threshold(IS_FINAL[name])
+  local action, threshold = plan[name], IS_FINAL[name] and math.max(2, interrupts.next()) or 1
   if not action then return nil end
   local failure
   if type(action) == "function" then

@@ -43,7 +43,7 @@ end
 local function search(path, pattern)
   local file <close> = core.open(path, "r")
   local wanted, carried = landmark(pattern), ""
-  while file and not interrupts.due(2) do
+  while file and not interrupts.signal() do
     local chunk = file:read(CHUNK) or ""
     local text, is_last = carried .. chunk, #chunk < CHUNK
     if text:find(wanted, 1, true) then
@@ -85,7 +85,7 @@ local function from_function(action, run, dir, paths)
   local view = setmetatable(tables.merge(run, { dir = dir }), {
     __index = function(_, key) return paths[key] and files.read_stored(paths[key]) end,
   })
-  local ok, value = core.pcall(interrupts.threshold(true), action, view)
+  local ok, value = core.pcall(1, action, view)
   return fault.check(ok, value)
     and (tonumber(value) or fault.raise("the function returned %s", fault.show(value)))
 end

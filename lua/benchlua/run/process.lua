@@ -77,11 +77,11 @@ function Process:request_stop()
   if not self.report.done then self.supervisor:stop() end
 end
 
----Waits until nothing of the tree is left. A further Ctrl-C skips the grace time.
+---Waits until nothing of the tree is left.
 function Process:drain()
-  local hurry = math.max(2, interrupts.threshold(true))
   while not self.report.done do
-    if not self:advance() and interrupts.due(hurry) then core.kill_all() end
+    if interrupts.hurried() then self.supervisor:kill() end
+    self:advance()
   end
 end
 

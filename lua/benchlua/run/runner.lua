@@ -167,6 +167,10 @@ function Runner:measure(run, trial)
   if harvests then self:keep_harvests(run, trial.dir, harvests) end
   if measured and run.status == "ok" and next(plan.metrics) then
     metrics.extract(plan.metrics, run, trial.dir, { stdout = trial.stdout, stderr = trial.stderr })
+    -- Its metrics may be missing, so it has to be measured again.
+    if interrupts.signal() then
+      run.status, run.error = "interrupted", "interrupted"
+    end
   end
 end
 

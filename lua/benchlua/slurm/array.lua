@@ -97,7 +97,7 @@ function Watch:cancel()
   if problem then return screen.warn("the jobs may still run: " .. problem) end
   screen.say "Cancelled the jobs; waiting for them to stop."
   local deadline = core.now() + CANCEL_WAIT
-  while self:query() and next(self.active) and core.now() < deadline and not interrupts.due(2) do
+  while self:query() and next(self.active) and core.now() < deadline and not interrupts.hurried() do
     core.sleep_until(core.now() + GLANCE)
   end
 end

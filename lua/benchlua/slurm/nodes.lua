@@ -49,7 +49,7 @@ function Nodes.watch() end
 
 function Nodes:harvest()
   local by_node, all = self:collect "harvests"
-  self.srun:wait(all and not interrupts.due(2) and PATIENCE or 0)
+  self.srun:wait(all and not interrupts.hurried() and PATIENCE or 0)
   self.srun:stop()
   self.socket:close()
   local harvests = {}

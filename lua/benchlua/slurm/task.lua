@@ -32,7 +32,7 @@ end
 
 ---A task that was requeued or submitted again goes on in the same files, after the runs they hold.
 local function run_round(plan, experiment, root, round)
-  origin.check_same_plan(experiment.plan, planning.stored(plan))
+  origin.adopt_plan(experiment, planning.stored(plan))
   local dir = ("%s/tasks/%d"):format(root, round)
   core.mkdir(dir)
   local _ <close> = folder.lock(dir)
