@@ -28,9 +28,17 @@ Box.__index = Box
 
 local open_boxes = {}
 
+-- PATIENCE is the seconds after which a command counts as hung.
 function sandbox.new()
   local mktemp <close> = io.popen "mktemp -d"
-  local box = setmetatable({ dir = core.realpath(mktemp:read "l"), jobs = {} }, Box)
+  local box = setmetatable(
+    {
+      dir = core.realpath(mktemp:read "l"),
+      jobs = {},
+      patience = tonumber(os.getenv "PATIENCE") or 600,
+    },
+    Box
+  )
   open_boxes[#open_boxes + 1] = box
   return box
 end
@@ -70,6 +78,11 @@ function Job:signal(name) return os.execute(("kill -%s %d 2>/dev/null"):format(n
 -- Returns { status, out, err }; a death by signal is 128 + N, as in a shell.
 function Job:wait()
   if self.result then return self.result end
+  sandbox.wait_for(
+    "the command to end",
+    function() return (files.read(("/proc/%d/stat"):format(self.pid)) or ""):find ".*%) Z " end,
+    self.box.patience
+  )
   local _, how, code = self.pipe:close()
   local status = how == "signal" and 128 + code or code
   self.result = {

@@ -1,0 +1,51 @@
+local sandbox = require "tests.support.sandbox"
+local exits, has = sandbox.exits, sandbox.has
+
+describe("the example", function()
+  local box
+  before_each(function() box = sandbox.new() end)
+
+  local function run(environment, name, arguments)
+    return exits(
+      0,
+      box:sh(
+        ("%s benchlua '%s/scripts/%s.lua' %s"):format(
+          environment,
+          sandbox.root,
+          name,
+          arguments or ""
+        )
+      )
+    )
+  end
+
+  it("xz.lua sweeps xz over threads and load, and removes its data", function()
+    local result = run("TMPDIR=$PWD XZ_MEGABYTES=0.5", "xz", "threads=1,2 --runs 1 --out out")
+    assert.matches("load 0\n.*load 30\n.*Use %d thread", result.out)
+    assert.equal(4, #box:runs())
+    assert.is_true(box:exists "out/runs/0004/threads.csv")
+    assert.equal("out\n", box:sh("ls").out)
+  end)
+
+  it("mpi.lua gets the same answer from any number of ranks", function()
+    run("STENCIL_SIZE=31 STENCIL_STEPS=200", "mpi", "ranks=1,3 --runs 1 --out out")
+    local runs = box:runs()
+    assert.is_true(runs[1].metrics.heat > 31 * 31 * 20)
+    assert.near(runs[1].metrics.heat, runs[2].metrics.heat, 0.002)
+  end)
+
+  it("classic.lua leaves the files of its three collectors", function()
+    local dir = run("CLASSIC_SECONDS=0.5", "classic").out:match "are in (.*)\n"
+    has(box:read(dir .. "/date.out"), os.date "%Y")
+    has(box:read(dir .. "/vmstat.out"), "swpd")
+    has(box:read(dir .. "/meminfo.1"), "MemTotal")
+  end)
+
+  it("load.lua records each neighbor's load", function()
+    run("LOAD_MEGABYTES=4", "load", "--runs 1 --out out")
+    assert.equal(5, #box:runs())
+    for _, each in ipairs(box:runs()) do
+      assert.equal(each.params.load, each.load.target)
+    end
+  end)
+end)

@@ -1,0 +1,214 @@
+-- Needs the cluster of with-cluster.sh: `make test-slurm`.
+
+local sandbox = require "tests.support.sandbox"
+local tables = require "benchlua.base.tables"
+local exits, has = sandbox.exits, sandbox.has
+
+-- A task waits in its second run for as long as the file "hold-ROUND" exists.
+local SWEEP = [[bench.experiment {
+  runs = 3, sweep = { n = { 1, 2 } }, collectors = { "cpu" }, grace = 0.5, slurm = { partition = "main", time = "5m" },
+  setup = "echo $SLURM_ARRAY_TASK_ID >> setups", cleanup = "echo $SLURM_ARRAY_TASK_ID >> cleanups",
+  command = [=[: {n}; r=$SLURM_ARRAY_TASK_ID; echo >> count-$r
+    [ $(wc -l < count-$r) != 2 ] || { touch up-$r; while [ -e hold-$r ]; do sleep 0.1; done; }]=],
+}]]
+
+describe("on Slurm #slurm", function()
+  local box
+  before_each(function() box = sandbox.new() end)
+
+  local function queue() return box:sh("squeue --noheader --array --format=%F_%K").out end
+
+  after_each(function()
+    sandbox.wait_for(
+      "the queue to empty",
+      function() return queue() == "" and not next(box:processes()) end
+    )
+  end)
+
+  local function assert_each_run_once()
+    local places, numbers = {}, {}
+    for _, run in ipairs(box:runs()) do
+      assert.is_nil(numbers[run.run])
+      numbers[run.run] = true
+      places[#places + 1] = run.status ~= "interrupted"
+          and ("%d:%d %s"):format(run.round, run.params.n, run.status)
+        or nil
+    end
+    table.sort(places)
+    assert.same({ "1:1 ok", "1:2 ok", "2:1 ok", "2:2 ok", "3:1 ok", "3:2 ok" }, places)
+  end
+
+  local function start_held(round)
+    box:write("hold-" .. round, "")
+    local job = box:start_script(SWEEP, "--slurm")
+    box:await("up-" .. round)
+    return job, function() os.remove(box:path("hold-" .. round)) end
+  end
+
+  it("a sweep runs each round on one node, and merges into an ordinary folder", function()
+    local job, release = start_held(1)
+    box:await "up-3"
+    release()
+    has(exits(0, job:wait()).out, "Report: out/report.html")
+    assert_each_run_once()
+    local hosts = {}
+    for _, run in ipairs(box:runs()) do
+      hosts[run.round] = hosts[run.round] or run.host
+      assert.equal(hosts[run.round], run.host)
+      assert.is_true(box:exists("out/" .. run.dir .. "/cpu.csv"))
+    end
+    assert.same({ "n1", "n2" }, tables.keys(tables.set(hosts)))
+    assert.equal("1\n1\n2\n2\n3\n3\n", box:sh("sort setups cleanups").out)
+    assert.equal(3, box:json("out/summary.json").points[1].n)
+  end)
+
+  it("a cancelled task keeps its finished run, and resume submits only its round", function()
+    local job = start_held(2)
+    exits(0, box:sh("scancel " .. queue():match "%d+_2"))
+    has(exits(1, job:wait()).err, "rounds 2 ended early")
+    has(exits(0, box:sh "benchlua resume out").err, "rounds 2 are job")
+    assert_each_run_once()
+    assert.equal("\n\n\n", box:read "count-2")
+  end)
+
+  it("a requeued task doubles no run", function()
+    local job = start_held(1)
+    local task = queue():match "%d+_1"
+    exits(0, box:sh("scontrol requeue " .. task))
+    sandbox.wait_for("the task to start again", function()
+      box:sh(("scontrol update jobid=%s starttime=now"):format(task))
+      return box:read "count-1" == "\n\n\n"
+    end)
+    exits(0, job:wait())
+    assert_each_run_once()
+  end)
+
+  it("Ctrl-C cancels its own jobs and no others", function()
+    local job = start_held(1)
+    local other = exits(0, box:sh "sbatch --parsable --hold --wrap=true").out:match "%d+"
+    job:signal "INT"
+    exits(130, job:wait())
+    assert.matches("^" .. other .. "_[^\n]*\n$", queue())
+    exits(0, box:sh("scancel " .. other .. " && benchlua resume out"))
+    assert_each_run_once()
+  end)
+
+  it("jobs go on when the login is lost, and resume waits for them", function()
+    local job, release = start_held(3)
+    job:signal "HUP"
+    has(exits(129, job:wait()).err, "The jobs go on")
+    local resumed = box:start "exec benchlua resume out 2> log"
+    sandbox.wait_for("resume to wait", function() return (box:read "log" or ""):find "running" end)
+    release()
+    exits(0, resumed:wait())
+    sandbox.lacks(box:read "log", "are job")
+    assert_each_run_once()
+  end)
+
+  it("refuses before submitting", function()
+    for fields, cause in pairs {
+      ["slurm = { partition = 'nowhere' }"] = "nvalid partition",
+      ["sweep = { threads = bench.search(1, 8) }"] = "takes no bench.search",
+      ["sweep = { load = { 10 } }, slurm = { nodes = 2 }"] = "this node only",
+    } do
+      has(
+        exits(
+          2,
+          box:script("bench.experiment { command = 'true', runs = 1, " .. fields .. " }", "--slurm")
+        ).err,
+        cause
+      )
+      assert.is_false(box:exists "out")
+    end
+    box:write("x.lua", "require('benchlua').experiment { command = 'true', runs = 1 }")
+    has(
+      exits(2, box:sh(("PATH=/nowhere '%s' x.lua --slurm"):format(sandbox.benchlua))).err,
+      "cannot run sbatch"
+    )
+  end)
+
+  local function in_allocation(source)
+    box:write("x.lua", 'local bench = require "benchlua"; ' .. source)
+    return box:sh "salloc --quiet --nodes=2 --exclusive benchlua x.lua --out out"
+  end
+
+  it("collectors run on every node, on the run's time axis, and show the one that lags", function()
+    exits(
+      0,
+      in_allocation [[
+      local greeting = "from "
+      bench.experiment { runs = 1, collectors = {
+        bench.on_each_node "system", bench.on_each_node "threads",
+        bench.on_each_node { name = "own", poll = function() print "noise" return { at = greeting .. os.getenv "SLURMD_NODENAME" } end },
+      }, command = { "srun", "--overlap", "--ntasks=2", "sh", "-c",
+        "if [ $SLURMD_NODENAME = n2 ]; then timeout 2 sh -c 'while :; do :; done'; true; else sleep 2; fi" } }]]
+    )
+    local run, point = box:runs()[1], box:json("out/summary.json").points[1]
+    for _, node in ipairs { "n1", "n2" } do
+      local samples = box:read(("out/runs/0001/%s/own.csv"):format(node))
+      assert.matches("^t,at\n%-[%d.]+,from " .. node, samples)
+      assert.near(run.wall, tonumber(samples:match "([%d.]+),[^\n]*\n$"), 0.5)
+      assert.is_true(run.collectors[node .. "/cpu"].samples > 3)
+    end
+    assert.same(
+      { "n1", false, "n2", true },
+      {
+        point.nodes[1].name,
+        point.nodes[1].lag ~= nil,
+        point.nodes[2].name,
+        point.nodes[2].lag ~= nil,
+      }
+    )
+    has(box:read "out/report.html", "n2/threads.csv")
+  end)
+
+  it(
+    "an idle launcher is no evidence, and a load that cannot reach all nodes is refused",
+    function()
+      has(
+        exits(2, in_allocation "bench.experiment { command = 'true', sweep = { load = { 10 } } }").err,
+        "this node only"
+      )
+      exits(0, in_allocation "bench.experiment { runs = 1, command = 'srun sleep 1' }")
+      assert.equal("unknown", box:json("out/summary.json").points[1].bottleneck.kind)
+    end
+  )
+
+  it("kill -9 in a run over two nodes leaves no step", function()
+    box:write(
+      "x.lua",
+      [[local bench = require "benchlua"
+      bench.experiment { collectors = { bench.on_each_node(bench.statcmd("sleep", { 600 })) },
+        command = "srun --overlap sh -c 'touch up-$SLURMD_NODENAME; sleep 600'" }]]
+    )
+    box:write(
+      "steps.sh",
+      [[benchlua x.lua & until [ -e up-n1 -a -e up-n2 ]; do sleep 0.1; done; kill -9 $!
+      while [ -n "$(squeue --noheader --steps)" ]; do sleep 0.2; done]]
+    )
+    exits(0, box:sh "salloc --quiet --nodes=2 --exclusive timeout 60 sh steps.sh")
+  end)
+
+  it("slurm-mpi.lua sweeps the solver over two nodes", function()
+    local script = sandbox.root .. "/scripts/slurm-mpi.lua"
+    exits(
+      0,
+      box:sh(
+        ("STENCIL_SIZE=40 STENCIL_STEPS=50 benchlua '%s' --slurm --runs 1 --out out"):format(script)
+      )
+    )
+    local runs = box:runs()
+    assert.equal(3, #runs)
+    for _, run in ipairs(runs) do
+      assert.near(runs[1].metrics.heat, run.metrics.heat, 0.002)
+      assert.is_true(
+        run.collectors["n1/threads"].samples > 0 and run.collectors["n2/cpu"].samples > 0
+      )
+    end
+  end)
+
+  it(
+    "the examples of the manual run",
+    function() require "tests.support.examples" "docs/slurm.md" end
+  )
+end)

@@ -1,0 +1,18 @@
+-- Runs the lua and sh blocks of a page, in order, in one empty folder.
+-- A lua block that begins with "-- NAME.lua" is only saved under that name, for the blocks after it.
+
+local files = require "benchlua.base.files"
+local sandbox = require "tests.support.sandbox"
+
+return function(page)
+  local box, count = sandbox.new(), 0
+  for language, code in files.read(sandbox.root .. "/" .. page):gmatch "\n```(%a+)\n(.-)\n```" do
+    count = count + 1
+    local name = code:match "^%-%- (%S+%.lua)\n"
+    if language == "lua" then box:write(name or "example" .. count .. ".lua", code) end
+    if language == "lua" and not name then
+      sandbox.exits(0, box:sh("benchlua example" .. count .. ".lua"))
+    end
+    if language == "sh" then sandbox.exits(0, box:sh("set -e\n" .. code)) end
+  end
+end
