@@ -7,6 +7,7 @@ local groups = require "benchlua.proc.cgroup"
 local cgroup = {
   name = "cgroup",
   description = "the workload's CPU quota, if it has one, and the time that it is throttled",
+  getinfo = bench.easing,
   pace = bench.easing,
 }
 
@@ -28,8 +29,6 @@ function cgroup:follow(pid)
     self.read, self.rates = bench.watch(folder .. "/cpu.stat"), bench.rates { span = SPAN }
   end
 end
-
-function cgroup:getinfo() return self:pace(0), true end
 
 function cgroup:start()
   self.polls, self.mounts = 0, bench.read "/proc/self/mountinfo"

@@ -6,6 +6,7 @@ local core = require "benchlua.core"
 local counters = {
   name = "counters",
   description = "perf events of the workload's tree: cycles, instructions, misses, faults",
+  getinfo = bench.easing,
   pace = bench.easing,
 }
 
@@ -48,8 +49,6 @@ local function with_ipc(counts)
   counts.ipc = cycles and cycles > 0 and counts.instructions and counts.instructions / cycles or nil
   return counts
 end
-
-function counters:getinfo() return self:pace(0), true end
 
 function counters:start()
   self.files, self.rates = {}, bench.rates()

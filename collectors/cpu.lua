@@ -3,12 +3,14 @@
 local bench = require "benchlua"
 local meter = require "benchlua.load.meter"
 local stat = require "benchlua.proc.stat"
+local values = require "benchlua.base.values"
 
 local cpu = {
   name = "cpu",
   description = "what each CPU spends its time on, and the run queue",
   options = { source = 'the meter of `busy`: "auto", "idle", "ticks" or "cycles"' },
   source = "auto",
+  getinfo = bench.easing,
   pace = bench.easing,
 }
 
@@ -75,9 +77,10 @@ function cpu:rows(ids, before, after)
   return rows
 end
 
-function cpu:getinfo() return self:pace(0), true end
-
-function cpu:check() meter.open(self.source, bench.cpus()):close() end
+function cpu:check()
+  values.one_of("auto", "idle", "ticks", "cycles")(self.source)
+  if self.source ~= "auto" then meter.open(self.source, bench.cpus()):close() end
+end
 
 function cpu:start()
   self.read, self.earlier = assert(bench.watch "/proc/stat"), bench.window(SPAN)
@@ -88,7 +91,10 @@ function cpu:start()
   table.sort(self.ids)
   self.meter = meter.open(self.source, self.ids)
   self.scales = megahertz(self.run.cpus[1]) ~= nil
-  if not self.scales then self.notes = { "this machine does not show its CPUs' frequency" } end
+  if not self.scales then
+    self.notes = { "this machine does not show its CPUs' frequency" }
+    table.remove(self.columns)
+  end
 end
 
 function cpu:poll()

@@ -8,6 +8,7 @@ local disk = {
   name = "disk",
   description = "each disk's requests, bytes, wait and queue",
   options = { devices = 'the block devices to sample, such as { "md0" }; default: the disks' },
+  getinfo = bench.easing,
   pace = bench.easing,
 }
 
@@ -35,8 +36,6 @@ local function is_disk(known, name)
   known[name] = devices.is_disk(core.realpath("/sys/block/" .. name:gsub("/", "!")))
   return known[name]
 end
-
-function disk:getinfo() return self:pace(0), true end
 
 function disk:check()
   assert(self.devices == nil or type(self.devices) == "table", "`devices` must be a list of names")

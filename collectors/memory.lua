@@ -6,6 +6,7 @@ local scan = bench.scan
 local memory = {
   name = "memory",
   description = "the machine's memory, its page faults, paging and reclaim",
+  getinfo = bench.easing,
   pace = bench.easing,
 }
 
@@ -17,41 +18,26 @@ memory.columns, memory.units = bench.columns {
 
 local KIB, PAGE = 1024, bench.page_size
 
--- Each counter is a sum of lines of /proc/vmstat; older kernels have other lines.
-local COUNTERS = {
-  faults = { scale = 1, { "pgfault" } },
-  major_faults = { scale = 1, { "pgmajfault" } },
-  paged_in = { scale = KIB, { "pgpgin" } },
-  paged_out = { scale = KIB, { "pgpgout" } },
-  swapped_in = { scale = PAGE, { "pswpin" } },
-  swapped_out = { scale = PAGE, { "pswpout" } },
-  reclaimed = {
-    scale = PAGE,
-    { "pgsteal_anon", "pgsteal_file" },
-    { "pgsteal_kswapd", "pgsteal_direct" },
-  },
-  refaulted = {
-    scale = PAGE,
-    { "workingset_refault_anon", "workingset_refault_file" },
-    { "workingset_refault" },
-  },
-}
-
-local function count(text)
-  local counts = {}
-  for key, counter in pairs(COUNTERS) do
-    for _, labels in ipairs(counter) do
-      local value = scan(text, labels[1])
-      if value then
-        counts[key] = counter.scale * (value + (labels[2] and scan(text, labels[2]) or 0))
-        break
-      end
-    end
-  end
-  return counts
+local function pages(text, label, second_label)
+  local first = scan(text, label)
+  return first and PAGE * (first + (second_label and scan(text, second_label) or 0))
 end
 
-function memory:getinfo() return self:pace(0), true end
+-- Kernels before 5.9 have other lines for the last two.
+local function count(text)
+  return {
+    faults = scan(text, "pgfault"),
+    major_faults = scan(text, "pgmajfault"),
+    paged_in = KIB * scan(text, "pgpgin"),
+    paged_out = KIB * scan(text, "pgpgout"),
+    swapped_in = pages(text, "pswpin"),
+    swapped_out = pages(text, "pswpout"),
+    reclaimed = pages(text, "pgsteal_anon", "pgsteal_file")
+      or pages(text, "pgsteal_kswapd", "pgsteal_direct"),
+    refaulted = pages(text, "workingset_refault_anon", "workingset_refault_file")
+      or pages(text, "workingset_refault"),
+  }
+end
 
 function memory:start()
   self.meminfo = assert(bench.watch "/proc/meminfo")

@@ -6,6 +6,7 @@ local devices = require "benchlua.proc.devices"
 local net = {
   name = "net",
   description = "each network interface's bytes, packets, drops and errors",
+  getinfo = bench.easing,
   pace = bench.easing,
 }
 
@@ -13,8 +14,6 @@ net.columns, net.units = bench.columns {
   { "bytes/s", "received", "sent" },
   { "1/s", "packets_in", "packets_out", "drops", "errors" },
 }
-
-function net:getinfo() return self:pace(0), true end
 
 function net:start()
   self.read, self.rates = assert(bench.watch "/proc/net/dev"), bench.rates_by_id()

@@ -5,6 +5,7 @@ local bench = require "benchlua"
 local pressure = {
   name = "pressure",
   description = "the share of time in which some tasks, or all, stall on CPU, memory or I/O",
+  getinfo = bench.easing,
   pace = bench.easing,
 }
 
@@ -14,8 +15,6 @@ pressure.columns, pressure.units = bench.columns {
 
 -- The kernel weighs the CPUs by whole ticks.
 local SPAN = 0.04
-
-function pressure:getinfo() return self:pace(0), true end
 
 function pressure:start()
   self.rates = bench.rates { span = SPAN }

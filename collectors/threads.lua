@@ -9,6 +9,7 @@ local task = require "benchlua.proc.task"
 local threads = {
   name = "threads",
   description = "where each thread of the workload spends its time, and what its tree uses",
+  getinfo = bench.easing,
 }
 
 threads.columns, threads.units = bench.columns {
@@ -127,8 +128,6 @@ local function tree_row(rows, tree)
   tree.id, tree.threads = "tree", #rows
   return tree
 end
-
-function threads:getinfo() return bench.easing(), true end
 
 function threads:pace(polls)
   local spent, usual = core.thread_time(), bench.easing(self, polls)

@@ -76,7 +76,7 @@ local function lag(found, nodes)
   for _, other in pairs(nodes) do
     if other ~= found then
       others, alike = others + 1, alike + (rule.matches(other) and 1 or 0)
-      busiest_other = math.max(busiest_other, other.used / other.wanted)
+      busiest_other = math.max(busiest_other, (other.used + other.queued) / other.wanted)
     end
   end
   if rule.outside and alike < others / 2 then return rule.evidence(found), rule end

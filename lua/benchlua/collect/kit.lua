@@ -50,15 +50,16 @@ end
 ---@param span number the least seconds between the two
 ---@return fun(reading: any, now: number): any, number # the earlier reading or nil, and its age
 function kit.window(span)
-  local readings, times = {}, {}
+  local oldest, newest
   return function(reading, now)
-    readings[#readings + 1], times[#times + 1] = reading, now
-    while times[3] and now - times[2] >= span do
-      table.remove(readings, 1)
-      table.remove(times, 1)
+    local entry = { reading = reading, time = now, next = false }
+    if newest then newest.next = entry end
+    oldest, newest = oldest or entry, entry
+    while oldest.next and oldest.next ~= entry and now - oldest.next.time >= span do
+      oldest = oldest.next
     end
-    local age = now - times[1]
-    return age > 0 and age >= span and readings[1] or nil, age
+    local age = now - oldest.time
+    return age > 0 and age >= span and oldest.reading or nil, age
   end
 end
 
@@ -74,7 +75,7 @@ Rates.__index = Rates
 
 local function increases(before, after, wraps, seconds)
   local rates = {}
-  for key, value in pairs(after) do
+  for key, value in next, after do
     local increase = before[key] and value - before[key]
     if increase and increase < 0 then
       -- A counter that fell has wrapped if it was near its limit; else it was reset.
@@ -140,11 +141,12 @@ end
 ---@return table[] # a row of rates for each, with its `id`
 function RatesById:update(members)
   local rows, now = {}, core.now()
-  for id, counters in pairs(members) do
+  for id, counters in next, members do
     if not self.rates[id] then self:add(id, counters) end
   end
   self.time = now
-  for _, id in ipairs(self.ids) do
+  for index = 1, #self.ids do
+    local id = self.ids[index]
     if members[id] then
       rows[#rows + 1] = self.rates[id]:update(members[id], now)
       rows[#rows].id = id
@@ -172,7 +174,7 @@ function kit.rates_by_id(options)
   return setmetatable({ options = options, ids = {}, rates = {} }, RatesById)
 end
 
----A `pace` method: 100 ms, doubled every 1,000 polls up to 10 s, so that long runs stay small.
+---A `getinfo` and `pace` method that keeps long runs small: 100 ms, doubled every 1,000 polls.
 ---@param _ table? the collector
 ---@param polls integer?
 ---@return number interval

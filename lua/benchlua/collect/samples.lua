@@ -11,10 +11,10 @@ local samples = {}
 ---@class benchlua.Samples
 ---@field count integer
 ---@field private path string
----@field private preferred string[] the collector's order of columns
+---@field private preferred string[] the collector's own columns, which come first even if they stay empty
 ---@field private keys any[] in the order of the columns after `t`
 ---@field private place table<any, integer>
----@field private early {[1]: number, [2]: string}[] rows from before the workload's start was known
+---@field private early {[1]: number, [2]: string[]}[] rows from before the workload's start was known
 ---@field private started number?
 ---@field private file file*?
 ---@field private narrowest integer? columns that the first row had
@@ -24,9 +24,9 @@ Samples.__index = Samples
 ---New columns go to the right, so that rows already written need only more commas.
 ---@private
 function Samples:add_columns(row)
-  local candidates = tables.append(tables.append({ "id" }, self.preferred), tables.keys(row))
-  for _, key in ipairs(candidates) do
-    if row[key] ~= nil and not self.place[key] then
+  local candidates = tables.append({ row.id ~= nil and "id" or nil }, self.preferred)
+  for _, key in ipairs(tables.append(candidates, tables.keys(row))) do
+    if not self.place[key] then
       if type(key) ~= "string" then
         fault.raise("a sample's keys must be names, not %s", fault.show(key))
       end
@@ -73,26 +73,28 @@ function Samples:check(ok, problem)
 end
 
 ---@private
-function Samples:write(time, cells)
+function Samples:write(time, lines)
   if not self.file then
     self.file = fault.check(core.open(self.path, "w"))
     self:check(self.file:write(self:header()))
   end
-  self:check(self.file:write(("%.6f"):format(time - self.started), cells, "\n"))
+  local stamp = ("%.6f"):format(time - self.started)
+  self:check(self.file:write(stamp, table.concat(lines, "\n" .. stamp), "\n"))
 end
 
 ---@param time number on the clock of core.now
 ---@param sample table a row, or a list of rows
 function Samples:add(time, sample)
   if next(sample) == nil then return end
-  for _, row in ipairs(sample[1] ~= nil and sample or { sample }) do
-    local cells = self:cells(row)
+  local lines = {}
+  for index, row in ipairs(sample[1] ~= nil and sample or { sample }) do
+    lines[index] = core.cells(row, self.keys) or self:cells(row)
     self.narrowest = self.narrowest or #self.keys
-    if self.started then
-      self:write(time, cells)
-    else
-      self.early[#self.early + 1] = { time, cells }
-    end
+  end
+  if self.started then
+    self:write(time, lines)
+  else
+    self.early[#self.early + 1] = { time, lines }
   end
   self.count = self.count + 1
 end
@@ -101,8 +103,8 @@ end
 function Samples:begin(started)
   if self.started then return end
   self.started = started
-  for _, row in ipairs(self.early) do
-    self:write(row[1], row[2])
+  for _, sample in ipairs(self.early) do
+    self:write(sample[1], sample[2])
   end
   self.early = {}
 end

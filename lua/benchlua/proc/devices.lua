@@ -11,8 +11,11 @@ local SECTOR = 512
 ---@return table<string, table<string, integer>> # the times are milliseconds, and wrap at 32 bits
 function devices.disks(text, wanted)
   local disks = {}
-  for name, from in text:gmatch " (%a%S*)()" do
-    if wanted[name] then
+  local line = 1
+  while line do
+    local name, from = text:match("^%s*%d+ +%d+ (%S+)()", line)
+    line = from and text:find("\n", from, true)
+    if name and wanted[name] then
       local reads, _, read, read_time, writes, _, written, write_time, _, busy, queue =
         scan(text, nil, from)
       if queue and reads + writes > 0 then
