@@ -22,8 +22,9 @@ threads.columns, threads.units = bench.columns {
 }
 
 local TICK = 1 / core.ticks_per_second
--- The share of one CPU that sampling may take, once there are MANY threads.
-local BUDGET, MANY = 0.018, 50
+-- With MANY threads, sampling may take the share BUDGET of one CPU. It may run up to CREDIT seconds
+-- ahead of that, so that a short run gets enough samples for a verdict.
+local MANY, BUDGET, CREDIT = 50, 0.016, 0.03
 
 -- Any task may be gone by now. No file stays open, as there may be thousands.
 local function read(path)
@@ -130,9 +131,12 @@ local function tree_row(rows, tree)
 end
 
 function threads:pace(polls)
+  if not self.seconds then return nil end
   local spent, usual = core.thread_time(), bench.easing(self, polls)
-  local needed = (spent - self.spent) / BUDGET
+  self.credit = math.min(CREDIT, self.credit + BUDGET * self.seconds) - (spent - self.spent)
   self.spent = spent
+  local needed = -self.credit / BUDGET
+  if self.count < MANY then self.credit = math.max(0, self.credit) end
   if self.count < MANY or needed <= usual then return usual end
   self.notes = { "the workload has so many threads that they are sampled less often" }
   return needed
@@ -141,7 +145,7 @@ end
 function threads:start()
   self.ledger, self.accounts, self.rates = ledger.new(), {}, bench.rates()
   self.user, self.system, self.count, self.spent = 0, 0, 0, core.thread_time()
-  self.most_traffic, self.peaks = { read = 0, written = 0 }, {}
+  self.most_traffic, self.peaks, self.credit = { read = 0, written = 0 }, {}, CREDIT
   self.samples, self.counts_traffic = 0, read "/proc/self/io" ~= ""
   self.booted = bench.now() - tonumber(read("/proc/uptime"):match "%S+")
   if select(3, task.schedstat(read "/proc/self/schedstat")) == 0 then
@@ -155,7 +159,7 @@ function threads:poll()
   local now, pids = bench.now(), bench.workload(self.run)
   local seconds = self.time and now - self.time
   local rows, living, processes, pages = {}, {}, 0, 0
-  self.time = now
+  self.time, self.seconds = now, seconds
   for _, pid in ipairs(seconds and pids or {}) do
     local before = #rows
     for _, tid in ipairs(thread_ids(pid)) do

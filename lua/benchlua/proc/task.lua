@@ -1,6 +1,7 @@
 -- The files of /proc/PID/task/TID. A task that vanished leaves an empty text, which gives nil.
 
 local scan = require("benchlua.core").scan
+local tables = require "benchlua.base.tables"
 
 local task = {}
 
@@ -15,18 +16,23 @@ local task = {}
 ---@param text string stat
 ---@return benchlua.TaskStat?
 function task.stat(text)
+  local open = text:find("(", 1, true)
+  local close, later = nil, open
   -- The name may hold anything, so it ends at the last parenthesis.
-  local name, state, from = text:match "^%d+ %((.*)%) (%a)()"
-  if not name then return nil end
-  local fields = { 0, 0, 0, scan(text, nil, from) } -- numbered as in proc(5)
-  if not fields[39] then return nil end
+  while later do
+    close, later = later, text:find(")", later + 1, true)
+  end
+  if close == open then return nil end
+  -- The numbers begin with what proc(5) calls field 4.
+  local fields = { scan(text, nil, close + 3) }
+  if not fields[39 - 3] then return nil end
   return {
-    name = name,
-    state = state,
-    user = fields[14],
-    system = fields[15],
-    born = fields[22],
-    cpu = fields[39],
+    name = text:sub(open + 1, close - 1),
+    state = text:sub(close + 2, close + 2),
+    user = fields[14 - 3],
+    system = fields[15 - 3],
+    born = fields[22 - 3],
+    cpu = fields[39 - 3],
   }
 end
 
@@ -57,16 +63,19 @@ local WAITS = {
   { "percpu_rwsem", "asleep" },
 }
 
+local known = setmetatable({}, {
+  __index = function(known, wchan)
+    local wait = tables.find(WAITS, function(wait) return wchan:find(wait[1], 1, true) end)
+    known[wchan] = wait and wait[2] or false
+    return known[wchan]
+  end,
+})
+
 ---Why a task that is not runnable waits.
 ---@param state string
 ---@param wchan string
 ---@return "disk"|"futex"|"asleep"
-function task.reason(state, wchan)
-  for _, wait in ipairs(WAITS) do
-    if wchan:find(wait[1], 1, true) then return wait[2] end
-  end
-  return state == "D" and "disk" or "asleep"
-end
+function task.reason(state, wchan) return known[wchan] or state == "D" and "disk" or "asleep" end
 
 local FUTEX_COMMAND, FUTEX_WAIT, FUTEX_LOCK_PI = 0x7f, 0, 6
 local CONTENDED = 2

@@ -1,0 +1,175 @@
+local collectors = require "benchlua.plan.collectors"
+local core = require "benchlua.core"
+local files = require "benchlua.base.files"
+local reader = require "benchlua.results.reader"
+local sandbox = require "tests.support.sandbox"
+local tables = require "benchlua.base.tables"
+
+local LIMITED = sandbox.workload "limited"
+
+-- Returns the run's record, and a function that gives one collector's series.
+local function run(box, command, list)
+  local script = "bench.experiment { command = %q, runs = 1, collectors = %s }"
+  sandbox.exits(0, box:script(script:format(command, list or "nil")))
+  local results = reader.open(box:path "out")
+  for name, record in pairs(results.runs[1].collectors) do
+    assert.is_nil(record.error, name)
+  end
+  return results.runs[1],
+    function(name) return assert(reader.series(results, results.runs[1], name)) end
+end
+
+local function rows_of(series, id)
+  return tables.filter(series.rows, function(row) return row.id == id end)
+end
+
+describe("the default collectors", function()
+  it("take a first and a last reading of the shortest run, with units", function()
+    local record, series = run(sandbox.new(), "true")
+    for _, name in ipairs { "cpu", "memory", "threads" } do
+      local found = series(name)
+      assert.is_true(found.rows[1].t <= 0 and found.rows[#found.rows].t >= record.wall, name)
+      for _, column in ipairs(found.columns) do
+        assert.is_string(found.units[column], column)
+      end
+    end
+    assert.is_true(#tables.keys(record.metrics) <= 60)
+  end)
+
+  it("account for all of each CPU's time", function()
+    local record, series = run(sandbox.new(), LIMITED .. " plain 1 100 0.4")
+    for _, id in ipairs { "all", tostring(core.cpus()[1]) } do
+      local row = table.remove(rows_of(series "cpu", id))
+      assert.near(100, row.user + row.system + row.iowait + row.irq + row.steal + row.idle, 0.1)
+    end
+    local busy = record.metrics["cpu.busy"] / 100 * record.metrics["cpu.allowed"]
+    assert.is_true(busy > 0.7 * (record.user + record.sys) / record.wall)
+    assert.is_true(record.metrics["memory.faults"] > 0)
+  end)
+
+  it("work as copies of a user's own", function()
+    local box = sandbox.new()
+    sandbox.exits(0, box:sh(("cp %s/collectors/*.lua ."):format(sandbox.root)))
+    local record = run(box, "true", '{ "cpu.lua", "threads.lua", "memory.lua", "cgroup.lua" }')
+    assert.is_true(record.collectors.threads.samples >= 2)
+  end)
+end)
+
+describe("threads", function()
+  local FAST = '{ bench.collector("threads", { interval = 0.02 }) }'
+
+  it("tells running, futex and sleep apart, in children too", function()
+    local command = ("sleep 0.6 & %s plain 1 100 0.6; wait"):format(LIMITED)
+    local record, series = run(sandbox.new(), command, FAST)
+    local function seen(name, test)
+      return tables.find(
+        series("threads").rows,
+        function(row) return row.name == name and test(row) end
+      )
+    end
+    assert.truthy(seen("sleep", function(row) return row.asleep == 100 end))
+    assert.truthy(seen("limited", function(row) return row.futex == 100 end))
+    assert.truthy(seen("limited", function(row) return row.running + row.queued > 80 end))
+    assert.same({ 4, 3 }, { record.metrics["threads.count"], record.metrics["threads.processes"] })
+    assert.is_true(record.metrics["threads.coverage"] > 50)
+    assert.is_true(record.metrics["threads.tree_rss"] > 100e3)
+  end)
+
+  it("survives tasks that come and go, and says how little it saw of them", function()
+    local list = '{ bench.collector("threads", { interval = 0.001 }) }'
+    local record = run(sandbox.new(), "for i in $(seq 300); do /bin/true; done", list)
+    assert.is_true(record.metrics["threads.coverage"] < 100)
+  end)
+
+  it("follows more threads than it may open files, and then samples less often", function()
+    local box = sandbox.new()
+    local script = 'require("benchlua").experiment { command = "%s crowd 1500 0 1", runs = 1 }'
+    box:write("x.lua", script:format(LIMITED))
+    local result = sandbox.exits(0, box:sh "ulimit -n 128; benchlua x.lua --out out")
+    assert.is_true(box:runs()[1].metrics["threads.count"] > 128)
+    sandbox.has(result.err, "so many threads")
+  end)
+end)
+
+describe("counters", function()
+  it("counts the whole tree, and leaves out what it cannot count", function()
+    local record = run(sandbox.new(), LIMITED .. " plain 2 100 0.2; true", '{ "counters" }')
+    local notes = table.concat(record.collectors.counters.notes or {}, " ")
+    if notes:find "not allowed" then return assert.same({}, record.metrics) end
+    assert.is_true(record.metrics["counters.cpu_time"] > 0.18)
+    assert.equal(
+      notes:find "instructions" == nil,
+      (record.metrics["counters.instructions"] or 0) > 0
+    )
+  end)
+
+  it("scales events that took turns, and omits one that never had its turn", function()
+    local counters = collectors.configure "counters"
+    counters.files = { [{ name = "cycles" }] = true, [{ name = "branches" }] = true }
+    local increases = { cycles = 10, ["cycles on"] = 4, ["cycles counting"] = 1 }
+    increases.branches, increases["branches on"], increases["branches counting"] = 0, 4, 0
+    assert.same({ cycles = 40 }, counters:scaled(increases))
+  end)
+end)
+
+describe("snapshot", function()
+  it("copies files and a command's output at both ends, and names what is missing", function()
+    local box = sandbox.new()
+    box:write("state", "old\n")
+    local list =
+      '{ bench.collector("snapshot", { files = { "state", "gone" }, command = "cat state" }) }'
+    local record = run(box, "echo new > state", list)
+    for _, stem in ipairs { "snapshot-state", "snapshot" } do
+      assert.equal("old\n", box:read(("out/%s/%s.start"):format(record.dir, stem)))
+      assert.equal("new\n", box:read(("out/%s/%s.end"):format(record.dir, stem)))
+    end
+    sandbox.has(record.collectors.snapshot.notes[1], "cannot copy gone")
+  end)
+end)
+
+describe("a bad option", function()
+  for list, message in pairs {
+    ['"snapshot"'] = "say what to copy",
+    ['bench.collector("snapshot", { files = 3 })'] = "files",
+    ['bench.collector("disk", { devices = { "nodisk" } })'] = "no block device 'nodisk'",
+    ['bench.collector("cpu", { source = "guess" })'] = "'guess'",
+  } do
+    it("is refused before anything runs: " .. list, function()
+      local script = ('bench.experiment { command = "true", collectors = { %s } }'):format(list)
+      sandbox.has(sandbox.exits(2, sandbox.new():script(script)).err, message)
+    end)
+  end
+end)
+
+describe("the listing and the manual", function()
+  it("name every collector, column and option", function()
+    local listing = sandbox.exits(0, sandbox.new():sh "benchlua collectors").out
+    local manual = files.read(sandbox.root .. "/docs/built-in-collectors.md") .. "\n## "
+    sandbox.lacks(listing, "fails")
+    for _, name in ipairs(collectors.built_in()) do
+      local collector = collectors.configure(name)
+      local section = assert(manual:match("\n## " .. name .. "\n(.-)\n## "), name)
+      local entry = assert(("\n" .. listing):match("\n" .. name .. " (.-)\n\n"), name)
+      for _, word in
+        ipairs(tables.append(tables.keys(collector.options or {}), collector.columns or {}))
+      do
+        sandbox.has(section, "`" .. word .. "`")
+        sandbox.has(entry, word)
+      end
+    end
+  end)
+end)
+
+describe("scripts/tools.lua", function()
+  it("keeps the output of vmstat, mpstat, pidstat and perf", function()
+    local box = sandbox.new()
+    local script = sandbox.root .. "/scripts/tools.lua"
+    sandbox.exits(0, box:sh("TOOLS_SECONDS=1.5 benchlua --out out " .. script))
+    sandbox.has(box:read "out/runs/0001/vmstat.out", "swpd")
+    sandbox.has(box:read "out/runs/0001/mpstat.out", "%idle")
+    sandbox.has(box:read "out/runs/0001/pidstat.out", "PID")
+    if box:sh("perf record -q -e cpu-clock -o probe true").status == 0 then
+      sandbox.has(box:sh("perf script -F comm -i - < out/runs/0001/perf.out").out, "sha256sum")
+    end
+  end)
+end)
