@@ -32,8 +32,9 @@ AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 all: $(BUILD)/benchlua
 
 # -E lets C modules such as lfs find Lua in the executable when it is linked statically.
+# -z now keeps the dynamic loader out of the supervisor, whose size is the floor of max_rss.
 $(BUILD)/benchlua: $(CORE:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
-	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -pthread -Wl,-E -o $@ $^ $(LUA_LIBS) -lm
+	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -pthread -Wl,-E,-z,now -o $@ $^ $(LUA_LIBS) -lm
 
 $(BUILD)/core/%.o: core/%.c $(HEADERS) | $(AFTER_DEPS)
 	@mkdir -p $(@D)

@@ -6,7 +6,7 @@
 
 #include "bind/bind.h"
 #include "interrupt.h"
-#include "supervisor.h"
+#include "process.h"
 
 static int main_in_lua(lua_State *L) {
   char **argv = lua_touserdata(L, 1);
@@ -27,7 +27,8 @@ int main(int argc, char **argv) {
   /* With a standard stream closed, a results file would take its number and its output. */
   int spare = open("/dev/null", O_RDWR);
   while (spare >= 0 && spare <= STDERR_FILENO) spare = dup(spare);
-  if (spare >= 0) close(spare);
+  fcntl(spare, F_SETFD, FD_CLOEXEC);
+  process_null_device = spare;
 
   lua_State *L = state_open();
   if (!L) {

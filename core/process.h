@@ -10,6 +10,9 @@ struct process {
   struct process *next;
 };
 
+/* Open on /dev/null for as long as benchlua runs. */
+extern int process_null_device;
+
 int process_open(struct process *process);
 int process_start(struct process *process, const struct order *order, const char *body,
                   const int *streams);

@@ -84,8 +84,8 @@ static uint32_t supervisor_add_environment(lua_State *L, luaL_Buffer *body) {
 static void supervisor_read_settings(lua_State *L, struct order *order, int *streams) {
   static const char *const stream_names[] = {"stdin", "stdout", "stderr"};
   for (int i = 0; i < STANDARD_STREAMS; i++) {
-    lua_getfield(L, OPTIONS, stream_names[i]);
-    streams[i] = bind_descriptor(L, -1);
+    bool given = lua_getfield(L, OPTIONS, stream_names[i]) != LUA_TNIL;
+    streams[i] = given ? bind_descriptor(L, -1) : process_null_device;
   }
   lua_getfield(L, OPTIONS, "timeout");
   order->timeout = bind_to_nanoseconds(L, -1);
@@ -107,8 +107,8 @@ static int supervisor_start(lua_State *L) {
   int streams[STANDARD_STREAMS];
   supervisor_read_settings(L, &order, streams);
   lua_getfield(L, OPTIONS, "argv");
-  lua_getfield(L, OPTIONS, "env");
-  lua_getfield(L, OPTIONS, "cwd");
+  lua_getfield(L, OPTIONS, "variables");
+  lua_getfield(L, OPTIONS, "folder");
   order.switch_user = lua_getfield(L, OPTIONS, "user") == LUA_TTABLE;
   if (order.switch_user) {
     order.uid = (uid_t)bind_integer_field(L, USER, "uid", -1);

@@ -65,11 +65,11 @@ function core.pids(pid) end
 
 ---@class benchlua.Order
 ---@field argv string[]
----@field env string[] "NAME=value", over benchlua's own environment
----@field cwd string
----@field stdin file*
----@field stdout file*
----@field stderr file*
+---@field variables string[] "NAME=value", over benchlua's own environment
+---@field folder string
+---@field stdin file*? each stream is /dev/null unless given
+---@field stdout file*?
+---@field stderr file*?
 ---@field grace number
 ---@field timeout number?
 ---@field cpus integer[]?

@@ -5,7 +5,6 @@ local folder = require "benchlua.results.folder"
 local interrupts = require "benchlua.base.interrupts"
 local invocation = require "benchlua.base.invocation"
 local journal = require "benchlua.results.journal"
-local lfs = require "lfs"
 local machine = require "benchlua.run.machine"
 local origin = require "benchlua.results.origin"
 local planning = require "benchlua.plan"
@@ -51,31 +50,23 @@ local function tell_of_resuming(results)
 end
 
 local function run_rounds(plan, results)
-  local root, stored = results.dir, results.runs
-  local log <close> = journal.open(root, root, plan, stored, results.torn_at)
+  local log <close> = journal.open(results.dir, results.dir, plan, results.runs, results.torn_at)
+  results.notes = {} -- a torn line is gone now
   if results.experiment.on_slurm then
     return require("benchlua.slurm.array").run(plan, results, log)
   end
   local rounds = schedule.new(results.experiment)
   local warmup_points = plan.warmup > 0 and schedule.warmup_points(results.experiment) or {}
-  results.runs = {} -- the sweep drops them as it passes them
-  sweep.run {
-    plan = plan,
-    schedule = rounds,
-    journal = log,
-    stored = stored,
-    warmup_points = warmup_points,
-  }
+  sweep.run { plan = plan, schedule = rounds, journal = log, warmup_points = warmup_points }
   return rounds:state()
 end
 
-local function conclude(root, seen_live)
-  local results = reader.open(root)
+local function conclude(results, seen_live)
   local summary = publish.all(results, { time_unit = invocation.time_unit, seen_live = seen_live })
   local function has_failed(run) return run.status ~= "ok" and run.status ~= "interrupted" end
   invocation.failed = invocation.failed or tables.find(results.runs, has_failed) ~= nil
   if invocation.on_results then invocation.on_results(results, summary) end
-  return tables.merge(summary, { runs = results.runs, dir = root })
+  return tables.merge(summary, { runs = results.runs, dir = results.dir })
 end
 
 local function carry_out(plan)
@@ -89,22 +80,19 @@ local function carry_out(plan)
   local results = reader.open(root)
   origin.adopt_plan(results.experiment, planning.stored(plan))
   if old then tell_of_resuming(results) end
-  local finished = results.state.ended ~= nil
   local ran, problem = pcall(function()
     origin.keep_script(root, invocation.script.source)
-    if finished then return end
+    if results.state.ended then return end
     local state = run_rounds(plan, results)
     folder.write_json(root, "state.json", state)
-    finished = state.ended ~= nil
+    results.state = state
   end)
-  results.runs = {}
-  screen.status ""
-  local has_runs = (lfs.attributes(root .. "/runs.jsonl", "size") or 0) > 0
+  results.experiment = reader.experiment(root)
   local published, returned = true, nil
-  if ran or has_runs then
-    published, returned = pcall(conclude, root, not old and not invocation.slurm)
+  if ran or results.runs[1] then
+    published, returned = pcall(conclude, results, not old and not invocation.slurm)
   end
-  if not finished or not published then
+  if not results.state.ended or not published then
     screen.say("To go on: benchlua resume " .. text.line(text.shell_word(publish.shown(root))))
   end
   if not ran or not published then error(not ran and problem or returned, 0) end

@@ -36,21 +36,18 @@ describe("a collector", function()
   it(
     "is started before the workload, polled at once and at the end, and woken from any interval",
     function()
-      local record = run(
-        'echo workload >> "$BENCHLUA_RUN_DIR/log"',
+      local record = run('echo workload >> "$BENCHLUA_RUN_DIR/log"', {
         {
-          {
-            setoutdir = function(self, dir) log(self, "setoutdir " .. tostring(dir == self.outdir)) end,
-            getinfo = function(self) return 3600, true, log(self, "getinfo") end,
-            start = function(self)
-              bench.sleep(0.1)
-              log(self, "start " .. #bench.pids(self.run.pid))
-            end,
-            poll = function(self) return { n = 1 }, log(self, "poll") end,
-            stop = function(self) log(self, "stop") end,
-          },
-        }
-      )
+          setoutdir = function(self, dir) log(self, "setoutdir " .. tostring(dir == self.outdir)) end,
+          getinfo = function(self) return 3600, true, log(self, "getinfo") end,
+          start = function(self)
+            bench.sleep(0.1)
+            log(self, "start " .. #bench.pids(self.run.pid))
+          end,
+          poll = function(self) return { n = 1 }, log(self, "poll") end,
+          stop = function(self) log(self, "stop") end,
+        },
+      })
       local order =
         box:read("run/log"):gsub("\n", ","):gsub("workload,poll,poll", "poll,workload,poll")
       assert.equal("setoutdir true,getinfo,start 1,poll,workload,poll,stop,", order)
@@ -60,18 +57,15 @@ describe("a collector", function()
   )
 
   it("with runonce false alternates start and stop, and stop gives the samples", function()
-    local record = run(
-      until_lines(5),
+    local record = run(until_lines(5), {
       {
-        {
-          name = "cycle",
-          getinfo = function() return 0.01, false end,
-          start = function(self) log(self, "start") end,
-          poll = function(self) log(self, "poll") end,
-          stop = function(self) return { n = 1 }, log(self, "stop") end,
-        },
-      }
-    )
+        name = "cycle",
+        getinfo = function() return 0.01, false end,
+        start = function(self) log(self, "start") end,
+        poll = function(self) log(self, "poll") end,
+        stop = function(self) return { n = 1 }, log(self, "stop") end,
+      },
+    })
     local rest, cycles = box:read("run/log"):gsub("start\nstop\n", "")
     assert.same(
       { "", cycles, 0 },
@@ -86,20 +80,17 @@ describe("a collector", function()
     ["nil"] = function() end,
   } do
     it("that polls " .. name .. " is restarted once a tick, and not after the last poll", function()
-      local record = run(
-        until_lines(6),
+      local record = run(until_lines(6), {
         {
-          {
-            getinfo = function() return 0.02 end,
-            start = function(self) log(self, "start") end,
-            poll = function(self)
-              log(self, "poll")
-              return dead()
-            end,
-            stop = function(self) log(self, "stop") end,
-          },
-        }
-      ).collectors.collector
+          getinfo = function() return 0.02 end,
+          start = function(self) log(self, "start") end,
+          poll = function(self)
+            log(self, "poll")
+            return dead()
+          end,
+          stop = function(self) log(self, "stop") end,
+        },
+      }).collectors.collector
       assert.equal(
         "start\npoll\n" .. ("poll\nstart\n"):rep(record.restarts) .. "poll\nstop\n",
         box:read "run/log"
@@ -122,53 +113,44 @@ describe("a collector", function()
   end)
 
   it("loses no late key, and leaves a missing or non-finite value empty", function()
-    local record = run(
-      "true",
+    local record = run("true", {
       {
-        {
-          name = "late",
-          units = { a = "ms" },
-          poll = function(self)
-            self.polls = (self.polls or 0) + 1
-            return self.polls == 1 and { { id = "x,\ny", a = 1 }, { id = "=1", a = 0 / 0 } }
-              or { z = 2.5, t = 7 }
-          end,
-          stop = function(self)
-            self.metrics.total, self.metrics.nan, self.metrics.text = 3, 0 / 0, "x"
-          end,
-        },
-      }
-    )
+        name = "late",
+        units = { a = "ms" },
+        poll = function(self)
+          self.polls = (self.polls or 0) + 1
+          return self.polls == 1 and { { id = "x,\ny", a = 1 }, { id = "=1", a = 0 / 0 } }
+            or { z = 2.5, t = 7 }
+        end,
+        stop = function(self)
+          self.metrics.total, self.metrics.nan, self.metrics.text = 3, 0 / 0, "x"
+        end,
+      },
+    })
     local table_of = rows "late"
     for _, row in ipairs(table_of) do
       table.remove(row, 1)
     end
-    assert.same(
-      {
-        { "id", "a", "t-2", "z" },
-        { "x,\ny", "1", "", "" },
-        { "=1", "", "", "" },
-        { "", "", "7", "2.5" },
-      },
-      table_of
-    )
+    assert.same({
+      { "id", "a", "t-2", "z" },
+      { "x,\ny", "1", "", "" },
+      { "=1", "", "", "" },
+      { "", "", "7", "2.5" },
+    }, table_of)
     assert.same({ ["late.total"] = 3 }, record.metrics)
     assert.same({ late = { a = "ms" } }, box:json "run/units.json")
   end)
 
   it("counts the ticks that it missed, and does not make them up", function()
-    local record = run(
-      until_lines(4),
+    local record = run(until_lines(4), {
       {
-        {
-          getinfo = function() return 0.01 end,
-          poll = function(self)
-            bench.sleep(0.035)
-            return { n = 1 }, log(self, "poll")
-          end,
-        },
-      }
-    ).collectors.collector
+        getinfo = function() return 0.01 end,
+        poll = function(self)
+          bench.sleep(0.035)
+          return { n = 1 }, log(self, "poll")
+        end,
+      },
+    }).collectors.collector
     assert.is_true(record.missed >= 3 * (record.samples - 1))
   end)
 

@@ -56,6 +56,11 @@ describe("an experiment", function()
     assert.equal(box:read "x.lua", box:read "out/script.lua")
     assert.equal(2, box:json("out/summary.json").points[2].n)
     assert.is_true(box:exists "out/summary.csv" and box:exists "out/runs/0004/cpu.csv")
+    local made = box:sh("cat out/summary.* out/report.html").out
+    assert.equal(
+      made,
+      exits(0, box:sh "benchlua report out > log && cat out/summary.* out/report.html").out
+    )
     exits(0, box:sh "benchlua x.lua && ls results/_._demo-20*/report.html")
   end)
 

@@ -1,4 +1,4 @@
--- JSON through dkjson, with valid UTF-8, sorted keys, and no NaN or infinity.
+-- JSON through dkjson, with valid UTF-8 and no NaN or infinity.
 
 local dkjson = require "dkjson"
 local tables = require "benchlua.base.tables"
@@ -19,31 +19,44 @@ function json.list(list) return setmetatable(list, LIST) end
 -- dkjson takes { n = 5 } for a list of five nulls.
 local ONLY_N = { __tojson = function(map) return '{"n":' .. dkjson.encode(map.n) .. "}" end }
 
-local function clean(value)
-  local kind = type(value)
+local MAP = { __jsontype = "object" }
+
+local function clean(value, sorted)
+  local kind = math.type(value) or type(value)
   if kind == "string" then return text.utf8(value) end
-  if kind == "number" and value - value ~= 0 then return nil end
+  if kind == "float" then return tonumber(tostring(value)) end -- as dkjson rounds; nil if not finite
   if kind ~= "table" or value == json.null then return value end
-  local copy = {}
+  local copy, count = {}, 0
   if value[1] ~= nil or getmetatable(value) == LIST then
     for index, item in ipairs(value) do
-      item = clean(item)
+      item = clean(item, sorted)
       copy[index] = item == nil and json.null or item
     end
-    return copy
+    return json.list(copy)
   end
   for key, item in pairs(value) do
-    copy[text.utf8(tostring(key))] = clean(item)
+    item = clean(item, sorted)
+    copy[utf8.len(key) and key or text.utf8(key)], count = item, count + (item == nil and 0 or 1)
   end
-  local keys = tables.keys(copy)
-  if #keys == 1 and keys[1] == "n" then return setmetatable(copy, ONLY_N) end
-  return setmetatable(copy, { __jsontype = "object", __jsonorder = keys })
+  if count == 1 and copy.n ~= nil then return setmetatable(copy, ONLY_N) end
+  return setmetatable(copy, sorted and count > 1 and { __jsonorder = tables.keys(copy) } or MAP)
 end
 
+---With sorted keys.
 ---@param value any
 ---@param indent boolean?
 ---@return string
-function json.encode(value, indent) return dkjson.encode(clean(value), { indent = indent }) end
+function json.encode(value, indent) return dkjson.encode(clean(value, true), { indent = indent }) end
+
+---Quicker, with the keys in no order.
+---@generic T
+---@param value T
+---@return string source
+---@return T stored what reading it back would give
+function json.store(value)
+  local stored = clean(value, false)
+  return dkjson.encode(stored), stored
+end
 
 ---@param source string
 ---@return any value nil when the text is not one JSON value

@@ -10,6 +10,9 @@ screen.WIDTH = 80
 ---Hides progress. Warnings and results are still shown.
 screen.quiet = false
 
+---Whether there is a terminal to keep a status line on.
+screen.is_live = core.is_terminal(io.stderr)
+
 local status_width = 0
 local already_warned = {}
 
@@ -42,9 +45,7 @@ end
 ---Rewrites the status line, with no cursor codes. Only a terminal gets one.
 ---@param line string "" takes it away
 function screen.status(line)
-  if screen.quiet or (line == "" and status_width == 0) or not core.is_terminal(io.stderr) then
-    return
-  end
+  if screen.quiet or (line == "" and status_width == 0) or not screen.is_live then return end
   line = text.line(line)
   line = line:sub(1, (utf8.offset(line, screen.WIDTH) or 0) - 1)
   local width = utf8.len(line) or 0
@@ -79,7 +80,7 @@ function screen.warn(message)
   if already_warned[message] then return end
   already_warned[message] = true
   local warning = "warning: " .. text.line(message)
-  screen.say(core.is_terminal(io.stderr) and screen.wrap(warning, "  ") or warning)
+  screen.say(screen.is_live and screen.wrap(warning, "  ") or warning)
 end
 
 return screen

@@ -61,7 +61,7 @@ local function summarize(stats)
 end
 
 local function watch(load, seconds)
-  local say = core.is_terminal(io.stderr) and screen.status or screen.progress
+  local say = screen.is_live and screen.status or screen.progress
   local step = math.max(REFRESH, load.options.period or 0)
   local before = load:read()
   local deadline = before.time + seconds

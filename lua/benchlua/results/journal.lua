@@ -4,6 +4,8 @@ local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local json = require "benchlua.base.json"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
 
 local journal = {}
 
@@ -13,6 +15,7 @@ local SYNC_INTERVAL = 1
 ---@class benchlua.Journal
 ---@field root string the results folder
 ---@field dir string where this writer's own files go: the root, or a Slurm task's folder
+---@field runs benchlua.Run[] as a reader would find them
 ---@field private access {dir_mode: integer?, user: benchlua.User?}
 ---@field private file file*
 ---@field private size integer
@@ -21,6 +24,38 @@ local SYNC_INTERVAL = 1
 ---@field private unsynced boolean?
 local Journal = {}
 Journal.__index = Journal
+
+---The keys of a line in the order for reading them. Any others follow.
+local ORDER = text.split(
+  "run round params status exit_code wall user sys max_rss dir metrics collectors warnings",
+  " "
+)
+local IS_ORDERED = tables.set(ORDER)
+local EMPTY = { warnings = "[]" }
+
+---Returns the line, and the run as a reader will find it. Most values are numbers or empty, and
+---passing those by dkjson saves a tenth of all the time that a run of /bin/true takes.
+local function line_of(run)
+  local keys, parts, stored = ORDER, {}, {}
+  for key in pairs(run) do
+    if not IS_ORDERED[key] then
+      keys = tables.append(keys == ORDER and tables.merge(ORDER) or keys, { key })
+    end
+  end
+  for _, key in ipairs(keys) do
+    local value, source = run[key], nil
+    if type(value) == "number" then
+      source = tostring(value)
+      value = tonumber(source)
+    elseif type(value) == "table" and next(value) == nil then
+      source = EMPTY[key] or "{}"
+    elseif value ~= nil then
+      source, value = json.store(value)
+    end
+    parts[#parts + 1], stored[key] = source and '"' .. key .. '":' .. source, value
+  end
+  return "{" .. table.concat(parts, ",") .. "}\n", stored
+end
 
 ---Makes a folder that the workload may write in.
 ---@param path string
@@ -56,12 +91,13 @@ end
 
 ---@param run benchlua.Run
 function Journal:append(run)
-  local line = json.encode(run) .. "\n"
+  local line, stored = line_of(run)
   local ok, problem = self.file:write(line)
   if not ok then
     core.truncate(self.file, self.size) -- no half line stays
     fault.raise("cannot write %s/runs.jsonl: %s", self.dir, problem)
   end
+  self.runs[#self.runs + 1] = stored
   self.size, self.unsynced = self.size + #line, true
   if core.now() - self.synced >= SYNC_INTERVAL then self:sync() end
 end
@@ -85,7 +121,7 @@ Journal.__close = Journal.close
 ---@param root string
 ---@param dir string
 ---@param access {dir_mode: integer?, user: benchlua.User?}
----@param stored benchlua.Run[]
+---@param stored benchlua.Run[] the runs so far; new ones are added to it
 ---@param torn_at integer? where to cut off a torn last line
 ---@return benchlua.Journal
 function journal.open(root, dir, access, stored, torn_at)
@@ -104,7 +140,7 @@ function journal.open(root, dir, access, stored, torn_at)
   -- An editor may have dropped the last newline.
   local unfinished = file:seek("end", -1) and file:read(1) ~= "\n"
   if unfinished and file:seek "end" then fault.check(file:write "\n") end
-  local self = { root = root, dir = dir, access = access, file = file, last = last }
+  local self = { root = root, dir = dir, access = access, file = file, last = last, runs = stored }
   self.size, self.synced = file:seek "end", core.now()
   return setmetatable(self, Journal)
 end

@@ -90,8 +90,8 @@
 ---@field exit_code integer?
 ---@field signal integer?
 ---@field error string? why it is not ok, in words
----@field elapsed number? seconds that the experiment had spent when this run ended
----@field host string?
+---@field elapsed number? seconds of the budget that were spent when it ended
+---@field host string? under Slurm
 ---@field cpus string? the CPU list it was confined to, if narrower than the machine's allowed ones
 ---@field remote boolean? the work was handed to Slurm, so the local tree is only a launcher
 ---@field wall number?

@@ -2,6 +2,7 @@
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
 local format = require "benchlua.base.format"
 local interrupts = require "benchlua.base.interrupts"
 local owned = require "benchlua.base.owned"
@@ -145,7 +146,6 @@ function Process:verdict()
 end
 
 local MEASURES = { "exit_code", "signal", "wall", "user", "sys", "max_rss" }
-tables.append(MEASURES, { "minor_faults", "major_faults", "waits", "preemptions" })
 
 ---@return benchlua.Outcome
 function Process:outcome()
@@ -181,19 +181,16 @@ local function variables_of(launch)
   return variables
 end
 
----@param launch benchlua.Launch
+---@param launch benchlua.Launch it is kept, and filled in
 ---@param supervisor benchlua.Supervisor? an idle one to use, and leave open
 ---@return benchlua.Process
 function process.start(launch, supervisor)
-  local null <close> = fault.check(io.open("/dev/null", "r+"))
-  local order = tables.merge({ stdin = null, stdout = null, stderr = null, grace = 2 }, launch)
-  order.argv, order.env = argv_of(launch), variables_of(launch)
+  local order = launch --[[@as benchlua.Order]]
+  order.argv, order.variables, order.grace =
+    argv_of(launch), variables_of(launch), launch.grace or 2
   -- A borrowed supervisor would not follow a script that changes its folder.
-  order.cwd = launch.cwd and launch.cwd:find "^/" and launch.cwd
-    or supervisor and fault.check(core.realpath ".") .. "/" .. (launch.cwd or "")
-    or launch.cwd
-    or "."
-  local self = { launch = order, report = { done = false }, borrowed = supervisor ~= nil }
+  order.folder = files.absolute(launch.cwd or ".")
+  local self = { launch = launch, report = { done = false }, borrowed = supervisor ~= nil }
   self.supervisor = supervisor or fault.check(core.supervisor())
   fault.check(self.supervisor:start(order))
   owned.add(setmetatable(self, Process))

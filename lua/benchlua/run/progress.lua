@@ -51,7 +51,7 @@ local Progress = {}
 Progress.__index = Progress
 
 function Progress:draw()
-  local now, live = core.now(), core.is_terminal(io.stderr)
+  local now, live = core.now(), screen.is_live
   if screen.quiet or now - self.drawn < (live and REDRAW or LOG_LINE) then return end
   self.drawn = now
   local left, exact = self.outlook()

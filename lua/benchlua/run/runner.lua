@@ -20,6 +20,9 @@ local text = require "benchlua.base.text"
 
 local runner = {}
 
+---Counts that tell something only beside the collectors' samples.
+local EVIDENCE = { "minor_faults", "major_faults", "waits", "preemptions" }
+
 local GLANCE = 0.5
 local TOO_SHORT_FOR_A_SHELL = 0.01
 
@@ -31,6 +34,8 @@ local SIGNAL_LAG = 0.2
 ---@field dir string absolute, and made
 ---@field stdout string the file's path
 ---@field stderr string
+---@field streams benchlua.Output? if they are open already
+---@field meanwhile function? to call as soon as the workload is under way
 ---@field rehearsal boolean? a warm-up: no load, collectors or metrics
 
 ---@class benchlua.Runner
@@ -108,13 +113,17 @@ end
 
 local SPANS_NODES = (tonumber(os.getenv "SLURM_JOB_NUM_NODES") or 1) > 1
 
+local function open_input(path)
+  if path then return io.open(path) end
+end
+
 ---@private
 function Runner:measure(run, trial)
   local plan, place = self.plan, setting.at(self.plan, trial.params)
   local command = interrupts.exposed(setting.command, plan, trial.params)
-  local streams <close> = output.open(trial, plan.show_output)
-  local stdin <close>, problem = io.open(place.stdin or "/dev/null")
-  if not stdin then
+  local streams <close> = trial.streams or output.open(trial, plan.show_output)
+  local stdin <close>, problem = open_input(place.stdin)
+  if problem then
     run.error = "cannot read " .. problem
     return
   end
@@ -151,6 +160,7 @@ function Runner:measure(run, trial)
     announce = collectors and true,
     terminate = through_srun, -- SIGINT only prints its status
   }, self.supervisor)
+  if trial.meanwhile then trial.meanwhile() end
   self:watch(workload, collectors, streams)
   if measured then self.background:record(run) end
   local report = workload.report
@@ -164,7 +174,12 @@ function Runner:measure(run, trial)
   workload:drain()
   if not workload:left_clean() then self:close_supervisor() end
   self:judge(run, workload, command)
-  if harvests then self:keep_harvests(run, trial.dir, harvests) end
+  if harvests then
+    self:keep_harvests(run, trial.dir, harvests)
+    for _, key in ipairs(EVIDENCE) do
+      run[key] = workload.report[key]
+    end
+  end
   if measured and run.status == "ok" and next(plan.metrics) then
     metrics.extract(plan.metrics, run, trial.dir, { stdout = trial.stdout, stderr = trial.stderr })
     -- Its metrics may be missing, so it has to be measured again.

@@ -6,6 +6,7 @@ local files = require "benchlua.base.files"
 local hooks = require "benchlua.run.hooks"
 local interrupts = require "benchlua.base.interrupts"
 local machine = require "benchlua.run.machine"
+local output = require "benchlua.run.output"
 local owned = require "benchlua.base.owned"
 local point = require "benchlua.base.point"
 local progress = require "benchlua.run.progress"
@@ -14,11 +15,12 @@ local screen = require "benchlua.base.screen"
 
 local sweep = {}
 
+local BRIEF = 0.005
+
 ---@class benchlua.SweepOrder
 ---@field plan benchlua.Plan
 ---@field schedule benchlua.Schedule
 ---@field journal benchlua.Journal
----@field stored benchlua.Run[] from earlier starts
 ---@field warmup_points benchlua.Params[]
 
 local Sweep = {}
@@ -74,16 +76,51 @@ local function had_trouble(run)
   return run.status ~= "ok" or #run.warnings > 0
 end
 
+function Sweep:claim()
+  local number, name = self.journal:claim()
+  local trial = trial_in(self.journal.root .. "/" .. name)
+  trial.number, trial.name = number, name
+  return trial
+end
+
+---Making a run's folder takes a fifth as long as /bin/true. So while a point that is brief, bare
+---and single-threaded runs, a spare CPU makes the next run's. Nothing else overlaps a run.
+function Sweep:can_work_ahead(run)
+  local plan = self.plan
+  local bare = not (plan.collectors[1] or plan.prepare or plan.conclude or run.load or run.cpus)
+  return bare
+    and self.has_spare_cpu
+    and run.status == "ok"
+    and run.wall < BRIEF
+    and run.user + run.sys < 1.5 * run.wall
+end
+
+function Sweep:work_ahead()
+  -- A disk fault will show again, at a time when it cannot cost the present run.
+  pcall(function()
+    self.spare = self:claim()
+    self.spare.streams = output.open(self.spare, self.plan.show_output)
+  end)
+end
+
+function Sweep:__close()
+  if not self.spare then return end
+  local _ <close> = self.spare.streams
+  pcall(files.remove_tree, self.spare.dir)
+end
+
 function Sweep:measure(machinery, params)
-  local began, host = core.now() - self.elapsed, machine.host()
-  self.measuring = true
+  local began, host = core.now() - self.elapsed, os.getenv "SLURM_JOB_ID" and machine.host()
+  local is_brief, work_ahead = {}, function() self:work_ahead() end
+  self.measuring, self.has_spare_cpu = true, #core.cpus() > 1
   while params and not interrupts.signal() do
     self.progress:begin(params)
-    local number, name = self.journal:claim()
-    local trial = trial_in(self.journal.root .. "/" .. name, params)
+    local trial, key = self.spare or self:claim(), point.key(params)
+    self.spare, trial.params, trial.meanwhile = nil, params, is_brief[key] and work_ahead
     local run = machinery:run(trial)
-    run.run, run.round, run.dir, run.host = number, self.round, name, host
-    run.elapsed = math.floor((core.now() - began) * 1000) / 1000
+    is_brief[key] = self:can_work_ahead(run)
+    run.run, run.round, run.dir, run.host = trial.number, self.round, trial.name, host
+    run.elapsed = not self.plan.runs and math.floor((core.now() - began) * 1000) / 1000 or nil
     -- If the disk was the cause, the run must be done again and not be held against the program.
     if had_trouble(run) then self.journal:check_disk() end
     self.journal:append(run)
@@ -101,13 +138,12 @@ end
 ---@param order benchlua.SweepOrder
 function sweep.run(order)
   local plan, dir = order.plan, order.journal.dir
-  local self = setmetatable(order, Sweep) --[[@as table]]
+  local self <close> = setmetatable(order, Sweep) --[[@as table]]
   self.points, self.position, self.done, self.elapsed = {}, 0, {}, 0
-  for _, run in ipairs(order.stored) do
+  for _, run in ipairs(order.journal.runs) do
     if run.status ~= "interrupted" then self.done[sweep.place(run)] = run end
     self.elapsed = math.max(self.elapsed, run.elapsed or 0)
   end
-  self.stored = nil
   self.progress = progress.new(plan, function() return order.schedule:outlook() end)
   local first = self:next()
   if not first or interrupts.signal() then return end

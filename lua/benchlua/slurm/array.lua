@@ -45,7 +45,7 @@ function Watch:show()
     running,
     waiting
   )
-  if core.is_terminal(io.stderr) then return screen.status(line) end
+  if screen.is_live then return screen.status(line) end
   if running ~= self.shown_running or waiting ~= self.shown_waiting then screen.progress(line) end
   self.shown_running, self.shown_waiting = running, waiting
 end

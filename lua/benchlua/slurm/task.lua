@@ -45,7 +45,6 @@ local function run_round(plan, experiment, root, round)
     plan = plan,
     schedule = one_round(points, round),
     journal = log,
-    stored = stored,
     warmup_points = points,
   }
 end
