@@ -26,11 +26,11 @@ end
 local function checked(module, name, ...)
   local ok, result = pcall(require("benchlua." .. module)[name], ...)
   if ok then return result end
-  local level, call = 1, nil
-  repeat
+  local level, call = 2, debug.getinfo(2, "Sl")
+  while call and not call.source:find "^@" do
     level = level + 1
     call = debug.getinfo(level, "Sl")
-  until not call or call.source:find "^@"
+  end
   if not call or type(result) ~= "string" or result:find "^[^%s:]+%.lua:%d+: " then
     error(result, 0)
   end

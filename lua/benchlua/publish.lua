@@ -22,7 +22,7 @@ end
 
 ---The screen comes first, so that a full disk still leaves the user an answer.
 ---@param results benchlua.Results
----@param options {time_unit: string?, seen_live: boolean?} `seen_live`: the runs' own warnings were shown
+---@param options {time_unit: string?, seen_live: boolean?} seen live: the runs' own warnings
 ---@return benchlua.Summary
 function publish.all(results, options)
   local summary = analysis.summarize(results)

@@ -2,7 +2,8 @@
 
 local fault = {}
 
----@param message string a format, when there are further arguments
+---@param message any a format, when there are further arguments
+---@return any # never: so that `value or fault.raise(...)` has the type of the value
 function fault.raise(message, ...) error(select("#", ...) > 0 and message:format(...) or message, 0) end
 
 local FAILURE = { __tostring = function(failure) return failure.message end }

@@ -52,13 +52,11 @@ function files.replace(path, content, sync)
   local draft = path .. ".new"
   core.remove(draft)
   local file <close> = fault.check(core.open(draft, "w"))
-  local ok, problem = file:write(content)
-  if ok then
-    ok, problem = file:flush()
-  end
-  if ok and sync then
-    ok, problem = core.sync(file)
-  end
+  local ok, problem = pcall(function()
+    fault.check(file:write(content))
+    fault.check(file:flush())
+    if sync then fault.check(core.sync(file)) end
+  end)
   if not ok then
     core.remove(draft)
     fault.raise("cannot write %s: %s", path, problem)

@@ -1,4 +1,4 @@
--- Where Ctrl-C lands. Users' code is broken off at once; benchlua's own looks for it at safe points.
+-- Where Ctrl-C lands. Users' code is broken off at once; ours looks for it at safe points.
 
 local core = require "benchlua.core"
 
@@ -37,7 +37,7 @@ function interrupts.next() return core.interrupts() + 1 end
 ---@return boolean
 function interrupts.due(threshold) return core.interrupts() >= threshold end
 
----Whether to skip the grace time: after a second Ctrl-C, or when a collector's host has lost patience.
+---Whether to skip the grace time: after a second Ctrl-C, or in a collector that is overdue.
 ---@return boolean
 function interrupts.hurried()
   local count, signal = core.interrupts()

@@ -25,10 +25,11 @@
 ---@field cwd string
 ---@field invocation string shared by the folders of one start of the script
 
----@type benchlua.Invocation
-return {
-  script = nil --[[@as any]],
+local invocation = {
+
   overrides = {},
   experiments = 0,
   failed = false,
 }
+
+return invocation --[[@as benchlua.Invocation]]

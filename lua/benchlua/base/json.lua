@@ -24,7 +24,7 @@ local MAP = { __jsontype = "object" }
 local function clean(value, sorted)
   local kind = math.type(value) or type(value)
   if kind == "string" then return text.utf8(value) end
-  if kind == "float" then return tonumber(tostring(value)) end -- as dkjson rounds; nil if not finite
+  if kind == "float" then return tonumber(tostring(value)) end -- rounded; nil unless finite
   if kind ~= "table" or value == json.null then return value end
   local copy, count = {}, 0
   if value[1] ~= nil or getmetatable(value) == LIST then

@@ -23,7 +23,7 @@ end
 ---The new thread calls this module itself.
 local function enter(_, socket)
   local link = channel.new(socket)
-  local order = fault.check(link:await(), "no task came")
+  local order = fault.check(link:await(), "no task came") --[[@as table]]
   package.path, package.cpath = order.path, order.cpath
   require(order.module).serve(link, order.task)
 end

@@ -151,6 +151,8 @@ function transfer.pack(value, path) return pack(value, path, known_by_name()) en
 ---@return string
 function transfer.pack_data(value) return pack(value, "data", {}) end
 
+---@class benchlua.Unpacker
+---@field [any] any
 local Unpacker = {}
 Unpacker.__index = Unpacker
 
@@ -177,6 +179,7 @@ function READERS.m(self)
   return field == "" and module or module[field]
 end
 
+---@param self benchlua.Unpacker
 function READERS.T(self)
   local copy = {}
   self[#self + 1] = copy

@@ -33,7 +33,7 @@ commands.EXIT_STATUS = "0 all runs ok; 1 a run failed, or compare found a regres
 ---@param name string? nil for a script
 ---@return benchlua.Command
 function commands.module(name)
-  return require("benchlua.cli." .. (INTERNAL[name] or name or "script"))
+  return (require("benchlua.cli." .. (INTERNAL[name] or name or "script")))
 end
 
 local function examples_text(examples) return "Examples:\n   " .. table.concat(examples, "\n   ") end

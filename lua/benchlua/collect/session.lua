@@ -7,7 +7,7 @@ local tables = require "benchlua.base.tables"
 local session = {}
 
 ---@class benchlua.Session
----@field private lanes benchlua.RunningLane[]
+---@field package lanes benchlua.RunningLane[]
 ---@field private told boolean?
 local Session = {}
 Session.__index = Session

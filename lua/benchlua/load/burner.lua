@@ -85,7 +85,7 @@ function Burner:between(from, to)
   local asked = seconds > 0 and (to.asked - from.asked) / seconds or to.target
   -- Steering starts some microseconds after the first reading; that is no different target.
   local target = 100 * (math.abs(asked - to.target) * seconds < 0.001 and to.target or asked)
-  target = tonumber(("%.10g"):format(target))
+  target = math.floor(target * 1e6 + 0.5) / 1e6
   local stats = tables.map(self.options.cpus, function(cpu)
     local total = seconds >= 5 * self.resolution and meter.share(from, to, cpu)
     local own = seconds > 0 and math.min(1, (to.own[cpu] - from.own[cpu]) / seconds)

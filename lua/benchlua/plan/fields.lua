@@ -40,7 +40,7 @@ local function octal_mode(value)
   if not digits then
     values.refuse('an octal mode in quotes that lets the owner in, such as "0777"', value)
   end
-  return tonumber(digits, 8)
+  return tonumber(value, 8)
 end
 
 local function exit_codes(value)

@@ -75,7 +75,7 @@ function Scanner:step(command, at)
 end
 
 ---Rewrites a command from left to right. At each token `replace` gets its position and quoting,
----and whether all quoting so far was plain; it may return new text and the length that this replaces.
+---and whether all quoting so far was plain; it may return new text and the length it replaces.
 ---@param command string
 ---@param replace fun(at: integer, quoting: benchlua.Quoting, plain: boolean): string?, integer?
 ---@return string

@@ -94,6 +94,7 @@ local function as_csv(entries)
   local rows = { csv.row(tables.append(tables.merge(CSV_COLUMNS), header)) }
   for _, entry in ipairs(entries) do
     local cells = tables.map(CSV_COLUMNS, function(key) return entry.fields[key] or "" end)
+    ---@cast cells any[]
     for _, name in ipairs(names) do
       local value = entry.fields.parameters[name]
       cells[#cells + 1] = value:find "^%-[%d.]+$" and tonumber(value) or value

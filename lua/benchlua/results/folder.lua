@@ -23,7 +23,7 @@ function folder.make(path, mode, owner)
   local root = fault.check(core.realpath(parent)):gsub("/$", "") .. "/" .. name
   local made, problem, errno = core.mkdir(root, mode, owner)
   if not made and errno ~= EEXIST then fault.raise("cannot make %s", problem) end
-  return made and root
+  return made and root or nil
 end
 
 ---Makes results/NAME-TIMESTAMP.

@@ -1,4 +1,4 @@
--- Ties a results folder to the script that made it: a new folder, or on resuming, the right old one.
+-- Ties a results folder to the script that made it: a new one, or the right one to resume.
 
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"

@@ -104,7 +104,7 @@
 ---@field preemptions integer?
 ---@field load benchlua.LoadRecord?
 ---@field metrics table<string, number>
----@field collectors table<string, benchlua.CollectorRecord> NAME, or NODE/NAME: its file is NAME.csv
+---@field collectors table<string, benchlua.CollectorRecord> by NAME or NODE/NAME
 ---@field warnings string[]
 
 ---state.json, written when the rounds end for good.

@@ -31,7 +31,7 @@ Background.__index = Background
 ---@param params benchlua.Params
 ---@param workload_cpus integer[]?
 function Background:settle(params, workload_cpus)
-  local target = params.load or self.options.percent
+  local target = tonumber(params.load or self.options.percent)
   if not target then return end
   local cpus = self.options.cpus or workload_cpus or core.cpus()
   if cpulist.format(cpus) ~= self.cpus then
@@ -43,7 +43,7 @@ function Background:settle(params, workload_cpus)
   local mode = self.burner.options.mode
   if target == self.target and mode == "add" then return end
   self.burner:set(target)
-  self.target = target --[[@as number]]
+  self.target = target
   interrupts.pause(target > 0 and SETTLE[mode] + (self.options.period or 0) - SHORTEST_SPAN or 0)
   self.marks = { self.burner:read() }
   interrupts.pause(target > 0 and SHORTEST_SPAN or 0)

@@ -32,7 +32,7 @@ local function match(text, pattern)
   if pattern:find "^%^" or pattern:find "[^%%]%$$" then
     for line in text:gmatch "[^\r\n]+" do
       local found = line:match(pattern)
-      if found then return found, "" end
+      if found then return found, "\n" end
     end
     return nil
   end
@@ -50,9 +50,7 @@ local function search(path, pattern)
       -- The last line of a chunk may be cut short, and with it a number.
       local whole = not is_last and text:find("\n", -OVERLAP, true) and text:match "^.*\n" or text
       local found, after = match(whole:gsub("\r\n", "\n"), pattern)
-      if found and (is_last or whole ~= text or text:sub(-#found) ~= found) then
-        return found, after
-      end
+      if found and (is_last or whole ~= text or after ~= "") then return found, after end
     end
     if is_last then return nil end
     local tail = text:sub(-OVERLAP)
@@ -60,25 +58,29 @@ local function search(path, pattern)
   end
 end
 
-local function from_pattern(pattern, paths)
-  local found, after = search(paths.stdout, pattern)
-  if not found then
-    found, after = search(paths.stderr, pattern)
+---"[%d.]+" on 1.2e3 or on 1,5 would silently give a wrong number.
+local function check_whole(found, after, pattern)
+  if found:find "%d$" and after:find "^[eE][+-]?%d" then
+    fault.raise "the pattern stops before the number's exponent: capture (%S+)"
   end
-  if not found then fault.raise("%s matches nothing in the output", fault.show(pattern)) end
-  if type(found) == "string" and found:find "%d$" then
-    -- "[%d.]+" on 1.2e3 or 1,5 would silently give a wrong number.
-    if after:find "^[eE][+-]?%d" then
-      fault.raise "the pattern stops before the number's exponent: capture (%S+)"
-    end
-    if after:find "^,%d" and not pattern:find "," then
-      fault.raise "a comma and digits follow the number: run the program with LC_ALL=C, or put the comma in the pattern"
-    end
+  if found:find "%d$" and after:find "^,%d" and not pattern:find "," then
+    local advice = "run the program with LC_ALL=C, or put the comma in the pattern"
+    fault.raise("a comma and digits follow the number: %s", advice)
   end
-  if not tonumber(found) and found:find "%d,%d" then
+  if found:find "%d,%d" then
     fault.raise "the number has a comma, which is ambiguous: run the program with LC_ALL=C"
   end
-  return tonumber(found) or fault.raise "the pattern's match is not a number"
+end
+
+local function from_pattern(pattern, paths)
+  for _, stream in ipairs { "stdout", "stderr" } do
+    local found, after = search(paths[stream], pattern)
+    if found then
+      check_whole(tostring(found), after, pattern)
+      return tonumber(found) or fault.raise "the pattern's match is not a number"
+    end
+  end
+  fault.raise("%s matches nothing in the output", fault.show(pattern))
 end
 
 local function from_function(action, run, dir, paths)
@@ -86,8 +88,8 @@ local function from_function(action, run, dir, paths)
     __index = function(_, key) return paths[key] and files.read_stored(paths[key]) end,
   })
   local ok, value = core.pcall(1, action, view)
-  return fault.check(ok, value)
-    and (tonumber(value) or fault.raise("the function returned %s", fault.show(value)))
+  fault.check(ok, value)
+  return tonumber(value) or fault.raise("the function returned %s", fault.show(value))
 end
 
 ---Adds to `run.metrics`; what cannot be had is left out, with a warning. Functions come last,

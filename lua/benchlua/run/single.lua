@@ -81,7 +81,7 @@ end
 ---@return benchlua.Run
 function single.run(plan)
   if not invocation.dry_run then return interrupts.deferred(carry_out, plan) end
-  screen.print(text.line("run_test: " .. text.command(plan.command)) .. "\n")
+  screen.print(text.line("run_test: " .. text.command(plan.command --[[@as string]])) .. "\n")
   return { params = {}, status = "not-started", metrics = {}, collectors = {}, warnings = {} }
 end
 

@@ -45,8 +45,9 @@ function Sweep:next()
     end
     self.position = self.position + 1
     local params = self.points[self.position]
-    local place = next(self.done) and sweep.place { round = self.round, params = params }
-    if not self.done[place or false] then return params end
+    if not next(self.done) then return params end
+    local place = sweep.place { round = self.round, params = params }
+    if not self.done[place] then return params end
     self.schedule:record(self.done[place])
     self.done[place] = nil
     self.progress:skip()

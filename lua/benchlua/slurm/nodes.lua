@@ -36,7 +36,7 @@ function Nodes:await_start()
   if not all then self.srun:stop() end
 end
 
----Clocks of nodes differ, so the start is told as an age. It is late by srun's delay in passing it on.
+---Clocks of nodes differ, so the start is told as an age. It is late by srun's delay.
 function Nodes:tell(facts, ended)
   wire.send(
     self.socket,
