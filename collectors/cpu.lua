@@ -98,7 +98,8 @@ function cpu:start()
 end
 
 function cpu:poll()
-  local now, present = bench.now(), stat.parse(self.read())
+  local now = bench.now()
+  local present = stat.parse(self.read()) --[[@as table]]
   present.time, present.reading = now, self.meter:read(present, now)
   self.first, self.last = self.first or present, present
   local before, seconds = self.earlier(present, now)

@@ -25,6 +25,8 @@ local TICK = 1 / core.ticks_per_second
 -- With MANY threads, sampling may take the share BUDGET of one CPU. It may run up to CREDIT seconds
 -- ahead of that, so that a short run gets enough samples for a verdict.
 local MANY, BUDGET, CREDIT = 50, 0.016, 0.03
+-- Further looks in one poll for waits that it missed, and the seconds before each.
+local AMBUSHES, STEP_ASIDE = 4, 0.0003
 
 -- Any task may be gone by now. No file stays open, as there may be thousands.
 local function read(path)
@@ -42,6 +44,21 @@ local function thread_ids(pid)
   return ids
 end
 
+local function note_futex(sighting, folder, call)
+  sighting.mutex, sighting.fleeting = task.awaits_mutex(call), call:find "^running"
+  sighting.waits = bench.scan(read(folder .. "status"), "voluntary_ctxt_switches")
+end
+
+local function is_explained(sighting) return sighting.reason and not sighting.fleeting end
+
+-- Much of its time is neither running nor queueing, and the poll did not find out why.
+local function hides_waits(sighting, last, seconds)
+  if is_explained(sighting) or sighting.switches == last.switches then return false end
+  local queued = sighting.queued - last.queued
+  local blocked = seconds - (sighting.running - last.running) - queued
+  return blocked > math.max(seconds / 10, TICK, queued)
+end
+
 function threads:find_wait(sighting, folder)
   local state, wchan = sighting.stat.state, read(folder .. "wchan")
   if #wchan > 1 then
@@ -54,9 +71,27 @@ function threads:find_wait(sighting, folder)
     self.missed_waits = true
   end
   sighting.reason = task.reason(state, wchan)
-  if sighting.reason == "futex" then
-    sighting.mutex = task.awaits_mutex(read(folder .. "syscall"))
-    sighting.waits = bench.scan(read(folder .. "status"), "voluntary_ctxt_switches")
+  if sighting.reason == "futex" then note_futex(sighting, folder, read(folder .. "syscall")) end
+end
+
+-- A poll hides short waits: it takes the CPU that the waiter left, and the waiter wakes and queues
+-- before its turn to be read. So step aside, and look first thing on coming back.
+function threads:ambush(sighting, folder)
+  local wchan_file <close> = io.open(folder .. "wchan", "rb")
+  local call_file <close> = io.open(folder .. "syscall", "rb")
+  while wchan_file and self.ambushes < AMBUSHES and not is_explained(sighting) do
+    self.ambushes = self.ambushes + 1
+    bench.sleep(STEP_ASIDE)
+    local wchan = core.reread(wchan_file) or ""
+    if task.reason("S", wchan) == "futex" then
+      sighting.reason = "futex"
+      note_futex(sighting, folder, call_file and core.reread(call_file) or "")
+    elseif #wchan > 1 then
+      local stat = task.stat(read(folder .. "stat"))
+      if stat and stat.state ~= "R" then
+        sighting.reason, sighting.fleeting = task.reason(stat.state, wchan), nil
+      end
+    end
   end
 end
 
@@ -89,6 +124,7 @@ function threads:sample(pid, tid, living, seconds)
   local lived = seconds
   if account and sighting.running >= account.last.running then
     self.accounts[tid] = nil
+    if hides_waits(sighting, account.last, seconds) then self:ambush(sighting, folder) end
   else -- a new thread, perhaps with an old one's id
     account = ledger.account()
     account.folder = folder
@@ -159,7 +195,7 @@ function threads:poll()
   local now, pids = bench.now(), bench.workload(self.run)
   local seconds = self.time and now - self.time
   local rows, living, processes, pages = {}, {}, 0, 0
-  self.time, self.seconds = now, seconds
+  self.time, self.seconds, self.ambushes = now, seconds, 0
   for _, pid in ipairs(seconds and pids or {}) do
     local before = #rows
     for _, tid in ipairs(thread_ids(pid)) do

@@ -10,7 +10,7 @@ local perf = bench.statcmd("perf", { "record", "-D1", "-e", "cpu-clock", "-p", "
 
 -- perf follows only the processes that start after it has attached. The workload waits for every
 -- start(), so this one waits for perf's word, which -D makes it give.
-local start = perf.start
+local start = assert(perf.start)
 function perf:start()
   start(self)
   while self:poll() and not bench.read(self.outdir .. "/perf.err"):find "Events enabled" do

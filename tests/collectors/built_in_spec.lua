@@ -55,6 +55,20 @@ describe("the default collectors", function()
   end)
 end)
 
+describe("cpu", function()
+  it("skips a CPU that went offline, and gives no share below zero when iowait falls", function()
+    local cpu = collectors.configure "cpu"
+    local stat = require "benchlua.proc.stat"
+    cpu.meter = { busy = function() end }
+    local before = stat.parse "cpu 0\ncpu0 0 0 0 0 9 0 0 0 0 0\ncpu4 0 0 0 0 0 0 0 0 0 0\n"
+    local after = stat.parse "cpu 0\ncpu0 3 2 0 9 5 0 0 0 3 2\n"
+    assert.same(
+      { { id = 0, user = 50, system = 0, iowait = 0, irq = 0, steal = 0, idle = 50 } },
+      cpu:rows({ 0, 4 }, before, after)
+    )
+  end)
+end)
+
 describe("threads", function()
   local FAST = '{ bench.collector("threads", { interval = 0.02 }) }'
 

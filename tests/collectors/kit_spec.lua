@@ -97,6 +97,15 @@ describe("the ledger of threads", function()
     assert.near(3, found.futex, 0.01)
   end)
 
+  it("takes a starved thread's unread waits for what the others were", function()
+    local function starved(second)
+      local sighting = polling(second)
+      sighting.mutex = second == 7 or nil
+      return sighting
+    end
+    assert.near(1, summary(busy, starved).mutex, 0.01)
+  end)
+
   it("counts a wait in the queue before the kernel does", function()
     local found, rows = summary(function() return { running = 1, switches = 1 } end)
     assert.same({ 0.9, 0, 100 }, { found.queued, found.asleep, rows[1].queued })

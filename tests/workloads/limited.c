@@ -37,12 +37,18 @@ static void require(int ok, const char *what) {
   exit(1);
 }
 
+static void spin(double duration) {
+  for (double until = now() + duration; now() < until;) {
+    for (volatile int i = 0; i < 200; i++) continue;
+  }
+}
+
 /* The CPU clock is a system call, so it is read rarely. */
 static void compute(double duration) {
-  for (double end = cpu_time() + duration, left = duration; left > 0; left = end - cpu_time()) {
-    for (double until = now() + left; now() < until;) {
-      for (volatile int i = 0; i < 200; i++) continue;
-    }
+  double end = cpu_time() + duration, left = duration;
+  while (left > 0) {
+    spin(left);
+    left = end - cpu_time();
   }
 }
 
@@ -69,13 +75,27 @@ static void locked(int id) {
   }
 }
 
+/* The same in steps of microseconds, which are too short for the CPU clock. */
+static void hurried(int id) {
+  (void)id;
+  while (take_step()) {
+    for (int i = 0; i < 20; i++) {
+      pthread_mutex_lock(&mutex);
+      spin(STEP / 20 * strength);
+      pthread_mutex_unlock(&mutex);
+      spin(STEP / 20 * (1 - strength));
+    }
+  }
+}
+
 /* A fair lock made of a condition variable, as interpreters have. */
 static void ticketed(int id) {
-  static int next_ticket, serving;
+  static atomic_int next_ticket, serving;
   (void)id;
   while (take_step()) {
     pthread_mutex_lock(&mutex);
-    for (int ticket = next_ticket++; ticket != serving;) pthread_cond_wait(&changed, &mutex);
+    for (int ticket = next_ticket++; ticket != atomic_load(&serving);)
+      pthread_cond_wait(&changed, &mutex);
     pthread_mutex_unlock(&mutex);
     compute(STEP * strength);
     pthread_mutex_lock(&mutex);
@@ -166,6 +186,7 @@ static void syncing(int id) {
 static void paging(int id) {
   static char chunk[MIB];
   size_t size = (size_t)(strength * 100 / threads) * MIB;
+  require(size > 0, "no size");
   int fd = scratch_file(0);
   for (size_t done = 0; done < size; done += MIB) require(write(fd, chunk, MIB) == MIB, "write");
   fsync(fd);
@@ -197,7 +218,7 @@ static const struct kind {
     {"plain", plain},       {"locked", locked},   {"ticketed", ticketed}, {"phased", phased},
     {"uneven", uneven},     {"pooled", pooled},   {"spinning", spinning}, {"calling", calling},
     {"faulting", faulting}, {"syncing", syncing}, {"paging", paging},     {"sleeping", sleeping},
-    {"crowd", crowd},       {NULL, NULL},
+    {"hurried", hurried},   {"crowd", crowd},     {NULL, NULL},
 };
 
 static const struct kind *kind = kinds;

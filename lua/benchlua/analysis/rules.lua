@@ -148,8 +148,8 @@ return {
   {
     kind = "inflation",
     limit = "wasted CPU time",
-    when = "the CPUs are busy, and the same work takes 1.3× the CPU time of the smallest count",
-    matches = function(e) return is_busy(e) and (e.inflation or 0) >= 1.3 end,
+    when = "the CPUs are busy, and the same work takes 1.4× the CPU time of the smallest count",
+    matches = function(e) return is_busy(e) and (e.inflation or 0) >= 1.4 end,
     evidence = function(e)
       return ("it keeps %s busy, but needs %.2f× the CPU time that it does with %g"):format(
         usage(e),

@@ -50,7 +50,8 @@ end
 ---@param span number the least seconds between the two
 ---@return fun(reading: any, now: number): any, number # the earlier reading or nil, and its age
 function kit.window(span)
-  local oldest, newest
+  local oldest ---@type table
+  local newest ---@type table?
   return function(reading, now)
     local entry = { reading = reading, time = now, next = false }
     if newest then newest.next = entry end

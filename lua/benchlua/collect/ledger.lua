@@ -9,7 +9,7 @@ local ledger = {}
 ---@field queued number
 ---@field switches integer
 ---@field reason ("disk"|"futex"|"asleep")? absent if it is runnable
----@field mutex boolean? the futex is a mutex
+---@field mutex boolean? whether the futex is a mutex, if that could be read
 ---@field waits integer? how often it has blocked so far; needed for a futex
 
 ---A thread that has blocked no more often than this may only have been starting up.
@@ -48,7 +48,15 @@ end
 
 ---@return table account for one thread
 function ledger.account()
-  return { life = 0, covers = 0, running = 0, queued = 0, waits = STARTUP_WAITS, seen = no_waits() }
+  return {
+    life = 0,
+    covers = 0,
+    running = 0,
+    queued = 0,
+    waits = STARTUP_WAITS,
+    votes = 0,
+    seen = no_waits(),
+  }
 end
 
 ---A join or an idle pool stays in one wait; a lock blocks its threads again and again.
@@ -56,6 +64,9 @@ local function kind_of_wait(account, sighting)
   if sighting.reason ~= "futex" then return sighting.reason end
   local again = (sighting.waits or 0) > account.waits
   if again then account.waits = sighting.waits end
+  if again and sighting.mutex ~= nil then
+    account.votes = account.votes + (sighting.mutex and 1 or -1)
+  end
   return sighting.mutex and "mutex" or again and "repeated" or "futex"
 end
 
@@ -111,6 +122,10 @@ function Ledger:close(account)
   -- Each sighting stands for a whole interval, which makes up for the threads that none caught.
   local scale = account.covers / life
   local blocked = (life - running - queued) * scale
+  -- Short waits often end before their kind is read: they are what most of the others were.
+  if account.votes > 0 then
+    account.seen.mutex, account.seen.repeated = account.seen.mutex + account.seen.repeated, 0
+  end
   local seen = sum(account.seen) > 0 and account.seen
     or sum(self.active) > 0 and self.active
     or { disk = 0, asleep = 1, futex = 0, mutex = 0, repeated = 0 }

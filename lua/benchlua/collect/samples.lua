@@ -11,10 +11,10 @@ local samples = {}
 ---@class benchlua.Samples
 ---@field count integer
 ---@field private path string
----@field private preferred string[] the collector's own columns, which come first even if they stay empty
+---@field private preferred string[] the declared columns: they come first, even if they stay empty
 ---@field private keys any[] in the order of the columns after `t`
 ---@field private place table<any, integer>
----@field private early {[1]: number, [2]: string[]}[] rows from before the workload's start was known
+---@field private early {[1]: number, [2]: string[]}[] samples from before the start was known
 ---@field private started number?
 ---@field private file file*?
 ---@field private narrowest integer? columns that the first row had

@@ -11,7 +11,7 @@ local SECTOR = 512
 ---@return table<string, table<string, integer>> # the times are milliseconds, and wrap at 32 bits
 function devices.disks(text, wanted)
   local disks = {}
-  local line = 1
+  local line = 1 ---@type integer?
   while line do
     local name, from = text:match("^%s*%d+ +%d+ (%S+)()", line)
     line = from and text:find("\n", from, true)

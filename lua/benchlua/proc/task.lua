@@ -83,10 +83,10 @@ local CONTENDED = 2
 ---Whether a futex wait is for a mutex. glibc's follows Drepper's "Futexes Are Tricky": a plain
 ---wait while the word is 2. A barrier's word may be 2 as well, but is never first in its structure.
 ---@param text string syscall, of a task that waits on a futex
----@return boolean
+---@return boolean? # nil if the wait has ended, or may not be read
 function task.awaits_mutex(text)
   local address, operation, value, timeout = text:match "^%d+ 0x(%x+) 0x(%x+) 0x(%x+) 0x(%x+)"
-  if not address then return false end
+  if not address then return nil end
   local command = tonumber(operation, 16) & FUTEX_COMMAND
   if command == FUTEX_LOCK_PI then return true end
   return command == FUTEX_WAIT
