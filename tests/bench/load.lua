@@ -126,7 +126,7 @@ function parts.hog()
   )
 end
 
--- Settled is the start of the first 100 ms window from which half a second of them is within 5 points.
+-- The start of the first 100 ms window from which half a second of them is within 5 points.
 local function settling_time(samples)
   local inside = 0
   for index = 3, #samples do

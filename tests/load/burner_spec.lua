@@ -25,7 +25,7 @@ local function burn_threads()
   return found
 end
 
--- Accuracy is a benchmark. A busy machine can only take from a burner, so these bound it from above.
+-- Accuracy is a benchmark. A busy machine can only take from a burner, so these are upper bounds.
 describe("a burner", function()
   it("has one pinned thread for each allowed CPU, until it is closed", function()
     do

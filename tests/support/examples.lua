@@ -1,5 +1,5 @@
 -- Runs the lua and sh blocks of a page, in order, in one empty folder.
--- A lua block that begins with "-- NAME.lua" is only saved under that name, for the blocks after it.
+-- A lua block that begins with "-- NAME.lua" is only saved under that name, for later blocks.
 
 local files = require "benchlua.base.files"
 local sandbox = require "tests.support.sandbox"

@@ -11,7 +11,7 @@ function figures.title(title)
   io.stdout:flush()
 end
 
--- `target` is { at_most = N } or { at_least = N }, with an optional `aim`; none for a peer's figure.
+-- `target` is { at_most = N } or { at_least = N }, with an optional `aim`; a peer has none.
 function figures.row(label, value, target)
   target = target or {}
   local must, verdict = "", ""

@@ -1,4 +1,4 @@
--- Fails any spec that leaves a child, a descriptor or a thread behind, and removes its scratch files.
+-- Fails any spec that leaves a child, a descriptor or a thread behind, and removes its files.
 
 local busted = require "busted"
 local core = require "benchlua.core"
