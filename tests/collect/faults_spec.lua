@@ -1,12 +1,16 @@
 local sandbox = require "tests.support.sandbox"
 local exits, has = sandbox.exits, sandbox.has
 
+-- ThreadSanitizer holds a signal back until the thread next calls the C library.
+local SPIN = os.getenv "TSAN_OPTIONS" and "while true do bench.now() end" or "while true do end"
+
 describe("a hard collector", function()
   local box
   before_each(function() box = sandbox.new() end)
 
   -- Two runs beside a healthy collector. They keep their timing, and the user hears of it once.
   local function survive(collector, said, command)
+    collector = collector:gsub("while true do end", SPIN)
     local result = exits(
       0,
       box:script(
