@@ -28,10 +28,34 @@ local MANY, BUDGET, CREDIT = 50, 0.016, 0.03
 -- Further looks in one poll for waits that it missed, and the seconds before each.
 local AMBUSHES, STEP_ASIDE = 4, 0.0003
 
--- Any task may be gone by now. No file stays open, as there may be thousands.
+-- Opening costs more than reading, so a few of what may be thousands of files stay open.
+local KEPT_OPEN = 32
+local kept, kept_count, polled = {}, 0, {}
+
+-- Any task may be gone by now, which gives an empty text.
 local function read(path)
-  local file <close> = io.open(path, "rb")
-  return file and core.reread(file) or ""
+  local file = kept[path] or io.open(path, "rb")
+  if not file then return "" end
+  local text = core.reread(file) or ""
+  if not kept[path] and kept_count < KEPT_OPEN then
+    kept[path], kept_count = file, kept_count + 1
+  end
+  if kept[path] then
+    polled[path] = text ~= ""
+  else
+    file:close()
+  end
+  return text
+end
+
+local function close_unused()
+  for path, file in pairs(kept) do
+    if not polled[path] then
+      file:close()
+      kept[path], kept_count = nil, kept_count - 1
+    end
+    polled[path] = nil
+  end
 end
 
 local function thread_ids(pid)
@@ -212,6 +236,7 @@ function threads:poll()
   self.accounts, self.count = living, #rows
 
   local tree = self.counts_traffic and self.rates:update(self:traffic(pids), now) or {}
+  close_unused()
   tree_row(rows, tree)
   tree.processes, tree.rss = processes, pages * bench.page_size
   if seconds then self.samples = self.samples + 1 end
@@ -231,6 +256,7 @@ function threads:poll()
 end
 
 function threads:stop()
+  close_unused()
   if self.unable then return end
   for _, account in pairs(self.accounts) do
     self:retire(account)

@@ -30,9 +30,10 @@ local function idle(e) return math.max(0, e.wanted - e.used - taken(e) - e.throt
 
 local function is_busy(e) return idle(e) <= 0.2 * e.wanted end
 
+---A waiter that was woken takes a while to reach even an idle CPU, which counts as queueing.
 local function is_locked(e)
-  local unused = math.min(idle(e), e.team)
-  return not is_busy(e) and e.locked >= 0.3 * unused
+  local waking = math.min(math.max(0, crowded(e)), e.locked)
+  return not is_busy(e) and e.locked + waking >= 0.3 * math.min(idle(e), e.team)
 end
 
 ---@class benchlua.Rule
@@ -110,11 +111,12 @@ return {
     kind = "oversubscribed",
     limit = "too many threads",
     when = "its threads queue behind each other for 30% as long as they run "
-      .. "(75% if there are CPUs enough)",
+      .. "(75% if there are CPUs enough), and not because a lock keeps waking them",
     outside = true,
     matches = function(e)
       -- Some queueing is only the delay of waking up, unless the threads outnumber the CPUs.
       local outnumber = e.used + e.queued > 1.1 * e.allowed
+      if is_locked(e) and e.locked >= crowded(e) / 2 then return false end
       return crowded(e) >= (outnumber and 0.3 or 0.75) * math.max(1, e.used)
     end,
     evidence = function(e)
