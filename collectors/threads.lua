@@ -24,7 +24,7 @@ threads.columns, threads.units = bench.columns {
 local TICK = 1 / core.ticks_per_second
 -- With MANY threads, sampling may take the share BUDGET of one CPU. It may run up to CREDIT seconds
 -- ahead of that, so that a short run gets enough samples for a verdict.
-local MANY, BUDGET, CREDIT = 50, 0.016, 0.03
+local MANY, BUDGET, CREDIT = 50, 0.012, 0.03
 -- Further looks in one poll for waits that it missed, and the seconds before each.
 local AMBUSHES, STEP_ASIDE = 4, 0.0003
 
