@@ -1,7 +1,8 @@
 -- How many threads should xz use, alone and beside a neighbor? This is `make demo`.
 local bench = require "benchlua"
 
-local megabytes = tonumber(os.getenv "XZ_MEGABYTES") or 6
+local cpus = math.min(#bench.cpus(), 16)
+local megabytes = tonumber(os.getenv "XZ_MEGABYTES") or 2.5 * cpus
 local data = ("%s/benchlua-xz-%x"):format(os.getenv "TMPDIR" or "/tmp", math.random(0))
 
 -- Words drawn from a small vocabulary compress about as text does.
@@ -25,7 +26,7 @@ bench.experiment {
   -- xz gives each thread whole blocks, so there have to be enough of them.
   command = "xz -1 -T{threads} --block-size=256KiB > /dev/null",
   stdin = data,
-  sweep = { threads = bench.powers(1, math.min(2 * #bench.cpus(), 32)), load = { 0, 30 } },
+  sweep = { threads = bench.powers(1, 2 * cpus), load = { 0, 30 } },
   budget = "35s",
   setup = generate,
   cleanup = function() os.remove(data) end,

@@ -10,6 +10,7 @@ local commands = {}
 ---@field summary string
 ---@field examples string[]?
 ---@field respell (fun(word: string): string)? sees each word before the parser does
+---@field has_nothing_to_stop boolean? so Ctrl-C may break it off anywhere
 ---@field define fun(command: table)
 ---@field run fun(options: table): integer
 

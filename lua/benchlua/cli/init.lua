@@ -19,6 +19,11 @@ local PRINTERS = {
   ["--print-completion"] = function() return require("benchlua.cli.manual").completion() end,
 }
 
+local function run(command, options)
+  if command.has_nothing_to_stop then return interrupts.exposed(command.run, options) end
+  return command.run(options)
+end
+
 local function dispatch(words)
   local commands = require "benchlua.cli.commands"
   if not words[1] then
@@ -28,7 +33,7 @@ local function dispatch(words)
   local printer = PRINTERS[words[1]]
   if not printer then
     local command, options = commands.parse(words)
-    if not options.version then return command.run(options) end
+    if not options.version then return run(command, options) end
   end
   screen.print((printer or version_line)())
   return 0

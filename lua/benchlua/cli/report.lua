@@ -5,6 +5,7 @@ local reader = require "benchlua.results.reader"
 local screen = require "benchlua.base.screen"
 
 local report = { summary = "Make a results folder's summaries and page again." }
+report.has_nothing_to_stop = true
 
 ---@param command table
 function report.define(command) command:argument("dir", "A results folder."):argname "DIR" end
