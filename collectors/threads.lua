@@ -83,6 +83,12 @@ local function hides_waits(sighting, last, seconds)
   return blocked > math.max(seconds / 10, TICK, queued)
 end
 
+-- A thread that has only just blocked has no wchan either, so a few misses prove nothing on a
+-- kernel that does name the wait of the tree's root.
+function threads:is_blind()
+  return not self.sees_waits and self.missed_waits >= (self.has_wchan and 5 or 1)
+end
+
 function threads:find_wait(sighting, folder)
   local state, wchan = sighting.stat.state, read(folder .. "wchan")
   if #wchan > 1 then
@@ -92,7 +98,7 @@ function threads:find_wait(sighting, folder)
   elseif (task.stat(read(folder .. "stat")) or {}).state ~= state then
     return
   else
-    self.missed_waits = true
+    self.missed_waits = self.missed_waits + 1
   end
   sighting.reason = task.reason(state, wchan)
   if sighting.reason == "futex" then note_futex(sighting, folder, read(folder .. "syscall")) end
@@ -207,6 +213,8 @@ function threads:start()
   self.user, self.system, self.count, self.spent = 0, 0, 0, core.thread_time()
   self.most_traffic, self.peaks, self.credit = { read = 0, written = 0 }, {}, CREDIT
   self.samples, self.counts_traffic = 0, read "/proc/self/io" ~= ""
+  self.missed_waits = 0
+  self.has_wchan = #read(("/proc/%s/wchan"):format(self.run.pid or "self")) > 1
   self.booted = bench.now() - tonumber(read("/proc/uptime"):match "%S+")
   if select(3, task.schedstat(read "/proc/self/schedstat")) == 0 then
     self.notes = { "this kernel keeps no schedstat, so threads cannot be followed" }
@@ -247,7 +255,7 @@ function threads:poll()
     end
   end
   table.insert(rows, 1, tree)
-  if self.missed_waits and not self.sees_waits then
+  if self:is_blind() then
     for _, row in ipairs(rows) do
       row.futex = nil
     end
@@ -270,7 +278,7 @@ function threads:stop()
   elseif self.user + self.system > 0 then -- on another node, where nobody reaps the workload for us
     metrics.kernel = 100 * self.system / (self.user + self.system)
   end
-  if self.missed_waits and not self.sees_waits then
+  if self:is_blind() then
     metrics.futex, metrics.mutex, metrics.contended = nil, nil, nil
     self.notes = { "the kernel does not say what these threads wait for, so locks count as sleep" }
   end

@@ -25,7 +25,8 @@ local function open(dir)
 end
 
 return {
-  summary = "Compare two results folders, and fail on a regression",
+  summary = "Compare two results folders, and fail on a regression.",
+  has_nothing_to_stop = true,
 
   define = function(command)
     command:argument("old", "The results folder to compare against."):argname "OLD"

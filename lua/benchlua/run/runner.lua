@@ -12,6 +12,7 @@ local metrics = require "benchlua.run.metrics"
 local output = require "benchlua.run.output"
 local owned = require "benchlua.base.owned"
 local process = require "benchlua.run.process"
+local screen = require "benchlua.base.screen"
 local session = require "benchlua.collect.session"
 local setting = require "benchlua.plan.setting"
 local shell = require "benchlua.plan.shell"
@@ -23,7 +24,9 @@ local runner = {}
 ---Counts that tell something only beside the collectors' samples.
 local EVIDENCE = { "minor_faults", "major_faults", "waits", "preemptions" }
 
-local GLANCE = 0.5
+---The host looks in on a run ever more rarely: each look takes CPU time from it.
+local FIRST_GLANCE, RAREST_GLANCE, RAREST_WHEN_WATCHED = 0.5, 8, 1
+
 local TOO_SHORT_FOR_A_SHELL = 0.01
 
 ---A signal to everyone (a shutdown, scancel) may reach the workload a moment before benchlua.
@@ -50,9 +53,12 @@ Runner.__index = Runner
 
 ---@private
 function Runner:watch(workload, collectors, streams)
+  local gap = FIRST_GLANCE
+  local rarest = (screen.is_live or self.plan.show_output) and RAREST_WHEN_WATCHED or RAREST_GLANCE
   while not workload:ended() do
     if interrupts.signal() then return workload:stop() end
-    if not workload:advance(core.now() + GLANCE) then
+    if not workload:advance(core.now() + gap) then
+      gap = math.min(2 * gap, rarest)
       if collectors then collectors:watch(workload.report.started) end
       streams:show()
       self.on_glance()
