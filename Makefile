@@ -13,7 +13,7 @@ CFLAGS ?= -O2 -g
 
 # Not := because `make deps demo` installs Lua after this file is read.
 LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4)
-LUA_LIBS ?= $(shell pkg-config --libs lua5.4)
+LUA_LIBS ?= -Wl,-Bstatic $(shell pkg-config --libs lua5.4) -Wl,-Bdynamic
 
 # Apart from CFLAGS, which luarocks and packagers replace.
 C_DIALECT = -std=c11 -D_GNU_SOURCE -pthread -Wall -Wextra $(WERROR)
@@ -31,7 +31,7 @@ AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 all: $(BUILD)/benchlua
 
-# -E lets C modules such as lfs find Lua in the executable when it is linked statically.
+# -E lets C modules such as lfs find Lua in the executable.
 # -z now keeps the dynamic loader out of the supervisor, whose size is the floor of max_rss.
 $(BUILD)/benchlua: $(CORE:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -pthread -Wl,-E,-z,now -o $@ $^ $(LUA_LIBS) -lm

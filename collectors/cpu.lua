@@ -1,14 +1,14 @@
 -- What each CPU spends its time on, from /proc/stat.
 
 local bench = require "benchlua"
+local load_options = require "benchlua.load.options"
 local meter = require "benchlua.load.meter"
 local stat = require "benchlua.proc.stat"
-local values = require "benchlua.base.values"
 
 local cpu = {
   name = "cpu",
   description = "what each CPU spends its time on, and the run queue",
-  options = { source = 'the meter of `busy`: "auto", "idle", "ticks" or "cycles"' },
+  options = { source = "the meter of `busy`: auto, idle, ticks, cycles or tasks" },
   source = "auto",
   getinfo = bench.easing,
   pace = bench.easing,
@@ -78,7 +78,7 @@ function cpu:rows(ids, before, after)
 end
 
 function cpu:check()
-  values.one_of("auto", "idle", "ticks", "cycles")(self.source)
+  load_options.FIELDS.source(self.source)
   if self.source ~= "auto" then meter.open(self.source, bench.cpus()):close() end
 end
 
@@ -131,7 +131,7 @@ function cpu:stop()
   end
   metrics.switches = self.last.switches and self.last.switches - self.first.switches
   if run.user and metrics.busy and metrics.steal then
-    local stolen = self.meter.source == "cycles" and 0 or metrics.steal -- cycles leave it out
+    local stolen = self.meter.counts_steal and metrics.steal or 0
     local tasks = (metrics.busy - stolen - mean(rows, "irq")) / 100 * #rows
     metrics.others = math.max(0, tasks - (run.user + run.sys) / seconds)
   end

@@ -19,8 +19,11 @@
 
 /* Short cycles make the load smooth, but a spell of work must dwarf the wake-up before it. */
 #define SHORTEST_SPELL (0.4 * MILLISECOND)
-#define MIN_CYCLE (2.5 * MILLISECOND)
-#define MAX_CYCLE (10.0 * MILLISECOND)
+#define MIN_CYCLE (3.0 * MILLISECOND)
+#define MAX_CYCLE (12.0 * MILLISECOND)
+
+/* At least one tick of a common kernel, so that each cycle starts anywhere between two ticks. */
+#define CYCLE_SPREAD (4.0 * MILLISECOND)
 
 struct burner {
   pthread_t thread;
@@ -36,7 +39,7 @@ struct burner {
 static int64_t burn_cycle_length(const struct burner *burner, double share, unsigned *seed) {
   if (burner->period) return burner->period;
   double shortest = fmin(fmax(SHORTEST_SPELL / share, MIN_CYCLE), MAX_CYCLE);
-  return (int64_t)(shortest * (1 + (double)rand_r(seed) / RAND_MAX));
+  return (int64_t)(shortest + CYCLE_SPREAD * rand_r(seed) / RAND_MAX);
 }
 
 /* Spins until the thread's CPU clock reaches `goal`, or the cycle ends. Reading that clock is a

@@ -56,7 +56,7 @@ local function cost()
   figures.row("sadc -S DISK, microseconds a sample", 1e6 * theirs / samples)
   figures.row("system, microseconds a sample", 1e6 * ours / samples)
   figures.row("system / sadc", ours / theirs, { at_most = 0.6, aim = 0.33 })
-  figures.row("  besides: the runner's own thread, microseconds a second", 1e6 * runner / samples)
+  figures.row("  with the runner's own thread", (ours + runner) / theirs)
 end
 
 -- The workload needs a fixed CPU time, so whatever is taken from it shows in its wall time.

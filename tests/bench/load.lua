@@ -6,6 +6,7 @@ package.path = "./?.lua;" .. package.path
 local bench = require "benchlua"
 local figures = require "tests.support.figures"
 local files = require "benchlua.base.files"
+local meter = require "benchlua.load.meter"
 local sandbox = require "tests.support.sandbox"
 local stat = require "benchlua.proc.stat"
 
@@ -136,25 +137,27 @@ local function settling_time(samples)
   return math.huge
 end
 
-function parts.hold()
+-- On some kernels idle time is too noisy to judge by, so the observer takes the best meter too.
+local function hold(source, label, settling_target, mean_target)
+  local exact <close> = meter.open("auto", { cpu })
   local other <close> = bench.burn { percent = 0 }
-  local load <close> = start(TOOLS[1].command:format "60 --hold")
+  local load <close> = start(TOOLS[1].command:format("60 --hold --source " .. source))
   bench.sleep(1)
-  local readers, slowest, worst = watch_threads { load.pid, "self" }, 0, 0
+  local readers, slowest, worst = watch_threads { "self", table.unpack(bench.pids(load.pid)) }, 0, 0
   for step = 1, 6 do
     other:set(step % 2 * 50)
     slowest = math.max(slowest, settling_time(trace(readers, 1.5, 0.05)))
-    local began, _, idle = bench.now(), ticks()
+    local before = exact:read()
     bench.sleep(5)
-    local busy = 100 - (select(2, ticks()) - idle) / (bench.now() - began)
-    worst = math.max(worst, math.abs(busy - 60))
+    worst = math.max(worst, math.abs(100 * meter.share(before, exact:read(), cpu) - 60))
   end
-  figures.row(
-    "hold: seconds until within 5 points, worst of 6 steps",
-    slowest,
-    { at_most = 0.5, aim = 0.25 }
-  )
-  figures.row("hold: error of the 5 s mean, worst", worst, { at_most = 1, aim = 0.3 })
+  figures.row(label .. ": s until within 5 points, worst of 6", slowest, settling_target)
+  figures.row(("%s: error of the 5 s mean, by %s"):format(label, exact.source), worst, mean_target)
+end
+
+function parts.hold()
+  hold("auto", "hold", { at_most = 0.5, aim = 0.25 }, { at_most = 1, aim = 0.3 })
+  hold("idle", "  with --source idle")
 end
 
 figures.title "CPU load, in percentage points"

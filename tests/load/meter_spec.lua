@@ -34,6 +34,23 @@ describe("a CPU meter", function()
     )
   end)
 
+  local has_root = bench.read "/sys/fs/cgroup/cpuacct/release_agent"
+  it("by tasks covers all that ran on a CPU, or says what it needs", function()
+    if not has_root then
+      return assert.error_matches(function() meter.open("tasks", bench.cpus()) end, "cpuacct")
+    end
+    local cpu = bench.cpus()[#bench.cpus()]
+    local gauge <close> = meter.open("tasks", { cpu })
+    local first = gauge:read()
+    local spun =
+      bench.spawn({ command = "while :; do :; done", cpus = { cpu }, timeout = 0.3 }):wait()
+    local second = gauge:read()
+    local busy = second.busy[cpu] - first.busy[cpu]
+    assert.is_true(
+      busy >= spun.user + spun.sys - 0.02 and busy <= second.span[cpu] - first.span[cpu] + 0.05
+    )
+  end)
+
   -- cpu-clock counts idle time too, so at its own calibrated rate every CPU reads as full.
   local CPU_CLOCK = { type = 1, config = 0 }
   local probe = core.counter { type = 1, config = 0, cpu = bench.cpus()[1] }

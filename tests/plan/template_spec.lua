@@ -79,7 +79,12 @@ end)
 
 describe("a command", function()
   it("is one program only if the shell has nothing left to do", function()
-    for _, command in ipairs { "xz -c a > /dev/null 2>&1", "./a 'x;y' \"b|c\"", "sh -c 'exit 3'" } do
+    for _, command in ipairs {
+      "xz -c a > /dev/null 2>&1",
+      "./a 'x;y' \"b|c\"",
+      "sh -c 'exit 3'",
+      "'/a b/c' d",
+    } do
       assert.is_true(shell.is_one_program(command), command)
     end
     for _, command in ipairs {
@@ -147,15 +152,12 @@ describe("axis makers", function()
   it(
     "keep the spelling of a word from the command line",
     function()
-      assert.same(
-        { 4, "007", "1.10", "3" },
-        {
-          axes.value_of("4", "n"),
-          axes.value_of("007", "n"),
-          axes.value_of("1.10", "n"),
-          axes.value_of("3", "cpus"),
-        }
-      )
+      assert.same({ 4, "007", "1.10", "3" }, {
+        axes.value_of("4", "n"),
+        axes.value_of("007", "n"),
+        axes.value_of("1.10", "n"),
+        axes.value_of("3", "cpus"),
+      })
     end
   )
 end)

@@ -30,7 +30,7 @@ function burn.define(command)
   command:option("--ramp", "Climb to the target over this time."):argname "TIME"
   command:option("--period", "Burn and sleep in a plain cycle of this length."):argname "TIME"
   command:option("--nice", "Change the priority; below 0 needs root."):argname "N"
-  command:option("--source", "The meter: auto, idle, ticks or cycles."):argname "METER"
+  command:option("--source", "The meter: auto, idle, ticks, cycles or tasks."):argname "METER"
   command:flag("-q --quiet", "Show only the summary.")
 end
 
@@ -62,7 +62,7 @@ end
 
 local function watch(load, seconds)
   local say = screen.is_live and screen.status or screen.progress
-  local step = math.max(REFRESH, load.options.period or 0)
+  local step = screen.quiet and math.huge or math.max(REFRESH, load.options.period or 0)
   local before = load:read()
   local deadline = before.time + seconds
   while true do

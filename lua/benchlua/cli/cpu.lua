@@ -25,7 +25,7 @@ function cpu.define(command)
   command:option("--cpus", "The CPUs, as in 0-3,8. Default: all allowed."):argname "LIST"
   command:option("--interval", "Time between lines. Default: 1s."):argname "TIME"
   command:option("--count", "Stop after N lines. Default: at Ctrl-C."):argname "N"
-  command:option("--source", "The meter: auto, idle, ticks or cycles."):argname "METER"
+  command:option("--source", "The meter: auto, idle, ticks, cycles or tasks."):argname "METER"
 end
 
 local function line(first, second, cells)

@@ -67,6 +67,7 @@ function worker.serve(link, task)
 
   all "start"
   link:send { started = true }
+  collectgarbage "generational" -- a sample's garbage dies young, and the code is not marked again
   all("begin", core.now())
   link:send { polled = true }
   repeat

@@ -1,10 +1,12 @@
--- How busy each CPU is, by one of three sources behind one interface.
+-- How busy each CPU is, by one of several sources behind one interface.
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local stat = require "benchlua.proc.stat"
 
 local meter = {}
+
+---@alias benchlua.MeterSource "auto"|"cycles"|"tasks"|"idle"|"ticks"
 
 ---Two growing counts of seconds for each CPU. Plain data, so it can cross threads.
 ---@class benchlua.Reading
@@ -14,6 +16,7 @@ local meter = {}
 ---@class benchlua.Meter
 ---@field source string
 ---@field resolution number seconds of busy time that one reading may be off by
+---@field counts_steal boolean? time that the hypervisor took is part of busy
 ---@field passed_over string? why `auto` did not take a better source
 ---@field package cpus integer[]
 ---@field package files file*[]
@@ -25,6 +28,11 @@ local TICK = 1 / core.ticks_per_second
 
 ---Cycles at the nominal rate. Plain cycles would follow the frequency.
 local REFERENCE_CYCLES = { type = 0, config = 9 }
+
+local CPUACCT = "/sys/fs/cgroup/cpuacct/"
+
+---A running task's time is brought up to date this often, on a common kernel.
+local SCHEDULER_TICK = 0.004
 
 local CALIBRATION = 0.004
 local EPERM, EACCES = 1, 13
@@ -60,7 +68,9 @@ local function open_cycles(self, event)
   self.resolution = 0
 end
 
-local function open_stat(self) self.files[1] = fault.check(io.open "/proc/stat") end
+local function open_stat(self)
+  self.files[1], self.counts_steal = fault.check(io.open "/proc/stat"), true
+end
 
 local function open_idle(self)
   local boot <close> = io.open "/proc/cmdline"
@@ -70,7 +80,15 @@ local function open_idle(self)
   open_stat(self)
 end
 
-local OPENERS = { cycles = open_cycles, idle = open_idle, ticks = open_stat }
+---Only the true root has `release_agent`. A container's own root would count its own tasks alone.
+local function open_tasks(self)
+  local is_root <close> = io.open(CPUACCT .. "release_agent")
+  self.files[1] = is_root and io.open(CPUACCT .. "cpuacct.usage_percpu")
+  if not self.files[1] then fault.raise "it needs the root of cgroup v1's cpuacct" end
+  self.resolution = SCHEDULER_TICK
+end
+
+local OPENERS = { cycles = open_cycles, tasks = open_tasks, idle = open_idle, ticks = open_stat }
 
 ---@param parsed table? a fresh proc.stat.parse, if the caller has one
 ---@param now number? when that was read
@@ -83,6 +101,14 @@ function Meter:read(parsed, now)
       if count then
         busy[cpu], span[cpu] = count / self.rate, counting
       end
+    end
+    return { busy = busy, span = span }
+  end
+  if self.source == "tasks" then
+    local used = { core.scan(fault.check(core.reread(self.files[1]))) }
+    now = core.now()
+    for _, cpu in ipairs(self.cpus) do
+      busy[cpu], span[cpu] = used[cpu + 1] and used[cpu + 1] / 1e9, used[cpu + 1] and now
     end
     return { busy = busy, span = span }
   end
@@ -123,19 +149,20 @@ function Meter:close()
 end
 Meter.__close = Meter.close
 
----@param source "auto"|"idle"|"ticks"|"cycles"
+---@param source benchlua.MeterSource
 ---@param cpus integer[]
 ---@param event benchlua.Event? for `cycles`, in place of the hardware's
 ---@return benchlua.Meter
 function meter.open(source, cpus, event)
   local passed_over
-  for _, name in ipairs(source == "auto" and { "cycles", "idle", "ticks" } or { source }) do
+  for _, name in ipairs(source == "auto" and { "cycles", "tasks", "idle", "ticks" } or { source }) do
     local self =
       { source = name, cpus = cpus, files = {}, resolution = TICK, passed_over = passed_over }
     local ok, problem = pcall(OPENERS[name], setmetatable(self, Meter), event)
     if ok then return self end
     self:close()
-    passed_over = ("the %s meter is not available: %s"):format(name, problem)
+    local reason = ("the %s meter is not available: %s"):format(name, problem)
+    passed_over = passed_over and passed_over .. "; " .. reason or reason
   end
   error(passed_over, 0)
 end

@@ -11,7 +11,7 @@ local options = {}
 ---@field period (number|string)? a plain fixed cycle
 ---@field ramp (number|string)? time to climb to the target
 ---@field nice integer? a step from benchlua's own priority
----@field source ("auto"|"idle"|"ticks"|"cycles")? the meter
+---@field source benchlua.MeterSource? the meter
 
 ---@type table<string, benchlua.Checker>
 options.FIELDS = {
@@ -21,7 +21,7 @@ options.FIELDS = {
   period = values.interval,
   ramp = values.duration,
   nice = values.integer(-20, 19),
-  source = values.one_of("auto", "idle", "ticks", "cycles"),
+  source = values.one_of("auto", "idle", "ticks", "cycles", "tasks"),
 }
 
 return options

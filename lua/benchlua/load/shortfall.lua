@@ -3,7 +3,7 @@
 local shortfall = {}
 
 local TOLERANCE = 2 -- percentage points
-local LONGEST_CYCLE = 0.02
+local LONGEST_CYCLE = 0.016
 local SATURATED = 95
 
 ---How far a figure may be off only because its span cuts through a cycle or a meter's step.

@@ -124,6 +124,7 @@ local BUILT_IN = [[ . alias bg break builtin case cd chdir command continue decl
 ---@return boolean
 function shell.is_one_program(command)
   local program = (command .. " "):match "^[ \t]*([%w_./][%w_./+-]*)%s"
+    or command:match "^[ \t]*['\"]([^'\"]*/)" -- a quoted path
   if not program or BUILT_IN:gsub("%s+", " "):find(" " .. program .. " ", 1, true) then
     return false
   end
