@@ -1,4 +1,5 @@
 local core = require "benchlua.core"
+local files = require "benchlua.base.files"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
@@ -18,7 +19,9 @@ local MAY_IMPORT = {
 local function sources(folder)
   local found = {}
   for _, path in ipairs(core.embedded_paths()) do
-    if path:find("^benchlua/" .. folder .. "/.*%.lua$") then found[path] = core.embedded(path) end
+    if path:find("^benchlua/" .. folder .. "/.*%.lua$") then
+      found[path] = files.read("lua/" .. path)
+    end
   end
   assert(next(found), folder)
   return found

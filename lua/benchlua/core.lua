@@ -36,6 +36,7 @@ function core.pcall(threshold, action, ...) end
 ---@param status integer
 function core.exit(status) end
 
+---A compiled-in file. Modules are bytecode; collectors, templates and the rest are as written.
 ---@param path string as under lua/, or "collectors/NAME.lua"
 ---@return string?
 function core.embedded(path) end

@@ -52,4 +52,9 @@ figures.row(
   result.out:match "peak%s+(%d+)" / 1024,
   { at_most = 100 }
 )
+local thousands = {}
+for last = 1000, 10000, 1000 do
+  thousands[#thousands + 1] = ("%.1f"):format(1000 * (times[last] - times[last - 999]) / 999)
+end
+print("  ms a run in each thousand: " .. table.concat(thousands, " "))
 figures.finish()

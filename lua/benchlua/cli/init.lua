@@ -4,6 +4,9 @@ local loader = require "benchlua.base.loader"
 loader.set_search_paths()
 loader.keep_decimal_points()
 
+-- The stored runs pile up and never change; this way they do not slow the later ones.
+collectgarbage "generational"
+
 local fault = require "benchlua.base.fault"
 local interrupts = require "benchlua.base.interrupts"
 local screen = require "benchlua.base.screen"
