@@ -291,6 +291,17 @@ describe("an experiment", function()
     lacks(result.err, "run 1 of")
   end)
 
+  it("gives each run of a very brief command its own output, and leaves no spare folder", function()
+    exits(0, experiment(box, "command = { 'echo', '{n}' }, sweep = { n = { 1, 2 } }", "--runs 20"))
+    for index, run in ipairs(box:runs()) do
+      assert.same(
+        { index, run.params.n .. "\n" },
+        { run.run, box:read("out/" .. run.dir .. "/stdout") }
+      )
+    end
+    assert.equal("40\n", box:sh("ls out/runs | wc -l").out)
+  end)
+
   it("gives a script's second experiment a folder of its own", function()
     exits(0, box:script "for runs = 1, 2 do bench.experiment { command = 'true', runs = runs } end")
     assert.same({ 1, 2 }, { #box:runs "out", #box:runs "out-2" })

@@ -17,7 +17,7 @@ local session = require "benchlua.collect.session"
 local setting = require "benchlua.plan.setting"
 local shell = require "benchlua.plan.shell"
 local tables = require "benchlua.base.tables"
-local text = require "benchlua.base.text"
+local verdict = require "benchlua.run.verdict"
 
 local runner = {}
 
@@ -27,16 +27,15 @@ local EVIDENCE = { "minor_faults", "major_faults", "waits", "preemptions" }
 ---The host looks in on a run ever more rarely: each look takes CPU time from it.
 local FIRST_GLANCE, RAREST_GLANCE, RAREST_WHEN_WATCHED = 0.5, 8, 1
 
-local TOO_SHORT_FOR_A_SHELL = 0.01
-
----A signal to everyone (a shutdown, scancel) may reach the workload a moment before benchlua.
-local SIGNAL_LAG = 0.2
+local SPANS_NODES = (tonumber(os.getenv "SLURM_JOB_NUM_NODES") or 1) > 1
 
 ---@class benchlua.Trial
 ---@field params benchlua.Params
 ---@field dir string absolute, and made
 ---@field stdout string the file's path
 ---@field stderr string
+---@field number integer? in a sweep: the run's number
+---@field name string? and its folder, relative to the root
 ---@field streams benchlua.Output? if they are open already
 ---@field meanwhile function? to call as soon as the workload is under way
 ---@field rehearsal boolean? a warm-up: no load, collectors or metrics
@@ -85,39 +84,19 @@ function Runner:keep_harvests(run, dir, harvests)
 end
 
 ---@private
-function Runner:judge(run, workload, command)
-  local report, accept = workload.report, self.plan.accept
-  for key, value in pairs(workload:outcome()) do
-    run[key] = value
-  end
-  if run.status == "failed" and accept and (accept == "any" or accept[run.exit_code]) then
-    run.status, run.error = "ok", nil
-  end
-  if report.stopped or run.signal == 15 then interrupts.pause(SIGNAL_LAG) end
-  if interrupts.signal() and (report.stopped or run.status ~= "ok") then
-    run.status, run.error = "interrupted", "interrupted"
-  elseif report.stopped and run.status == "ok" then
-    run.status, run.error = "signaled", "stopped from outside"
-  end
-  if (report.leftovers or 0) > 0 and not report.stopped and not report.timed_out then
-    table.insert(
-      run.warnings,
-      "the command left processes running, which were stopped; their time is not in `wall`"
-    )
-  end
-  if (report.survivors or 0) > 0 then
-    table.insert(
-      run.warnings,
-      text.count(report.survivors, "process", "processes") .. " did not end even by SIGKILL"
-    )
-  end
-  if type(command) == "string" and run.status == "ok" and run.wall < TOO_SHORT_FOR_A_SHELL then
-    local warning = "the command takes under 10 ms, and the shell's start-up is part of that: "
-    table.insert(run.warnings, warning .. "give it as a list (or -N) to run it without one")
-  end
+function Runner:start_collectors(trial, cpus)
+  if not self.plan.collectors[1] then return nil end
+  local about = { params = trial.params, pid = self.root, dir = trial.dir }
+  about.grace, about.cpus = self.plan.grace, cpus or core.cpus()
+  return session.start(self.plan.collectors, about, self.abandoned)
 end
 
-local SPANS_NODES = (tonumber(os.getenv "SLURM_JOB_NUM_NODES") or 1) > 1
+---@private
+function Runner:open_supervisor()
+  if self.supervisor then return end
+  local supervisor, root = core.supervisor()
+  self.supervisor, self.root = fault.check(supervisor, root), root --[[@as integer]]
+end
 
 local function open_input(path)
   if path then return io.open(path) end
@@ -133,10 +112,7 @@ function Runner:measure(run, trial)
     run.error = "cannot read " .. problem
     return
   end
-  if not self.supervisor then
-    local supervisor, root = core.supervisor()
-    self.supervisor, self.root = fault.check(supervisor, root), root --[[@as integer]]
-  end
+  self:open_supervisor()
   local through_srun = shell.runs_srun(command)
   run.cpus = place.cpus and cpulist.format(place.cpus)
   run.remote = through_srun or SPANS_NODES or nil -- then the local tree is only a launcher
@@ -144,11 +120,7 @@ function Runner:measure(run, trial)
 
   local measured = not trial.rehearsal
   if measured then self.background:settle(trial.params, place.cpus) end
-  local about = { params = trial.params, pid = self.root, dir = trial.dir, grace = plan.grace }
-  about.cpus = plan.collectors[1] and (place.cpus or core.cpus())
-  local collectors <close> = measured
-    and plan.collectors[1]
-    and session.start(plan.collectors, about, self.abandoned)
+  local collectors <close> = measured and self:start_collectors(trial, place.cpus)
   if interrupts.signal() then return end
   if measured then self.background:mark() end
   local workload <close> = process.start({
@@ -179,7 +151,7 @@ function Runner:measure(run, trial)
   local harvests = collectors and collectors:finish(facts)
   workload:drain()
   if not workload:left_clean() then self:close_supervisor() end
-  self:judge(run, workload, command)
+  verdict.record(run, workload, type(command) == "string", plan.accept)
   if harvests then
     self:keep_harvests(run, trial.dir, harvests)
     for _, key in ipairs(EVIDENCE) do
@@ -189,9 +161,7 @@ function Runner:measure(run, trial)
   if measured and run.status == "ok" and next(plan.metrics) then
     metrics.extract(plan.metrics, run, trial.dir, { stdout = trial.stdout, stderr = trial.stderr })
     -- Its metrics may be missing, so it has to be measured again.
-    if interrupts.signal() then
-      run.status, run.error = "interrupted", "interrupted"
-    end
+    if interrupts.signal() then verdict.interrupted(run) end
   end
 end
 
@@ -214,7 +184,7 @@ function Runner:run(trial)
       ok, problem = pcall(self.measure, self, run, trial)
     end
     if interrupts.signal() and run.status == "not-started" then
-      run.status, run.error = "interrupted", "interrupted"
+      verdict.interrupted(run)
     elseif not ok then
       error(problem, 0)
     end

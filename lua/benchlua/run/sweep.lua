@@ -6,16 +6,14 @@ local files = require "benchlua.base.files"
 local hooks = require "benchlua.run.hooks"
 local interrupts = require "benchlua.base.interrupts"
 local machine = require "benchlua.run.machine"
-local output = require "benchlua.run.output"
 local owned = require "benchlua.base.owned"
 local point = require "benchlua.base.point"
 local progress = require "benchlua.run.progress"
 local runner = require "benchlua.run.runner"
 local screen = require "benchlua.base.screen"
+local trials = require "benchlua.run.trials"
 
 local sweep = {}
-
-local BRIEF = 0.005
 
 ---@class benchlua.SweepOrder
 ---@field plan benchlua.Plan
@@ -30,10 +28,6 @@ Sweep.__index = Sweep
 ---@param run {round: integer, params: benchlua.Params}
 ---@return string
 function sweep.place(run) return run.round .. " " .. point.key(run.params) end
-
-local function trial_in(dir, params)
-  return { params = params, dir = dir, stdout = dir .. "/stdout", stderr = dir .. "/stderr" }
-end
 
 ---The next run to do, or nil. Stored runs are replayed into the schedule on the way.
 function Sweep:next()
@@ -54,76 +48,40 @@ function Sweep:next()
   end
 end
 
-function Sweep:warm_up(machinery)
-  local dir = self.journal.dir .. "/warmup"
+function Sweep:warm_up(machinery, folders)
   for round = 1, self.plan.warmup do
     for _, params in ipairs(self.warmup_points) do
       if interrupts.signal() then return end
       screen.status(("%s: warm-up %d of %d"):format(self.plan.name, round, self.plan.warmup))
-      if files.is_folder(dir) then files.remove_tree(dir) end
-      fault.check(self.journal:make_folder(dir))
-      local trial = trial_in(dir, params)
-      trial.rehearsal = true
+      local trial = folders:rehearsal(params)
       self.progress:tell_failure(machinery:run(trial), "warm-up", trial.stderr)
-      files.remove_tree(dir)
+      files.remove_tree(trial.dir)
     end
   end
 end
 
-local function had_trouble(run)
+local function had_trouble(run, plan)
   for _, record in pairs(run.collectors) do
     if record.error then return true end
   end
-  return run.status ~= "ok" or #run.warnings > 0
+  for name in pairs(plan.metrics) do
+    if not run.metrics[name] then return true end
+  end
+  return run.status ~= "ok"
 end
 
-function Sweep:claim()
-  local number, name = self.journal:claim()
-  local trial = trial_in(self.journal.root .. "/" .. name)
-  trial.number, trial.name = number, name
-  return trial
-end
-
----Making a run's folder takes a fifth as long as /bin/true. So while a point that is brief, bare
----and single-threaded runs, a spare CPU makes the next run's. Nothing else overlaps a run.
-function Sweep:can_work_ahead(run)
-  local plan = self.plan
-  local bare = not (plan.collectors[1] or plan.prepare or plan.conclude or run.load or run.cpus)
-  return bare
-    and self.has_spare_cpu
-    and run.status == "ok"
-    and run.wall < BRIEF
-    and run.user + run.sys < 1.5 * run.wall
-end
-
-function Sweep:work_ahead()
-  -- A disk fault will show again, at a time when it cannot cost the present run.
-  pcall(function()
-    self.spare = self:claim()
-    self.spare.streams = output.open(self.spare, self.plan.show_output)
-  end)
-end
-
-function Sweep:__close()
-  if not self.spare then return end
-  local _ <close> = self.spare.streams
-  pcall(files.remove_tree, self.spare.dir)
-end
-
-function Sweep:measure(machinery, params)
+function Sweep:measure(machinery, folders, params)
   local began, host = core.now() - self.elapsed, os.getenv "SLURM_JOB_ID" and machine.host()
-  local is_brief, work_ahead = {}, function() self:work_ahead() end
-  self.measuring, self.has_spare_cpu = true, #core.cpus() > 1
+  self.measuring = true
   while params and not interrupts.signal() do
     self.progress:begin(params)
-    local trial, key = self.spare or self:claim(), point.key(params)
-    self.spare, trial.params, trial.meanwhile = nil, params, is_brief[key] and work_ahead
+    local trial = folders:next(params)
     local run = machinery:run(trial)
-    is_brief[key] = self:can_work_ahead(run)
+    folders:learn(run)
     run.run, run.round, run.dir, run.host = trial.number, self.round, trial.name, host
     run.elapsed = not self.plan.runs and math.floor((core.now() - began) * 1000) / 1000 or nil
     -- If the disk was the cause, the run must be done again and not be held against the program.
-    if had_trouble(run) then self.journal:check_disk() end
+    if had_trouble(run, self.plan) then self.journal:check_disk() end
     self.journal:append(run)
     if run.status == "interrupted" then return end
     self.schedule:record(run)
@@ -139,7 +97,7 @@ end
 ---@param order benchlua.SweepOrder
 function sweep.run(order)
   local plan, dir = order.plan, order.journal.dir
-  local self <close> = setmetatable(order, Sweep) --[[@as table]]
+  local self = setmetatable(order, Sweep) --[[@as table]]
   self.points, self.position, self.done, self.elapsed = {}, 0, {}, 0
   for _, run in ipairs(order.journal.runs) do
     if run.status ~= "interrupted" then self.done[sweep.place(run)] = run end
@@ -157,8 +115,9 @@ function sweep.run(order)
     local machinery <close> = runner.new(plan, function()
       if self.measuring then self.progress:draw() end
     end)
-    self:warm_up(machinery)
-    self:measure(machinery, first)
+    local folders <close> = trials.new(plan, order.journal)
+    self:warm_up(machinery, folders)
+    self:measure(machinery, folders, first)
   end)
 end
 
