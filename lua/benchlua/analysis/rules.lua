@@ -92,9 +92,12 @@ return {
   {
     kind = "neighbor",
     limit = "other load",
-    when = "other tasks or the hypervisor take 15% of the CPU time that it would use",
+    when = "other tasks or the hypervisor take 15% of the CPU time that it would use, "
+      .. "and a lock does not cost it three times as much",
     outside = true,
-    matches = function(e) return loss(e, taken(e)) >= 0.15 end,
+    matches = function(e)
+      return loss(e, taken(e)) >= 0.15 and not (is_locked(e) and e.locked >= 3 * taken(e))
+    end,
     evidence = function(e)
       if e.steal > taken(e) / 2 then
         return ("the hypervisor takes %s of its CPU time"):format(percent(loss(e, e.steal)))
