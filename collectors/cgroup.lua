@@ -19,6 +19,8 @@ cgroup.columns, cgroup.units = bench.columns {
 -- The counters advance once a period, which is 100 ms unless it was changed.
 local SPAN = 0.09
 
+local EARLY, RARELY = 2, 30
+
 function cgroup:follow(pid)
   local membership = files.read(("/proc/%s/cgroup"):format(pid))
   if not membership or membership == self.membership then return end
@@ -31,14 +33,18 @@ function cgroup:follow(pid)
 end
 
 function cgroup:start()
-  self.polls, self.mounts = 0, bench.read "/proc/self/mountinfo"
+  self.polls, self.began, self.mounts = 0, bench.now(), bench.read "/proc/self/mountinfo"
   self:follow "self"
 end
 
 function cgroup:poll()
-  -- A launcher may move the workload to another cgroup, and does so early: polls 2, 4, 8…
+  -- A launcher may move the workload to another cgroup, and does so early. Looking costs as much
+  -- as a whole sample of the machine, so it is done at polls 2, 4, 8… and after 2 s only rarely.
   self.polls = self.polls + 1
-  if self.polls > 1 and self.polls & (self.polls - 1) == 0 then
+  local now = bench.now()
+  local early = now - self.began < EARLY and self.polls & (self.polls - 1) == 0
+  if self.polls == 2 or self.polls > 2 and (early or now - self.looked > RARELY) then
+    self.looked = now
     local pids = bench.workload(self.run)
     if #pids > 0 then self:follow(pids[#pids]) end
   end

@@ -9,7 +9,6 @@ local cpu = {
   name = "cpu",
   description = "what each CPU spends its time on, and the run queue",
   options = { source = "the meter of `busy`: auto, idle, ticks, cycles or tasks" },
-  source = "auto",
   getinfo = bench.easing,
   pace = bench.easing,
 }
@@ -23,6 +22,9 @@ cpu.columns, cpu.units = bench.columns {
 
 -- The kernel counts in hundredths of a second, which says little over fewer than four of them.
 local SPAN = 0.04
+-- These need no read beside that of /proc/stat.
+local FREE_METERS = { "idle", "ticks" }
+
 local FREQUENCY = "/sys/devices/system/cpu/cpu%d/cpufreq/scaling_cur_freq"
 
 local function shares(id, before, after)
@@ -78,8 +80,7 @@ function cpu:rows(ids, before, after)
 end
 
 function cpu:check()
-  load_options.FIELDS.source(self.source)
-  if self.source ~= "auto" then meter.open(self.source, bench.cpus()):close() end
+  if self.source then meter.open(load_options.FIELDS.source(self.source), bench.cpus()):close() end
 end
 
 function cpu:start()
@@ -89,7 +90,7 @@ function cpu:start()
     self.ids[#self.ids + 1] = id
   end
   table.sort(self.ids)
-  self.meter = meter.open(self.source, self.ids)
+  self.meter = meter.open(self.source or FREE_METERS, self.ids)
   self.scales = megahertz(self.run.cpus[1]) ~= nil
   if not self.scales then
     self.notes = { "this machine does not show its CPUs' frequency" }

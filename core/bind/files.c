@@ -76,16 +76,21 @@ static int files_is_terminal(lua_State *L) {
 /* From the start each time, and past stdio: one sample of a file in /proc is two system calls. */
 static int files_reread(lua_State *L) {
   int fd = bind_descriptor(L, 1);
-  luaL_Buffer text;
-  luaL_buffinit(L, &text);
-  for (;;) {
-    char chunk[READ_SIZE];
-    ssize_t size = pread(fd, chunk, sizeof chunk, (off_t)luaL_bufflen(&text));
+  char chunk[READ_SIZE];
+  size_t filled = 0;
+  int chunks = 0;
+  for (ssize_t size = 1; size > 0;) {
+    size =
+        pread(fd, chunk + filled, sizeof chunk - filled, (off_t)chunks * READ_SIZE + (off_t)filled);
     if (size < 0) return bind_failure(L, errno, NULL);
-    if (size == 0) break;
-    luaL_addlstring(&text, chunk, (size_t)size);
+    filled += (size_t)size;
+    if (size > 0 && filled < sizeof chunk) continue;
+    luaL_checkstack(L, 1, "the file is too large");
+    lua_pushlstring(L, chunk, filled);
+    chunks++;
+    filled = 0;
   }
-  luaL_pushresult(&text);
+  lua_concat(L, chunks);
   return 1;
 }
 

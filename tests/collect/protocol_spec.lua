@@ -17,6 +17,17 @@ local function until_lines(count, name)
   return wait:format(name or "log", count)
 end
 
+describe("a watched file", function()
+  it("is read whole at any size", function()
+    local box = sandbox.new()
+    for _, size in ipairs { 0, 1, 16384, 16385, 50000 } do
+      local content = ("abcdefg"):rep(size):sub(1, size)
+      assert.equal(content, bench.watch(box:write("file", content))())
+    end
+    collectgarbage()
+  end)
+end)
+
 describe("a collector", function()
   local box
   before_each(function() box = sandbox.new() end)
@@ -139,6 +150,23 @@ describe("a collector", function()
     }, table_of)
     assert.same({ ["late.total"] = 3 }, record.metrics)
     assert.same({ late = { a = "ms" } }, box:json "run/units.json")
+  end)
+
+  it("has random numbers of any size written to 12 digits", function()
+    math.randomseed(8)
+    local sample =
+      { { v = 0.0 }, { v = 100.0 }, { v = -0.05 }, { v = 0.99999999999999 }, { v = 0.001 } }
+    for index = 6, 2000 do
+      sample[index] = { v = (math.random() - 0.5) * 10 ^ math.random(-6, 14) }
+    end
+    run({ "true" }, { { name = "n", stop = function() return sample end } })
+    local written = rows "n"
+    for index, exact in ipairs { "0", "100", "-0.05", "1", "0.001" } do
+      assert.equal(exact, written[index + 1][2])
+    end
+    for index, row in ipairs(sample) do
+      assert.near(row.v, tonumber(written[index + 1][2]), math.abs(row.v) * 1e-11)
+    end
   end)
 
   it("counts the ticks that it missed, and does not make them up", function()

@@ -67,7 +67,7 @@ function worker.serve(link, task)
 
   all "start"
   link:send { started = true }
-  collectgarbage "generational" -- a sample's garbage dies young, and the code is not marked again
+  collectgarbage("generational", 5) -- a sample's garbage dies young, and its memory is used again
   all("begin", core.now())
   link:send { polled = true }
   repeat

@@ -88,6 +88,7 @@ local function open_tasks(self)
   self.resolution = SCHEDULER_TICK
 end
 
+local BEST_FIRST = { "cycles", "tasks", "idle", "ticks" }
 local OPENERS = { cycles = open_cycles, tasks = open_tasks, idle = open_idle, ticks = open_stat }
 
 ---@param parsed table? a fresh proc.stat.parse, if the caller has one
@@ -149,13 +150,16 @@ function Meter:close()
 end
 Meter.__close = Meter.close
 
----@param source benchlua.MeterSource
+---@param source benchlua.MeterSource|string[] of a list, the first that works
 ---@param cpus integer[]
 ---@param event benchlua.Event? for `cycles`, in place of the hardware's
 ---@return benchlua.Meter
 function meter.open(source, cpus, event)
   local passed_over
-  for _, name in ipairs(source == "auto" and { "cycles", "tasks", "idle", "ticks" } or { source }) do
+  local sources = source == "auto" and BEST_FIRST
+    or type(source) == "table" and source
+    or { source }
+  for _, name in ipairs(sources) do
     local self =
       { source = name, cpus = cpus, files = {}, resolution = TICK, passed_over = passed_over }
     local ok, problem = pcall(OPENERS[name], setmetatable(self, Meter), event)
