@@ -2,7 +2,7 @@
 local bench = require "benchlua"
 
 local cpus = math.min(#bench.cpus(), 16)
-local megabytes = tonumber(os.getenv "XZ_MEGABYTES") or 2.5 * cpus
+local megabytes = tonumber(os.getenv "XZ_MEGABYTES") or (2.5 * cpus)
 local data = ("%s/benchlua-xz-%x"):format(os.getenv "TMPDIR" or "/tmp", math.random(0))
 
 -- Words drawn from a small vocabulary compress about as text does.

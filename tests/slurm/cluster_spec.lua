@@ -150,15 +150,12 @@ describe("on Slurm #slurm", function()
       assert.near(run.wall, tonumber(samples:match "([%d.]+),[^\n]*\n$"), 0.5)
       assert.is_true(run.collectors[node .. "/cpu"].samples > 3)
     end
-    assert.same(
-      { "n1", false, "n2", true },
-      {
-        point.nodes[1].name,
-        point.nodes[1].lag ~= nil,
-        point.nodes[2].name,
-        point.nodes[2].lag ~= nil,
-      }
-    )
+    assert.same({ "n1", false, "n2", true }, {
+      point.nodes[1].name,
+      point.nodes[1].lag ~= nil,
+      point.nodes[2].name,
+      point.nodes[2].lag ~= nil,
+    })
     has(box:read "out/report.html", "n2/threads.csv")
   end)
 

@@ -31,14 +31,11 @@ local open_boxes = {}
 -- PATIENCE is the seconds after which a command counts as hung.
 function sandbox.new()
   local mktemp <close> = io.popen "mktemp -d"
-  local box = setmetatable(
-    {
-      dir = core.realpath(mktemp:read "l"),
-      jobs = {},
-      patience = tonumber(os.getenv "PATIENCE") or 600,
-    },
-    Box
-  )
+  local box = setmetatable({
+    dir = core.realpath(mktemp:read "l"),
+    jobs = {},
+    patience = tonumber(os.getenv "PATIENCE") or 600,
+  }, Box)
   open_boxes[#open_boxes + 1] = box
   return box
 end

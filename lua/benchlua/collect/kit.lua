@@ -57,7 +57,9 @@ function kit.window(span)
     if newest then newest.next = entry end
     oldest, newest = oldest or entry, entry
     while oldest.next and oldest.next ~= entry and now - oldest.next.time >= span do
-      oldest, oldest.next = oldest.next, false -- or a dead entry would keep all later ones alive
+      local passed = oldest --[[@as table]]
+      oldest = passed.next --[[@as table]]
+      passed.next = false -- or a dead entry would keep all later ones alive
     end
     local age = now - oldest.time
     return age > 0 and age >= span and oldest.reading or nil, age
