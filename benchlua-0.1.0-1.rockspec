@@ -2,8 +2,8 @@ rockspec_format = "3.0"
 package = "benchlua"
 version = "0.1.0-1"
 
--- `make rock` puts the sources in a rock beside this file. To install from a clone instead, set
--- the url to git+file:// and the clone's absolute path; `make git-rockspec` writes such a copy.
+-- `make rock` packs this archive with the rockspec. `make git-rockspec` writes a copy whose source
+-- is this clone's git URL instead.
 source = { url = "file://benchlua-0.1.0.tar.gz" }
 
 description = {
