@@ -125,7 +125,12 @@ local function start_failure(launch, report)
     cpus = "set its CPUs",
     user = "switch user",
   }
-  return ("cannot %s: %s"):format(attempts[report.step] or "start a process", report.error)
+  local cause = report.error
+  -- One folder of the PATH that is closed to the user makes every missing program "denied".
+  if report.step == "exec" and cause == "Permission denied" and not program:find "/" then
+    cause = "No such file in the folders of the PATH that it may enter, or permission denied"
+  end
+  return ("cannot %s: %s"):format(attempts[report.step] or "start a process", cause)
 end
 
 ---@package
