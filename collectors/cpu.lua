@@ -4,6 +4,7 @@ local bench = require "benchlua"
 local load_options = require "benchlua.load.options"
 local meter = require "benchlua.load.meter"
 local stat = require "benchlua.proc.stat"
+local stats = require "benchlua.base.stats"
 
 local cpu = {
   name = "cpu",
@@ -51,13 +52,7 @@ local function shares(id, before, after)
 end
 
 local function mean(rows, key)
-  local sum, count = 0, 0
-  for _, row in ipairs(rows) do
-    if row[key] then
-      sum, count = sum + row[key], count + 1
-    end
-  end
-  return count > 0 and sum / count or nil
+  return stats.mean(rows, function(row) return row[key] end)
 end
 
 local function megahertz(id)

@@ -6,6 +6,8 @@ local tables = require "benchlua.base.tables"
 
 local evidence = {}
 
+local mean = stats.mean
+
 ---Most are averages over the run, in CPUs or threads: `queued` 1.5 is one and a half threads.
 ---@class benchlua.Evidence
 ---@field samples number of its threads, in a run
@@ -38,17 +40,6 @@ local ADDITIVE = tables.set {
   "allowed", "used", "kernel", "queued", "disk", "futex", "asleep", "locked", "napping", "team",
   "others", "steal", "throttled", "quota", "major_faults", "faults", "traffic",
 }
-
-local function mean(runs, value_of)
-  local sum, count = 0, 0
-  for _, run in ipairs(runs) do
-    local value = value_of(run)
-    if value then
-      sum, count = sum + value, count + 1
-    end
-  end
-  return count > 0 and sum / count or nil
-end
 
 ---Pages that come back soon after they were reclaimed mean too little memory, not a slow disk.
 local function is_thrashing(metric)

@@ -28,6 +28,21 @@ function stats.quantile(sorted, share)
   return low == high and low or low * (1 - weight) + high * weight
 end
 
+---The mean of the items, or of what `value_of` gives for them; those with no value are left out.
+---@param items any[]
+---@param value_of (fun(item: any): any)?
+---@return number? # nil if none has a value
+function stats.mean(items, value_of)
+  local sum, count = 0, 0
+  for _, item in ipairs(items) do
+    local value = not value_of and item or value_of and value_of(item)
+    if value then
+      sum, count = sum + value, count + 1
+    end
+  end
+  return count > 0 and sum / count or nil
+end
+
 ---@param values number[] in any order
 ---@return number? # nil if there are none
 function stats.median(values) return values[1] and stats.quantile(stats.sorted(values), 0.5) end

@@ -10,16 +10,10 @@ local tables = require "benchlua.base.tables"
 
 local exports = {}
 
+local mean = stats.mean
+
 local function column(runs, key)
   return tables.map(runs, function(run) return run[key] end)
-end
-
-local function mean(values)
-  local sum = 0
-  for _, value in ipairs(values) do
-    sum = sum + value
-  end
-  return sum / #values
 end
 
 local function statistics(runs)
