@@ -15,6 +15,10 @@ CFLAGS ?= -O2 -g
 LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4)
 LUA_LIBS ?= -Wl,-Bstatic $(shell pkg-config --libs lua5.4) -Wl,-Bdynamic
 
+LIBRARIES = hwloc
+LIBRARY_CFLAGS ?= $(shell pkg-config --cflags $(LIBRARIES))
+LIBRARY_LIBS ?= $(shell pkg-config --libs $(LIBRARIES))
+
 # Apart from CFLAGS, which luarocks and packagers replace.
 C_DIALECT = -std=c11 -D_GNU_SOURCE -pthread -Wall -Wextra $(WERROR)
 
@@ -34,11 +38,11 @@ all: $(BUILD)/benchlua
 # -E lets C modules such as lfs find Lua in the executable.
 # -z now keeps the dynamic loader out of the supervisor, whose size is the floor of max_rss.
 $(BUILD)/benchlua: $(CORE:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
-	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -pthread -Wl,-E,-z,now -o $@ $^ $(LUA_LIBS) -lm
+	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -pthread -Wl,-E,-z,now -o $@ $^ $(LUA_LIBS) $(LIBRARY_LIBS) -lm
 
 $(BUILD)/core/%.o: core/%.c $(HEADERS) | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	$(CC) $(C_DIALECT) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) $(LUA_CFLAGS) -c -o $@ $<
+	$(CC) $(C_DIALECT) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) $(LUA_CFLAGS) $(LIBRARY_CFLAGS) -c -o $@ $<
 
 $(BUILD)/embedded.o: tools/embed.lua $(EMBEDDED) $(shell find lua collectors -type d) | $(AFTER_DEPS)
 	@mkdir -p $(@D)
@@ -111,7 +115,7 @@ lint: | $(AFTER_DEPS)
 	luacheck --quiet $(LUA_FOLDERS)
 	stylua --check $(LUA_FOLDERS)
 	clang-format --dry-run --Werror $(C_FILES) $(HEADERS) $(wildcard tests/workloads/*.h)
-	clang-tidy --quiet $(C_FILES) -- $(C_DIALECT) -Werror $(LUA_CFLAGS) \
+	clang-tidy --quiet $(C_FILES) -- $(C_DIALECT) -Werror $(LUA_CFLAGS) $(LIBRARY_CFLAGS) \
 	  $(shell pkg-config --cflags ompi-c)
 	lua-language-server --check . --checklevel Warning --logpath $(BUILD)/luals
 

@@ -1,8 +1,7 @@
 -- The workload's CPU quota, and how much it holds the workload back. Silent without a quota.
 
 local bench = require "benchlua"
-local files = require "benchlua.base.files"
-local groups = require "benchlua.proc.cgroup"
+local groups = bench.proc.cgroup
 
 local cgroup = {
   name = "cgroup",
@@ -22,7 +21,7 @@ local SPAN = 0.09
 local EARLY, RARELY = 2, 30
 
 function cgroup:follow(pid)
-  local membership = files.read(("/proc/%s/cgroup"):format(pid))
+  local membership = bench.read(("/proc/%s/cgroup"):format(pid))
   if not membership or membership == self.membership then return end
   local quota, folder = groups.quota(groups.folders(membership, self.mounts, "cpu"))
   self.membership = membership

@@ -1,7 +1,6 @@
 -- Performance counters of the workload's whole tree.
 
 local bench = require "benchlua"
-local core = require "benchlua.core"
 
 local counters = {
   name = "counters",
@@ -35,9 +34,10 @@ local EVENTS = {
 
 local function open(event, pid, user_only)
   if user_only and event.in_kernel then return nil end
-  return core.counter {
-    type = event.type,
-    config = event.config,
+  local kind, config = event.type, event.config
+  return bench.counter {
+    type = kind,
+    config = config,
     pid = pid,
     children = true,
     user_only = user_only,
@@ -53,7 +53,7 @@ end
 function counters:start()
   self.files, self.rates = {}, bench.rates()
   if self.run.pids then
-    self.notes = { "counters cannot follow a workload that Slurm starts" }
+    self.notes = { "counters cannot follow a workload that benchlua did not start itself" }
     return
   end
   local whole <close> = open(EVENTS[#EVENTS], self.run.pid, false)
@@ -77,7 +77,7 @@ function counters:poll()
   if not next(self.files) then return true end
   local readings = {}
   for event, file in pairs(self.files) do
-    local value, enabled, running = assert(core.count(file))
+    local value, enabled, running = assert(bench.count(file))
     local name = event.name
     readings[name], readings[name .. " on"], readings[name .. " counting"] =
       value * (event.scale or 1), enabled, running

@@ -1,10 +1,7 @@
 -- What each CPU spends its time on, from /proc/stat.
 
 local bench = require "benchlua"
-local load_options = require "benchlua.load.options"
-local meter = require "benchlua.load.meter"
-local stat = require "benchlua.proc.stat"
-local stats = require "benchlua.base.stats"
+local stat = bench.proc.stat
 
 local cpu = {
   name = "cpu",
@@ -52,7 +49,7 @@ local function shares(id, before, after)
 end
 
 local function mean(rows, key)
-  return stats.mean(rows, function(row) return row[key] end)
+  return bench.mean(rows, function(row) return row[key] end)
 end
 
 local function megahertz(id)
@@ -75,7 +72,7 @@ function cpu:rows(ids, before, after)
 end
 
 function cpu:check()
-  if self.source then meter.open(load_options.FIELDS.source(self.source), bench.cpus()):close() end
+  if self.source then bench.meter(self.source, bench.cpus()):close() end
 end
 
 function cpu:start()
@@ -85,7 +82,7 @@ function cpu:start()
     self.ids[#self.ids + 1] = id
   end
   table.sort(self.ids)
-  self.meter = meter.open(self.source or FREE_METERS, self.ids)
+  self.meter = bench.meter(self.source or FREE_METERS, self.ids)
   self.scales = megahertz(self.run.cpus[1]) ~= nil
   if not self.scales then
     self.notes = { "this machine does not show its CPUs' frequency" }

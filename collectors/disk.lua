@@ -1,8 +1,7 @@
 -- Each disk's traffic, from /proc/diskstats.
 
 local bench = require "benchlua"
-local core = require "benchlua.core"
-local devices = require "benchlua.proc.devices"
+local devices = bench.proc.devices
 
 local disk = {
   name = "disk",
@@ -33,7 +32,7 @@ local function wait(counts)
 end
 
 local function is_disk(known, name)
-  known[name] = devices.is_disk(core.realpath("/sys/block/" .. name:gsub("/", "!")))
+  known[name] = devices.is_disk(bench.realpath("/sys/block/" .. name:gsub("/", "!")))
   return known[name]
 end
 

@@ -1,7 +1,7 @@
 -- Each network interface's traffic, from /proc/net/dev.
 
 local bench = require "benchlua"
-local devices = require "benchlua.proc.devices"
+local devices = bench.proc.devices
 
 local net = {
   name = "net",

@@ -1,8 +1,6 @@
 -- Copies files, or a command's output, at the start and at the end of a run.
 
 local bench = require "benchlua"
-local text = require "benchlua.base.text"
-local values = require "benchlua.base.values"
 
 local snapshot = {
   name = "snapshot",
@@ -14,8 +12,9 @@ local snapshot = {
 }
 
 function snapshot:check()
-  local wanted = { files = values.list_of(values.text), command = values.command }
-  values.fields({ files = self.files, command = self.command }, wanted)
+  local paths, command = self.files or { "" }, self.command or ""
+  assert(type(paths) == "table" and type(paths[1]) == "string", "files: expected a list of paths")
+  assert(type(command) == "string" or type(command) == "table", "command: expected text or a list")
   if not self.files and not self.command then
     error('say what to copy: bench.collector("snapshot", { files = { "/proc/meminfo" } })', 0)
   end
@@ -32,7 +31,7 @@ end
 function snapshot:take(moment)
   local stem, taken = self.outdir .. "/" .. self.run.name, {}
   for index, path in ipairs(self.files or {}) do
-    local name = text.file_name((path:gsub("^/", "")))
+    local name = bench.file_name((path:gsub("^/", "")))
     if taken[name] then name = name .. "-" .. index end
     taken[name] = true
     self:copy(path, ("%s-%s.%s"):format(stem, name, moment))

@@ -1,10 +1,7 @@
 -- Where each thread of the workload spends its time, and what the whole tree uses.
 
 local bench = require "benchlua"
-local core = require "benchlua.core"
-local ledger = require "benchlua.collect.ledger"
-local lfs = require "lfs"
-local task = require "benchlua.proc.task"
+local ledger, task = bench.ledger, bench.proc.task
 
 local threads = {
   name = "threads",
@@ -21,10 +18,11 @@ threads.columns, threads.units = bench.columns {
   { "bytes/s", "read", "written" },
 }
 
-local TICK = 1 / core.ticks_per_second
+local TICK = 1 / bench.ticks_per_second
 -- With MANY threads, sampling may take the share BUDGET of one CPU. It may run up to CREDIT seconds
 -- ahead of that, so that a short run gets enough samples for a verdict.
 local MANY, BUDGET, CREDIT = 50, 0.012, 0.03
+local MOST_DETAILS = 1024
 -- Further looks in one poll for waits that it missed, and the seconds before each.
 local AMBUSHES, STEP_ASIDE = 4, 0.0003
 
@@ -36,7 +34,7 @@ local kept, kept_count, polled = {}, 0, {}
 local function read(path)
   local file = kept[path] or io.open(path, "rb")
   if not file then return "" end
-  local text = core.reread(file) or ""
+  local text = bench.reread(file) or ""
   if not kept[path] and kept_count < KEPT_OPEN then
     kept[path], kept_count = file, kept_count + 1
   end
@@ -56,16 +54,6 @@ local function close_unused()
     end
     polled[path] = nil
   end
-end
-
-local function thread_ids(pid)
-  local ids = {}
-  local listed, next_name, folder = pcall(lfs.dir, "/proc/" .. pid .. "/task")
-  if not listed then return ids end
-  for name in next_name, folder do
-    ids[#ids + 1] = math.tointeger(name)
-  end
-  return ids
 end
 
 local function note_futex(sighting, folder, call)
@@ -112,10 +100,10 @@ function threads:ambush(sighting, folder)
   while wchan_file and self.ambushes < AMBUSHES and not is_explained(sighting) do
     self.ambushes = self.ambushes + 1
     bench.sleep(STEP_ASIDE)
-    local wchan = core.reread(wchan_file) or ""
+    local wchan = bench.reread(wchan_file) or ""
     if task.reason("S", wchan) == "futex" then
       sighting.reason = "futex"
-      note_futex(sighting, folder, call_file and core.reread(call_file) or "")
+      note_futex(sighting, folder, call_file and bench.reread(call_file) or "")
     elseif #wchan > 1 then
       local stat = task.stat(read(folder .. "stat"))
       if stat and stat.state ~= "R" then
@@ -139,7 +127,29 @@ function threads:look(folder, last)
   return sighting
 end
 
+-- Threads are mostly pinned early or never, so their CPUs are read at sightings 1, 2, 4, 8…
+local function note_allowed(account)
+  account.sightings = (account.sightings or 0) + 1
+  if account.sightings & (account.sightings - 1) ~= 0 then return end
+  local cpus = read(account.folder .. "status"):match "\nCpus_allowed_list:%s*(%d%S*)"
+  account.cpus = cpus or account.cpus
+end
+
+-- A list in `self.details` has one entry for each key, and no more than MOST_DETAILS.
+function threads:detail(name, key, entry)
+  local list, id = self.details[name] or {}, name .. key
+  if not self.listed[id] and #list < MOST_DETAILS then
+    self.details[name], self.listed[id], list[#list + 1] = list, entry, entry
+  end
+  return self.listed[id] or entry
+end
+
 function threads:retire(account)
+  if account.cpus then
+    local entry =
+      self:detail("allowed", account.cpus, { cpus = account.cpus, threads = 0, cpu_time = 0 })
+    entry.threads, entry.cpu_time = entry.threads + 1, entry.cpu_time + account.last.running
+  end
   self.ledger:close(account)
   self.user = self.user + account.last.stat.user
   self.system = self.system + account.last.stat.system
@@ -162,6 +172,8 @@ function threads:sample(pid, tid, living, seconds)
     lived = math.min(seconds, math.max(age, sighting.running + sighting.queued, TICK / 10))
   end
   living[tid] = account
+  if sighting ~= account.last then note_allowed(account) end
+  if tid == pid then self:detail("programs", sighting.stat.name, sighting.stat.name) end
   local row = self.ledger:book(account, sighting, seconds, lived)
   row.id, row.name, row.pid, row.cpu = tid, sighting.stat.name, pid, sighting.stat.cpu
   return row
@@ -198,7 +210,7 @@ end
 
 function threads:pace(polls)
   if not self.seconds then return nil end
-  local spent, usual = core.thread_time(), bench.easing(self, polls)
+  local spent, usual = bench.thread_time(), bench.easing(self, polls)
   self.credit = math.min(CREDIT, self.credit + BUDGET * self.seconds) - (spent - self.spent)
   self.spent = spent
   local needed = -self.credit / BUDGET
@@ -210,10 +222,10 @@ end
 
 function threads:start()
   self.ledger, self.accounts, self.rates = ledger.new(), {}, bench.rates()
-  self.user, self.system, self.count, self.spent = 0, 0, 0, core.thread_time()
+  self.user, self.system, self.count, self.spent = 0, 0, 0, bench.thread_time()
   self.most_traffic, self.peaks, self.credit = { read = 0, written = 0 }, {}, CREDIT
   self.samples, self.counts_traffic = 0, read "/proc/self/io" ~= ""
-  self.missed_waits = 0
+  self.missed_waits, self.details, self.listed = 0, {}, {}
   self.has_wchan = #read(("/proc/%s/wchan"):format(self.run.pid or "self")) > 1
   self.booted = bench.now() - tonumber(read("/proc/uptime"):match "%S+")
   if select(3, task.schedstat(read "/proc/self/schedstat")) == 0 then
@@ -230,7 +242,7 @@ function threads:poll()
   self.time, self.seconds, self.ambushes = now, seconds, 0
   for _, pid in ipairs(seconds and pids or {}) do
     local before = #rows
-    for _, tid in ipairs(thread_ids(pid)) do
+    for _, tid in ipairs(bench.tids(pid)) do
       rows[#rows + 1] = not living[tid] and self:sample(pid, tid, living, seconds) or nil
     end
     if #rows > before then

@@ -1,5 +1,4 @@
-#include "launch.h"
-
+/* The supervisor's way of starting one command. */
 #include <errno.h>
 #include <grp.h>
 #include <signal.h>
@@ -8,6 +7,7 @@
 #include <unistd.h>
 
 #include "clock.h"
+#include "supervisor.h"
 
 static char *launch_split(char *text, char **list, uint32_t count) {
   for (uint32_t i = 0; i < count; i++) {

@@ -3,12 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/openat2.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Closes `fd` and passes `result` on, with its errno. */
@@ -27,16 +25,7 @@ static int nofollow_fail(int fd, int error) {
 /* Opens the folder that holds `path`, and points `name` at the last part. */
 static int nofollow_parent(const char *path, const char **name) {
   if (path[0] != '/') return nofollow_fail(-1, EINVAL);
-  char whole[PATH_MAX];
-  *name = strrchr(path, '/') + 1;
-  if (*name - path >= PATH_MAX) return nofollow_fail(-1, ENAMETOOLONG);
-  snprintf(whole, sizeof whole, "%.*s", (int)(*name - path), path);
-  struct open_how how = {.flags = O_PATH | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-  int folder = (int)syscall(SYS_openat2, AT_FDCWD, whole, &how, sizeof how);
-  if (folder >= 0) return folder;
-
-  /* Before Linux 5.6, or to learn the error: one part at a time. */
-  folder = open("/", O_PATH | O_CLOEXEC);
+  int folder = open("/", O_PATH | O_CLOEXEC);
   *name = path + 1;
   for (const char *slash; folder >= 0 && (slash = strchr(*name, '/')); *name = slash + 1) {
     char part[NAME_MAX + 1];

@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 #include "clock.h"
-#include "launch.h"
 #include "tree.h"
 
 /* SIGKILL is repeated, for processes that fork as they die, until those left are given up. */

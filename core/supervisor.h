@@ -51,3 +51,6 @@ struct report {
 };
 
 int supervisor_main(void);
+
+/* launch.c. Fills in `pid` and `started`, or `error` and `failed_step`. */
+void launch(const struct order *order, char *body, const int *streams, struct report *report);

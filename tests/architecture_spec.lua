@@ -1,50 +1,90 @@
 local core = require "benchlua.core"
 local files = require "benchlua.base.files"
 local tables = require "benchlua.base.tables"
-local text = require "benchlua.base.text"
 
--- The folders that each may import, beside itself and base.
-local MAY_IMPORT = {
-  base = "",
-  proc = "",
-  load = "proc",
-  plan = "load",
-  collect = "plan proc run slurm",
-  run = "plan proc load collect results",
-  results = "",
-  analysis = "",
-  report = "results analysis",
+-- Each may import only those before it. The names without a folder are the top-level files.
+-- stylua: ignore
+local LAYERS = {
+  "core", "base", "model", "proc", "command", "load", "collect", "workload", "results", "plan",
+  "run", "analysis", "report", "slurm", "publish", "experiment", "init", "cli",
 }
 
-local function sources(folder)
-  local found = {}
-  for _, path in ipairs(core.embedded_paths()) do
-    if path:find("^benchlua/" .. folder .. "/.*%.lua$") then
-      found[path] = files.read("lua/" .. path)
-    end
+local sources = {}
+for _, path in ipairs(core.embedded_paths()) do
+  local stem = path:match "^(benchlua/.*)%.lua$"
+  if stem and not path:find "/templates/" then
+    sources[stem:gsub("/init$", ""):gsub("/", ".")] = files.read("lua/" .. path)
   end
-  assert(next(found), folder)
-  return found
+end
+
+local function layer_of(module) return module:match "^benchlua%.([%w_]+)" or "init" end
+
+-- Any string that names a module counts: threads and `checked` import by name too.
+local function imports(module)
+  local found = {}
+  for name in sources[module]:gsub("%-%-[^\n]*", ""):gmatch '"(benchlua%.[%w_.]+)"' do
+    found[name] = sources[name] and name ~= module or nil
+  end
+  found.benchlua = module ~= "benchlua" and sources[module]:find '= require "benchlua"\n' or nil
+  return tables.keys(found)
+end
+
+local function mentioning(pattern)
+  return tables.filter(
+    tables.keys(sources),
+    function(module) return sources[module]:lower():find(pattern) end
+  )
 end
 
 describe("the architecture", function()
-  it("has no import that points back", function()
-    for folder, others in pairs(MAY_IMPORT) do
-      local allowed = tables.set(text.split(("core base %s %s"):format(folder, others), " "))
-      for path, source in pairs(sources(folder)) do
-        for imported in source:gmatch 'require%s*%(?"benchlua%.([%w_]+)' do
-          assert.is_true(allowed[imported], ("%s imports %s"):format(path, imported))
-        end
+  it("has no import that points back, in any folder", function()
+    local rank = {}
+    for index, layer in ipairs(LAYERS) do
+      rank[layer] = index
+    end
+    for module in pairs(sources) do
+      local own = assert(rank[layer_of(module)], module .. " is in no layer")
+      for _, imported in ipairs(imports(module)) do
+        assert.is_true(rank[layer_of(imported)] <= own, module .. " imports " .. imported)
+      end
+    end
+  end)
+
+  it("has no circle, inside a folder either", function()
+    local cleared = {}
+    local function walk(module, trail)
+      assert.is_nil(tables.set(trail)[module], table.concat(trail, " > ") .. " > " .. module)
+      for _, imported in ipairs(cleared[module] and {} or imports(module)) do
+        walk(imported, tables.append({ table.unpack(trail) }, { module }))
+      end
+      cleared[module] = true
+    end
+    for module in pairs(sources) do
+      walk(module, {})
+    end
+  end)
+
+  it("keeps Slurm to its folder, the command line, the fields and the public interface", function()
+    for _, module in ipairs(tables.append(mentioning "slurm", mentioning "%f[%w]srun")) do
+      local layer = layer_of(module)
+      local may = layer == "slurm" or layer == "cli" or layer == "init"
+      assert.is_true(may or module == "benchlua.plan.fields", module)
+    end
+  end)
+
+  it("has built-in collectors that import only the public interface", function()
+    for _, name in ipairs(files.list "collectors") do
+      for imported in files.read("collectors/" .. name):gmatch 'require%s*%(?"([^"]*)"' do
+        assert.equal("benchlua", imported, name)
       end
     end
   end)
 
   it("starts no process for an analysis or a report", function()
-    for path, source in pairs(tables.merge(sources "analysis", sources "report")) do
-      assert.is_nil(
-        source:find "io%.popen" or source:find "os%.execute" or source:find "core%.supervisor",
-        path
-      )
+    for _, pattern in ipairs { "io%.popen", "os%.execute", "core%.supervisor", "command%.process" } do
+      for _, module in ipairs(mentioning(pattern)) do
+        assert.is_true(layer_of(module) ~= "analysis" and layer_of(module) ~= "report", module)
+      end
     end
   end)
 end)

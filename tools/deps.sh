@@ -2,7 +2,8 @@
 # Installs the Debian or Ubuntu packages that the given make targets need, if any is missing.
 set -eu
 
-build="gcc libc6-dev pkg-config lua5.4 liblua5.4-dev lua-filesystem lua-argparse lua-dkjson"
+build="gcc libc6-dev pkg-config lua5.4 liblua5.4-dev lua-filesystem lua-argparse lua-dkjson
+  libhwloc-dev"
 tests="lua-busted xz-utils procps util-linux sysstat openmpi-bin libopenmpi-dev luarocks zip unzip
   git man-db locales"
 wanted=$build

@@ -17,6 +17,7 @@ void bind_scan(lua_State *L);
 void bind_shell(lua_State *L);
 void bind_system(lua_State *L);
 void bind_thread(lua_State *L);
+void bind_topology(lua_State *L);
 
 /* state.c: the one constructor of Lua states, one to a thread. Returns NULL and sets errno. */
 lua_State *state_open(void);

@@ -64,6 +64,11 @@ static int files_sync(lua_State *L) {
   return luaL_fileresult(L, fdatasync(bind_descriptor(L, 1)) == 0, NULL);
 }
 
+static int files_lock(lua_State *L) {
+  struct flock whole = {.l_type = F_WRLCK};
+  return luaL_fileresult(L, fcntl(bind_descriptor(L, 1), F_SETLK, &whole) == 0, NULL);
+}
+
 static int files_truncate(lua_State *L) {
   return luaL_fileresult(L, ftruncate(bind_descriptor(L, 1), luaL_checkinteger(L, 2)) == 0, NULL);
 }
@@ -121,19 +126,13 @@ static int files_receive(lua_State *L) {
 
 void bind_files(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"open", files_open},
-      {"mkdir", files_mkdir},
-      {"chmod", files_chmod},
-      {"rename", files_rename},
-      {"remove", files_remove},
-      {"realpath", files_realpath},
-      {"sync", files_sync},
-      {"truncate", files_truncate},
-      {"is_terminal", files_is_terminal},
-      {"reread", files_reread},
-      {"socketpair", files_socketpair},
-      {"receive", files_receive},
-      {0},
+      {"open", files_open},         {"mkdir", files_mkdir},
+      {"chmod", files_chmod},       {"rename", files_rename},
+      {"remove", files_remove},     {"realpath", files_realpath},
+      {"sync", files_sync},         {"lock", files_lock},
+      {"truncate", files_truncate}, {"is_terminal", files_is_terminal},
+      {"reread", files_reread},     {"socketpair", files_socketpair},
+      {"receive", files_receive},   {0},
   };
   luaL_setfuncs(L, functions, 0);
 }

@@ -145,6 +145,7 @@ static void supervisor_push_report(lua_State *L, const struct report *report) {
   lua_createtable(L, 0, 16);
   supervisor_set_flag(L, "done", report->stage == STAGE_DONE);
   if (report->error) {
+    bind_set_integer(L, "errno", report->error);
     lua_pushstring(L, strerror(report->error));
     lua_setfield(L, -2, "error");
     lua_pushstring(L, steps[report->failed_step]);
@@ -161,6 +162,8 @@ static void supervisor_push_report(lua_State *L, const struct report *report) {
     bind_set_integer(L, "exit_code", WEXITSTATUS(report->wait_status));
   } else {
     bind_set_integer(L, "signal", WTERMSIG(report->wait_status));
+    lua_pushstring(L, sigabbrev_np(WTERMSIG(report->wait_status)));
+    lua_setfield(L, -2, "signal_name");
   }
   supervisor_set_seconds(L, "wall", report->ended - report->started);
   supervisor_set_seconds(L, "user", report->user);

@@ -59,6 +59,7 @@ static int state_open_core(lua_State *L) {
   bind_shell(L);
   bind_system(L);
   bind_thread(L);
+  bind_topology(L);
   return 1;
 }
 

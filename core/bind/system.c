@@ -1,6 +1,7 @@
-/* Facts about this process and machine that no file tells. */
+/* Facts about this process and machine that no file tells, and what Lua lacks of libm. */
 #include <errno.h>
 #include <grp.h>
+#include <math.h>
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
@@ -51,8 +52,14 @@ static int system_user(lua_State *L) {
   return 1;
 }
 
+static int system_erfc(lua_State *L) {
+  lua_pushnumber(L, erfc(luaL_checknumber(L, 1)));
+  return 1;
+}
+
 void bind_system(lua_State *L) {
-  static const luaL_Reg functions[] = {{"cpus", system_cpus}, {"user", system_user}, {0}};
+  static const luaL_Reg functions[] = {
+      {"cpus", system_cpus}, {"user", system_user}, {"erfc", system_erfc}, {0}};
   luaL_setfuncs(L, functions, 0);
   bind_set_integer(L, "uid", geteuid());
   bind_set_integer(L, "ticks_per_second", sysconf(_SC_CLK_TCK));

@@ -48,6 +48,21 @@ function core.embedded_paths() end
 ---@return integer[]
 function core.cpus() end
 
+---Each list has the CPUs of each such part of the whole machine, as "0-3,8".
+---@class benchlua.Topology
+---@field sockets string[]
+---@field numa string[]
+---@field caches string[] those of the last level
+---@field cores string[]
+---@field cache_size integer? bytes of one of `caches`
+
+---@return benchlua.Topology?, string?
+function core.topology() end
+
+---@param x number
+---@return number
+function core.erfc(x) end
+
 ---@class benchlua.User
 ---@field name string
 ---@field home string
@@ -64,14 +79,11 @@ function core.user(name_or_id) end
 ---@return integer[]
 function core.pids(pid) end
 
----@class benchlua.Order
----@field argv string[]
----@field variables string[] "NAME=value", over benchlua's own environment
----@field folder string
+---@class benchlua.Conditions
 ---@field stdin file*? each stream is /dev/null unless given
 ---@field stdout file*?
 ---@field stderr file*?
----@field grace number
+---@field grace number?
 ---@field timeout number?
 ---@field cpus integer[]?
 ---@field user benchlua.User?
@@ -79,9 +91,15 @@ function core.pids(pid) end
 ---@field linger boolean? leave what the command leaves running until `stop`
 ---@field terminate boolean? begin a stop with SIGTERM
 
+---@class benchlua.Order : benchlua.Conditions
+---@field argv string[]
+---@field variables string[] "NAME=value", over benchlua's own environment
+---@field folder string
+
 ---@class benchlua.Report
 ---@field done boolean nothing of the tree is left
 ---@field error string? why the command did not start
+---@field errno integer?
 ---@field step ("fork"|"streams"|"cpus"|"user"|"cwd"|"exec")? where
 ---@field pid integer?
 ---@field started number?
@@ -91,6 +109,7 @@ function core.pids(pid) end
 ---@field wall number? this and the rest are set once the main process has ended
 ---@field exit_code integer?
 ---@field signal integer?
+---@field signal_name string? "SEGV"
 ---@field user number?
 ---@field sys number?
 ---@field max_rss integer?
@@ -214,6 +233,11 @@ function core.realpath(path) end
 ---@param file file*
 ---@return boolean?, string?
 function core.sync(file) end
+
+---Takes a lock that lasts until the file is closed, without waiting for it.
+---@param file file*
+---@return boolean?, string?, integer?
+function core.lock(file) end
 
 ---@param file file*
 ---@param size integer

@@ -1,11 +1,13 @@
 -- bench.experiment: plan, run, store, analyse, report.
 
+local analysis = require "benchlua.analysis"
 local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
 local folder = require "benchlua.results.folder"
 local interrupts = require "benchlua.base.interrupts"
-local invocation = require "benchlua.base.invocation"
 local journal = require "benchlua.results.journal"
-local machine = require "benchlua.run.machine"
+local machine = require "benchlua.proc.machine"
+local machines = require "benchlua.model.machine"
 local origin = require "benchlua.results.origin"
 local planning = require "benchlua.plan"
 local publish = require "benchlua.publish"
@@ -24,8 +26,8 @@ local experiment = {}
 ---@field runs benchlua.Run[]
 ---@field dir string?
 
-local function describe(plan)
-  return {
+local function describe(plan, invocation)
+  return tables.merge(invocation.batch and invocation.batch.MARK or {}, {
     format = reader.FORMAT,
     version = version,
     name = plan.name,
@@ -33,14 +35,14 @@ local function describe(plan)
     seed = plan.seed or math.floor(core.now() * 1e6) % 1000000, -- not math.random: the script's
     plan = planning.stored(plan),
     script = origin.script(invocation),
-    machine = machine.describe(),
-    on_slurm = invocation.slurm,
-  }
+    machine = machine.describe(invocation.host),
+  })
 end
 
-local function tell_of_resuming(results)
-  if not results.state.ended and not results.experiment.on_slurm then
-    for _, change in ipairs(origin.machine_changes(results.experiment.machine, machine.describe())) do
+local function tell_of_resuming(results, invocation)
+  if not results.state.ended and not invocation.batch then
+    local present = machine.describe(invocation.host)
+    for _, change in ipairs(machines.differences(results.experiment.machine, present)) do
       screen.warn("the machine has changed, so new runs may differ from the old: " .. change)
     end
   end
@@ -49,19 +51,17 @@ local function tell_of_resuming(results)
   end
 end
 
-local function run_rounds(plan, results)
+local function run_rounds(plan, results, invocation)
   local log <close> = journal.open(results.dir, results.dir, plan, results.runs, results.torn_at)
   results.notes = {} -- a torn line is gone now
-  if results.experiment.on_slurm then
-    return require("benchlua.slurm.array").run(plan, results, log)
-  end
+  if invocation.batch then return invocation.batch.run(plan, results, log, invocation) end
   local rounds = schedule.new(results.experiment)
   local warmup_points = plan.warmup > 0 and schedule.warmup_points(results.experiment) or {}
   sweep.run { plan = plan, schedule = rounds, journal = log, warmup_points = warmup_points }
   return rounds:state()
 end
 
-local function conclude(results, seen_live)
+local function conclude(results, invocation, seen_live)
   local summary = publish.all(results, { time_unit = invocation.time_unit, seen_live = seen_live })
   local function has_failed(run) return run.status ~= "ok" and run.status ~= "interrupted" end
   invocation.failed = invocation.failed or tables.find(results.runs, has_failed) ~= nil
@@ -69,28 +69,28 @@ local function conclude(results, seen_live)
   return tables.merge(summary, { runs = results.runs, dir = results.dir })
 end
 
-local function carry_out(plan)
+local function carry_out(plan, invocation)
   local old = invocation.resume and origin.find(invocation.resume, invocation.experiments)
   local root = old or origin.make_folder(invocation, plan.name, plan.dir_mode)
   local _ <close> = folder.lock(root)
   if not old then
     folder.check_unused(root) -- again, now that no other writer can come between
-    folder.write_json(root, "experiment.json", describe(plan), true)
+    folder.write_json(root, "experiment.json", describe(plan, invocation), true)
   end
   local results = reader.open(root)
   origin.adopt_plan(results.experiment, planning.stored(plan))
-  if old then tell_of_resuming(results) end
+  if old then tell_of_resuming(results, invocation) end
   local ran, problem = pcall(function()
     origin.keep_script(root, invocation.script.source)
     if results.state.ended then return end
-    local state = run_rounds(plan, results)
+    local state = run_rounds(plan, results, invocation)
     folder.write_json(root, "state.json", state)
     results.state = state
   end)
   results.experiment = reader.experiment(root)
   local published, returned = true, nil
   if ran or results.runs[1] then
-    published, returned = pcall(conclude, results, not old and not invocation.slurm)
+    published, returned = pcall(conclude, results, invocation, not old and not invocation.batch)
   end
   if not results.state.ended or not published then
     screen.say("To go on: benchlua resume " .. text.line(text.shell_word(publish.shown(root))))
@@ -99,18 +99,32 @@ local function carry_out(plan)
   return returned
 end
 
+---Comes back to one stored experiment. Those before it give their results, and none follows it.
+local function visit(plan, invocation)
+  local resume = invocation.resume
+  if invocation.experiments < resume.experiment.script.index then
+    local results = reader.open(fault.check(origin.find(resume, invocation.experiments)))
+    return tables.merge(analysis.summarize(results), { runs = results.runs, dir = results.dir })
+  end
+  origin.adopt_plan(resume.experiment, planning.stored(plan))
+  local status, signal = invocation.visit(plan, resume.experiment, resume.dir), interrupts.signal()
+  core.exit(signal and 128 + signal or status)
+end
+
 ---Checks all of it before anything runs.
 ---@param given table
+---@param invocation benchlua.Invocation
 ---@return benchlua.Plan
-function experiment.plan(given)
+function experiment.plan(given, invocation)
   local plan = planning.make(given, invocation)
-  if invocation.slurm and not invocation.resume then require("benchlua.slurm.array").check(plan) end
+  if invocation.batch and not invocation.resume then invocation.batch.check(plan, invocation) end
   return plan
 end
 
 ---@param plan benchlua.Plan
+---@param invocation benchlua.Invocation
 ---@return benchlua.Returned
-function experiment.run(plan)
+function experiment.run(plan, invocation)
   invocation.experiments = invocation.experiments + 1
   for _, warning in ipairs(plan.warnings) do
     screen.warn(warning)
@@ -120,8 +134,7 @@ function experiment.run(plan)
     local nothing = { points = {}, scaling = {}, answers = {}, warnings = {}, runs = {} }
     return tables.merge(nothing, { name = plan.name, objective = plan.objective })
   end
-  if invocation.task then return interrupts.deferred(require("benchlua.slurm.task").run, plan) end
-  return interrupts.deferred(carry_out, plan)
+  return interrupts.deferred(invocation.visit and visit or carry_out, plan, invocation)
 end
 
 return experiment

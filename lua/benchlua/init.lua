@@ -2,16 +2,29 @@
 -- thread requires this one too.
 
 local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
 local kit = require "benchlua.collect.kit"
 
 local bench = {}
 
 bench.version = require "benchlua.base.version"
 
----The line of the field that a message begins with, or else the line of the call.
-local function line_of(message, call)
-  local field = message:match "^unknown field '([%w_]+)'" or message:match "^([%w_]+): "
-  local file <close> = field and io.open(call.source:sub(2))
+---@type benchlua.Invocation absent in a collector's thread
+local invocation
+
+---For the command line, before it runs a script.
+---@private
+---@param given benchlua.Invocation
+function bench.attach(given) invocation = given end
+
+local function folder() return invocation and invocation.script.folder end
+
+---The line on which the call sets `field`, or else the line of the call.
+local function line_of(field, call)
+  local file <close> = type(field) == "string"
+      and field:find "^[%w_]+$"
+      and io.open(call.source:sub(2))
+    or nil
   local number = 0
   for line in file and file:lines() or function() end do
     number = number + 1
@@ -24,24 +37,25 @@ end
 
 ---Calls a module's function, and blames any error on the script's line.
 local function checked(module, name, ...)
-  local ok, result = pcall(require("benchlua." .. module)[name], ...)
+  local ok, result = pcall(require(module)[name], ...)
   if ok then return result end
   local level, call = 2, debug.getinfo(2, "Sl")
   while call and not call.source:find "^@" do
     level = level + 1
     call = debug.getinfo(level, "Sl")
   end
-  if not call or type(result) ~= "string" or result:find "^[^%s:]+%.lua:%d+: " then
+  if not call or type(result) ~= "string" or invocation and invocation.unseen then
     error(result, 0)
   end
-  error(("%s:%d: %s"):format(call.source:sub(2), line_of(result, call), result), 0)
+  fault.raise("%s:%d: %s", call.source:sub(2), line_of(fault.field_of(result), call), result)
 end
 
 ---Runs a sweep at once. See docs/experiments.md for the fields.
 ---@param fields table
 ---@return benchlua.Returned
 function bench.experiment(fields)
-  return require("benchlua.experiment").run(checked("experiment", "plan", fields))
+  local plan = checked("benchlua.experiment", "plan", fields, invocation)
+  return require("benchlua.experiment").run(plan, invocation)
 end
 
 ---One run with collectors. Raises a `test_failure` unless it ends well.
@@ -52,41 +66,43 @@ end
 ---@param options table? an experiment's settings for one run
 ---@return benchlua.Run
 function bench.run_test(cmd, stats, outfile, outdir, options)
-  return require("benchlua.run.single").run(
-    checked("run.single", "plan", cmd, stats, outfile, outdir, options)
-  )
+  local plan =
+    checked("benchlua.run.single", "plan", invocation, cmd, stats, outfile, outdir, options)
+  return require("benchlua.run.single").run(plan, invocation)
 end
 
 ---@param first number
 ---@param last number
 ---@param step number?
 ---@return number[]
-function bench.range(first, last, step) return checked("plan.axes", "range", first, last, step) end
+function bench.range(first, last, step)
+  return checked("benchlua.plan.axes", "range", first, last, step)
+end
 
 ---`first`, doubled as far as `last`.
 ---@param first number
 ---@param last number
 ---@return number[]
-function bench.powers(first, last) return checked("plan.axes", "powers", first, last) end
+function bench.powers(first, last) return checked("benchlua.plan.axes", "powers", first, last) end
 
 ---An axis on which benchlua finds the best count without trying all.
 ---@param least integer
 ---@param most integer
 ---@return table
-function bench.search(least, most) return checked("plan.axes", "search", least, most) end
+function bench.search(least, most) return checked("benchlua.plan.axes", "search", least, most) end
 
 ---A built-in, a file or a table, with options such as `interval`.
 ---@param name string|benchlua.Collector
 ---@param options table?
 ---@return benchlua.Collector
 function bench.collector(name, options)
-  return checked("plan.collectors", "configure", name, options)
+  return checked("benchlua.plan.collectors", "configure", name, options, folder())
 end
 
 ---Several collectors on one thread and one wake-up.
 ---@param list table
 ---@return benchlua.Collector
-function bench.group(list) return checked("plan.collectors", "group", list) end
+function bench.group(list) return checked("benchlua.plan.collectors", "group", list, folder()) end
 
 ---A program as a collector.
 ---@param cmd string
@@ -95,23 +111,28 @@ function bench.group(list) return checked("plan.collectors", "group", list) end
 ---@param runonce boolean? true
 ---@return benchlua.Collector
 function bench.statcmd(cmd, args, interval, runonce)
-  return checked("collect.statcmd", "new", cmd, args, interval, runonce)
+  return checked("benchlua.collect.statcmd", "new", cmd, args, interval, runonce)
 end
 
 ---Inside a Slurm allocation: runs the collector on every node.
 ---@param collector string|benchlua.Collector
 ---@return benchlua.Collector
-function bench.on_each_node(collector) return checked("plan.collectors", "on_each_node", collector) end
+function bench.on_each_node(collector)
+  if invocation and not (os.getenv "SLURM_JOB_ID" or invocation.batch or invocation.dry_run) then
+    error("bench.on_each_node needs a Slurm allocation: use salloc, sbatch or --slurm", 2)
+  end
+  return checked("benchlua.plan.collectors", "on_each_node", collector, folder())
+end
 
 ---Starts a command that cannot outlive benchlua.
 ---@param options string|benchlua.SpawnOptions
 ---@return benchlua.Process
-function bench.spawn(options) return checked("run.spawn", "start", options) end
+function bench.spawn(options) return checked("benchlua.command.spawn", "start", options) end
 
 ---Starts a CPU load.
 ---@param options benchlua.BurnOptions
 ---@return benchlua.Burner
-function bench.burn(options) return checked("load.burner", "start", options) end
+function bench.burn(options) return checked("benchlua.load.burner", "start", options) end
 
 ---Seconds on the monotonic clock.
 bench.now = core.now
@@ -125,17 +146,11 @@ bench.pids = core.pids
 ---@param duration number|string
 function bench.sleep(duration)
   local seconds = type(duration) == "number" and duration
-    or checked("base.values", "duration", duration)
+    or checked("benchlua.base.values", "duration", duration)
   local deadline = core.now() + seconds
   repeat
   until core.sleep_until(deadline)
 end
-
----A whole file; or nil and the reason.
----@param path string
----@return string?
----@return string?
-function bench.read(path) return require("benchlua.base.files").read(path) end
 
 for name, helper in pairs(kit) do
   bench[name] = helper

@@ -95,7 +95,7 @@ describe("a comparison", function()
     local found =
       compare.results(results { 1, 1 }, results({ 1, [4] = 1 }, { machine = { kernel = "6.9" } }))
     assert.same({ { "threads 2" }, { "threads 4" } }, { found.only_old, found.only_new })
-    assert.same({ { name = "kernel", old = "6.1.0", new = "6.9" } }, found.machine)
+    assert.same({ "kernel, from 6.1.0 to 6.9" }, found.machine)
   end)
 
   it("refuses different objectives", function()

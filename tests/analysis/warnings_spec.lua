@@ -119,11 +119,6 @@ describe("warnings", function()
     only("run", "left a child (40 runs)", warnings(always { warnings = { "left a child" } }))
     local broken = { collectors = { mine = { error = "boom" } } }
     only("run", "collector mine: boom (40 runs)", warnings(always(broken)))
-    only(
-      "run",
-      "mine said boom",
-      warnings(always(tables.merge(broken, { warnings = { "mine said boom" } })))
-    )
     local found = warnings(
       function(round, threads) return { warnings = { round .. "/" .. threads } } end
     )

@@ -1,4 +1,4 @@
-local objective = require "benchlua.base.objective"
+local objective = require "benchlua.model.objective"
 local random = require "benchlua.base.random"
 local stats = require "benchlua.base.stats"
 

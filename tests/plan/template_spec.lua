@@ -1,7 +1,7 @@
 local axes = require "benchlua.plan.axes"
 local sandbox = require "tests.support.sandbox"
-local shell = require "benchlua.plan.shell"
-local template = require "benchlua.plan.template"
+local shell = require "benchlua.command.shell"
+local template = require "benchlua.command.template"
 local values = require "benchlua.base.values"
 
 -- Each prints <VALUE>.

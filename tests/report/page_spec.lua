@@ -1,7 +1,7 @@
 local folder = require "tests.support.folder"
 local page = require "benchlua.report.page"
 local pages = require "tests.support.pages"
-local point = require "benchlua.base.point"
+local point = require "benchlua.model.point"
 local random = require "benchlua.base.random"
 local sampled = require "tests.support.sampled"
 local sandbox = require "tests.support.sandbox"

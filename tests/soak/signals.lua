@@ -3,7 +3,7 @@
 package.path = "./?.lua;" .. package.path
 local bench = require "benchlua"
 local figures = require "tests.support.figures"
-local point = require "benchlua.base.point"
+local point = require "benchlua.model.point"
 local sandbox = require "tests.support.sandbox"
 
 local WANTED, PLANNED, GRACE = tonumber(os.getenv "SIGNALS") or 200, 24, 0.1

@@ -2,7 +2,7 @@
 
 local files = require "benchlua.base.files"
 local json = require "benchlua.base.json"
-local point = require "benchlua.base.point"
+local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 
 local folder = {}

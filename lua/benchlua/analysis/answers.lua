@@ -2,8 +2,8 @@
 
 local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
-local objective = require "benchlua.base.objective"
-local point = require "benchlua.base.point"
+local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
 local points = require "benchlua.analysis.points"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"

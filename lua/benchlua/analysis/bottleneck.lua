@@ -22,7 +22,7 @@ local UNKNOWN = {
   },
   remote = {
     evidence = "its threads were not sampled on the nodes where it ran",
-    advice = "Start it with srun inside an allocation, with the default collectors.",
+    advice = 'Sample them there: collectors = { bench.on_each_node "system", bench.on_each_node "threads" }.',
   },
   brief = {
     evidence = "a run is too short for 3 samples of its threads",

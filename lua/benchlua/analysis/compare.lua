@@ -1,9 +1,9 @@
 -- What changed between two results folders, and whether a regression gate lets it pass.
 
 local fault = require "benchlua.base.fault"
-local format = require "benchlua.base.format"
-local objective = require "benchlua.base.objective"
-local point = require "benchlua.base.point"
+local machine = require "benchlua.model.machine"
+local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
 local points = require "benchlua.analysis.points"
 local shift = require "benchlua.analysis.shift"
 local tables = require "benchlua.base.tables"
@@ -35,30 +35,8 @@ local FALSE_ALARM, WIDEST_TAIL = 0.05, 0.025
 ---@field changes benchlua.Change[]
 ---@field only_old string[] the points' labels
 ---@field only_new string[]
----@field machine {name: string, old: string, new: string}[] what differs
+---@field machine string[] what differs
 ---@field unfinished ("old"|"new")[]
-
-local MACHINE = {
-  { "host", "host" },
-  { "cpu_model", "CPU model" },
-  { "cpus", "allowed CPUs", function(cpus) return tostring(#cpus) end },
-  { "cores", "cores" },
-  { "sockets", "sockets" },
-  { "memory", "memory", format.bytes },
-  { "quota", "CPU quota" },
-  { "governor", "governor" },
-  { "kernel", "kernel" },
-}
-
-local function machine_differences(old, new)
-  return tables.map(MACHINE, function(field)
-    local function show(machine)
-      local value = machine[field[1]]
-      return value == nil and "none" or (field[3] or point.text)(value)
-    end
-    return show(old) ~= show(new) and { name = field[2], old = show(old), new = show(new) } or nil
-  end)
-end
 
 local function logarithms(values)
   return tables.map(values, function(value) return math.log(value) end)
@@ -123,7 +101,7 @@ function compare.results(old, new)
   end)
   local tests = #tables.filter(matches, function(match) return match.measured end)
   local tail = math.min(WIDEST_TAIL, FALSE_ALARM / tests)
-  local sides = { old = old, new = new }
+  local function is_unfinished(side) return not (side == "old" and old or new).state.ended end
   return {
     objective = goal,
     axes = plan.axes,
@@ -139,11 +117,8 @@ function compare.results(old, new)
     end),
     only_old = unmatched(old_samples, new_by_key, old_plan.axes),
     only_new = unmatched(new_samples, old_by_key, plan.axes),
-    machine = machine_differences(old.experiment.machine, new.experiment.machine),
-    unfinished = tables.filter(
-      { "old", "new" },
-      function(side) return not sides[side].state.ended end
-    ),
+    machine = machine.differences(old.experiment.machine, new.experiment.machine),
+    unfinished = tables.filter({ "old", "new" }, is_unfinished),
   }
 end
 
@@ -159,12 +134,10 @@ end
 ---@return benchlua.Gate
 function compare.gate(comparison, limit)
   local judged = #tables.filter(comparison.changes, function(change) return change.interval end)
-  local failed = tables.filter(
-    comparison.changes,
-    function(change)
-      return change.verdict == "broken" or change.verdict == "worse" and change.loss > limit
-    end
-  )
+  local failed = tables.filter(comparison.changes, function(change)
+    local too_slow = change.verdict == "worse" and change.loss > limit
+    return too_slow or change.verdict == "broken"
+  end)
   local blind = tables.filter(comparison.changes, function(change)
     local excused = comparison.searched and judged > 0 and change.new.failed == 0
     return change.verdict == "missing" or change.verdict == "few" and not excused

@@ -1,7 +1,7 @@
 -- Patterns in the measured values that plain noise does not make. Each must be both unlikely by
 -- chance and large enough to matter; tests/bench/warnings.lua measures how often they err.
 
-local objective = require "benchlua.base.objective"
+local objective = require "benchlua.model.objective"
 local shift = require "benchlua.analysis.shift"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"

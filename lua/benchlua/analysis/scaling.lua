@@ -1,7 +1,7 @@
 -- Along one curve: the best count, the one to recommend, and the law that it follows.
 
-local objective = require "benchlua.base.objective"
-local point = require "benchlua.base.point"
+local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local usl = require "benchlua.analysis.usl"
 
@@ -15,10 +15,8 @@ local scaling = {}
 ---After a search only the finalists contend: another count's few runs may be luck.
 local function contenders(curve, state)
   local key = point.key(curve.params)
-  local record = tables.find(
-    state.search or {},
-    function(record) return point.key(record.params) == key end
-  )
+  local function is_own(record) return point.key(record.params) == key end
+  local record = tables.find(state.search or {}, is_own)
   local finalists = tables.set(record and record.finalists or {})
   local kept = tables.filter(curve.measured, function(sample) return finalists[sample.count] end)
   return kept[1] and kept or curve.measured

@@ -1,20 +1,12 @@
 -- How far one set of values lies above another: the interval that belongs to Mann and Whitney's
 -- rank test. It assumes no shape of the noise, and can be had at any confidence.
 
+local core = require "benchlua.core"
+
 local shift = {}
 
 ---Up to this many pairs the test's distribution is counted; beyond, it is taken as normal.
 local EXACT_PAIRS = 2500
-
----The chance that a standard normal value exceeds z, by Simpson's rule.
-local function normal_tail(z)
-  local steps, width, sum = 200, 8 / 200, 0
-  for step = 0, steps do
-    local weight = (step == 0 or step == steps) and 1 or step % 2 == 1 and 4 or 2
-    sum = sum + weight * math.exp(-(z + step * width) ^ 2 / 2)
-  end
-  return sum * width / 3 / math.sqrt(2 * math.pi)
-end
 
 ---The least x between `low` and `high` for which `reached(x)` holds.
 local function bisect(low, high, reached)
@@ -32,7 +24,7 @@ end
 ---How many of the m × n differences each end of the interval lies from its end of them all.
 local function rank(m, n, tail)
   if m * n > EXACT_PAIRS then
-    local z = bisect(0, 10, function(z) return normal_tail(z) <= tail end)
+    local z = bisect(0, 10, function(z) return core.erfc(z / math.sqrt(2)) / 2 <= tail end)
     -- The normal tail is the heavier one, so this errs toward a wide interval.
     return math.max(0, math.floor(m * n / 2 - z * math.sqrt(m * n * (m + n + 1.0) / 12)))
   end
@@ -69,11 +61,8 @@ local function difference(from, to, k)
     end
     return count, largest
   end
-  local bound = bisect(
-    to[1] - from[#from],
-    to[#to] - from[1],
-    function(x) return at_most(x) >= k end
-  )
+  local function reached(bound) return at_most(bound) >= k end
+  local bound = bisect(to[1] - from[#from], to[#to] - from[1], reached)
   return (select(2, at_most(bound)))
 end
 

@@ -198,10 +198,7 @@ local function from_runs(runs)
     end
     for _, name in ipairs(tables.keys(run.collectors)) do
       local problem = run.collectors[name].error
-      local function repeats(message) return message:find(problem, 1, true) end
-      if problem and not tables.find(run.warnings, repeats) then
-        count(("collector %s: %s"):format(name, problem), run)
-      end
+      if problem then count(("collector %s: %s"):format(name, problem), run) end
     end
   end
   local texts = {}

@@ -1,8 +1,8 @@
 -- Phrases that the answers, the warnings and the comparison share. They may hold users' text.
 
 local format = require "benchlua.base.format"
-local objective = require "benchlua.base.objective"
-local point = require "benchlua.base.point"
+local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
 
 local words = {}
 

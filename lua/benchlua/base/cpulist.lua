@@ -1,16 +1,17 @@
 -- CPU lists in the kernel's spelling: "0-3,8".
 
 local fault = require "benchlua.base.fault"
-local limits = require "benchlua.base.limits"
 local tables = require "benchlua.base.tables"
 
 local cpulist = {}
+
+local HIGHEST_ID = 8191
 
 local function add_range(set, first, last, part)
   if not first or not last or first < 0 or first > last then
     fault.raise("%s is not a CPU id or a range such as 0-3", fault.show(part))
   end
-  if last > limits.cpu_id then fault.raise("there is no CPU %d", last) end
+  if last > HIGHEST_ID then fault.raise("there is no CPU %d", last) end
   for cpu = first, last do
     set[cpu] = true
   end

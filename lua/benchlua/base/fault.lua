@@ -26,13 +26,32 @@ function fault.check(value, message)
   return value
 end
 
+local latest = {}
+
+---Raises a message, and remembers which field it is about. Scripts catch errors as plain strings.
+---@param field any
+---@param message string
+function fault.blame(field, message)
+  latest = { field = field, message = message }
+  error(message, 0)
+end
+
+---@param problem any what was just raised
+---@return any # the field that it is about, if any
+function fault.field_of(problem) return problem == latest.message and latest.field or nil end
+
+---Raises "FIELD: MESSAGE".
+---@param field string
+---@param message string a format
+function fault.about(field, message, ...) fault.blame(field, field .. ": " .. message:format(...)) end
+
 ---Runs `action`, and puts "CONTEXT: " before the message of any error.
 ---@param context string
 ---@param action function
 ---@return any
 function fault.within(context, action, ...)
   local ok, result = pcall(action, ...)
-  if not ok then error(("%s: %s"):format(context, tostring(result)), 0) end
+  if not ok then fault.about(context, "%s", result) end
   return result
 end
 

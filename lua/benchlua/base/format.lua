@@ -1,5 +1,7 @@
 -- Numbers as people read them.
 
+local units = require "benchlua.base.units"
+
 local format = {}
 
 ---Three significant digits, or all those before the point.
@@ -14,22 +16,11 @@ function format.number(value)
   return ("%." .. decimals .. "f"):format(value)
 end
 
----The unit that suits a time.
----@param seconds number
----@return string unit
----@return number per_second
-function format.time_unit(seconds)
-  local size = math.abs(seconds)
-  if size >= 0.9995 or size == 0 then return "s", 1 end
-  if size >= 0.9995e-3 then return "ms", 1e3 end
-  return "µs", 1e6
-end
-
 ---"4.02 s", "351 ms".
 ---@param seconds number
 ---@return string
 function format.time(seconds)
-  local unit, per_second = format.time_unit(seconds)
+  local unit, per_second = units.suiting("seconds", seconds)
   return format.number(seconds * per_second) .. " " .. unit
 end
 
@@ -47,12 +38,8 @@ end
 ---@param bytes number
 ---@return string
 function format.bytes(bytes)
-  if math.abs(bytes) < 1024 then return ("%.0f B"):format(bytes) end
-  for _, unit in ipairs { "KiB", "MiB", "GiB" } do
-    bytes = bytes / 1024
-    if math.abs(bytes) < 1024 then return format.number(bytes) .. " " .. unit end
-  end
-  return format.number(bytes / 1024) .. " TiB"
+  local unit, factor = units.suiting("bytes", bytes)
+  return (factor == 1 and ("%.0f"):format(bytes) or format.number(bytes * factor)) .. " " .. unit
 end
 
 ---0.42 is "42%", and 0.015 is "1.5%".

@@ -24,10 +24,18 @@ end
 ---@return any ...
 function interrupts.deferred(action, ...) return rethrow(core.pcall(0, action, ...)) end
 
+---What `exposed` raises after an interrupt.
+interrupts.BROKEN_OFF = setmetatable({}, { __tostring = function() return "interrupted" end })
+
+local function rethrow_exposed(ok, ...)
+  if not ok and interrupts.signal() then error(interrupts.BROKEN_OFF) end
+  return rethrow(ok, ...)
+end
+
 ---Runs users' code, which any interrupt breaks off with an error.
 ---@param action function
 ---@return any ...
-function interrupts.exposed(action, ...) return rethrow(core.pcall(1, action, ...)) end
+function interrupts.exposed(action, ...) return rethrow_exposed(core.pcall(1, action, ...)) end
 
 ---The count of interrupts that the next one will make.
 ---@return integer threshold

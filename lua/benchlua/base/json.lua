@@ -48,14 +48,15 @@ end
 ---@return string
 function json.encode(value, indent) return dkjson.encode(clean(value, true), { indent = indent }) end
 
----Quicker, with the keys in no order.
+---One line, in which the keys of `order` come first.
 ---@generic T
 ---@param value T
+---@param order string[]
 ---@return string source
 ---@return T stored what reading it back would give
-function json.store(value)
+function json.store(value, order)
   local stored = clean(value, false)
-  return dkjson.encode(stored), stored
+  return dkjson.encode(stored, { keyorder = order }), stored
 end
 
 ---@param source string

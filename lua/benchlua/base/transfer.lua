@@ -2,9 +2,10 @@
 -- their upvalues, and the script's globals that they name. Loaded modules travel by name.
 
 local fault = require "benchlua.base.fault"
-local limits = require "benchlua.base.limits"
 
 local transfer = {}
+
+local MOST_MIB, DEEPEST = 64, 100
 
 local STANDARD = [[_G _VERSION assert collectgarbage coroutine debug dofile error getmetatable io
   ipairs load loadfile math next os package pairs pcall print rawequal rawget rawlen rawset require
@@ -47,8 +48,8 @@ Packer.__index = Packer
 function Packer:emit(layout, ...)
   local bytes = string.pack(layout, ...)
   self.size = self.size + #bytes
-  if self.size > limits.copied_bytes then
-    fault.raise("it holds more than %d MiB of data, which is the limit", limits.copied_bytes >> 20)
+  if self.size > MOST_MIB << 20 then
+    fault.raise("it holds more than %d MiB of data, which is the limit", MOST_MIB)
   end
   self[#self + 1] = bytes
 end
@@ -118,12 +119,8 @@ function Packer:value(value, path, depth)
       what or fault.show(value)
     )
   end
-  if depth >= limits.nesting then
-    fault.raise(
-      "%s… is nested deeper than %d, which is the limit",
-      path:sub(1, 40),
-      limits.nesting
-    )
+  if depth >= DEEPEST then
+    fault.raise("%s… is nested deeper than %d, which is the limit", path:sub(1, 40), DEEPEST)
   end
   self.count = self.count + 1
   self.seen[value] = self.count

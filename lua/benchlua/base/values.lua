@@ -3,8 +3,8 @@
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
-local invocation = require "benchlua.base.invocation"
 local tables = require "benchlua.base.tables"
+local units = require "benchlua.base.units"
 
 local values = {}
 
@@ -16,15 +16,14 @@ function values.refuse(wanted, value) fault.raise("expected %s, got %s", wanted,
 
 local function decimal(digits) return digits and digits:find "^[%d.]+$" and tonumber(digits) end
 
-local SECONDS = { [""] = 1, us = 1e-6, ms = 1e-3, s = 1, m = 60, min = 60, h = 3600 }
-
 ---@param value any seconds, or "250ms", "10s", "5m"
 ---@return number
 function values.duration(value)
   local seconds = value
   if type(value) == "string" then
-    local digits, unit = value:match "^%s*([%d.]+)%s*(%a*)%s*$"
-    seconds = decimal(digits) and SECONDS[unit] and decimal(digits) * SECONDS[unit]
+    local digits, suffix = value:match "^%s*([%d.]+)%s*(%a*)%s*$"
+    local unit = units.find("seconds", suffix == "" and "s" or suffix)
+    seconds = unit and decimal(digits) and decimal(digits) * unit.size
   end
   if type(seconds) ~= "number" or not (seconds >= 0 and seconds <= 1e9) then
     values.refuse('a duration such as 2, "250ms", "10s" or "5m"', value)
@@ -131,7 +130,8 @@ function values.fields(given, fields)
   local checked = {}
   for _, name in ipairs(tables.keys(given)) do
     if not fields[name] then
-      fault.raise("unknown field %s%s", fault.show(name), fault.suggest(name, tables.keys(fields)))
+      local hint = fault.suggest(name, tables.keys(fields))
+      fault.blame(name, ("unknown field %s%s"):format(fault.show(name), hint))
     end
     checked[name] = fault.within(name, fields[name], given[name])
   end
@@ -163,7 +163,6 @@ end
 ---@return integer[]
 function values.cpus(value)
   local cpus, allowed = cpulist.parse(value), core.cpus()
-  if invocation.slurm and not invocation.task then return cpus end -- the nodes will tell
   local is_allowed = tables.set(allowed)
   for _, cpu in ipairs(cpus) do
     if not is_allowed[cpu] then

@@ -2,6 +2,7 @@
 
 local argparse = require "argparse"
 local fault = require "benchlua.base.fault"
+local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"
 
 local commands = {}
@@ -11,8 +12,9 @@ local commands = {}
 ---@field examples string[]?
 ---@field respell (fun(word: string): string)? sees each word before the parser does
 ---@field has_nothing_to_stop boolean? so Ctrl-C may break it off anywhere
+---@field runs_a_script boolean? so `resume` can run it again, with its wishes
 ---@field define fun(command: table)
----@field run fun(options: table): integer
+---@field run fun(options: table, wishes: table?): integer
 
 commands.NAMES = { "run", "burn", "cpu", "resume", "report", "compare", "new", "collectors" }
 
@@ -40,13 +42,9 @@ end
 local function examples_text(examples) return "Examples:\n   " .. table.concat(examples, "\n   ") end
 
 local function overview()
-  local lines = tables.map(
-    commands.NAMES,
-    function(name) return ("   %-12s%s"):format(name, commands.module(name).summary) end
-  )
-  local screen = require "benchlua.base.screen"
+  local function entry(name) return ("   %-12s%s"):format(name, commands.module(name).summary) end
   return ("Other commands, each with its own --help:\n%s\n\n%s\n\n%s"):format(
-    table.concat(lines, "\n"),
+    table.concat(tables.map(commands.NAMES, entry), "\n"),
     examples_text(commands.EXAMPLES),
     screen.wrap("Exit status: " .. commands.EXIT_STATUS)
   )
@@ -57,10 +55,8 @@ end
 ---@return table parser
 function commands.parser(name, for_help)
   local module = commands.module(name)
-  local parser = argparse(
-    name and "benchlua " .. name or "benchlua",
-    name and module.summary or commands.PURPOSE
-  )
+  local title = name and "benchlua " .. name or "benchlua"
+  local parser = argparse(title, name and module.summary or commands.PURPOSE)
   parser:help_max_width(80):usage_max_width(80):help_description_margin(27)
   module.define(parser)
   if module.examples then parser:epilog(examples_text(module.examples)) end
@@ -88,16 +84,14 @@ function commands.parse(words)
   local given = tables.set(words)
   local parser = commands.parser(name, given["-h"] or given["--help"])
   local respell = commands.module(name).respell or tostring
-  local rest = tables.map(
-    table.move(words, name and 2 or 1, #words, 1, {}),
-    function(word) return (respell(word):gsub("^%-%d", NOT_A_FLAG .. "%0")) end
-  )
+  local function marked(word) return (respell(word):gsub("^%-%d", NOT_A_FLAG .. "%0")) end
+  local rest = tables.map(table.move(words, name and 2 or 1, #words, 1, {}), marked)
   local ok, options = parser:pparse(rest)
   if not ok then
     fault.raise("%s\nSee `benchlua %s--help`.", unmarked(options), name and name .. " " or "")
   end
   options = unmarked(options)
-  options.words = words
+  options.words, options.parse = words, commands.parse
   options.hint = not name and fault.suggest(options.script, commands.NAMES) or nil
   return commands.module(name), options
 end

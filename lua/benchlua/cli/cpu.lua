@@ -57,13 +57,8 @@ function cpu.run(options)
     meter.open(fault.within("--source", load_options.FIELDS.source, options.source or "auto"), cpus)
   if source.passed_over then screen.say(screen.wrap("note: " .. source.passed_over, "  ")) end
   if interval < 10 * source.resolution then
-    local step = format.time(source.resolution)
-    screen.warn(
-      ("the %s meter moves in steps of %s, so single lines will be coarse"):format(
-        source.source,
-        step
-      )
-    )
+    local warning = "the %s meter moves in steps of %s, so single lines will be coarse"
+    screen.warn(warning:format(source.source, format.time(source.resolution)))
   end
   screen.print(("percent busy, by the %s meter\n"):format(source.source))
   screen.print(line("seconds", "all", tables.map(cpus, function(id) return "cpu" .. id end)))

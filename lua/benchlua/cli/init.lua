@@ -47,7 +47,7 @@ end
 return function(words)
   local ok, result = pcall(dispatch, words)
   local signal = interrupts.signal()
-  if not ok and not (signal and tostring(result):find "interrupted") then
+  if not ok and result ~= interrupts.BROKEN_OFF then
     screen.say("benchlua: " .. tostring(result))
   end
   screen.status ""

@@ -39,11 +39,8 @@ local function section(name)
     item(table.concat(option._aliases, ", ") .. " " .. argument_names(option), option._description)
   end
   items[#items + 1] = examples(module.examples)
-  return (".SS %s\n%s\n%s"):format(
-    roff(table.concat(words, " ")),
-    roff(module.summary),
-    table.concat(items, "\n")
-  )
+  local title = roff(table.concat(words, " "))
+  return (".SS %s\n%s\n%s"):format(title, roff(module.summary), table.concat(items, "\n"))
 end
 
 ---@return string
@@ -89,11 +86,8 @@ local function case_of(name)
     tables.append(flags, option._aliases)
   end
   local first = parser._arguments[1] and parser._arguments[1]._choices or {}
-  return ('    %s) flags="%s" first="%s" ;;'):format(
-    name or "*",
-    table.concat(flags, " "),
-    table.concat(first, " ")
-  )
+  local case = '    %s) flags="%s" first="%s" ;;'
+  return case:format(name or "*", table.concat(flags, " "), table.concat(first, " "))
 end
 
 ---@return string

@@ -2,7 +2,7 @@
 
 local axes = require "benchlua.plan.axes"
 local fault = require "benchlua.base.fault"
-local shell = require "benchlua.plan.shell"
+local shell = require "benchlua.command.shell"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local values = require "benchlua.base.values"
@@ -20,19 +20,13 @@ local function literal(value)
   return #value == 0 and "{}" or "{ " .. table.concat(tables.map(value, literal), ", ") .. " }"
 end
 
-local RESERVED = tables.set(
-  text.split(
-    "and break do else elseif end false for function goto if in "
-      .. "local nil not or repeat return then true until while",
-    " "
-  )
-)
+---Lua itself says whether a word is a name, and not a keyword.
+local function is_name(word) return word:find "^[%a_][%w_]*$" and load("local " .. word) end
 
 ---@param entries {[1]: string, [2]: any}[] those with no value are left out
 local function block(entries, indent)
   local lines = tables.map(entries, function(entry)
-    local key = entry[1]:find "^[%a_][%w_]*$" and not RESERVED[entry[1]] and entry[1]
-      or "[" .. text.lua(entry[1]) .. "]"
+    local key = is_name(entry[1]) and entry[1] or "[" .. text.lua(entry[1]) .. "]"
     return entry[2] ~= nil and ("%s  %s = %s,\n"):format(indent, key, literal(entry[2])) or nil
   end)
   return lines[1] and code("{\n" .. table.concat(lines) .. indent .. "}") or nil
@@ -105,14 +99,12 @@ function oneliner.script(options)
     values.text(command)
     return no_shell and shell.split(command) or command
   end)
-  local command, preamble = commands[1], ""
+  local command, preamble = commands[1], 'local bench = require "benchlua"\n\n'
   if #commands > 1 then
     sweep[#sweep + 1] = { "command", labels }
-    local by_label = tables.map(
-      labels,
-      function(label, index) return { label, commands[index] } end
-    )
-    preamble = ("local commands = %s\n\n"):format(literal(block(by_label, "")))
+    local function entry(label, index) return { label, commands[index] } end
+    preamble = preamble
+      .. ("local commands = %s\n\n"):format(literal(block(tables.map(labels, entry), "")))
     command = code "function(params) return commands[params.command] end"
   end
   local program = options.command_name[1] or options.commands[1]:match "%S+":match "[^/]*$"
@@ -147,10 +139,7 @@ function oneliner.script(options)
       collectors and tables.filter(collectors, function(name) return name ~= "none" end),
     },
   }, "")
-  return ('local bench = require "benchlua"\n\n%sbench.experiment %s\n'):format(
-    preamble,
-    literal(fields)
-  )
+  return preamble .. "bench.experiment " .. literal(fields) .. "\n"
 end
 
 return oneliner

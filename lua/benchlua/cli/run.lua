@@ -3,17 +3,17 @@
 local exports = require "benchlua.report.exports"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
-local invocation = require "benchlua.base.invocation"
 local oneliner = require "benchlua.cli.oneliner"
 local screen = require "benchlua.base.screen"
 local script = require "benchlua.cli.script"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.plan.template"
+local template = require "benchlua.command.template"
 local text = require "benchlua.base.text"
 local values = require "benchlua.base.values"
 
 local run = {
   summary = "Benchmark commands with no script; takes hyperfine's options.",
+  runs_a_script = true,
   examples = {
     "benchlua run -P threads 1 8 'xz -T{threads} -k -c big > /dev/null'",
     "benchlua run -w 1 -r 20 'gzip -c big' 'zstd -c big' --export-json out.json",
@@ -67,8 +67,6 @@ local UNSUPPORTED = {
   ["--style"] = "use --quiet or NO_COLOR",
 }
 
-local UNITS = { microsecond = "µs", millisecond = "ms", second = "s" }
-
 ---@param command table
 function run.define(command)
   command:usage "Usage: benchlua run [OPTIONS] COMMAND..."
@@ -110,11 +108,8 @@ local function exporter(options, time_unit)
   for kind in pairs(exports.FORMATS) do
     local path = options["export_" .. kind]
     if path and (files.is_folder(path) or not files.is_folder((files.split(path)))) then
-      fault.raise(
-        "--export-%s: cannot write %s: it must be a file in a folder that exists",
-        kind,
-        path
-      )
+      local cause = "cannot write %s: it must be a file in a folder that exists"
+      fault.about("--export-" .. kind, cause, path)
     end
     paths[kind] = path
   end
@@ -141,26 +136,18 @@ end
 local function warn_of_spaces(options)
   for _, list in ipairs(options.parameter_list) do
     local bare = "%s{" .. list[1]:gsub("%p", "%%%0") .. "}%s"
-    if
-      list[2]:find "%s"
-      and tables.find(
-        options.commands,
-        function(command) return (" " .. command .. " "):find(bare) end
-      )
-    then
-      screen.warn(
-        ("each value of {%s} stays one word; {%s:raw} pastes it as shell code"):format(
-          list[1],
-          list[1]
-        )
-      )
+    local function has_it_bare(command) return (" " .. command .. " "):find(bare) end
+    if list[2]:find "%s" and tables.find(options.commands, has_it_bare) then
+      local warning = "each value of {%s} stays one word; {%s:raw} pastes it as shell code"
+      screen.warn(warning:format(list[1], list[1]))
     end
   end
 end
 
 ---@param options table
+---@param wishes table?
 ---@return integer status
-function run.run(options)
+function run.run(options, wishes)
   options.ignore_failure = options.ignore_codes or options.ignore_failure and "all-non-zero"
   local source = oneliner.script(options)
   if options.print_script then
@@ -169,15 +156,9 @@ function run.run(options)
   end
   warn_of_spaces(options)
   local unit = options.time_unit
-    and fault.within("-u", values.one_of(table.unpack(tables.keys(UNITS))), options.time_unit)
-  invocation.time_unit = UNITS[unit]
-  invocation.on_results = exporter(options, UNITS[unit])
-  local ok, result = pcall(script.execute, "run.lua", source, options)
-  -- The lines of a script that the user has not seen would only confuse.
-  if not ok then
-    error(type(result) == "string" and result:gsub("^run%.lua:%d+: ", "") or result, 0)
-  end
-  return result
+    and fault.within("-u", values.one_of("microsecond", "millisecond", "second"), options.time_unit)
+  local own = { time_unit = unit, on_results = exporter(options, unit), unseen = true }
+  return script.execute("run.lua", source, options, tables.merge(own, wishes or {}))
 end
 
 return run

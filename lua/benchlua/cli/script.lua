@@ -1,19 +1,46 @@
 -- `benchlua EXPERIMENT.lua`: runs a script. Other commands run theirs through here too.
 
+local bench = require "benchlua"
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local folder = require "benchlua.results.folder"
 local interrupts = require "benchlua.base.interrupts"
-local invocation = require "benchlua.base.invocation"
-local limits = require "benchlua.base.limits"
+local limits = require "benchlua.model.limits"
 local loader = require "benchlua.base.loader"
+local nodes = require "benchlua.slurm.nodes"
 local owned = require "benchlua.base.owned"
+local rehearsal = require "benchlua.cli.rehearsal"
 local screen = require "benchlua.base.screen"
+local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local values = require "benchlua.base.values"
 
-local script = { summary = "Run an experiment script." }
+local script = { summary = "Run an experiment script.", runs_a_script = true }
+
+---The kinds of workload, each built on those before it.
+local WORKLOADS = { require "benchlua.workload.command", (require "benchlua.slurm.step") }
+
+---What the command line asks of one start of a script, and what has come of it so far.
+---@class benchlua.Invocation
+---@field script benchlua.Script|{name: string, folder: string, source: string}
+---@field workloads benchlua.WorkloadKind[]
+---@field overrides table<string, string[]> axis values from AXIS=V1,V2
+---@field may_have_axis fun(name: string): boolean
+---@field out string?
+---@field runs integer?
+---@field seed integer?
+---@field dry_run boolean?
+---@field time_unit string?
+---@field host string?
+---@field unseen boolean? benchlua wrote the script, so its line numbers would only confuse
+---@field rounds_are_jobs boolean?
+---@field batch table? has other machines run the rounds: `check`, `run` and `MARK`
+---@field resume {dir: string, experiment: benchlua.Experiment}?
+---@field visit (fun(plan, experiment, root): integer)? what to do there in place of resuming
+---@field on_results fun(results: benchlua.Results, summary: benchlua.Summary)? for exports
+---@field experiments integer how many the script has begun
+---@field failed boolean? whether any run has failed
 
 ---The options that `benchlua run` shares.
 ---@param command table
@@ -56,14 +83,16 @@ local function parse_overrides(words)
   return overrides
 end
 
-local function take_options(options)
+local function take_options(invocation, options)
   screen.quiet = screen.quiet or options.quiet
   invocation.overrides = parse_overrides(options.overrides)
   invocation.runs = options.runs
     and fault.within("--runs", values.integer(1, limits.runs), options.runs)
   invocation.seed = options.seed
     and fault.within("--seed", values.integer(0, 1 << 53), options.seed)
-  invocation.dry_run, invocation.slurm = options.dry_run, options.slurm
+  invocation.dry_run, invocation.rounds_are_jobs = options.dry_run, options.slurm
+  invocation.batch = options.slurm and not invocation.visit and require "benchlua.slurm.array"
+    or nil
   invocation.out = options.out and files.absolute(fault.within("--out", values.text, options.out))
   if options.out and not invocation.resume then folder.check_unused(options.out) end
 end
@@ -75,9 +104,13 @@ end
 ---@param name string
 ---@param source string
 ---@param options table
+---@param wishes table? of the command that calls this
 ---@return integer status
-function script.execute(name, source, options)
-  take_options(options)
+function script.execute(name, source, options, wishes)
+  local invocation = tables.merge(wishes or {}, { workloads = WORKLOADS, experiments = 0 })
+  invocation.host = nodes.own_name()
+  function invocation.may_have_axis(axis) return rehearsal.may_have_axis(name, source, axis) end
+  take_options(invocation, options)
   local path, resumed =
     files.absolute(name), invocation.resume and invocation.resume.experiment.script
   invocation.script = {
@@ -101,22 +134,25 @@ function script.execute(name, source, options)
   rawset(os, "exit", exit)
   rawset(_G, "arg", { [0] = name })
   local _ <close> = owned.scope()
+  bench.attach(invocation)
   interrupts.exposed(chunk)
-  if
-    invocation.experiments == 0
-    and (options.out or options.runs or options.slurm or next(invocation.overrides))
-  then
+  if resumed and invocation.experiments < resumed.index then
+    fault.raise "the script ended before it came to this experiment"
+  end
+  local has_options = options.out or options.runs or options.slurm or next(invocation.overrides)
+  if invocation.experiments == 0 and has_options then
     screen.warn "the script ran no bench.experiment, so the options had nothing to act on"
   end
   return invocation.failed and 1 or 0
 end
 
 ---@param options table
+---@param wishes table?
 ---@return integer status
-function script.run(options)
+function script.run(options, wishes)
   local source, problem = files.read(options.script)
   if not source then return fault.raise("cannot read %s%s", problem, options.hint or "") end
-  return script.execute(options.script, source, options)
+  return script.execute(options.script, source, options, wishes)
 end
 
 return script

@@ -1,17 +1,18 @@
 -- `benchlua slurm-task DIR`: what each task of a job array runs. Not for users.
 
 local fault = require "benchlua.base.fault"
-local invocation = require "benchlua.base.invocation"
 local resume = require "benchlua.cli.resume"
+local task = require "benchlua.slurm.task"
 
 local slurm_task = { summary = "Run one round of an experiment.", define = resume.define }
 
 ---@param options table
 ---@return integer status
 function slurm_task.run(options)
-  invocation.task =
+  local round =
     fault.check(math.tointeger(os.getenv "SLURM_ARRAY_TASK_ID"), "this is no task of a job array")
-  return resume.run(options)
+  local function visit(plan, experiment, root) return task.run(plan, experiment, root, round) or 0 end
+  return resume.run(options, { visit = visit })
 end
 
 return slurm_task

@@ -1,11 +1,29 @@
 -- Helpers for collectors, the built-in ones and users' alike. Each is a field of `bench`.
 
 local core = require "benchlua.core"
+local files = require "benchlua.base.files"
+local tables = require "benchlua.base.tables"
 
 local kit = {}
 
-kit.scan = core.scan
-kit.page_size = core.page_size
+kit.scan, kit.reread, kit.realpath, kit.read = core.scan, core.reread, core.realpath, files.read
+kit.page_size, kit.ticks_per_second = core.page_size, core.ticks_per_second
+kit.thread_time, kit.counter, kit.count = core.thread_time, core.counter, core.count
+kit.mean = require("benchlua.base.stats").mean
+kit.file_name = require("benchlua.base.text").file_name
+kit.meter = require("benchlua.load.meter").open
+kit.ledger = require "benchlua.collect.ledger"
+kit.proc = {
+  cgroup = require "benchlua.proc.cgroup",
+  devices = require "benchlua.proc.devices",
+  stat = require "benchlua.proc.stat",
+  task = require "benchlua.proc.task",
+}
+
+---The ids of a process's threads; none if it is gone.
+---@param pid integer
+---@return integer[]
+function kit.tids(pid) return tables.map(files.list("/proc/" .. pid .. "/task"), math.tointeger) end
 
 ---Declares a collector's `columns` and `units` at once.
 ---@param groups string[][] each a unit, and then the columns that have it
@@ -116,10 +134,8 @@ end
 ---@return benchlua.Rates
 function kit.rates(options)
   options = options or {}
-  return setmetatable(
-    { earlier = kit.window(options.span or 0), wraps = options.wraps or {} },
-    Rates
-  )
+  local self = { earlier = kit.window(options.span or 0), wraps = options.wraps or {} }
+  return setmetatable(self, Rates)
 end
 
 ---@class benchlua.RatesById

@@ -74,7 +74,7 @@ function Lane:await_start()
   self:listen("polled", core.now() + FIRST_POLL)
 end
 
----@param facts {started: number}
+---@param facts benchlua.Usage
 ---@param ended boolean?
 function Lane:tell(facts, ended)
   self.since = core.now()
@@ -126,7 +126,7 @@ end
 ---@return benchlua.RunningLane
 function lane.start(members, run)
   local self = { members = members, grace = math.max(run.grace, LEAST_GRACE), heard = {} }
-  local task = { lane = transfer.pack(members, "collectors"), run = run }
+  local task = { lane = transfer.pack(members, "collectors"), run = transfer.pack(run, "run") }
   self.thread, self.link = thread.start("benchlua.collect.worker", task)
   self.since = core.now()
   return setmetatable(self, Lane)

@@ -40,10 +40,9 @@ Ledger.__index = Ledger
 function ledger.new()
   local totals = no_waits()
   totals.running, totals.queued, totals.seen, totals.busiest, totals.dozing = 0, 0, 0, 0, 0
-  return setmetatable(
-    { span = 0, levels = {}, active = no_waits(), totals = totals, work = {}, repeated = {} },
-    Ledger
-  )
+  local self =
+    { span = 0, levels = {}, active = no_waits(), totals = totals, work = {}, repeated = {} }
+  return setmetatable(self, Ledger)
 end
 
 ---@return table account for one thread

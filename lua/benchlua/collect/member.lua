@@ -3,7 +3,8 @@
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local interrupts = require "benchlua.base.interrupts"
-local limits = require "benchlua.base.limits"
+local json = require "benchlua.base.json"
+local limits = require "benchlua.model.limits"
 local samples = require "benchlua.collect.samples"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
@@ -171,10 +172,10 @@ function Member:gather()
   local collector = self.collector
   self.units, self.metrics =
     entries(collector.units, "string"), entries(collector.metrics, "number")
-  self.notes = tables.map(
-    type(collector.notes) == "table" and collector.notes or {},
-    function(note) return tostring(note) end
-  )
+  self.notes = tables.map(type(collector.notes) == "table" and collector.notes or {}, tostring)
+  if type(collector.details) == "table" then
+    self.details = json.decode(fault.within("details", json.encode, collector.details))
+  end
   if self.gave_nil then
     table.insert(self.notes, "poll() returned nil, which means dead: is a `return` missing?")
   end
@@ -202,6 +203,7 @@ function Member:harvest()
       cpu = math.floor(self.cpu * 1e6 + 0.5) / 1e6,
       error = self.error and self.error:sub(1, 1000),
       notes = self.notes and self.notes[1] and self.notes,
+      details = not self.error and self.details or nil,
     },
     metrics = not self.error and self.metrics or nil, -- half-made totals would mislead
     units = self.units,

@@ -3,7 +3,7 @@
 local core = require "benchlua.core"
 local csv = require "benchlua.base.csv"
 local fault = require "benchlua.base.fault"
-local limits = require "benchlua.base.limits"
+local limits = require "benchlua.model.limits"
 local tables = require "benchlua.base.tables"
 
 local samples = {}
@@ -31,10 +31,8 @@ function Samples:add_columns(row)
         fault.raise("a sample's keys must be names, not %s", fault.show(key))
       end
       if #self.keys == limits.columns then
-        fault.raise(
-          "more than %d columns, which is the limit; tell series apart by `id`",
-          limits.columns
-        )
+        local cause = "more than %d columns, which is the limit; tell series apart by `id`"
+        fault.raise(cause, limits.columns)
       end
       self.keys[#self.keys + 1] = key
       self.place[key] = #self.keys

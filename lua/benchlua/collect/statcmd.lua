@@ -2,9 +2,9 @@
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
-local spawn = require "benchlua.run.spawn"
+local spawn = require "benchlua.command.spawn"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.plan.template"
+local template = require "benchlua.command.template"
 local values = require "benchlua.base.values"
 
 local statcmd = {}

@@ -18,11 +18,8 @@ local function guard_folder(dir)
     if is_inside(path) then return core.open(path, ((mode or "r"):gsub("b$", ""))) end
     return open(path, mode)
   end)
-  rawset(
-    io,
-    "output",
-    function(file) return output(is_inside(file) and assert(core.open(file, "w")) or file) end
-  )
+  local function guarded(file) return is_inside(file) and assert(core.open(file, "w")) or file end
+  rawset(io, "output", function(file) return output(guarded(file)) end)
 end
 
 local function forbid_exit()
@@ -40,16 +37,17 @@ local function next_due(members)
 end
 
 ---@param link benchlua.Channel
----@param task {lane: string, run: table}
+---@param task {lane: string, run: string}
 function worker.serve(link, task)
-  guard_folder(task.run.dir)
+  local run = transfer.unpack(task.run)
+  guard_folder(run.dir)
   forbid_exit()
   patience.ask = function(seconds) link:send { patience = seconds } end
-  if task.run.node then task.run.pids = require("benchlua.slurm.tree").finder(task.run) end
+  run.pids = run.find and run.find(run)
   local _ <close> = owned.scope()
   local members = {}
   for index, entry in ipairs(transfer.unpack(task.lane)) do
-    members[index] = member.new(index, entry.name, entry.collector, task.run)
+    members[index] = member.new(index, entry.name, entry.collector, run)
   end
 
   -- Each member is charged all the CPU time since the last charge, so wake-ups count too.

@@ -2,6 +2,7 @@
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
+local load_options = require "benchlua.load.options"
 local stat = require "benchlua.proc.stat"
 
 local meter = {}
@@ -156,6 +157,7 @@ Meter.__close = Meter.close
 ---@return benchlua.Meter
 function meter.open(source, cpus, event)
   local passed_over
+  if type(source) ~= "table" then load_options.FIELDS.source(source) end
   local sources = source == "auto" and BEST_FIRST
     or type(source) == "table" and source
     or { source }

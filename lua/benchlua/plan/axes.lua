@@ -2,8 +2,8 @@
 
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
-local limits = require "benchlua.base.limits"
-local point = require "benchlua.base.point"
+local limits = require "benchlua.model.limits"
+local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
 
@@ -133,19 +133,18 @@ function axes.override(sweep, name, words)
 end
 
 local function is_counts(axis)
-  return not tables.find(
-    axis.values,
-    function(value) return type(value) ~= "number" or value <= 0 end
-  )
+  local function is_no_count(value) return type(value) ~= "number" or value <= 0 end
+  return not tables.find(axis.values, is_no_count)
 end
 
 local function choose_scale(by_name, scale)
   if not scale then return by_name.threads and is_counts(by_name.threads) and "threads" or nil end
   if not by_name[scale] then
-    fault.raise("scale: there is no axis '%s'%s", scale, fault.suggest(scale, tables.keys(by_name)))
+    local hint = fault.suggest(scale, tables.keys(by_name))
+    fault.about("scale", "there is no axis '%s'%s", scale, hint)
   end
   if not is_counts(by_name[scale]) then
-    fault.raise("scale: '%s' must hold numbers above 0", scale)
+    fault.about("scale", "'%s' must hold numbers above 0", scale)
   end
   return scale
 end
@@ -157,7 +156,7 @@ end
 function axes.from_sweep(sweep, scale)
   local by_name, size = {}, 1.0
   for name, given in pairs(sweep) do
-    by_name[name] = fault.within("sweep: " .. name, axis_of, name, given)
+    by_name[name] = fault.within("sweep", fault.within, name, axis_of, name, given)
     size = size * math.max(1, #by_name[name].values)
   end
   fault.within("sweep", check_size, size, "points")
@@ -165,7 +164,7 @@ function axes.from_sweep(sweep, scale)
   local list = { by_name[scale] }
   for _, name in ipairs(tables.keys(by_name)) do
     if name ~= scale and by_name[name].search then
-      fault.raise('sweep: %s: only the scale axis can be a search; set scale = "%s"', name, name)
+      fault.about("sweep", '%s: only the scale axis can be a search; set scale = "%s"', name, name)
     end
     if name ~= scale then list[#list + 1] = by_name[name] end
   end

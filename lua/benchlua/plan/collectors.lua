@@ -3,8 +3,7 @@
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
-local invocation = require "benchlua.base.invocation"
-local limits = require "benchlua.base.limits"
+local limits = require "benchlua.model.limits"
 local loader = require "benchlua.base.loader"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -27,6 +26,7 @@ local collectors = {}
 ---@field units table<string, string>?
 ---@field metrics table<string, number>?
 ---@field notes string[]?
+---@field details table? plain data for the run's record
 ---@field [any] any
 
 ---@alias benchlua.Lane {name: string, collector: benchlua.Collector}[]
@@ -35,13 +35,11 @@ local METHODS = { "setoutdir", "getinfo", "start", "poll", "stop" }
 
 ---@return string[]
 function collectors.built_in()
-  return tables.map(
-    core.embedded_paths(),
-    function(path) return path:match "^collectors/(.*)%.lua$" end
-  )
+  local function name_of(path) return path:match "^collectors/(.*)%.lua$" end
+  return tables.map(core.embedded_paths(), name_of)
 end
 
-local function source_of(name)
+local function source_of(name, folder)
   if not name:find "%.lua$" then
     local path = "collectors/" .. name .. ".lua"
     local hint = fault.suggest(name, collectors.built_in())
@@ -49,15 +47,14 @@ local function source_of(name)
     return fault.check(core.embedded(path), ("there is no collector '%s'%s"):format(name, hint)),
       path
   end
-  local beside_script = invocation.script
-    and files.read(files.absolute(name, invocation.script.folder))
+  local beside_script = folder and files.read(files.absolute(name, folder))
   return beside_script or fault.check(files.read(name)), name
 end
 
-local function resolve(item)
+local function resolve(item, folder)
   if type(item) == "table" then return item end
   if type(item) ~= "string" then values.refuse("a collector's table, name or file", item) end
-  local source, path = source_of(item)
+  local source, path = source_of(item, folder)
   local collector = loader.compile(source, path)()
   if type(collector) ~= "table" then fault.raise("%s must return a collector's table", path) end
   if not collector.name and not (getmetatable(collector) or {}).__tostring then
@@ -68,12 +65,13 @@ end
 
 ---Several collectors on one thread and one wake-up.
 ---@param list table collectors, and perhaps `name` and `description`
+---@param folder string? in which to look for files first
 ---@return benchlua.Collector
-function collectors.group(list)
+function collectors.group(list, folder)
   if type(list) ~= "table" or #list == 0 then values.refuse("a list of collectors", list) end
   local members = {}
   for index = 1, #list do
-    local member = resolve(list[index])
+    local member = resolve(list[index], folder)
     tables.append(members, member.group_members or { member })
   end
   return { name = list.name, description = list.description, group_members = members }
@@ -85,21 +83,18 @@ local function with_options(collector, options)
     copy.interval = fault.within("interval", values.interval, options.interval)
     copy.fixed_interval = copy.interval
   end
-  if copy.group_members then
-    copy.group_members = tables.map(
-      copy.group_members,
-      function(member) return with_options(member, options) end
-    )
-  end
+  local function configured(member) return with_options(member, options) end
+  copy.group_members = copy.group_members and tables.map(copy.group_members, configured)
   return copy
 end
 
 ---A copy of a collector, with options set as its fields.
 ---@param item string|benchlua.Collector
 ---@param options table?
+---@param folder string?
 ---@return benchlua.Collector
-function collectors.configure(item, options)
-  local collector = resolve(item)
+function collectors.configure(item, options, folder)
+  local collector = resolve(item, folder)
   options = values.map_of(function(value) return value end)(options or {})
   local known = { interval = "", name = not collector.group_members and "" or nil }
   local declared = type(item) == "string" and not item:find "%.lua$"
@@ -109,24 +104,18 @@ function collectors.configure(item, options)
   end
   for name in pairs(declared and options or {}) do
     if not known[name] then
-      fault.raise(
-        "collector '%s' has no option '%s'%s",
-        collector.name,
-        name,
-        fault.suggest(name, tables.keys(known))
-      )
+      local hint = fault.suggest(name, tables.keys(known))
+      fault.raise("collector '%s' has no option '%s'%s", collector.name, name, hint)
     end
   end
   return with_options(collector, options)
 end
 
 ---@param item string|benchlua.Collector
+---@param folder string?
 ---@return benchlua.Collector
-function collectors.on_each_node(item)
-  if not os.getenv "SLURM_JOB_ID" and not invocation.slurm and not invocation.dry_run then
-    fault.raise "bench.on_each_node needs a Slurm allocation: use salloc, sbatch or --slurm"
-  end
-  return with_options(resolve(item), { on_each_node = true })
+function collectors.on_each_node(item, folder)
+  return with_options(resolve(item, folder), { on_each_node = true })
 end
 
 local function unique_name(collector, taken)
@@ -157,8 +146,9 @@ local function check(collector, name)
 end
 
 ---@param list any
+---@param folder string?
 ---@return benchlua.Lane[]
-function collectors.lanes(list)
+function collectors.lanes(list, folder)
   local taken, taken_on_nodes, count = {}, {}, 0
   local function admit(collector)
     count = count + 1
@@ -170,7 +160,7 @@ function collectors.lanes(list)
     return { name = name, collector = collector }
   end
   return values.list_of(function(item)
-    local collector = resolve(item)
+    local collector = resolve(item, folder)
     local members = collector.group_members or { collector }
     for _, each in ipairs(members) do
       if each.on_each_node ~= members[1].on_each_node then

@@ -1,8 +1,8 @@
 -- The fields of an experiment, each with its check.
 
-local collectors = require "benchlua.plan.collectors"
+local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
-local limits = require "benchlua.base.limits"
+local limits = require "benchlua.model.limits"
 local load_options = require "benchlua.load.options"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
@@ -49,6 +49,7 @@ end
 
 local function burn(value)
   local known = tables.merge(load_options.FIELDS)
+  known.cpus = cpulist.parse -- they may be another machine's
   known.ramp = function() fault.raise "an experiment's load is steady, and has no ramp" end
   return values.fields(value, known)
 end
@@ -93,7 +94,7 @@ fields.OF_A_RUN = {
 fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
   budget = values.duration,
   cleanup = action,
-  collectors = collectors.lanes,
+  collectors = anything, -- checked once the script's folder is at hand
   command = action,
   max_runs = rounds,
   maximize = values.text,
@@ -110,5 +111,9 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
   sweep = values.map_of(anything),
   warmup = values.integer(0, limits.runs),
 })
+
+---Those that experiment.json keeps as they are in the plan.
+fields.STORED_AS_IS = [[scale objective runs min_runs max_runs precision budget warmup timeout grace
+  on_failure cwd cpus stdin burn shell slurm]]
 
 return fields

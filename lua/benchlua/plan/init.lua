@@ -7,12 +7,12 @@ local fields = require "benchlua.plan.fields"
 local files = require "benchlua.base.files"
 local json = require "benchlua.base.json"
 local lfs = require "lfs"
-local limits = require "benchlua.base.limits"
-local point = require "benchlua.base.point"
+local limits = require "benchlua.model.limits"
+local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
 local setting = require "benchlua.plan.setting"
-local shell = require "benchlua.plan.shell"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.plan.template"
+local template = require "benchlua.command.template"
 local values = require "benchlua.base.values"
 
 local planning = {}
@@ -28,12 +28,13 @@ local planning = {}
 ---@field collectors benchlua.Lane[]
 ---@field metrics table<string, string|function>
 ---@field env table<string, string>
+---@field workloads benchlua.WorkloadKind[]
+---@field elsewhere boolean the runs are for other machines, whose CPUs are not known here
 ---@field warnings string[]
 ---@field [string] any
 
 local DEFAULTS = { warmup = 0, precision = 0.02, budget = 120, grace = 2, on_failure = "continue" }
 local DEFAULT_COLLECTORS = { "system", "threads" }
-local MEASURES = { "wall", "user", "sys", "max_rss" }
 local TEMPLATED = { "command", "env", "cwd", "cpus", "stdin", "prepare", "conclude" }
 
 local function each_collector(plan)
@@ -49,13 +50,13 @@ local function collector_names(plan)
 end
 
 local function objective_of(plan)
-  if plan.minimize and plan.maximize then fault.raise "maximize: name one objective, not two" end
+  if plan.minimize and plan.maximize then fault.about("maximize", "name one objective, not two") end
   local direction = plan.maximize and "maximize" or "minimize"
   local name = plan[direction] or "wall"
-  local known = tables.append(tables.keys(plan.metrics), MEASURES)
+  local known = tables.append(tables.keys(plan.metrics), tables.keys(objective.FIELDS))
   local from_collector = tables.set(collector_names(plan))[name:match "([^/]*)%.[^.]+$"]
   if not tables.set(known)[name] and not from_collector then
-    fault.raise("%s: there is no metric '%s'%s", direction, name, fault.suggest(name, known))
+    fault.about(direction, "there is no metric '%s'%s", name, fault.suggest(name, known))
   end
   return { name = name, direction = direction }
 end
@@ -68,15 +69,11 @@ local function apply_overrides(plan, invocation)
   for _, name in ipairs(tables.keys(invocation.overrides)) do
     if plan.sweep[name] ~= nil or axes.acts_by_itself(name) then
       axes.override(plan.sweep, name, invocation.overrides[name])
-    elseif invocation.script.source:find("%f[%w_]" .. name:gsub("%-", "%%-") .. "%s*=%s*[{b]") then
-      -- It may be meant for another experiment of the script.
+    elseif invocation.may_have_axis(name) then -- in another experiment of the script
       table.insert(plan.warnings, ("%s has no axis '%s' to override"):format(plan.name, name))
     else
-      fault.raise(
-        "%s=…: there is no such axis%s",
-        name,
-        fault.suggest(name, tables.keys(plan.sweep))
-      )
+      local hint = fault.suggest(name, tables.keys(plan.sweep))
+      fault.raise("%s=…: there is no such axis%s", name, hint)
     end
   end
 end
@@ -92,7 +89,7 @@ local function check_axis_use(plan)
   for _, axis in ipairs(plan.axes) do
     for _, hook in ipairs { "setup", "cleanup" } do
       if template.mentions(plan[hook], axis.name) then
-        fault.raise("%s: it runs once for all points, so {%s} has no value there", hook, axis.name)
+        fault.about(hook, "it runs once for all points, so {%s} has no value there", axis.name)
       end
     end
     if not is_used(plan, axis.name) then
@@ -105,28 +102,16 @@ end
 ---Fields that contradict each other.
 local function check_conflicts(plan)
   if plan.runs and (plan.min_runs or plan.max_runs) then
-    fault.raise "runs: it fixes the rounds, so min_runs and max_runs cannot stand beside it"
+    fault.about("runs", "it fixes the rounds, so min_runs and max_runs cannot stand beside it")
   end
   if (plan.min_runs or 0) > (plan.max_runs or math.huge) then
-    fault.raise "min_runs: it is above max_runs"
+    fault.about("min_runs", "it is above max_runs")
   end
   if plan.cpus and plan.sweep.cpus and not template.mentions(plan.cpus, "cpus") then
-    fault.raise "cpus: it is given both as a field and as an axis"
+    fault.about("cpus", "it is given both as a field and as an axis")
   end
   if plan.burn and (plan.burn.percent ~= nil) == (plan.sweep.load ~= nil) then
-    fault.raise "burn: give either a `load` axis or burn.percent, to say how much"
-  end
-end
-
----The burner is local. On other nodes a load would be recorded that never happened.
-local function check_load_reaches(plan, invocation)
-  local nodes = tonumber(os.getenv "SLURM_JOB_NUM_NODES")
-  if invocation and invocation.slurm and not invocation.task then
-    nodes = plan.slurm and plan.slurm.nodes
-  end
-  local launched = not (invocation and invocation.slurm) and shell.runs_srun(plan.command)
-  if (plan.sweep.load or plan.burn) and ((nodes or 1) > 1 or launched) then
-    fault.raise "load: it would act on this node only, and the work may run on others"
+    fault.about("burn", "give either a `load` axis or burn.percent, to say how much")
   end
 end
 
@@ -134,81 +119,72 @@ end
 ---@param plan benchlua.Plan
 ---@return benchlua.Params[]
 function planning.points(plan)
-  return point.combinations(
-    tables.map(
-      plan.axes,
-      function(axis)
-        return axis.search and { name = axis.name, values = { axis.search.min, axis.search.max } }
-          or axis
-      end
-    )
-  )
+  return point.combinations(tables.map(plan.axes, function(axis)
+    local range = axis.search
+    return range and { name = axis.name, values = { range.min, range.max } } or axis
+  end))
 end
 
 local function check_points(plan)
   local points = planning.points(plan)
   local total = #points * ((plan.runs or plan.min_runs or 1) + plan.warmup)
   if total > limits.runs then
-    fault.raise("runs: %d runs are more than the limit of %d", total, limits.runs)
+    fault.about("runs", "%d runs are more than the limit of %d", total, limits.runs)
+  end
+  local cpus = plan.burn and plan.burn.cpus
+  if cpus and not plan.elsewhere then
+    fault.within("burn", fault.within, "cpus", values.cpus, cpus)
   end
   local paths_exist = not plan.setup and not plan.prepare -- else a hook may yet make them
   for _, params in ipairs(points) do
     local place = setting.at(plan, params)
     if type(plan.command) ~= "function" then setting.command(plan, params) end
     if paths_exist and place.cwd and not files.is_folder(place.cwd) then
-      fault.raise("cwd: there is no folder %s", place.cwd)
+      fault.about("cwd", "there is no folder %s", place.cwd)
     end
-    if
-      paths_exist
-      and place.stdin
-      and (not lfs.attributes(place.stdin) or files.is_folder(place.stdin))
-    then
-      fault.raise("stdin: there is no file %s", place.stdin)
+    local mode = place.stdin and lfs.attributes(place.stdin, "mode")
+    if paths_exist and place.stdin and (not mode or mode == "directory") then
+      fault.about("stdin", "there is no file %s", place.stdin)
     end
   end
 end
 
 ---@param given table what the script passed
----@param invocation benchlua.Invocation? the command line's wishes
+---@param invocation benchlua.Invocation
 ---@return benchlua.Plan
 function planning.make(given, invocation)
   local blank = { sweep = {}, env = {}, metrics = {}, warnings = {} }
   local plan = tables.merge(DEFAULTS, blank, values.fields(given, fields.OF_AN_EXPERIMENT))
   if not plan.command then fault.raise "an experiment needs a `command`" end
-  plan.name = plan.name
-    or invocation and invocation.script.name:match "([^/]-)%.lua$"
-    or "experiment"
-  plan.collectors = plan.collectors or collectors.lanes(DEFAULT_COLLECTORS)
-  if invocation then apply_overrides(plan, invocation) end
+  plan.name = plan.name or invocation.script.name:match "([^/]-)%.lua$" or "experiment"
+  plan.workloads, plan.elsewhere = invocation.workloads, invocation.batch ~= nil
+  local listed = plan.collectors or DEFAULT_COLLECTORS
+  plan.collectors = fault.within("collectors", collectors.lanes, listed, invocation.script.folder)
+  apply_overrides(plan, invocation)
   plan.axes, plan.scale = axes.from_sweep(plan.sweep, plan.scale)
   plan.objective = objective_of(plan)
   check_conflicts(plan)
-  check_load_reaches(plan, invocation)
+  for _, kind in ipairs(plan.workloads) do
+    if kind.check then kind.check(plan, invocation) end
+  end
   check_axis_use(plan)
   check_points(plan)
   return plan
 end
 
-local STORED_AS_IS = [[scale objective runs min_runs max_runs precision budget warmup timeout grace
-  on_failure cwd cpus stdin burn shell slurm]]
-
 ---@param plan benchlua.Plan
 ---@return benchlua.StoredPlan
 function planning.stored(plan)
+  local function stored_axis(axis) return tables.merge(axis, { values = json.list(axis.values) }) end
   local stored = {
     command = type(plan.command) ~= "function" and plan.command or nil,
-    axes = json.list(
-      tables.map(
-        plan.axes,
-        function(axis) return tables.merge(axis, { values = json.list(axis.values) }) end
-      )
-    ),
+    axes = json.list(tables.map(plan.axes, stored_axis)),
     collectors = json.list(collector_names(plan)),
     metrics = json.list(tables.keys(plan.metrics)),
     env = json.list(tables.keys(plan.env)),
     user = plan.user and plan.user.name,
   }
-  for field in STORED_AS_IS:gmatch "%S+" do
+  for field in fields.STORED_AS_IS:gmatch "%S+" do
     stored[field] = plan[field]
   end
   return stored

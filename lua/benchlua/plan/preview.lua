@@ -2,7 +2,7 @@
 
 local format = require "benchlua.base.format"
 local planning = require "benchlua.plan"
-local point = require "benchlua.base.point"
+local point = require "benchlua.model.point"
 local setting = require "benchlua.plan.setting"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -13,10 +13,8 @@ local MOST_POINTS = 200
 
 local function rounds_of(plan, points, searching)
   if not plan.runs then
-    return ("until every interval is within %s, or %s are spent"):format(
-      format.percent(plan.precision),
-      format.span(plan.budget)
-    )
+    local rule = "until every interval is within %s, or %s are spent"
+    return rule:format(format.percent(plan.precision), format.span(plan.budget))
   end
   return searching and tostring(plan.runs)
     or ("%d (%s)"):format(plan.runs, text.count(plan.runs * points, "run"))

@@ -1,9 +1,9 @@
 -- Which points run in each round, and when the rounds end. It depends on the experiment and the
 -- recorded runs alone, so replaying stored runs brings a resumed experiment to where it was.
 
-local limits = require "benchlua.base.limits"
-local objective = require "benchlua.base.objective"
-local point = require "benchlua.base.point"
+local limits = require "benchlua.model.limits"
+local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
 local random = require "benchlua.base.random"
 local search = require "benchlua.plan.search"
 local stats = require "benchlua.base.stats"

@@ -2,8 +2,8 @@
 -- counts around the knee, and then the finalists. Each combination of the other axes has its own.
 
 local json = require "benchlua.base.json"
-local objective = require "benchlua.base.objective"
-local point = require "benchlua.base.point"
+local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 
 local search = {}
@@ -56,10 +56,8 @@ end
 function search.new(experiment, median_of)
   local axis = assert(search.axis(experiment.plan))
   local others = tables.filter(experiment.plan.axes, function(other) return other ~= axis end)
-  local records = tables.map(
-    point.combinations(others),
-    function(params) return { params = params, steps = json.list {} } end
-  )
+  local function blank(params) return { params = params, steps = json.list {} } end
+  local records = tables.map(point.combinations(others), blank)
   local fields =
     { experiment = experiment, axis = axis, median_of = median_of, records = records, step = 0 }
   return setmetatable(fields, Search)
@@ -77,12 +75,10 @@ function Search:standing(record)
   for _, step in ipairs(record.steps) do
     tables.append(counts, step)
   end
-  local tried = tables.map(
-    ascending(counts),
-    function(count, index)
-      return { index = index, count = count, median = self.median_of(self:params(record, count)) }
-    end
-  )
+  local tried = tables.map(ascending(counts), function(count, index)
+    local median = self.median_of(self:params(record, count))
+    return { index = index, count = count, median = median }
+  end)
   local measured = tables.filter(tried, function(entry) return entry.median end)
   return tried, objective.choose(self.experiment.plan.objective, measured)
 end

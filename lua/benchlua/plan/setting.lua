@@ -1,17 +1,12 @@
 -- The plan at one point: its commands and surroundings, with the parameters filled in.
 
+local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.plan.template"
+local template = require "benchlua.command.template"
 local values = require "benchlua.base.values"
 
 local setting = {}
-
----@class benchlua.Setting
----@field env table<string, string>
----@field cwd string?
----@field stdin string?
----@field cpus integer[]?
 
 local function filled(value, params)
   return type(value) == "string" and template.text(value, params) or value
@@ -19,7 +14,7 @@ end
 
 ---@param plan benchlua.Plan
 ---@param params benchlua.Params
----@return benchlua.Setting
+---@return table # a benchlua.Launch without its command, in which `stdin` is a path
 function setting.at(plan, params)
   local env = {}
   for name, value in pairs(plan.env) do
@@ -29,12 +24,12 @@ function setting.at(plan, params)
   if type(cpus) == "table" then
     cpus = tables.map(cpus, function(id) return tonumber(filled(id, params)) or id end)
   end
-  return {
-    env = env,
-    cwd = filled(plan.cwd, params),
-    stdin = filled(plan.stdin, params),
-    cpus = cpus and fault.within("cpus", values.cpus, filled(cpus, params)),
-  }
+  local check = plan.elsewhere and cpulist.parse or values.cpus
+  local launch =
+    { shell = plan.shell, user = plan.user, timeout = plan.timeout, grace = plan.grace }
+  launch.env, launch.cwd, launch.stdin = env, filled(plan.cwd, params), filled(plan.stdin, params)
+  launch.cpus = cpus and fault.within("cpus", check, filled(cpus, params))
+  return launch
 end
 
 ---@param plan benchlua.Plan

@@ -3,8 +3,8 @@
 local format = require "benchlua.base.format"
 local layout = require "benchlua.report.layout"
 local markdown = require "benchlua.report.markdown"
-local objective = require "benchlua.base.objective"
-local point = require "benchlua.base.point"
+local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local words = require "benchlua.analysis.words"
@@ -45,11 +45,8 @@ end
 ---@return benchlua.Column[]
 local function measure_columns(found)
   local function column(title, cell)
-    local cells = tables.map(
-      found.changes,
-      function(change) return cell(change) or layout.ABSENT end
-    )
-    return { title = title, cells = cells }
+    local function shown(change) return cell(change) or layout.ABSENT end
+    return { title = title, cells = tables.map(found.changes, shown) }
   end
   local goal = found.objective
   local function median(result) return result.median and words.value(goal, result.median) end
@@ -79,12 +76,8 @@ end
 
 local function heading(found, names)
   local goal = found.objective
-  return ("%s against %s, by %s (%s is better)."):format(
-    names.new,
-    names.old,
-    goal.name,
-    goal.direction == "maximize" and "higher" or "lower"
-  )
+  local better = goal.direction == "maximize" and "higher" or "lower"
+  return ("%s against %s, by %s (%s is better)."):format(names.new, names.old, goal.name, better)
 end
 
 local function notes(found)
@@ -92,42 +85,24 @@ local function notes(found)
   local function note(title, items)
     if items[1] then lines[#lines + 1] = ("%s: %s."):format(title, listed(items)) end
   end
-  local function of_changes(describe)
-    return tables.map(
-      found.changes,
-      function(change) return describe(change, words.point(change.params, found.axes)) or nil end
-    )
+  local limits, failures, differences = {}, {}, {}
+  for _, change in ipairs(found.changes) do
+    local name, old, new = words.point(change.params, found.axes), change.old, change.new
+    local was, is = old.bottleneck and old.bottleneck.kind, new.bottleneck and new.bottleneck.kind
+    if was and is and was ~= is and was ~= "unknown" and is ~= "unknown" then
+      table.insert(limits, ("%s, from %s to %s"):format(name, was, is))
+    end
+    if new.failed > old.failed then
+      table.insert(failures, ("%s, from %d to %d"):format(name, old.failed, new.failed))
+    end
+    differences[#differences + 1] = change.difference and name
   end
-  note(
-    "Changed bottleneck",
-    of_changes(function(change, name)
-      local old, new = change.old.bottleneck, change.new.bottleneck
-      local known = old and new and old.kind ~= "unknown" and new.kind ~= "unknown"
-      return known
-        and old.kind ~= new.kind
-        and ("%s, from %s to %s"):format(name, old.kind, new.kind)
-    end)
-  )
-  note(
-    "More failed runs",
-    of_changes(function(change, name)
-      local old, new = change.old.failed, change.new.failed
-      return new > old and ("%s, from %d to %d"):format(name, old, new)
-    end)
-  )
-  note(
-    "Shown as new - old, as not all values are above zero",
-    of_changes(function(change, name) return change.difference and name end)
-  )
+  note("Changed bottleneck", limits)
+  note("More failed runs", failures)
+  note("Shown as new - old, as not all values are above zero", differences)
   note("Only in the old results", found.only_old)
   note("Only in the new results", found.only_new)
-  note(
-    "The machines differ",
-    tables.map(
-      found.machine,
-      function(field) return ("%s, from %s to %s"):format(field.name, field.old, field.new) end
-    )
-  )
+  note("The machines differ", found.machine)
   for _, side in ipairs(found.unfinished) do
     lines[#lines + 1] = ("The %s experiment is unfinished."):format(side)
   end
@@ -149,11 +124,8 @@ end
 local function gate_sentence(found, gate)
   local limit = ("%g%%"):format(100 * gate.limit)
   if gate.outcome == "passed" then
-    return ("Passed: nothing is clearly over %s %s (%s judged)."):format(
-      limit,
-      verdict_words(found, "worse"),
-      text.count(gate.judged, "point")
-    )
+    local worse, judged = verdict_words(found, "worse"), text.count(gate.judged, "point")
+    return ("Passed: nothing is clearly over %s %s (%s judged)."):format(limit, worse, judged)
   end
   local reasons = tables.map(gate.culprits, function(change) return culprit(found, change) end)
   if gate.outcome == "failed" then
@@ -179,10 +151,8 @@ function comparison.terminal(found, options)
     local rows = tables.map(found.changes, function(change) return change.params end)
     blocks[2] = layout.point_table(rows, found.axes, measure_columns(found), options.colour)
   end
-  local lines = tables.map(
-    notes(found),
-    function(line) return layout.paragraph(line, { indent = "  " }) end
-  )
+  local function indented(line) return layout.paragraph(line, { indent = "  " }) end
+  local lines = tables.map(notes(found), indented)
   if lines[1] then blocks[#blocks + 1] = table.concat(lines) end
   if gate then
     local style = options.colour and OUTCOME_STYLES[gate.outcome] or nil
@@ -209,10 +179,8 @@ function comparison.markdown(found, options)
     end
   end
   if rows[1] then blocks[2] = markdown.table(header, rows, right_aligned) end
-  local lines = tables.map(
-    notes(found),
-    function(line) return "- " .. markdown.cell(line) .. "\n" end
-  )
+  local function item(line) return "- " .. markdown.cell(line) .. "\n" end
+  local lines = tables.map(notes(found), item)
   if lines[1] then blocks[#blocks + 1] = table.concat(lines) end
   if options.gate then
     blocks[#blocks + 1] = ("**%s**\n"):format(markdown.cell(gate_sentence(found, options.gate)))

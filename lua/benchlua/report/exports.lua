@@ -1,12 +1,12 @@
 -- Results in the shapes of hyperfine's exports, so that what was written for those works.
 
 local csv = require "benchlua.base.csv"
-local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
 local markdown = require "benchlua.report.markdown"
-local point = require "benchlua.base.point"
+local point = require "benchlua.model.point"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
+local units = require "benchlua.base.units"
 
 local exports = {}
 
@@ -73,11 +73,8 @@ function exports.entries(results, identify, fill)
 end
 
 local function as_json(entries)
-  local results = tables.map(
-    entries,
-    function(entry) return tables.merge({ stddev = json.null }, entry.fields) end
-  )
-  return json.encode({ results = json.list(results) }, true) .. "\n"
+  local function result(entry) return tables.merge({ stddev = json.null }, entry.fields) end
+  return json.encode({ results = json.list(tables.map(entries, result)) }, true) .. "\n"
 end
 
 local CSV_COLUMNS = { "command", "mean", "stddev", "median", "user", "system", "min", "max" }
@@ -98,8 +95,6 @@ local function as_csv(entries)
   return table.concat(rows)
 end
 
-local PER_SECOND = { s = 1, ms = 1e3, ["µs"] = 1e6 }
-
 local function relative(fields, fastest)
   local ratio = fields.mean / fastest.mean
   if fields == fastest or not fields.stddev or not fastest.stddev then
@@ -109,24 +104,20 @@ local function relative(fields, fastest)
   return ("%.2f ± %.2f"):format(ratio, ratio * spread)
 end
 
-local function as_markdown(entries, unit)
+local function as_markdown(entries, wanted)
   local fastest
   for _, entry in ipairs(entries) do
     if not fastest or entry.fields.mean < fastest.mean then fastest = entry.fields end
   end
-  unit = unit or format.time_unit(entries[1] and entries[1].fields.mean or 1)
-  local function time(seconds)
-    return (unit == "s" and "%.3f" or "%.1f"):format(seconds * PER_SECOND[unit])
-  end
+  local unit, factor = units.suiting("seconds", entries[1] and entries[1].fields.mean or 1, wanted)
+  local function time(seconds) return (unit == "s" and "%.3f" or "%.1f"):format(seconds * factor) end
   local rows = tables.map(entries, function(entry)
     local fields = entry.fields
     local average = time(fields.mean) .. (fields.stddev and " ± " .. time(fields.stddev) or "")
     return { entry.label, average, time(fields.min), time(fields.max), relative(fields, fastest) }
   end)
-  local header = tables.map(
-    { "Command", "Mean [%s]", "Min [%s]", "Max [%s]", "Relative" },
-    function(title) return title:format(unit) end
-  )
+  local in_unit = " [" .. unit .. "]"
+  local header = { "Command", "Mean" .. in_unit, "Min" .. in_unit, "Max" .. in_unit, "Relative" }
   -- The header is ours, and its brackets stay as hyperfine writes them.
   local body = markdown.table(header, rows, { false, true, true, true, true }):match "\n.*"
   return "| " .. table.concat(header, " | ") .. " |" .. body

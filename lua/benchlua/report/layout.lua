@@ -1,6 +1,6 @@
 -- Text that fits the screen: paragraphs, and tables that give up columns when they must.
 
-local point = require "benchlua.base.point"
+local point = require "benchlua.model.point"
 local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"

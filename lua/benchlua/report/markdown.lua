@@ -20,11 +20,8 @@ end
 ---@return string
 function markdown.table(header, rows, right_aligned)
   local function line(cells) return "| " .. table.concat(cells, " | ") .. " |\n" end
-  local rule = tables.map(
-    header,
-    function(_, column) return (right_aligned or {})[column] and "---:" or ":---" end
-  )
-  local lines = { line(tables.map(header, markdown.cell)), line(rule) }
+  local function rule(_, column) return (right_aligned or {})[column] and "---:" or ":---" end
+  local lines = { line(tables.map(header, markdown.cell)), line(tables.map(header, rule)) }
   for _, row in ipairs(rows) do
     lines[#lines + 1] = line(tables.map(row, markdown.cell))
   end

@@ -2,21 +2,16 @@
 
 local format = require "benchlua.base.format"
 local layout = require "benchlua.report.layout"
-local objective = require "benchlua.base.objective"
-local point = require "benchlua.base.point"
+local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
+local units = require "benchlua.base.units"
 
 local terminal = {}
 
 local BAR_WIDTH = 6
 local EIGHTHS = { [0] = "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" }
-
----Each unit as { name, how many make one second or byte }, the smallest first.
-local UNITS = {
-  seconds = { { "µs", 1e6 }, { "ms", 1e3 }, { "s", 1 } },
-  bytes = { { "B", 1 }, { "KiB", 2 ^ -10 }, { "MiB", 2 ^ -20 }, { "GiB", 2 ^ -30 } },
-}
 
 ---One unit and one number of decimals for a whole table, to suit its smallest median.
 ---@return fun(value: number): string
@@ -28,20 +23,19 @@ local function number_style(points, goal, time_unit)
     if size > 0 then smallest = math.min(smallest or size, size) end
   end
   smallest = smallest or 1
-  local units = UNITS[objective.FIELDS[goal.name]] or { { "", 1 } }
-  local suited = tables.filter(units, function(unit) return smallest * unit[2] >= 0.9995 end)
-  local unit = tables.find(units, function(unit) return unit[1] == time_unit end)
-    or suited[#suited]
-    or units[1]
-  local decimals = #(format.number(smallest * unit[2]):match "^%d+%.(%d+)$" or "")
+  local kind, unit, factor = objective.FIELDS[goal.name], nil, 1
+  if kind then
+    unit, factor = units.suiting(kind, smallest, time_unit)
+  end
+  local decimals = #(format.number(smallest * factor):match "^%d+%.(%d+)$" or "")
   local function show(value)
-    value = value * unit[2]
+    value = value * factor
     local size = math.abs(value)
     local fixed = size < 1e9 and (size >= 1e-4 or size == 0) and (decimals > 0 or size >= 100)
     local digits = fixed and ("%." .. decimals .. "f"):format(value)
     return digits and #digits <= 10 and digits or format.number(value)
   end
-  return show, unit[1] == "" and "" or " " .. unit[1]
+  return show, unit and " " .. unit or ""
 end
 
 local function bar(share)
@@ -135,7 +129,7 @@ end
 
 ---@param summary benchlua.Summary
 ---@param results benchlua.Results
----@param options {colour: boolean?, time_unit: ("s"|"ms"|"µs")?}?
+---@param options {colour: boolean?, time_unit: string?}?
 ---@return string
 function terminal.render(summary, results, options)
   options = options or {}

@@ -10,7 +10,7 @@ local text = require "benchlua.base.text"
 
 local folder = {}
 
-local EEXIST = 17
+local EAGAIN, EACCES, EEXIST = 11, 13, 17
 
 ---Makes a folder and its parents.
 ---@param path string
@@ -72,20 +72,17 @@ function folder.make_named(path, mode)
   return root
 end
 
----lfs gives no errno. Any other failure means a file system without locks, as some clusters have.
-local IS_HELD = { ["Resource temporarily unavailable"] = true, ["Permission denied"] = true }
-
 ---The kernel drops the lock when the file is closed, or benchlua dies.
 ---@param root string
 ---@return file*
 function folder.lock(root)
   local file = fault.check(core.open(root .. "/.lock", "a"))
-  local locked, problem = lfs.lock(file, "w")
-  if IS_HELD[problem] then
+  local locked, problem, errno = core.lock(file)
+  if errno == EAGAIN or errno == EACCES then
     file:close()
     fault.raise("%s is in use by another benchlua", root)
   end
-  if not locked then
+  if not locked then -- some clusters' file systems have no locks
     screen.warn(("%s cannot be locked (%s): start no second benchlua in it"):format(root, problem))
   end
   return file

@@ -4,7 +4,6 @@ local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local json = require "benchlua.base.json"
-local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
 local journal = {}
@@ -14,7 +13,7 @@ local SYNC_INTERVAL = 1
 
 ---@class benchlua.Journal
 ---@field root string the results folder
----@field dir string where this writer's own files go: the root, or a Slurm task's folder
+---@field dir string where this writer's own files go: the root, or a folder inside it
 ---@field runs benchlua.Run[] as a reader would find them
 ---@field private access {dir_mode: integer?, user: benchlua.User?}
 ---@field private file file*
@@ -26,48 +25,14 @@ local Journal = {}
 Journal.__index = Journal
 
 ---The keys of a line in the order for reading them. Any others follow.
-local ORDER = text.split(
-  "run round params status exit_code wall user sys max_rss dir metrics collectors warnings",
-  " "
-)
-local IS_ORDERED = tables.set(ORDER)
-local EMPTY = { warnings = "[]" }
-
----Returns the line, and the run as a reader will find it. Most values are numbers or empty, and
----passing those by dkjson saves a tenth of all the time that a run of /bin/true takes.
-local function line_of(run)
-  local keys, parts, stored = ORDER, {}, {}
-  for key in pairs(run) do
-    if not IS_ORDERED[key] then
-      keys = tables.append(keys == ORDER and tables.merge(ORDER) or keys, { key })
-    end
-  end
-  for _, key in ipairs(keys) do
-    local value, source = run[key], nil
-    if type(value) == "number" then
-      source = tostring(value)
-      value = tonumber(source)
-    elseif type(value) == "table" and next(value) == nil then
-      source = EMPTY[key] or "{}"
-    elseif value ~= nil then
-      source, value = json.store(value)
-    end
-    parts[#parts + 1], stored[key] = source and '"' .. key .. '":' .. source, value
-  end
-  return "{" .. table.concat(parts, ",") .. "}\n", stored
-end
+local ORDER = text.split("run round params status exit_code wall user sys max_rss dir", " ")
 
 ---Makes a folder that the workload may write in.
 ---@param path string
----@param access {dir_mode: integer?, user: benchlua.User?}
 ---@return boolean?, string?, integer?
-function journal.make_folder(path, access)
-  return core.mkdir(path, access.dir_mode, access.user and access.user.uid)
+function Journal:make_folder(path)
+  return core.mkdir(path, self.access.dir_mode, self.access.user and self.access.user.uid)
 end
-
----@param path string
----@return boolean?, string?, integer?
-function Journal:make_folder(path) return journal.make_folder(path, self.access) end
 
 ---Takes the next run number by making its folder, which is atomic even over NFS.
 ---@return integer number
@@ -91,25 +56,21 @@ end
 
 ---@param run benchlua.Run
 function Journal:append(run)
-  local line, stored = line_of(run)
-  local ok, problem = self.file:write(line)
+  local line, stored = json.store(run, ORDER)
+  local ok, problem = self.file:write(line .. "\n")
   if not ok then
     core.truncate(self.file, self.size) -- no half line stays
     fault.raise("cannot write %s/runs.jsonl: %s", self.dir, problem)
   end
   self.runs[#self.runs + 1] = stored
-  self.size, self.unsynced = self.size + #line, true
+  self.size, self.unsynced = self.size + #line + 1, true
   if core.now() - self.synced >= SYNC_INTERVAL then self:sync() end
 end
 
 ---Raises if the disk is full or read-only.
 function Journal:check_disk()
-  local probe = self.dir .. "/.probe"
-  local ok, problem = pcall(files.replace, probe, ("\0"):rep(8192))
-  if not ok then
-    fault.raise("cannot write in %s: %s", self.dir, tostring(problem):match "[^:]*$":sub(2))
-  end
-  core.remove(probe)
+  files.replace(self.dir .. "/.probe", ("\0"):rep(8192))
+  core.remove(self.dir .. "/.probe")
 end
 
 function Journal:close()

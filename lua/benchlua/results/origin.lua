@@ -26,11 +26,8 @@ function origin.find(resume, index)
     end
   end
   if index < script.index then
-    fault.raise(
-      "the script's experiment %d comes first, but its folder is no longer in %s",
-      index,
-      parent
-    )
+    local cause = "the script's experiment %d comes first, but its folder is no longer in %s"
+    fault.raise(cause, index, parent)
   end
 end
 
@@ -77,16 +74,6 @@ function origin.adopt_plan(experiment, planned)
     end
   end
   experiment.plan.axes = planned.axes -- JSON has respelled any value that is not UTF-8
-end
-
----@param stored benchlua.Machine
----@param present benchlua.Machine
----@return string[] # what differs
-function origin.machine_changes(stored, present)
-  return tables.map({ "host", "cpu_model", "cpus", "kernel", "quota", "governor" }, function(field)
-    local was, is = json.encode(stored[field]), json.encode(present[field])
-    return was ~= is and ("%s was %s, and is %s"):format(field, was, is) or nil
-  end)
 end
 
 return origin

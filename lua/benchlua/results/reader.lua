@@ -54,12 +54,8 @@ function reader.experiment(dir)
   local format = type(experiment) == "table" and experiment.format
   if type(format) ~= "number" then fault.raise("%s is damaged: it names no format", path) end
   if format > reader.FORMAT then
-    fault.raise(
-      "%s has format %s, and this benchlua reads up to %d: use a newer one",
-      dir,
-      format,
-      reader.FORMAT
-    )
+    local cause = "%s has format %s, and this benchlua reads up to %d: use a newer one"
+    fault.raise(cause, dir, format, reader.FORMAT)
   end
   return check_shape(experiment, shapes.experiment, path), root
 end

@@ -1,5 +1,6 @@
 -- Checks that stored JSON has the shape that readers rely on. Unknown keys are left alone.
 
+local cpulist = require "benchlua.base.cpulist"
 local tables = require "benchlua.base.tables"
 
 local shapes = {}
@@ -60,6 +61,11 @@ function shapes.is_inner_path(path)
 end
 
 local inner_path = test(shapes.is_inner_path)
+local cpu_list = test(
+  function(value) return type(value) == "string" and pcall(cpulist.parse, value) end
+)
+local cpu_lists = list_of(cpu_list)
+local allowance = record { cpus = cpu_list, threads = number, cpu_time = number }
 
 ---@type benchlua.Shape
 shapes.run = record {
@@ -97,6 +103,9 @@ shapes.run = record {
     cpu = maybe_number,
     error = maybe_text,
     notes = optional(list_of(text)),
+    details = optional(
+      record { allowed = optional(list_of(allowance)), programs = optional(list_of(text)) }
+    ),
   })),
   warnings = optional(list_of(text)),
 }
@@ -124,6 +133,9 @@ shapes.experiment = record {
   machine = record {
     cpus = list_of(integer),
     cores = maybe_integer,
+    topology = optional(
+      record { sockets = cpu_lists, numa = cpu_lists, caches = cpu_lists, cores = cpu_lists }
+    ),
     online = maybe_integer,
     memory = maybe_number,
     quota = maybe_number,

@@ -45,6 +45,7 @@
 ---@field cpus integer[] the allowed ones
 ---@field cores integer? physical cores among them
 ---@field sockets integer?
+---@field topology benchlua.Topology?
 ---@field online integer? CPUs of the whole machine
 ---@field memory integer? bytes
 ---@field quota number? the cgroup's limit, in CPUs
@@ -60,7 +61,6 @@
 ---@field plan benchlua.StoredPlan
 ---@field script benchlua.Script
 ---@field machine benchlua.Machine
----@field on_slurm boolean? its rounds are the tasks of a job array
 
 ---@class benchlua.LoadRecord
 ---@field mode "add"|"hold"
@@ -77,6 +77,7 @@
 ---@field cpu number? seconds
 ---@field error string?
 ---@field notes string[]? what the machine lacks, and the like
+---@field details table? plain data that is no number, such as the CPUs that threads were allowed
 
 ---@alias benchlua.Status "ok"|"failed"|"signaled"|"timeout"|"interrupted"|"not-started"
 
@@ -91,9 +92,9 @@
 ---@field signal integer?
 ---@field error string? why it is not ok, in words
 ---@field elapsed number? seconds of the budget that were spent when it ended
----@field host string? under Slurm
+---@field host string? in a cluster's allocation
 ---@field cpus string? the CPU list it was confined to, if narrower than the machine's allowed ones
----@field remote boolean? the work was handed to Slurm, so the local tree is only a launcher
+---@field remote boolean? the work ran on nodes, so the local tree is only a launcher
 ---@field wall number?
 ---@field user number?
 ---@field sys number?

@@ -4,9 +4,9 @@ local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local interrupts = require "benchlua.base.interrupts"
-local process = require "benchlua.run.process"
+local process = require "benchlua.command.process"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.plan.template"
+local template = require "benchlua.command.template"
 
 local hooks = {}
 

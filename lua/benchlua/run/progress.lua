@@ -3,7 +3,7 @@
 local core = require "benchlua.core"
 local files = require "benchlua.base.files"
 local format = require "benchlua.base.format"
-local point = require "benchlua.base.point"
+local point = require "benchlua.model.point"
 local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -42,43 +42,30 @@ end
 ---@field private done integer
 ---@field private done_here integer by this process, since `began`
 ---@field private began number
----@field private last_end number
 ---@field private drawn number
----@field private params benchlua.Params
 ---@field private failures table<string, true>
----@field private said_first boolean?
 local Progress = {}
 Progress.__index = Progress
 
-function Progress:draw()
+---Says how far the runs are. Nothing is drawn while one goes on, as that would disturb it.
+---@param params benchlua.Params of the run that is about to start
+function Progress:begin(params)
   local now, live = core.now(), screen.is_live
+  if self.done_here == 0 then self.began = now end
   if screen.quiet or now - self.drawn < (live and REDRAW or LOG_LINE) then return end
   self.drawn = now
   local left, exact = self.outlook()
-  local line = ("%s: run %d of %s%d"):format(
-    self.name,
-    self.done + 1,
-    exact and "" or "about ",
-    self.done + math.max(left, 1)
-  )
+  local total = (exact and "" or "about ") .. self.done + math.max(left, 1)
+  local line = ("%s: run %d of %s"):format(self.name, self.done + 1, total)
   if self.done_here > 0 then
-    local seconds = left * (self.last_end - self.began) / self.done_here - (now - self.last_end)
+    local seconds = left * (now - self.began) / self.done_here
     line = ("%s, %s left"):format(line, format.span(math.max(seconds, 1)))
   elseif not live then
     self.drawn = now - LOG_LINE + 1 -- say the time left as soon as it is known
-    if self.said_first then return end
-    self.said_first = true
   end
-  local label = point.label(self.params, self.axes)
+  local label = point.label(params, self.axes)
   line = text.line(label == "" and line or ("%s (%s)"):format(line, label))
   return (live and screen.status or screen.progress)(line)
-end
-
----@param params benchlua.Params of the run that is about to start
-function Progress:begin(params)
-  self.params = params
-  if self.done_here == 0 then self.began = core.now() end
-  self:draw()
 end
 
 ---Shows why a run failed, the first time that its point fails that way.
@@ -100,7 +87,7 @@ end
 ---@param run benchlua.Run
 ---@param stderr string
 function Progress:finish(run, stderr)
-  self.done, self.done_here, self.last_end = self.done + 1, self.done_here + 1, core.now()
+  self.done, self.done_here = self.done + 1, self.done_here + 1
   self:tell_failure(run, "run " .. run.run, stderr)
   progress.tell_warnings(run)
 end

@@ -1,9 +1,7 @@
 -- One run from `prepare` to `conclude`, for experiments and run_test alike.
 
 local background = require "benchlua.run.background"
-local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
-local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local hooks = require "benchlua.run.hooks"
 local interrupts = require "benchlua.base.interrupts"
@@ -11,58 +9,29 @@ local json = require "benchlua.base.json"
 local metrics = require "benchlua.run.metrics"
 local output = require "benchlua.run.output"
 local owned = require "benchlua.base.owned"
-local process = require "benchlua.run.process"
-local screen = require "benchlua.base.screen"
 local session = require "benchlua.collect.session"
 local setting = require "benchlua.plan.setting"
-local shell = require "benchlua.plan.shell"
 local tables = require "benchlua.base.tables"
-local verdict = require "benchlua.run.verdict"
 
 local runner = {}
-
----Counts that tell something only beside the collectors' samples.
-local EVIDENCE = { "minor_faults", "major_faults", "waits", "preemptions" }
-
----The host looks in on a run ever more rarely: each look takes CPU time from it.
-local FIRST_GLANCE, RAREST_GLANCE, RAREST_WHEN_WATCHED = 0.5, 8, 1
-
-local SPANS_NODES = (tonumber(os.getenv "SLURM_JOB_NUM_NODES") or 1) > 1
 
 ---@class benchlua.Trial
 ---@field params benchlua.Params
 ---@field dir string absolute, and made
 ---@field stdout string the file's path
 ---@field stderr string
----@field number integer? in a sweep: the run's number
----@field name string? and its folder, relative to the root
----@field streams benchlua.Output? if they are open already
----@field meanwhile function? to call as soon as the workload is under way
 ---@field rehearsal boolean? a warm-up: no load, collectors or metrics
 
 ---@class benchlua.Runner
 ---@field private plan benchlua.Plan
----@field private on_glance function called now and then while a workload runs
+---@field private workload benchlua.Workload
 ---@field private background benchlua.Background
----@field private supervisor benchlua.Supervisor?
----@field private root integer the supervisor's pid
 ---@field private abandoned table<string, true>
 local Runner = {}
 Runner.__index = Runner
 
----@private
-function Runner:watch(workload, collectors, streams)
-  local gap = FIRST_GLANCE
-  local rarest = (screen.is_live or self.plan.show_output) and RAREST_WHEN_WATCHED or RAREST_GLANCE
-  while not workload:ended() do
-    if interrupts.signal() then return workload:stop() end
-    if not workload:advance(core.now() + gap) then
-      gap = math.min(2 * gap, rarest)
-      if collectors then collectors:watch(workload.report.started) end
-      streams:show()
-      self.on_glance()
-    end
-  end
+local function mark_interrupted(run)
+  run.status, run.error = "interrupted", "interrupted"
 end
 
 ---@private
@@ -83,85 +52,42 @@ function Runner:keep_harvests(run, dir, harvests)
   if next(units) then files.replace(dir .. "/units.json", json.encode(units)) end
 end
 
----@private
-function Runner:start_collectors(trial, cpus)
-  if not self.plan.collectors[1] then return nil end
-  local about = { params = trial.params, pid = self.root, dir = trial.dir }
-  about.grace, about.cpus = self.plan.grace, cpus or core.cpus()
-  return session.start(self.plan.collectors, about, self.abandoned)
-end
-
----@private
-function Runner:open_supervisor()
-  if self.supervisor then return end
-  local supervisor, root = core.supervisor()
-  self.supervisor, self.root = fault.check(supervisor, root), root --[[@as integer]]
-end
-
 local function open_input(path)
   if path then return io.open(path) end
 end
 
 ---@private
 function Runner:measure(run, trial)
-  local plan, place = self.plan, setting.at(self.plan, trial.params)
-  local command = interrupts.exposed(setting.command, plan, trial.params)
-  local streams <close> = trial.streams or output.open(trial, plan.show_output)
-  local stdin <close>, problem = open_input(place.stdin)
+  local plan, workload, measured = self.plan, self.workload, not trial.rehearsal
+  local launch, lanes = setting.at(plan, trial.params), measured and plan.collectors or {}
+  launch.command = interrupts.exposed(setting.command, plan, trial.params)
+  local streams <close> = output.open(trial, plan.show_output)
+  local stdin <close>, problem = open_input(launch.stdin)
   if problem then
     run.error = "cannot read " .. problem
     return
   end
-  self:open_supervisor()
-  local through_srun = shell.runs_srun(command)
-  run.cpus = place.cpus and cpulist.format(place.cpus)
-  run.remote = through_srun or SPANS_NODES or nil -- then the local tree is only a launcher
-  place.env.BENCHLUA_RUN_DIR = trial.dir
+  run.cpus = launch.cpus and cpulist.format(launch.cpus)
+  launch.env.BENCHLUA_RUN_DIR = trial.dir
+  launch.stdin, launch.stdout, launch.stderr = stdin, streams.stdout, streams.stderr
+  launch.announce = lanes[1] ~= nil
+  local scopes = workload:prepare(launch, trial.params)
 
-  local measured = not trial.rehearsal
-  if measured then self.background:settle(trial.params, place.cpus) end
-  local collectors <close> = measured and self:start_collectors(trial, place.cpus)
+  if measured then self.background:settle(trial.params, launch.cpus) end
+  local about = { params = trial.params, dir = trial.dir, grace = plan.grace }
+  local collectors <close> = session.start(lanes, scopes, about, self.abandoned)
   if interrupts.signal() then return end
   if measured then self.background:mark() end
-  local workload <close> = process.start({
-    command = command,
-    shell = plan.shell,
-    env = place.env,
-    cwd = place.cwd,
-    cpus = place.cpus,
-    user = plan.user,
-    stdin = stdin,
-    stdout = streams.stdout,
-    stderr = streams.stderr,
-    timeout = plan.timeout,
-    grace = plan.grace,
-    announce = collectors and true,
-    terminate = through_srun, -- SIGINT only prints its status
-  }, self.supervisor)
-  if trial.meanwhile then trial.meanwhile() end
-  self:watch(workload, collectors, streams)
+  local _ <close> = owned.scope()
+  workload:start()
+  collectors:follow(workload, plan.show_output and function() streams:show() end)
   if measured then self.background:record(run) end
-  local report = workload.report
-  local facts = {
-    started = report.started or core.now(),
-    wall = report.wall,
-    user = report.user,
-    sys = report.sys,
-  }
-  local harvests = collectors and collectors:finish(facts)
-  workload:drain()
-  if not workload:left_clean() then self:close_supervisor() end
-  verdict.record(run, workload, type(command) == "string", plan.accept)
-  if harvests then
-    self:keep_harvests(run, trial.dir, harvests)
-    for _, key in ipairs(EVIDENCE) do
-      run[key] = workload.report[key]
-    end
-  end
+  self:keep_harvests(run, trial.dir, collectors:finish(workload:usage()))
+  workload:finish(run)
   if measured and run.status == "ok" and next(plan.metrics) then
     metrics.extract(plan.metrics, run, trial.dir, { stdout = trial.stdout, stderr = trial.stderr })
     -- Its metrics may be missing, so it has to be measured again.
-    if interrupts.signal() then verdict.interrupted(run) end
+    if interrupts.signal() then mark_interrupted(run) end
   end
 end
 
@@ -184,7 +110,7 @@ function Runner:run(trial)
       ok, problem = pcall(self.measure, self, run, trial)
     end
     if interrupts.signal() and run.status == "not-started" then
-      verdict.interrupted(run)
+      mark_interrupted(run)
     elseif not ok then
       error(problem, 0)
     end
@@ -192,24 +118,26 @@ function Runner:run(trial)
   return run
 end
 
----@private
-function Runner:close_supervisor()
-  if self.supervisor then self.supervisor:close() end
-  self.supervisor = nil
-end
-
 function Runner:close()
-  self:close_supervisor()
+  self.workload:close()
   self.background:close()
 end
 Runner.__close = Runner.close
 
+---@param dir string absolute, and made
+---@param params benchlua.Params
+---@return benchlua.Trial
+function runner.trial(dir, params)
+  return { params = params, dir = dir, stdout = dir .. "/stdout", stderr = dir .. "/stderr" }
+end
+
 ---@param plan benchlua.Plan
----@param on_glance function?
 ---@return benchlua.Runner
-function runner.new(plan, on_glance)
-  local self = { plan = plan, on_glance = on_glance or function() end, abandoned = {} }
-  self.background = background.new(plan.burn)
+function runner.new(plan)
+  local self = { plan = plan, abandoned = {}, background = background.new(plan.burn) }
+  for _, kind in ipairs(plan.workloads) do
+    self.workload = kind.new(plan, self.workload)
+  end
   return setmetatable(self, Runner)
 end
 

@@ -6,7 +6,6 @@ local fields = require "benchlua.plan.fields"
 local files = require "benchlua.base.files"
 local folder = require "benchlua.results.folder"
 local interrupts = require "benchlua.base.interrupts"
-local invocation = require "benchlua.base.invocation"
 local json = require "benchlua.base.json"
 local planning = require "benchlua.plan"
 local progress = require "benchlua.run.progress"
@@ -18,16 +17,18 @@ local values = require "benchlua.base.values"
 
 local single = {}
 
+---@param invocation benchlua.Invocation
 ---@return benchlua.Plan
-function single.plan(command, stats, outfile, outdir, options)
+function single.plan(invocation, command, stats, outfile, outdir, options)
   outfile = fault.within("outfile", values.text, outfile or "output")
-  if outfile:find "/" then fault.raise "outfile: it is a name inside outdir, not a path" end
+  if outfile:find "/" then fault.about("outfile", "it is a name inside outdir, not a path") end
   values.fields(options or {}, fields.OF_A_RUN)
-  local plan = planning.make(tables.merge(options or {}, {
-    name = outfile,
-    command = fault.within("cmd", values.command, command),
-    collectors = stats or {},
-  }))
+  command = fault.within("cmd", values.command, command)
+  local given = { name = outfile, command = command, collectors = stats or {} }
+  local as_written =
+    { script = invocation.script, workloads = invocation.workloads, overrides = {} }
+  local plan =
+    planning.make(tables.merge(options or {}, given), as_written --[[@as benchlua.Invocation]])
   plan.outdir = outdir and fault.within("outdir", values.text, outdir)
   return plan
 end
@@ -62,10 +63,8 @@ local function carry_out(plan)
   progress.tell_warnings(run)
   if run.status == "ok" then return run end
   local command = text.command(plan.command)
-  local lines = tables.append(
-    { ("test_failure: %s: %s"):format(command, run.error) },
-    files.tail(stem .. ".err", 5)
-  )
+  local lines = files.tail(stem .. ".err", 5)
+  table.insert(lines, 1, ("test_failure: %s: %s"):format(command, run.error))
   offer_to_clean(dir)
   fault.fail {
     kind = "test_failure",
@@ -78,8 +77,9 @@ local function carry_out(plan)
 end
 
 ---@param plan benchlua.Plan
+---@param invocation benchlua.Invocation
 ---@return benchlua.Run
-function single.run(plan)
+function single.run(plan, invocation)
   if not invocation.dry_run then return interrupts.deferred(carry_out, plan) end
   screen.print(text.line("run_test: " .. text.command(plan.command --[[@as string]])) .. "\n")
   return { params = {}, status = "not-started", metrics = {}, collectors = {}, warnings = {} }

@@ -5,13 +5,11 @@ local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local hooks = require "benchlua.run.hooks"
 local interrupts = require "benchlua.base.interrupts"
-local machine = require "benchlua.run.machine"
 local owned = require "benchlua.base.owned"
-local point = require "benchlua.base.point"
+local point = require "benchlua.model.point"
 local progress = require "benchlua.run.progress"
 local runner = require "benchlua.run.runner"
 local screen = require "benchlua.base.screen"
-local trials = require "benchlua.run.trials"
 
 local sweep = {}
 
@@ -48,12 +46,15 @@ function Sweep:next()
   end
 end
 
-function Sweep:warm_up(machinery, folders)
+function Sweep:warm_up(machinery)
   for round = 1, self.plan.warmup do
     for _, params in ipairs(self.warmup_points) do
       if interrupts.signal() then return end
       screen.status(("%s: warm-up %d of %d"):format(self.plan.name, round, self.plan.warmup))
-      local trial = folders:rehearsal(params)
+      local trial = runner.trial(self.journal.dir .. "/warmup", params)
+      trial.rehearsal = true
+      if files.is_folder(trial.dir) then files.remove_tree(trial.dir) end -- left by a crash
+      fault.check(self.journal:make_folder(trial.dir))
       self.progress:tell_failure(machinery:run(trial), "warm-up", trial.stderr)
       files.remove_tree(trial.dir)
     end
@@ -70,15 +71,14 @@ local function had_trouble(run, plan)
   return run.status ~= "ok"
 end
 
-function Sweep:measure(machinery, folders, params)
-  local began, host = core.now() - self.elapsed, os.getenv "SLURM_JOB_ID" and machine.host()
-  self.measuring = true
+function Sweep:measure(machinery, params)
+  local began = core.now() - self.elapsed
   while params and not interrupts.signal() do
     self.progress:begin(params)
-    local trial = folders:next(params)
+    local number, name = self.journal:claim()
+    local trial = runner.trial(self.journal.root .. "/" .. name, params)
     local run = machinery:run(trial)
-    folders:learn(run)
-    run.run, run.round, run.dir, run.host = trial.number, self.round, trial.name, host
+    run.run, run.round, run.dir = number, self.round, name
     run.elapsed = not self.plan.runs and math.floor((core.now() - began) * 1000) / 1000 or nil
     -- If the disk was the cause, the run must be done again and not be held against the program.
     if had_trouble(run, self.plan) then self.journal:check_disk() end
@@ -112,12 +112,9 @@ function sweep.run(order)
     if plan.setup then screen.status(plan.name .. ": setup") end
     local failure = hooks.run(plan, "setup", dir)
     if failure and not interrupts.signal() then fault.fail { message = failure } end
-    local machinery <close> = runner.new(plan, function()
-      if self.measuring then self.progress:draw() end
-    end)
-    local folders <close> = trials.new(plan, order.journal)
-    self:warm_up(machinery, folders)
-    self:measure(machinery, folders, first)
+    local machinery <close> = runner.new(plan)
+    self:warm_up(machinery)
+    self:measure(machinery, first)
   end)
 end
 

@@ -6,7 +6,6 @@ local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local interrupts = require "benchlua.base.interrupts"
-local invocation = require "benchlua.base.invocation"
 local merge = require "benchlua.slurm.merge"
 local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"
@@ -20,8 +19,12 @@ local GLANCE, RAREST_QUERY = 1, 30
 local QUERY_FAILURES = 10
 local CANCEL_WAIT = 60
 
+---What experiment.json gains.
+array.MARK = { on_slurm = true }
+
 ---@param plan benchlua.Plan
-function array.check(plan)
+---@param invocation benchlua.Invocation
+function array.check(plan, invocation)
   if not plan.runs then fault.raise "--slurm needs `runs` (or --runs): each round is one task" end
   if plan.axes[1] and plan.axes[1].search then
     fault.raise "--slurm takes no bench.search, whose rounds depend on each other: list the counts"
@@ -38,13 +41,8 @@ function Watch:show()
     running, waiting =
       running + (state == "PENDING" and 0 or 1), waiting + (state == "PENDING" and 1 or 0)
   end
-  local line = ("%s: %d of %d runs; tasks: %d running, %d waiting"):format(
-    self.plan.name,
-    self.merge.done,
-    self.merge.total,
-    running,
-    waiting
-  )
+  local line = "%s: %d of %d runs; tasks: %d running, %d waiting"
+  line = line:format(self.plan.name, self.merge.done, self.merge.total, running, waiting)
   if screen.is_live then return screen.status(line) end
   if running ~= self.shown_running or waiting ~= self.shown_waiting then screen.progress(line) end
   self.shown_running, self.shown_waiting = running, waiting
@@ -62,10 +60,8 @@ end
 
 ---Each round is submitted once: a task that keeps failing must not keep the queue busy.
 function Watch:submit_missing()
-  local rounds = tables.filter(
-    self.merge:missing(),
-    function(round) return not self.active[round] and not self.submitted[round] end
-  )
+  local function is_due(round) return not self.active[round] and not self.submitted[round] end
+  local rounds = tables.filter(self.merge:missing(), is_due)
   if not rounds[1] or interrupts.signal() then return end
   local job = client.submit(self.plan.slurm or {}, self.name, rounds, self.root)
   for _, round in ipairs(rounds) do
@@ -105,13 +101,8 @@ end
 function Watch:explain(missing)
   local log = ("%s/tasks/%d.log"):format(self.root, missing[1])
   local lines = files.tail(log, 5)
-  invocation.failed = true
-  screen.warn(
-    ("the tasks of rounds %s ended early; %s"):format(
-      cpulist.format(missing),
-      lines[1] and "see " .. log or "there is no log: can the nodes reach this folder?"
-    )
-  )
+  local hint = lines[1] and "see " .. log or "there is no log: can the nodes reach this folder?"
+  screen.warn(("the tasks of rounds %s ended early; %s"):format(cpulist.format(missing), hint))
   for _, line in ipairs(lines) do
     screen.say("  | " .. line)
   end
@@ -120,8 +111,9 @@ end
 ---@param plan benchlua.Plan
 ---@param results benchlua.Results
 ---@param journal benchlua.Journal
+---@param invocation benchlua.Invocation
 ---@return benchlua.State
-function array.run(plan, results, journal)
+function array.run(plan, results, journal, invocation)
   local script = results.experiment.script
   local self =
     setmetatable({ plan = plan, root = results.dir, submitted = {}, failures = 0 }, Watch)
@@ -133,7 +125,10 @@ function array.run(plan, results, journal)
   if signal == SIGINT then self:cancel() end
   if signal and signal ~= SIGINT then screen.say "The jobs go on." end
   local missing = self.merge:missing()
-  if missing[1] and not signal then self:explain(missing) end
+  if missing[1] and not signal then
+    invocation.failed = true
+    self:explain(missing)
+  end
   return { ended = not missing[1] and "runs" or nil }
 end
 

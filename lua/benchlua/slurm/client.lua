@@ -3,7 +3,7 @@
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
-local process = require "benchlua.run.process"
+local process = require "benchlua.command.process"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 

@@ -3,7 +3,7 @@
 local files = require "benchlua.base.files"
 local folder = require "benchlua.results.folder"
 local lfs = require "lfs"
-local point = require "benchlua.base.point"
+local point = require "benchlua.model.point"
 local progress = require "benchlua.run.progress"
 local reader = require "benchlua.results.reader"
 local sweep = require "benchlua.run.sweep"
@@ -46,11 +46,8 @@ function Merge:take(run, task_dir)
   if not next(self.numbers) then self:adopt_machine(task_dir) end
   self.journal:append(run)
   self:count(run)
-  self.progress:tell_failure(
-    run,
-    "run " .. run.run,
-    ("%s/%s/stderr"):format(self.results.dir, run.dir)
-  )
+  local stderr = ("%s/%s/stderr"):format(self.results.dir, run.dir)
+  self.progress:tell_failure(run, "run " .. run.run, stderr)
 end
 
 ---Takes in what is new. A line that a task is just writing waits for the next time.

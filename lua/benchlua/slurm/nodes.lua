@@ -5,7 +5,9 @@ local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local interrupts = require "benchlua.base.interrupts"
-local process = require "benchlua.run.process"
+local process = require "benchlua.command.process"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
 local transfer = require "benchlua.base.transfer"
 local wire = require "benchlua.slurm.wire"
 
@@ -13,6 +15,9 @@ local nodes = {}
 
 ---For Slurm to start a step, on top of what the collectors themselves may take.
 local PATIENCE = 60
+
+local SRUN = "srun --overlap --whole --nodes=%d --ntasks=%d --ntasks-per-node=1 --cpu-bind=none "
+  .. "--mpi=none --input=all --job-name=benchlua-collectors"
 
 local Nodes = {}
 Nodes.__index = Nodes
@@ -38,11 +43,8 @@ end
 
 ---Clocks of nodes differ, so the start is told as an age. It is late by srun's delay.
 function Nodes:tell(facts, ended)
-  wire.send(
-    self.socket,
-    "host",
-    { age = core.now() - facts.started, wall = facts.wall, ended = ended }
-  )
+  local age = core.now() - facts.started
+  wire.send(self.socket, "host", { age = age, wall = facts.wall, ended = ended })
 end
 
 function Nodes.watch() end
@@ -53,10 +55,8 @@ function Nodes:harvest()
   self.srun:stop()
   self.socket:close()
   local harvests = {}
-  for node, of_node in pairs(by_node) do
-    for name, harvest in pairs(of_node) do
-      harvests[node .. "/" .. name] = harvest
-    end
+  for _, of_node in pairs(by_node) do
+    harvests = tables.merge(harvests, of_node)
   end
   if not all then
     local said = table.concat(files.tail(self.log, 2), "; ")
@@ -66,48 +66,38 @@ function Nodes:harvest()
   return harvests
 end
 
+---@return integer # of the allocation; 1 outside any
+function nodes.count() return math.tointeger(os.getenv "SLURM_JOB_NUM_NODES") or 1 end
+
+---Slurm's name for this node, where there is one: several nodes can share a host name.
+---@return string?
+function nodes.own_name()
+  return os.getenv "SLURMD_NODENAME"
+    or (files.read "/proc/sys/kernel/hostname" or ""):match "[^\n]+"
+end
+
 ---@param lanes benchlua.Lane[]
 ---@param run table the collectors' `self.run`
 ---@return benchlua.RunningLane
 function nodes.start(lanes, run)
-  local count = math.tointeger(os.getenv "SLURM_JOB_NUM_NODES") or 1
+  local count = nodes.count()
   local near, far = core.socketpair()
   local _ <close> = fault.check(near, far) and far
-  local self = {
-    run = run,
-    count = count,
-    socket = near,
-    receive = wire.receiver(near),
-    log = run.dir .. "/srun.log",
-  }
+  local self = { run = run, count = count, socket = near, receive = wire.receiver(near) }
+  self.log = run.dir .. "/srun.log"
   local log <close> = fault.check(core.open(self.log, "a"))
+  local command = SRUN:format(count, count)
+  local agent = { fault.check(core.realpath "/proc/self/exe"), "slurm-node" }
   self.srun = process.start {
-    command = {
-      "srun",
-      "--overlap",
-      "--whole",
-      "--nodes=" .. count,
-      "--ntasks=" .. count,
-      "--ntasks-per-node=1",
-      "--cpu-bind=none",
-      "--mpi=none",
-      "--input=all",
-      "--job-name=benchlua-collectors",
-      fault.check(core.realpath "/proc/self/exe"),
-      "slurm-node",
-    },
+    command = tables.append(text.split(command, " "), agent),
     stdin = far,
     stdout = far,
     stderr = log,
     grace = run.grace,
     terminate = true,
   }
-  local task = {
-    lanes = transfer.pack(lanes, "collectors"),
-    run = run,
-    path = package.path,
-    cpath = package.cpath,
-  }
+  local task = { run = run, path = package.path, cpath = package.cpath }
+  task.lanes = transfer.pack(lanes, "collectors")
   wire.send(near, "host", task)
   return setmetatable(self, Nodes) --[[@as benchlua.RunningLane]]
 end

@@ -20,13 +20,8 @@ function wire.send(stream, sender, message)
   local bytes = transfer.pack_data(message)
   for from = 1, #bytes, BYTES_PER_LINE do
     local more = from + BYTES_PER_LINE <= #bytes and "+" or "."
-    stream:write(
-      ("\nbenchlua %s %s%s\n"):format(
-        sender,
-        more,
-        bytes:sub(from, from + BYTES_PER_LINE - 1):gsub(".", HEX)
-      )
-    )
+    local hex = bytes:sub(from, from + BYTES_PER_LINE - 1):gsub(".", HEX)
+    stream:write(("\nbenchlua %s %s%s\n"):format(sender, more, hex))
     stream:flush()
   end
 end

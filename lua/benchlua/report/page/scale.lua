@@ -1,6 +1,6 @@
 -- Axes: where a value lies, and round ticks in a unit that suits them.
 
-local format = require "benchlua.base.format"
+local units = require "benchlua.base.units"
 
 local scale = {}
 
@@ -112,19 +112,17 @@ function scale.tick(value)
   return ("%.10g"):format(value + 0.0 == 0 and 0 or value)
 end
 
-local BYTES = { "B", "KiB", "MiB", "GiB", "TiB" }
-
 ---The multiple of a unit in which to show values up to `size`.
 ---@param unit string?
 ---@param size number
 ---@return string? name
 ---@return number factor to multiply values by
 function scale.unit(unit, size)
-  if unit == "s" then return format.time_unit(size) end
+  if unit == "s" then return units.suiting("seconds", size) end
   local rate = unit and (unit:match "^B(/?s?)$" or unit:match "^bytes(/?s?)$")
   if rate ~= "" and rate ~= "/s" then return unit, 1 end
-  local power = scale.clamp(math.floor(math.log(math.max(size, 1), 1024)), 0, #BYTES - 1)
-  return BYTES[power + 1] .. rate, 1024.0 ^ -power
+  local name, factor = units.suiting("bytes", size)
+  return name .. rate, factor
 end
 
 return scale

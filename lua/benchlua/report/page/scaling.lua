@@ -3,7 +3,7 @@
 local chart = require "benchlua.report.page.chart"
 local html = require "benchlua.report.page.html"
 local new_notes = require("benchlua.report.page.notes").new
-local point = require "benchlua.base.point"
+local point = require "benchlua.model.point"
 local scale = require "benchlua.report.page.scale"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"

@@ -2,9 +2,10 @@
 
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
-local point = require "benchlua.base.point"
+local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.thin"
+local units = require "benchlua.base.units"
 local words = require "benchlua.analysis.words"
 
 local view = {}
@@ -37,7 +38,7 @@ local function speller(summary)
   if (MEASURES[summary.objective.name] or {}).unit ~= "s" or most > 100 * least then
     return function(value) return words.value(summary.objective, value) end
   end
-  local unit, per_second = format.time_unit(most)
+  local unit, per_second = units.suiting("seconds", most)
   return function(value) return format.number(value * per_second) .. " " .. unit end
 end
 

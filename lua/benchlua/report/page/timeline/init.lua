@@ -2,7 +2,7 @@
 
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
-local point = require "benchlua.base.point"
+local point = require "benchlua.model.point"
 local run_view = require "benchlua.report.page.timeline.run"
 local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"

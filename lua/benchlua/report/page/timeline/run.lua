@@ -2,11 +2,11 @@
 
 local chart = require "benchlua.report.page.chart"
 local files = require "benchlua.base.files"
-local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.thin"
+local units = require "benchlua.base.units"
 
 local run_view = {}
 
@@ -36,7 +36,7 @@ local function time_axis(run, nodes)
     end
   end
   span = math.max(span, 1e-6)
-  local unit, factor = format.time_unit(span)
+  local unit, factor = units.suiting("seconds", span)
   if span >= 600 then
     unit, factor = "min", 1 / 60
   end

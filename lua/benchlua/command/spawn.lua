@@ -2,7 +2,7 @@
 
 local fault = require "benchlua.base.fault"
 local interrupts = require "benchlua.base.interrupts"
-local process = require "benchlua.run.process"
+local process = require "benchlua.command.process"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
 

@@ -7,26 +7,16 @@ local format = require "benchlua.base.format"
 local interrupts = require "benchlua.base.interrupts"
 local owned = require "benchlua.base.owned"
 local patience = require "benchlua.base.patience"
-local shell = require "benchlua.plan.shell"
+local shell = require "benchlua.command.shell"
 local tables = require "benchlua.base.tables"
 
 local process = {}
 
----@class benchlua.Launch
+---@class benchlua.Launch : benchlua.Conditions
 ---@field command string|string[]
 ---@field shell string[]? in place of /bin/sh
 ---@field env table<string, string>?
 ---@field cwd string?
----@field stdin file*? each stream is /dev/null unless given
----@field stdout file*?
----@field stderr file*?
----@field cpus integer[]?
----@field user benchlua.User?
----@field timeout number?
----@field grace number?
----@field linger boolean?
----@field announce boolean?
----@field terminate boolean?
 
 ---@class benchlua.Outcome
 ---@field status benchlua.Status
@@ -112,9 +102,7 @@ function Process:stop()
 end
 Process.__close = Process.stop
 
-local SIGNAL_NAMES = { "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", [8] = "FPE", [9] = "KILL" }
-SIGNAL_NAMES[11], SIGNAL_NAMES[13], SIGNAL_NAMES[14], SIGNAL_NAMES[15] =
-  "SEGV", "PIPE", "ALRM", "TERM"
+local EACCES = 13
 
 local function start_failure(launch, report)
   local program = type(launch.command) == "table" and launch.command[1]
@@ -127,7 +115,7 @@ local function start_failure(launch, report)
   }
   local cause = report.error
   -- One folder of the PATH that is closed to the user makes every missing program "denied".
-  if report.step == "exec" and cause == "Permission denied" and not program:find "/" then
+  if report.step == "exec" and report.errno == EACCES and not program:find "/" then
     cause = "No such file in the folders of the PATH that it may enter, or permission denied"
   end
   return ("cannot %s: %s"):format(attempts[report.step] or "start a process", cause)
@@ -142,7 +130,7 @@ function Process:verdict()
     return "timeout", "timed out after " .. format.time(self.launch.timeout)
   end
   if report.signal then
-    local name = SIGNAL_NAMES[report.signal]
+    local name = report.signal_name
     return "signaled", "killed by " .. (name and "SIG" .. name or "signal " .. report.signal)
   end
   if not report.exit_code then return "signaled", "its supervisor was killed" end
@@ -162,25 +150,18 @@ function Process:outcome()
   return outcome
 end
 
-local last_script, last_is_one_program
-
 local function argv_of(launch)
   local command = launch.command
   if type(command) == "table" then return command end
   if launch.shell then return tables.append(tables.merge(launch.shell), { "-c", command }) end
-  if command ~= last_script then
-    last_script, last_is_one_program = command, shell.is_one_program(command)
-  end
-  return { "/bin/sh", "-c", last_is_one_program and "exec " .. command or command }
+  return { "/bin/sh", "-c", shell.is_one_program(command) and "exec " .. command or command }
 end
 
 local function variables_of(launch)
   local user = launch.user
-  local identity = user and { HOME = user.home, USER = user.name, LOGNAME = user.name }
+  local identity = user and { HOME = user.home, USER = user.name, LOGNAME = user.name } or {}
   local variables = {}
-  for name, value in
-    pairs(identity and tables.merge(identity, launch.env or {}) or launch.env or {})
-  do
+  for name, value in pairs(tables.merge(identity, launch.env or {})) do
     variables[#variables + 1] = name .. "=" .. value
   end
   return variables

@@ -5,7 +5,4 @@ return {
   runs = 10000000,
   collectors = 64,
   columns = 1000, -- of one collector; also its metrics
-  nesting = 100, -- of a table that is copied to a collector's thread
-  copied_bytes = 64 * 1024 * 1024,
-  cpu_id = 8191,
 }

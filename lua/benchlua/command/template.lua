@@ -1,8 +1,8 @@
 -- Fills {axis} in commands and settings, so that a value reaches the program as that text.
 
 local fault = require "benchlua.base.fault"
-local point = require "benchlua.base.point"
-local shell = require "benchlua.plan.shell"
+local point = require "benchlua.model.point"
+local shell = require "benchlua.command.shell"
 local tables = require "benchlua.base.tables"
 
 local template = {}

@@ -34,13 +34,11 @@ end
 ---@param axes {name: string}[]
 ---@return string
 function point.label(params, axes)
-  return table.concat(
-    tables.map(axes, function(axis)
-      local value = params[axis.name]
-      return value ~= nil and axis.name .. " " .. point.text(value) or nil
-    end),
-    ", "
-  )
+  local function part(axis)
+    local value = params[axis.name]
+    return value ~= nil and axis.name .. " " .. point.text(value) or nil
+  end
+  return table.concat(tables.map(axes, part), ", ")
 end
 
 ---Every combination; the first axis varies fastest.

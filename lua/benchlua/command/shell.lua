@@ -137,12 +137,4 @@ function shell.is_one_program(command)
   return simple
 end
 
----Whether the command hands its work to Slurm.
----@param command any
----@return boolean
-function shell.runs_srun(command)
-  local line = type(command) == "table" and table.concat(command, " ") or tostring(command)
-  return line:find "%f[%w_.-]srun%s" ~= nil
-end
-
 return shell

@@ -1,0 +1,42 @@
+-- The programs that a command runs, as far as its words tell.
+
+local shell = require "benchlua.command.shell"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local programs = {}
+
+---Their first argument that is no option, number or variable is a command too.
+local WRAPPERS = "bash do else env exec if nice nohup numactl sh stdbuf taskset then time timeout {"
+local IS_WRAPPER = tables.set(text.split(WRAPPERS, " "))
+
+local SEPARATOR = "\0"
+
+local function words_of(command)
+  local marked = shell.rewrite(command, function(at, quoting)
+    if quoting == "comment" then return "", 1 end
+    if command:find("^[<>]&", at) then return ">", 2 end
+    if quoting == "bare" and command:find("^[;&|()\n]", at) then return " \0 ", 1 end
+  end)
+  local ok, words = pcall(shell.split, marked)
+  return ok and words or {}
+end
+
+---@param command string|string[]
+---@return string[] # their base names, in order, without wrappers such as `env` and `sh -c`
+function programs.of(command)
+  local words, names, expected = type(command) == "table" and command or words_of(command), {}, true
+  for index, word in ipairs(words) do
+    local name = word:match "[^/]*$"
+    if word == SEPARATOR then
+      expected = true
+    elseif expected and not (IS_WRAPPER[name] or word:find "^[-%d<>#]" or word:find "^[%w_]+=") then
+      local is_script = (words[index - 1] or ""):find "^%-%a*c$"
+      tables.append(names, is_script and programs.of(word) or { name })
+      expected = false
+    end
+  end
+  return names
+end
+
+return programs

@@ -1,0 +1,33 @@
+-- How two machines differ.
+
+local cpulist = require "benchlua.base.cpulist"
+local format = require "benchlua.base.format"
+local point = require "benchlua.model.point"
+local tables = require "benchlua.base.tables"
+
+local machine = {}
+
+local FIELDS = {
+  { "host", "host" },
+  { "cpu_model", "CPU model" },
+  { "cpus", "allowed CPUs", cpulist.format },
+  { "cores", "cores" },
+  { "sockets", "sockets" },
+  { "memory", "memory", format.bytes },
+  { "quota", "CPU quota" },
+  { "governor", "governor" },
+  { "kernel", "kernel" },
+}
+
+---@param old benchlua.Machine
+---@param new benchlua.Machine
+---@return string[] # such as "kernel, from 6.1 to 6.8"
+function machine.differences(old, new)
+  return tables.map(FIELDS, function(field)
+    local function show(value) return value == nil and "none" or (field[3] or point.text)(value) end
+    local was, is = show(old[field[1]]), show(new[field[1]])
+    return was ~= is and ("%s, from %s to %s"):format(field[2], was, is) or nil
+  end)
+end
+
+return machine

@@ -1,0 +1,54 @@
+-- The workload that is a Slurm step: a local command that is only a launcher for work on nodes.
+
+local fault = require "benchlua.base.fault"
+local nodes = require "benchlua.slurm.nodes"
+local programs = require "benchlua.command.programs"
+local tables = require "benchlua.base.tables"
+
+local step = {}
+
+local SPANS_NODES = nodes.count() > 1
+
+local function has_srun(names) return tables.set(names)["srun"] end
+
+local function runs_srun(command)
+  return type(command) ~= "function" and has_srun(programs.of(command))
+end
+
+local function is_for_nodes(collector) return collector.on_each_node end
+
+---The burner is local. On other nodes a load would be recorded that never happened.
+---@param plan benchlua.Plan
+---@param invocation benchlua.Invocation
+function step.check(plan, invocation)
+  local spans = SPANS_NODES or not invocation.rounds_are_jobs and runs_srun(plan.command)
+  if plan.elsewhere then spans = (plan.slurm and plan.slurm.nodes or 1) > 1 end
+  if spans and (plan.sweep.load or plan.burn) then
+    fault.about("load", "it would act on this node only, and the work may run on others")
+  end
+end
+
+---@param inner benchlua.Workload
+---@return benchlua.Workload
+function step.new(_, inner)
+  local workload, through_srun = setmetatable({}, { __index = inner }), nil
+
+  function workload:prepare(launch, params)
+    through_srun = runs_srun(launch.command)
+    launch.terminate = through_srun -- SIGINT only prints its status
+    local scopes = inner.prepare(self, launch, params)
+    scopes[1].takes = function(collector) return not is_for_nodes(collector) end
+    return tables.append(scopes, { { run = {}, takes = is_for_nodes, relay = nodes.start } })
+  end
+
+  function workload:finish(run)
+    inner.finish(self, run)
+    local seen = run.collectors.threads and run.collectors.threads.details or {}
+    run.remote = through_srun or SPANS_NODES or has_srun(seen.programs or {})
+    run.host = os.getenv "SLURM_JOB_ID" and nodes.own_name()
+  end
+
+  return workload
+end
+
+return step

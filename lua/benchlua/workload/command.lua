@@ -1,0 +1,92 @@
+-- The workload that is a command on this machine: its processes are the supervisor's tree.
+
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local interrupts = require "benchlua.base.interrupts"
+local process = require "benchlua.command.process"
+local text = require "benchlua.base.text"
+
+local Command = {}
+Command.__index = Command
+
+local TOO_SHORT_FOR_A_SHELL = 0.01
+local SIGTERM = 15
+
+---A signal to everyone, as at a shutdown, may reach the workload a moment before benchlua.
+local SIGNAL_LAG = 0.2
+
+---Counts that tell something only beside the collectors' samples.
+local EVIDENCE = { "minor_faults", "major_faults", "waits", "preemptions" }
+
+local WARNINGS = {
+  leftovers = "the command left processes running, which were stopped; their time is not in `wall`",
+  shell = "the command takes under 10 ms, and the shell's start-up is part of that: "
+    .. "give it as a list (or -N) to run it without one",
+}
+
+function Command:prepare(launch)
+  if not self.supervisor then
+    local supervisor, root = core.supervisor()
+    self.supervisor, self.root = fault.check(supervisor, root), root
+  end
+  self.launch = launch
+  return { { run = { pid = self.root, cpus = launch.cpus or core.cpus() } } }
+end
+
+function Command:start() self.process = process.start(self.launch, self.supervisor) end
+
+function Command:wait(deadline)
+  self.process:advance(deadline)
+  return self.process:ended()
+end
+
+function Command:stop() self.process:stop() end
+
+function Command:usage()
+  local report = self.process.report
+  return { started = report.started, wall = report.wall, user = report.user, sys = report.sys }
+end
+
+local function settle_status(run, report, accept)
+  if run.status == "failed" and accept and (accept == "any" or accept[run.exit_code]) then
+    run.status, run.error = "ok", nil
+  end
+  if report.stopped or run.signal == SIGTERM then interrupts.pause(SIGNAL_LAG) end
+  if interrupts.signal() and (report.stopped or run.status ~= "ok") then
+    run.status, run.error = "interrupted", "interrupted"
+  elseif report.stopped and run.status == "ok" then
+    run.status, run.error = "signaled", "stopped from outside"
+  end
+end
+
+function Command:finish(run)
+  self.process:drain()
+  if not self.process:left_clean() then self:close() end
+  local report = self.process.report
+  for key, value in pairs(self.process:outcome()) do
+    run[key] = value
+  end
+  for _, key in ipairs(next(run.collectors) and EVIDENCE or {}) do
+    run[key] = report[key]
+  end
+  settle_status(run, report, self.accept)
+  if (report.leftovers or 0) > 0 and not report.stopped and not report.timed_out then
+    table.insert(run.warnings, WARNINGS.leftovers)
+  end
+  if (report.survivors or 0) > 0 then
+    local survivors = text.count(report.survivors, "process", "processes")
+    table.insert(run.warnings, survivors .. " did not end even by SIGKILL")
+  end
+  local through_shell = type(self.launch.command) == "string"
+  if through_shell and run.status == "ok" and run.wall < TOO_SHORT_FOR_A_SHELL then
+    table.insert(run.warnings, WARNINGS.shell)
+  end
+end
+
+function Command:close()
+  if self.supervisor then self.supervisor:close() end
+  self.supervisor = nil
+end
+
+---@type benchlua.WorkloadKind
+return { new = function(plan) return setmetatable({ accept = plan.accept }, Command) end }

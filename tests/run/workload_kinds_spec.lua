@@ -1,0 +1,78 @@
+local bench = require "benchlua"
+local core = require "benchlua.core"
+local planning = require "benchlua.plan"
+local programs = require "benchlua.command.programs"
+local runner = require "benchlua.run.runner"
+local sandbox = require "tests.support.sandbox"
+local tables = require "benchlua.base.tables"
+
+local COMMAND = require "benchlua.workload.command"
+
+local function run_once(kinds, command)
+  local box = sandbox.new()
+  local invocation = { script = { name = "x.lua" }, overrides = {}, workloads = kinds }
+  local given =
+    { command = command, collectors = { bench.collector("threads", { interval = 0.02 }) } }
+  local machinery <close> = runner.new(planning.make(given, invocation))
+  return machinery:run(runner.trial(box.dir, {})), box
+end
+
+local function scope_of(pid, name)
+  local function find()
+    return function() return core.pids(pid) end
+  end
+  return { name = name, run = { find = find, cpus = core.cpus() } }
+end
+
+describe("a new kind of workload needs nothing of run/ or collect/:", function()
+  it("a second side beside the command, as a server is", function()
+    local server <close> = bench.spawn { "sleep", "600" }
+    local function new(_, inner)
+      local function prepare(self, ...)
+        return tables.append(inner.prepare(self, ...), { scope_of(server.pid, "server") })
+      end
+      return setmetatable({ prepare = prepare }, { __index = inner })
+    end
+    local run, box = run_once(
+      { COMMAND, { new = new } },
+      { "timeout", "0.2", "tail", "-f", "/dev/null" }
+    )
+    assert.same({ "sleep" }, run.collectors["server/threads"].details.programs)
+    assert.is_true(tables.set(run.collectors.threads.details.programs).tail)
+    assert.is_nil(tables.set(run.collectors.threads.details.programs).sleep)
+    assert.equal(1, run.metrics["server/threads.count"])
+    assert.is_true(box:exists "server/threads.csv")
+  end)
+
+  it("a process that runs already, and is not stopped", function()
+    local other <close> = bench.spawn { "sleep", "600" }
+    local watched = { stop = function() end, close = function() end }
+    function watched.prepare() return { scope_of(other.pid) } end
+    function watched:start() self.started = core.now() end
+    function watched:wait() return core.sleep_until(self.started + 0.2) end
+    function watched:usage() return { started = self.started, wall = 0.2 } end
+    function watched.finish(_, run) run.status = "ok" end
+    local run = run_once({ { new = function() return watched end } }, "unused")
+    assert.equal("ok", run.status)
+    assert.same({ "sleep" }, run.collectors.threads.details.programs)
+    assert.is_true(other:alive())
+  end)
+end)
+
+describe("the programs of a command", function()
+  for command, expected in pairs {
+    ["srun -n2 ./a"] = { "srun" },
+    ["grep srun log; sleep 0.4"] = { "grep", "sleep" },
+    ["OMP_NUM_THREADS=4 env -i A=b timeout 10 /usr/bin/srun a"] = { "srun" },
+    ["cd x && sh -c 'a | srun b' 2>&1 # srun; c"] = { "cd", "a", "srun" },
+    ["echo 'a; srun b'"] = { "echo" },
+    ["'/my tools/solver' in"] = { "solver" },
+  } do
+    it(command, function() assert.same(expected, programs.of(command)) end)
+  end
+
+  it(
+    "are the first word of a list",
+    function() assert.same({ "srun" }, programs.of { "nice", "srun", "a; b" }) end
+  )
+end)
