@@ -15,15 +15,15 @@ CFLAGS ?= -O2 -g
 LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4)
 LUA_LIBS ?= -Wl,-Bstatic $(shell pkg-config --libs lua5.4) -Wl,-Bdynamic
 
-LIBRARIES = hwloc
+LIBRARIES = hwloc libdw
 LIBRARY_CFLAGS ?= $(shell pkg-config --cflags $(LIBRARIES))
 LIBRARY_LIBS ?= $(shell pkg-config --libs $(LIBRARIES))
 
 # Apart from CFLAGS, which luarocks and packagers replace.
 C_DIALECT = -std=c11 -D_GNU_SOURCE -pthread -Wall -Wextra $(WERROR)
 
-CORE := $(wildcard core/*.c core/bind/*.c)
-HEADERS := $(wildcard core/*.h core/bind/*.h)
+CORE := $(wildcard core/*.c core/*/*.c)
+HEADERS := $(wildcard core/*.h core/*/*.h)
 EMBEDDED := $(sort $(shell find lua collectors -type f))
 WORKLOAD_SOURCES := $(wildcard tests/workloads/*.c)
 WORKLOADS := $(WORKLOAD_SOURCES:tests/%.c=$(BUILD)/%)
@@ -38,7 +38,7 @@ all: $(BUILD)/benchlua
 # -E lets C modules such as lfs find Lua in the executable.
 # -z now keeps the dynamic loader out of the supervisor, whose size is the floor of max_rss.
 $(BUILD)/benchlua: $(CORE:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
-	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -pthread -Wl,-E,-z,now -o $@ $^ $(LUA_LIBS) $(LIBRARY_LIBS) -lm
+	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -pthread -Wl,-E,-z,now -o $@ $^ $(LUA_LIBS) $(LIBRARY_LIBS) -lm -ldl -lrt
 
 $(BUILD)/core/%.o: core/%.c $(HEADERS) | $(AFTER_DEPS)
 	@mkdir -p $(@D)

@@ -3,7 +3,7 @@
 set -eu
 
 build="gcc libc6-dev pkg-config lua5.4 liblua5.4-dev lua-filesystem lua-argparse lua-dkjson
-  libhwloc-dev"
+  libhwloc-dev libdw-dev"
 tests="lua-busted xz-utils procps util-linux sysstat openmpi-bin libopenmpi-dev luarocks zip unzip
   git man-db locales"
 wanted=$build

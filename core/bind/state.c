@@ -55,6 +55,7 @@ static int state_open_core(lua_State *L) {
   bind_files(L);
   bind_interrupt(L);
   bind_process(L);
+  bind_sampler(L);
   bind_scan(L);
   bind_shell(L);
   bind_system(L);

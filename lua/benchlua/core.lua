@@ -275,4 +275,55 @@ function core.socketpair() end
 ---@return string|false|nil # what has arrived; false if nothing has, nil at the end
 function core.receive(file, deadline) end
 
+---@class benchlua.CoreSampler
+local Sampler = {}
+
+---Has the threads caught at `time`, and returns at once.
+---@param tasks userdata[] from `sampler_task`
+---@param time number
+---@return boolean?, string?
+function Sampler:order(tasks, time) end
+
+---Whether the order is complete, but for threads that blocked before they could stop.
+---@return boolean
+function Sampler:ready() end
+
+---Unwinds one thread of the order. "same" is in the wait that it was in, "late" has not stopped yet,
+---and "held" is still in the hands of an earlier order.
+---@param index integer
+---@param space userdata its process's, from `sampler_space`
+---@return "running"|"blocked"|"same"|"gone"|"late"|"held" seen
+---@return table? snapshot for the first two; its `sites` are 4-byte ids, innermost first
+function Sampler:snapshot(index, space) end
+
+---@param site integer
+---@return table # its file, address and symbol; and as a list its functions, outermost first
+function Sampler:describe(site) end
+
+---@return number seconds that its own threads have used
+function Sampler:cpu_time() end
+
+function Sampler:close() end
+
+---Without `stacks` it sees only states, and calls no ptrace. docs/stacks.md has `finish_calls`.
+---@param options {stacks: boolean?, finish_calls: boolean?}
+---@return benchlua.CoreSampler
+function core.sampler(options) end
+
+---@param pid integer
+---@param tid integer
+---@param keep_files boolean? in /proc, which makes a snapshot cheaper
+---@return any task with `close`; nil if the thread is gone
+function core.sampler_task(pid, tid, keep_files) end
+
+---@return any space with `close`: what is known of one process's mappings
+function core.sampler_space() end
+
+---@return ("processor"|"seccomp")? # what bars all stacks
+function core.sampler_obstacle() end
+
+---@param symbol string
+---@return string? # nil unless it is C++, and libstdc++ is installed
+function core.demangle(symbol) end
+
 return core

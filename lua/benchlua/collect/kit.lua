@@ -25,6 +25,19 @@ kit.proc = {
 ---@return integer[]
 function kit.tids(pid) return tables.map(files.list("/proc/" .. pid .. "/task"), math.tointeger) end
 
+---Samples the stacks of other processes' threads. See docs/stacks.md.
+---@param options {finish_calls: boolean?}?
+---@return benchlua.Sampler
+function kit.sampler(options) return require("benchlua.collect.stacks.sampler").new(options) end
+
+---Writes a sampler's moments to STEM.jsonl and STEM.folded.
+---@param sampler benchlua.Sampler
+---@param stem string
+---@return benchlua.Profile
+function kit.profile(sampler, stem)
+  return require("benchlua.collect.stacks.profile").new(sampler, stem)
+end
+
 ---Declares a collector's `columns` and `units` at once.
 ---@param groups string[][] each a unit, and then the columns that have it
 ---@return string[] columns

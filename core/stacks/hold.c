@@ -1,0 +1,160 @@
+#include "hold.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "../clock.h"
+#include "resume.h"
+
+#define OWN_TRACEES (__WALL | __WNOTHREAD)
+#define UNBLOCK_INTERVAL (10 * MILLISECOND)
+
+static _Thread_local struct snapshot *volatile own_snapshots;
+
+/* A traced thread's end is complete only once the tracer has taken it. An exec waits for that,
+ * with a lock that PTRACE_SEIZE and /proc need. So a timer breaks into those calls, for this. */
+static void hold_pass_on_exits(int number) {
+  (void)number;
+  int saved = errno;
+  for (struct snapshot *each = own_snapshots; each; each = each->next) {
+    siginfo_t child = {0};
+    if (!each->interrupted) continue;
+    waitid(P_PID, each->task->tid, &child, WEXITED | WNOHANG | WNOWAIT | OWN_TRACEES);
+    if (child.si_pid && child.si_code != CLD_TRAPPED) waitpid(child.si_pid, NULL, OWN_TRACEES);
+  }
+  errno = saved;
+}
+
+bool hold_open(struct holder *holder) {
+  struct sigaction action = {.sa_handler = hold_pass_on_exits};
+  sigaction(HOLD_SIGNAL, &action, NULL);
+  sigset_t own;
+  sigemptyset(&own);
+  sigaddset(&own, HOLD_SIGNAL);
+  pthread_sigmask(SIG_UNBLOCK, &own, NULL);
+  struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = HOLD_SIGNAL};
+  event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
+  return timer_create(CLOCK_MONOTONIC, &event, &holder->timer) == 0;
+}
+
+void hold_close(struct holder *holder) { timer_delete(holder->timer); }
+
+static void hold_set_timer(struct holder *holder, int64_t interval) {
+  struct itimerspec times = {clock_timespec(interval), clock_timespec(interval)};
+  timer_settime(holder->timer, 0, &times, NULL);
+}
+
+static bool hold_interrupt(struct snapshot *snapshot) {
+  struct task *task = snapshot->task;
+  if (atomic_exchange(&task->held, true)) {
+    snapshot->seen = SEEN_HELD;
+    return false;
+  }
+  if (ptrace(PTRACE_SEIZE, task->tid, 0, PTRACE_O_TRACESYSGOOD) == 0) {
+    ptrace(PTRACE_INTERRUPT, task->tid, 0, 0);
+    return snapshot->interrupted = true;
+  }
+  int error = errno;
+  task->held = false;
+  if (task_stat(task, &snapshot->stat)) { /* one that has just ended is refused too */
+    snapshot->error = error;
+  } else {
+    snapshot->seen = SEEN_GONE;
+  }
+  return false;
+}
+
+static void hold_forget(struct snapshot *snapshot) {
+  if (!snapshot || !snapshot->interrupted) return;
+  if (!snapshot->done) snapshot->seen = SEEN_GONE;
+  snapshot->interrupted = false;
+  snapshot->task->held = false;
+  snapshot->done = true;
+}
+
+/* `snapshot` is NULL for a thread that took its leader's id in an exec. */
+static void hold_serve(struct holder *holder, struct snapshot *snapshot, pid_t tid, int stop,
+                       struct transfer **transfers) {
+  struct registers registers;
+  struct system_call call;
+  if (arch_read(tid, &registers, &call)) {
+    bool first = snapshot && !snapshot->done;
+    if (first) {
+      snapshot->registers = registers;
+      snapshot->call = call.foreign ? -1 : call.number;
+      if (registers.known) task_copy_stack(snapshot);
+      snapshot->done = true;
+    }
+    bool may_finish = first && holder->options.finish_calls && !holder->leaving;
+    if (resume_call(transfers, tid, stop, &call, registers.values[REGISTER_PC], may_finish)) return;
+  }
+  long signal =
+      stop < NSIG ? stop : 0; /* one that was on its way; a group stop resumes by itself */
+  ptrace(PTRACE_DETACH, tid, 0, signal);
+  hold_forget(snapshot);
+}
+
+/* Stops are looked at and never taken: the kernel then still delivers a signal if we are killed. */
+static void hold_release_all(struct holder *holder, struct snapshot *first) {
+  struct transfer *transfers = NULL;
+  for (;;) {
+    siginfo_t child;
+    if (holder->leaving) resume_break_off(transfers);
+    if (waitid(P_ALL, 0, &child, WEXITED | WSTOPPED | WNOWAIT | OWN_TRACEES)) {
+      if (errno == EINTR) continue;
+      break;
+    }
+    struct snapshot *snapshot = first;
+    while (snapshot && !(snapshot->interrupted && snapshot->task->tid == child.si_pid)) {
+      snapshot = snapshot->next;
+    }
+    if (child.si_code == CLD_TRAPPED) {
+      hold_serve(holder, snapshot, child.si_pid, child.si_status, &transfers);
+    } else {
+      waitpid(child.si_pid, NULL, WNOHANG | OWN_TRACEES);
+      hold_forget(snapshot);
+    }
+  }
+  resume_free(transfers);
+  for (struct snapshot *each = first; each; each = each->next) hold_forget(each);
+}
+
+void hold_all(struct holder *holder, struct snapshot *first) {
+  int held = 0;
+  bool timed = false;
+  for (struct snapshot *each = first; each; each = each->next) {
+    task_look(each, holder->options.stacks);
+    bool wanted = each->seen == SEEN_RUNNING && holder->options.stacks;
+    if (held && !timed && each->seen != SEEN_SAME) {
+      hold_set_timer(holder, UNBLOCK_INTERVAL);
+      timed = true;
+    }
+    if (wanted && hold_interrupt(each)) {
+      held++;
+    } else {
+      each->done = true;
+    }
+  }
+  if (timed) hold_set_timer(holder, 0);
+  if (held) hold_release_all(holder, first);
+}
+
+bool hold_is_filtered(void) {
+  if (prctl(PR_GET_SECCOMP) <= 0) return false;
+  pid_t child = fork();
+  if (child == 0) {
+    char byte = 0, copy;
+    prctl(PR_SET_DUMPABLE, 0);
+    bool traces = ptrace(PTRACE_SEIZE, 0, 0, 0) && errno == ESRCH;
+    _exit(traces && task_read_memory(getpid(), (uintptr_t)&byte, &copy, 1) == 1 ? 0 : 1);
+  }
+  int status = 0;
+  if (child > 0) TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  return status != 0;
+}

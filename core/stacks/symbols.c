@@ -1,0 +1,148 @@
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include "array.h"
+#include "names.h"
+
+/* The demangler recurses, and a name is anybody's text. */
+enum { LONGEST_MANGLED = 2048 };
+
+struct symbol {
+  uint64_t start, size;
+  const char *name;
+  bool local;
+};
+
+struct symbols {
+  struct symbol *functions, *slots; /* the slots are those of the GOT */
+  size_t function_count, slot_count;
+};
+
+/* Of several names for one address, the one that a programmer writes comes last. */
+static int symbols_compare(const void *first, const void *second) {
+  const struct symbol *a = first, *b = second;
+  if (a->start != b->start) return a->start < b->start ? -1 : 1;
+  int order = b->local - a->local;
+  if (!order) order = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
+  if (!order) order = (int)strcspn(b->name, "@") - (int)strcspn(a->name, "@");
+  return order ? order : strcmp(b->name, a->name);
+}
+
+static void symbols_add(struct symbol **list, size_t *count, struct symbol symbol) {
+  if (symbol.name && *symbol.name && array_grow(list, *count, sizeof symbol)) {
+    (*list)[(*count)++] = symbol;
+  }
+}
+
+static void symbols_add_functions(struct symbols *symbols, Elf *elf, Elf_Data *data, size_t names) {
+  GElf_Sym entry;
+  for (int i = 0; gelf_getsym(data, i, &entry); i++) {
+    if (GELF_ST_TYPE(entry.st_info) != STT_FUNC) continue;
+    if (entry.st_shndx == SHN_UNDEF || entry.st_size == 0) continue;
+    symbols_add(
+        &symbols->functions, &symbols->function_count,
+        (struct symbol){entry.st_value, entry.st_size, elf_strptr(elf, names, entry.st_name),
+                        GELF_ST_BIND(entry.st_info) == STB_LOCAL});
+  }
+}
+
+static void symbols_add_slots(struct symbols *symbols, Elf *elf, Elf_Data *data, size_t link) {
+  GElf_Shdr header;
+  GElf_Rela slot;
+  GElf_Sym entry;
+  Elf_Scn *table = elf_getscn(elf, link);
+  Elf_Data *entries = table && gelf_getshdr(table, &header) ? elf_getdata(table, NULL) : NULL;
+  for (int i = 0; entries && gelf_getrela(data, i, &slot); i++) {
+    uint64_t type = GELF_R_TYPE(slot.r_info);
+    if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) continue;
+    if (!gelf_getsym(entries, (int)GELF_R_SYM(slot.r_info), &entry)) continue;
+    symbols_add(
+        &symbols->slots, &symbols->slot_count,
+        (struct symbol){slot.r_offset, 1, elf_strptr(elf, header.sh_link, entry.st_name), 0});
+  }
+}
+
+static void symbols_read(struct symbols *symbols, Elf *elf) {
+  for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header)) continue;
+    if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) {
+      symbols_add_functions(symbols, elf, elf_getdata(section, NULL), header.sh_link);
+    } else if (header.sh_type == SHT_RELA) {
+      symbols_add_slots(symbols, elf, elf_getdata(section, NULL), header.sh_link);
+    }
+  }
+}
+
+static struct symbols *symbols_of(struct binary *binary) {
+  if (binary->symbols) return binary->symbols;
+  struct symbols *symbols = binary->symbols = calloc(1, sizeof *symbols);
+  if (!symbols) return NULL;
+  symbols_read(symbols, binary->elf);
+  if (!binary_section(binary->elf, ".symtab")) symbols_read(symbols, binary_debug_file(binary));
+  size_t size = sizeof(struct symbol);
+  if (symbols->functions) qsort(symbols->functions, symbols->function_count, size, symbols_compare);
+  if (symbols->slots) qsort(symbols->slots, symbols->slot_count, size, symbols_compare);
+  return symbols;
+}
+
+static const struct symbol *symbols_find(const struct symbol *list, size_t count,
+                                         uint64_t address) {
+  size_t low = 0, high = count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (list[middle].start <= address) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low > 0 && address - list[low - 1].start < list[low - 1].size ? &list[low - 1] : NULL;
+}
+
+const char *symbols_function(struct binary *binary, uint64_t address, uint64_t *start) {
+  const struct symbols *symbols = symbols_of(binary);
+  const struct symbol *found =
+      symbols ? symbols_find(symbols->functions, symbols->function_count, address) : NULL;
+  if (found) *start = found->start;
+  return found ? found->name : NULL;
+}
+
+const char *symbols_target(struct binary *binary, struct jump call) {
+  if (call.kind == JUMP_DIRECT) {
+    uint64_t start;
+    const char *name = symbols_function(binary, call.target, &start);
+    if (name) return start == call.target ? name : NULL;
+    struct code code;
+    binary_read_code(binary, call.target, &code);
+    call = arch_stub_at(&code);
+  }
+  const struct symbols *symbols = call.kind == JUMP_BY_SLOT ? symbols_of(binary) : NULL;
+  const struct symbol *slot =
+      symbols ? symbols_find(symbols->slots, symbols->slot_count, call.target) : NULL;
+  return slot ? slot->name : NULL;
+}
+
+static char *(*demangler)(const char *name, char *buffer, size_t *size, int *status);
+
+/* Not linked: every supervisor would carry it, and so would every command's peak memory. */
+static void symbols_load_demangler(void) {
+  void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
+  void *function = library ? dlsym(library, "__cxa_demangle") : NULL;
+  memcpy(&demangler, &function, sizeof function);
+}
+
+char *symbols_demangle(const char *name) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (strncmp(name, "_Z", 2) != 0 || strlen(name) > LONGEST_MANGLED) return NULL;
+  pthread_once(&once, symbols_load_demangler);
+  int status;
+  return demangler ? demangler(name, NULL, NULL, &status) : NULL;
+}
+
+void symbols_free(struct symbols *symbols) {
+  if (!symbols) return;
+  free(symbols->functions);
+  free(symbols->slots);
+  free(symbols);
+}

@@ -1,0 +1,168 @@
+#include "task.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { FIRST_COPY = 64 << 10, LARGEST_COPY = 1 << 20, ANOTHER_STACK = 8 << 20 };
+
+/* After so many snapshots in one wait, only the cheapest file is read. That one does not show a
+ * thread that has been woken and still queues. */
+enum { DORMANT = 4 };
+
+enum { LOOKS = 3 };
+
+static int task_open_file(const struct task *task, enum task_file file) {
+  static const char *const names[] = {"stat", "schedstat", "syscall", "wchan"};
+  char path[64];
+  snprintf(path, sizeof path, "/proc/%d/task/%d/%s", task->pid, task->tid, names[file]);
+  return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static bool task_read(const struct task *task, enum task_file file, char *text, size_t size) {
+  int fd = task->files[file] >= 0 ? task->files[file] : task_open_file(task, file);
+  ssize_t length = fd < 0 ? -1 : pread(fd, text, size - 1, 0);
+  int error = errno;
+  if (fd >= 0 && fd != task->files[file]) close(fd);
+  text[length > 0 ? length : 0] = '\0';
+  errno = error;
+  return length > 0;
+}
+
+bool task_stat(const struct task *task, struct task_stat *stat) {
+  enum { STATE = 3, BORN = 22, CODE_START = 26, STACK_START = 28, CPU = 39 }; /* as in proc(5) */
+  char text[1024];
+  if (!task_read(task, TASK_STAT, text, sizeof text)) return false;
+  char *name = strchr(text, '('), *at = strrchr(text, ')');
+  if (!name || !at || !at[1]) return false;
+  *at = '\0';
+  *stat = (struct task_stat){.state = at[2]};
+  memccpy(stat->name, name + 1, '\0', sizeof stat->name - 1);
+  at++;
+  for (int field = STATE; at && field <= CPU; field++, at = strchr(at + 1, ' ')) {
+    if (field == BORN) stat->born = strtoull(at, NULL, 10);
+    if (field == CPU) stat->cpu = (int)strtol(at, NULL, 10);
+    if (field >= CODE_START && field <= STACK_START) {
+      stat->program = stat->program * 1000003 + strtoull(at, NULL, 10);
+    }
+  }
+  return stat->state != 'Z' && stat->state != 'X' && (!task->born || stat->born == task->born);
+}
+
+struct task *task_open(pid_t pid, pid_t tid, bool keep_files) {
+  struct task *task = calloc(1, sizeof *task);
+  if (!task) return NULL;
+  task->owners = 1;
+  task->pid = pid;
+  task->tid = tid;
+  for (int file = 0; file < TASK_FILES; file++) {
+    task->files[file] = keep_files ? task_open_file(task, file) : -1;
+  }
+  struct task_stat stat;
+  if (!task_stat(task, &stat)) {
+    task_release(task);
+    return NULL;
+  }
+  task->born = stat.born;
+  task->history.cpu = stat.cpu;
+  return task;
+}
+
+void task_release(struct task *task) {
+  if (!task || atomic_fetch_sub(&task->owners, 1) > 1) return;
+  for (int file = 0; file < TASK_FILES; file++) {
+    if (task->files[file] >= 0) close(task->files[file]);
+  }
+  free(task);
+}
+
+ssize_t task_read_memory(pid_t tid, uint64_t address, void *buffer, size_t size) {
+  struct iovec local = {buffer, size};
+  struct iovec remote = {(void *)address, size}; /* NOLINT(performance-no-int-to-ptr) */
+  return process_vm_readv(tid, &local, 1, &remote, 1, 0);
+}
+
+/* From below the stack pointer, as an epilogue's unwinding rules still point there. */
+void task_copy_stack(struct snapshot *snapshot) {
+  uint64_t pointer = snapshot->registers.values[REGISTER_STACK];
+  uint64_t start = pointer - RED_ZONE, size = snapshot->history.top - start;
+  if (snapshot->history.top <= pointer || size > ANOTHER_STACK) size = FIRST_COPY;
+  if (size > LARGEST_COPY) size = LARGEST_COPY;
+  free(snapshot->stack);
+  snapshot->stack = malloc(size);
+  if (!snapshot->stack) return;
+  ssize_t copied = task_read_memory(snapshot->task->tid, start, snapshot->stack, size);
+  if (copied < 0 && errno == EFAULT) {
+    start = pointer;
+    copied = task_read_memory(snapshot->task->tid, start, snapshot->stack, size - RED_ZONE);
+  }
+  if (copied < 0 && errno != EFAULT && errno != ESRCH) snapshot->error = errno;
+  snapshot->stack_start = start;
+  snapshot->stack_size = copied > 0 ? copied : 0;
+}
+
+/* Its time on a CPU and the times that it got one, of which neither ever falls. */
+static uint64_t task_ran(const struct task *task) {
+  char text[96];
+  if (!task_read(task, TASK_SCHEDSTAT, text, sizeof text)) return 0;
+  const char *last = strrchr(text, ' ');
+  return last ? strtoull(text, NULL, 10) + strtoull(last, NULL, 10) : 0;
+}
+
+/* The text is "NUMBER ARGUMENTS... SP PC", with -1 and no arguments in a page fault. */
+static void task_parse_syscall(struct snapshot *snapshot) {
+  const char *text = snapshot->syscall, *pc = strrchr(text, ' ');
+  const char *sp = pc ? memrchr(text, ' ', pc - text) : NULL;
+  if (!sp) return;
+  snapshot->call = strtol(text, NULL, 10);
+  registers_set(&snapshot->registers, REGISTER_STACK, strtoull(sp, NULL, 16));
+  registers_set(&snapshot->registers, REGISTER_PC, strtoull(pc, NULL, 16));
+}
+
+/* Returns false if the thread ran meanwhile, and may have changed its stack under the copy. */
+static bool task_copy_blocked(struct snapshot *snapshot, uint64_t ran, bool with_stack) {
+  const struct task *task = snapshot->task;
+  char *text = snapshot->syscall, again[sizeof snapshot->syscall];
+  task_read(task, TASK_WCHAN, snapshot->wchan, sizeof snapshot->wchan);
+  if (!task_read(task, TASK_SYSCALL, text, sizeof again)) {
+    if (errno == EPERM || errno == EACCES) snapshot->error = errno;
+    return snapshot->error != 0;
+  }
+  if (text[0] == 'r') return false; /* "running" */
+  if (!with_stack) return true;
+  task_parse_syscall(snapshot);
+  if (snapshot->registers.known) task_copy_stack(snapshot);
+  if (ran) return task_ran(task) == ran;
+  return task_read(task, TASK_SYSCALL, again, sizeof again) && strcmp(text, again) == 0;
+}
+
+void task_look(struct snapshot *snapshot, bool with_stack) {
+  const struct task *task = snapshot->task;
+  struct task_history *history = &snapshot->history;
+  int blocked = history->ran ? history->blocked : 0;
+  snapshot->seen = SEEN_SAME;
+  history->blocked++;
+  if (blocked >= DORMANT && task_ran(task) == history->ran) return;
+  for (int look = 0; look < LOOKS; look++) {
+    bool lives = task_stat(task, &snapshot->stat);
+    if (lives) history->cpu = snapshot->stat.cpu;
+    if (!lives || snapshot->stat.state == 'R') {
+      snapshot->seen = lives ? SEEN_RUNNING : SEEN_GONE;
+      history->blocked = 0;
+      return;
+    }
+    uint64_t ran = task_ran(task);
+    if (blocked && ran == history->ran) return;
+    blocked = 0;
+    snapshot->seen = SEEN_BLOCKED;
+    history->ran = ran;
+    history->blocked = task_copy_blocked(snapshot, ran, with_stack);
+    if (history->blocked) return;
+    snapshot->registers.known = 0;
+    snapshot->call = -1;
+  }
+}

@@ -1,0 +1,130 @@
+#include "unwind.h"
+
+#include "rules.h"
+
+/* What may lie between a function's locals and its stack pointer: arguments, and alignment. */
+enum { SLACK = 96 };
+enum { MARGIN = 16 << 10 };
+
+struct walk {
+  struct space *space;
+  struct sites *sites;
+  struct stack stack;
+  struct registers registers;
+};
+
+/* The site of a word that may or may not be a return address. */
+static struct site *unwind_return_at(struct walk *walk, uint64_t slot, uint64_t *address) {
+  if (!stack_read(&walk->stack, slot, address)) return NULL;
+  struct site *site = space_site(walk->space, walk->sites, *address, true, false);
+  return site && site->call.kind != JUMP_NONE ? site : NULL;
+}
+
+/* Whether the call before `address`, whose site is `caller`, goes to `function`. */
+static bool unwind_calls(struct walk *walk, const struct site *caller, uint64_t address,
+                         uint64_t function) {
+  uint64_t shift = address - caller->address, target;
+  struct jump call = caller->call;
+  if (call.kind == JUMP_DIRECT) {
+    if (call.target + shift == function) return true;
+    struct code code;
+    binary_read_code(caller->binary, call.target, &code);
+    call = arch_stub_at(&code);
+  }
+  return call.kind == JUMP_BY_SLOT &&
+         task_read_memory(walk->space->tid, call.target + shift, &target, WORD) == WORD &&
+         target == function;
+}
+
+/* A blocked thread shows only its stack pointer. The frame pointer lies above that by what the
+ * function's prologue took. Where that is not fixed, old return addresses may lie in between: so
+ * only one candidate may fit, and one that is far off must be a call of this very function. */
+static bool unwind_find_frame_pointer(struct walk *walk, struct site *site) {
+  sites_find_locals(site);
+  const struct rules *rules = site->rules;
+  int saved = rules->offset;
+  for (int number = 0; number < REGISTERS; number++) {
+    if ((rules->saved >> number & 1) && -rules->slots[number] > saved)
+      saved = -rules->slots[number];
+  }
+  uint64_t function = walk->registers.values[REGISTER_PC] - site->address + site->function;
+  uint64_t least = walk->registers.values[REGISTER_STACK] + site->locals.size + saved;
+  bool bounded = site->locals.kind != LOCALS_UNBOUNDED;
+  uint64_t end = walk->stack.start + walk->stack.size, furthest = walk->stack.furthest;
+  if (bounded && least + SLACK < end) end = least + SLACK;
+  uint64_t found = 0, address;
+  int candidates = 0;
+  for (uint64_t frame = least + (-least & (STACK_ALIGNMENT - 1)); frame <= end && frame >= least;
+       frame += STACK_ALIGNMENT) {
+    const struct site *caller = unwind_return_at(walk, frame - WORD, &address);
+    if (!caller) continue;
+    bool exact = frame == least && site->locals.kind == LOCALS_FIXED;
+    bool computed = bounded && !candidates && caller->call.kind == JUMP_COMPUTED;
+    if (!exact && !computed && !unwind_calls(walk, caller, address, function)) continue;
+    found = frame;
+    candidates++;
+    if (exact) break;
+  }
+  walk->stack.furthest = least > furthest ? least : furthest;
+  if (candidates != 1) return false;
+  registers_set(&walk->registers, REGISTER_FRAME, found - rules->offset);
+  return true;
+}
+
+/* For code without tables, such as a JIT compiler's, which may or may not keep a frame pointer. */
+static bool unwind_by_frame_pointer(struct walk *walk) {
+  struct registers *registers = &walk->registers;
+  uint64_t frame = registers->values[REGISTER_FRAME], outer, address;
+  if (!registers_have(registers, REGISTER_FRAME) || frame < registers->values[REGISTER_STACK] ||
+      frame - walk->stack.start > walk->stack.size + MARGIN || frame % WORD != 0 ||
+      !stack_read(&walk->stack, frame, &outer) || !unwind_return_at(walk, frame + WORD, &address)) {
+    return false;
+  }
+  registers->known = 0;
+  registers_set(registers, REGISTER_FRAME, outer);
+  registers_set(registers, REGISTER_STACK, frame + 2 * WORD);
+  registers_set(registers, REGISTER_PC, address);
+  return true;
+}
+
+static struct site *unwind_step(struct walk *walk, struct site *site) {
+  const struct rules *rules = site->rules;
+  uint64_t below = walk->registers.values[REGISTER_STACK];
+  if (rules && rules->base == REGISTER_FRAME && !registers_have(&walk->registers, REGISTER_FRAME)) {
+    unwind_find_frame_pointer(walk, site);
+  }
+  if (rules ? !rules_apply(rules, &walk->stack, &walk->registers)
+            : !unwind_by_frame_pointer(walk)) {
+    return NULL;
+  }
+  bool is_return = !rules || !rules->is_signal;
+  /* vfork keeps its return address in a register, so an innermost frame may be empty. */
+  if (is_return && walk->registers.values[REGISTER_STACK] < below + site->is_return) return NULL;
+  struct site *caller =
+      space_site(walk->space, walk->sites, walk->registers.values[REGISTER_PC], is_return, true);
+  if (!caller || !is_return || caller->call.kind != JUMP_NONE) return caller;
+  bool unreadable = caller->address == 0;
+  return unreadable || (caller->rules && caller->rules->is_signal) ? caller : NULL;
+}
+
+void unwind(struct space *space, struct sites *sites, const struct snapshot *snapshot,
+            struct trace *trace) {
+  struct walk walk = {.space = space,
+                      .sites = sites,
+                      .stack = {snapshot->stack, snapshot->stack_start, snapshot->stack_size,
+                                snapshot->stack_start},
+                      .registers = snapshot->registers};
+  struct site *site = space_site(space, sites, walk.registers.values[REGISTER_PC], false, true);
+  trace->count = 0;
+  trace->whole = false;
+  trace->spins = site && site->spins;
+  while (site && trace->count < MOST_FRAMES) {
+    trace->sites[trace->count++] = site->id;
+    trace->whole = site->rules && site->rules->is_outermost;
+    site = trace->whole ? NULL : unwind_step(&walk, site);
+  }
+  /* A copy that was too short grows fourfold. */
+  uint64_t needed = walk.stack.furthest - walk.stack.start;
+  if (!trace->whole) needed = needed > walk.stack.size ? 4 * needed : needed + MARGIN;
+  trace->top = walk.stack.start + needed + RED_ZONE;
+}

@@ -1,0 +1,102 @@
+-- Names the sites of a stack. A site is several frames where functions were inlined.
+
+local core = require "benchlua.core"
+local files = require "benchlua.base.files"
+local jit = require "benchlua.collect.stacks.jit"
+local lfs = require "lfs"
+local symbol = require "benchlua.collect.stacks.symbol"
+local tables = require "benchlua.base.tables"
+local task = require "benchlua.proc.task"
+
+local frames = {}
+
+---@class benchlua.Frame as in docs/stacks.md
+---@field name string?
+---@field library string
+---@field start integer?
+---@field site integer?
+---@field file string?
+---@field line integer?
+---@field inlined true?
+---@field calls string?
+
+---@class benchlua.Namer
+---@field private [any] any
+local Namer = {}
+Namer.__index = Namer
+
+---Notes, while it lives, what tells a process's own map of generated code from another's.
+---@param pid integer
+function Namer:meet_generator(pid)
+  if self.maps[pid] then return end
+  local stat = task.stat(files.read("/proc/" .. pid .. "/stat") or "")
+  local uptime = tonumber((files.read "/proc/uptime" or "0"):match "%S+")
+  local age = stat and math.max(0, uptime - stat.born / core.ticks_per_second) or 0
+  local owner = lfs.attributes("/proc/" .. pid, "uid") or core.uid
+  self.maps[pid] = jit.map { pid = pid, owner = owner, born = os.time() - age }
+end
+
+local function path_of(source)
+  if not source.file or not source.line then return nil end
+  if not source.folder or source.file:find "^/" then return source.file end
+  if source.file:sub(1, #source.folder + 1) == source.folder .. "/" then return source.file end
+  return source.folder .. "/" .. source.file:gsub("^%./", "")
+end
+
+---@private
+function Namer:name(raw)
+  if raw and not self.names[raw] then self.names[raw] = symbol.name(raw) end
+  return self.names[raw]
+end
+
+---@private
+function Namer:describe(id)
+  local site, list = self.core:describe(id), {}
+  for depth = math.max(1, #site), 1, -1 do
+    local source = site[depth] or {}
+    -- A symbol tells the class and the module too, but Fortran's are not what the source says.
+    local raw = (depth > 1 or source.is_fortran) and source.name
+      or depth == 1 and (site.symbol or source.name)
+    list[#list + 1] = {
+      name = self:name(raw or nil),
+      library = site.path:match "[^/]*$",
+      start = site.start,
+      site = site.is_return and site.address or nil,
+      file = path_of(source),
+      line = source.file and source.line,
+      inlined = depth > 1 or nil,
+    }
+  end
+  if self.maps[site.pid] and site.address then
+    local address = site.address - (site.is_return and 1 or 0)
+    list[1].name, list[1].start = self.maps[site.pid]:find(address)
+  end
+  list.calls = self:name(site.calls)
+  list.symbol = self:name(site.symbol)
+  list.calling = list.calls and tables.merge(list[1], { calls = list.calls })
+  return list
+end
+
+---@param sites string
+---@return benchlua.Frame[] # innermost first; one site always gives the same tables
+function Namer:frames(sites)
+  local found, callee = {}, nil
+  for at = 1, #sites, 4 do
+    local id = string.unpack("I4", sites, at)
+    local list = self.sites[id] or self:describe(id)
+    self.sites[id] = list
+    local first = #found + 1
+    table.move(list, 1, #list, first, found)
+    if list.calls and callee and list.calls ~= callee.symbol then found[first] = list.calling end
+    callee = list
+  end
+  return found
+end
+
+---@param sampler benchlua.CoreSampler
+---@return benchlua.Namer
+function frames.namer(sampler)
+  return setmetatable({ core = sampler, sites = {}, names = {}, maps = {} }, Namer)
+end
+
+return frames

@@ -1,0 +1,76 @@
+-- The names that a JIT compiler gives its code in /tmp/perf-PID.map: "START SIZE NAME" a line.
+-- Anyone may have put that file there.
+
+local core = require "benchlua.core"
+local lfs = require "lfs"
+
+local jit = {}
+
+local MOST_BYTES, MOST_ENTRIES, LARGEST_FUNCTION = 32 << 20, 200000, 1 << 20
+local PAGE = 14 -- entries are kept by their address, shifted by this
+
+---@class benchlua.JitMap
+---@field private [any] any
+local Map = {}
+Map.__index = Map
+
+---Reads what has been added to the file.
+---@private
+function Map:update()
+  local file <close> = core.open(self.path, "r")
+  local facts = file and lfs.symlinkattributes(self.path)
+  if not file or not facts or facts.size <= self.read then return end
+  -- An older one was left by another process with this id.
+  if facts.modification < self.since or facts.uid ~= self.owner and facts.uid ~= 0 then return end
+  file:seek("set", self.read)
+  local added = file:read(math.min(facts.size, MOST_BYTES) - self.read) or ""
+  local from = 1
+  while self.entries < MOST_ENTRIES do
+    local ending = added:find("\n", from, true)
+    if not ending then break end
+    self:add(added:sub(from, math.min(ending - 1, from + 1000)))
+    from = ending + 1
+  end
+  self.read = (self.entries == MOST_ENTRIES or facts.size >= MOST_BYTES) and math.huge
+    or self.read + from - 1
+end
+
+---@private
+function Map:add(line)
+  local start, size, name = line:gsub("%f[%w]0x", "", 2):match "^(%x+) +(%x+) +(.+)"
+  self.entries = self.entries + 1
+  start, size = tonumber(start or "0", 16), tonumber(size or "0", 16)
+  if start <= 0 or size <= 0 or size > LARGEST_FUNCTION then return end
+  local entry = { start, size, name }
+  for page = start >> PAGE, (start + size - 1) >> PAGE do
+    self.pages[page] = self.pages[page] or {}
+    table.insert(self.pages[page], entry)
+  end
+end
+
+---Code that was replaced has two names, and the file does not tell which one held when.
+---@param address integer
+---@return string? name
+---@return integer? start
+function Map:find(address)
+  self:update()
+  local found
+  for _, entry in ipairs(self.pages[address >> PAGE] or {}) do
+    if math.ult(address - entry[1], entry[2]) then
+      if found and found[3] ~= entry[3] then return nil end
+      found = entry
+    end
+  end
+  if found then return found[3], found[1] end
+end
+
+---@param process {pid: integer, owner: integer?, born: number} born as by `os.time`
+---@return benchlua.JitMap
+function jit.map(process)
+  local self =
+    { path = ("/tmp/perf-%d.map"):format(process.pid), read = 0, entries = 0, pages = {} }
+  self.owner, self.since = process.owner, process.born - 2 -- both times are coarse
+  return setmetatable(self, Map)
+end
+
+return jit

@@ -1,0 +1,198 @@
+-- Writes a sampler's moments to NAME.jsonl and NAME.folded. Naming code can take far longer than a
+-- sample, so moments wait in a backlog until the caller finds the time.
+
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local json = require "benchlua.base.json"
+local patience = require "benchlua.base.patience"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local profile = {}
+
+---For the debug information of one very large library.
+local NAMING_TIME = 60
+
+---Roughly the bytes, in memory or in the files, of a change, a new stack, and a byte of its sites.
+local CHANGE_SIZE, STACK_SIZE, SITE_SIZE = 12, 300, 4
+
+---@class benchlua.Profile
+---@field moments integer
+---@field threads integer written so far
+---@field size integer an estimate of its bytes, the backlog included
+---@field private [any] any
+local Profile = {}
+Profile.__index = Profile
+
+---@private
+function Profile:put(...)
+  self.file = self.file or fault.check(io.open(self.stem .. ".jsonl", "w"))
+  fault.check(self.file:write(...))
+end
+
+---Gives equal values one id, and defines it on first use.
+---@private
+function Profile:define(kind, members)
+  local defined = self.defined[kind]
+  if not defined[members] then
+    defined[#defined + 1] = members
+    defined[members] = #defined
+    self:put('{"', kind, '":', #defined, ",", members, "}\n")
+  end
+  return defined[members]
+end
+
+local function members_of(value) return json.encode(value):sub(2, -2) end
+
+local function folded_word(name) return (text.line(name):gsub(";", ":")) end
+
+---@private
+function Profile:frame_id(frame)
+  if not self.ids[frame] then
+    local id = self:define("frame", members_of(frame))
+    local name = frame.name or frame.start and ("%s+0x%x"):format(frame.library, frame.start)
+    self.ids[frame], self.labels[id] = id, folded_word(name or frame.library)
+  end
+  return self.ids[frame]
+end
+
+---@private
+function Profile:stack_id(stack)
+  if not self.ids[stack] then
+    local ids = tables.map(
+      self.sampler:frames(stack),
+      function(frame) return self:frame_id(frame) end
+    )
+    local members = { '"frames":[' .. table.concat(ids, ",") .. "]" }
+    for _, key in ipairs { "state", "call", "wait", "address", "mutex", "pause", "cut" } do
+      local value = stack[key] -- none is users' text
+      members[#members + 1] = value
+        and (value == true and '"%s":%s' or '"%s":"%s"'):format(key, value)
+    end
+    self.ids[stack] = self:define("stack", table.concat(members, ","))
+  end
+  return self.ids[stack]
+end
+
+---Adds the time since its last change to the stack that a thread had.
+---@private
+function Profile:weigh(id)
+  local entry = self.living[id]
+  local weights = self.weights[entry.program]
+  if entry.stack then
+    weights[entry.stack] = (weights[entry.stack] or 0) + self.last - entry.since
+  end
+  entry.since = self.last
+  return entry
+end
+
+---@private
+function Profile:thread_id(thread)
+  if not self.ids[thread] then
+    self.threads = self.threads + 1
+    self.ids[thread] = self.threads
+    self:put('{"thread":', self.threads, ",", members_of(thread), "}\n")
+    local program = folded_word(thread.program or "?")
+    self.weights[program] = self.weights[program] or {}
+    self.living[self.threads] = { program = program }
+  end
+  return self.ids[thread]
+end
+
+---@private
+function Profile:write_moment(moment)
+  local changes = {}
+  for index, thread in ipairs(moment.threads) do
+    local id, stack = self:thread_id(thread), moment.stacks[index]
+    local stack_id = stack and self:stack_id(stack) or 0
+    local entry = self:weigh(id)
+    if stack_id ~= entry.stack then changes[#changes + 1] = id .. "," .. stack_id end
+    entry.stack, self.living[id] = stack_id, stack and entry or nil
+  end
+  self.last = moment.time
+  self:put(
+    ('{"t":%.6f,"changes":[%s]}\n'):format(moment.time - self.began, table.concat(changes, ","))
+  )
+end
+
+---@param moment benchlua.Moment
+function Profile:add(moment)
+  self.moments = self.moments + 1
+  self.backlog[self.moments] = moment
+  self.size = self.size + CHANGE_SIZE * (#moment.stacks + 2)
+  for _, stack in ipairs(moment.stacks) do
+    if stack and not self.ids[stack] and not self.counted[stack] then
+      self.counted[stack], self.size = true, self.size + STACK_SIZE + SITE_SIZE * #stack.sites
+    end
+  end
+end
+
+---Works off the backlog: at least one moment, and more until `deadline`.
+---@param deadline number?
+function Profile:write(deadline)
+  while self.written < self.moments do
+    if core.now() > self.asked + NAMING_TIME / 2 then
+      patience.ask(NAMING_TIME)
+      self.asked = core.now()
+    end
+    self.written = self.written + 1
+    self:write_moment(self.backlog[self.written])
+    self.backlog[self.written] = nil
+    if deadline and core.now() > deadline then return end
+  end
+end
+
+---@private
+function Profile:folded_line(program, id)
+  local members, words = self.defined.stack[id], {}
+  for frame in members:match("%b[]"):gmatch "%d+" do
+    table.insert(words, 1, self.labels[tonumber(frame)])
+  end
+  local wait = members:match '"wait":"(%a+)"'
+  if not words[1] and not wait then words[1] = "[unknown]" end
+  words[#words + 1] = wait and "[blocked: " .. wait .. "]"
+  return program .. ";" .. table.concat(words, ";")
+end
+
+---@private
+function Profile:write_folded()
+  local file <close> = fault.check(io.open(self.stem .. ".folded", "w"))
+  for id in pairs(self.living) do
+    self:weigh(id)
+  end
+  for _, program in ipairs(tables.keys(self.weights)) do
+    local sums = {}
+    for id, seconds in pairs(self.weights[program]) do
+      local line = self:folded_line(program, id)
+      sums[line] = (sums[line] or 0) + seconds
+    end
+    for _, line in ipairs(tables.keys(sums)) do
+      fault.check(file:write(line, " ", math.max(1, math.floor(sums[line] * 1000 + 0.5)), "\n"))
+    end
+  end
+  fault.check(file:flush())
+end
+
+---Writes all that is left.
+---@param started number when the workload started
+function Profile:finish(started)
+  self.asked = -math.huge -- the wait for a collector begins anew when the workload ends
+  self:write()
+  self:put(('{"started":%.6f}\n'):format(started - self.began))
+  fault.check(self.file:close())
+  self:write_folded()
+end
+
+---@param sampler benchlua.Sampler
+---@param stem string the files' path, without the extension
+---@return benchlua.Profile
+function profile.new(sampler, stem)
+  local self = { sampler = sampler, stem = stem, began = core.now(), asked = -math.huge }
+  self.last, self.moments, self.written, self.threads, self.size = self.began, 0, 0, 0, 0
+  self.backlog, self.defined = {}, { frame = {}, stack = {} }
+  self.labels, self.living, self.weights = {}, {}, {}
+  self.ids, self.counted = setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" })
+  return setmetatable(self, Profile)
+end
+
+return profile

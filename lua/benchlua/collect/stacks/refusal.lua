@@ -1,0 +1,75 @@
+-- Says in one sentence which stacks are missing, and why.
+
+local core = require "benchlua.core"
+local files = require "benchlua.base.files"
+local lfs = require "lfs"
+local text = require "benchlua.base.text"
+
+local refusal = {}
+
+local CAP_SYS_PTRACE = 1 << 19
+
+local function yama() return tonumber(files.read "/proc/sys/kernel/yama/ptrace_scope" or "") or 0 end
+
+local function is_privileged()
+  local mask = (files.read "/proc/self/status" or ""):match "\nCapEff:%s*(%x+)"
+  return tonumber(mask or "0", 16) & CAP_SYS_PTRACE ~= 0
+end
+
+local OBSTACLES = {
+  processor = "benchlua can read them only on x86-64",
+  seccomp = "a seccomp filter forbids ptrace, as some containers do (Docker allows it with "
+    .. "--cap-add SYS_PTRACE)",
+  yama2 = "kernel.yama.ptrace_scope is 2, which lets only root use ptrace",
+  yama3 = "kernel.yama.ptrace_scope is 3, which forbids ptrace",
+}
+
+---What bars all stacks on this machine, if anything does.
+---@return string?
+function refusal.obstacle()
+  local scope = yama()
+  local reason = OBSTACLES[core.sampler_obstacle()]
+    or scope >= 3 and OBSTACLES.yama3
+    or scope == 2 and not is_privileged() and OBSTACLES.yama2
+  return reason and "there are no stacks, only the threads' states, because " .. reason or nil
+end
+
+local function descends_from_us(pid)
+  local own = math.tointeger(lfs.symlinkattributes("/proc/self", "target"))
+  for _, each in ipairs(core.pids(own)) do
+    if each == pid then return true end
+  end
+  return false
+end
+
+local function reason_for(thread, errno)
+  local path = ("/proc/%d/task/%d/status"):format(thread.pid, thread.tid)
+  local status, owner = files.read(path) or "", lfs.attributes(path, "uid")
+  local tracer = core.scan(status, "TracerPid") or 0
+  if tracer > 0 then
+    local name = (files.read("/proc/" .. tracer .. "/comm") or "?"):gsub("\n$", "")
+    return ("a debugger or tracer (%s, pid %d) is attached to it"):format(text.line(name), tracer)
+  end
+  if not is_privileged() then
+    local real, effective = core.scan(status, "Uid")
+    if real ~= effective then return "it is a setuid program, which only root may trace" end
+    if real and real ~= core.uid then return "it belongs to another user" end
+    if owner and owner ~= core.uid then
+      return "it has privileges or has made itself undumpable, so that only root may trace it"
+    end
+    if yama() == 1 and not descends_from_us(thread.pid) then
+      return "kernel.yama.ptrace_scope is 1, which lets benchlua trace only what it has started"
+    end
+  end
+  return ("the kernel refused ptrace (error %d)"):format(errno)
+end
+
+---@param thread benchlua.SampledThread
+---@param errno integer
+---@return string
+function refusal.explain(thread, errno)
+  local program = text.line(thread.program or "a program")
+  return ("stacks of %s are missing, because %s"):format(program, reason_for(thread, errno))
+end
+
+return refusal

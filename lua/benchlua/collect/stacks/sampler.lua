@@ -1,0 +1,225 @@
+-- Follows the threads of some processes, and tells their stacks at moments of the caller's choice.
+
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local frames = require "benchlua.collect.stacks.frames"
+local lfs = require "lfs"
+local refusal = require "benchlua.collect.stacks.refusal"
+local task = require "benchlua.proc.task"
+
+local sampler = {}
+
+---@class benchlua.SampledThread one thread, between two execs
+---@field pid integer
+---@field tid integer
+---@field name string?
+---@field program string?
+---@field rank integer?
+
+---@class benchlua.Stack equal stacks are one table
+---@field state "running"|"blocked"
+---@field call string?
+---@field wait string?
+---@field mutex true?
+---@field address string?
+---@field pause true?
+---@field cut true?
+---@field sites string for `frames`
+
+---@class benchlua.Moment
+---@field time number on the clock of `bench.now`
+---@field threads benchlua.SampledThread[] those whose stack is not what it was
+---@field stacks (benchlua.Stack|false)[] for each of them; false if it is gone
+
+---@class benchlua.Sampler
+---@field denied integer how many threads' stacks were refused
+---@field refusal string? a sentence on the first of them
+---@field private [any] any
+local Sampler = {}
+Sampler.__index = Sampler
+
+-- Opening costs more than reading, so a few threads keep their four files open.
+local KEPT_OPEN = 48
+
+-- A thread that queues for a CPU stops only once it gets one. It is waited for this long.
+local LONGEST_QUEUE = 1
+
+-- A launcher's own variable comes first: Slurm's may be that of the job step around it.
+local RANKS = { "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID" }
+
+local function identify(process, tid, program)
+  local folder = ("/proc/%d/task/%d/"):format(process.pid, tid)
+  local path = lfs.symlinkattributes(folder .. "exe", "target")
+  local environment = "\0" .. (files.read(folder .. "environ") or "")
+  process.program, process.rank = program, nil
+  process.name = path and path:gsub(" %(deleted%)$", ""):match "[^/]*$"
+  for _, name in ipairs(RANKS) do
+    process.rank = process.rank or math.tointeger(environment:match("\0" .. name .. "=(%d+)\0"))
+  end
+end
+
+---@private
+function Sampler:add(pid, tid)
+  local keeps = self.kept < KEPT_OPEN
+  local handle = core.sampler_task(pid, tid, keeps)
+  if not handle then return false end
+  local process = self.processes[pid] or { pid = pid, space = core.sampler_space(), count = 0 }
+  self.processes[pid], process.count = process, process.count + 1
+  self.kept = self.kept + (keeps and 1 or 0)
+  self.by_tid[tid] = { tid = tid, process = process, handle = handle, keeps = keeps }
+  table.insert(self.followed, self.by_tid[tid])
+  table.insert(self.handles, handle)
+  return true
+end
+
+---Adds the threads that are not followed yet. Those that end are dropped by themselves.
+---@param pids integer[]
+---@return integer added
+function Sampler:follow(pids)
+  local added = 0
+  for _, pid in ipairs(pids) do
+    for _, name in ipairs(files.list("/proc/" .. pid .. "/task")) do
+      local tid = math.tointeger(name)
+      if not self.by_tid[tid] and self:add(pid, tid) then added = added + 1 end
+    end
+  end
+  return added
+end
+
+---Has the threads caught at a time to come, and returns at once.
+---@param time number
+function Sampler:order(time)
+  fault.check(self.core:order(self.handles, time))
+  self.time, self.ordered = time, #self.handles
+end
+
+---@private
+function Sampler:drop_gone()
+  local followed, handles = {}, {}
+  for _, each in ipairs(self.followed) do
+    local process = each.process
+    if each.gone then
+      each.handle:close()
+      self.by_tid[each.tid], self.kept = nil, self.kept - (each.keeps and 1 or 0)
+      process.count = process.count - 1
+      if process.count == 0 then self.processes[process.pid] = process.space:close() end
+    else
+      followed[#followed + 1], handles[#handles + 1] = each, each.handle
+    end
+  end
+  self.followed, self.handles = followed, handles
+end
+
+---@private
+function Sampler:intern(state, snapshot)
+  local call, wait, mutex, address = snapshot.call, nil, nil, nil
+  if state == "blocked" then wait = task.reason(snapshot.state, snapshot.wchan) end
+  if state == "blocked" and call == "futex" then
+    wait, address = "futex", snapshot.syscall:match "^%d+ (0x%x+)"
+    mutex = task.awaits_mutex(snapshot.syscall) or nil
+  end
+  local sites = snapshot.sites or ""
+  local flags = (snapshot.whole and 1 or 0) + (snapshot.pause and 2 or 0) + (mutex and 4 or 0)
+  local key = ("%d %s %s %s "):format(flags, call, wait, address) .. sites
+  local stack = self.stacks[key]
+  if stack then return stack end
+  stack = { state = state, call = call, wait = wait, mutex = mutex, address = address }
+  stack.sites, stack.pause, stack.cut = sites, snapshot.pause, not snapshot.whole or nil
+  self.stacks[key] = stack
+  return stack
+end
+
+local function change(moment, each, stack)
+  local count = #moment.threads + 1
+  moment.threads[count], moment.stacks[count], each.stack = each.thread, stack, stack
+end
+
+---@private
+function Sampler:note(moment, each, state, snapshot)
+  local process = each.process
+  if each.program ~= snapshot.program then
+    if each.stack then change(moment, each, false) end
+    if process.program ~= snapshot.program then identify(process, each.tid, snapshot.program) end
+    process.name = process.name or snapshot.name
+    each.program = snapshot.program
+    each.thread = { pid = process.pid, tid = each.tid, program = process.name, rank = process.rank }
+  end
+  each.thread.name = snapshot.name
+  if (snapshot.error or self.obstacle) and not each.denied then
+    each.denied, self.denied = true, self.denied + 1
+    self.refusal = self.refusal or refusal.explain(each.thread, snapshot.error)
+  end
+  -- A timed wait that was stopped goes on under another name.
+  if snapshot.call == "restart_syscall" then snapshot.call = each.call or snapshot.call end
+  each.call = snapshot.call
+  if snapshot.generated then self.namer:meet_generator(process.pid) end
+  local stack = self:intern(state, snapshot)
+  if stack ~= each.stack then change(moment, each, stack) end
+end
+
+---The moment that was ordered; or nil, if it is not complete yet.
+---@return benchlua.Moment?
+function Sampler:take()
+  local now = core.now()
+  if not self.time or now < self.time then return nil end
+  if not self.core:ready() and now < self.time + LONGEST_QUEUE then return nil end
+  local moment, any_gone = { time = self.time, threads = {}, stacks = {} }, false
+  for index = 1, self.ordered do
+    local each = self.followed[index]
+    local seen, snapshot = self.core:snapshot(index, each.process.space)
+    if snapshot then
+      self:note(moment, each, seen, snapshot)
+    elseif seen == "gone" then
+      each.gone, any_gone = true, true
+      if each.stack then change(moment, each, false) end
+    elseif seen ~= "same" and each.stack then
+      -- One that is still held has not come back to its own code since its last snapshot.
+      local last = seen == "held" and each.stack
+      local stack = self:intern(
+        "running",
+        last and { sites = last.sites, call = last.call, whole = not last.cut } or {}
+      )
+      if stack ~= each.stack then change(moment, each, stack) end
+    end
+  end
+  if any_gone then self:drop_gone() end
+  self.time = nil
+  return moment
+end
+
+---Names a stack's frames, innermost first. The first of each library may take a while.
+---@param stack benchlua.Stack
+---@return benchlua.Frame[]
+function Sampler:frames(stack) return self.namer:frames(stack.sites) end
+
+---Seconds that the sampler's own threads have used.
+---@return number
+function Sampler:cpu_time() return self.core:cpu_time() end
+
+function Sampler:close()
+  self.core:close()
+  for _, each in ipairs(self.followed) do
+    each.gone = true
+  end
+  self:drop_gone()
+end
+
+Sampler.__close = Sampler.close
+
+---@param options {finish_calls: boolean?}?
+---@return benchlua.Sampler
+function sampler.new(options)
+  local self = { followed = {}, handles = {}, by_tid = {}, processes = {}, kept = 0, denied = 0 }
+  self.stacks = setmetatable({}, { __mode = "v" })
+  self.obstacle = refusal.obstacle()
+  self.refusal = self.obstacle
+  self.core = core.sampler {
+    stacks = not self.obstacle,
+    finish_calls = options and options.finish_calls,
+  }
+  self.namer = frames.namer(self.core)
+  return setmetatable(self, Sampler)
+end
+
+return sampler

@@ -1,0 +1,68 @@
+-- Turns a linker's symbol into the name that a programmer would search for.
+
+local core = require "benchlua.core"
+local tables = require "benchlua.base.tables"
+
+local symbol = {}
+
+local LONGEST = 400
+
+-- What compilers add to the copies and parts of a function. OpenMP's `._omp_fn.N` is kept.
+local CLONES = tables.set { "constprop", "isra", "part", "cold", "lto_priv", "llvm", "localalias" }
+
+local OPENS = { ["<"] = 1, ["("] = 1, ["{"] = 1, ["["] = 1 }
+local CLOSES = { [">"] = 1, [")"] = 1, ["}"] = 1, ["]"] = 1 }
+
+local OPERATORS =
+  { "^%(%)", "^%[%]", "^ new%[%]", "^ delete%[%]", "^[-+*/%%^&|~!=<>,]+ ?", "^ [^(]+" }
+
+local function operator_end(name, at)
+  for _, pattern in ipairs(OPERATORS) do
+    local _, last = name:find(pattern, at)
+    if last then return last end
+  end
+  return at - 1
+end
+
+---"void Grid<int>::fill(int) const::{lambda(int)#1}::operator()(int) const" gives
+---"Grid<int>::fill::{lambda(int)#1}::operator()".
+---@param name string demangled
+---@return string
+function symbol.without_signature(name)
+  name = name:gsub("%[abi:[%w_]+%]", ""):gsub("%(anonymous namespace%)", "{anonymous}")
+  name = name:gsub("^[%w -]+ thunk to ", "")
+  local kept, at, depth = {}, 1, 0
+  while at <= #name do
+    local char, last = name:sub(at, at), at
+    if name:find("^%f[%w_]operator%f[^%w_]", at) then
+      last = operator_end(name, at + #"operator")
+      kept[#kept + 1] = name:sub(at, last)
+    elseif depth == 0 and char == "(" then
+      last = select(2, name:find("^%b()[ %l&]*", at)) or #name
+      if name:sub(last + 1, last + 2) ~= "::" and last < #name then
+        kept, last = {}, select(2, name:find("^%b() ?", at)) -- a decltype, as the return type
+      end
+    elseif depth == 0 and char == " " then
+      kept = {} -- that was a template's return type
+    else
+      depth = depth + (OPENS[char] or 0) - (CLOSES[char] or 0)
+      kept[#kept + 1] = char
+    end
+    at = last + 1
+  end
+  return kept[1] and table.concat(kept) or name
+end
+
+---@param raw string
+---@return string
+function symbol.name(raw)
+  local name = raw:match "^([^@]+)@@?[%w_.]+$" or raw
+  name = name:gsub("%.([%a_][%w_]*)", function(word) return CLONES[word] and "\0" end)
+  name = name:gsub("\0%.%d+", ""):gsub("\0", "")
+  local mangled, suffix = name:match "^(_Z[^.]+)(.*)$"
+  local demangled = mangled and core.demangle(mangled)
+  if demangled then name = symbol.without_signature(demangled) .. suffix end
+  return #name > LONGEST and name:sub(1, LONGEST) .. "..." or name
+end
+
+return symbol
