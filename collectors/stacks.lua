@@ -20,6 +20,8 @@ local RESTLESS_POLLS = 5
 local RELIST_POLLS = 20
 -- Naming code would slow a short run, so it waits for this many seconds or bytes of samples.
 local BACKLOG_TIME, BACKLOG_BYTES = 20, 2000000
+-- A launcher's own variable comes first: Slurm's may be that of the job step around it.
+local RANKS = { "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID" }
 
 function stacks:getinfo() return INTERVAL / 4 end
 
@@ -27,7 +29,8 @@ function stacks:pace() return self.wait end
 
 function stacks:start()
   -- Carrying on with a call is safe only in a workload that ends when benchlua is killed.
-  self.sampler = bench.sampler { finish_calls = self.run.pid ~= nil or self.run.node ~= nil }
+  local is_ours = self.run.pid ~= nil or self.run.node ~= nil
+  self.sampler = bench.sampler { finish_calls = is_ours, ranks = RANKS }
   self.profile = bench.profile(self.sampler, self.outdir .. "/" .. self.run.name)
   self.loadavg = bench.watch "/proc/loadavg"
   self.began, self.time, self.spent = bench.now(), bench.now(), bench.thread_time()

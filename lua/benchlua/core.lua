@@ -288,7 +288,7 @@ function Sampler:order(tasks, time) end
 ---@return boolean
 function Sampler:ready() end
 
----Unwinds one thread of the order. "same" is in the wait that it was in, "late" has not stopped yet,
+---Unwinds one thread of the order. "same" is in the wait that it was in, "late" has not stopped,
 ---and "held" is still in the hands of an earlier order.
 ---@param index integer
 ---@param space userdata its process's, from `sampler_space`

@@ -26,7 +26,7 @@ kit.proc = {
 function kit.tids(pid) return tables.map(files.list("/proc/" .. pid .. "/task"), math.tointeger) end
 
 ---Samples the stacks of other processes' threads. See docs/stacks.md.
----@param options {finish_calls: boolean?}?
+---@param options benchlua.SamplerOptions?
 ---@return benchlua.Sampler
 function kit.sampler(options) return require("benchlua.collect.stacks.sampler").new(options) end
 

@@ -45,16 +45,13 @@ local KEPT_OPEN = 48
 -- A thread that queues for a CPU stops only once it gets one. It is waited for this long.
 local LONGEST_QUEUE = 1
 
--- A launcher's own variable comes first: Slurm's may be that of the job step around it.
-local RANKS = { "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID" }
-
-local function identify(process, tid, program)
+local function identify(process, tid, program, ranks)
   local folder = ("/proc/%d/task/%d/"):format(process.pid, tid)
   local path = lfs.symlinkattributes(folder .. "exe", "target")
   local environment = "\0" .. (files.read(folder .. "environ") or "")
   process.program, process.rank = program, nil
   process.name = path and path:gsub(" %(deleted%)$", ""):match "[^/]*$"
-  for _, name in ipairs(RANKS) do
+  for _, name in ipairs(ranks) do
     process.rank = process.rank or math.tointeger(environment:match("\0" .. name .. "=(%d+)\0"))
   end
 end
@@ -140,7 +137,9 @@ function Sampler:note(moment, each, state, snapshot)
   local process = each.process
   if each.program ~= snapshot.program then
     if each.stack then change(moment, each, false) end
-    if process.program ~= snapshot.program then identify(process, each.tid, snapshot.program) end
+    if process.program ~= snapshot.program then
+      identify(process, each.tid, snapshot.program, self.ranks)
+    end
     process.name = process.name or snapshot.name
     each.program = snapshot.program
     each.thread = { pid = process.pid, tid = each.tid, program = process.name, rank = process.rank }
@@ -207,17 +206,20 @@ end
 
 Sampler.__close = Sampler.close
 
----@param options {finish_calls: boolean?}?
+---@class benchlua.SamplerOptions
+---@field finish_calls boolean? carry on with a large read or write that a stop has cut short
+---@field ranks string[]? variables that may hold a process's rank; the first that is set counts
+
+---@param options benchlua.SamplerOptions?
 ---@return benchlua.Sampler
 function sampler.new(options)
   local self = { followed = {}, handles = {}, by_tid = {}, processes = {}, kept = 0, denied = 0 }
+  options = options or {}
+  self.ranks = options.ranks or {}
   self.stacks = setmetatable({}, { __mode = "v" })
   self.obstacle = refusal.obstacle()
   self.refusal = self.obstacle
-  self.core = core.sampler {
-    stacks = not self.obstacle,
-    finish_calls = options and options.finish_calls,
-  }
+  self.core = core.sampler { stacks = not self.obstacle, finish_calls = options.finish_calls }
   self.namer = frames.namer(self.core)
   return setmetatable(self, Sampler)
 end
