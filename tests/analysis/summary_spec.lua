@@ -85,10 +85,19 @@ describe("a summary's points", function()
     assert.same({ 2, 2 }, { summary.scaling[1].baseline, summary.points[3].speedup })
   end)
 
-  it(
-    "have no efficiency against a count of zero",
-    function() assert.is_nil(sweep({ [0] = 1, 2 }).points[2].efficiency) end
-  )
+  for _, all in ipairs { 0, -1 } do
+    it("have a count of " .. all .. " beside the curve, as it often means all", function()
+      local summary = sweep { [all] = 1, 8, 4, [4] = 2, [8] = 1 }
+      local scaling, beside = summary.scaling[1], summary.points[1]
+      assert.same({ 1, 8, { all } }, { scaling.baseline, scaling.recommended, scaling.beside })
+      assert.same({ 8, 1 }, { beside.speedup, summary.points[3].efficiency })
+      assert.is_nil(beside.efficiency)
+      assert.near(0, scaling.usl.sigma, 1e-9)
+      has(summary.answers[1].headline, "beside the curve: 1.00 s, a speedup of 8.00×.")
+      has(headline { [all] = 1, 2 }, "Only 1 thread is on the curve")
+      has(headline { [all] = 1, false }, ("Only %d threads gave a result"):format(all))
+    end)
+  end
 end)
 
 describe("the answer", function()
@@ -110,7 +119,7 @@ describe("the answer", function()
       headline { 4, 2, 2.1 }
     )
     assert.equal("Use 1 thread: more gain nothing.", headline { 4, 5 })
-    assert.equal("Use 2 threads: 2.00× faster than 1, and more fail.", headline { 4, 2, false })
+    has(headline { 4, 2, false }, "Use 2 threads: 2.00× faster than 1, and more fail. ")
     has(headline({ 4, 2, 1.98 }, { jitter = 0.01 }), "more gain nothing")
   end)
 
@@ -181,7 +190,7 @@ describe("the answer", function()
 
   it("is none when no run gave a result, and nothing is made up", function()
     local summary = sweep { false, false }
-    assert.equal("No answer: every run failed.", summary.answers[1].headline)
+    has(summary.answers[1].headline, "No answer: every run failed. ")
     assert.same(
       { params = { threads = 1 }, n = 0, failed = 10, values = {}, metrics = {} },
       summary.points[1]

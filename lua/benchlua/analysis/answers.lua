@@ -5,6 +5,7 @@ local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local points = require "benchlua.analysis.points"
+local setbacks = require "benchlua.analysis.setbacks"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -18,13 +19,11 @@ local NOTHING = 0.005
 ---A curve still gains where twice the count would give this much more.
 local GAIN_PER_DOUBLING = 1.15
 
----What the sentences are made from: a benchlua.Choice, with `curve`, `plan`, `goal` and `machine`.
+---What the sentences are made from: a benchlua.Choice, with `curve`, `results`, `plan`, `goal`
+---and `machine`.
 ---@alias benchlua.Case table
 
-local function name_of(case, sample)
-  if sample.count then return words.count(case.plan.scale, sample.count) end
-  return words.point(sample.point.params, case.plan.axes)
-end
+local function name_of(case, sample) return words.sample(sample, case.plan) end
 
 ---The least and the most by which `sample` may be worse than `reference`, as shares of it.
 local function loss_range(goal, sample, reference)
@@ -52,12 +51,12 @@ end
 
 local function what_more_gain(case)
   local curve, chosen = case.curve, case.recommended
-  if chosen == curve.measured[#curve.measured] then
-    local following = tables.find(
-      curve.samples,
-      function(next) return next.count > chosen.count end
-    )
-    return following and following.point.failed > 0 and "more fail" or nil
+  local more = tables.filter(curve.samples, function(other) return other.count > chosen.count end)
+  local function works(other)
+    return other.median and objective.is_dependable(#other.finished, other.point.failed)
+  end
+  if not tables.find(more, works) then
+    return more[1] and more[1].point.failed > 0 and "more fail" or nil
   end
   local gain = objective.loss(case.goal, chosen.median, case.best.median)
   local noise = chosen.point.ci
@@ -95,22 +94,46 @@ local function lone_headline(case)
     text.count(result.n, "run")
   )
   if #case.curve.samples == 1 then return "T" .. median end
-  return ("Only %s gave a result: t%s"):format(name_of(case, case.best), median)
+  local how = case.curve.measured[2] and "succeeded in most of its runs"
+    or case.curve.beside[1] and "is on the curve"
+    or "gave a result"
+  return ("Only %s %s: t%s"):format(name_of(case, case.best), how, median)
 end
 
 local function empty_headline(case)
   local samples = case.curve.samples
+  if case.curve.measured[1] then return "No answer: no point succeeded in most of its runs." end
   if tables.find(samples, function(sample) return sample.ok_runs[1] end) then
     return ("No answer: no run gave a value for %s."):format(case.goal.name)
   end
   local failed = tables.find(samples, function(sample) return sample.point.failed > 0 end)
-  return failed and "No answer: every run failed." or "No answer: no run has finished."
+  if not failed then return "No answer: no run has finished." end
+  local untried = tables.find(samples, function(sample) return not sample.finished[1] end)
+  return untried and "No answer yet." or "No answer: every run failed."
 end
 
-local function headline(case)
+local function verdict(case)
   if not case.best then return empty_headline(case) end
   if #case.contenders == 1 then return lone_headline(case) end
   return case.best.count and count_headline(case) or best_headline(case)
+end
+
+local function beside_the_curve(case, sample)
+  local speedup = sample.point.speedup
+  return ('A count of %s often means "all", so it stands beside the curve: %s%s.'):format(
+    point.text(sample.count),
+    words.value(case.goal, sample.median),
+    speedup and (", a speedup of %.2f×"):format(speedup) or ""
+  )
+end
+
+local function headline(case)
+  local sentences = { verdict(case) }
+  for _, sample in ipairs(case.curve.beside) do
+    sentences[#sentences + 1] = beside_the_curve(case, sample)
+  end
+  tables.append(sentences, setbacks.of(case.curve, case.results, case.recommended))
+  return table.concat(sentences, " ")
 end
 
 local function limit(case)
@@ -182,13 +205,13 @@ local CAVEATS = { provisional, too_close, still_gaining }
 
 ---@param curve benchlua.Curve
 ---@param choice benchlua.Choice
----@param experiment benchlua.Experiment
+---@param results benchlua.Results
 ---@return benchlua.Answer
-function answers.of(curve, choice, experiment)
-  local plan = experiment.plan
+function answers.of(curve, choice, results)
+  local plan, machine = results.experiment.plan, results.experiment.machine
   local case = tables.merge(
     choice,
-    { curve = curve, plan = plan, goal = plan.objective, machine = experiment.machine }
+    { curve = curve, results = results, plan = plan, goal = plan.objective, machine = machine }
   )
   return {
     params = curve.params,

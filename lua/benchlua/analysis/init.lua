@@ -62,7 +62,7 @@ function analysis.summarize(results)
   for index, curve in ipairs(curves) do
     local choice = scaling.choose(curve, results)
     summary.scaling[index] = scale and scaling.of(curve, choice, experiment)
-    summary.answers[index] = answers.of(curve, choice, experiment)
+    summary.answers[index] = answers.of(curve, choice, results)
     summary.provisional = summary.provisional or answers.unsure(choice) ~= nil
   end
   return summary

@@ -18,12 +18,14 @@ local points = {}
 ---@field sorted number[] `point.values`, in ascending order
 ---@field runs benchlua.Run[] one for each of `point.values`
 ---@field ok_runs benchlua.Run[] those, and any that lack the objective
+---@field finished benchlua.Run[] those, and any that failed
 
 ---The points that differ only on the scale axis, the smallest count first. All, if there is none.
 ---@class benchlua.Curve
 ---@field params benchlua.Params the other axes
 ---@field samples benchlua.Sample[]
 ---@field measured benchlua.Sample[] those with a median; the first is the baseline
+---@field beside benchlua.Sample[] those that are not `measured` as their count is 0 or less
 
 ---A map that makes a missing item on first use.
 local function made_on_demand(make)
@@ -44,8 +46,9 @@ local function sort_runs(results, scale)
     return curves[#curves]
   end)
   local sample_of = made_on_demand(function(params)
-    local blank = { params = params, n = 0, failed = 0, values = json.list {}, metrics = {} }
-    local sample = { point = blank, count = scale and params[scale], runs = {}, ok_runs = {} }
+    local blank = { params = params, values = json.list {}, metrics = {} }
+    local sample = { point = blank, count = scale and params[scale] }
+    sample.runs, sample.ok_runs, sample.finished = {}, {}, {}
     table.insert(curve_of(scale and point.key(params, scale) or "", params).samples, sample)
     return sample
   end)
@@ -63,11 +66,8 @@ local function sort_runs(results, scale)
       table.insert(sample.point.values, value)
       table.insert(sample.runs, run)
     end
-    if run.status == "ok" then
-      table.insert(sample.ok_runs, run)
-    elseif run.status ~= "interrupted" then
-      sample.point.failed = sample.point.failed + 1
-    end
+    if run.status == "ok" then table.insert(sample.ok_runs, run) end
+    if run.status ~= "interrupted" then table.insert(sample.finished, run) end
   end
   return curves
 end
@@ -103,6 +103,7 @@ local function measure(sample)
     result[field] = stats.median(tables.map(sample.ok_runs, of_run))
   end
   result.n, result.metrics = #values, median_metrics(sample.ok_runs)
+  result.failed = #sample.finished - #sample.ok_runs
   sample.sorted = stats.sorted(values)
   if result.n == 0 then return end
   local median, nearest = stats.quantile(sample.sorted, 0.5), 1
@@ -124,17 +125,27 @@ function points.speedup(goal, result, reference)
   return stats.ratio(reference, result)
 end
 
+---To many programs a count of 0 or -1 means "choose for me".
+local function asked(sample) return (sample.count or 0) > 0 and sample.count or nil end
+
 local function relate(sample, baseline, goal)
   local result = sample.point
   result.speedup, result.speedup_ci = points.speedup(goal, result, baseline.point)
   if sample == baseline and result.speedup_ci then result.speedup_ci = { 1, 1 } end
-  if result.speedup and (baseline.count or 0) > 0 then
+  if result.speedup and asked(baseline) and asked(sample) then
     result.efficiency = result.speedup * baseline.count / sample.count
   end
 end
 
----To many programs a count of 0 means "choose for me".
-local function asked(sample) return (sample.count or 0) > 0 and sample.count or nil end
+---Sets apart the counts that are no place on the curve, unless there are no others.
+local function split(curve)
+  local with_median = tables.filter(curve.samples, function(sample) return sample.median end)
+  curve.measured = tables.filter(with_median, asked)
+  curve.beside = tables.filter(with_median, function(sample) return not asked(sample) end)
+  if not curve.measured[1] then
+    curve.measured, curve.beside = with_median, {}
+  end
+end
 
 local function judge(sample, baseline, experiment)
   if not sample.ok_runs[1] then return end
@@ -176,11 +187,9 @@ function points.curves(results)
       samples[sample.index] = sample
       measure(sample)
     end
-    curve.measured = tables.filter(curve.samples, function(sample) return sample.median end)
-    for _, sample in ipairs(curve.measured) do
-      relate(sample, curve.measured[1], results.experiment.plan.objective)
-    end
+    split(curve)
     for _, sample in ipairs(curve.samples) do
+      if sample.median then relate(sample, curve.measured[1], results.experiment.plan.objective) end
       judge(sample, curve.measured[1], results.experiment)
     end
   end

@@ -12,14 +12,24 @@ local scaling = {}
 ---@field best benchlua.Sample?
 ---@field recommended benchlua.Sample?
 
+---A lone command is not chosen, only measured.
+local function eligible(curve)
+  if #curve.samples == 1 and not curve.samples[1].count then return curve.measured end
+  return tables.filter(
+    curve.measured,
+    function(sample) return objective.is_dependable(#sample.finished, sample.point.failed) end
+  )
+end
+
 ---After a search only the finalists contend: another count's few runs may be luck.
 local function contenders(curve, state)
   local key = point.key(curve.params)
   local function is_own(record) return point.key(record.params) == key end
   local record = tables.find(state.search or {}, is_own)
   local finalists = tables.set(record and record.finalists or {})
-  local kept = tables.filter(curve.measured, function(sample) return finalists[sample.count] end)
-  return kept[1] and kept or curve.measured
+  local all = eligible(curve)
+  local kept = tables.filter(all, function(sample) return finalists[sample.count] end)
+  return kept[1] and kept or all
 end
 
 ---@param curve benchlua.Curve
@@ -61,6 +71,7 @@ function scaling.of(curve, choice, experiment)
     baseline = curve.measured[1].count,
     best = choice.best.count,
     recommended = choice.recommended.count,
+    beside = curve.beside[1] and tables.map(curve.beside, function(each) return each.count end),
     usl = fit_law(curve, experiment),
   }
 end

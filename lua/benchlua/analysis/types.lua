@@ -58,13 +58,14 @@
 ---@field baseline number?
 ---@field best number?
 ---@field recommended number?
+---@field beside number[]? counts of 0 or less: they often mean "all", and are not on the curve
 ---@field usl benchlua.Usl?
 
 ---The verdict on one combination of the other axes, or on the whole if there is no scale axis.
 ---@class benchlua.Answer
 ---@field params benchlua.Params the other axes
 ---@field point integer? index in `points` of the one that it recommends
----@field headline string "Use 2 threads: 1.95× faster than 1, and more gain nothing."
+---@field headline string "Use 2 threads: 1.95× faster than 1.", and then any setbacks
 ---@field limit string? "At 2 threads the limit is CPU: the program keeps …"
 ---@field caveats string[] provisional, too close to tell, still gaining
 

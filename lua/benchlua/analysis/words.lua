@@ -39,6 +39,15 @@ function words.point(params, axes)
   return point.label(params, axes)
 end
 
+---A point's name within a sentence about its curve.
+---@param sample benchlua.Sample
+---@param plan benchlua.StoredPlan
+---@return string
+function words.sample(sample, plan)
+  if sample.count then return words.count(plan.scale, sample.count) end
+  return words.point(sample.point.params, plan.axes)
+end
+
 ---"slower" or "faster" for wall time, and else "worse" or "better".
 ---@param goal benchlua.Objective
 ---@param worse boolean

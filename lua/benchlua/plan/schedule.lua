@@ -22,6 +22,8 @@ local HOPELESS = 10
 
 ---@alias benchlua.Ending "runs"|"precision"|"budget"|"max_runs"
 
+---@alias benchlua.Tally {values: number[], misses: integer, runs: integer, failed: integer}
+
 ---@class benchlua.Schedule
 ---@field private experiment benchlua.Experiment
 ---@field private plan benchlua.StoredPlan
@@ -33,7 +35,7 @@ local HOPELESS = 10
 ---@field private pending integer runs of this round that are not yet recorded
 ---@field private recorded integer
 ---@field private elapsed number
----@field private tallies table<string, {values: number[], misses: integer}> by the point's key
+---@field private tallies table<string, benchlua.Tally> by the point's key
 ---@field private next_look number the round at which to judge precision
 ---@field private rounds_needed number for the precision, as it seemed at the last look
 ---@field private ended benchlua.Ending?
@@ -83,7 +85,10 @@ end
 
 ---@package
 function Schedule:begin()
-  local function median_of(params) return stats.median(self:tally(params).values) end
+  local function median_of(params)
+    local tally = self:tally(params)
+    return objective.is_dependable(tally.runs, tally.failed) and stats.median(tally.values) or nil
+  end
   self.search = self.searching and search.new(self.experiment, median_of) or nil
   self.points = self.search and self.search:next_step() or point.combinations(self.plan.axes)
 end
@@ -91,7 +96,7 @@ end
 ---@private
 function Schedule:tally(params)
   local key = point.key(params)
-  self.tallies[key] = self.tallies[key] or { values = {}, misses = 0 }
+  self.tallies[key] = self.tallies[key] or { values = {}, misses = 0, runs = 0, failed = 0 }
   return self.tallies[key]
 end
 
@@ -160,6 +165,7 @@ function Schedule:record(run)
   local tally, value = self:tally(run.params), objective.of(self.plan.objective, run)
   tally.values[#tally.values + 1] = value
   tally.misses = value and 0 or tally.misses + 1
+  tally.runs, tally.failed = tally.runs + 1, tally.failed + (run.status == "ok" and 0 or 1)
   self.elapsed = math.max(self.elapsed, run.elapsed or 0)
   self.recorded, self.pending = self.recorded + 1, math.max(0, self.pending - 1)
 end

@@ -51,7 +51,7 @@ local function survey(range, machine)
 end
 
 ---@param experiment benchlua.Experiment whose plan has a search axis
----@param median_of fun(params: benchlua.Params): number? of the runs so far
+---@param median_of fun(params: benchlua.Params): number? of the runs so far, unless most failed
 ---@return benchlua.Search
 function search.new(experiment, median_of)
   local axis = assert(search.axis(experiment.plan))

@@ -91,6 +91,7 @@
 ---@field exit_code integer?
 ---@field signal integer?
 ---@field error string? why it is not ok, in words
+---@field out_of_memory boolean? it ended by the kernel's kill for memory
 ---@field elapsed number? seconds of the budget that were spent when it ended
 ---@field host string? in a cluster's allocation
 ---@field cpus string? the CPU list it was confined to, if narrower than the machine's allowed ones
@@ -111,6 +112,7 @@
 ---state.json, written when the rounds end for good.
 ---@class benchlua.State
 ---@field ended ("runs"|"precision"|"budget"|"max_runs")? absent while runs are missing
+---@field runs integer? how many had finished by then
 ---@field search table? what a search tried, and its finalists
 
 ---@class benchlua.Results
@@ -118,6 +120,7 @@
 ---@field experiment benchlua.Experiment
 ---@field runs benchlua.Run[]
 ---@field state benchlua.State
+---@field lost integer? finished runs that runs.jsonl no longer holds
 ---@field torn_at integer? where in runs.jsonl a last line begins that was cut short
 ---@field notes string[] what reading had to pass over
 

@@ -14,20 +14,25 @@ local REDRAW, LOG_LINE = 0.1, 30
 
 local noted = {}
 
+---Whether a message is new. One that differs from an earlier one only in its numbers is not.
+local function is_news(name, message)
+  local gist = name .. "\0" .. message:gsub("%f[%w]%d+", "")
+  local known = noted[gist]
+  noted[gist] = true
+  return not known
+end
+
 ---Says a run's warnings, and what its collectors had to say.
 ---@param run benchlua.Run
 function progress.tell_warnings(run)
   for _, name in ipairs(tables.keys(run.collectors)) do
     local record = run.collectors[name]
-    if record.error and not noted[name] then
-      noted[name] = true -- its next error may differ only in a number
+    if record.error and is_news(name, record.error) then
       screen.warn(("collector '%s': %s"):format(name, record.error))
     end
     for _, note in ipairs(record.notes or {}) do
       local line = text.line(("note: %s: %s"):format(name, note))
-      local gist = line:gsub("%d+", "")
-      if not noted[gist] then screen.say(screen.wrap(line, "  ")) end
-      noted[gist] = true
+      if is_news(name, note) then screen.say(screen.wrap(line, "  ")) end
     end
   end
   for _, warning in ipairs(run.warnings) do
@@ -55,8 +60,10 @@ function Progress:begin(params)
   if screen.quiet or now - self.drawn < (live and REDRAW or LOG_LINE) then return end
   self.drawn = now
   local left, exact = self.outlook()
-  local total = (exact and "" or "about ") .. self.done + math.max(left, 1)
-  local line = ("%s: run %d of %s"):format(self.name, self.done + 1, total)
+  local line = ("%s: run %d"):format(self.name, self.done + 1)
+  if exact or self.done > 0 then -- a guess needs to know how long a run takes
+    line = ("%s of %s%d"):format(line, exact and "" or "about ", self.done + math.max(left, 1))
+  end
   if self.done_here > 0 then
     local seconds = left * (now - self.began) / self.done_here
     line = ("%s, %s left"):format(line, format.span(math.max(seconds, 1)))
@@ -74,7 +81,7 @@ end
 ---@param stderr string the file's path
 function Progress:tell_failure(run, title, stderr)
   if run.status == "ok" or run.status == "interrupted" then return end
-  local kind = point.key(run.params) .. run.status .. tostring(run.exit_code)
+  local kind = point.key(run.params) .. run.status .. tostring(run.exit_code or run.signal)
   if self.failures[kind] then return end
   self.failures[kind] = true
   local label = text.line(point.label(run.params, self.axes))

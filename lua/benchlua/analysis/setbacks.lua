@@ -1,0 +1,136 @@
+-- What failed, was ignored, was interrupted or was never tried, in sentences for the headline.
+
+local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local words = require "benchlua.analysis.words"
+
+local setbacks = {}
+
+---A sentence names this many points or causes, and counts the rest.
+local MOST_NAMED = 4
+
+local function listed(items, noun)
+  local shown = table.move(items, 1, math.min(#items, MOST_NAMED), 1, {})
+  if #items > #shown then shown[#shown + 1] = text.count(#items - #shown, "other " .. noun) end
+  local last = table.remove(shown)
+  return shown[1] and ("%s and %s"):format(table.concat(shown, ", "), last) or last
+end
+
+local function cause_of(run)
+  local cause = run.status == "ok" and "exit status " .. run.exit_code
+    or (run.error or run.status):match "[^\n]*"
+  return run.out_of_memory and cause .. ", a kill for memory" or cause
+end
+
+local function causes_of(runs)
+  local causes = {}
+  for _, run in ipairs(runs) do
+    causes[cause_of(run)] = true
+  end
+  return listed(tables.keys(causes), "cause")
+end
+
+---Each sentence is given "NAME in 2 of 8 runs (CAUSE)" for the points that have such runs.
+local KINDS = {
+  { "It failed with %s.", function(run) return run.status ~= "ok" end },
+  {
+    "Failures were ignored, and count as results, with %s.",
+    function(run) return run.status == "ok" and (run.exit_code or 0) ~= 0 end,
+  },
+  {
+    "There was no value with %s.",
+    function(run, goal) return run.status == "ok" and not objective.of(goal, run) end,
+    has_no_cause = true,
+  },
+}
+
+local function affected(kind, curve, plan, chosen)
+  local clauses = {}
+  for _, sample in ipairs(curve.samples) do
+    local runs = tables.filter(
+      sample.finished,
+      function(run) return kind[2](run, plan.objective) end
+    )
+    if runs[1] then
+      local clause = ("%s in %d of %s%s"):format(
+        words.sample(sample, plan),
+        #runs,
+        text.count(#sample.finished, "run"),
+        kind.has_no_cause and "" or (" (%s)"):format(causes_of(runs))
+      )
+      -- The point that the answer recommends is never among those that are only counted.
+      table.insert(clauses, sample == chosen and 1 or #clauses + 1, clause)
+    end
+  end
+  return clauses[1] and kind[1]:format(listed(clauses, "point"))
+end
+
+local function untried(curve, plan)
+  local names = tables.map(
+    curve.samples,
+    function(sample) return not sample.finished[1] and words.sample(sample, plan) or nil end
+  )
+  return #curve.samples > 1 and names[1] and ("Not tried: %s."):format(listed(names, "point"))
+    or nil
+end
+
+---The axis to drop a value from: the first on which the value has never given a result.
+local function axis_to_narrow(failure, results)
+  local function is_to_blame(axis)
+    local value = failure.params[axis.name]
+    local function works(run) return run.status == "ok" and run.params[axis.name] == value end
+    return not tables.find(results.runs, works)
+  end
+  local axes = tables.filter(results.experiment.plan.axes, function(axis) return axis.values[2] end)
+  return tables.find(axes, is_to_blame) or axes[1]
+end
+
+local function way_on(failure, results)
+  local axis = axis_to_narrow(failure, results)
+  if not axis then return nil end
+  local is_one_liner = results.experiment.script.args[1] == "run"
+  if is_one_liner and axis.name == "command" then
+    return "To go on without that command, leave it out and start again."
+  end
+  local others = tables.filter(axis.values, function(v) return v ~= failure.params[axis.name] end)
+  local list = text.shell_word(table.concat(tables.map(others, point.text), ","))
+  local option = (is_one_liner and "-L %s %s" or "%s=%s"):format(axis.name, list)
+  return ("To go on without that point, start again with `%s`."):format(option)
+end
+
+---The run at which `on_failure = "stop"` ended the rounds early.
+---@param results benchlua.Results
+---@return benchlua.Run?
+function setbacks.stopped_at(results)
+  local last = results.runs[#results.runs]
+  local stops = results.experiment.plan.on_failure == "stop" and not results.state.ended
+  return stops and last and last.status ~= "ok" and last.status ~= "interrupted" and last or nil
+end
+
+local function ending(results, failure)
+  if results.state.ended then return nil end
+  if failure then return ("It stopped at the first failure, in run %d."):format(failure.run) end
+  if results.lost then
+    return ("runs.jsonl lacks %s that had finished."):format(text.count(results.lost, "run"))
+  end
+  local last = results.runs[#results.runs]
+  return last and last.status == "interrupted" and "The experiment was interrupted."
+    or "The experiment is unfinished."
+end
+
+---@param curve benchlua.Curve
+---@param results benchlua.Results
+---@param chosen benchlua.Sample? the point that the answer recommends
+---@return string[] sentences
+function setbacks.of(curve, results, chosen)
+  local plan, failure = results.experiment.plan, setbacks.stopped_at(results)
+  local sentences = tables.map(KINDS, function(kind) return affected(kind, curve, plan, chosen) end)
+  sentences[#sentences + 1] = ending(results, failure)
+  sentences[#sentences + 1] = untried(curve, plan)
+  sentences[#sentences + 1] = failure and way_on(failure, results)
+  return sentences
+end
+
+return setbacks
