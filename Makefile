@@ -55,6 +55,9 @@ $(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h) | $(AF
 
 workloads: $(WORKLOADS)
 
+# A rock has no tests.
+-include tests/causes/causes.mk
+
 deps:
 	@tools/deps.sh $(filter-out deps,$(MAKECMDGOALS))
 

@@ -5,15 +5,17 @@ set -eu
 build="gcc libc6-dev pkg-config lua5.4 liblua5.4-dev lua-filesystem lua-argparse lua-dkjson
   libhwloc-dev libdw-dev"
 tests="lua-busted xz-utils procps util-linux sysstat openmpi-bin libopenmpi-dev luarocks zip unzip
-  git man-db locales"
+  git man-db locales g++ gfortran"
+# For tests/causes. Debian ranks Open MPI above MPICH, so mpirun and mpicc stay Open MPI's.
+causes="mpich libmpich-dev libomp-dev libtbb-dev lammps"
 wanted=$build
 for target in "$@"; do
   case $target in
     demo) wanted="$wanted xz-utils" ;;
     test | test-asan | test-tsan | soak) wanted="$wanted $tests" ;;
     test-slurm) wanted="$wanted $tests slurmctld slurmd slurm-client munge" ;;
-    bench) wanted="$wanted $tests stress-ng time zstd pigz sysbench python3" ;;
-    lint) wanted="$wanted lua-check clang-format clang-tidy libopenmpi-dev" ;;
+    bench) wanted="$wanted $tests $causes stress-ng time zstd pigz sysbench python3" ;;
+    lint) wanted="$wanted lua-check clang-format clang-tidy libopenmpi-dev g++ libomp-dev libtbb-dev" ;;
   esac
 done
 

@@ -1,0 +1,55 @@
+# The constructed programs; the main Makefile includes this. `causes` builds those that the specs
+# use, and `all-causes` adds those that need MPICH, LLVM's libomp, TBB or Fortran.
+
+CAUSES := $(BUILD)/causes
+CAUSE_HEADERS := $(wildcard tests/causes/*.h)
+CAUSE_SOURCES := $(wildcard tests/causes/*.c tests/causes/*.cpp) $(CAUSE_HEADERS)
+CAUSE_SHARED := $(CAUSES)/work.o $(CAUSE_HEADERS)
+CAUSE_CC = $(CC) $(C_DIALECT) -O2 -g -o $@ $< $(CAUSES)/work.o
+CXX_DIALECT = -std=c++17 -pthread -Wall -Wextra $(WERROR)
+
+.PHONY: causes all-causes lint-causes format-causes
+
+workloads: causes
+bench: all-causes
+lint: lint-causes
+format: format-causes
+
+causes: $(addprefix $(CAUSES)/,phases locks resources openmp ranks-openmpi)
+
+all-causes: causes $(addprefix $(CAUSES)/,openmp-llvm ranks-mpich tasks columns)
+
+$(CAUSES)/work.o: tests/causes/work.c tests/causes/work.h | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) $(C_DIALECT) -O2 -g -c -o $@ $<
+
+$(CAUSES)/%: tests/causes/%.c $(CAUSE_SHARED)
+	$(CAUSE_CC)
+
+$(CAUSES)/openmp: tests/causes/openmp.c $(CAUSE_SHARED)
+	$(CAUSE_CC) -fopenmp
+
+# libomp has libgomp's entry points too, so gcc's code runs on it.
+$(CAUSES)/openmp-llvm: tests/causes/openmp.c $(CAUSE_SHARED)
+	$(CAUSE_CC) -fopenmp -Wl,--as-needed -l:libomp.so.5
+
+$(CAUSES)/ranks-openmpi: tests/causes/ranks.c $(CAUSE_SHARED)
+	$(CAUSE_CC) $$(pkg-config --cflags --libs ompi-c)
+
+$(CAUSES)/ranks-mpich: tests/causes/ranks.c $(CAUSE_SHARED)
+	$(CAUSE_CC) $$(pkg-config --cflags --libs mpich)
+
+$(CAUSES)/tasks: tests/causes/tasks.cpp $(CAUSE_SHARED)
+	$(CXX) $(CXX_DIALECT) -O2 -g -o $@ $< $(CAUSES)/work.o -ltbb
+
+$(CAUSES)/columns: tests/causes/columns.f90 $(CAUSE_SHARED)
+	gfortran -std=f2008 -Wall -Wextra $(WERROR) -O2 -g -fopenmp -J $(@D) -o $@ $< $(CAUSES)/work.o
+
+lint-causes: | $(AFTER_DEPS)
+	clang-format --dry-run --Werror $(CAUSE_SOURCES)
+	clang-tidy --quiet --header-filter=tests/causes/ $(filter %.c,$(CAUSE_SOURCES)) -- \
+	  $(C_DIALECT) -Werror -fopenmp $$(pkg-config --cflags ompi-c)
+	clang-tidy --quiet $(filter %.cpp,$(CAUSE_SOURCES)) -- $(CXX_DIALECT) -Werror
+
+format-causes:
+	clang-format -i $(CAUSE_SOURCES)

@@ -1,0 +1,82 @@
+-- Runs one case at the counts 1 and 2, as a user would, with the extra runs that explain it.
+--
+-- A case has these fields:
+--   name, cause         Its label. `also` is a second cause that is right too.
+--   command, env, runs  As in an experiment. The command's one {name} is the scale axis.
+--   needs               A program that must be there.
+--   files, setup        Its inputs: file name -> text, and then a shell command.
+--   quota, memory       The CPUs and MiB of a cgroup to run it in.
+--   neighbors           The number of other processes that keep the second CPU busy.
+--   guilty              The function to change.
+--   clock               The number in the program's output that measures the loss (see work.h).
+--   depends_on_machine  On some machines the loss is not there.
+
+local bottleneck_cases = require "tests.support.bottleneck_cases"
+local core = require "benchlua.core"
+local cpulist = require "benchlua.base.cpulist"
+local json = require "benchlua.base.json"
+local text = require "benchlua.base.text"
+
+local sweep = {}
+
+local CPUS = table.move(core.cpus(), 1, 2, 1, {})
+local SCRIPT = [[
+local bench = require "benchlua"
+bench.experiment((require("benchlua.base.json").decode(bench.read "fields.json")))
+]]
+
+-- Starts `count` burners as processes of their own. Closing the result ends them.
+local function start_burners(box, count, percent, cpus)
+  local jobs = {}
+  for index = 1, count do
+    jobs[index] = box:start(("exec benchlua burn %d -q --cpus %s"):format(percent, cpus))
+  end
+  return setmetatable({}, {
+    __close = function()
+      for _, job in ipairs(jobs) do
+        assert(box:processes()[job.pid], "a burner ended early")
+        job:signal "TERM"
+        job:wait()
+      end
+    end,
+  })
+end
+
+-- Makes the case's inputs and its cgroup. Returns a value to close, or nil and what is lacking.
+function sweep.prepare(case, box)
+  if case.needs and box:sh("command -v " .. case.needs).status ~= 0 then
+    return nil, "no " .. case.needs
+  end
+  for name, content in pairs(case.files or {}) do
+    box:write(name, content)
+  end
+  -- Without the sync, writing the inputs back to disk would disturb the first runs.
+  local made = case.setup and box:sh(("set -e\n%s\nsync -f ."):format(case.setup))
+  if made and made.status ~= 0 then return nil, "its setup failed: " .. made.err:sub(-300) end
+  local limits = { kind = case.cause, quota = case.quota, memory = case.memory }
+  return bottleneck_cases.prepare(limits, box)
+end
+
+-- Writes the results to `folder`, and returns how benchlua ended. `setting` is from `prepare`.
+function sweep.run(case, box, setting, folder)
+  local axis = case.command:match "{(%w+)}"
+  box:write("x.lua", SCRIPT)
+  box:write(
+    "fields.json",
+    json.encode {
+      name = case.name,
+      command = setting.launcher .. case.command,
+      env = case.env,
+      sweep = { [axis] = { 1, 2 } },
+      scale = axis,
+      cpus = cpulist.format(CPUS),
+      runs = case.runs or 3,
+      explain = true,
+    }
+  )
+  local _ <close> = start_burners(box, case.neighbors or 0, 100, CPUS[2])
+  local _ <close> = start_burners(box, case.stranger and 1 or 0, 10, cpulist.format(CPUS))
+  return box:sh("exec benchlua x.lua --quiet --out " .. text.shell_word(folder))
+end
+
+return sweep
