@@ -4,6 +4,7 @@ local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local interrupts = require "benchlua.base.interrupts"
+local numbers = require "benchlua.run.numbers"
 local tables = require "benchlua.base.tables"
 
 local metrics = {}
@@ -12,6 +13,9 @@ local CHUNK = 1 << 16
 
 ---The longest match that is found across two chunks.
 local OVERLAP = 1 << 12
+
+---How much text on each side of a capture shows whether it is a whole number.
+local CONTEXT = 128
 
 ---The longest plain text that every match must hold. Looking for that first is much quicker.
 local function landmark(pattern)
@@ -27,57 +31,118 @@ local function landmark(pattern)
   return longest
 end
 
----Returns the capture, and the text that follows it. `^` and `$` mean a line's ends.
-local function match(text, pattern)
-  if pattern:find "^%^" or pattern:find "[^%%]%$$" then
-    for line in text:gmatch "[^\r\n]+" do
-      local found = line:match(pattern)
-      if found then return found, "\n" end
+---The pattern with a position capture at the start of its first capture, which becomes the second.
+local function with_position(pattern)
+  local items, at, marked = {}, 1, false
+  while at <= #pattern do
+    local item = pattern:match("^%%b..", at) or pattern:match("^%%?.", at)
+    if item == "[" then
+      local last = pattern:match("^%[%^?%%?.()", at)
+      while pattern:find("^[^%]]", last) do
+        last = pattern:match("^%%?.()", last)
+      end
+      item = pattern:sub(at, last)
     end
-    return nil
+    at = at + #item
+    if item == "(" and not marked then
+      item, marked = "(()", true
+    elseif item:find "^%%[2-8]$" then
+      item = "%" .. item:sub(2) + 1
+    end
+    items[#items + 1] = item
   end
-  local first, last, found = text:find(pattern)
-  if first then return found or text:sub(first, last), text:sub(last + 1, last + 3) end
+  return table.concat(items)
 end
 
-local function search(path, pattern)
+local function find(text, pattern, from)
+  local first, last, found, at = text:find(pattern, from)
+  if first then return at or first, found or text:sub(first, last) end
+end
+
+---Returns where the first capture from `from` on begins, and its text. `^` and `$` mean a line's
+---ends, which those of the text are not, unless it begins at 1 or is complete.
+local function match(text, pattern, from, is_complete)
+  local at_start, at_end = pattern:find "^%^", pattern:gsub("%%.", ""):find "%$$"
+  if not at_start and not at_end then return find(text, pattern, from) end
+  for first, line, ending in text:gmatch "()([^\r\n]+)([\r\n]?)" do
+    if (first >= from or not at_start) and (ending ~= "" or is_complete or not at_end) then
+      local at, found = find(line, pattern, math.max(1, from - first + 1))
+      if at then return first + at - 1, found end
+    end
+  end
+end
+
+---Returns a piece of the file, the place in it from which it was searched, and what `match` gave.
+local function search(path, wanted, pattern)
   local file <close> = core.open(path, "r")
-  local wanted, carried = landmark(pattern), ""
+  local carried, from = "", 1
   while file and not interrupts.signal() do
     local chunk = file:read(CHUNK) or ""
     local text, is_last = carried .. chunk, #chunk < CHUNK
     if text:find(wanted, 1, true) then
-      -- The last line of a chunk may be cut short, and with it a number.
-      local whole = not is_last and text:find("\n", -OVERLAP, true) and text:match "^.*\n" or text
-      local found, after = match(whole:gsub("\r\n", "\n"), pattern)
-      if found and (is_last or whole ~= text or after ~= "") then return found, after end
+      text = text:gsub("\r\n", "\n")
+      local at, found = match(text, pattern, from, is_last)
+      -- Near the end of a chunk the number may go on, so the next round decides.
+      if at and (is_last or at + #found <= #text - CONTEXT) then return text, from, at, found end
     end
     if is_last then return nil end
-    local tail = text:sub(-OVERLAP)
-    carried = tail:match "\n(.*)" or tail
+    carried, from = text:sub(-OVERLAP - 3 * CONTEXT), CONTEXT
   end
 end
 
----"[%d.]+" on 1.2e3 or on 1,5 would silently give a wrong number.
-local function check_whole(found, after, pattern)
-  if found:find "%d$" and after:find "^[eE][+-]?%d" then
-    fault.raise "the pattern stops before the number's exponent: capture (%S+)"
+---What to do about a number of which these parts were left out.
+local function advice(left, right)
+  if right:find "^,%d" or left:find "%d,$" then
+    return "a comma and digits adjoin it: run the program with LC_ALL=C, or if the comma "
+      .. "separates two fields, put both in the pattern"
   end
-  if found:find "%d$" and after:find "^,%d" and not pattern:find "," then
-    local advice = "run the program with LC_ALL=C, or put the comma in the pattern"
-    fault.raise("a comma and digits follow the number: %s", advice)
+  if right:find "^[eE]" or left:find "[eE][+-]?$" then return "capture its exponent too: (%S+)" end
+  return "capture all of it, or put the rest in the pattern if it is to be left out"
+end
+
+---"([%d.]+)" on 1,234.5 or on -1.2e3 would give another number. But "%d+,(%d+)" asks for a part:
+---it finds that part no longer when the rest is taken away.
+local function check_whole(text, from, first, found, pattern)
+  local last = first + #found - 1
+  local before = text:sub(math.max(1, first - CONTEXT), first - 1):match "[^\r\n]*$"
+  local after = text:sub(last + 1, last + CONTEXT):match "^[^\r\n]*"
+  if numbers.cuts_other_base(before, found, after) then
+    fault.raise "the capture is only part of a number such as 0x1f: capture (%S+)"
   end
-  if found:find "%d,%d" then
-    fault.raise "the number has a comma, which is ambiguous: run the program with LC_ALL=C"
+  local function is_ignored(left, right)
+    if left + right == 0 then return false end
+    local lead, rest = "\n" .. text:sub(1, first - left - 1), text:sub(last + right + 1) .. "\n"
+    return tables.find({ "", " " }, function(gap)
+      local head = lead .. (left > 0 and gap or "")
+      local at, again = match(head .. found .. (right > 0 and gap or "") .. rest, pattern, from)
+      return at and at <= #head + 1 and at + #again > #head + 1
+    end) ~= nil
+  end
+  for _, reading in ipairs(numbers.readings(before, found, after, pattern:find "," ~= nil)) do
+    local left, right = before:sub(#before - reading.left + 1), after:sub(1, reading.right)
+    local lost_left, lost_right = is_ignored(#left, 0), is_ignored(0, #right)
+    -- A pattern that asks for a space or a comma says that they separate fields here.
+    local asked = (lost_left and "" or left) .. (lost_right and "" or right)
+    if (lost_left or lost_right) and not asked:find "[ ,]" then
+      -- With no digits of its own, the warning is the same for every run.
+      local shape = ("%s[%s]%s"):format(left, found, right):gsub("%d+", "N")
+      fault.raise("the capture is only part of a number, as in %s; %s", shape, advice(left, right))
+    end
   end
 end
 
 local function from_pattern(pattern, paths)
+  local marked = with_position(pattern)
   for _, stream in ipairs { "stdout", "stderr" } do
-    local found, after = search(paths[stream], pattern)
-    if found then
-      check_whole(tostring(found), after, pattern)
-      return tonumber(found) or fault.raise "the pattern's match is not a number"
+    local text, from, at, capture = search(paths[stream], landmark(pattern), marked)
+    if text then
+      local spaces, found = tostring(capture):match "^(%s*)(.-)%s*$"
+      if found:find "%d,%d" then
+        fault.raise "the number has a comma, which is ambiguous: run the program with LC_ALL=C"
+      end
+      local value = numbers.parse(found) or fault.raise "the pattern's match is not a number"
+      check_whole(text, from, at + #spaces, found, marked)
+      return value
     end
   end
   fault.raise("%s matches nothing in the output", fault.show(pattern))

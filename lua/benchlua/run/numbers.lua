@@ -1,0 +1,158 @@
+-- Where a number begins and ends in a program's output, in the ways that programs write numbers.
+
+local numbers = {}
+
+---Marks that stand between the groups of a long number, and nowhere else between digits: `_`,
+---apostrophes, and spaces that do not break. The last is that of Latin-1.
+local GROUP_MARKS = { "_", "'", "’", "\u{A0}", "\u{2009}", "\u{202F}", "\160" }
+
+---What may join digits into one number, from the widest reading to the narrowest. A plain space
+---also separates columns, a comma the fields of CSV, and a dot the parts of a version.
+local JOINERS = { "[ ,._]", "[,._]", "[._]", "%." }
+
+local SIGNS = { "%-", "−", "–" }
+
+---What belongs to a number before its digits, and after them.
+local PREFIXES = {
+  "%-?[%d.,]*%d%.?[eE][+-]?$",
+  "%-?[%d.]*%d[dD][+-]$", -- Fortran's exponent
+  "%d+%^%-?$",
+  "[1-9]%d*[hm]$", -- 1m30.5s
+}
+local SUFFIXES = {
+  "^%.?[eE][+-]?%d+",
+  "^[dD][+-]%d+",
+  "^%^%-?%d+",
+  "^ ?[x*] ?10%^%-?%d+",
+  "^ ?× ?10%^?[^ ]*",
+  "^[hm]%d[%d.]*[ms]",
+  "^[kKMGT]%f[^%w]", -- a factor; in 5MB the letter is part of a unit
+}
+
+local OTHER_BASES = { "0x%x+", "0x%x+%.?%x*p[+-]?%d+", "0[bo]%d+" }
+
+local function first_match(text, patterns)
+  for _, pattern in ipairs(patterns) do
+    local found = text:match(pattern)
+    if found then return found end
+  end
+end
+
+---The same text with every group mark as `_`, byte for byte, and with color codes as spaces.
+local function simplified(text)
+  for _, mark in ipairs(GROUP_MARKS) do
+    text = text:gsub(mark, ("_"):rep(#mark))
+  end
+  return (text:gsub("\27%[[%d;]*m", function(code) return ("\t"):rep(#code) end))
+end
+
+---1,234,567, or the Indian 12,34,567.
+local function is_grouped(digits, mark)
+  local groups = digits:match "^[1-9]%d?%d?(%D.*%D%d%d%d)$"
+    or digits:match "^[1-9]%d?%d?(%D%d%d%d)$"
+  local group = mark == "," and ",%d%d%d?" or "%" .. mark .. "%d%d%d"
+  return groups ~= nil and groups:gsub(group, "") == ""
+end
+
+local function is_one_number(run)
+  run = run:gsub("_+", "_")
+  local whole, decimal_mark = run:match "^(.*)([.,])%d*$"
+  local mark = run:match "%D"
+  if not mark or whole and whole:find "^%d*$" then return true end
+  return is_grouped(run, mark) or whole ~= nil and mark ~= decimal_mark and is_grouped(whole, mark)
+end
+
+---The digits and joiners with which `text` goes on from a digit.
+local function continuation(text, joiner)
+  local at = text:match "^%d*()"
+  while true do
+    local after = text:match("^" .. joiner .. "_*%d+()", at)
+    if not after then return text:sub(1, at - 1) end
+    at = after
+  end
+end
+
+---Whether what stands around a run of digits shows that its spaces or commas separate fields.
+local function is_a_row(before, run, after, expects_commas)
+  if not run:find "[ ,_]" then return false end
+  if before:find "%a[_-]?$" then return true end -- lz4 250, run-1,250
+  if run:find " " then return first_match(before, { "%d[:/-]$", "#$" }) ~= nil end
+  if not run:find "," then return false end
+  if before:find ",%-?$" then return true end
+  return before:find "^%-?$" ~= nil and (after:find "^,%S" or expects_commas and after:find "^,?$")
+end
+
+---A dash is a sign unless it joins two things, as in 5-10, run-3 and 2026-01-02.
+local function sign_before(before)
+  for _, sign in ipairs(SIGNS) do
+    local lead, found = before:match("(.?)(" .. sign .. "%$?)$")
+    if found and not lead:find "[%w%%)%]_-]" then return found end
+  end
+end
+
+---Adds to a run of digits what else belongs to the number: a leading dot, a sign, an exponent.
+local function with_affixes(before, found, after, left, right)
+  before, after = before:sub(1, #before - left), after:sub(right + 1)
+  local dot = not found:find "%." and (" " .. before):match "[^%w.)]%.$" and "." or ""
+  local sign = found:match "^[+-]?"
+  before = before:sub(1, #before - #dot) .. sign
+  local prefix = first_match(before, PREFIXES) or sign_before(before) or sign
+  return left + #dot + #prefix - #sign, right + #(first_match(after, SUFFIXES) or "")
+end
+
+---The ways in which a piece of a line can be read as part of one number, the widest first.
+---@param before string the line up to the piece
+---@param found string the piece, which is a number by itself
+---@param after string the rest of the line
+---@param expects_commas boolean the reader takes the line for CSV, if it can be
+---@return {left: integer, right: integer}[] # how many bytes on each side belong to the number
+function numbers.readings(before, found, after, expects_commas)
+  before, after = simplified(before), simplified(after)
+  local sign, digits = found:match "^([+-]?)([%d.]*)"
+  -- A sign or an exponent inside the piece closes that side. 5-10 has no negative number, though.
+  local open_left, open_right = sign == "", #sign + #digits == #found
+  local readings = {}
+  local function add(joiner)
+    local head = open_left and continuation(before:reverse(), joiner):reverse() or ""
+    local tail = open_right and continuation(after, joiner) or after:match "^%d*"
+    local run = head .. digits .. (open_right and tail or "")
+    local lead, rest = before:sub(1, #before - #head), after:sub(#tail + 1)
+    if joiner == "\0" or is_one_number(run) and not is_a_row(lead, run, rest, expects_commas) then
+      local left, right = with_affixes(before, found, after, #head, #tail)
+      if sign == "-" then left = math.max(left, #before:match "%d*$") end
+      readings[#readings + 1] = { left = left, right = right }
+    end
+  end
+  for _, joiner in ipairs(JOINERS) do
+    add(joiner)
+  end
+  add "\0"
+  return readings
+end
+
+---Whether a piece of a line lies in a number such as 0x1f or 0b101, and is not all of it.
+---@param before string
+---@param found string
+---@param after string
+---@return boolean
+function numbers.cuts_other_base(before, found, after)
+  local line, first, after_last =
+    simplified(before) .. found .. after, #before + 1, #before + #found + 1
+  for _, pattern in ipairs(OTHER_BASES) do
+    for from, to in line:lower():gmatch("%f[%w]()" .. pattern .. "()") do
+      local overlaps = from < after_last and first < to
+      if overlaps and (from < first or after_last < to) then return true end
+    end
+  end
+  return false
+end
+
+---Like tonumber, in which a long hexadecimal number would wrap around.
+---@param text string
+---@return number?
+function numbers.parse(text)
+  local digits = text:match "^[+-]?0[xX](%x+)$"
+  return tonumber(digits and #digits >= 16 and text .. ".0" or text)
+end
+
+return numbers
