@@ -69,6 +69,64 @@ describe("copying to another state", function()
     assert.same({ 2, "number" }, { copied() })
   end)
 
+  describe("with a script's globals", function()
+    local LONG = ("long"):rep(20)
+    local CONSTANTS = "local t = {}; " .. ("t[1] = '@'; "):rep(300):gsub("()@", "%1")
+
+    -- What the code returns in a state that has only the globals that were copied.
+    local function result(source)
+      local file <close> = io.tmpfile()
+      local globals = { log = file, files = { file }, answer = 42, [LONG] = 43 }
+      local function set(present)
+        for name, value in pairs(globals) do
+          rawset(_G, name, present and value or nil)
+        end
+      end
+      set(true)
+      local packed, bytes = pcall(transfer.pack, assert(load(source)), "c")
+      set(false)
+      local value = packed and transfer.unpack(bytes)() or bytes
+      set(false)
+      return value
+    end
+
+    it("leaves behind those that the code only spells", function()
+      for _, source in ipairs {
+        "return math.log(1) + 42",
+        "local t = { log = 42, files = 1.5 }; return t.log",
+        "local t = { log = function() return 42 end }; return t:log()",
+        "return #'log' + #'_G' + 37",
+        "local log = 42; return (function() return log end)()",
+        "local function f(_ENV) return function() return log end end; return f { log = 42 }()",
+        "log = 1; return 42",
+        CONSTANTS .. "return math.log(1) + 42",
+      } do
+        assert.equal(42, result(source), source)
+      end
+    end)
+
+    it("brings those that it reads, in whatever way", function()
+      for _, source in ipairs {
+        "return answer",
+        "return (function() return (function() return answer end)() end)()",
+        "return _G.answer",
+        "return _G['ans' .. ('wer'):lower()]",
+        "local name = 'answer'; return _ENV[name]",
+        "local all = _G; local pi = all.math.pi; return rawget(all, 'answer')",
+        "return " .. LONG .. " - 1",
+        CONSTANTS .. "return answer",
+      } do
+        assert.equal(42, result(source), source)
+      end
+    end)
+
+    it("refuses one that it reads and that cannot travel", function()
+      for _, source in ipairs { "log:write ''", "return _G.log", CONSTANTS .. "return log" } do
+        assert.matches("the global log is an open file", result(source))
+      end
+    end)
+  end)
+
   it("takes modules and their functions by name", function()
     local copied = copy { bench, bench.read, string.format, io.stderr }
     assert.is_true(

@@ -1,6 +1,7 @@
 -- Copies a value to another Lua state, as a string: tables, cycles, metatables, functions with
--- their upvalues, and the script's globals that they name. Loaded modules travel by name.
+-- their upvalues, and the script's globals that they read. Loaded modules travel by name.
 
+local bytecode = require "benchlua.base.bytecode"
 local fault = require "benchlua.base.fault"
 
 local transfer = {}
@@ -54,21 +55,19 @@ function Packer:emit(layout, ...)
   self[#self + 1] = bytes
 end
 
----Bytecode spells a string constant as its length and then its bytes.
-local function mentions(code, name)
-  return #name < 127 and code:find(string.char(0x81 + #name) .. name, 1, true)
+function Packer:note_global(name)
+  local is_own = type(name) == "string" and not is_standard[name] and rawget(_G, name) ~= nil
+  if is_own and not self.globals[name] then
+    self.globals[name] = true
+    self.globals[#self.globals + 1] = name
+  end
 end
 
-function Packer:note_globals(code)
-  local wants_all = mentions(code, "_G")
-  for name, value in next, _G do
-    if type(name) == "string" and not is_standard[name] and not self.globals[name] then
-      local can_travel = type(value) ~= "userdata" and type(value) ~= "thread"
-      if mentions(code, name) or wants_all and can_travel then
-        self.globals[name] = true
-        self.globals[#self.globals + 1] = name
-      end
-    end
+function Packer:note_globals(action, upvalue)
+  local names = bytecode.globals_read(action, upvalue)
+  self.wants_all = self.wants_all or names._G
+  for name in pairs(names) do
+    self:note_global(name)
   end
 end
 
@@ -88,7 +87,7 @@ function Packer:closure(value, path, depth)
   for index = 1, count do
     local id = debug.upvalueid(value, index)
     local name, item = debug.getupvalue(value, index)
-    if rawequal(item, _G) then self:note_globals(string.dump(value, true)) end
+    if rawequal(item, _G) then self:note_globals(value, index) end
     if self.upvalues[id] then
       self:emit("c1jB", "j", table.unpack(self.upvalues[id]))
     else
@@ -127,26 +126,40 @@ function Packer:value(value, path, depth)
   return (kind == "table" and self.table or self.closure)(self, value, path, depth + 1)
 end
 
-local function pack(value, path, known)
+---Returns the bytes, and whether some function may read any global.
+local function pack(value, path, known, extra_globals)
   local packer = { size = 0, count = 0, seen = {}, upvalues = {}, globals = {}, known = known }
   packer.by_value = value -- even if it is a module: the script may have set fields on it
   setmetatable(packer, Packer):value(value, path, 0)
+  for _, name in ipairs(extra_globals or {}) do
+    packer:note_global(name)
+  end
   for _, name in ipairs(packer.globals) do -- grows as helpers name further helpers
     packer:value(name)
     packer:value(_G[name], "the global " .. name, 0)
   end
-  return table.concat(packer)
+  return table.concat(packer), packer.wants_all
 end
 
 ---@param value any
 ---@param path string its name in messages
 ---@return string
-function transfer.pack(value, path) return pack(value, path, known_by_name()) end
+function transfer.pack(value, path)
+  local known = known_by_name()
+  local bytes, wants_all = pack(value, path, known)
+  if not wants_all then return bytes end
+  -- Code such as _G[name] gets every global that can be copied.
+  local names = {}
+  for name in next, _G do
+    if pcall(pack, nil, path, known, { name }) then names[#names + 1] = name end
+  end
+  return (pack(value, path, known, names))
+end
 
 ---Quicker, for a value with no function or module in it.
 ---@param value any
 ---@return string
-function transfer.pack_data(value) return pack(value, "data", {}) end
+function transfer.pack_data(value) return (pack(value, "data", {})) end
 
 ---@class benchlua.Unpacker
 ---@field [any] any
