@@ -249,6 +249,27 @@ describe("the Universal Scalability Law", function()
     assert.equal(1, law(1.01, 0, { 1, 2, 4, 8 }).sigma)
   end)
 
+  it("takes no noise for a peak, and still finds one through noise", function()
+    local generator, peaks = require("benchlua.base.random").new(1), { [0] = 0, [0.02] = 0 }
+    local noise, usl = require "tests.support.noise", require "benchlua.analysis.usl"
+    local counts = { 1, 2, 4, 8, 16 }
+    for kappa in pairs(peaks) do
+      for _ = 1, 100 do
+        local fit = usl.fit(
+          counts,
+          tables.map(
+            counts,
+            function(n)
+              return noise.normal(generator, 0.02) * n / (1 + 0.1 * (n - 1) + kappa * n * (n - 1))
+            end
+          )
+        )
+        if fit and fit.peak then peaks[kappa] = peaks[kappa] + 1 end
+      end
+    end
+    assert.is_true(peaks[0] <= 3 and peaks[0.02] >= 97)
+  end)
+
   it("is the least-squares fit to scattered throughputs", function()
     local values = { 70, [8] = 640, [16] = 990, [32] = 1420, [64] = 1490, [128] = 1380 }
     local usl = sweep(values, MOST_OPS).scaling[1].usl

@@ -15,6 +15,11 @@ local FEWEST_COUNTS = 4
 ---the mean, is under LOOSE. A flat curve has no variance to explain: under TIGHT is enough.
 local EXPLAINED, LOOSE, TIGHT = 0.95, 0.1, 0.02
 
+---Noise alone bends half of all curves downwards. So a coherence cost is taken as real only if
+---noise would explain it with a chance under DOUBT. Few counts say little about the noise, so
+---LESS_DOUBT is enough for a bend of more than CLEAR_BEND, as a share of the throughput.
+local DOUBT, LESS_DOUBT, CLEAR_BEND = 0.005, 0.05, 0.08
+
 local TERMS = {
   a = function() return 1 end,
   b = function(n) return n end,
@@ -22,14 +27,16 @@ local TERMS = {
 }
 
 ---The simplest first: a further term has to earn its place.
-local CHOICES = { { "a" }, { "b" }, { "a", "b" }, { "a", "c" }, { "b", "c" }, { "a", "b", "c" } }
+local WITHOUT_PEAK = { { "a" }, { "b" }, { "a", "b" } }
+local CHOICES =
+  tables.append(tables.merge(WITHOUT_PEAK), { { "a", "c" }, { "b", "c" }, { "a", "b", "c" } })
 
 local function predict(law, n) return n / (law.a + law.b * n + law.c * n * (n - 1)) end
 
 local function squared_error(law, data)
   local sum = 0
   for _, datum in ipairs(data) do
-    sum = sum + (datum.x - predict(law, datum.n)) ^ 2
+    sum = sum + datum.weight * (datum.x - predict(law, datum.n)) ^ 2
   end
   return sum
 end
@@ -59,7 +66,7 @@ local function linear_fit(names, data, around)
     cells[#cells + 1] = 2 * x - datum.x
     for index, row in ipairs(rows) do
       for column, cell in ipairs(cells) do
-        row[column] = (row[column] or 0) + cells[index] * cell
+        row[column] = (row[column] or 0) + datum.weight * cells[index] * cell
       end
     end
   end
@@ -86,6 +93,43 @@ local function free_fit(names, data)
   return law, misfit
 end
 
+local function bounded_fit(choices, data)
+  local best, least = nil, math.huge
+  for _, names in ipairs(choices) do
+    local law, misfit = free_fit(names, data)
+    local allowed = law.a >= 0 and law.b >= 0 and law.c >= 0
+    if allowed and misfit < least * (1 - 1e-9) - 1e-18 then
+      best, least = law, misfit
+    end
+  end
+  return best, least
+end
+
+---The chance that Student's t exceeds `t`, by the finite series for whole degrees of freedom.
+local function t_tail(t, freedom)
+  local angle, is_odd = math.atan(t, math.sqrt(freedom)), freedom % 2 == 1
+  local sum, term = 0, is_odd and math.cos(angle) or 1
+  for power = freedom % 2, freedom - 2, 2 do
+    sum, term = sum + term, term * math.cos(angle) ^ 2 * (power + 1) / (power + 2)
+  end
+  local within = math.sin(angle) * sum
+  return (1 - (is_odd and (angle + within) * 2 / math.pi or within)) / 2
+end
+
+---Whether the law with a coherence cost fits better than chance allows. Noise grows with the
+---throughput, so this test weighs relative errors.
+local function bends(data)
+  local relative = tables.map(
+    data,
+    function(datum) return tables.merge(datum, { weight = datum.x ^ -2 }) end
+  )
+  local _, without = bounded_fit(WITHOUT_PEAK, relative)
+  local _, with = bounded_fit(CHOICES, relative)
+  local bend, freedom = math.sqrt(without - with), #data - 3
+  local chance = t_tail(bend / math.sqrt(with / freedom), freedom)
+  return chance < (bend > CLEAR_BEND and LESS_DOUBT or DOUBT)
+end
+
 local function fits_well(misfit, data)
   local sum, squares = 0, 0
   for _, datum in ipairs(data) do
@@ -104,16 +148,9 @@ function usl.fit(counts, throughputs)
   local unit, data = throughputs[1], {}
   for index, count in ipairs(counts) do
     if count < 1 or throughputs[index] <= 0 then return nil end
-    data[index] = { n = count + 0.0, x = throughputs[index] / unit }
+    data[index] = { n = count + 0.0, x = throughputs[index] / unit, weight = 1 }
   end
-  local best, least = nil, math.huge
-  for _, names in ipairs(CHOICES) do
-    local law, misfit = free_fit(names, data)
-    local allowed = law.a >= 0 and law.b >= 0 and law.c >= 0
-    if allowed and misfit < least * (1 - 1e-9) - 1e-18 then
-      best, least = law, misfit
-    end
-  end
+  local best, least = bounded_fit(bends(data) and CHOICES or WITHOUT_PEAK, data)
   if not best or not fits_well(least, data) then return nil end
   local alone = best.a + best.b
   return {
