@@ -9,11 +9,10 @@ local template = {}
 
 ---The placeholder at `at`, if there is one. `${HOME}` and braces around other words are not.
 local function placeholder(source, at, params)
-  local name, suffix, after = source:match("^{([%a_][%w_-]*)(:?%a*)}()", at)
+  local name = source:match("^{([%a_][%w_-]*)", at)
   if params[name or false] == nil or source:sub(at - 1, at) == "${" then return end
-  if suffix == "" or suffix == ":raw" then
-    return point.text(params[name]), after - at, suffix ~= ""
-  end
+  local ending = source:match("^}", at + 1 + #name) or source:match("^:raw}", at + 1 + #name)
+  if ending then return point.text(params[name]), 1 + #name + #ending, ending ~= "}" end
 end
 
 ---For text that no shell reads.
@@ -36,30 +35,71 @@ local SPELLED_OUT = {
 local BY_VARIABLE =
   { bare = '"${%s}"', single = "'\"${%s}\"'", double = "${%s}", document = "${%s}" }
 
----Whether the value could merge with its neighbors: `$A{n}`, `{n}>file`.
-local function touches_syntax(source, at, length)
-  return source:sub(1, at - 1):find "[$~][%w_]*$" or source:find("^%d*[<>]", at + length)
+---Where no quoting can keep a value as text.
+local REFUSED = {
+  arithmetic = "a place where the shell computes, such as $((…))",
+  literal = "a quoted here-document",
+  escapes = "$'…': close that quote before it",
+  backticks = "`…` with backslashes in it: write $(…) instead",
+}
+
+local KEYWORDS = tables.set(shell.split [[case coproc do done elif else esac fi for function if in
+  select then until while]])
+
+---How much of what stands before a value can change its meaning.
+local REACH = 256
+
+---Whether the value can stand as it is, which keeps commands readable and `{1..{n}}` working.
+local function is_harmless(value, place, before, source, after)
+  local quoting = place.quoting
+  if quoting == "escapes" then
+    return not value:find "['\\]" and not before:gsub("\\[\\abefnrtv'\"]", ""):find "\\%w*$"
+  end
+  if quoting == "literal" then return not value:find "\n" end
+  if not value:find "^[%w_./:,+@%%-]+$" then return false end
+  if quoting == "arithmetic" then return not (before:find "%${[%w_]+:$" and value:find "^[+-]") end
+  if quoting == "single" then return true end
+  before = before:gsub("\\\n", "")
+  if before:find "%$[%w_]*$" then return false end -- $A{n}
+  if quoting == "double" or quoting == "document" then return true end
+  return not (
+    KEYWORDS[value]
+    or place.closer == "}" and value:find "[%%/,]" -- ${x%{suffix}}
+    or before:find "~[%w_.+-]*$" -- ~{user}
+    or source:find("^%d*[<>]", after) -- {n}>file
+    or value:find "[,.]" and before:find "{[^%s}]*$" -- {a,{list}}
+  )
+end
+
+---A line of a here-document must not become its end, nor lose a value's tabs to `<<-`.
+local function check_line(line, place, params)
+  local filled = template.text(line, params)
+  if filled == line then return end
+  if filled:gsub("^\t+", place.strips and "" or "%0") == place.name then
+    fault.raise("%s cannot stand as text in a here-document that it would end", place.name)
+  end
+  if place.strips and place.quoting == "literal" and filled:match "^\t*" ~= line:match "^\t*" then
+    fault.raise "a tab cannot stand as text at the start of a line after <<-"
+  end
 end
 
 local function for_shell(source, params)
-  local assignments = {}
-  local filled = shell.rewrite(source, function(at, quoting, plain)
+  local assignments, previous = {}, 1
+  local filled = shell.rewrite(source, function(at, quoting, plain, place)
+    -- A backslash that stood for itself must not swallow what is put after it.
+    local lone = quoting ~= "single" and at == previous + 1 and source:match("^\\", previous) or ""
+    previous = at
+    local line = place.name and source:match("^\n([^\n]*)", at)
+    if line then check_line(line, place, params) end
     local value, length, raw = placeholder(source, at, params)
     if not value or quoting == "comment" then return end
-    local harmless = value:find "^[%w_./:,+@%%-]+$"
-    if raw or harmless and (quoting == "arithmetic" or not touches_syntax(source, at, length)) then
-      return value, length
+    local before = source:sub(math.max(1, at - REACH), at - 1):gsub("^.*[ \t]", "")
+    if raw or is_harmless(value, place, before, source, at + length) then
+      return value, length, raw
     end
-    if quoting == "literal" and not value:find "\n" then return value, length end
-    if not BY_VARIABLE[quoting] then
-      fault.raise(
-        "%s cannot stand as text in %s",
-        fault.show(value),
-        quoting == "literal" and "a quoted here-document" or "$((…))"
-      )
+    if REFUSED[quoting] then
+      fault.raise("%s cannot stand as text in %s", fault.show(value), REFUSED[quoting])
     end
-    -- A lone backslash before the place must not swallow what is put there.
-    local lone = quoting ~= "single" and #source:sub(1, at - 1):match "\\*$" % 2 == 1 and "\\" or ""
     if plain then return lone .. SPELLED_OUT[quoting](value), length end
     local variable = "benchlua_" .. #assignments + 1
     assignments[#assignments + 1] = ("%s=%s; "):format(variable, SPELLED_OUT.bare(value))
@@ -73,9 +113,9 @@ end
 ---@return string|string[]
 function template.command(command, params)
   if type(command) == "string" then
-    return command:find "{" and for_shell(command, params) or command
+    return shell.fitting(command):find "{" and shell.fitting(for_shell(command, params)) or command
   end
-  return tables.map(command, function(word) return template.text(word, params) end)
+  return tables.map(command, function(word) return shell.fitting(template.text(word, params)) end)
 end
 
 ---Whether a string, or any string in a table, has the axis's placeholder.

@@ -139,6 +139,7 @@ local function check_points(plan)
   for _, params in ipairs(points) do
     local place = setting.at(plan, params)
     if type(plan.command) ~= "function" then setting.command(plan, params) end
+    setting.check_hooks(plan, params)
     if paths_exist and place.cwd and not files.is_folder(place.cwd) then
       fault.about("cwd", "there is no folder %s", place.cwd)
     end

@@ -2,6 +2,7 @@
 
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
+local shell = require "benchlua.command.shell"
 local tables = require "benchlua.base.tables"
 local template = require "benchlua.command.template"
 local values = require "benchlua.base.values"
@@ -19,6 +20,7 @@ function setting.at(plan, params)
   local env = {}
   for name, value in pairs(plan.env) do
     env[name] = filled(value, params)
+    fault.within("env", shell.fitting, name .. "=" .. env[name])
   end
   local cpus = plan.cpus or params.cpus
   if type(cpus) == "table" then
@@ -41,6 +43,16 @@ function setting.command(plan, params)
     command = fault.within("command", values.command, command(tables.merge(params)))
   end
   return fault.within("command", template.command, command, params)
+end
+
+---Raises if a hook's command cannot be filled in.
+---@param plan benchlua.Plan
+---@param params benchlua.Params
+function setting.check_hooks(plan, params)
+  for _, hook in ipairs { "setup", "prepare", "conclude", "cleanup" } do
+    local command = type(plan[hook]) ~= "function" and plan[hook]
+    if command then fault.within(hook, template.command, command, params) end
+  end
 end
 
 return setting
