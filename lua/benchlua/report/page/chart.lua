@@ -1,6 +1,7 @@
 -- The parts of a chart. Heights are pixels and widths are percentages, so that a chart fits any
 -- window while its text and its marks keep their size.
 
+local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"
@@ -45,6 +46,20 @@ function chart.ticks(axis, unit)
     return html.fill('<text x="$" y="15">$</text>', chart.percent(axis.at(tick)), label)
   end)
   return html.fill('<svg class="ticks" aria-hidden="true">$</svg>', labels)
+end
+
+---@param span number seconds, positive
+---@return benchlua.Markup ticks as a row
+---@return benchlua.Markup attributes for the element of the class "run" around the charts
+function chart.time_axis(span)
+  local unit, factor = format.time_unit(span)
+  if span >= 600 then
+    unit, factor = "min", 1 / 60
+  end
+  local ticks = scale.linear(0, span * factor, 7, true)
+  local tick = chart.percent(ticks.at(ticks.ticks[2]))
+  return html.fill('<div class="row">$</div>', chart.ticks(ticks, unit)),
+    html.fill('data-span="$" data-unit="$" style="--tick:$"', span * factor, unit, tick)
 end
 
 ---@param title benchlua.Content
