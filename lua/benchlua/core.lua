@@ -267,7 +267,7 @@ function core.scan(text, label, from) end
 function core.cells(row, keys) end
 
 ---Splits the CSV record that begins at `from`. A cell goes into `numbers` if it is a number below
----1e100, or else into `texts` with its quotes. The other list gets false, and both do if it is empty.
+---1e100, or else into `texts` with its quotes. The other list gets false; both do if it is empty.
 ---@param text string
 ---@param from integer
 ---@param texts (string|false)[]

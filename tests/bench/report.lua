@@ -140,7 +140,8 @@ figures.row("2,000 MB: time, as a ratio", longer_time / time, GROWTH)
 local function oversized(label, file_name, header, row)
   local name = label:gsub("%W", "")
   sandbox.exits(0, box:sh("cp -R dense " .. name))
-  local file = assert(io.open(box:path(("%s/%s/%s"):format(name, sampled_run.dir, file_name)), "wb"))
+  local file =
+    assert(io.open(box:path(("%s/%s/%s"):format(name, sampled_run.dir, file_name)), "wb"))
   local index = 0
   assert(file:write(header))
   while index % 100 > 0 or file:seek() < 200e6 do

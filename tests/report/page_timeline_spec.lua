@@ -194,7 +194,9 @@ describe("one run on the report page", function()
   it("draws whole lines for the largest of more ids than it remembers", function()
     local function row(index)
       local time = index / 3000
-      if index % 3000 == 0 then return ("%g,steady,%d"):format(time, index == 30000 and 900 or 1) end
+      if index % 3000 == 0 then
+        return ("%g,steady,%d"):format(time, index == 30000 and 900 or 1)
+      end
       return ("%g,id%d,%d"):format(time, index, index == 7 and 800 or 2)
     end
     local source = pages.of_run(box, { many = csv("t,id,x", 30000, row) })
@@ -226,7 +228,7 @@ describe("one run on the report page", function()
     assert.is_true(#source < 2e6)
     has(source, ("holds a run of %d of the 70 points"):format(held))
     assert.equal(held - 1, pages.count(source, '" hidden><p><b>Run '))
-    assert.matches(" selected>load %d+ %(recommended%)", source)
-    has(source, ">load 70</option>")
+    assert.matches(" selected>background load %d+%% %(recommended%)", source)
+    has(source, ">background load 70%</option>")
   end)
 end)

@@ -4,7 +4,7 @@ local core = require "benchlua.core"
 local csv = require "benchlua.base.csv"
 local files = require "benchlua.base.files"
 local json = require "benchlua.base.json"
-local limits = require "benchlua.base.limits"
+local limits = require "benchlua.model.limits"
 local shapes = require "benchlua.results.shapes"
 
 local series = {}
@@ -40,7 +40,8 @@ function series.open(results, run, name)
   if not records(file)(header, {}) or csv.text(header[1]) ~= "t" then
     return nil, name .. ".csv does not begin with the column t"
   end
-  local units = json.decode(files.read_stored(("%s/%s/units.json"):format(results.dir, run.dir)) or "")
+  local units =
+    json.decode(files.read_stored(("%s/%s/units.json"):format(results.dir, run.dir)) or "")
   local opened = {
     path = path,
     columns = {},
@@ -59,7 +60,7 @@ function series.open(results, run, name)
   return opened
 end
 
----Calls `take` with each row. Its lists are those of `core.split`, and the next row overwrites them.
+---Calls `take` with each row. Its lists are those of `core.split`; the next row overwrites them.
 ---The id is "" where there is none; like any cell, it needs `csv.text` before it is shown.
 ---@param opened benchlua.Series
 ---@param take fun(time: number, id: string, numbers: (number|false)[], texts: (string|false)[])

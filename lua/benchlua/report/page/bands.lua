@@ -9,6 +9,9 @@ local bands = {}
 
 local BYTES_A_CELL, FEWEST_SLICES, MOST_SLICES = 8, 16, 300
 
+---In thousandths of the width: a shorter time without samples is not worth a mark.
+local NOTICEABLE = 10
+
 local LANES = [[
 <div class="row lanes"><ol>$</ol><svg height="$" viewBox="0 -0.5 1000 $" preserveAspectRatio="none"
 role="img" aria-label="$" data-bands="$" data-lanes="$">$</svg></div>
@@ -126,7 +129,7 @@ function bands.draw(kind, edges, span)
     for band = 1, kind.bands do
       local y = (number - 1) * depth + band - 1
       add_strokes(strokes, lane.cells, band, y, lefts)
-      if to and to > from then table.insert(strokes[#paints], stroke(from, to, y)) end
+      if to and to - from >= NOTICEABLE then table.insert(strokes[#paints], stroke(from, to, y)) end
     end
   end
   local paths = tables.map(paints, function(paint, index)

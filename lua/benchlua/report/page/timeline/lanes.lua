@@ -60,7 +60,10 @@ local function prepare(kind, data, canvas, notes)
       lane.unsampled = { last, time:next_look(last) }
     end
     local drawn, unsampled = bands.draw(kind, time.edges, canvas.span)
-    local legend = tables.append({ table.unpack(kind.legend) }, { unsampled and bands.UNSAMPLED or nil })
+    local legend = tables.append(
+      { table.unpack(kind.legend) },
+      { unsampled and bands.UNSAMPLED or nil }
+    )
     return { chart.legend(legend), drawn }
   end
   return { on_moment = function(now) time:reach(now) end, draw = draw }

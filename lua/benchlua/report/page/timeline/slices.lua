@@ -45,7 +45,8 @@ function Slices:averager(places)
         local sum = sums[slice] or { weight = 0 }
         for index = 1, count do
           local value = numbers[places[index]] or 0
-          sum[index] = (sum[index] or 0) + weight * (value < 0 and 0 or value > 100 and 100 or value)
+          sum[index] = (sum[index] or 0)
+            + weight * (value < 0 and 0 or value > 100 and 100 or value)
         end
         sums[slice], sum.weight = sum, sum.weight + weight
       end

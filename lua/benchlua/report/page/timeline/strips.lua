@@ -34,8 +34,7 @@ end
 local function as_steps(line)
   local times, values = {}, {}
   for index, value in ipairs(line.values) do
-    times[2 * index - 1], times[2 * index] =
-      line.times[index - 1] or line.since, line.times[index]
+    times[2 * index - 1], times[2 * index] = line.times[index - 1] or line.since, line.times[index]
     values[2 * index - 1], values[2 * index] = value, value
   end
   return { times = times, values = values }
@@ -147,8 +146,12 @@ local function columns_to_draw(source, tracks, limit)
         return { track = track, place = place, number = numbers[track.id], size = size(track) }
       end
     )
-    local column =
-      { name = name, unit = data.units[name] or "", lines = lines, crowded = #numbers > chart.COLOURS }
+    local column = {
+      name = name,
+      unit = data.units[name] or "",
+      lines = lines,
+      crowded = #numbers > chart.COLOURS,
+    }
     most = math.max(most, #with_values)
     if #lines > 0 then
       table.insert(
@@ -166,19 +169,25 @@ local function columns_to_draw(source, tracks, limit)
   mention(notes, "Text, so not drawn", worded)
   mention(notes, "Left out for room", table.move(moving, limit + 1, #moving, 1, {}))
   if most > chart.COLOURS and #moving > 0 then
-    notes:add("A chart shows the %d largest of %s series", chart.COLOURS, samples.how_many(data, most))
+    notes:add(
+      "A chart shows the %d largest of %s series",
+      chart.COLOURS,
+      samples.how_many(data, most)
+    )
   end
   return thin.first(moving, limit)
 end
 
 ---Has the replay fill `lines`, which are all of `track`. Returns the function that completes them.
 local function follow(track, lines, width)
-  local listener, finish = extremes.new(tables.map(lines, function(line) return line.place end), width)
+  local listener, finish =
+    extremes.new(tables.map(lines, function(line) return line.place end), width)
   samples.follow(track, listener)
   return function()
     for index, kept in ipairs(finish()) do
       local line = lines[index]
-      line.times, line.values, line.since, line.thinned = kept.times, kept.values, kept.since, width > 0
+      line.times, line.values, line.since, line.thinned =
+        kept.times, kept.values, kept.since, width > 0
     end
   end
 end
@@ -198,7 +207,8 @@ function strips.prepare(source, tracks, canvas)
       count, longest = count + 1, math.max(longest, line.track.count)
     end
   end
-  local slices = scale.clamp(canvas.strip_bytes // (BYTES_A_SLICE * count), FEWEST_SLICES, MOST_SLICES)
+  local slices =
+    scale.clamp(canvas.strip_bytes // (BYTES_A_SLICE * count), FEWEST_SLICES, MOST_SLICES)
   if longest > 2 * slices then
     source.notes:add("%d samples are thinned to the extremes of %d slices of time", longest, slices)
   end

@@ -3,10 +3,8 @@
 local csv = require "benchlua.base.csv"
 local stored = require "benchlua.results.series"
 
-local series = {}
-
 -- Returns { columns, units, rows }, where a row maps its columns' names to numbers and texts.
-function series.whole(results, run, name)
+return function(results, run, name)
   local opened, rows = assert(stored.open(results, run, name)), {}
   stored.each(opened, function(time, id, numbers, texts)
     local row = { t = time, id = id ~= "" and csv.text(id) or nil }
@@ -18,5 +16,3 @@ function series.whole(results, run, name)
   end)
   return { columns = opened.columns, units = opened.units, rows = rows }
 end
-
-return series
