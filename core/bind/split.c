@@ -90,7 +90,8 @@ static int split_record(lua_State *L) {
     at = last + 1;
     while (last > first && last[-1] == '\r') last--;
     column++;
-    if (!width || column <= width) split_store(L, column, first, last, !width || column == verbatim);
+    if (!width || column <= width)
+      split_store(L, column, first, last, !width || column == verbatim);
   } while (at[-1] == ',');
   while (column < width) split_store(L, ++column, at, at, true);
   lua_pushinteger(L, at - text + 1);

@@ -116,7 +116,9 @@ function html.table(class, rows, row_classes)
   for number, cells in ipairs(rows) do
     for column, cell in ipairs(cells) do
       local shown = html.source(cell):gsub("<.->", ""):gsub("&.-;", "&")
-      local width = (number == 1 and longest_word(shown) or math.min(utf8.len(shown) or 0, CELL_WRAPS)) + 2
+      local width = (
+        number == 1 and longest_word(shown) or math.min(utf8.len(shown) or 0, CELL_WRAPS)
+      ) + 2
       total = total + math.max(0, width - (widths[column] or 0))
       widths[column] = math.max(width, widths[column] or 0)
     end

@@ -104,7 +104,8 @@ function points.render(view)
   end
   for _, column in ipairs(all_columns(view)) do
     if tables.find(shown, function(at) return column.cell(at, view, fastest) end) then
-      head[#head + 1] = cell("th", column.class, html.shorten(column.title or view.objective.title, LONGEST_TITLE))
+      head[#head + 1] =
+        cell("th", column.class, html.shorten(column.title or view.objective.title, LONGEST_TITLE))
       for index, at in ipairs(shown) do
         table.insert(rows[index], cell("td", column.class, column.cell(at, view, fastest) or "–"))
       end
