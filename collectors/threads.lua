@@ -6,6 +6,7 @@ local ledger, task = bench.ledger, bench.proc.task
 local threads = {
   name = "threads",
   description = "where each thread of the workload spends its time, and what its tree uses",
+  options = { list_queued = "true adds each thread that waited for a CPU to the run's record" },
   getinfo = bench.easing,
 }
 
@@ -22,7 +23,7 @@ local TICK = 1 / bench.ticks_per_second
 -- With MANY threads, sampling may take the share BUDGET of one CPU. It may run up to CREDIT seconds
 -- ahead of that, so that a short run gets enough samples for a verdict.
 local MANY, BUDGET, CREDIT = 50, 0.012, 0.03
-local MOST_DETAILS = 1024
+local MOST_DETAILS, NOTABLE_QUEUEING = 1024, 0.02
 -- Further looks in one poll for waits that it missed, and the seconds before each.
 local AMBUSHES, STEP_ASIDE = 4, 0.0003
 
@@ -150,6 +151,9 @@ function threads:retire(account)
       self:detail("allowed", account.cpus, { cpus = account.cpus, threads = 0, cpu_time = 0 })
     entry.threads, entry.cpu_time = entry.threads + 1, entry.cpu_time + account.last.running
   end
+  if self.list_queued and account.queued >= NOTABLE_QUEUEING * account.life then
+    self:detail("queued", account.folder, { tid = account.tid, seconds = account.queued })
+  end
   self.ledger:close(account)
   self.user = self.user + account.last.stat.user
   self.system = self.system + account.last.stat.system
@@ -167,7 +171,7 @@ function threads:sample(pid, tid, living, seconds)
     if hides_waits(sighting, account.last, seconds) then self:ambush(sighting, folder) end
   else -- a new thread, perhaps with an old one's id
     account = ledger.account()
-    account.folder = folder
+    account.folder, account.tid = folder, tid
     local age = self.time - self.booted - sighting.stat.born * TICK
     lived = math.min(seconds, math.max(age, sighting.running + sighting.queued, TICK / 10))
   end

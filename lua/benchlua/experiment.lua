@@ -2,6 +2,7 @@
 
 local analysis = require "benchlua.analysis"
 local core = require "benchlua.core"
+local explain = require "benchlua.explain"
 local fault = require "benchlua.base.fault"
 local folder = require "benchlua.results.folder"
 local interrupts = require "benchlua.base.interrupts"
@@ -57,7 +58,24 @@ local function run_rounds(plan, results, invocation)
   if invocation.batch then return invocation.batch.run(plan, results, log, invocation) end
   local rounds = schedule.new(results.experiment)
   local warmup_points = plan.warmup > 0 and schedule.warmup_points(results.experiment) or {}
-  sweep.run { plan = plan, schedule = rounds, journal = log, warmup_points = warmup_points }
+  local function afterwards(elapsed)
+    local when, state = results.experiment.plan.explain, rounds:state()
+    if not (when and state.ended) then return end
+    folder.write_json(results.dir, "state.json", state) -- the timed runs are whole now
+    results.state = state
+    explain.run(
+      plan,
+      results,
+      { seconds = when == "within_budget" and plan.budget - elapsed or nil }
+    )
+  end
+  sweep.run {
+    plan = plan,
+    schedule = rounds,
+    journal = log,
+    warmup_points = warmup_points,
+    afterwards = afterwards,
+  }
   return rounds:state()
 end
 

@@ -30,6 +30,7 @@ function publish.all(results, options)
     if warning.kind ~= "run" or not options.seen_live then screen.warn(warning.text) end
   end
   local style = { colour = screen.colours(io.stdout), time_unit = options.time_unit }
+  style.folder = publish.shown(results.dir)
   screen.print(terminal.render(summary, results, style))
   folder.write_json(results.dir, "summary.json", summary)
   files.replace(results.dir .. "/summary.csv", summary_table.csv(summary, results))

@@ -118,7 +118,8 @@ describe("the answer", function()
       "Use 2 threads: 2.00× faster than 1, and more gain nothing.",
       headline { 4, 2, 2.1 }
     )
-    assert.equal("Use 1 thread: more gain nothing.", headline { 4, 5 })
+    assert.equal("Use 1 thread: 2 are slower.", headline { 4, 5 })
+    assert.equal("Use 1 thread: more gain nothing.", headline { 4, 4.1 })
     has(headline { 4, 2, false }, "Use 2 threads: 2.00× faster than 1, and more fail. ")
     has(headline({ 4, 2, 1.98 }, { jitter = 0.01 }), "more gain nothing")
   end)
@@ -148,7 +149,7 @@ describe("the answer", function()
 
   it("gives values where they have no ratio", function()
     assert.equal(
-      "Use 2 threads: ops is 0, against -4.00 with 1, and more gain nothing.",
+      "Use 2 threads: ops is 0, against -4.00 with 1, and 3 are worse.",
       headline({ -4, 0, -1, -2 }, MOST_OPS)
     )
     assert.equal("Use 1 thread: more gain nothing.", headline { 0, 0, 0, 0 })
@@ -235,7 +236,10 @@ describe("the Universal Scalability Law", function()
       assert.near(0.0005, usl.kappa, 1e-10)
       assert.near(50, usl.lambda, 1e-5)
       assert.near(44.045, usl.peak, 0.001)
-      has(usl.words, "a serial share of 3.0% and a coherence cost of 0.0500% for each pair")
+      has(
+        usl.words,
+        "a share of 3.0% that does not scale and a coherence cost of 0.0500% for each pair"
+      )
       has(usl.words, "a peak near 44 threads.")
     end
   end)

@@ -25,9 +25,13 @@ local function render(options, render_options)
   -- The rules have their own specs.
   for _, point in ipairs(summary.points) do
     point.bottleneck = point.bottleneck and { kind = "oversubscribed" }
+    point.cause = nil
   end
   for _, answer in ipairs(summary.answers) do
-    answer.limit = answer.limit and "The limit."
+    answer.aside = answer.limit and "The limit."
+  end
+  for _, scaling in ipairs(summary.scaling) do
+    scaling.why = nil
   end
   return terminal.render(summary, results, render_options)
 end
@@ -45,10 +49,10 @@ describe("the terminal's summary", function()
 simulated: 10 rounds.
 
 load 30
-threads    wall  95% interval  speedup          CPUs used  load  bottleneck
-      1  4.00 s   3.99 – 4.01     1.00  ███           1.0   29%  oversubscribed
-      2  2.00 s   1.99 – 2.01     2.00  ██████        2.0   29%  oversubscribed
-      4  2.00 s   1.99 – 2.01     2.00  ██████        2.0   29%  oversubscribed
+threads     wall   95% interval   speedup   efficiency   load   bottleneck
+      1   4.00 s    3.99 – 4.01      1.00         100%    29%   oversubscribed
+      2   2.00 s    1.99 – 2.01      2.00         100%    29%   oversubscribed
+      4   2.00 s    1.99 – 2.01      2.00          50%    29%   oversubscribed
 
 Use 2 threads: 2.00× faster than 1, and more gain nothing.
 The limit.

@@ -11,6 +11,14 @@ local function column(runs, key)
   return tables.map(runs, function(run) return run[key] or run.params[key] end)
 end
 
+describe("a run with no collectors", function()
+  it("may have show_output set to false", function()
+    local script =
+      "bench.experiment { command = 'true', runs = 1, collectors = {}, show_output = false }"
+    sandbox.exits(0, sandbox.new():script(script))
+  end)
+end)
+
 describe("an experiment", function()
   local box
   before_each(function() box = sandbox.new() end)

@@ -1,5 +1,6 @@
 -- The verdict on one curve, in sentences: what to use, what limits it, and how sure that is.
 
+local counts = require "benchlua.model.counts"
 local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
@@ -16,8 +17,11 @@ local answers = {}
 ---A smaller gain is called nothing.
 local NOTHING = 0.005
 
+---The headline mentions CPU time from this many times that of the smallest count.
+local COSTLY = 1.15
+
 ---A curve still gains where twice the count would give this much more.
-local GAIN_PER_DOUBLING = 1.15
+local GAIN_PER_DOUBLING = 1.25
 
 ---What the sentences are made from: a benchlua.Choice, with `curve`, `results`, `plan`, `goal`
 ---and `machine`.
@@ -58,6 +62,10 @@ local function what_more_gain(case)
   if not tables.find(more, works) then
     return more[1] and more[1].point.failed > 0 and "more fail" or nil
   end
+  local next_up = tables.find(curve.measured, function(other) return other.count > chosen.count end)
+  if case.best == chosen and not objective.as_good(case.goal, next_up.median, chosen.median) then
+    return ("%s are %s"):format(point.text(next_up.count), words.change(case.goal, true))
+  end
   local gain = objective.loss(case.goal, chosen.median, case.best.median)
   local noise = chosen.point.ci
     and case.best.point.ci
@@ -66,10 +74,19 @@ local function what_more_gain(case)
     or "more gain only " .. format.percent(gain)
 end
 
+local function cost(case, chosen, baseline)
+  local used, least, speedup =
+    chosen.point.cpus_used, baseline.point.cpus_used, chosen.point.speedup
+  local ratio = used and least and speedup and least > 0 and used / least / speedup or 0
+  local matters = ratio >= COSTLY and objective.is_speed(case.goal)
+  return matters and (", for %.2f× the CPU time"):format(ratio) or ""
+end
+
 local function count_headline(case)
   local chosen, baseline, clauses = case.recommended, case.curve.measured[1], {}
   if chosen ~= baseline then
     clauses[1] = advantage(case.goal, chosen, baseline, point.text(baseline.count))
+      .. cost(case, chosen, baseline)
   end
   clauses[#clauses + 1] = what_more_gain(case)
   return ("Use %s: %s."):format(name_of(case, chosen), table.concat(clauses, ", and "))
@@ -145,6 +162,20 @@ local function limit(case)
   return ("%s limit is %s: %s."):format(opening, found.limit, found.evidence)
 end
 
+---Limits that all counts may suffer alike, so that no account shows them.
+local COMMON = tables.set { "throttled", "memory", "disk", "neighbor", "kernel", "waiting" }
+
+local function aside(case, why)
+  if not why then return limit(case) end
+  local found = case.recommended.point.bottleneck
+  if not found or not COMMON[found.kind] or (why.account[found.kind] or 0) >= 0.05 then
+    return nil
+  end
+  local where = case.best.count and ("At %s it"):format(name_of(case, case.recommended)) or "It"
+  local also = why.cause == "none" and "" or " also"
+  return ("%s is%s held back by %s: %s."):format(where, also, found.limit, found.evidence)
+end
+
 ---@param choice benchlua.Choice
 ---@return benchlua.Sample? # a contender with too few runs for an interval
 function answers.unsure(choice)
@@ -187,14 +218,13 @@ end
 local function still_gaining(case)
   local best, chosen, samples = case.best, case.recommended, case.curve.samples
   if #case.contenders < 2 or not best.count or best ~= samples[#samples] then return nil end
-  if chosen ~= best then
-    -- Among counts as close as 31 and 32, a steep curve gains less than the tolerance.
-    local gain = 1 + objective.loss(case.goal, chosen.median, best.median)
-    local doublings = chosen.count > 0 and math.log(best.count / chosen.count, 2) or math.huge
-    if gain < GAIN_PER_DOUBLING ^ doublings then return nil end
-  end
+  -- Among counts as close as 31 and 32, a steep curve gains less than the tolerance.
+  local lower = chosen ~= best and chosen or case.contenders[#case.contenders - 1]
+  local gain = 1 + objective.loss(case.goal, lower.median, best.median)
+  local doublings = lower.count > 0 and math.log(best.count / lower.count, 2) or math.huge
+  if gain < GAIN_PER_DOUBLING ^ doublings then return nil end
   local cpus = #case.machine.cpus
-  local spent = case.plan.scale == "threads" and best.count >= cpus
+  local spent = tables.set(counts.NAMES)[case.plan.scale] and best.count >= cpus
   return ("It is still gaining at %s, the largest count tried%s."):format(
     name_of(case, best),
     spent and ", on " .. text.count(cpus, "CPU") or ": try more"
@@ -206,8 +236,9 @@ local CAVEATS = { provisional, too_close, still_gaining }
 ---@param curve benchlua.Curve
 ---@param choice benchlua.Choice
 ---@param results benchlua.Results
+---@param why benchlua.Why?
 ---@return benchlua.Answer
-function answers.of(curve, choice, results)
+function answers.of(curve, choice, results, why)
   local plan, machine = results.experiment.plan, results.experiment.machine
   local case = tables.merge(
     choice,
@@ -218,6 +249,7 @@ function answers.of(curve, choice, results)
     point = choice.recommended and choice.recommended.index,
     headline = headline(case),
     limit = limit(case),
+    aside = aside(case, why),
     caveats = json.list(tables.map(CAVEATS, function(caveat) return caveat(case) end)),
   }
 end

@@ -45,6 +45,14 @@ local function gather(runs, machine)
   return parts[1] and evidence.join(parts), nodes
 end
 
+---@param runs benchlua.Run[] one point's, all ok
+---@param machine benchlua.Machine
+---@return benchlua.Evidence? # of all its nodes; nil unless its threads were sampled enough
+function bottleneck.measure(runs, machine)
+  local found = runs[1] and gather(runs, machine)
+  return found and found.samples >= FEWEST_SAMPLES and found.used > 0 and found or nil
+end
+
 local function inflation(runs, found, context)
   local baseline = context.baseline
   local smallest = baseline and baseline.runs[1] and gather(baseline.runs, context.machine)

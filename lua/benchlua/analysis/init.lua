@@ -7,6 +7,7 @@ local scaling = require "benchlua.analysis.scaling"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local warnings = require "benchlua.analysis.warnings"
+local why = require "benchlua.analysis.why"
 
 local analysis = {}
 
@@ -31,12 +32,12 @@ local function count_rounds(runs)
 end
 
 local function ending(results, rounds)
-  local why, search = ENDINGS[results.state.ended], results.state.search
+  local reason, search = ENDINGS[results.state.ended], results.state.search
   local cut_short = search and tables.find(search, function(record) return not record.finalists end)
   return ("%s%s%s."):format(
     text.count(rounds, "round"),
-    why and why(results.experiment.plan) or " so far: the experiment is unfinished",
-    why and cut_short and ", which cut the search short" or ""
+    reason and reason(results.experiment.plan) or " so far: the experiment is unfinished",
+    reason and cut_short and ", which cut the search short" or ""
   )
 end
 
@@ -62,7 +63,10 @@ function analysis.summarize(results)
   for index, curve in ipairs(curves) do
     local choice = scaling.choose(curve, results)
     summary.scaling[index] = scale and scaling.of(curve, choice, experiment)
-    summary.answers[index] = answers.of(curve, choice, results)
+    local explained = why.of(curve, choice, results)
+    summary.answers[index] = answers.of(curve, choice, results, explained)
+    local holder = summary.scaling[index] or summary.answers[index]
+    holder.why = explained
     summary.provisional = summary.provisional or answers.unsure(choice) ~= nil
   end
   return summary

@@ -39,6 +39,8 @@
 ---@field time benchlua.TimeShares?
 ---@field bottleneck benchlua.Bottleneck?
 ---@field nodes benchlua.NodeSummary[]?
+---@field account table<string, number>? cause -> share of count × wall, with `work` and `other`
+---@field cause string? the account in a word
 
 ---@class benchlua.NodeSummary
 ---@field name string
@@ -60,6 +62,7 @@
 ---@field recommended number?
 ---@field beside number[]? counts of 0 or less: they often mean "all", and are not on the curve
 ---@field usl benchlua.Usl?
+---@field why benchlua.Why?
 
 ---The verdict on one combination of the other axes, or on the whole if there is no scale axis.
 ---@class benchlua.Answer
@@ -67,6 +70,8 @@
 ---@field point integer? index in `points` of the one that it recommends
 ---@field headline string "Use 2 threads: 1.95× faster than 1.", and then any setbacks
 ---@field limit string? "At 2 threads the limit is CPU: the program keeps …"
+---@field aside string? what of `limit` is worth saying beside `why`
+---@field why benchlua.Why? with no scale axis
 ---@field caveats string[] provisional, too close to tell, still gaining
 
 ---@class benchlua.Warning

@@ -1,5 +1,6 @@
 -- Phrases that the answers, the warnings and the comparison share. They may hold users' text.
 
+local counts = require "benchlua.model.counts"
 local format = require "benchlua.base.format"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
@@ -22,6 +23,7 @@ end
 ---@param count number
 ---@return string
 function words.count(axis, count)
+  axis = counts.NOUNS[axis] or axis
   local one = axis:match "^(%a+ss)es$"
     or axis:match "^(%a+[^hix]e)s$"
     or axis:match "^(%a+[^eisu])s$"

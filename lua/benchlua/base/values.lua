@@ -98,6 +98,20 @@ function values.word(value)
   return value:find "\0" and values.text(value) or value
 end
 
+---@param value any
+---@return string
+function values.pattern(value)
+  values.text(value)
+  -- Lua finds a malformed pattern only on reaching the fault, so each item is tried alone.
+  local rest = value:gsub("%%b..", "x"):gsub("%%[^%w]", "x"):gsub("%[%^?%]?[^%]]*%]", "x")
+  local _, opened = rest:gsub("%(", "")
+  local _, closed = rest:gsub("%)", "")
+  if rest:find "%[" or rest:find "%%$" or opened ~= closed then
+    fault.raise("%s is not a well-formed Lua pattern", fault.show(value))
+  end
+  return value
+end
+
 ---@param checker benchlua.Checker
 ---@return benchlua.Checker
 function values.list_of(checker)

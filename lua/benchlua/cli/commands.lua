@@ -16,7 +16,8 @@ local commands = {}
 ---@field define fun(command: table)
 ---@field run fun(options: table, wishes: table?): integer
 
-commands.NAMES = { "run", "burn", "cpu", "resume", "report", "compare", "new", "collectors" }
+commands.NAMES =
+  { "run", "burn", "cpu", "resume", "explain", "report", "compare", "new", "collectors" }
 
 ---What benchlua starts on a cluster's nodes.
 local INTERNAL = { ["slurm-task"] = "slurm_task", ["slurm-node"] = "slurm_node" }

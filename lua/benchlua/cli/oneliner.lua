@@ -124,6 +124,7 @@ function oneliner.script(options)
     { "min_runs", number("-m", options.min_runs) },
     { "max_runs", number("-M", options.max_runs) },
     { "seed", number("--seed", options.seed) },
+    { "explain", options.explain },
     { "setup", options.setup },
     { "prepare", hook("-p", options.prepare, labels) },
     { "conclude", hook("-C", options.conclude, labels) },

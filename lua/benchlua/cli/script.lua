@@ -31,6 +31,8 @@ local WORKLOADS = { require "benchlua.workload.command", (require "benchlua.slur
 ---@field runs integer?
 ---@field seed integer?
 ---@field dry_run boolean?
+---@field explain boolean?
+---@field source string? of the script, in place of what its file holds now
 ---@field time_unit string?
 ---@field host string?
 ---@field unseen boolean? benchlua wrote the script, so its line numbers would only confuse
@@ -47,6 +49,8 @@ local WORKLOADS = { require "benchlua.workload.command", (require "benchlua.slur
 function script.define_shared(command)
   command:option("--out", "The results folder: new or empty."):argname "DIR"
   command:option("--seed", "Seed of the order of runs."):argname "N"
+  command:flag("--explain", "Make extra runs that name the cause and the code.")
+  command:flag("--no-explain", "Make no extra runs."):target("explain"):action "store_false"
   command:flag("--dry-run", "Print the plan, and run nothing.")
   command:flag("-q --quiet", "Show no progress.")
 end
@@ -93,6 +97,7 @@ local function take_options(invocation, options)
   invocation.dry_run, invocation.rounds_are_jobs = options.dry_run, options.slurm
   invocation.batch = options.slurm and not invocation.visit and require "benchlua.slurm.array"
     or nil
+  invocation.explain = options.explain
   invocation.out = options.out and files.absolute(fault.within("--out", values.text, options.out))
   if options.out and not invocation.resume then folder.check_unused(options.out) end
 end
@@ -150,7 +155,10 @@ end
 ---@param wishes table?
 ---@return integer status
 function script.run(options, wishes)
-  local source, problem = files.read(options.script)
+  local source, problem = wishes and wishes.source, nil
+  if not source then
+    source, problem = files.read(options.script)
+  end
   if not source then return fault.raise("cannot read %s%s", problem, options.hint or "") end
   return script.execute(options.script, source, options, wishes)
 end

@@ -22,7 +22,7 @@ Session.__index = Session
 function Session:follow(workload, on_look)
   local gap, told = FIRST_LOOK, false
   while not interrupts.signal() do
-    if workload:wait((self.lanes[1] or on_look) and core.now() + gap) then return end
+    if workload:wait((self.lanes[1] or on_look) and core.now() + gap or nil) then return end
     gap = on_look and gap or math.min(2 * gap, RAREST_LOOK)
     local started = workload:usage().started
     for _, each in ipairs(started and self.lanes or {}) do

@@ -11,6 +11,11 @@ objective.TOLERANCE = 0.05
 ---@type table<string, "seconds"|"bytes">
 objective.FIELDS = { wall = "seconds", user = "seconds", sys = "seconds", max_rss = "bytes" }
 
+---Whether it tells how fast the work goes: wall time, or a metric, taken for a time or a rate.
+---@param goal benchlua.Objective
+---@return boolean
+function objective.is_speed(goal) return goal.name == "wall" or not objective.FIELDS[goal.name] end
+
 ---@param goal benchlua.Objective
 ---@param run benchlua.Run
 ---@return number? # nil if the run failed or lacks it

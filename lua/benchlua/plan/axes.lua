@@ -1,5 +1,6 @@
 -- The axes of a sweep: their makers, their checks, and overrides from the command line.
 
+local counts = require "benchlua.model.counts"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local limits = require "benchlua.model.limits"
@@ -138,7 +139,8 @@ local function is_counts(axis)
 end
 
 local function choose_scale(by_name, scale)
-  if not scale then return by_name.threads and is_counts(by_name.threads) and "threads" or nil end
+  local function will_do(name) return by_name[name] and is_counts(by_name[name]) end
+  if not scale then return tables.find(counts.NAMES, will_do) end
   if not by_name[scale] then
     local hint = fault.suggest(scale, tables.keys(by_name))
     fault.about("scale", "there is no axis '%s'%s", scale, hint)

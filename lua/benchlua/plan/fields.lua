@@ -15,18 +15,6 @@ local function or_function(checker)
   return function(value) return type(value) == "function" and value or checker(value) end
 end
 
-local function pattern(value)
-  values.text(value)
-  -- Lua finds a malformed pattern only on reaching the fault, so each item is tried alone.
-  local rest = value:gsub("%%b..", "x"):gsub("%%[^%w]", "x"):gsub("%[%^?%]?[^%]]*%]", "x")
-  local _, opened = rest:gsub("%(", "")
-  local _, closed = rest:gsub("%)", "")
-  if rest:find "%[" or rest:find "%%$" or opened ~= closed then
-    fault.raise("%s is not a well-formed Lua pattern", fault.show(value))
-  end
-  return value
-end
-
 local function precision(value)
   local share = type(value) == "string" and value:find "%%" and values.percent(value) / 100 or value
   if type(share) ~= "number" or not (share > 0 and share < 1) then
@@ -67,6 +55,32 @@ local SLURM = {
   args = values.list_of(values.word),
 }
 
+local patterns = values.list_of(values.pattern)
+local wait_kind = values.one_of("work", "lock", "barrier", "join", "mpi", "spin")
+
+local function record_of(known, ...)
+  local required = { ... }
+  return function(value)
+    local checked = values.fields(value, known)
+    for _, name in ipairs(required) do
+      if not checked[name] then fault.raise("each entry needs `%s`", name) end
+    end
+    return checked
+  end
+end
+
+local WAIT = { kind = wait_kind, functions = patterns, callers = patterns, what = values.text }
+
+local RUNTIME = {
+  name = values.text,
+  libraries = patterns,
+  functions = patterns,
+  waits = values.list_of(record_of(WAIT, "kind", "functions")),
+  otherwise = wait_kind,
+  regions = values.boolean,
+  opaque = values.boolean,
+}
+
 local action = or_function(values.command)
 local rounds = values.integer(1, limits.runs)
 
@@ -81,7 +95,7 @@ fields.OF_A_RUN = {
   dir_mode = octal_mode,
   env = values.environment,
   grace = values.duration,
-  metrics = values.map_of(or_function(pattern)),
+  metrics = values.map_of(or_function(values.pattern)),
   prepare = action,
   shell = function(value) return values.command(type(value) == "string" and { value } or value) end,
   show_output = values.boolean,
@@ -96,6 +110,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
   cleanup = action,
   collectors = anything, -- checked once the script's folder is at hand
   command = action,
+  explain = values.boolean,
   max_runs = rounds,
   maximize = values.text,
   min_runs = rounds,
@@ -104,6 +119,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
   on_failure = values.one_of("continue", "stop"),
   precision = precision,
   runs = rounds,
+  runtimes = values.list_of(record_of(RUNTIME, "name")),
   scale = values.text,
   seed = values.integer(0, 1 << 53),
   setup = action,
@@ -114,6 +130,6 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
 
 ---Those that experiment.json keeps as they are in the plan.
 fields.STORED_AS_IS = [[scale objective runs min_runs max_runs precision budget warmup timeout grace
-  on_failure cwd cpus stdin burn shell slurm]]
+  on_failure cwd cpus stdin burn shell slurm explain runtimes]]
 
 return fields

@@ -115,6 +115,27 @@ local function check_conflicts(plan)
   end
 end
 
+---When the extra runs are made: "always", "within_budget", or never.
+local function explaining(plan, invocation, listed)
+  local asked = invocation.explain
+  if asked == nil then asked = plan.explain end
+  if asked and plan.elsewhere then
+    table.insert(
+      plan.warnings,
+      "the jobs make no extra runs: use `benchlua explain` in an allocation"
+    )
+  end
+  if asked ~= nil then return asked and "always" or nil end
+  local is_default = #listed == 2 and listed[1] == "system" and listed[2] == "threads"
+  local has_curve = plan.scale and (plan.axes[1].search or plan.axes[1].values[2])
+  return has_curve
+      and is_default
+      and not plan.runs
+      and objective.is_speed(plan.objective)
+      and "within_budget"
+    or nil
+end
+
 ---Each point of a plan; a search is stood for by its two ends.
 ---@param plan benchlua.Plan
 ---@return benchlua.Params[]
@@ -164,6 +185,7 @@ function planning.make(given, invocation)
   apply_overrides(plan, invocation)
   plan.axes, plan.scale = axes.from_sweep(plan.sweep, plan.scale)
   plan.objective = objective_of(plan)
+  plan.explain = explaining(plan, invocation, listed)
   check_conflicts(plan)
   for _, kind in ipairs(plan.workloads) do
     if kind.check then kind.check(plan, invocation) end

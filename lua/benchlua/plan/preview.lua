@@ -36,6 +36,9 @@ function preview.render(plan)
   if plan.warmup > 0 then add("warm-up", text.count(plan.warmup, "round")) end
   add(plan.objective.direction, plan.objective.name)
   add("collectors", stored.collectors[1] and table.concat(stored.collectors, ", ") or "none")
+  if plan.explain then
+    add("explain", plan.explain == "always" and "extra runs" or "extra runs, within the budget")
+  end
   for _, hook in ipairs { "setup", "prepare", "conclude", "cleanup" } do
     local action = plan[hook]
     if action then

@@ -20,6 +20,9 @@ local LOOK_AFTER = 0.05
 ---A point with no result in this many runs in a row is not waited for.
 local HOPELESS = 10
 
+---What the extra runs for two points take at most, and the share of the budget that they may have.
+local EXTRA_RUNS, EXTRA_SECONDS, MOST_FOR_EXTRA = 14, 3, 0.4
+
 ---@alias benchlua.Ending "runs"|"precision"|"budget"|"max_runs"
 
 ---@alias benchlua.Tally {values: number[], misses: integer, runs: integer, failed: integer}
@@ -117,6 +120,15 @@ function Schedule:widest_interval()
   return widest
 end
 
+---What the rounds may take. The rest is kept for the extra runs.
+---@private
+function Schedule:budget()
+  local budget = self.plan.budget
+  if self.plan.explain ~= "within_budget" or self.recorded == 0 then return budget end
+  local needed = EXTRA_RUNS * #self.points / 2 * self.elapsed / self.recorded + EXTRA_SECONDS
+  return budget - math.min(needed, MOST_FOR_EXTRA * budget)
+end
+
 ---@private
 ---@return benchlua.Ending?
 function Schedule:ending()
@@ -125,7 +137,7 @@ function Schedule:ending()
   if plan.runs then return done >= plan.runs and "runs" or nil end
   if self.rounds == 0 then return nil end
   local capped = done >= (plan.max_runs or math.huge)
-  local spent = self.elapsed >= plan.budget and done >= (plan.min_runs or 0)
+  local spent = self.elapsed >= self:budget() and done >= (plan.min_runs or 0)
   local due = done >= self.next_look or capped or spent
   if due and done >= (plan.min_runs or USUAL_ROUNDS) then
     local widest = self:widest_interval()
@@ -187,7 +199,7 @@ function Schedule:outlook()
   local wanted = math.max(plan.min_runs or USUAL_ROUNDS, self.rounds_needed, self.next_look)
   local runs = runs_until(math.min(wanted, plan.max_runs or limits.runs))
   if self.elapsed > 0 then
-    local affordable = (plan.budget - self.elapsed) * self.recorded / self.elapsed - self.pending
+    local affordable = (self:budget() - self.elapsed) * self.recorded / self.elapsed - self.pending
     runs = math.max(math.min(runs, affordable), plan.min_runs and runs_until(plan.min_runs) or 0)
   end
   return self.pending + (self.searching and math.ceil(runs) or math.ceil(runs / size) * size), false

@@ -28,6 +28,8 @@ local WIDE = {
   { 0x20000, 0x3fffd },
 }
 
+local EIGHTHS = { [0] = "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" }
+
 local STYLES = { bold = "1", red = "31", green = "32", yellow = "33", cyan = "36" }
 
 local function code_width(code)
@@ -61,6 +63,14 @@ end
 function layout.title(value)
   local line = text.line(value)
   return layout.width(line) <= TITLE_WIDTH and line or cut(line, TITLE_WIDTH - 1) .. "…"
+end
+
+---@param share number from 0 to 1
+---@param width integer columns at 1
+---@return string
+function layout.bar(share, width)
+  local eighths = math.max(1, math.floor(share * width * 8 + 0.5))
+  return ("█"):rep(eighths // 8) .. EIGHTHS[eighths % 8]
 end
 
 local function paint(line, style)

@@ -1,5 +1,6 @@
 -- The summary for the terminal: for each answer a table, and the sentences that it leads to.
 
+local explanation = require "benchlua.report.explanation"
 local format = require "benchlua.base.format"
 local layout = require "benchlua.report.layout"
 local objective = require "benchlua.model.objective"
@@ -11,7 +12,6 @@ local units = require "benchlua.base.units"
 local terminal = {}
 
 local BAR_WIDTH = 6
-local EIGHTHS = { [0] = "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" }
 
 ---One unit and one number of decimals for a whole table, to suit its smallest median.
 ---@return fun(value: number): string
@@ -36,11 +36,6 @@ local function number_style(points, goal, time_unit)
     return digits and #digits <= 10 and digits or format.number(value)
   end
   return show, unit and " " .. unit or ""
-end
-
-local function bar(share)
-  local eighths = math.max(1, math.floor(share * BAR_WIDTH * 8 + 0.5))
-  return ("█"):rep(eighths // 8) .. EIGHTHS[eighths % 8]
 end
 
 ---Each `cell` takes a point and the table's view; a column in which it finds nothing is left out.
@@ -70,12 +65,19 @@ local COLUMNS = {
   {
     title = "",
     cell = function(result, view)
-      return view.top and result.speedup and bar(result.speedup / view.top)
+      return view.top and result.speedup and layout.bar(result.speedup / view.top, BAR_WIDTH)
     end,
     blank = "",
     left = true,
     spare = 1,
     style = function(result, view) return result == view.chosen and "green" or "cyan" end,
+  },
+  {
+    title = "efficiency",
+    cell = function(result, view)
+      return view.top and result.efficiency and ("%.0f%%"):format(100 * result.efficiency)
+    end,
+    spare = 5,
   },
   {
     title = "CPUs used",
@@ -96,7 +98,7 @@ local COLUMNS = {
   },
   {
     title = "bottleneck",
-    cell = function(result) return result.bottleneck and result.bottleneck.kind end,
+    cell = function(result) return result.cause or result.bottleneck and result.bottleneck.kind end,
     left = true,
   },
 }
@@ -129,7 +131,7 @@ end
 
 ---@param summary benchlua.Summary
 ---@param results benchlua.Results
----@param options {colour: boolean?, time_unit: string?}?
+---@param options {colour: boolean?, time_unit: string?, folder: string?}?
 ---@return string
 function terminal.render(summary, results, options)
   options = options or {}
@@ -162,7 +164,9 @@ function terminal.render(summary, results, options)
     end
     if answer.caveats[1] or scaling and scaling.usl then parts[#parts + 1] = "\n" end
     say(answer.headline, "bold")
-    say(answer.limit)
+    local why = scaling and scaling.why or answer.why
+    if why then parts[#parts + 1] = "\n" .. explanation.render(why, options) end
+    say(answer.aside)
   end
   return table.concat(parts)
 end

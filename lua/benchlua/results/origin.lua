@@ -66,6 +66,12 @@ end
 ---@param experiment benchlua.Experiment
 ---@param planned benchlua.StoredPlan
 function origin.adopt_plan(experiment, planned)
+  -- An older benchlua may have taken another axis for the scale, and so put another first.
+  local function same_name(axis)
+    return tables.find(planned.axes, function(other) return other.name == axis.name end)
+  end
+  local reordered = tables.map(experiment.plan.axes, same_name)
+  if #reordered == #planned.axes then planned.axes = json.list(reordered) end
   for _, field in ipairs { "axes", "command", "objective", "runs" } do
     if json.encode(experiment.plan[field]) ~= json.encode(planned[field]) then
       local cause =

@@ -1,10 +1,13 @@
 -- Reads a results folder. It runs nothing from the folder, and reads nothing outside it.
 
 local core = require "benchlua.core"
+local counts = require "benchlua.model.counts"
+local csv = require "benchlua.base.csv"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local json = require "benchlua.base.json"
 local shapes = require "benchlua.results.shapes"
+local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
 local reader = {}
@@ -40,6 +43,15 @@ function reader.json(path)
   return decode(fault.check(source, problem), path)
 end
 
+---0.1.0 stored a scale axis only for `threads`.
+local function unnamed_scale(axes)
+  local function is_no_count(value) return type(value) ~= "number" or value <= 0 end
+  return tables.find(counts.NAMES, function(name)
+    local axis = tables.find(axes, function(each) return each.name == name end)
+    return axis and not tables.find(axis.values, is_no_count)
+  end)
+end
+
 ---@param dir string as the user named it
 ---@return benchlua.Experiment
 ---@return string dir absolute, with no link in it
@@ -56,7 +68,9 @@ function reader.experiment(dir)
     local cause = "%s has format %s, and this benchlua reads up to %d: use a newer one"
     fault.raise(cause, dir, format, reader.FORMAT)
   end
-  return check_shape(experiment, shapes.experiment, path), root
+  check_shape(experiment, shapes.experiment, path)
+  experiment.plan.scale = experiment.plan.scale or unnamed_scale(experiment.plan.axes)
+  return experiment, root
 end
 
 ---Calls `take` with each run of a runs.jsonl; a missing file has none.
@@ -90,6 +104,16 @@ function reader.state(root)
   return check_shape(reader.json(path) or {}, shapes.state, path)
 end
 
+---The runs in explain/.
+---@param root string
+---@return benchlua.ExtraRun[]
+---@return integer? torn_at
+function reader.extra(root)
+  local runs, path = {}, root .. "/explain/runs.jsonl"
+  local function take(run) runs[#runs + 1] = check_shape(run, shapes.extra_run, path) end
+  return runs, reader.each_run(path, take)
+end
+
 ---@param dir string
 ---@return benchlua.Results
 function reader.open(dir)
@@ -100,6 +124,7 @@ function reader.open(dir)
     dir = root,
     experiment = experiment,
     runs = runs,
+    extra = reader.extra(root),
     torn_at = torn,
     state = reader.state(root),
     notes = { torn and "the last line of runs.jsonl was cut short, and is left out" or nil },
@@ -121,6 +146,35 @@ function reader.script(results) return (read_inner(results, results.experiment.s
 ---@return string[]
 function reader.error_output(results, run)
   return run.dir and files.tail(("%s/%s/stderr"):format(results.dir, run.dir), 5) or {}
+end
+
+---One collector's samples of one run.
+---@param results benchlua.Results
+---@param run benchlua.Run
+---@param name string a key of `run.collectors`
+---@return benchlua.Series?
+---@return string? problem
+function reader.series(results, run, name)
+  local source, problem = read_inner(results, ("%s/%s.csv"):format(run.dir, name))
+  if not source then return nil, problem end
+  local next_row = csv.rows(source)
+  local header = next_row() or {}
+  if header[1] ~= "t" then return nil, name .. ".csv does not begin with the column t" end
+  local units = json.decode(read_inner(results, run.dir .. "/units.json") or "")
+  local series = { columns = {}, rows = {}, units = not shapes.units(units) and units[name] or {} }
+  for index = 2, #header do
+    if header[index] ~= "id" then series.columns[#series.columns + 1] = header[index] end
+  end
+  for cells in next_row do
+    local row = {}
+    for index, column in ipairs(header) do
+      local cell = cells[index]
+      local number = column ~= "id" and tonumber(cell)
+      if cell ~= "" then row[column] = number and number - number == 0 and number or cell end
+    end
+    if type(row.t) == "number" then series.rows[#series.rows + 1] = row end
+  end
+  return series
 end
 
 return reader

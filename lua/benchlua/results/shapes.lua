@@ -2,6 +2,7 @@
 
 local cpulist = require "benchlua.base.cpulist"
 local tables = require "benchlua.base.tables"
+local values = require "benchlua.base.values"
 
 local shapes = {}
 
@@ -104,10 +105,50 @@ shapes.run = record {
     error = maybe_text,
     notes = optional(list_of(text)),
     details = optional(
-      record { allowed = optional(list_of(allowance)), programs = optional(list_of(text)) }
+      record {
+        allowed = optional(list_of(allowance)),
+        queued = optional(list_of(record { tid = integer, seconds = number })),
+        programs = optional(list_of(text)),
+      }
     ),
   })),
   warnings = optional(list_of(text)),
+}
+
+---@type benchlua.Shape
+shapes.extra_run = record { purpose = text, explains = map_of(scalar), dir = inner_path }
+
+local patterns = optional(list_of(test(function(value) return pcall(values.pattern, value) end)))
+local wait = record { kind = text, what = maybe_text, functions = patterns, callers = patterns }
+local runtime = record {
+  name = text,
+  libraries = patterns,
+  functions = patterns,
+  waits = optional(list_of(wait)),
+  otherwise = maybe_text,
+}
+
+---A line of the file of `stacks`.
+---@type benchlua.Shape
+shapes.stacks = record {
+  frame = maybe_integer,
+  name = maybe_text,
+  library = maybe_text,
+  start = maybe_integer,
+  site = maybe_integer,
+  file = maybe_text,
+  line = maybe_integer,
+  calls = maybe_text,
+  stack = maybe_integer,
+  frames = optional(list_of(integer)),
+  call = maybe_text,
+  thread = maybe_integer,
+  pid = maybe_integer,
+  tid = maybe_integer,
+  rank = maybe_integer,
+  program = maybe_text,
+  t = maybe_number,
+  started = maybe_number,
 }
 
 ---@type benchlua.Shape
@@ -119,6 +160,7 @@ shapes.experiment = record {
     scale = maybe_text,
     objective = record { name = text, direction = text },
     runs = maybe_integer,
+    runtimes = optional(list_of(runtime)),
     precision = number,
     budget = number,
   },

@@ -26,6 +26,8 @@
 ---@field grace number
 ---@field on_failure "continue"|"stop"
 ---@field collectors string[]
+---@field explain ("always"|"within_budget")? when extra runs are made
+---@field runtimes benchlua.Runtime[]?
 ---@field metrics string[]
 ---@field env string[] names only, as values may be secrets
 
@@ -109,6 +111,11 @@
 ---@field collectors table<string, benchlua.CollectorRecord> by NAME or NODE/NAME
 ---@field warnings string[]
 
+---A line of explain/runs.jsonl. `round` counts the times that the folder was explained.
+---@class benchlua.ExtraRun : benchlua.Run
+---@field purpose "stacks"|"alone"|"cpu"|"memory" sampled; or a control, alone or beside that load
+---@field explains benchlua.Params
+
 ---state.json, written when the rounds end for good.
 ---@class benchlua.State
 ---@field ended ("runs"|"precision"|"budget"|"max_runs")? absent while runs are missing
@@ -119,7 +126,14 @@
 ---@field dir string absolute, with no link in it
 ---@field experiment benchlua.Experiment
 ---@field runs benchlua.Run[]
+---@field extra benchlua.ExtraRun[]
+---@field profiles table? those that were read
 ---@field state benchlua.State
 ---@field lost integer? finished runs that runs.jsonl no longer holds
 ---@field torn_at integer? where in runs.jsonl a last line begins that was cut short
 ---@field notes string[] what reading had to pass over
+
+---@class benchlua.Series
+---@field columns string[] without `t` and `id`
+---@field units table<string, string>
+---@field rows table<string, number|string>[] each has `t`, and perhaps `id` (a string)

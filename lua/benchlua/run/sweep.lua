@@ -18,6 +18,7 @@ local sweep = {}
 ---@field schedule benchlua.Schedule
 ---@field journal benchlua.Journal
 ---@field warmup_points benchlua.Params[]
+---@field afterwards fun(elapsed: number)? called after the last run, before `cleanup`
 
 local Sweep = {}
 Sweep.__index = Sweep
@@ -71,8 +72,7 @@ local function had_trouble(run, plan)
   return run.status ~= "ok"
 end
 
-function Sweep:measure(machinery, params)
-  local began = core.now() - self.elapsed
+function Sweep:measure(machinery, params, began)
   while params and not interrupts.signal() do
     self.progress:begin(params)
     local number, name = self.journal:claim()
@@ -94,6 +94,20 @@ function Sweep:measure(machinery, params)
   end
 end
 
+---Calls `body` between `setup` and `cleanup`.
+---@param plan benchlua.Plan
+---@param dir string for the hooks' logs
+---@param body function
+function sweep.between_hooks(plan, dir, body)
+  local _ <close> = owned.scope()
+  hooks.after(plan, "cleanup", dir, nil, screen.warn, function()
+    if plan.setup then screen.status(plan.name .. ": setup") end
+    local failure = hooks.run(plan, "setup", dir)
+    if failure and not interrupts.signal() then fault.fail { message = failure } end
+    body()
+  end)
+end
+
 ---@param order benchlua.SweepOrder
 function sweep.run(order)
   local plan, dir = order.plan, order.journal.dir
@@ -107,14 +121,13 @@ function sweep.run(order)
   local first = self:next()
   if not first or interrupts.signal() then return end
 
-  local _ <close> = owned.scope()
-  hooks.after(plan, "cleanup", dir, nil, screen.warn, function()
-    if plan.setup then screen.status(plan.name .. ": setup") end
-    local failure = hooks.run(plan, "setup", dir)
-    if failure and not interrupts.signal() then fault.fail { message = failure } end
+  sweep.between_hooks(plan, dir, function()
     local machinery <close> = runner.new(plan)
     self:warm_up(machinery)
-    self:measure(machinery, first)
+    local began = core.now() - self.elapsed
+    self:measure(machinery, first, began)
+    machinery:close()
+    if order.afterwards and not interrupts.signal() then order.afterwards(core.now() - began) end
   end)
 end
 

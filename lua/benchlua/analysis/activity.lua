@@ -1,0 +1,129 @@
+-- What one sampled thread is doing: working, or waiting in some way. Spinning is waiting.
+
+local built_in = require "benchlua.model.runtimes"
+local tables = require "benchlua.base.tables"
+
+local activity = {}
+
+---@class benchlua.Frame
+---@field label string its name, or else its library and offset
+---@field own boolean the program's code, as against a runtime's or the system's
+---@field runtime benchlua.Runtime?
+
+---Beside the runtimes' kinds: `futex` and `spin` wait for another thread in a way that only the
+---other threads can explain, and `io` for a pipe, a socket or a child.
+---@class benchlua.Stack
+---@field kind benchlua.WaitKind|"futex"|"io"|"sleep"|"disk"
+---@field working boolean
+---@field waits_in string?
+---@field own benchlua.Frame[] the program's frames, from the one that it works or waits in outwards
+---@field in_region boolean the program's code was called by a runtime, as parallel code
+---@field by_regions boolean it waits in such a runtime
+
+local SLEEPS = tables.set { "nanosleep", "clock_nanosleep", "pause" }
+
+---Code that is inlined from these is a library's, though it lies in the program's file.
+local SYSTEM_HEADERS = { "^/usr/include/", "^/usr/lib/gcc/", "/include/c%+%+/", "^/rustc/" }
+
+local function matches(patterns, name)
+  return name and tables.find(patterns or {}, function(pattern) return name:find(pattern) end)
+end
+
+local function describe(frame, runtimes)
+  if frame.label then return end
+  local library = frame.library or "[unknown]"
+  frame.label = frame.name or frame.start and ("%s+0x%x"):format(library, frame.start) or library
+  frame.runtime = tables.find(runtimes, function(each) return matches(each.libraries, library) end)
+    or tables.find(runtimes, function(each) return matches(each.functions, frame.name) end)
+  frame.own = not frame.runtime and not (frame.inlined and matches(SYSTEM_HEADERS, frame.file))
+end
+
+---How many of the innermost frames are not the program's doing.
+local function depth_in_runtimes(frames)
+  local depth = 0
+  for index, frame in ipairs(frames) do
+    if frame.runtime and frame.runtime.opaque or not frame.own and depth == index - 1 then
+      depth = index
+    end
+  end
+  return depth
+end
+
+---The outermost first, which is what the program asked for. A tail call leaves no frame.
+local function names_within(frames, depth)
+  local names = { depth > 0 and frames[depth + 1] and frames[depth + 1].calls or nil }
+  for index = depth, 1, -1 do
+    names[#names + 1] = frames[index].name
+    names[#names + 1] = index > 1 and frames[index].calls or nil
+  end
+  return names
+end
+
+local function known_wait(stack, depth, runtimes)
+  local names = names_within(stack.frames, depth)
+  local caller = tables.find(stack.own, function(frame) return frame.name end)
+  for _, runtime in ipairs(runtimes) do
+    for _, wait in ipairs(runtime.waits or {}) do
+      local name = tables.find(names, function(name) return matches(wait.functions, name) end)
+      if name and (not wait.callers or matches(wait.callers, caller and caller.name)) then
+        return wait.kind, wait.what or name:gsub("^PMPI_", "MPI_"), runtime
+      end
+    end
+  end
+end
+
+---The runtime whose code it is in, where that alone means waiting. Inlined code is a template's
+---or a wrapper's, and waits only if it spins.
+local function waiting_runtime(stack, depth)
+  for index = 1, depth do
+    local frame = stack.frames[index]
+    local is_inside = not frame.inlined or stack.pause or stack.call
+    if frame.runtime and frame.runtime.otherwise and is_inside then return frame.runtime end
+  end
+end
+
+local function by_state(stack)
+  if stack.wait == "disk" then return "disk", stack.call or "a page fault" end
+  if stack.mutex then return "lock", "a mutex" end
+  if stack.call == "futex" or stack.wait == "futex" then return "futex", "a futex" end
+  if stack.pause or stack.call == "sched_yield" then return "spin", "a spin loop" end
+  if stack.state == "running" then return "work" end
+  return SLEEPS[stack.call] and "sleep" or "io", stack.call or "the kernel"
+end
+
+local function classify(stack, depth, runtimes)
+  local kind, what, runtime = known_wait(stack, depth, runtimes)
+  local around = waiting_runtime(stack, depth)
+  -- The locks that a runtime takes for itself are part of what it was asked to do.
+  if around and not (runtime and runtime.otherwise) then
+    return around.otherwise,
+      around.regions and "a barrier of " .. around.name or around.name,
+      around
+  end
+  if kind and kind ~= "work" and stack.wait ~= "disk" then return kind, what, runtime end
+  return by_state(stack)
+end
+
+---Gives the stacks and their frames the fields above.
+---@param stacks benchlua.Stack[]
+---@param extra benchlua.Runtime[]? the experiment's own
+function activity.annotate(stacks, extra)
+  local runtimes = tables.append(tables.append({}, extra or {}), built_in)
+  for _, stack in pairs(stacks) do
+    for _, frame in ipairs(stack.frames) do
+      describe(frame, runtimes)
+    end
+    local depth = depth_in_runtimes(stack.frames)
+    stack.own, stack.in_region = {}, false
+    for index = depth + 1, #stack.frames do
+      local frame = stack.frames[index]
+      stack.own[#stack.own + 1] = frame.own and frame or nil
+      stack.in_region = stack.in_region or frame.runtime ~= nil and frame.runtime.regions == true
+    end
+    local kind, what, runtime = classify(stack, depth, runtimes)
+    stack.kind, stack.working, stack.waits_in = kind, kind == "work", what
+    stack.by_regions = runtime ~= nil and runtime.regions == true
+  end
+end
+
+return activity

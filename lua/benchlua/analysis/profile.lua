@@ -1,0 +1,163 @@
+-- One sampled run: its threads, and what each was doing at each moment, over all its nodes.
+
+local activity = require "benchlua.analysis.activity"
+local stacks = require "benchlua.results.stacks"
+local tables = require "benchlua.base.tables"
+
+local profile = {}
+
+---A worker runs for at least this share of the time that the busiest thread does.
+local WORKER = 0.05
+
+---A thread that waits in one of these is there to work, however little it gets to.
+local OF_WORKERS = tables.set { "barrier", "mpi", "lock" }
+
+---@class benchlua.SampledThread
+---@field node string?
+---@field process string the same for the threads of one process
+---@field is_worker boolean
+---@field queued number? seconds that it waited for a CPU, where that is notable
+---@field in_mpi boolean its process calls MPI
+
+---@class benchlua.Moment
+---@field t number seconds since the workload started
+---@field seconds number the time before `t` that it stands for
+---@field stacks table<integer, benchlua.Stack> by the thread's id
+
+---@class benchlua.Profile
+---@field seconds number
+---@field samples integer moments
+---@field folded string[] paths inside the results folder
+---@field threads benchlua.SampledThread[]
+---@field package parts {recording: benchlua.Recording, offset: integer}[]
+local Profile = {}
+Profile.__index = Profile
+
+---Nodes sample on their own, so each of the first node's moments gets the others' latest.
+---@return fun(): benchlua.Moment? # the table is reused
+function Profile:moments()
+  local moment, done, leader = { t = 0, stacks = {} }, {}, self.parts[1]
+  local function advance(part, time)
+    local recording, position = part.recording, done[part] or 0
+    while recording.moments[position + 1] and recording.moments[position + 1].t <= time do
+      position = position + 1
+      local changes = recording.moments[position].changes
+      for index = 1, #changes, 2 do
+        moment.stacks[part.offset + changes[index]] = recording.stacks[changes[index + 1]]
+      end
+    end
+    done[part] = position
+  end
+  return function()
+    local following = leader.recording.moments[(done[leader] or 0) + 1]
+    if not following then return nil end
+    for _, part in ipairs(self.parts) do
+      advance(part, following.t)
+    end
+    moment.t, moment.seconds = math.max(moment.t, following.t), math.max(0, following.t - moment.t)
+    return moment
+  end
+end
+
+---A spin loop is more than its PAUSE: a line that is mostly found there spins wherever it is found.
+local function widen_spin_loops(seconds_of)
+  local paused = {}
+  for stack, seconds in pairs(seconds_of) do
+    local leaf = stack.state == "running" and stack.frames[1]
+    if leaf and leaf.line then
+      paused[leaf] = (paused[leaf] or 0) + (stack.pause and 1 or -1) * seconds
+    end
+  end
+  for stack in pairs(seconds_of) do
+    if stack.working and (paused[stack.frames[1] or false] or 0) > 0 then
+      stack.kind, stack.working, stack.waits_in = "spin", false, "a spin loop"
+    end
+  end
+end
+
+---@package
+function Profile:survey()
+  local seconds_of, running, waits_to_work, calls_mpi, busiest = {}, {}, {}, {}, 0
+  for moment in self:moments() do
+    self.seconds, self.samples = moment.t, self.samples + (next(moment.stacks) and 1 or 0)
+    for id, stack in pairs(moment.stacks) do
+      seconds_of[stack] = (seconds_of[stack] or 0) + moment.seconds
+      running[id] = (running[id] or 0) + (stack.state == "running" and moment.seconds or 0)
+      busiest, waits_to_work[id] =
+        math.max(busiest, running[id]), waits_to_work[id] or OF_WORKERS[stack.kind]
+      if stack.kind == "mpi" or stack.kind == "startup" then
+        calls_mpi[self.threads[id].process] = true
+      end
+    end
+  end
+  widen_spin_loops(seconds_of)
+  for id, thread in ipairs(self.threads) do
+    thread.is_worker = waits_to_work[id] or (running[id] or 0) > WORKER * busiest
+    thread.in_mpi = calls_mpi[thread.process] or false
+  end
+end
+
+---@param recordings {recording: benchlua.Recording, node: string?}[] not empty
+---@param runtimes benchlua.Runtime[]?
+---@return benchlua.Profile
+function profile.new(recordings, runtimes)
+  local self =
+    setmetatable({ seconds = 0, samples = 0, folded = {}, threads = {}, parts = {} }, Profile)
+  for index, each in ipairs(recordings) do
+    activity.annotate(each.recording.stacks, runtimes)
+    self.parts[index] = { recording = each.recording, offset = #self.threads }
+    for _, thread in ipairs(each.recording.threads) do
+      thread.node, thread.process = each.node, ("%s/%s"):format(each.node, thread.pid)
+      self.threads[#self.threads + 1] = thread
+    end
+  end
+  self:survey()
+  return self
+end
+
+local function note_queueing(recording, record)
+  local by_tid = {}
+  for _, entry in ipairs(record and record.details and record.details.queued or {}) do
+    by_tid[entry.tid] = entry.seconds
+  end
+  for _, thread in ipairs(recording.threads) do
+    thread.queued = by_tid[thread.tid]
+  end
+end
+
+local function read(results, run)
+  local recordings, folded = {}, {}
+  for _, name in ipairs(tables.keys(run.collectors)) do
+    if ("/" .. name):find "/stacks$" then
+      local stem = ("explain/%s/%s"):format(run.dir, name)
+      local recording, problem = stacks.read(("%s/%s.jsonl"):format(results.dir, stem))
+      if not recording then return nil, run.collectors[name].error or problem end
+      -- A node on which nothing ran would only make the moments rarer.
+      if recording.threads[1] then
+        note_queueing(recording, run.collectors[name:gsub("stacks$", "threads")])
+        recordings[#recordings + 1] = { recording = recording, node = name:match "^(.*)/" }
+        folded[#recordings] = stem .. ".folded"
+      end
+    end
+  end
+  if not recordings[1] then return nil, "no thread was seen" end
+  local made = profile.new(recordings, results.experiment.plan.runtimes)
+  made.folded = folded
+  return made
+end
+
+---Each is read once.
+---@param results benchlua.Results
+---@param number integer of an extra run
+---@return benchlua.Profile?
+---@return string? problem
+function profile.of(results, number)
+  results.profiles = results.profiles or {}
+  if not results.profiles[number] then
+    local run = tables.find(results.extra or {}, function(each) return each.run == number end)
+    results.profiles[number] = run and { read(results, run) } or { nil, "there is no such run" }
+  end
+  return results.profiles[number][1], results.profiles[number][2]
+end
+
+return profile

@@ -1,0 +1,204 @@
+-- The account of a count: where its count × wall CPU-seconds went, and which of that is loss.
+-- The timed runs give the totals. Stacks only say how spinning and idle time divide.
+
+local cpulist = require "benchlua.base.cpulist"
+local tables = require "benchlua.base.tables"
+
+local account = {}
+
+---Stacks that saw less than this share of the idle time that was measured cannot divide it.
+local IDLE_SEEN = 0.25
+
+---The threads of a set of CPUs count from this share of the CPU time of the busiest set.
+local NOTABLE_SET = 0.2
+
+---A control that slows the program less than this shows only noise.
+local NOISE = 1.04
+
+---The controls' load is no copy of the program, so they need not show all of the slowdown. From
+---this share of it, the hardware is not cleared.
+local HARDWARE = 0.35
+
+---What is known of one count.
+---@class benchlua.Side
+---@field count number
+---@field evidence benchlua.Evidence
+---@field confined integer[]? the CPUs that its working threads were allowed
+---@field tally benchlua.Tally?
+
+---@param runs benchlua.Run[]
+---@return integer[]? # the CPUs that the working threads of the first run that tells were allowed
+function account.confinement(runs)
+  for _, run in ipairs(runs) do
+    local record = not run.remote and run.collectors.threads or {}
+    local sets, most = record.details and record.details.allowed or {}, 0
+    for _, set in ipairs(sets) do
+      most = math.max(most, set.cpu_time)
+    end
+    local notable = tables.map(
+      sets,
+      function(set) return set.cpu_time >= NOTABLE_SET * most and set.cpus or nil end
+    )
+    if most > 0 then return cpulist.parse(table.concat(notable, ",")) end
+  end
+end
+
+---Takes up to `wanted` of what is left, for a cause.
+local function take(cpus, cause, wanted)
+  local taken = math.max(0, math.min(cpus.left, wanted))
+  cpus[cause], cpus.left = (cpus[cause] or 0) + taken, cpus.left - taken
+end
+
+local function divide_queueing(cpus, side)
+  local e = side.evidence
+  local reach = math.min(e.allowed, side.confined and #side.confined or math.huge)
+  local crowded = e.queued - math.min(e.queued, e.others) - e.throttled
+  -- Threads that take turns on too few CPUs also wait for each other, which is the same loss.
+  if reach < side.count and crowded >= 0.15 * reach and e.used + e.others >= 0.75 * reach then
+    take(cpus, "oversubscribed", side.count - e.allowed)
+    take(cpus, "pinning", math.min(side.count, e.allowed) - reach)
+  end
+  take(cpus, "throttled", e.throttled)
+  take(cpus, "neighbor", math.min(e.queued, e.others) + e.steal)
+  return math.max(0, crowded)
+end
+
+local function divide_by_collectors(cpus, e, waking)
+  take(cpus, "disk", e.disk)
+  take(cpus, "lock", e.locked + math.min(waking, e.locked))
+  take(cpus, "waiting", e.busiest < 0.85 and e.napping or 0)
+  take(cpus, e.used + e.queued >= 0.7 and "serial" or "waiting", cpus.left)
+end
+
+local function sum(charges, key)
+  local total = 0
+  for _, cause in ipairs(tables.keys(charges)) do
+    total = total + charges[cause][key]
+  end
+  return total
+end
+
+local function divide_idle(cpus, side, waking)
+  local tally, idle = side.tally, cpus.left
+  local seen = tally and sum(tally.charges, "idle")
+  if not tally then return divide_by_collectors(cpus, side.evidence, waking) end
+  -- A thread that was woken waits for its CPU in state R, so its stack is among the spinning ones.
+  local key = seen / tally.seconds >= IDLE_SEEN * idle and "idle" or "spinning"
+  seen = sum(tally.charges, key)
+  if seen / tally.seconds < IDLE_SEEN * idle then return take(cpus, "other", idle) end
+  for _, cause in ipairs(seen > 0 and tables.keys(tally.charges) or {}) do
+    take(cpus, cause, idle * tally.charges[cause][key] / seen)
+  end
+end
+
+local function divide_running(cpus, side)
+  local e, tally = side.evidence, side.tally
+  local per_second = tally and tally.running > 0 and e.used / tally.running or 0
+  cpus.left = e.used
+  for _, cause in ipairs(tally and tables.keys(tally.charges) or {}) do
+    take(cpus, cause, tally and tally.charges[cause].spinning * per_second)
+  end
+  take(cpus, "kernel", e.kernel - (tally and tally.spinning_in_kernel * per_second or 0))
+  take(cpus, "work", cpus.left)
+end
+
+---Where a count's CPUs went, as shares that add up to 1. `other` is below zero for a program that
+---keeps more CPUs busy than its count.
+local function usage(side)
+  local e = side.evidence
+  local cpus = { left = math.max(0, side.count - e.used), other = math.min(0, side.count - e.used) }
+  divide_idle(cpus, side, divide_queueing(cpus, side))
+  divide_running(cpus, side)
+  local delayer, most = "imbalance", 0
+  for _, cause in ipairs { "neighbor", "throttled", "pinning", "oversubscribed" } do
+    if (cpus[cause] or 0) > most then
+      delayer, most = cause, cpus[cause]
+    end
+  end
+  cpus[delayer], cpus.held_up = (cpus[delayer] or 0) + (cpus.held_up or 0), nil
+  if e.stalled >= 0.1 then
+    cpus.memory, cpus.disk, cpus.kernel = (cpus.disk or 0) + cpus.kernel, nil, nil
+  end
+  cpus.left = nil
+  for cause, amount in pairs(cpus) do
+    cpus[cause] = amount / side.count
+  end
+  return cpus
+end
+
+---Makes the losses add up to what was lost: what one cause gained offsets the others alike.
+local function balance(losses, efficiency)
+  local total, shares = 0, { work = math.min(1, efficiency), other = 0 }
+  for _, cause in ipairs(tables.keys(losses)) do
+    total = total + math.max(0, losses[cause])
+  end
+  local left = 1 - shares.work
+  for _, cause in ipairs(total > 0 and tables.keys(losses) or {}) do
+    local share = losses[cause] * (1 - shares.work) / total
+    if share >= 0.001 and cause ~= "other" then
+      shares[cause], left = share, left - share
+    end
+  end
+  shares.other = math.max(0, left)
+  return shares
+end
+
+---What a count loses against the smallest: all that it spends beyond what that one did.
+---@param side benchlua.Side
+---@param smallest benchlua.Side
+---@param efficiency number
+---@return table<string, number> shares
+---@return number? slowdown CPU time of the work itself, over that at the smallest count
+function account.against(side, smallest, efficiency)
+  local now, before, losses, e = usage(side), usage(smallest), {}, side.evidence
+  for cause, share in pairs(now) do
+    losses[cause == "work" and "inflation" or cause] = share - (before[cause] or 0) * efficiency
+  end
+  -- The smallest count used more CPUs than it asked for, and now there are none left to use.
+  if before.other < 0 and e.used + e.others >= 0.9 * e.allowed and e.queued - e.others >= 0.3 then
+    local missing = -before.other * efficiency
+    losses.oversubscribed, losses.other =
+      (losses.oversubscribed or 0) + missing, losses.other - missing
+  end
+  return balance(losses, efficiency),
+    before.work > 0 and now.work / (before.work * efficiency) or nil
+end
+
+---With no count to compare with, all that its threads work at is work.
+---@param side benchlua.Side
+---@return table<string, number>
+function account.alone(side)
+  local losses = usage(side)
+  local work = losses.work + (losses.kernel or 0)
+  losses.work, losses.kernel = nil, nil
+  return balance(losses, work)
+end
+
+---Divides `inflation` by what the controls did to the smallest count.
+---@param shares table<string, number>
+---@param slowdown number
+---@param controls {cpu: number, memory: number}
+function account.apply_controls(shares, slowdown, controls)
+  local lost = shares.inflation
+  if not lost or slowdown <= 1 then return end
+  local core = controls.cpu >= NOISE and controls.cpu - 1 or 0
+  local bandwidth = controls.memory >= NOISE * (1 + core) and controls.memory - 1 - core or 0
+  local whole = core + bandwidth >= HARDWARE * (slowdown - 1) and core + bandwidth or slowdown - 1
+  shares.inflation = nil
+  for cause, part in pairs { core = core, bandwidth = bandwidth, sharing = whole - core - bandwidth } do
+    shares[cause] = part > 1e-9 and lost * part / whole or nil
+  end
+end
+
+---Nodes are not sampled at the same instants, so between them POP's metrics divide the time in MPI.
+---@param shares table<string, number>
+---@param mpi benchlua.RankTimes
+function account.apply_ranks(shares, mpi)
+  local waiting = (shares.imbalance or 0) + (shares.communication or 0)
+  local in_mpi = 1 - mpi.load_balance * mpi.communication_efficiency
+  if waiting == 0 or in_mpi <= 0 then return end
+  shares.communication = waiting * (1 - mpi.communication_efficiency) / in_mpi
+  shares.imbalance = waiting - shares.communication
+end
+
+return account

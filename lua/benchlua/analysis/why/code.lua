@@ -1,0 +1,107 @@
+-- Which code is parallel, judged by what the threads did: how many of them ran each place, and
+-- whether they were ever there at the same time.
+
+local tables = require "benchlua.base.tables"
+
+local code = {}
+
+---Fewer samples of a place tell nothing of how it runs.
+local FEWEST = 6
+
+---"Never", but for moments at the edge of a phase: threads are not caught at quite the same time.
+local NEVER = 0.03
+
+---A place that is never accompanied counts from this share of the samples in which one thread
+---worked alone. A smaller one may have been alone by chance.
+local NOTABLE = 0.2
+
+---@class benchlua.Code
+---@field private places table<string, table> what was seen of each function and each call
+---@field private paths table<benchlua.Stack, table[]> a stack's places, the innermost first
+---@field private verdicts table<benchlua.Stack, string>
+---@field private lone integer
+local Code = {}
+Code.__index = Code
+
+---@private
+function Code:place(key)
+  self.places[key] = self.places[key] or { samples = 0, accompanied = 0, together = 0, first = {} }
+  return self.places[key]
+end
+
+---@private
+function Code:path(stack)
+  if self.paths[stack] then return self.paths[stack] end
+  local places, seen = {}, {}
+  for _, frame in ipairs(stack.own[1] and stack.own or stack.frames) do
+    local call = frame ~= stack.frames[1] and (frame.line or frame.site)
+    for _, key in ipairs { frame.label, call and frame.label .. ":" .. call or nil } do
+      places[#places + 1], seen[key] = not seen[key] and self:place(key) or nil, true
+    end
+  end
+  self.paths[stack] = places
+  return places
+end
+
+---@param profile benchlua.Profile
+---@param workers table<integer, benchlua.Stack> the threads that work at one moment
+function Code:observe(profile, workers)
+  local present, count = {}, 0
+  for id, stack in pairs(workers) do
+    count = count + (profile.threads[id].is_worker and 1 or 0)
+    for _, place in ipairs(self:path(stack)) do
+      present[place], place.first[profile] = (present[place] or 0) + 1, place.first[profile] or id
+      place.shared = place.shared or place.first[profile] ~= id
+    end
+  end
+  self.lone = self.lone + (count == 1 and 1 or 0)
+  for place, threads in pairs(present) do
+    place.samples = place.samples + 1
+    place.accompanied = place.accompanied + (count > 1 and 1 or 0)
+    place.together = place.together + (threads > 1 and 1 or 0)
+  end
+end
+
+local function is_known(place) return place.samples >= FEWEST end
+
+---@private
+function Code:judge(stack)
+  local known = tables.filter(self:path(stack), is_known)
+  local function is_notable(place) return place.samples >= NOTABLE * self.lone end
+  local function is_exclusive(place)
+    return place.shared and is_notable(place) and place.together <= NEVER * place.samples
+  end
+  local function is_lone(place)
+    return is_notable(place) and place.accompanied <= NEVER * place.samples
+  end
+  if tables.find(known, is_exclusive) then return "exclusive" end
+  if tables.find(known, is_lone) then return "lone" end
+  return known[1] and known[1].shared and "parallel" or "own"
+end
+
+---How the code of a working thread runs. `exclusive`: in several threads, but in one at a time.
+---`lone`: while no other thread works. `own`: in one thread only, beside other work.
+---@param stack benchlua.Stack
+---@return "parallel"|"exclusive"|"lone"|"own"
+function Code:manner(stack)
+  self.verdicts[stack] = self.verdicts[stack] or self:judge(stack)
+  return self.verdicts[stack]
+end
+
+---@param frame benchlua.Frame
+---@return boolean # whether several threads were seen in its function at once
+function Code:is_parallel(frame)
+  local place = self.places[frame.label]
+  return place ~= nil and place.together > NEVER * place.samples
+end
+
+---@param frame benchlua.Frame
+---@return integer # moments in which some thread worked in or below its function
+function Code:samples(frame)
+  return self.places[frame.label] and self.places[frame.label].samples or 0
+end
+
+---@return benchlua.Code
+function code.new() return setmetatable({ places = {}, paths = {}, verdicts = {}, lone = 0 }, Code) end
+
+return code

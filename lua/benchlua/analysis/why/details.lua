@@ -1,0 +1,244 @@
+-- For each loss of an account: the places to blame, and a clause that says what was seen.
+
+local cpulist = require "benchlua.base.cpulist"
+local format = require "benchlua.base.format"
+local places = require "benchlua.analysis.why.places"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local details = {}
+
+---One thread is named if it has this share of a charge.
+local MOSTLY = 0.7
+
+local function total(amounts)
+  local sum = 0
+  for _, amount in pairs(amounts) do
+    sum = sum + amount
+  end
+  return sum
+end
+
+---"relax (heat.c:17)"; "liblzma.so.5+0x1a2b0, below lzma_code".
+---@param place benchlua.Place
+---@return string
+function details.place(place)
+  if place.file then
+    return ("%s (%s%s)"):format(
+      place.name,
+      place.file:match "[^/]*$",
+      place.line and ":" .. place.line or ""
+    )
+  end
+  local is_nameless = place.library and place.name:sub(1, #place.library) == place.library
+  return is_nameless and place.caller and ("%s, below %s"):format(place.name, place.caller)
+    or place.name
+end
+
+---"rank 1", "a thread", or nil for several.
+local function subject(by_thread)
+  local by_name = {}
+  for thread, seconds in pairs(by_thread) do
+    local name = thread.in_mpi and thread.rank and ("rank %d"):format(thread.rank)
+      or thread.process .. "/" .. thread.tid
+    by_name[name] = (by_name[name] or 0) + seconds
+  end
+  local name = places.largest(by_name)
+  return name and by_name[name] >= MOSTLY * total(by_name) and name:match "^rank.*" or nil
+end
+
+---@param charge benchlua.Charge
+---@return string? what it mostly waits in
+---@return table<benchlua.Stack, number> those waits
+function details.main_wait(charge)
+  local by_what, waits = {}, {}
+  for stack, seconds in pairs(charge.waits) do
+    by_what[stack.waits_in] = (by_what[stack.waits_in] or 0) + seconds
+  end
+  local what = places.largest(by_what)
+  for stack, seconds in pairs(charge.waits) do
+    waits[stack] = stack.waits_in == what and seconds or nil
+  end
+  return what, waits
+end
+
+---A hand-written lock is a function that does little but spin. The place is its caller.
+local function lock_skipper(tally)
+  return function(frame, stack)
+    local spins = stack.kind == "spin" and frame == stack.frames[1]
+    return spins and tally.code:samples(frame) < 6 or not frame.name and stack.waits_in:find "GIL"
+  end
+end
+
+local function waiting_clause(charge, tally, preposition)
+  local what, waits = details.main_wait(charge)
+  if not what then return nil end
+  local who, first = subject(charge.waiters), next(charge.waiters)
+  local own = {}
+  for stack, seconds in pairs(waits) do
+    own[stack] = stack.own[1] and seconds
+  end
+  local place = places.of(own, lock_skipper(tally))[1]
+  local verb = charge.spinning > charge.idle and not first.in_mpi and "spin" or "wait"
+  who = who and ("%s %ss"):format(who, verb) or (first.in_mpi and "ranks " or "threads ") .. verb
+  local origin = place
+    and (", %s %s"):format(preposition == "for" and "in" or "called from", details.place(place))
+  return ("%s %s %s%s"):format(who, preposition, what, origin or "")
+end
+
+local function for_runners(found, cause)
+  local tally = found.side.tally
+  local charge = tally.charges[cause]
+  -- A helper that parallel code calls too says less than the serial function that calls it.
+  local list = places.of(
+    charge.runs,
+    cause == "serial" and function(frame) return tally.code:is_parallel(frame) end or nil
+  )
+  local waits, who = waiting_clause(charge, tally, "in"), subject(charge.runners)
+  who = who or cause == "serial" and "one thread" or found.side.count > 2 and "others" or "another"
+  local runs = list[1]
+    and ("%s run%s %s"):format(who, who == "others" and "" or "s", details.place(list[1]))
+  if not runs or not waits then return list, waits or runs and "CPUs stand idle while " .. runs end
+  return list, ("%s, while %s"):format(waits, runs)
+end
+
+local function for_waiters(found, cause)
+  local tally = found.side.tally
+  local charge = tally.charges[cause == "memory" and "disk" or cause]
+  if not charge then return {} end
+  return places.of(charge.waits, lock_skipper(tally)),
+    waiting_clause(charge, tally, cause == "lock" and "for" or "in")
+end
+
+---The CPU seconds of each function, in one timed run.
+---@param side benchlua.Side
+---@return benchlua.Place[]
+function details.work(side)
+  local tally = assert(side.tally)
+  local share = tally.running > 0 and total(tally.work) / tally.running or 0
+  return places.scaled(places.of(tally.work), share * side.cpu_seconds)
+end
+
+---@param found benchlua.Finding
+---@return benchlua.Growth[]
+function details.grown(found)
+  local smallest, side = assert(found.smallest), assert(found.side)
+  -- Where the objective is a rate, the larger count did more work in its run.
+  local work = (found.sample.point.efficiency * side.count * side.cpu_seconds / side.evidence.used)
+    / (smallest.count * smallest.cpu_seconds / smallest.evidence.used)
+  local before = tables.map(
+    details.work(smallest),
+    function(place) return tables.merge(place, { share = place.share * work }) end
+  )
+  return places.grown(before, details.work(side))
+end
+
+local CONTROLS = {
+  bandwidth = "; a memory load on the other CPUs alone makes that %.2f×",
+  core = "; a CPU load on the other CPUs alone makes that %.2f×",
+  sharing = "; a load on the other CPUs makes that only %.2f×",
+}
+
+local function for_growth(found, cause)
+  local list, controls = details.grown(found), found.controls
+  local first = list[1] and details.place(list[1])
+  local clause = ("the work takes %.2f× the CPU time%s"):format(
+    found.slowdown or 1,
+    first and ", most of all in " .. first or ""
+  )
+  if not CONTROLS[cause] then return list, clause end
+  return list,
+    clause .. CONTROLS[cause]:format(
+      cause == "core" and controls.cpu or math.max(controls.cpu, controls.memory)
+    )
+end
+
+local function for_kernel(found)
+  local calling, calls = {}, {}
+  for stack, seconds in pairs(found.side.tally.work) do
+    if stack.call then
+      calling[stack], calls[stack.call] = seconds, (calls[stack.call] or 0) + seconds
+    end
+  end
+  local e, tally = found.side.evidence, found.side.tally
+  -- What is not in system calls is in page faults, which show only as the function's own time.
+  if total(calling) < e.kernel / e.used * tally.running / 2 then
+    local list = found.smallest and details.grown(found) or details.work(found.side)
+    return list,
+      list[1] and ("%.0f page faults a second, most of all in %s"):format(
+        e.faults,
+        details.place(list[1])
+      )
+  end
+  local list = places.of(calling)
+  return list,
+    list[1] and ("in %s, called from %s"):format(places.largest(calls), details.place(list[1]))
+end
+
+local BY_STACKS = {
+  serial = for_runners,
+  imbalance = for_runners,
+  communication = for_waiters,
+  lock = for_waiters,
+  disk = for_waiters,
+  memory = for_waiters,
+  waiting = for_waiters,
+  other = function(found) return {}, select(2, for_waiters(found, "other")) end,
+  bandwidth = for_growth,
+  core = for_growth,
+  sharing = for_growth,
+  inflation = for_growth,
+  kernel = for_kernel,
+}
+
+local function threads(count) return ("on average %.1f threads"):format(count) end
+
+---@type table<string, fun(e: benchlua.Evidence, found: benchlua.Finding): string?>
+local BY_COLLECTORS = {
+  pinning = function(e, found)
+    local cpus = assert(found.side.confined)
+    return ("its threads may run only on CPU %s, though %s allowed"):format(
+      cpulist.format(cpus),
+      text.count(e.allowed // 1 | 0, "CPU is", "CPUs are")
+    )
+  end,
+  oversubscribed = function(e)
+    return ("%s share %s"):format(threads(e.used + e.queued), text.count(e.allowed // 1 | 0, "CPU"))
+  end,
+  neighbor = function(e)
+    if e.steal > math.min(e.queued, e.others) then
+      return ("the hypervisor takes %.2f CPUs"):format(e.steal)
+    end
+    return ("%s wait for a CPU, while other tasks use %.2f"):format(threads(e.queued), e.others)
+  end,
+  throttled = function(e)
+    return e.quota and ("its cgroup allows %s CPUs"):format(format.number(e.quota))
+  end,
+  lock = function(e) return threads(e.locked) .. " wait for a lock" end,
+  disk = function(e) return threads(e.disk) .. " wait for storage" end,
+  memory = function(e) return ("%.0f major faults a second"):format(e.major_faults) end,
+  kernel = function(e)
+    return format.percent(e.kernel / e.used) .. " of its CPU time is system time"
+  end,
+  serial = function(e) return ("it keeps only %.2f CPUs busy"):format(e.used) end,
+  inflation = function(_, found)
+    return found.slowdown and ("it needs %.2f× the CPU time"):format(found.slowdown)
+  end,
+}
+
+---@param found benchlua.Finding
+---@param cause string
+---@return benchlua.Place[] # their shares add up to the cause's
+---@return string? clause
+function details.of(found, cause)
+  local side, list, clause = found.side, {}, nil
+  if not side then return list end
+  local has_charge = side.tally and (BY_STACKS[cause] ~= for_runners or side.tally.charges[cause])
+  if has_charge and BY_STACKS[cause] then
+    list, clause = BY_STACKS[cause](found, cause)
+  end
+  clause = clause or BY_COLLECTORS[cause] and BY_COLLECTORS[cause](side.evidence, found)
+  return places.scaled(list, found.shares[cause]), clause
+end
+
+return details

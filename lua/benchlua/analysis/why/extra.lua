@@ -1,0 +1,95 @@
+-- What the extra runs in explain/ tell of one point: its profiles, and its controls.
+
+local point = require "benchlua.model.point"
+local profile = require "benchlua.analysis.profile"
+local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
+
+local extra = {}
+
+---Fewer moments than this, over all the sampled runs of a count, are no evidence.
+local FEWEST_MOMENTS = 15
+
+---The runs of the latest time that this point was explained.
+---@param results benchlua.Results
+---@param params benchlua.Params
+---@return benchlua.ExtraRun[]
+function extra.runs(results, params)
+  local key = point.key(params)
+  local own = tables.filter(
+    results.extra or {},
+    function(run) return run.status ~= "interrupted" and point.key(run.explains) == key end
+  )
+  return tables.filter(own, function(run) return run.round == own[#own].round end)
+end
+
+---@param runs benchlua.ExtraRun[]
+---@param purpose string
+---@param params benchlua.Params?
+---@return benchlua.ExtraRun[] # those that went well
+function extra.select(runs, purpose, params)
+  return tables.filter(runs, function(run)
+    local is_there = not params or point.key(run.params) == point.key(params)
+    return run.status == "ok" and run.purpose == purpose and is_there
+  end)
+end
+
+local function denial(run)
+  for _, name in ipairs(tables.keys(run.collectors)) do
+    local notes = run.collectors[name].notes
+    if (run.metrics[name .. ".denied"] or 0) > 0 and notes then return notes[1] end
+  end
+end
+
+local function has_frames(sampled)
+  for moment in sampled:moments() do
+    for id, stack in pairs(moment.stacks) do
+      if stack.frames[1] and stack.state == "running" and sampled.threads[id].is_worker then
+        return true
+      end
+    end
+  end
+end
+
+---@param results benchlua.Results
+---@param runs benchlua.ExtraRun[] sampled runs of one point
+---@return benchlua.Profile[]? # nil unless they are evidence
+---@return string? problem what is missing, and why
+function extra.profiles(results, runs)
+  local profiles, moments, denied = {}, 0, runs[1] and denial(runs[1])
+  for index, run in ipairs(runs) do
+    local made, problem = profile.of(results, run.run)
+    if not made then return nil, denied or "the stacks cannot be used: " .. problem end
+    profiles[index], moments = made, moments + made.samples
+  end
+  -- Without their stacks, threads that spin would pass for working.
+  if denied and not tables.find(profiles, has_frames) then return nil, denied end
+  if moments < FEWEST_MOMENTS then
+    return nil, runs[1] and "a run is too short to sample its stacks: give it more work"
+  end
+  return profiles, denied
+end
+
+---CPU time for one unit of work. A maximized objective tells the work.
+local function cost(run, goal)
+  local time = run.user and run.sys and run.user + run.sys
+  if goal.direction ~= "maximize" or not time then return time end
+  local rate = run.metrics[goal.name]
+  return rate and rate > 0 and run.wall > 0 and time / run.wall / rate or nil
+end
+
+---@param runs benchlua.ExtraRun[]
+---@param goal benchlua.Objective
+---@return {cpu: number, memory: number}? # CPU time beside each load, over that alone
+function extra.controls(runs, goal)
+  local function median(purpose)
+    return stats.median(
+      tables.map(extra.select(runs, purpose), function(run) return cost(run, goal) end)
+    )
+  end
+  local alone, cpu, memory = median "alone", median "cpu", median "memory"
+  return alone and alone > 0 and cpu and memory and { cpu = cpu / alone, memory = memory / alone }
+    or nil
+end
+
+return extra

@@ -1,0 +1,232 @@
+-- Why a curve stops scaling: which count falls short, its account, and the code to blame.
+
+local account = require "benchlua.analysis.why.account"
+local blame = require "benchlua.analysis.why.blame"
+local bottleneck = require "benchlua.analysis.bottleneck"
+local cpulist = require "benchlua.base.cpulist"
+local extra = require "benchlua.analysis.why.extra"
+local json = require "benchlua.base.json"
+local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
+local ranks = require "benchlua.analysis.why.ranks"
+local tables = require "benchlua.base.tables"
+local telling = require "benchlua.analysis.why.telling"
+
+local why = {}
+
+---A smaller loss has no cause.
+local NEGLIGIBLE = 0.15
+
+---The controls are worth their runs when slower code is this share of the loss.
+local WORTH_CONTROLS = 0.3
+
+---@class benchlua.Why
+---@field count number
+---@field cause string the largest loss
+---@field share number
+---@field text string
+---@field advice string
+---@field account table<string, number> cause -> share, with `work` and `other`
+---@field rows {cause: string, label: string, share: number, detail: string?}[]
+---@field where benchlua.Place[]
+---@field grown benchlua.Growth[]?
+---@field mpi benchlua.RankTimes?
+---@field controls {cpu: number, memory: number}?
+---@field missing string?
+---@field stacks {count: number, run: integer}[]?
+
+---All that is known of one point, from which its `why` is told.
+---@class benchlua.Finding
+---@field sample benchlua.Sample
+---@field baseline benchlua.Sample? if that is another
+---@field side benchlua.Side? absent if its threads were not sampled
+---@field smallest benchlua.Side?
+---@field runs benchlua.ExtraRun[]
+---@field shares table<string, number>
+---@field cause string
+---@field slowdown number?
+---@field controls {cpu: number, memory: number}?
+---@field mpi benchlua.RankTimes?
+---@field problem string? with the stacks
+
+---@class benchlua.Side
+---@field profiles benchlua.Profile[]?
+---@field sampled benchlua.ExtraRun[]
+---@field cpu_seconds number of one run
+
+local function allowed_cpus(sample, machine)
+  local run = sample.ok_runs[1]
+  if not run.remote then return #(run.cpus and cpulist.parse(run.cpus) or machine.cpus) end
+  local found = bottleneck.measure(sample.ok_runs, machine)
+  return found and found.allowed or math.huge
+end
+
+---The first measured count above the recommended one that fits the CPUs, or else that one.
+---@param curve benchlua.Curve
+---@param choice benchlua.Choice
+---@param machine benchlua.Machine
+---@return benchlua.Sample?
+function why.target(curve, choice, machine)
+  local chosen = choice.recommended
+  if not (chosen and chosen.count) then return chosen end
+  return tables.find(
+    curve.measured,
+    function(sample)
+      return sample.count > chosen.count
+        and chosen.count > 0
+        and sample.count <= allowed_cpus(sample, machine)
+    end
+  ) or chosen
+end
+
+---The timed runs give the totals, unless they had no collectors or were too short for them.
+local function side_of(sample, runs, results)
+  local machine, sampled =
+    results.experiment.machine, extra.select(runs, "stacks", sample.point.params)
+  local found = bottleneck.measure(sample.ok_runs, machine) or bottleneck.measure(sampled, machine)
+  local profiles, problem = extra.profiles(results, sampled)
+  if not found then return nil, problem end
+  local count = (sample.count or 0) > 0 and sample.count or math.min(found.team, found.allowed)
+  local walls = tables.map(sample.ok_runs, function(run) return run.wall end)
+  table.sort(walls)
+  return {
+    count = count,
+    evidence = found,
+    cpu_seconds = found.used * walls[(#walls + 1) // 2],
+    confined = account.confinement(sample.ok_runs) or account.confinement(sampled),
+    profiles = profiles,
+    sampled = sampled,
+  },
+    problem
+end
+
+local function largest_loss(shares)
+  if 1 - shares.work < NEGLIGIBLE then return "none" end
+  local cause = "other"
+  for _, name in ipairs(tables.keys(shares)) do
+    if name ~= "work" and shares[name] > shares[cause] then cause = name end
+  end
+  return cause == "other" and "unknown" or cause
+end
+
+local function weigh(found, goal)
+  local side, smallest, efficiency = found.side, found.smallest, found.sample.point.efficiency
+  if not side or found.baseline and not smallest then
+    local work = math.min(1, efficiency or 1)
+    return { work = work, other = 1 - work }
+  end
+  -- The two counts must be read alike, or the difference would be that of the methods.
+  for _, each in ipairs(side.profiles and (smallest or side).profiles and { side, smallest } or {}) do
+    each.tally = blame.tally(each.profiles, each.count)
+  end
+  found.mpi = side.tally and ranks.of(side.profiles)
+  if not smallest then return efficiency and { work = 1, other = 0 } or account.alone(side) end
+  local shares, slowdown = account.against(side, smallest, efficiency)
+  found.slowdown, found.controls = slowdown, side.tally and extra.controls(found.runs, goal)
+  if found.controls and slowdown then account.apply_controls(shares, slowdown, found.controls) end
+  if found.mpi and side.profiles[1].folded[2] then account.apply_ranks(shares, found.mpi) end
+  return shares
+end
+
+---@param sample benchlua.Sample
+---@param curve benchlua.Curve
+---@param results benchlua.Results
+---@return benchlua.Finding
+function why.examine(sample, curve, results)
+  local baseline = sample.point.efficiency and curve.measured[1] ~= sample and curve.measured[1]
+    or nil
+  local found =
+    { sample = sample, baseline = baseline, runs = extra.runs(results, sample.point.params) }
+  local problem
+  found.side, found.problem = side_of(sample, found.runs, results)
+  if baseline then
+    found.smallest, problem = side_of(baseline, found.runs, results)
+  end
+  found.problem = found.problem or problem
+  found.shares = weigh(found, results.experiment.plan.objective)
+  found.cause = (found.side or baseline) and largest_loss(found.shares) or "unknown"
+  return found
+end
+
+---@param found benchlua.Finding
+---@return boolean # whether the same code got so much slower that controls should tell why
+function why.needs_controls(found)
+  local lost = 1 - found.shares.work
+  local is_sampled = found.side ~= nil and found.side.tally ~= nil
+  return is_sampled
+    and lost >= NEGLIGIBLE
+    and (found.shares.inflation or 0) >= WORTH_CONTROLS * lost
+end
+
+---The point that was last explained on this curve, which the user may have chosen.
+local function last_explained(curve, results)
+  local by_key, latest = {}, nil
+  for _, sample in ipairs(curve.measured) do
+    by_key[point.key(sample.point.params)] = sample
+  end
+  for _, run in ipairs(results.extra or {}) do
+    latest = run.status ~= "interrupted" and by_key[point.key(run.explains)] or latest
+  end
+  return latest
+end
+
+---Kinds of bottleneck that the collectors give to spinning or idle threads, and stacks tell better.
+local GUESSES = tables.set { "cpu", "inflation", "serial", "lock" }
+
+---A word for the point that agrees with its account.
+local function label(found, explained)
+  local kind = found.sample.point.bottleneck and found.sample.point.bottleneck.kind
+  if not found.side then return kind end
+  if found.cause == "none" then return found.baseline and GUESSES[kind] and "cpu" or kind end
+  if found ~= explained and found.cause == "unknown" and not GUESSES[kind] then return kind end
+  return found.cause
+end
+
+---Where one count's stacks show that the collectors misread it, they misread the others too.
+local function withdraw_guesses(found, explained)
+  if found.side and found.side.tally or not (explained.side and explained.side.tally) then
+    return
+  end
+  for cause in pairs(GUESSES) do
+    if
+      found.shares[cause]
+      and (explained.shares[cause] or 0) < (explained.shares[explained.cause] or 0)
+    then
+      found.shares.other, found.shares[cause] = found.shares.other + found.shares[cause], nil
+    end
+  end
+  found.cause = largest_loss(found.shares)
+end
+
+---Explains a curve, and gives each of its points an `account` and a `cause`.
+---@param curve benchlua.Curve
+---@param choice benchlua.Choice
+---@param results benchlua.Results
+---@return benchlua.Why? # with no scale axis, only after extra runs
+function why.of(curve, choice, results)
+  local experiment, target = results.experiment, last_explained(curve, results)
+  local scales = choice.recommended and choice.recommended.point.efficiency and curve.measured[2]
+  scales = scales and objective.is_speed(experiment.plan.objective)
+  target = target or scales and why.target(curve, choice, experiment.machine)
+  if not target then return nil end
+  local explained = why.examine(target, curve, results)
+  for _, sample in ipairs(scales and curve.measured or { target }) do
+    local found = sample == target and explained or why.examine(sample, curve, results)
+    if found ~= explained and found.baseline then withdraw_guesses(found, explained) end
+    sample.point.account, sample.point.cause = found.shares, label(found, explained)
+  end
+  local told = telling.of(explained, curve, experiment)
+  told.stacks = explained.side and explained.side.tally and json.list {}
+  for _, side in
+    ipairs(
+      told.stacks
+          and { explained.smallest or explained.side, explained.smallest and explained.side }
+        or {}
+    )
+  do
+    table.insert(told.stacks, { count = side.count, run = side.sampled[1].run })
+  end
+  return told
+end
+
+return why

@@ -1,0 +1,156 @@
+-- From stacks with their costs to the places in the program's code that a person can open.
+
+local tables = require "benchlua.base.tables"
+
+local places = {}
+
+---@class benchlua.Place
+---@field name string
+---@field share number
+---@field library string?
+---@field file string?
+---@field line integer?
+---@field caller string? the nearest of the program's functions that calls it and has a name
+
+---The compilers' names for the body of a parallel region, and for a function's copies.
+local SUFFIXES = {
+  "%._omp_fn%.%d+",
+  "%.omp_outlined.*",
+  "%.constprop%.%d+",
+  "%.isra%.%d+",
+  "%.part%.%d+",
+  "%.cold$",
+}
+
+---@param frame benchlua.Frame
+---@return string
+function places.name(frame)
+  local name = frame.label
+  for _, suffix in ipairs(frame.name and SUFFIXES or {}) do
+    name = name:gsub("(.)" .. suffix, "%1")
+  end
+  return name
+end
+
+---The key with the largest value. Ties go by `name`, so that a folder always gives the same answer.
+---@generic K
+---@param amounts table<K, number>
+---@param name (fun(key: K): string)?
+---@return K?
+function places.largest(amounts, name)
+  local best
+  name = name or tostring
+  for key, amount in pairs(amounts) do
+    local lead = best ~= nil and amount - amounts[best] or 1
+    if lead > 1e-9 or lead > -1e-9 and name(key) < name(best) then best = key end
+  end
+  return best
+end
+
+local function caller_of(frames, index)
+  local name = places.name(frames[index])
+  for outer = index + 1, #frames do
+    if frames[outer].name and places.name(frames[outer]) ~= name then
+      return places.name(frames[outer])
+    end
+  end
+end
+
+local function by_cost(a, b)
+  if math.abs(a.share - b.share) > 1e-9 then return a.share > b.share end
+  return a.name < b.name
+end
+
+---Adds up costs by function. A stack with none of the program's code counts as its innermost frame.
+---@param costs table<benchlua.Stack, number>
+---@param skips (fun(frame: benchlua.Frame, stack: benchlua.Stack): any)? frames to look past
+---@return benchlua.Place[] # the most costly first; `share` is in the unit of the costs
+function places.of(costs, skips)
+  local by_name, lines, callers = {}, {}, {}
+  for stack, cost in pairs(costs) do
+    local frames, index = stack.own[1] and stack.own or stack.frames, 1
+    while skips and frames[index] and skips(frames[index], stack) do
+      index = index + 1
+    end
+    index = frames[index] and index or 1
+    local frame = frames[index]
+    if frame and frame.label ~= "[unknown]" then
+      local name = places.name(frame)
+      local key = name .. "\0" .. tostring(frame.library)
+      local place = by_name[key] or { name = name, library = frame.library, share = 0 }
+      by_name[key], place.share = place, place.share + cost
+      lines[place], callers[place] = lines[place] or {}, callers[place] or {}
+      local line, caller =
+        frame.file and ("%s:%s"):format(frame.file, frame.line or ""), caller_of(frames, index)
+      if line then lines[place][line] = (lines[place][line] or 0) + cost end
+      if caller then callers[place][caller] = (callers[place][caller] or 0) + cost end
+    end
+  end
+  local list = tables.map(tables.keys(by_name), function(key)
+    local place = by_name[key]
+    local file, line = (places.largest(lines[place]) or ""):match "^(.*):(%d*)$"
+    place.file, place.line, place.caller =
+      file, math.tointeger(line), places.largest(callers[place])
+    return place
+  end)
+  table.sort(list, by_cost)
+  return list
+end
+
+---@class benchlua.Growth : benchlua.Place
+---@field before number CPU seconds at the smallest count
+---@field after number
+
+---The functions that take more CPU time than they did. `share` is the difference.
+---@param before benchlua.Place[] with CPU seconds as their shares
+---@param after benchlua.Place[]
+---@return benchlua.Growth[]
+function places.grown(before, after)
+  local earlier = {}
+  for _, place in ipairs(before) do
+    earlier[place.name] = (earlier[place.name] or 0) + place.share
+  end
+  local list = tables.map(after, function(place)
+    local was = earlier[place.name] or 0
+    local growth = { before = was, after = place.share, share = place.share - was }
+    return place.share > 1.1 * was and tables.merge(place, growth) or nil
+  end)
+  table.sort(list, by_cost)
+  return list
+end
+
+---@param list benchlua.Place[]
+---@param share number what they cost together
+---@return benchlua.Place[] # copies, whose shares add up to that
+function places.scaled(list, share)
+  local total = 0
+  for _, place in ipairs(list) do
+    total = total + place.share
+  end
+  return tables.map(
+    total > 0 and list or {},
+    function(place) return tables.merge(place, { share = place.share * share / total }) end
+  )
+end
+
+---@param lists benchlua.Place[][]
+---@return benchlua.Place[] # each function once, at the line of its largest part
+function places.merged(lists)
+  local all, merged, by_name = {}, {}, {}
+  for _, list in ipairs(lists) do
+    tables.append(all, list)
+  end
+  table.sort(all, by_cost)
+  for _, place in ipairs(all) do
+    local known = by_name[place.name]
+    if known then known.share = known.share + place.share end
+    if not known then
+      by_name[place.name] = tables.merge(place)
+      merged[#merged + 1] = by_name[place.name]
+    end
+  end
+  table.sort(merged, by_cost)
+  return merged
+end
+
+return places

@@ -1,0 +1,292 @@
+-- A finding in sentences: the question and its answer, the account's rows, and what to do.
+
+local causes = require "benchlua.analysis.causes"
+local details = require "benchlua.analysis.why.details"
+local format = require "benchlua.base.format"
+local json = require "benchlua.base.json"
+local objective = require "benchlua.model.objective"
+local places = require "benchlua.analysis.why.places"
+local point = require "benchlua.model.point"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local words = require "benchlua.analysis.words"
+
+local telling = {}
+
+---Smaller losses are shown as part of `other`, and the next smaller ones without their details.
+local SHOWN, DETAILED = 0.02, 0.08
+
+---A place is listed from this share of the account.
+local LISTED, MOST_PLACES = 0.01, 10
+
+local MPI_LAUNCHERS = tables.set { "mpirun", "mpiexec", "orterun", "prterun", "mpirun.openmpi" }
+
+---Without stacks, the collectors cannot tell these from their neighbors.
+local HEDGED = {
+  serial = "too few threads have work, as it is serial or uneven",
+  inflation = "it takes more CPU time, by spinning or by running slower",
+}
+
+local function first(list, count)
+  return json.list(table.move(list, 1, math.min(#list, count), 1, {}))
+end
+
+local function is_sampled(found) return found.side and found.side.tally end
+
+local function main_wait(found, cause)
+  local charge = is_sampled(found) and found.side.tally.charges[cause]
+  if not charge then return nil end
+  local what, waits = details.main_wait(charge)
+  return what, next(waits)
+end
+
+local function is_startup(found)
+  local _, stack = main_wait(found, "communication")
+  return found.cause == "communication" and stack and stack.kind == "startup"
+end
+
+local function because(found)
+  if is_startup(found) then return "starting and ending MPI takes much of the run" end
+  local what = found.cause == "lock" and main_wait(found, "lock")
+  if what and not what:find "^an? " then return "the threads take turns at " .. what end
+  return not is_sampled(found) and HEDGED[found.cause] or causes[found.cause].because
+end
+
+local function question(found, curve, plan)
+  local sample, baseline = found.sample, found.baseline
+  local name, ideal = words.count(plan.scale, sample.count), sample.count / baseline.count
+  local is_one = name:find " = " ~= nil
+  local before = baseline
+  for _, other in ipairs(curve.measured) do
+    before = other.count < sample.count and other or before
+  end
+  if objective.loss(plan.objective, sample.median, before.median) > objective.TOLERANCE then
+    local worse = words.change(plan.objective, true)
+    return ("Why %s %s %s than %s"):format(
+      name,
+      is_one and "is" or "are",
+      worse,
+      point.text(before.count)
+    )
+  end
+  local gives = is_one and "gives" or "give"
+  return ("Why %s %s %.2f× and not %.3g×"):format(name, gives, sample.point.speedup, ideal)
+end
+
+local function headline(found, curve, plan)
+  local count, lost = found.sample.count, format.percent(1 - found.shares.work)
+  if found.baseline and found.cause ~= "none" then
+    return ("%s: %s."):format(question(found, curve, plan), because(found))
+  end
+  if found.baseline then
+    return ("It scales well to %s, at %s efficiency."):format(
+      words.count(plan.scale, count),
+      format.percent(found.shares.work)
+    )
+  end
+  if found.cause == "unknown" and not found.side then return "Where its time goes is not known." end
+  if found.sample.point.efficiency then
+    local none_fits = curve.measured[2] and " No larger count that was measured fits its CPUs."
+      or ""
+    return ("With %s there is no scaling to lose.%s"):format(
+      words.count(plan.scale, count),
+      none_fits
+    )
+  end
+  local whose = found.side.count == 1 and "its thread's"
+    or ("its %d threads'"):format(found.side.count // 1 | 0)
+  if found.cause == "none" then
+    return ("Work takes %s of %s time."):format(format.percent(found.shares.work), whose)
+  end
+  return ("Why %s of %s time is not work: %s."):format(lost, whose, because(found))
+end
+
+---The next count up, if none of its runs went well.
+local function failure_above(found, curve, plan)
+  local count = found.sample.count
+  local following = count
+    and tables.find(curve.samples, function(other) return other.count > count end)
+  local fails = following and not following.median and following.point.failed > 0
+  return fails and (" The next count, %s, fails."):format(words.count(plan.scale, following.count))
+    or ""
+end
+
+local function launched_by_mpi(found)
+  for _, run in ipairs { found.sample.ok_runs[1], found.side.sampled[1] } do
+    local record = run.collectors.threads
+    local names = record and record.details and record.details.programs or {}
+    local launcher = tables.find(names, function(name) return MPI_LAUNCHERS[name] end)
+    if launcher then return launcher end
+  end
+end
+
+local function busiest_rank(mpi)
+  local most, sum = mpi.ranks[1], 0
+  for _, rank in ipairs(mpi.ranks) do
+    most, sum = rank.useful > most.useful and rank or most, sum + rank.useful
+  end
+  return ("Spread the work evenly: rank %d has %s of it."):format(
+    most.rank,
+    format.percent(most.useful / sum)
+  )
+end
+
+---Advice for a cause in a setting that allows better than its general one.
+---@type table<string, fun(found: benchlua.Finding): string|false|nil>
+local ADVICE = {
+  pinning = function(found)
+    local launcher = launched_by_mpi(found)
+    return launcher
+      and ("%s bound it to %s. Add `--bind-to none`, or give each rank its cores with `--map-by slot:PE=%d`."):format(
+        launcher,
+        text.count(#found.side.confined, "CPU"),
+        math.ceil(found.side.count)
+      )
+  end,
+  imbalance = function(found)
+    local _, stack = main_wait(found, "imbalance")
+    if stack and stack.kind == "mpi" and found.mpi then
+      return found.mpi.load_balance < 0.9 and busiest_rank(found.mpi)
+        or "The ranks have equal work in all, but not between one exchange and the next: even that out."
+    end
+    return stack
+      and stack.waits_in:find "omp$"
+      and "Spread the work evenly: try `schedule(dynamic)` on that loop."
+  end,
+  communication = function(found)
+    return is_startup(found)
+      and "Give it a longer run, or judge it by its own timer with `metrics` and `minimize`."
+  end,
+  lock = function(found)
+    return (main_wait(found, "lock") or ""):find "GIL"
+      and "Only one thread at a time runs Python code. Use processes (`multiprocessing`), or move the work into code that releases the GIL."
+  end,
+  unknown = function(found)
+    local side, smallest = found.side, found.smallest
+    if not side or found.baseline and not smallest then
+      local limit = found.sample.point.bottleneck
+      return limit and limit.kind == "unknown" and limit.advice
+        or "Give it more work, and the default collectors."
+    end
+    if smallest and smallest.evidence.used > 1.15 * smallest.count then
+      return ("The smallest count already keeps %.2f CPUs busy, so the count is not all that it uses."):format(
+        smallest.evidence.used
+      )
+    end
+    return main_wait(found, "other")
+        and "The threads wait while none of them works, as when parallel phases are very short. Make them longer."
+      or "A longer run on a quieter machine would tell more."
+  end,
+}
+
+local function advice(found, plan)
+  local cause = found.cause
+  local sentence = ADVICE[cause] and ADVICE[cause](found) or causes[cause].advice
+  if cause == "none" or cause == "unknown" or not found.baseline then return sentence end
+  local without = found.sample.point.speedup / (1 - found.shares[cause])
+  return ("%s Without this loss, %s would give up to %.1f×."):format(
+    sentence,
+    words.count(plan.scale, found.sample.count),
+    without
+  )
+end
+
+local function as_sentence(clause) return clause:gsub("^%l", string.upper):gsub("([^.])$", "%1.") end
+
+local function missing(found)
+  local failed = tables.find(found.runs, function(run) return run.status ~= "ok" end)
+  if found.problem then return (as_sentence(found.problem)) end
+  if failed then
+    return ("An extra run failed (%s); see explain/%s."):format(
+      failed.error or failed.status,
+      failed.dir
+    )
+  end
+  if not is_sampled(found) then
+    return "No stacks were sampled. `benchlua explain DIR` does that, and names the code."
+  end
+  local wall, timed = found.side.sampled[1].wall, found.side.cpu_seconds / found.side.evidence.used
+  if wall > 1.6 * timed + 0.1 or wall < timed / 1.6 then
+    return ("The sampled run took %s and a timed one %s, so the stacks may not show the same thing."):format(
+      format.time(wall),
+      format.time(timed)
+    )
+  end
+  if found.cause == "inflation" then
+    return found.sample.ok_runs[1].remote
+        and "No control runs tell why, as a load cannot be put on the nodes."
+      or "No control runs tell why. `benchlua explain DIR` makes them, where there is a CPU to spare."
+  end
+end
+
+local function rows_and_places(found)
+  local shares, rows, lists, rest = found.shares, {}, {}, 1 - found.shares.work
+  local names = tables.filter(
+    tables.keys(shares),
+    function(name) return name ~= "work" and name ~= "other" and shares[name] >= SHOWN end
+  )
+  table.sort(
+    names,
+    function(a, b) return shares[a] > shares[b] or shares[a] == shares[b] and a < b end
+  )
+  local function add(name, share, detail)
+    rows[#rows + 1] = { cause = name, label = causes[name].label, share = share, detail = detail }
+  end
+  add("work", shares.work)
+  for _, name in ipairs(names) do
+    local list, clause = details.of(found, name)
+    add(name, shares[name], (shares[name] >= DETAILED or name == found.cause) and clause or nil)
+    lists[#lists + 1], rest = list, rest - shares[name]
+  end
+  if rest >= 0.005 then
+    add("other", rest, shares.other >= DETAILED and select(2, details.of(found, "other")) or nil)
+  end
+  if found.cause == "none" and is_sampled(found) then
+    lists = { places.scaled(details.work(found.side), shares.work) }
+    local hottest = lists[1][1]
+    rows[1].detail = hottest
+      and ("%s of it in %s"):format(
+        format.percent(hottest.share / shares.work),
+        details.place(hottest)
+      )
+  end
+  return rows, tables.filter(places.merged(lists), function(place) return place.share >= LISTED end)
+end
+
+---@param found benchlua.Finding
+---@param curve benchlua.Curve
+---@param experiment benchlua.Experiment
+---@return benchlua.Why
+function telling.of(found, curve, experiment)
+  local plan = experiment.plan
+  local rows, where = rows_and_places(found)
+  local grown = is_sampled(found)
+    and found.smallest
+    and tables.filter(
+      details.grown(found),
+      function(place) return place.share >= 3 * LISTED * found.side.cpu_seconds end
+    )
+  local cause = found.cause
+  return {
+    count = found.sample.count or found.side and found.side.count,
+    cause = cause,
+    share = cause == "none" and 1 - found.shares.work or found.shares[cause] or found.shares.other,
+    text = headline(found, curve, plan) .. failure_above(found, curve, plan),
+    advice = advice(found, plan),
+    account = found.shares,
+    rows = rows,
+    where = first(
+      tables.map(where, function(place)
+        place.before, place.after = nil, nil
+        return place
+      end),
+      MOST_PLACES
+    ),
+    grown = grown and first(grown, MOST_PLACES) or nil,
+    mpi = found.mpi,
+    controls = found.controls,
+    missing = missing(found),
+  }
+end
+
+return telling

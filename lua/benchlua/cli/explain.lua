@@ -1,0 +1,82 @@
+-- `benchlua explain DIR`: the extra runs, afterwards. Like `resume`, it runs the script again.
+
+local explain = require "benchlua.explain"
+local fault = require "benchlua.base.fault"
+local folder = require "benchlua.results.folder"
+local interrupts = require "benchlua.base.interrupts"
+local machine = require "benchlua.proc.machine"
+local machines = require "benchlua.model.machine"
+local nodes = require "benchlua.slurm.nodes"
+local point = require "benchlua.model.point"
+local publish = require "benchlua.publish"
+local reader = require "benchlua.results.reader"
+local resume = require "benchlua.cli.resume"
+local screen = require "benchlua.base.screen"
+local sweep = require "benchlua.run.sweep"
+local tables = require "benchlua.base.tables"
+
+local command = {
+  summary = "Say why a result stops scaling, and name the code. This runs its script.",
+  examples = { "benchlua explain results/latest", "benchlua explain trial threads=8 load=0" },
+}
+
+---@param parser table
+function command.define(parser)
+  resume.define(parser)
+  parser
+    :argument("point", "Explain this count, or only these conditions.")
+    :argname("AXIS=VALUE")
+    :args "*"
+end
+
+local function wanted_of(words, results)
+  local wanted, axes = {}, results.experiment.plan.axes
+  local names = tables.map(axes, function(axis) return axis.name end)
+  for _, word in ipairs(words) do
+    local name, value = word:match "^([^=]+)=(.*)$"
+    if not name then fault.raise("%s is not of the form AXIS=VALUE", fault.show(word)) end
+    if not tables.set(names)[name] then
+      fault.raise("%s: there is no such axis%s", word, fault.suggest(name, names))
+    end
+    wanted[name] = value
+  end
+  if explain.targets(results, wanted)[1] then return wanted end
+  local measured = tables.keys(
+    tables.set(
+      tables.map(
+        results.runs,
+        function(run) return run.status == "ok" and point.label(run.params, axes) or nil end
+      )
+    )
+  )
+  if not measured[1] or not words[1] then
+    fault.raise "no run gave a result, so there is nothing to explain"
+  end
+  local some = table.concat(measured, "; ", 1, math.min(#measured, 12))
+  fault.raise("%s was not measured. The folder has %s", table.concat(words, " "), some)
+end
+
+---@param options table
+---@return integer status
+function command.run(options)
+  local stored = reader.open(options.dir)
+  local wanted = wanted_of(options.point, stored)
+  local function visit(plan, _, root)
+    local _ <close> = folder.lock(root)
+    local results = reader.open(root)
+    local before = #results.extra
+    for _, change in
+      ipairs(machines.differences(results.experiment.machine, machine.describe(nodes.own_name())))
+    do
+      screen.warn("the machine has changed, so new runs may differ from the old: " .. change)
+    end
+    sweep.between_hooks(plan, root, function() explain.run(plan, results, { wanted = wanted }) end)
+    publish.all(results, {})
+    local last = results.extra[#results.extra]
+    return (#results.extra == before or last.status ~= "ok") and not interrupts.signal() and 1 or 0
+  end
+  -- The copy is the script that was measured, whatever has become of its file.
+  return resume.run(options, { visit = visit, source = reader.script(stored) })
+end
+
+return command

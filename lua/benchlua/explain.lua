@@ -1,0 +1,194 @@
+-- The extra runs that explain a curve: sampled ones, and then controls if the same code got slower.
+-- They disturb the program, so they come after the timed runs and live apart, in explain/.
+
+local burner = require "benchlua.load.burner"
+local collectors = require "benchlua.plan.collectors"
+local core = require "benchlua.core"
+local cpulist = require "benchlua.base.cpulist"
+local fault = require "benchlua.base.fault"
+local interrupts = require "benchlua.base.interrupts"
+local journal = require "benchlua.results.journal"
+local point = require "benchlua.model.point"
+local points = require "benchlua.analysis.points"
+local reader = require "benchlua.results.reader"
+local runner = require "benchlua.run.runner"
+local scaling = require "benchlua.analysis.scaling"
+local screen = require "benchlua.base.screen"
+local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local why = require "benchlua.analysis.why"
+
+local explain = {}
+
+---Short runs are repeated, until they add up to this many seconds or this many runs.
+local SAMPLING = { seconds = 2, runs = 8 }
+local SAMPLING_SMALLEST = { seconds = 0.7, runs = 4 }
+local CONTROLLING = { seconds = 15, runs = 3 }
+
+local SETTLE = 0.05
+
+local Explaining = {}
+Explaining.__index = Explaining
+
+local function typical_wall(sample)
+  return stats.median(tables.map(sample.ok_runs, function(run) return run.wall end))
+end
+
+function Explaining:has_time(seconds)
+  return not interrupts.signal() and core.now() + seconds <= self.deadline
+end
+
+---@return boolean # whether it went well
+function Explaining:run(changes, params, purpose, target)
+  local label = point.label(params, self.plan.axes)
+  local doing = purpose == "stacks" and "sampling stacks" or "a control run"
+  screen.status(
+    ("%s: %s%s"):format(self.plan.name, doing, label == "" and "" or " (" .. label .. ")")
+  )
+  local machinery <close> = runner.new(tables.merge(self.plan, changes, { show_output = false }))
+  local number, name = self.journal:claim()
+  local run = machinery:run(runner.trial(self.journal.root .. "/" .. name, params))
+  run.run, run.round, run.dir, run.purpose, run.explains =
+    number, self.round, name, purpose, target.point.params
+  self.journal:append(run)
+  return run.status == "ok"
+end
+
+---The default collectors come along: the timed runs may have had none, or an older benchlua's.
+function Explaining:sample(sample, target, enough)
+  local listed = { "system", collectors.configure("threads", { list_queued = true }), "stacks" }
+  local lanes = collectors.lanes(
+    sample.ok_runs[1].remote
+        and tables.map(listed, function(name) return collectors.on_each_node(name) end)
+      or listed
+  )
+  local wall = typical_wall(sample)
+  for index = 1, math.min(enough.runs, math.ceil(enough.seconds / wall)) do
+    if interrupts.signal() or index > 1 and not self:has_time(wall) then break end
+    if not self:run({ collectors = lanes }, sample.point.params, "stacks", target) then
+      return false
+    end
+  end
+  return not interrupts.signal()
+end
+
+---The CPUs in the order in which a growing count takes them: each core's first before any second.
+local function by_core(cpus, topology)
+  local rank, order = {}, tables.merge(cpus)
+  for _, list in ipairs(topology and topology.cores or {}) do
+    for index, cpu in ipairs(cpulist.parse(list)) do
+      rank[cpu] = index
+    end
+  end
+  table.sort(
+    order,
+    function(a, b) return ((rank[a] or 1) << 16) + a < ((rank[b] or 1) << 16) + b end
+  )
+  return order
+end
+
+---The smallest count's CPUs, and those that the larger one adds. A program that pins itself keeps
+---its own.
+local function control_cpus(found, machine)
+  local here = tables.set(core.cpus())
+  local function usable(cpus)
+    return by_core(tables.filter(cpus, function(cpu) return here[cpu] end), machine.topology)
+  end
+  local least, most = math.ceil(found.smallest.count), math.ceil(found.side.count)
+  local own = table.move(usable(found.smallest.confined or machine.cpus), 1, least, 1, {})
+  local is_own = tables.set(own)
+  local others = tables.filter(
+    usable(found.side.confined or machine.cpus),
+    function(cpu) return not is_own[cpu] end
+  )
+  table.sort(own)
+  return own, table.move(others, 1, most - least, 1, {})
+end
+
+function Explaining:beside(kind, cpus, ...)
+  local ok, load = pcall(burner.start, { percent = 100, kind = kind, cpus = cpus })
+  if not ok then return screen.warn(("no control run beside a %s load: %s"):format(kind, load)) end
+  local _ <close> = load
+  interrupts.pause(SETTLE)
+  return self:run(...)
+end
+
+function Explaining:control(found)
+  local own, added = control_cpus(found, self.results.experiment.machine)
+  if not (own[1] and added[1]) or found.sample.ok_runs[1].remote then return end
+  local changes, params = { collectors = {}, cpus = own }, found.baseline.point.params
+  local round = 3 * typical_wall(found.baseline)
+  for _ = 1, math.min(CONTROLLING.runs, math.ceil(CONTROLLING.seconds / round)) do
+    local done = self:has_time(round)
+      and self:run(changes, params, "alone", found.sample)
+      and self:beside("cpu", added, changes, params, "cpu", found.sample)
+      and self:beside("memory", added, changes, params, "memory", found.sample)
+    if not done then return end
+  end
+end
+
+function Explaining:explain(curve, target)
+  local baseline = target.point.efficiency and curve.measured[1] ~= target and curve.measured[1]
+  if not self:has_time(typical_wall(target) + (baseline and typical_wall(baseline) or 0)) then
+    return
+  end
+  if baseline and not self:sample(baseline, target, SAMPLING_SMALLEST) then return end
+  if not self:sample(target, target, SAMPLING) then return end
+  local found = why.examine(target, curve, self.results)
+  if why.needs_controls(found) then self:control(found) end
+end
+
+local function is_wanted(sample, wanted)
+  for axis, value in pairs(wanted) do
+    if point.text(sample.point.params[axis]) ~= value then return false end
+  end
+  return true
+end
+
+---The point to explain on each curve: the one that falls short, or the one that the user names.
+---@param results benchlua.Results
+---@param wanted table<string, string>? a value for some axes
+---@return {curve: benchlua.Curve, sample: benchlua.Sample}[]
+function explain.targets(results, wanted)
+  return tables.map(points.curves(results), function(curve)
+    local usual = why.target(curve, scaling.choose(curve, results), results.experiment.machine)
+    local sample = usual and is_wanted(usual, wanted or {}) and usual
+      or tables.find(curve.measured, function(other) return is_wanted(other, wanted or {}) end)
+    return sample and { curve = curve, sample = sample }
+  end)
+end
+
+---Makes the runs, and adds them to `results.extra`. The caller runs `setup` and `cleanup`.
+---@param plan benchlua.Plan
+---@param results benchlua.Results
+---@param options {wanted: table<string, string>?, seconds: number?} seconds: what a budget leaves
+function explain.run(plan, results, options)
+  local targets, dir = explain.targets(results, options.wanted), results.dir .. "/explain"
+  if not targets[1] or (options.seconds or 1) <= 0 then return end
+  core.mkdir(dir, plan.dir_mode)
+  local extra, torn_at = reader.extra(results.dir)
+  local log <close> = journal.open(dir, dir, plan, extra, torn_at)
+  results.extra = extra
+  local self = {
+    plan = plan,
+    results = results,
+    journal = log,
+    round = extra[1] and extra[#extra].round + 1 or 1,
+  }
+  self.deadline = core.now() + (options.seconds or math.huge)
+  if not screen.is_live then
+    screen.progress(text.line(plan.name) .. ": extra runs, to explain the result")
+  end
+  for _, target in ipairs(targets) do
+    fault.within(
+      "an extra run",
+      Explaining.explain,
+      setmetatable(self, Explaining),
+      target.curve,
+      target.sample
+    )
+  end
+end
+
+return explain
