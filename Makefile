@@ -2,7 +2,7 @@
 # make deps demo     install what the demo needs (Debian, Ubuntu), and run it
 # make deps test     the same for the tests; SPEC=tests/plan runs a part
 # make install       honours PREFIX and DESTDIR
-# Also: lint, test-asan, test-tsan, test-slurm, bench, soak. `deps` serves each of them.
+# Also: lint, test-asan, test-tsan, test-slurm, test-guest, bench, soak. `deps` serves each of them.
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -30,7 +30,7 @@ WORKLOADS := $(WORKLOAD_SOURCES:tests/%.c=$(BUILD)/%)
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 .PHONY: all deps demo install uninstall clean workloads test test-asan test-tsan test-slurm
-.PHONY: lint format bench soak rock git-rockspec
+.PHONY: test-guest lint format bench soak rock git-rockspec
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/benchlua
@@ -110,6 +110,9 @@ test-tsan: | $(AFTER_DEPS)
 
 test-slurm: all workloads
 	SPEC="--tags=slurm $(or $(SPEC),tests/slurm)" tests/slurm/with-cluster.sh $(BUILD)/benchlua tests/run.lua
+
+test-guest: all workloads
+	tests/guest/boot.sh $(BUILD) env SPEC="--tags=guest $(or $(SPEC),tests/guest)" build/benchlua tests/run.lua
 
 C_FILES := $(CORE) $(WORKLOAD_SOURCES) $(wildcard scripts/*.c)
 LUA_FOLDERS := lua collectors scripts tests tools

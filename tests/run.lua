@@ -11,6 +11,11 @@ local spec = os.getenv "SPEC" or ""
 for word in (spec ~= "" and spec or "tests"):gmatch "%S+" do
   arguments[#arguments + 1] = word
 end
-if not spec:find "--tags=slurm" then arguments[#arguments + 1] = "--exclude-tags=slurm" end
+-- These need a cluster or the emulated server around them, which their make targets provide.
+for _, tag in ipairs { "slurm", "guest" } do
+  if not spec:find("--tags=" .. tag, 1, true) then
+    arguments[#arguments + 1] = "--exclude-tags=" .. tag
+  end
+end
 _G.arg = arguments
 require "busted.runner" { standalone = false }

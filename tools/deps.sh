@@ -16,6 +16,8 @@ for target in "$@"; do
     test-slurm) wanted="$wanted $tests slurmctld slurmd slurm-client munge" ;;
     bench) wanted="$wanted $tests $causes stress-ng time zstd pigz sysbench python3" ;;
     lint) wanted="$wanted lua-check clang-format clang-tidy libopenmpi-dev g++ libomp-dev libtbb-dev" ;;
+    test-guest) wanted="$wanted $tests qemu-system-x86 linux-image-amd64 busybox-static cpio kmod
+      e2fsprogs" ;;
   esac
 done
 

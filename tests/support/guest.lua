@@ -1,0 +1,105 @@
+-- For the specs of `make test-guest`: the changes to the machine that only root can make.
+-- Each returns a value to hold with <close>, which undoes the change.
+
+local files = require "benchlua.base.files"
+local json = require "benchlua.base.json"
+local sandbox = require "tests.support.sandbox"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local guest = {}
+
+guest.YAMA = "/proc/sys/kernel/yama/ptrace_scope"
+
+-- Only the guest has this program, so a spec that is run elsewhere changes nothing.
+local AS_ROOT = "/run/as-root --reuid=0 sh -c "
+
+local function undone_by(undo, fields) return setmetatable(fields or {}, { __close = undo }) end
+
+function guest.as_root(command)
+  assert(os.execute(AS_ROOT .. text.shell_word(command)), "as root, this failed: " .. command)
+end
+
+local function write(path, value)
+  guest.as_root(("echo %s > %s"):format(text.shell_word(tostring(value)), text.shell_word(path)))
+end
+
+function guest.get(path) return assert(files.read(path)):match "[^\n]*" end
+
+-- Sets a file of /proc or /sys.
+function guest.set(path, value)
+  local before = guest.get(path)
+  write(path, value)
+  return undone_by(function() write(path, before) end)
+end
+
+function guest.offline(cpu)
+  return guest.set(("/sys/devices/system/cpu/cpu%d/online"):format(cpu), 0)
+end
+
+-- The kernel never lowers it from 3, so that is for the end of yama_spec.lua, which runs last.
+function guest.yama(scope)
+  if scope < 3 then return guest.set(guest.YAMA, scope) end
+  write(guest.YAMA, scope)
+end
+
+-- A cgroup with these files set. A shell command that begins with its `enter` runs in a child of
+-- it, as under systemd and Slurm, where the limits are an ancestor's.
+function guest.cgroup(settings)
+  local folder = "/sys/fs/cgroup/limited"
+  guest.as_root(("mkdir %s %s/job"):format(folder, folder))
+  for _, name in ipairs(tables.keys(settings)) do
+    write(folder .. "/" .. name, settings[name])
+  end
+  local function remove()
+    write(folder .. "/cgroup.kill", 1)
+    sandbox.wait_for(
+      "the cgroup to empty",
+      function() return guest.get(folder .. "/cgroup.events") == "populated 0" end
+    )
+    guest.as_root(("rmdir %s/job %s"):format(folder, folder))
+  end
+  local enter = ('%s"echo $$ > %s/job/cgroup.procs" && '):format(AS_ROOT, folder)
+  return undone_by(remove, { folder = folder, enter = enter })
+end
+
+-- Runs an experiment once, after `prefix` in the shell. `fields` is Lua source, in which LIMITED
+-- is the path of that workload. Returns what its folder holds, and its standard error.
+function guest.experiment(fields, prefix)
+  local box = sandbox.new()
+  local source = 'local bench = require "benchlua"; bench.experiment { runs = 1, %s }'
+  box:write("x.lua", source:format((fields:gsub("LIMITED", sandbox.workload "limited"))))
+  local result = sandbox.exits(0, box:sh((prefix or "") .. "benchlua x.lua --out out"))
+  local runs, points = box:runs(), box:json("out/summary.json").points
+  return {
+    box = box,
+    err = result.err,
+    machine = box:json("out/experiment.json").machine,
+    runs = runs,
+    run = runs[1],
+    point = points[#points],
+  }
+end
+
+function guest.allowed(status) return status:match "Cpus_allowed_list:%s*(%S+)" end
+
+-- The CPU list of each of this process's burn threads, sorted as text.
+function guest.burn_threads()
+  local found = {}
+  for _, task in ipairs(files.list "/proc/self/task") do
+    local status = files.read("/proc/self/task/" .. task .. "/status") or ""
+    if status:find "^Name:%s+burn\n" then found[#found + 1] = guest.allowed(status) end
+  end
+  table.sort(found)
+  return found
+end
+
+-- Checks the verdict on the last point, with its numbers in the failure's message.
+function guest.is_limited_by(kind, results)
+  local found = results.point.bottleneck
+  if found.kind == kind then return end
+  local measures = json.encode(found.measures or {})
+  error(("the verdict is %s, not %s: %s\n%s"):format(found.kind, kind, found.evidence, measures), 2)
+end
+
+return guest
