@@ -61,6 +61,17 @@ static void burn_rest(struct burner *burner, int64_t until) {
   }
 }
 
+static bool burn_pin(const struct burner *burner) {
+  struct cpuset only = {0};
+  cpuset_add(&only, burner->cpu);
+  return sched_setaffinity(0, sizeof only, only.bits) == 0;
+}
+
+/* The kernel moves a thread whose CPU goes offline or leaves the cpuset, and not back. */
+static bool burn_is_on_its_cpu(const struct burner *burner) {
+  return sched_getcpu() == burner->cpu || burn_pin(burner);
+}
+
 /* `goal` is what the CPU clock should read at the cycle's end. It only ever adds up, so each
  * cycle's error, and the cost of waking, is made good in the next. */
 static void burn_cycles(struct burner *burner, unsigned *seed) {
@@ -73,17 +84,17 @@ static void burn_cycles(struct burner *burner, unsigned *seed) {
     int64_t length = burn_cycle_length(burner, share, seed);
     cycle_end = now + length;
     goal += share * (double)length;
-    burn_until(burner, share < 1 ? goal : goal + (double)length, cycle_end);
+    if (burn_is_on_its_cpu(burner)) {
+      burn_until(burner, share < 1 ? goal : goal + (double)length, cycle_end);
+    }
     burn_rest(burner, cycle_end);
   }
 }
 
 static int burn_settle(const struct burner *burner) {
-  struct cpuset only = {0};
-  cpuset_add(&only, burner->cpu);
   prctl(PR_SET_NAME, "burn");
   prctl(PR_SET_TIMERSLACK, 1);
-  if (sched_setaffinity(0, sizeof only, only.bits)) return errno;
+  if (!burn_pin(burner)) return errno;
   id_t self = (id_t)gettid();
   int priority = getpriority(PRIO_PROCESS, self) + burner->nice;
   return burner->nice && setpriority(PRIO_PROCESS, self, priority) ? errno : 0;

@@ -1,3 +1,4 @@
+local core = require "benchlua.core"
 local hold = require "benchlua.load.hold"
 local shortfall = require "benchlua.load.shortfall"
 
@@ -58,7 +59,7 @@ end)
 describe("a shortfall", function()
   local function cause(mode, target, own, total, seconds, throttled)
     local stats = {
-      { own = own, total = total },
+      { cpu = core.cpus()[1], own = own, total = total },
       mode = mode,
       target = target,
       own = own,

@@ -1,5 +1,8 @@
 -- Whether a load missed its target, and why.
 
+local core = require "benchlua.core"
+local tables = require "benchlua.base.tables"
+
 local shortfall = {}
 
 local TOLERANCE = 2 -- percentage points
@@ -18,6 +21,11 @@ end
 ---@param throttled boolean whether the cgroup's quota stopped benchlua meanwhile
 ---@return string? cause with what to do; nil if the target was met
 function shortfall.cause(stats, burner, throttled)
+  local is_allowed = tables.set(core.cpus())
+  local lost = tables.find(stats, function(row) return not is_allowed[row.cpu] end)
+  if lost and stats.target > 0 then
+    return ("CPU %d went offline, or is no longer allowed; load other CPUs"):format(lost.cpu)
+  end
   local key = stats.mode == "hold" and "total" or "own"
   if not stats[key] then return nil end
   local lowest = stats[1]
