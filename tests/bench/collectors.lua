@@ -32,10 +32,14 @@ local function spent(record)
   return seconds
 end
 
+local function cpu_time(pid, tid)
+  return core.scan(files.read(("/proc/%s/task/%s/schedstat"):format(pid, tid))) / 1e9
+end
+
 -- Both sample once a second, which is sadc's fastest. The sampling threads' CPU time is read from
--- outside, after they have begun.
-local function cost()
-  local box, samples = sandbox.new(), 20
+-- outside, after they have begun. Returns seconds a sample.
+local function sample_costs()
+  local box, samples = sandbox.new(), 15
   local sadc = box:sh("ls /usr/lib*/sysstat/sadc /usr/lib*/sa/sadc").out:match "%S+"
   local peer = box:start(("exec %s -S DISK 1 %d sa"):format(assert(sadc, "no sadc"), samples + 3))
   local script =
@@ -43,20 +47,41 @@ local function cost()
   local own = box:start_script(script:format(samples + 3, every(1, "system")), "--quiet")
   box:await "on"
   core.sleep_until(core.now() + 1.5)
-  local tasks = ("/proc/%d/task/"):format(own.pid)
-  local lane = tables.find(files.list(tasks), function(tid) return tonumber(tid) ~= own.pid end)
-  local function cpu_time(folder) return core.scan(files.read(folder .. "/schedstat")) / 1e9 end
-  local ours, theirs = cpu_time(tasks .. lane), cpu_time("/proc/" .. peer.pid)
-  local runner = cpu_time(tasks .. own.pid)
+  local function cpu_times()
+    local used = { system = 0, runner = 0, sadc = cpu_time(peer.pid, peer.pid) }
+    for _, tid in ipairs(files.list(("/proc/%d/task"):format(own.pid))) do
+      local key = tonumber(tid) == own.pid and "runner" or "system"
+      used[key] = used[key] + cpu_time(own.pid, tid)
+    end
+    return used
+  end
+  local before = cpu_times()
   core.sleep_until(core.now() + samples)
-  runner = cpu_time(tasks .. own.pid) - runner
-  ours, theirs = cpu_time(tasks .. lane) - ours, cpu_time("/proc/" .. peer.pid) - theirs
+  local costs = cpu_times()
+  for key, used in pairs(costs) do
+    costs[key] = (used - before[key]) / samples
+  end
   sandbox.exits(0, own:wait())
   sandbox.exits(0, peer:wait())
-  figures.row("sadc -S DISK, microseconds a sample", 1e6 * theirs / samples)
-  figures.row("system, microseconds a sample", 1e6 * ours / samples)
-  figures.row("system / sadc", ours / theirs, { at_most = 0.6, aim = 0.33 })
-  figures.row("  with the runner's own thread", (ours + runner) / theirs)
+  return costs
+end
+
+local function cost()
+  local tries = { sample_costs(), sample_costs(), sample_costs() }
+  local function row(label, figure, target)
+    figures.row(label, stats.median(tables.map(tries, figure)), target)
+  end
+  row("sadc -S DISK, microseconds a sample", function(try) return 1e6 * try.sadc end)
+  row("system, microseconds a sample", function(try) return 1e6 * try.system end)
+  row(
+    "system / sadc",
+    function(try) return try.system / try.sadc end,
+    { at_most = 0.6, aim = 0.33 }
+  )
+  row(
+    "  with the runner's own thread",
+    function(try) return (try.system + try.runner) / try.sadc end
+  )
 end
 
 -- The workload needs a fixed CPU time, so whatever is taken from it shows in its wall time.
@@ -151,10 +176,13 @@ local function values()
   compare("iostat writes", ours("disk", "writes", same_disk), disk["w/s"])
   compare("iostat kB written", ours("disk", "written", same_disk) / 1024, disk["wkB/s"])
   compare("iostat busy", ours("disk", "busy", same_disk), disk.util, true)
+  local processes = 0
   for pid, used in box:read("pidstat"):gmatch "Average: +%d+ +(%d+) +%S+ +%S+ +%S+ +%S+ +(%S+)" do
     local function same_process(row) return row.pid == tonumber(pid) end
     compare("pidstat CPU", ours("threads", "running", same_process), tonumber(used), true)
+    processes = processes + 1
   end
+  assert(processes == 2, "pidstat did not report on the two workloads")
 end
 
 figures.title "Built-in collectors"

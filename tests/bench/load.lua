@@ -1,4 +1,4 @@
--- The burner beside stress-ng, in percentage points. TARGETS="30 60" and PARTS="add hog hold" pick.
+-- The burner beside stress-ng, in percentage points. TARGETS="30 60" and PARTS="add hold" pick.
 -- The observer is this process. It shares the loaded CPU, since the kernel brings a task's run time
 -- up to date only at a tick or a switch.
 
@@ -137,9 +137,10 @@ local function settling_time(samples)
   return math.huge
 end
 
--- On some kernels idle time is too noisy to judge by, so the observer takes the best meter too.
-local function hold(source, label, settling_target, mean_target)
-  local exact <close> = meter.open("auto", { cpu })
+-- Judged by the CPU clocks of both burners and the observer, and by no meter that could steer it.
+-- So any other task on this CPU counts as error.
+local function hold(source, settling_target, mean_target)
+  local steering <close> = meter.open(source, { cpu })
   local other <close> = bench.burn { percent = 0 }
   local load <close> = start(TOOLS[1].command:format("60 --hold --source " .. source))
   bench.sleep(1)
@@ -147,21 +148,19 @@ local function hold(source, label, settling_target, mean_target)
   for step = 1, 6 do
     other:set(step % 2 * 50)
     slowest = math.max(slowest, settling_time(trace(readers, 1.5, 0.05)))
-    local before = exact:read()
-    bench.sleep(5)
-    worst = math.max(worst, math.abs(100 * meter.share(before, exact:read(), cpu) - 60))
+    worst = math.max(worst, math.abs(percent(table.unpack(trace(readers, 5, 5))) - 60))
   end
+  local label = "hold by " .. steering.source
   figures.row(label .. ": s until within 5 points, worst of 6", slowest, settling_target)
-  figures.row(("%s: error of the 5 s mean, by %s"):format(label, exact.source), worst, mean_target)
+  figures.row(label .. ": error of the 5 s mean, worst of 6", worst, mean_target)
 end
 
-function parts.hold()
-  hold("auto", "hold", { at_most = 0.5, aim = 0.25 }, { at_most = 1, aim = 0.3 })
-  hold("idle", "  with --source idle")
-end
+function parts.hold() hold("auto", { at_most = 0.5, aim = 0.25 }, { at_most = 1, aim = 0.3 }) end
+
+function parts.idle() hold "idle" end
 
 figures.title "CPU load, in percentage points"
-for part in (os.getenv "PARTS" or "add hog hold"):gmatch "%S+" do
+for part in (os.getenv "PARTS" or "add hog hold idle"):gmatch "%S+" do
   parts[part]()
 end
 figures.finish()
