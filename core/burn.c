@@ -13,6 +13,7 @@
 
 #include "clock.h"
 #include "cpuset.h"
+#include "work.h"
 
 /* Enough to ride out a busy neighbor's time slices; a longer stall is not repaid. */
 #define MAX_DEBT (25.0 * MILLISECOND)
@@ -30,6 +31,9 @@ struct burner {
   clockid_t clock;
   int cpu, nice, error;
   int64_t period;
+  size_t buffer_size;
+  struct stream stream;
+  _Atomic int64_t moved;
   sem_t ready, wake;
   _Atomic double share;
   atomic_bool stopping;
@@ -42,15 +46,25 @@ static int64_t burn_cycle_length(const struct burner *burner, double share, unsi
   return (int64_t)(shortest + CYCLE_SPREAD * rand_r(seed) / RAND_MAX);
 }
 
-/* Spins until the thread's CPU clock reaches `goal`, or the cycle ends. Reading that clock is a
- * system call, so the spinning itself watches the monotonic one, and counts as user time. */
+static void burn_step(struct burner *burner) {
+  if (burner->buffer_size) {
+    /* Not +=, whose locked instruction would wait for the stream's writes. */
+    int64_t moved = burner->moved + work_stream(&burner->stream);
+    atomic_store_explicit(&burner->moved, moved, memory_order_relaxed);
+  } else {
+    work_compute();
+  }
+}
+
+/* Works until the thread's CPU clock reaches `goal`, or the cycle ends. Reading that clock is a
+ * system call, so the work itself watches the monotonic one, and counts as user time. */
 static void burn_until(struct burner *burner, double goal, int64_t cycle_end) {
   for (;;) {
     int64_t owed = (int64_t)goal - clock_read(CLOCK_THREAD_CPUTIME_ID);
     int64_t now = clock_now();
     if (owed <= 0 || now >= cycle_end || burner->stopping) return;
     int64_t end = owed < cycle_end - now ? now + owed : cycle_end;
-    while (clock_now() < end && !burner->stopping) continue;
+    while (clock_now() < end && !burner->stopping) burn_step(burner);
   }
 }
 
@@ -91,13 +105,14 @@ static void burn_cycles(struct burner *burner, unsigned *seed) {
   }
 }
 
-static int burn_settle(const struct burner *burner) {
+static int burn_settle(struct burner *burner) {
   prctl(PR_SET_NAME, "burn");
   prctl(PR_SET_TIMERSLACK, 1);
   if (!burn_pin(burner)) return errno;
   id_t self = (id_t)gettid();
   int priority = getpriority(PRIO_PROCESS, self) + burner->nice;
-  return burner->nice && setpriority(PRIO_PROCESS, self, priority) ? errno : 0;
+  if (burner->nice && setpriority(PRIO_PROCESS, self, priority)) return errno;
+  return burner->buffer_size ? work_open_stream(&burner->stream, burner->buffer_size) : 0;
 }
 
 static void *burn_main(void *argument) {
@@ -112,12 +127,13 @@ static void *burn_main(void *argument) {
   return NULL;
 }
 
-struct burner *burn_start(int cpu, int64_t period, int nice) {
+struct burner *burn_start(int cpu, int64_t period, int nice, size_t buffer_size) {
   struct burner *burner = calloc(1, sizeof *burner);
   if (!burner) return NULL;
   burner->cpu = cpu;
   burner->period = period;
   burner->nice = nice;
+  burner->buffer_size = buffer_size;
   sem_init(&burner->ready, 0, 0);
   sem_init(&burner->wake, 0, 0);
   int error = pthread_create(&burner->thread, NULL, burn_main, burner);
@@ -138,9 +154,12 @@ void burn_set(struct burner *burner, double share) {
 
 int64_t burn_cpu_time(struct burner *burner) { return clock_read(burner->clock); }
 
+int64_t burn_bytes_moved(struct burner *burner) { return burner->moved; }
+
 void burn_stop(struct burner *burner) {
   burner->stopping = true;
   sem_post(&burner->wake);
   pthread_join(burner->thread, NULL);
+  work_close_stream(&burner->stream);
   free(burner);
 }

@@ -11,10 +11,12 @@ static int burner_new(lua_State *L) {
   int cpu = (int)luaL_checkinteger(L, 1);
   int64_t period = lua_isnoneornil(L, 2) ? 0 : bind_to_nanoseconds(L, 2);
   int nice = (int)luaL_optinteger(L, 3, 0);
+  lua_Integer buffer_size = luaL_optinteger(L, 4, 0);
+  luaL_argcheck(L, buffer_size >= 0, 4, "not a size");
   struct burner **handle = lua_newuserdatauv(L, sizeof(struct burner *), 0);
   *handle = NULL;
   luaL_setmetatable(L, CLASS);
-  *handle = burn_start(cpu, period, nice);
+  *handle = burn_start(cpu, period, nice, (size_t)buffer_size);
   return *handle ? 1 : bind_failure(L, errno, NULL);
 }
 
@@ -36,6 +38,11 @@ static int burner_time(lua_State *L) {
   return 1;
 }
 
+static int burner_moved(lua_State *L) {
+  lua_pushinteger(L, burn_bytes_moved(burner_check(L)));
+  return 1;
+}
+
 static int burner_close(lua_State *L) {
   struct burner **handle = luaL_checkudata(L, 1, CLASS);
   if (*handle) burn_stop(*handle);
@@ -44,7 +51,8 @@ static int burner_close(lua_State *L) {
 }
 
 void bind_burn(lua_State *L) {
-  static const luaL_Reg methods[] = {{"set", burner_set}, {"time", burner_time}, {0}};
+  static const luaL_Reg methods[] = {
+      {"set", burner_set}, {"time", burner_time}, {"moved", burner_moved}, {0}};
   static const luaL_Reg functions[] = {{"burner", burner_new}, {0}};
   bind_class(L, CLASS, methods, burner_close);
   luaL_setfuncs(L, functions, 0);

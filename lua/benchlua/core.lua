@@ -176,13 +176,17 @@ function CpuBurner:set(share) end
 ---@return number # CPU time used so far
 function CpuBurner:time() end
 
+---@return integer # bytes read and written so far
+function CpuBurner:moved() end
+
 function CpuBurner:close() end
 
 ---@param cpu integer
 ---@param period number? a fixed cycle; without it, short random ones
 ---@param nice integer?
+---@param buffer_size integer? bytes to stream through; without it, the thread computes
 ---@return benchlua.CpuBurner?, string?, integer?
-function core.burner(cpu, period, nice) end
+function core.burner(cpu, period, nice, buffer_size) end
 
 ---@class benchlua.Event
 ---@field type integer `type` and `config` as in perf_event_open(2)

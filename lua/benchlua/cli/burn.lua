@@ -16,6 +16,7 @@ local burn = {
   examples = {
     "benchlua burn 30 --cpus 0-3 --for 5m",
     "benchlua burn 60% --hold --ramp 30s",
+    "benchlua burn 100 --kind memory --cpus 8-15",
   },
 }
 
@@ -25,6 +26,7 @@ local REFRESH = 1
 function burn.define(command)
   command:argument("percent", "From 0 to 100."):argname "PERCENT"
   command:option("--cpus", "The CPUs, as in 0-3,8. Default: all allowed."):argname "LIST"
+  command:option("--kind", "What to load: cpu (the default) or memory."):argname "KIND"
   command:flag("--hold", "Keep each CPU's total at the target, whatever others use.")
   command:option("--for", "Stop after this time. Default: at Ctrl-C."):argname "TIME"
   command:option("--ramp", "Climb to the target over this time."):argname "TIME"
@@ -36,12 +38,16 @@ end
 
 local function percent(value) return value and ("%.1f%%"):format(value) or "–" end
 
+local function bandwidth(load)
+  return load.bandwidth and ("   %s/s"):format(format.bytes(load.bandwidth)) or ""
+end
+
 local function row(name, load)
   local cells = ("%5s"):format(name)
   for _, key in ipairs { "target", "own", "total" } do
     cells = cells .. (" "):rep(9 - utf8.len(percent(load[key]))) .. percent(load[key])
   end
-  return cells .. "\n"
+  return cells .. bandwidth(load) .. "\n"
 end
 
 local function summarize(stats)
@@ -51,7 +57,7 @@ local function summarize(stats)
       format.time(stats.seconds),
       stats.source
     ),
-    "  CPU   target      own    total\n",
+    "  CPU   target      own    total" .. (stats.bandwidth and "   moved\n" or "\n"),
   }
   for _, load in ipairs(stats) do
     lines[#lines + 1] = row(load.cpu, load)
@@ -78,7 +84,7 @@ local function watch(load, seconds)
       percent(stats.total),
       cpulist.format(load.options.cpus)
     )
-    say(line)
+    say(line .. bandwidth(stats))
   end
 end
 
@@ -91,6 +97,7 @@ function burn.run(options)
   local load <close> = burner.start {
     percent = options.percent,
     cpus = options.cpus,
+    kind = options.kind,
     mode = options.hold and "hold" or "add",
     ramp = options.ramp,
     period = options.period,

@@ -18,9 +18,11 @@ local burner = {}
 ---@field target number
 ---@field own number?
 ---@field total number?
+---@field bandwidth number? bytes a second that a memory load read and wrote
 
 ---The means over the CPUs, and as a list, each CPU's.
 ---@class benchlua.LoadStats
+---@field kind "cpu"|"memory"
 ---@field mode "add"|"hold"
 ---@field source string the meter of `total`
 ---@field seconds number the span that this covers
@@ -28,6 +30,7 @@ local burner = {}
 ---@field own number?
 ---@field total number?
 ---@field achieved number? `own` for add, `total` for hold
+---@field bandwidth number? of all the CPUs together
 ---@field [integer] benchlua.CpuLoad
 
 ---@class benchlua.Burner
@@ -68,13 +71,18 @@ function Burner:set(percent)
   self.since = self:ask { percent = values.percent(percent) }
 end
 
-local function mean(rows, key)
-  local sum = 0
+local function sum(rows, key)
+  local all = 0
   for _, row in ipairs(rows) do
     if not row[key] then return nil end
-    sum = sum + row[key]
+    all = all + row[key]
   end
-  return sum / #rows
+  return all
+end
+
+local function mean(rows, key)
+  local all = sum(rows, key)
+  return all and all / #rows
 end
 
 ---@param from benchlua.LoadReading
@@ -86,6 +94,7 @@ function Burner:between(from, to)
   -- Steering starts some microseconds after the first reading; that is no different target.
   local target = 100 * (math.abs(asked - to.target) * seconds < 0.001 and to.target or asked)
   target = math.floor(target * 1e6 + 0.5) / 1e6
+  local streamed = self.options.kind == "memory" and seconds > 0
   local stats = tables.map(self.options.cpus, function(cpu)
     local total = seconds >= 5 * self.resolution and meter.share(from, to, cpu)
     local own = seconds > 0 and math.min(1, (to.own[cpu] - from.own[cpu]) / seconds)
@@ -94,11 +103,13 @@ function Burner:between(from, to)
       target = target,
       own = own and 100 * own or nil,
       total = total and 100 * total or nil,
+      bandwidth = streamed and (to.moved[cpu] - from.moved[cpu]) / seconds or nil,
     }
   end) --[[@as benchlua.LoadStats]]
   stats.mode, stats.source, stats.seconds, stats.target =
     self.options.mode, self.source, seconds, target
   stats.own, stats.total = mean(stats, "own"), mean(stats, "total")
+  stats.kind, stats.bandwidth = self.options.kind, sum(stats, "bandwidth")
   stats.achieved = stats[stats.mode == "hold" and "total" or "own"]
   return stats
 end
@@ -123,7 +134,7 @@ Burner.__close = Burner.stop
 ---@param given benchlua.BurnOptions
 ---@return benchlua.Burner
 function burner.start(given)
-  local defaults = { mode = "add", source = "auto", cpus = core.cpus() }
+  local defaults = { kind = "cpu", mode = "add", source = "auto", cpus = core.cpus() }
   local options = tables.merge(defaults, values.fields(given, load_options.FIELDS))
   if not options.percent then fault.raise "a burner needs a `percent`" end
   return interrupts.deferred(function()

@@ -7,6 +7,7 @@ local options = {}
 ---@class benchlua.BurnOptions
 ---@field percent (number|string)?
 ---@field cpus (string|integer[])? default: the allowed ones
+---@field kind ("cpu"|"memory")? what the threads do: arithmetic, or streaming through memory
 ---@field mode ("add"|"hold")?
 ---@field period (number|string)? a plain fixed cycle
 ---@field ramp (number|string)? time to climb to the target
@@ -17,6 +18,7 @@ local options = {}
 options.FIELDS = {
   percent = values.percent,
   cpus = values.cpus,
+  kind = values.one_of("cpu", "memory"),
   mode = values.one_of("add", "hold"),
   period = values.interval,
   ramp = values.duration,

@@ -1,5 +1,6 @@
 -- The thread that owns the burn threads: it ramps and holds them, and answers for their readings.
 
+local buffers = require "benchlua.load.buffers"
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local hold = require "benchlua.load.hold"
@@ -14,11 +15,12 @@ local EACCES = 13
 ---@class benchlua.LoadReading : benchlua.Reading
 ---@field time number
 ---@field own table<integer, number> CPU time of each burn thread
+---@field moved table<integer, integer> bytes that each has read and written
 ---@field asked number what one burn thread's target adds up to
 ---@field target number the present target, from 0 to 1
 
-local function start_burner(cpu, options)
-  local burner, problem, errno = core.burner(cpu, options.period, options.nice)
+local function start_burner(cpu, options, buffer_size)
+  local burner, problem, errno = core.burner(cpu, options.period, options.nice, buffer_size)
   if errno == EACCES then
     fault.raise("nice: a priority of %d needs root or CAP_SYS_NICE", options.nice)
   end
@@ -30,10 +32,10 @@ Steering.__index = Steering
 
 function Steering:read()
   local reading = self.meter:read()
-  reading.time, reading.own, reading.target = core.now(), {}, self.target
+  reading.time, reading.own, reading.moved, reading.target = core.now(), {}, {}, self.target
   reading.asked = self.asked + self.target * (reading.time - self.steered_at)
   for cpu, burner in pairs(self.burners) do
-    reading.own[cpu] = burner:time()
+    reading.own[cpu], reading.moved[cpu] = burner:time(), burner:moved()
   end
   return reading
 end
@@ -64,8 +66,9 @@ function steering.serve(link, options)
     setmetatable({ percent = options.percent, ramp = options.ramp or 0, burners = {} }, Steering)
   self.meter = meter.open(options.source, options.cpus)
   self.holds = options.mode == "hold" and {} or nil
+  local sizes = options.kind == "memory" and buffers.for_cpus(options.cpus) or {}
   for _, cpu in ipairs(options.cpus) do
-    self.burners[cpu] = start_burner(cpu, options)
+    self.burners[cpu] = start_burner(cpu, options, sizes[cpu])
     if self.holds then self.holds[cpu] = hold.new() end
   end
   self.began, self.steered_at, self.asked, self.target = core.now(), core.now(), 0, 0

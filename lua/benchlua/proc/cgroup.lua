@@ -1,4 +1,4 @@
--- The CPU limit of this process's cgroup, v1 or v2.
+-- The CPU and memory limits of this process's cgroup, v1 or v2.
 
 local files = require "benchlua.base.files"
 
@@ -99,6 +99,33 @@ function cgroup.throttled()
   local _, folder = cgroup.quota()
   local throttling = folder and cgroup.parse_throttling(read(folder .. "/cpu.stat"))
   return throttling and throttling.seconds
+end
+
+---For v2 and v1: the files of the limits and of the use, and what precedes memory.stat's keys.
+local MEMORY_FILES = {
+  { "/memory.max", "/memory.current", "" },
+  { "/memory.high", "/memory.current", "" },
+  { "/memory.limit_in_bytes", "/memory.usage_in_bytes", "total_" },
+}
+
+---Bytes that are left under the tightest memory limit. Cached files count as free.
+---@param folders string[]? default: this process's
+---@return integer? # nil if there is no limit
+function cgroup.free_memory(folders)
+  local least
+  for _, folder in ipairs(folders or cgroup.own_folders "memory") do
+    local counts = "\n" .. read(folder .. "/memory.stat")
+    for _, names in ipairs(MEMORY_FILES) do
+      local limit, used = tonumber(read(folder .. names[1])), tonumber(read(folder .. names[2]))
+      if limit and used then
+        for cached in counts:gmatch("\n" .. names[3] .. "i?n?active_file (%d+)") do
+          used = used - tonumber(cached)
+        end
+        least = math.min(least or math.maxinteger, math.max(0, limit - math.max(0, used)))
+      end
+    end
+  end
+  return least
 end
 
 return cgroup

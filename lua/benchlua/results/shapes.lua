@@ -94,6 +94,8 @@ shapes.run = record {
     own = maybe_number,
     total = maybe_number,
     achieved = maybe_number,
+    kind = maybe_text,
+    bandwidth = maybe_number,
     cpus = maybe_text,
   }),
   metrics = optional(map_of(number)),

@@ -71,6 +71,8 @@
 ---@field total number?
 ---@field achieved number?
 ---@field cpus string? where it acted
+---@field kind "memory"? absent for a CPU load
+---@field bandwidth number? bytes a second that a memory load moved
 
 ---@class benchlua.CollectorRecord
 ---@field samples integer

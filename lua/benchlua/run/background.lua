@@ -69,6 +69,9 @@ function Background:record(run)
   for _, key in ipairs { "own", "total", "achieved" } do
     run.load[key] = stats[key] and math.floor(stats[key] * 100 + 0.5) / 100
   end
+  if stats.bandwidth then
+    run.load.kind, run.load.bandwidth = stats.kind, math.floor(stats.bandwidth)
+  end
   local throttled = (cgroup.throttled() or 0) > (self.throttled or 0)
   local cause = shortfall.cause(stats, self.burner, throttled)
   if cause then
