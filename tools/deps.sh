@@ -7,7 +7,9 @@ build="gcc libc6-dev pkg-config lua5.4 liblua5.4-dev lua-filesystem lua-argparse
 tests="lua-busted xz-utils procps util-linux sysstat openmpi-bin libopenmpi-dev luarocks zip unzip
   git man-db locales g++ gfortran"
 # For tests/causes. Debian ranks Open MPI above MPICH, so mpirun and mpicc stay Open MPI's.
-causes="mpich libmpich-dev libomp-dev libtbb-dev lammps"
+causes="mpich libmpich-dev libomp-dev libtbb-dev default-jdk-headless fasttree fio graphicsmagick
+  gromacs lammps lbzip2 libopenblas0-pthread ninja-build primesieve-bin python3-numpy ruby
+  scalapack-mpi-test x264"
 wanted=$build
 for target in "$@"; do
   case $target in

@@ -85,5 +85,5 @@ return {
 
   case("threads-even", "none", nil, "locks mutex {threads} 2 0.6"),
   case("gomp-even", "none", nil, "openmp even {threads} 0 0.6"),
-  case("mpich-even", "none", nil, "ranks-mpich repeated 1 0 1.8", MPICH),
+  case("mpich-even", "none", nil, "ranks-mpich repeated 1 0 1.8", tables.merge(MPICH, { runs = 3 })),
 }
