@@ -16,6 +16,7 @@ void bind_process(lua_State *L);
 void bind_sampler(lua_State *L);
 void bind_scan(lua_State *L);
 void bind_shell(lua_State *L);
+void bind_split(lua_State *L);
 void bind_system(lua_State *L);
 void bind_thread(lua_State *L);
 void bind_topology(lua_State *L);

@@ -270,6 +270,17 @@ function core.scan(text, label, from) end
 ---@return string? # nil unless all of the row is there, as finite numbers and plain words
 function core.cells(row, keys) end
 
+---Splits the CSV record that begins at `from`. A cell goes into `numbers` if it is a number below
+---1e100, or else into `texts` with its quotes. The other list gets false; both do if it is empty.
+---@param text string
+---@param from integer
+---@param texts (string|false)[]
+---@param numbers (number|false)[]
+---@param width integer? fill exactly this many places. Without it, every cell is taken as text.
+---@param verbatim integer? a column that is text even where it looks like a number
+---@return integer? # where the next record begins; nil if no newline ends this one
+function core.split(text, from, texts, numbers, width, verbatim) end
+
 ---Write to the ends as to any file, and read with `receive`.
 ---@return file*, file*
 function core.socketpair() end

@@ -66,6 +66,32 @@ describe("CSV", function()
   end)
 end)
 
+describe("a stream of CSV", function()
+  it("gives the numbers that Lua reads, wherever its parts end", function()
+    math.randomseed(3)
+    local cells = {}
+    for index = 1, 2000 do
+      local value = (math.random() - 0.5) * 10 ^ math.random(-12, 18)
+      local spelled = ({ "%.12g", "%.6f", "%.0f", "%.17g", '"%.3f"' })[index % 5 + 1]:format(value)
+      cells[index] = index % 7 == 0 and random_text { "1", ".", "-", "e", "x" }:sub(1, 4) or spelled
+    end
+    local source, from = table.concat(cells, ",007\r\n") .. ",007", 1
+    local next_record = csv.records(function()
+      local part = source:sub(from, from + math.random(0, 40))
+      from = from + #part
+      return part ~= "" and part or nil
+    end)
+    local texts, numbers = {}, {}
+    for _, cell in ipairs(cells) do
+      assert.is_true(next_record(texts, numbers, 3, 2))
+      local number = tonumber(csv.text(cell))
+      assert.same({ number and number + 0.0 or false, false, false }, numbers)
+      assert.same({ not number and cell ~= "" and cell, "007", false }, texts)
+    end
+    assert.is_nil(next_record(texts, numbers, 3, 2))
+  end)
+end)
+
 describe("JSON", function()
   it("tells empty maps from empty lists, also on a second trip", function()
     local source = json.encode { map = {}, list = json.list {} }

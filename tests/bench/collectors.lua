@@ -8,6 +8,7 @@ local files = require "benchlua.base.files"
 local json = require "benchlua.base.json"
 local reader = require "benchlua.results.reader"
 local sandbox = require "tests.support.sandbox"
+local whole_series = require "tests.support.whole_series"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 
@@ -136,7 +137,7 @@ local function values()
   local results = reader.open(box:path "out")
   local function ours(name, column, wanted)
     local sum, times = 0, {}
-    for _, row in ipairs(assert(reader.series(results, record, name)).rows) do
+    for _, row in ipairs(whole_series(results, record, name).rows) do
       if row.t > 1.05 and row.t < 5.05 and wanted(row) then
         sum, times[row.t] = sum + (row[column] or 0), true
       end

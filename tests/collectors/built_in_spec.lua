@@ -3,6 +3,7 @@ local core = require "benchlua.core"
 local files = require "benchlua.base.files"
 local reader = require "benchlua.results.reader"
 local sandbox = require "tests.support.sandbox"
+local whole_series = require "tests.support.whole_series"
 local tables = require "benchlua.base.tables"
 
 local LIMITED = sandbox.workload "limited"
@@ -16,7 +17,7 @@ local function run(box, command, list)
     assert.is_nil(record.error, name)
   end
   return results.runs[1],
-    function(name) return assert(reader.series(results, results.runs[1], name)) end
+    function(name) return whole_series(results, results.runs[1], name) end
 end
 
 local function rows_of(series, id)

@@ -4,6 +4,7 @@ local guest = require "tests.support.guest"
 local reader = require "benchlua.results.reader"
 local sandbox = require "tests.support.sandbox"
 local tables = require "benchlua.base.tables"
+local whole_series = require "tests.support.whole_series"
 local exits, has = sandbox.exits, sandbox.has
 
 local NOTHING = [[command = { "true" }, collectors = {}]]
@@ -23,7 +24,7 @@ end
 
 local function sampled_cpus(results)
   local seen = {}
-  local rows = assert(reader.series(reader.open(results.box:path "out"), results.run, "cpu")).rows
+  local rows = whole_series(reader.open(results.box:path "out"), results.run, "cpu").rows
   for _, row in ipairs(rows) do
     if row.id ~= "all" then seen[row.id] = true end
   end

@@ -10,15 +10,15 @@ describe("the report page in Chromium", function()
   local box
   before_each(function() box = sandbox.new() end)
 
-  local function ask(source, script, width)
-    local answer, console = browser.ask(box, source, script, width)
-    assert.same({}, console)
-    return answer
-  end
+  local function ask(source, script, window) return (browser.ask(box, source, script, window)) end
 
   it("would show an error on the console to these specs", function()
-    local _, console =
-      browser.ask(box, '<svg><path d="Mnan"/></svg><script>missing()</script>', "return 1")
+    local _, console = browser.ask(
+      box,
+      '<svg><path d="Mnan"/></svg><script>missing()</script>',
+      "return 1",
+      { noisy = true }
+    )
     assert.equal(2, #console)
   end)
 
@@ -39,13 +39,13 @@ describe("the report page in Chromium", function()
       const lanes = visible(".lanes").length;
       return { first, chosen: shown(), lanes, tip, spill: scrollWidth - clientWidth };
     ]],
-      500
+      { width = 500 }
     )
     assert.same({ "Run " .. summary.points[summary.answers[1].point].median_run }, answer.first)
     assert.same({ "Run " .. summary.points[5].median_run }, answer.chosen)
     assert.equal(2, answer.lanes)
     assert.equal(0, answer.spill)
-    assert.matches("^threads 4, load 0: median [%d.]+ s %(95%% interval", answer.tip)
+    assert.matches("^threads 4, background load 0%%: median [%d.]+ s %(95%% interval", answer.tip)
   end)
 
   it("shows the values under the pointer", function()
@@ -63,9 +63,114 @@ describe("the report page in Chromium", function()
     )
     assert.same({
       "at 8 s\nCPU 1\nabout 90% busy",
-      "at 5 s\nworker 72\nrunning: about 70%\non a futex: about 30%",
-      "at 4.5 s\na: 3 MiB\nb: 0.5 MiB",
+      "at 5 s\nworker 72\nrunning: about 70%\nwaiting for another thread: about 30%",
+      "at 4.5 s\na: 3 MiB (sampled at 5 s)\nb: 0.5 MiB (sampled at 5 s)",
     }, answer)
+  end)
+
+  it("has no value in a gap, and marks the time after a lane's last sample", function()
+    local source = pages.of_run(box, {
+      probe = "t,x\n1,1\n2,2\n3,\n7,5\n8,5\n",
+      cpu = "t,id,busy\n2,0,10\n4,0,\n6,0,20\n",
+      threads = "t,id,name,running\n4,71,main,100\n4,72,brief,100\n5,71,main,100\n8,71,main,100\n10,tree,,\n",
+    })
+    local answer = ask(
+      source,
+      [[
+      const [cpus, threads, probe] = all(".lanes svg, .strip svg");
+      const strip = [0.05, 0.3, 0.5, 0.75, 0.9].map((x) => hover(probe, x));
+      const lanes = [[cpus, 0.3], [cpus, 0.9], [threads, 0.9, 0.2], [threads, 0.45, 0.7], [threads, 0.9, 0.7] ];
+      return [...strip, ...lanes.map((where) => hover(...where))].map((tip) => tip.split("\n").at(-1));
+    ]]
+    )
+    local NONE, UNSAMPLED = "x: No value", "not sampled"
+    assert.same({ NONE, NONE, NONE, "x: 5", NONE }, { table.unpack(answer, 1, 5) })
+    assert.same(
+      { "No value", UNSAMPLED, UNSAMPLED, UNSAMPLED, "No value" },
+      { table.unpack(answer, 6) }
+    )
+  end)
+
+  it("shows a small change of a large value, and spells it in full", function()
+    local answer = ask(
+      pages.of_run(box, { rows = "t,count\n0,1234568\n5,1234571\n10,1234579\n" }),
+      [[
+      const [svg] = all(".strip svg");
+      const height = (element) => element.getBoundingClientRect().height;
+      return { rise: height(svg.firstChild) / height(svg), tip: hover(svg), text: all(".strip")[0].innerText };
+    ]]
+    )
+    assert.near(1, answer.rise, 0.1)
+    assert.equal("at 5 s\ncount: 1,234,571", answer.tip)
+    sandbox.has(answer.text, "1,234,568 to 1,234,579")
+  end)
+
+  it("keeps the chosen point when it is loaded again", function()
+    local axes = { { name = "threads", values = { 1, 2, 4 } } }
+    local source = page.render(sampled.write(box:path "out", { axes = axes, samples = 3 }))
+    local SHOWN = 'return [location.hash, all("select")[0].selectedIndex, visible(".panel")[0].id];'
+    local CHOOSE =
+      'all("select")[0].selectedIndex = 0; all("select")[0].dispatchEvent(new Event("change"));'
+    local chosen = ask(source, CHOOSE .. SHOWN)
+    assert.same(chosen, ask(source, SHOWN, { hash = chosen[1] }))
+    assert.equal(1, ask(source, SHOWN, { hash = "#show-nothing" })[2])
+  end)
+
+  it("gives every chart's values by keyboard", function()
+    local axes = { { name = "threads", values = { 1, 2 } }, { name = "size", values = { 1, 2 } } }
+    local unreachable = ask(
+      page.render(sampled.write(box:path "out", { axes = axes, samples = 3 })),
+      [[
+      const marks = visible("[data-tip]:not(.single), .strip svg, .lanes svg");
+      const charts = new Set(marks.map((mark) => mark.closest("[tabindex='0']")));
+      return [...charts].filter((chart) => !chart || !press(chart, "End")).length;
+    ]]
+    )
+    assert.equal(0, unreachable)
+    local answer = ask(
+      pages.of_run(
+        box,
+        { cpu = "t,id,busy\n4,0,10\n4,1,20\n10,0,30\n10,1,90\n", probe = "t,x\n1,7\n2,8\n3,6\n" }
+      ),
+      [[
+      const [cpus, probe] = all(".lanes svg, .strip svg");
+      return [press(cpus, "End", "ArrowDown"), press(probe, "Home", "ArrowRight"), press(probe, "ArrowLeft")];
+    ]]
+    )
+    assert.same({ "at 7 s\nCPU 1\nabout 90% busy", "at 2 s\nx: 8", "at 1 s\nx: 7" }, answer)
+  end)
+
+  it("prints the widest table and the whole script on A4", function()
+    local metrics, loads = {}, {}
+    for index = 1, 6 do
+      metrics[index] = "long_metric_" .. index
+    end
+    for index = 1, 14 do
+      loads[index] = 5 * index
+    end
+    pages.write(box, {
+      axes = {
+        { name = "load", values = loads },
+        { name = "input", values = { "a/long/path/to/the/first.dat", "b" } },
+      },
+      plan = { metrics = metrics },
+      measure = function(params)
+        local run = { wall = 100 + params.load, user = 1, sys = 1, max_rss = 1e9, metrics = {} }
+        for index, name in ipairs(metrics) do
+          run.metrics[name] = 1111111 * index
+        end
+        return run
+      end,
+    })
+    box:write("out/script.lua", ("-- a line\n"):rep(150) .. ("wide "):rep(60) .. "the_very_end\n")
+    local printed = browser.print(box, pages.render(box:path "out"))
+    assert.equal(
+      28,
+      select(2, printed:gsub("1111111 +2222222 +3333333 +4444444 +5555555 +6666666", ""))
+    )
+    assert.matches("input b +105 s.- 165 s +170 s", printed)
+    assert.equal(150, pages.count(printed, "-- a line"))
+    sandbox.has(printed, "the_very_end")
   end)
 
   it("keeps hostile text as text, in tooltips too", function()

@@ -47,7 +47,7 @@ describe("the report page", function()
     local top = pages.text(page.render(summary, results)):match "^(.-) Scaling "
     for _, part in ipairs {
       verdict.headline,
-      "6.50× 6.25 – 6.75",
+      "6.50× against 1 thread 6.25 – 6.75, with 95% confidence",
       verdict.limit,
       "Share less.",
       "The results drift.",
@@ -67,10 +67,10 @@ describe("the report page", function()
       assert.equal(4, pages.count(source, '<path class="fit'))
       assert.equal(1, pages.count(source, '<path class="ideal"'))
       assert.equal(80, pages.count(source, '<circle class="single'))
-      assert.equal(16, pages.count(source, '<line class="range'))
+      assert.equal(14, pages.count(source, '<line class="range')) -- a baseline's speedup has none
       assert.equal(2, pages.count(source, ">4 cores<"))
       assert.equal(2, pages.count(source, ">8 CPUs<"))
-      has(source, "threads 2, load 30: median 5.73 s (95% interval 5.72 – 5.74 s)")
+      has(source, "threads 2, background load 30%: median 5.73 s (95% interval 5.72 – 5.74 s)")
     end
   )
 
@@ -98,8 +98,8 @@ describe("the report page", function()
 
   it("has a heat map only for two axes, with the best cell strongest", function()
     local source = pages.of(box, { axes = { THREADS, LOAD }, measure = amdahl })
-    has(source, '--heat:100%" title="threads 8, load 0:')
-    has(source, '--heat:0%" title="threads 1, load 30:')
+    has(source, '--heat:100%" title="threads 8, background load 0%:')
+    has(source, '--heat:0%" title="threads 1, background load 30%:')
     lacks(pages.of(box, { axes = { THREADS }, measure = amdahl }), '<table class="heat">')
   end)
 
@@ -223,7 +223,7 @@ describe("the report page", function()
     } do
       has(source, part)
     end
-    has(source, "threads 38, load 1 (recommended)")
+    has(source, "threads 38, background load 1% (recommended)")
   end)
 
   it("draws any finite results", function()

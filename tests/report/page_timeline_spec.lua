@@ -1,9 +1,9 @@
+local extremes = require "benchlua.report.page.timeline.extremes"
 local page = require "benchlua.report.page"
 local pages = require "tests.support.pages"
 local random = require "benchlua.base.random"
 local sampled = require "tests.support.sampled"
 local sandbox = require "tests.support.sandbox"
-local thin = require "benchlua.report.page.thin"
 
 local has, lacks = sandbox.has, sandbox.lacks
 
@@ -81,7 +81,11 @@ describe("one run on the report page", function()
       end
       local low, high = dice:integer(#line.times - 1), #line.times
       line.values[low], line.values[high] = 0, 100
-      local kept, found = thin.extremes(line, #line.times, slices), {}
+      local add, finish = extremes.new({ 1 }, #line.times / slices)
+      for time, value in ipairs(line.values) do
+        add(time, time - 1, { value }, {})
+      end
+      local kept, found = finish()[1], {}
       assert.is_true(#kept.times <= 2 * slices + 1)
       for index, time in ipairs(kept.times) do
         assert.is_true(
@@ -166,7 +170,7 @@ describe("one run on the report page", function()
       "No chart: cpu.csv does not begin with the column t",
       "No chart: threads.csv holds no readable sample",
       "No chart: empty.csv",
-      "Left out for a wrong time: 2 rows",
+      "Left out as damaged or out of order: 4 rows",
       "M1000 100h0M3000 200h0",
     } do
       has(source, part)
@@ -187,6 +191,31 @@ describe("one run on the report page", function()
     has(source, "the 6 largest of 20 series")
   end)
 
+  it("draws whole lines for the largest of more ids than it remembers", function()
+    local function row(index)
+      local time = index / 3000
+      if index % 3000 == 0 then
+        return ("%g,steady,%d"):format(time, index == 30000 and 900 or 1)
+      end
+      return ("%g,id%d,%d"):format(time, index, index == 7 and 800 or 2)
+    end
+    local source = pages.of_run(box, { many = csv("t,id,x", 30000, row) })
+    has(source, 'data-id="steady" d="M1000 0.1 9000 0.1 10000 90"')
+    has(source, 'data-id="id7" d="M2 80h0"')
+    has(source, "the 6 largest of over 10000 series")
+  end)
+
+  it("passes over a line without end, and over a quote that is never closed", function()
+    local long = ("x"):rep(1500000)
+    local source = pages.of_run(box, {
+      long = ("t,x\n1,1\n2,%s\n3,3\n"):format(long),
+      quoted = ('t,x\n1,4\n2,"\n3,6\n4,%s\n'):format(long),
+    })
+    has(source, 'd="M1000 100 3000 300"')
+    has(source, 'd="M1000 400 3000 600"')
+    has(source, "Left out as damaged or out of order: 1 row.")
+  end)
+
   it("holds as many points as fit, the recommended one and both ends first", function()
     local loads = {}
     for load = 1, 70 do
@@ -199,7 +228,7 @@ describe("one run on the report page", function()
     assert.is_true(#source < 2e6)
     has(source, ("holds a run of %d of the 70 points"):format(held))
     assert.equal(held - 1, pages.count(source, '" hidden><p><b>Run '))
-    assert.matches(" selected>load %d+ %(recommended%)", source)
-    has(source, ">load 70</option>")
+    assert.matches(" selected>background load %d+%% %(recommended%)", source)
+    has(source, ">background load 70%</option>")
   end)
 end)

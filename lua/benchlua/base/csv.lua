@@ -1,5 +1,7 @@
 -- CSV that a spreadsheet opens without running any of it.
 
+local core = require "benchlua.core"
+local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
 local csv = {}
@@ -31,35 +33,64 @@ function csv.row(values, count)
   return table.concat(cells, ",") .. "\n"
 end
 
-local function unquote(source, position)
-  local from = position
-  repeat
-    position = source:find('"', position + 1, true)
-    if not position then return source:sub(from + 1), #source + 1 end
-    position = position + 1
-  until source:sub(position, position) ~= '"'
-  return source:sub(from + 1, position - 2):gsub('""', '"'):gsub("\r\n", "\n"), position
+---What a cell says, without the quotes and the apostrophe that `csv.cell` gave it.
+---@param cell string|false as `core.split` leaves it
+---@return string
+function csv.text(cell)
+  local quoted = cell and cell:match '^"(.*)"'
+  local plain = quoted and quoted:gsub('""', '"'):gsub("\r\n", "\n") or cell or ""
+  return plain:byte() == 39 and plain:find(FORMULA) and plain:sub(2) or plain
+end
+
+---A longer record is taken for damage, such as a quote that is never closed.
+local LONGEST_RECORD = 1024 * 1024
+
+---Reads records in constant memory. The function that it returns takes the last four arguments of
+---`core.split`. It gives true for a record, false for a damaged line, and nil at the end.
+---@param read fun(): string? gives the next part of the source
+---@return fun(texts: table, numbers: table, width: integer?, verbatim: integer?): boolean?
+function csv.records(read)
+  local buffer, position, split = text.without_bom(read() or ""), 1, core.split
+
+  local function extend()
+    local more = read() or position <= #buffer and buffer:byte(-1) ~= 10 and "\n"
+    if not more then return false end
+    buffer, position = buffer:sub(position) .. more, 1
+    return true
+  end
+
+  local function skip_line()
+    local newline = buffer:find("\n", position, true)
+    while buffer ~= "" and not newline do
+      buffer = read() or ""
+      newline = buffer:find("\n", 1, true)
+    end
+    position = (newline or 0) + 1
+  end
+
+  return function(texts, numbers, width, verbatim)
+    repeat
+      local after = split(buffer, position, texts, numbers, width, verbatim)
+      if after then
+        position = after
+        return true
+      end
+    until #buffer - position >= LONGEST_RECORD or not extend()
+    if position > #buffer then return nil end
+    skip_line()
+    return false
+  end
 end
 
 ---Iterates over the rows, each a list of strings.
 ---@param source string
 ---@return fun(): string[]?
 function csv.rows(source)
-  source = text.without_bom(source)
-  local position = 1
+  local parts = { source }
+  local next_record = csv.records(function() return table.remove(parts) end)
   return function()
-    if position > #source then return nil end
-    local row = {}
-    repeat
-      local quoted, cell, separator
-      if source:byte(position) == 34 then
-        quoted, position = unquote(source, position)
-      end
-      cell, separator, position = source:match("^([^,\r\n]*)\r*([,\n]?)()", position)
-      cell = quoted or cell
-      row[#row + 1] = cell:byte() == 39 and cell:find(FORMULA) and cell:sub(2) or cell
-    until separator ~= ","
-    return row
+    local cells = {}
+    return next_record(cells, {}) ~= nil and tables.map(cells, csv.text) or nil
   end
 end
 

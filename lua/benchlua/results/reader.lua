@@ -2,7 +2,6 @@
 
 local core = require "benchlua.core"
 local counts = require "benchlua.model.counts"
-local csv = require "benchlua.base.csv"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local json = require "benchlua.base.json"
@@ -146,35 +145,6 @@ function reader.script(results) return (read_inner(results, results.experiment.s
 ---@return string[]
 function reader.error_output(results, run)
   return run.dir and files.tail(("%s/%s/stderr"):format(results.dir, run.dir), 5) or {}
-end
-
----One collector's samples of one run.
----@param results benchlua.Results
----@param run benchlua.Run
----@param name string a key of `run.collectors`
----@return benchlua.Series?
----@return string? problem
-function reader.series(results, run, name)
-  local source, problem = read_inner(results, ("%s/%s.csv"):format(run.dir, name))
-  if not source then return nil, problem end
-  local next_row = csv.rows(source)
-  local header = next_row() or {}
-  if header[1] ~= "t" then return nil, name .. ".csv does not begin with the column t" end
-  local units = json.decode(read_inner(results, run.dir .. "/units.json") or "")
-  local series = { columns = {}, rows = {}, units = not shapes.units(units) and units[name] or {} }
-  for index = 2, #header do
-    if header[index] ~= "id" then series.columns[#series.columns + 1] = header[index] end
-  end
-  for cells in next_row do
-    local row = {}
-    for index, column in ipairs(header) do
-      local cell = cells[index]
-      local number = column ~= "id" and tonumber(cell)
-      if cell ~= "" then row[column] = number and number - number == 0 and number or cell end
-    end
-    if type(row.t) == "number" then series.rows[#series.rows + 1] = row end
-  end
-  return series
 end
 
 return reader

@@ -134,8 +134,3 @@
 ---@field lost integer? finished runs that runs.jsonl no longer holds
 ---@field torn_at integer? where in runs.jsonl a last line begins that was cut short
 ---@field notes string[] what reading had to pass over
-
----@class benchlua.Series
----@field columns string[] without `t` and `id`
----@field units table<string, string>
----@field rows table<string, number|string>[] each has `t`, and perhaps `id` (a string)

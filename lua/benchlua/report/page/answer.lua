@@ -1,14 +1,15 @@
 -- The top of the page: what to use, how sure that is, what limits it, and what went wrong.
 
+local glossary = require "benchlua.report.page.glossary"
 local html = require "benchlua.report.page.html"
-local reader = require "benchlua.results.reader"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local thin = require "benchlua.report.page.thin"
+local troubles = require "benchlua.report.page.troubles"
 
 local answer = {}
 
-local MOST_CARDS, MOST_LINES, MOST_WARNINGS, MOST_FAILURES = 4, 40, 20, 5
+local MOST_CARDS, MOST_LINES, MOST_WARNINGS = 4, 40, 20
 local LONGEST_SENTENCE = 1000
 
 local function rest(list, shown, noun, file)
@@ -17,23 +18,27 @@ local function rest(list, shown, noun, file)
 end
 
 local function sentence(template, words)
-  return words and html.fill(template, html.shorten(words, LONGEST_SENTENCE)) or false
+  return words and html.fill(template, html.lines(html.shorten(words, LONGEST_SENTENCE))) or false
 end
 
-local function figure(name, value, interval)
-  local small = interval and html.fill(' <small title="95% interval">$ (95%)</small>', interval)
-  return html.fill("<div><dt>$</dt><dd>$$</dd></div>", name, value, small)
+local function figure(name, value, interval, reference)
+  return html.fill("<div><dt>$</dt><dd>$</dd></div>", name, {
+    value,
+    reference and html.fill(" <small>against $</small>", reference) or false,
+    interval and html.fill(" <small>$, with 95% confidence</small>", interval) or false,
+  })
 end
 
 local function key_figures(view, at)
-  local scale = view.summary.scale
-  local compared = at.speedup and #view.summary.points > 1
+  local scale, speedup, interval = view.summary.scale, view:speedup(at)
+  local compared = speedup and not (scale and speedup == 1)
   return html.fill('<dl class="figures">$</dl>', {
-    scale and figure(scale, view:value(at.params[scale])) or false,
+    scale and figure(view.title(scale), view:value(at.params[scale])) or false,
     compared and figure(
       "Speedup",
-      view.ratio(at.speedup) .. "×",
-      view:interval(at.speedup ~= 1 and at.speedup_ci or nil, view.ratio)
+      view.ratio(speedup) .. "×",
+      view:interval(interval, view.ratio),
+      view:against(at)
     ) or false,
     figure(view.objective.title, view.objective.show(at.median), view:interval(at.ci)),
     at.cpus_used and figure("CPUs used", ("%.2f"):format(at.cpus_used)) or false,
@@ -87,6 +92,8 @@ local function verdicts(view)
     html.fill('<div class="answers">$</div>', cards),
     #lines > 0 and html.fill('<dl class="facts">$</dl>', lines),
     rest(all, MOST_LINES, "answer", "summary.json"),
+    glossary.load(view) and html.note("A load is background load: %s", glossary.load(view))
+      or false,
   }
 end
 
@@ -107,45 +114,10 @@ local function warnings(view)
   )
 end
 
-local function failure(view, kind)
-  local run = kind.first
-  local output = reader.error_output(view.results, run)
-  return html.fill(
-    "<p><b>$:</b> $ <small>(first in run $, $$)</small></p>$",
-    text.count(kind.count, "run"),
-    sentence("$", kind.why),
-    run.run,
-    view:name(run.params),
-    #output > 0 and { ": ", html.file(run.dir .. "/stderr", "stderr") },
-    #output > 0 and html.pre(table.concat(output, "\n"))
-  )
-end
-
-local function failures(view)
-  local kinds, by_reason, count = {}, {}, 0
-  for _, run in ipairs(view.results.runs) do
-    if view.failed(run) then
-      local status = run.exit_code and ("%s with exit status %d"):format(run.status, run.exit_code)
-      local why = run.error or status or run.status
-      if not by_reason[why] then
-        by_reason[why] = { why = why, first = run, count = 0 }
-        kinds[#kinds + 1] = by_reason[why]
-      end
-      by_reason[why].count, count = by_reason[why].count + 1, count + 1
-    end
-  end
-  if count == 0 then return false end
-  return html.fill(
-    '<aside class="failure"><h3>$ of $ failed, and no statistic includes them</h3>$$</aside>\n',
-    count,
-    text.count(#view.results.runs, "run"),
-    tables.map(thin.first(kinds, MOST_FAILURES), function(kind) return failure(view, kind) end),
-    rest(kinds, MOST_FAILURES, "reason", "runs.jsonl")
-  )
-end
-
 ---@param view benchlua.View
 ---@return benchlua.Content
-function answer.render(view) return { verdicts(view), failures(view), warnings(view) } end
+function answer.render(view)
+  return { troubles.alerts(view), verdicts(view), troubles.failures(view), warnings(view) }
+end
 
 return answer

@@ -4,6 +4,7 @@
 local html = require "benchlua.report.page.html"
 local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"
+local units = require "benchlua.base.units"
 
 local chart = {}
 
@@ -16,7 +17,7 @@ chart.STATES = {
   { key = "kernel", label = "in the kernel" },
   { key = "queued", label = "waiting for a CPU" },
   { key = "disk", label = "waiting for disk" },
-  { key = "futex", label = "on a futex" },
+  { key = "futex", label = "waiting for another thread" },
   { key = "asleep", label = "asleep" },
 }
 
@@ -45,6 +46,20 @@ function chart.ticks(axis, unit)
     return html.fill('<text x="$" y="15">$</text>', chart.percent(axis.at(tick)), label)
   end)
   return html.fill('<svg class="ticks" aria-hidden="true">$</svg>', labels)
+end
+
+---@param span number seconds, positive
+---@return benchlua.Markup ticks as a row
+---@return benchlua.Markup attributes for the element of the class "run" around the charts
+function chart.time_axis(span)
+  local unit, factor = units.suiting("seconds", span)
+  if span >= 600 then
+    unit, factor = "min", 1 / 60
+  end
+  local ticks = scale.linear(0, span * factor, 7, true)
+  local tick = chart.percent(ticks.at(ticks.ticks[2]))
+  return html.fill('<div class="row">$</div>', chart.ticks(ticks, unit)),
+    html.fill('data-span="$" data-unit="$" style="--tick:$"', span * factor, unit, tick)
 end
 
 ---@param title benchlua.Content
@@ -105,6 +120,15 @@ function Plot:dot(class, x, y, tip)
   self:add(template, class, self:left(x), self:top(y), tip)
 end
 
+---A cross for a point with failures: above its value, or on the axis if it has none.
+---@param x number
+---@param y number?
+---@param tip string
+function Plot:cross(x, y, tip)
+  local top = y and self:top(y) - 8 or HEIGHT + 3
+  self:add('<text class="cross" x="$" y="$"><title>$</title>×</text>', self:left(x), top, tip)
+end
+
 ---@param class string
 ---@param x number
 ---@param low number
@@ -144,7 +168,7 @@ function Plot:figure(title, unit, detail, x_name)
     return html.fill(template, top, top, top + 4, scale.tick(tick))
   end)
   return html.fill(
-    '<figure>$<div class="plot"><svg height="$" role="img" aria-label="$ by $">'
+    '<figure class="marks">$<div class="plot"><svg height="$" role="img" aria-label="$ by $">'
       .. '<g class="grid">$</g>$</svg>$<p>$</p></div></figure>\n',
     chart.caption(title, unit, detail),
     HEIGHT,

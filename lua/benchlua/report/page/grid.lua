@@ -12,10 +12,6 @@ local MOST_COLUMNS, MOST_ROWS = 32, 32
 ---Medians that lie closer together than this ratio get only a part of the colours: it may be noise.
 local FULL_CONTRAST = 1.5
 
-local FIGURE = [[
-<figure>$<div class="scroll" tabindex="0"><table class="heat"><tr><th>$</th>$</tr>
-$</table></div>$</figure>]]
-
 ---1 for the best median, and down to 0 for the worst: by ratios, where there are any.
 local function merit(view, measured)
   local low, high = math.huge, -math.huge
@@ -40,15 +36,17 @@ function grid.render(view)
   local shade = merit(view, measured)
 
   local function cell(at)
+    local trouble = at and view:trouble(at)
     if not at or not at.median then
-      return html.fill("<td>$</td>", at and at.failed > 0 and "failed")
+      return html.fill('<td class="bad">$</td>', trouble and "failed")
     end
     return html.fill(
-      '<td class="$" style="--heat:$" title="$">$</td>',
+      '<td class="$" style="--heat:$" title="$">$$</td>',
       view.chosen[at] and "chosen",
       chart.percent(shade(at.median)),
       view:tip(at),
-      view.objective.show(at.median)
+      view.objective.show(at.median),
+      trouble and " ×"
     )
   end
 
@@ -59,17 +57,24 @@ function grid.render(view)
       if value ~= nil then by_value[value] = at end
     end
     local cells = tables.map(columns, function(value) return cell(by_value[value]) end)
-    return html.fill('<tr><th scope="row">$</th>$</tr>\n', row.label, cells)
+    return tables.append({ html.fill('<th scope="row">$</th>', row.label) }, cells)
   end)
   local thinned = #columns < #values or #rows < #groups
   local detail = "a stronger colour is better"
     .. (next(view.chosen) and "; framed is recommended" or "")
+    .. (
+      tables.find(measured, function(at) return view:trouble(at) end) and "; × marks failures"
+      or ""
+    )
+  local head = tables.map(
+    columns,
+    function(value) return html.fill("<th>$</th>", view:value(value)) end
+  )
+  table.insert(head, 1, html.fill("<th>$</th>", view.title(across.name)))
   return html.fill(
-    FIGURE,
+    "<figure>$$$</figure>",
     chart.caption(view.objective.title .. " at each point", nil, detail),
-    across.name,
-    tables.map(columns, function(value) return html.fill("<th>$</th>", view:value(value)) end),
-    body,
+    html.table("heat", tables.append({ head }, body)),
     thinned
       and html.note(
         "%d of %d columns and %d of %d rows are shown.",

@@ -12,6 +12,13 @@ local html = {}
 local ENTITIES =
   { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;", ["'"] = "&#39;" }
 
+local TABLE = [[
+<div class="scroll marks" tabindex="0" style="--characters:$"><table class="$"><thead>$</thead>
+<tbody>$</tbody></table></div>]]
+
+---On paper, a cell with more characters than this takes several lines.
+local CELL_WRAPS = 20
+
 -- Told apart by this, not by a field, which a table from a results folder could have.
 local Markup = {}
 
@@ -59,6 +66,15 @@ function html.trusted(source) return markup(source) end
 ---@return benchlua.Markup
 function html.pre(value) return markup("<pre>\n" .. escape(text.block(value)) .. "</pre>") end
 
+---A message, whose further lines are a program's own output.
+---@param message string
+---@return benchlua.Content
+function html.lines(message)
+  local first, output = message:match "^(.-)\n(.*)$"
+  if not first then return message end
+  return { first, markup("<samp>" .. escape(text.block(output)) .. "</samp>") }
+end
+
 ---A sentence of benchlua's own, in which backquotes mark code.
 ---@param sentence string
 ---@return benchlua.Markup
@@ -78,7 +94,39 @@ end
 ---@param message string a format, when there are further arguments
 ---@return benchlua.Content
 function html.note(message, ...)
-  return html.fill('<p class="note">$</p>', select("#", ...) > 0 and message:format(...) or message)
+  local sentence = select("#", ...) > 0 and message:format(...) or message
+  return html.fill('<p class="note">$</p>', html.lines(sentence))
+end
+
+local function longest_word(title)
+  local longest = 0
+  for word in title:gmatch "%S+" do
+    longest = math.max(longest, #word)
+  end
+  return longest
+end
+
+---A table that scrolls on a narrow screen. On paper its type shrinks until all of it fits.
+---@param class string|false
+---@param rows benchlua.Content[][] the cells of each row, with the titles first
+---@param row_classes table<integer, string>?
+---@return benchlua.Markup
+function html.table(class, rows, row_classes)
+  local widths, total, lines = {}, 0, {}
+  for number, cells in ipairs(rows) do
+    for column, cell in ipairs(cells) do
+      local shown = html.source(cell):gsub("<.->", ""):gsub("&.-;", "&")
+      local width = (
+        number == 1 and longest_word(shown) or math.min(utf8.len(shown) or 0, CELL_WRAPS)
+      ) + 2
+      total = total + math.max(0, width - (widths[column] or 0))
+      widths[column] = math.max(width, widths[column] or 0)
+    end
+    local row_class = row_classes and row_classes[number]
+    lines[number] =
+      html.fill("<tr$>$</tr>\n", row_class and html.fill(' class="$"', row_class), cells)
+  end
+  return html.fill(TABLE, total, class, table.remove(lines, 1), lines)
 end
 
 ---@param title string

@@ -3,6 +3,7 @@
 local about = require "benchlua.report.page.about"
 local answer = require "benchlua.report.page.answer"
 local core = require "benchlua.core"
+local glossary = require "benchlua.report.page.glossary"
 local grid = require "benchlua.report.page.grid"
 local html = require "benchlua.report.page.html"
 local points = require "benchlua.report.page.points"
@@ -80,6 +81,7 @@ function page.render(summary, results)
       html.section("Where the threads’ time went", shares.render(view)),
       html.section("Measurements", points.render(view)),
       html.section("Inside one run", timeline.render(view)),
+      html.section("The words on this page", glossary.render(view)),
       html.section("Setup", about.render(view)),
     },
     html.join(tables.map(RAW_FILES, function(file) return html.file(file) end), ", "),

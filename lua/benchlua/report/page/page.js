@@ -1,15 +1,35 @@
-// The point chooser and the tooltips. Everything else on the page works without this.
+// The point chooser, and values by pointer or keyboard. The rest of the page works without this.
 "use strict";
 
 const chooser = document.querySelector(".chooser select");
 if (chooser) {
-  chooser.parentElement.hidden = false;
-  chooser.addEventListener("change", () => {
+  const showChosen = () => {
     for (const panel of document.querySelectorAll(".panel")) {
       panel.hidden = panel.id !== chooser.value;
     }
+  };
+  // The address holds the choice, so that a reload or a link keeps it.
+  const followAddress = () => {
+    const option = [...chooser.options].find(({ value }) => location.hash === `#show-${value}`);
+    if (option) option.selected = true;
+    showChosen();
+  };
+  chooser.parentElement.hidden = false;
+  chooser.addEventListener("change", () => {
+    showChosen();
+    location.replace(`#show-${chooser.value}`);
   });
+  addEventListener("hashchange", followAddress);
+  followAddress();
 }
+
+// Nobody can unfold a sheet of paper.
+addEventListener("beforeprint", () => {
+  const folded = document.querySelectorAll("details:not([open])");
+  const unfold = (open) => folded.forEach((details) => (details.open = open));
+  unfold(true);
+  addEventListener("afterprint", () => unfold(false), { once: true });
+});
 
 function overlay(className) {
   const element = Object.assign(document.createElement("div"), { className, hidden: true });
@@ -18,6 +38,14 @@ function overlay(className) {
 
 const tip = overlay("tip");
 const cursor = overlay("cursor");
+tip.setAttribute("role", "status");
+
+const OVER_TIME = ".strip svg, .lanes svg";
+
+// So many pixels beside a sample still count as pointing at it.
+const REACH = 4;
+
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
 const rounded = (value) =>
   value.toLocaleString("en", { maximumSignificantDigits: value >= 1000 ? 4 : 3 });
@@ -26,55 +54,110 @@ const rounded = (value) =>
 const pieces = (path) =>
   path.getAttribute("d").split("M").slice(1).map((piece) => piece.split(/[ h]/).map(Number));
 
-// Each line's sample nearest to `x`, which runs from 0 to 1.
+// Each piece of a strip's line, as samples. Here and below, `x` runs from 0 to 1.
+const samplesOf = (path) =>
+  pieces(path).map((numbers) =>
+    Array.from({ length: numbers.length >> 1 }, (_, index) => ({
+      x: numbers[2 * index] / 1e4,
+      value: numbers[2 * index + 1],
+    })),
+  );
+
+function timeAt(svg, x) {
+  const { span, unit } = svg.closest(".run").dataset;
+  return `${rounded(x * span)} ${unit}`;
+}
+
+// The sample that a line shows at `x`. In a gap there is none.
+function sampleAt(line, x, reach) {
+  const covering = line.filter((piece) => piece[0].x - reach <= x && x <= piece.at(-1).x + reach);
+  const samples = covering.flatMap((piece) =>
+    piece.map((sample, index) => {
+      const next = piece[index + 1];
+      const level = next?.value === sample.value && sample.x <= x && x <= next.x;
+      return level ? { x, value: sample.value } : sample;
+    }),
+  );
+  return samples.sort((a, b) => Math.abs(a.x - x) - Math.abs(b.x - x))[0];
+}
+
 function readStrip(svg, x) {
   const label = svg.closest(".strip");
-  const nearest = new Map();
+  const unit = label.querySelector("small").textContent;
+  const { power, base } = svg.dataset;
+  const reach = REACH / svg.getBoundingClientRect().width;
+  const spell = (value) =>
+    base && power > -20
+      ? (Number(base) + value).toLocaleString("en", { maximumFractionDigits: Math.max(0, -power) })
+      : rounded(Number(base ?? 0) + value);
+  const lines = new Map();
   for (const path of svg.querySelectorAll("path")) {
     const name = path.dataset.id ?? label.querySelector("b").textContent;
-    for (const piece of pieces(path)) {
-      for (let index = 0; index + 1 < piece.length; index += 2) {
-        const [time, value, nextTime, nextValue] = piece.slice(index, index + 4);
-        const onLevel = value === nextValue && time <= x * 1e4 && x * 1e4 <= nextTime;
-        const distance = onLevel ? 0 : Math.abs(time - x * 1e4);
-        if (distance < (nearest.get(name)?.distance ?? Infinity)) {
-          nearest.set(name, { distance, value: value * 10 ** svg.dataset.power });
-        }
-      }
-    }
+    lines.set(name, [...(lines.get(name) ?? []), ...samplesOf(path)]);
   }
-  const unit = label.querySelector("small").textContent;
-  return [...nearest].map(([name, { value }]) => `${name}: ${rounded(value)} ${unit}`.trim());
+  return [...lines].map(([name, line]) => {
+    const sample = sampleAt(line, x, reach);
+    if (!sample) return `${name}: No value`;
+    const when = Math.abs(sample.x - x) > reach ? ` (sampled at ${timeAt(svg, sample.x)})` : "";
+    return `${name}: ${spell(sample.value * 10 ** power)} ${unit}`.trim() + when;
+  });
 }
 
-// The lane at `y`, and what its bands show at `x`.
-function readLanes(svg, x, y) {
-  const names = svg.dataset.lanes.split("\n");
-  const lane = Math.min(names.length - 1, Math.floor(y * names.length));
-  const depth = svg.viewBox.baseVal.height / names.length;
+const laneNames = (svg) => svg.dataset.lanes?.split("\n") ?? [""];
+
+// The strokes of one lane, each with its path.
+function strokesOf(svg, lane) {
+  const depth = svg.viewBox.baseVal.height / laneNames(svg).length;
+  return [...svg.querySelectorAll("path")].flatMap((path) =>
+    pieces(path)
+      .filter(([, band]) => Math.floor(band / depth) === lane)
+      .map(([left, , width]) => ({ path, from: left / 1e3, to: (left + width) / 1e3 })),
+  );
+}
+
+function readLanes(svg, x, lane) {
   const bands = Number(svg.dataset.bands);
-  const lines = [names[lane]];
-  for (const path of svg.querySelectorAll("path")) {
-    const hits = pieces(path).filter(
-      ([left, band, width]) =>
-        Math.floor(band / depth) === lane && left <= x * 1e3 && x * 1e3 < left + width,
-    ).length;
-    const share = bands > 1 ? `: about ${Math.min(100, (100 * hits) / bands)}%` : "";
-    if (hits > 0) lines.push(path.dataset.id + share);
+  const hits = new Map();
+  for (const { path, from, to } of strokesOf(svg, lane)) {
+    if (from <= x && (x < to || to === 1)) hits.set(path, (hits.get(path) ?? 0) + 1);
   }
-  return lines;
+  const lines = [...hits].map(([path, count]) =>
+    bands > 1 && !path.matches(".unsampled")
+      ? `${path.dataset.id}: about ${Math.min(100, (100 * count) / bands)}%`
+      : path.dataset.id,
+  );
+  return [laneNames(svg)[lane], ...(lines.length ? lines : ["No value"])];
 }
 
-function describeMoment(svg, event) {
+function hide() {
+  tip.hidden = cursor.hidden = true;
+}
+
+function say(words, left, top) {
+  tip.textContent = words;
+  tip.hidden = false;
+  cursor.hidden = true;
+  const room = document.documentElement.clientWidth - tip.offsetWidth - 4;
+  const above = top - tip.offsetHeight - 10;
+  tip.style.left = `${scrollX + clamp(left + 12, 4, room)}px`;
+  tip.style.top = `${scrollY + (above > 0 ? above : top + 20)}px`;
+}
+
+function sayMoment(svg, x, y) {
   const box = svg.getBoundingClientRect();
-  const within = (share) => Math.max(0, Math.min(1, share));
-  const x = within((event.clientX - box.left) / box.width);
-  const y = within((event.clientY - box.top) / box.height);
-  const { span, unit } = svg.closest(".run").dataset;
+  const lanes = laneNames(svg).length;
+  const lane = Math.min(lanes - 1, Math.floor(y * lanes));
+  const lines = svg.dataset.lanes ? readLanes(svg, x, lane) : readStrip(svg, x);
+  const left = box.left + x * box.width;
+  say([`at ${timeAt(svg, x)}`, ...lines].join("\n"), left, box.top + y * box.height);
   const all = svg.closest(".collectors").getBoundingClientRect();
-  cursor.style.cssText = `left:${event.clientX}px;top:${all.top}px;height:${all.height}px`;
-  const lines = svg.dataset.lanes ? readLanes(svg, x, y) : readStrip(svg, x);
-  return [`at ${rounded(x * span)} ${unit}`, ...lines].join("\n");
+  cursor.style.cssText = `left:${scrollX + left}px;top:${scrollY + all.top}px;height:${all.height}px`;
+  cursor.hidden = false;
+}
+
+function sayMark(mark) {
+  const box = mark.getBoundingClientRect();
+  say(mark.dataset.tip, box.left + box.width / 2, box.top);
 }
 
 // The browser's own tooltips are slow, and never show on a touch screen.
@@ -87,24 +170,67 @@ for (const element of document.querySelectorAll("[title]")) {
   element.removeAttribute("title");
 }
 
-function hide() {
-  tip.hidden = cursor.hidden = true;
+function point({ target, clientX, clientY }) {
+  const svg = target.closest(OVER_TIME);
+  const mark = target.closest("[data-tip]");
+  if (!svg) return mark ? say(mark.dataset.tip, clientX, clientY) : hide();
+  const box = svg.getBoundingClientRect();
+  const [x, y] = [(clientX - box.left) / box.width, (clientY - box.top) / box.height];
+  sayMoment(svg, clamp(x, 0, 1), clamp(y, 0, 1));
 }
 
-function show(event) {
-  const svg = event.target.closest(".strip svg, .lanes svg");
-  const words = svg ? describeMoment(svg, event) : event.target.closest("[data-tip]")?.dataset.tip;
-  if (!words) return hide();
-  tip.textContent = words;
-  tip.hidden = false;
-  cursor.hidden = !svg;
-  const room = document.documentElement.clientWidth - tip.offsetWidth - 4;
-  const above = event.clientY - tip.offsetHeight - 10;
-  tip.style.left = `${Math.max(4, Math.min(event.clientX + 12, room))}px`;
-  tip.style.top = `${above > 0 ? above : event.clientY + 20}px`;
-}
-
-document.addEventListener("pointermove", show);
-document.addEventListener("pointerdown", show);
-document.addEventListener("scroll", hide);
+document.addEventListener("pointermove", point);
+document.addEventListener("pointerdown", point);
+document.addEventListener("focusout", hide);
 document.documentElement.addEventListener("mouseleave", hide);
+
+// The times at which the keyboard stops: each sample of a strip, or each cell of a lane.
+function stopsOf(svg, lane) {
+  const ascending = (times) => [...new Set(times)].sort((a, b) => a - b);
+  if (!svg.dataset.lanes) {
+    return ascending([...svg.querySelectorAll("path")].flatMap(samplesOf).flat().map(({ x }) => x));
+  }
+  const edges = ascending([0, 1, ...strokesOf(svg, lane).flatMap(({ from, to }) => [from, to])]);
+  return edges.slice(1).map((edge, index) => (edges[index] + edge) / 2);
+}
+
+const STEPS = { ArrowLeft: -1, ArrowRight: 1, PageUp: -10, PageDown: 10, Home: -1e9, End: 1e9 };
+const LANE_STEPS = { ArrowUp: -1, ArrowDown: 1 };
+
+// A chart takes the focus as a whole. `move` gets a step along it and a step across it.
+function steer(chart, move) {
+  chart.tabIndex = 0;
+  chart.addEventListener("focus", () => chart.matches(":focus-visible") && move(0, 0));
+  chart.addEventListener("keydown", (event) => {
+    if (event.key === "Escape") hide();
+    const known = event.key in STEPS || event.key in LANE_STEPS;
+    if (!known || event.target !== chart || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    move(STEPS[event.key] ?? 0, LANE_STEPS[event.key] ?? 0);
+  });
+}
+
+for (const svg of document.querySelectorAll(OVER_TIME)) {
+  let [x, lane] = [0, 0];
+  steer(svg, (along, across) => {
+    const lanes = laneNames(svg).length;
+    lane = clamp(lane + across, 0, lanes - 1);
+    if (!across) {
+      const stops = stopsOf(svg, lane);
+      const here = Math.max(0, stops.findLastIndex((stop) => stop <= x));
+      x = stops[clamp(here + along, 0, stops.length - 1)] ?? 0;
+    }
+    sayMoment(svg, x, (lane + 0.5) / lanes);
+  });
+}
+
+for (const chart of document.querySelectorAll(".marks")) {
+  const marks = chart.querySelectorAll("[data-tip]:not(.single)");
+  let here = 0;
+  if (marks.length === 0) continue;
+  steer(chart, (along, across) => {
+    here = clamp(here + along + across, 0, marks.length - 1);
+    if (along || across) marks[here].scrollIntoView({ block: "nearest", inline: "nearest" });
+    sayMark(marks[here]);
+  });
+}

@@ -8,22 +8,21 @@ local thin = require "benchlua.report.page.thin"
 
 local points = {}
 
-local MOST_ROWS, MOST_METRICS = 256, 6
-
-local TABLE = [[
-<div class="scroll" tabindex="0"><table class="$"><thead><tr>$</tr></thead>
-<tbody>$</tbody></table></div>]]
+local MOST_ROWS, MOST_METRICS, LONGEST_TITLE = 256, 6, 40
 
 local function speedup(at, view, fastest)
-  if not at.speedup then return nil end
+  local ratio = view:speedup(at)
+  if not ratio then return nil end
   local bar = '$×<span class="meter"><i style="width:$"></i></span>'
-  local share = fastest > 0 and math.max(0, at.speedup) / fastest or 0
-  return html.fill(bar, view.ratio(at.speedup), chart.percent(share))
+  return html.fill(bar, view.ratio(ratio), chart.percent(fastest > 0 and ratio / fastest or 0))
 end
 
-local function runs(at)
-  if at.failed == 0 then return at.n end
-  return html.fill('$<span class="bad">$ failed</span>', at.n > 0 and at.n .. " + ", at.failed)
+local function runs(at, view)
+  local trouble = view:trouble(at)
+  if not trouble then return view:ran(at) and at.n or "not tried" end
+  local brief = at.failed > 0 and at.failed .. " failed" or "errors"
+  local before = at.n > 0 and at.n .. (at.failed > 0 and " + " or ", with ")
+  return html.fill('$<span class="bad" title="$">$</span>', before, trouble, brief)
 end
 
 local function bottleneck(at)
@@ -50,7 +49,8 @@ local COLUMNS = {
     class = "soft",
     relative = true,
     cell = function(at, view)
-      return at.speedup ~= 1 and view:interval(at.speedup_ci, view.ratio) or nil
+      local _, interval = view:speedup(at)
+      return view:interval(interval, view.ratio)
     end,
   },
   { title = "Efficiency", relative = true, cell = field("efficiency", format.percent) },
@@ -72,7 +72,7 @@ local function all_columns(view)
   local columns = tables.map(view.axes, function(axis)
     local _, numeric = view:values(view.summary.points, axis.name)
     local function cell(at) return view:value(at.params[axis.name]) end
-    return { title = axis.name, class = numeric and "axis" or "axis words", cell = cell }
+    return { title = view.title(axis.name), class = numeric and "axis" or "axis words", cell = cell }
   end)
   local several = #view.summary.points > 1
   tables.append(
@@ -100,25 +100,28 @@ function points.render(view)
   if #shown == 0 then return false end
   local fastest, head, rows = 0, {}, tables.map(shown, function() return {} end)
   for _, at in ipairs(shown) do
-    fastest = math.max(fastest, at.speedup or 0)
+    fastest = math.max(fastest, view:speedup(at) or 0)
   end
   for _, column in ipairs(all_columns(view)) do
     if tables.find(shown, function(at) return column.cell(at, view, fastest) end) then
-      head[#head + 1] = cell("th", column.class, column.title or view.objective.title)
+      head[#head + 1] =
+        cell("th", column.class, html.shorten(column.title or view.objective.title, LONGEST_TITLE))
       for index, at in ipairs(shown) do
         table.insert(rows[index], cell("td", column.class, column.cell(at, view, fastest) or "–"))
       end
     end
   end
   local marked = #shown > 1 and next(view.chosen) ~= nil
-  local body = tables.map(shown, function(at, index)
-    local row = marked and view.chosen[at] and '<tr class="chosen">$</tr>\n' or "<tr>$</tr>\n"
-    return html.fill(row, rows[index])
-  end)
+  local classes = {}
+  for index, at in ipairs(shown) do
+    classes[1 + index] = marked and view.chosen[at] and "chosen" or nil
+  end
+  local compared = fastest > 0 and #shown > 1
   return {
-    html.fill(TABLE, #head < 5 and "few", head, body),
+    html.table(#head < 5 and "few", tables.append({ head }, rows), classes),
     html.note(
       (#view:measured() > 0 and "Medians of the runs that succeeded." or "No run has a value.")
+        .. (compared and (" Speedups are against %s."):format(view:against()) or "")
         .. (marked and " A marked row is recommended." or "")
     ),
     note,

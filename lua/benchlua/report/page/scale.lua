@@ -99,6 +99,17 @@ function scale.swept(values)
   return axis
 end
 
+---"1,234,568.25": with up to so many decimals, for values that differ only in their last digits.
+---@param value number
+---@param decimals integer
+---@return string
+function scale.exact(value, decimals)
+  if decimals > 20 or math.abs(value) >= 1e20 then return ("%.15g"):format(value) end
+  local sign, whole, fraction = ("%." .. decimals .. "f"):format(value):match "^(-?)(%d+)(.-)0*$"
+  local grouped = whole:reverse():gsub("%d%d%d", "%0,"):gsub(",$", ""):reverse()
+  return sign .. grouped .. (fraction == "." and "" or fraction)
+end
+
 local SUFFIXES = { { 1e12, "T" }, { 1e9, "G" }, { 1e6, "M" }, { 1e3, "k" } }
 
 ---"0.25", "1500", "20k".

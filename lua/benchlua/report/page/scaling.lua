@@ -29,8 +29,16 @@ function scaling.axis(view)
   return axis and axis.name
 end
 
+---The points with a place on the axis, and a value or a failure to show there.
+local function drawable(view, axis)
+  return tables.filter(
+    view.summary.points,
+    function(at) return type(at.params[axis]) == "number" and (at.median or at.failed > 0) end
+  )
+end
+
 local function curves_along(view, axis, notes)
-  local groups, laws = view:groups(view:measured(), axis), {}
+  local groups, laws = view:groups(drawable(view, axis), axis), {}
   for _, law in ipairs(axis == view.summary.scale and view.summary.scaling or {}) do
     laws[point.key(law.params)] = law
   end
@@ -82,17 +90,27 @@ local function mark_machine(plot, machine)
   if cpus > cores then plot:rule(cpus, text.count(cpus, "CPU"), true) end
 end
 
----`read` gives a point's value, its interval, and its tooltip.
+---`read` gives a point's value, its interval, and its tooltip. The line breaks where there is none.
 local function draw_curve(plot, sweep, curve, read)
-  local points = tables.filter(curve.points, read)
-  plot:line(
-    curve.class,
-    tables.map(points, function(at) return { at.params[sweep.axis], (read(at)) } end)
-  )
-  for _, at in ipairs(points) do
-    local x, value, interval, tip = at.params[sweep.axis], read(at)
+  local pieces, view = { {} }, sweep.view
+  for _, at in ipairs(curve.points) do
+    local value = at.median and read(at)
+    table.insert(
+      value and pieces[#pieces] or pieces,
+      value and { at.params[sweep.axis], value } or {}
+    )
+  end
+  for _, piece in ipairs(pieces) do
+    plot:line(curve.class, piece)
+  end
+  for _, at in ipairs(curve.points) do
+    local x, value, interval, tip = at.params[sweep.axis], nil, nil, nil
+    if at.median then
+      value, interval, tip = read(at)
+    end
     if interval then plot:range(curve.class, x, interval[1], interval[2]) end
-    plot:dot(curve.class .. (sweep.view.chosen[at] and " chosen" or ""), x, value, tip)
+    if value then plot:dot(curve.class .. (view.chosen[at] and " chosen" or ""), x, value, tip) end
+    if view:trouble(at) then plot:cross(x, value, view:tip(at)) end
   end
 end
 
@@ -103,6 +121,7 @@ local function objective_figure(sweep)
       low, high = math.min(low, value), math.max(high, value)
     end
   end
+  if low > high then return false end
   local unit, factor = scale.unit(view.objective.unit, high)
   local y, kind = vertical(low * factor, high * factor)
   local plot = chart.plot(sweep.x, y)
@@ -127,24 +146,23 @@ local function objective_figure(sweep)
       end
     )
   end
-  return plot:figure(view.objective.title, unit, view.better .. kind, sweep.axis)
+  return plot:figure(view.objective.title, unit, view.better .. kind, view.title(sweep.axis))
 end
 
 local function speedup_figure(sweep)
   local view, low, high = sweep.view, math.huge, -math.huge
   for _, at in ipairs(sweep.points) do
-    local interval = at.speedup_ci or { at.speedup, at.speedup }
+    local speedup, interval = view:speedup(at)
+    interval = interval or { speedup, speedup }
     low, high = math.min(low, interval[1] or low), math.max(high, interval[2] or high)
   end
   if low > high then return false end
   local y, kind = vertical(low, math.max(high * 1.1, sweep.counts and 2 or 0)) -- room for the ideal
-  local plot, against = chart.plot(sweep.x, y), "the first point"
+  local plot = chart.plot(sweep.x, y)
   if sweep.counts then
     mark_machine(plot, view.results.experiment.machine)
-    plot:line("ideal", trace(sweep.x, function(count) return count / sweep.x.low end))
-    against = "the smallest count"
-  elseif view.summary.scale then
-    against = "the fewest " .. view.summary.scale
+    local first = view:values(view:measured(), sweep.axis)[1]
+    plot:line("ideal", trace(sweep.x, function(count) return count / first end))
   end
   local power = view.summary.objective.direction == "maximize" and 1 or -1
   for _, curve in ipairs(sweep.curves) do
@@ -155,15 +173,14 @@ local function speedup_figure(sweep)
       plot:line("fit " .. curve.class, trace(sweep.x, law))
     end
     draw_curve(plot, sweep, curve, function(at)
-      if not at.speedup then return nil end
-      local interval = view:interval(at.speedup_ci, view.ratio)
-      local tip = ("%s: %s×"):format(view:name(at.params), view.ratio(at.speedup))
-      return at.speedup,
-        at.speedup_ci,
-        interval and ("%s (95%% interval %s)"):format(tip, interval) or tip
+      local speedup, interval = view:speedup(at)
+      if not speedup then return nil end
+      local tip = ("%s: %s×"):format(view:name(at.params), view.ratio(speedup))
+      local range = view:interval(interval, view.ratio)
+      return speedup, interval, range and ("%s (95%% interval %s)"):format(tip, range) or tip
     end)
   end
-  return plot:figure("Speedup", "×", "against " .. against .. kind, sweep.axis)
+  return plot:figure("Speedup", "×", "against " .. view:against() .. kind, view.title(sweep.axis))
 end
 
 local function legend(sweep)
@@ -180,6 +197,11 @@ local function legend(sweep)
     { key = "single", label = "one run", shown = true },
     { key = "range", label = "95% interval", shown = any(sweep.points, "ci") },
     { key = "ring", label = "recommended", shown = next(sweep.view.chosen) },
+    {
+      key = "cross",
+      label = "runs failed",
+      shown = tables.find(sweep.points, function(at) return sweep.view:trouble(at) end),
+    },
     { key = "fit", label = "fitted law", shown = any(sweep.curves, "usl") },
     { key = "ideal", label = "ideal", shown = sweep.counts and sweep.x.low > 0 },
   }
@@ -203,7 +225,7 @@ function scaling.render(view, axis)
     curves = curves,
     points = points,
     counts = axis == view.summary.scale,
-    x = scale.swept((view:values(view:measured(), axis))),
+    x = scale.swept((view:values(drawable(view, axis), axis))),
     dots = math.min(MOST_DOTS_A_POINT, MOST_DOTS // #points),
   }
   if tables.find(points, function(at) return #at.values > sweep.dots end) then

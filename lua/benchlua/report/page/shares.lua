@@ -70,7 +70,7 @@ function shares.render(view)
   if #known == 0 then return false end
   local shown, note = view:some(known, MOST_POINTS)
   return html.fill(
-    '<figure>$$<div class="row">$</div></figure>$',
+    '<figure class="marks">$$<div class="row">$</div></figure>$',
     chart.legend(chart.STATES),
     tables.map(shown, function(at) return rows(view, at) end),
     chart.ticks(scale.linear(0, 100, 5), "%"),

@@ -58,11 +58,17 @@ local function histogram(view, at, place)
 end
 
 local function row(view, at, place)
+  local trouble = view:trouble(at)
+  local name =
+    { view:name(at.params), trouble and html.fill(' <small class="bad">$</small>', trouble) }
+  if not at.median then
+    return html.fill('<div class="row spread"><b>$</b><svg></svg></div>\n', name)
+  end
   local function left(value) return chart.percent(place(value)) end
   return html.fill(
     '<div class="row spread c1"><b>$</b><svg role="img" aria-label="$">$$'
       .. '<circle cx="$" cy="86%" r="4"><title>$</title></circle></svg></div>\n',
-    view:name(at.params),
+    name,
     view:tip(at),
     (#at.values > MOST_DOTS and histogram or dots)(view, at, place),
     at.ci
@@ -79,8 +85,8 @@ end
 ---@param view benchlua.View
 ---@return benchlua.Content
 function spread.render(view)
-  local shown, note = view:some(view:measured(), MOST_POINTS)
-  if #shown == 0 then return false end
+  local ran = tables.filter(view.summary.points, function(at) return at.median or at.failed > 0 end)
+  local shown, note = view:some(ran, MOST_POINTS)
   local low, high = math.huge, -math.huge
   for _, at in ipairs(shown) do
     for _, value in ipairs(at.values) do
@@ -88,6 +94,7 @@ function spread.render(view)
       if value > high then high = value end
     end
   end
+  if low > high then return false end
   local unit, factor = scale.unit(view.objective.unit, high)
   local wide = low > 0 and high > 25 * low
   local axis = wide and scale.log(low * factor, high * factor)
@@ -98,8 +105,8 @@ function spread.render(view)
     legend[3] = { key = "range c1", label = "its 95% interval" }
   end
   return html.fill(
-    '<figure class="$">$$$<div class="row">$</div>$</figure>',
-    #view.summary.points == 1 and "alone",
+    '<figure class="marks$">$$$<div class="row">$</div>$</figure>',
+    #view.summary.points == 1 and " alone",
     chart.caption(view.objective.title, unit, { view.better, wide and ", log scale" }),
     chart.legend(legend),
     tables.map(shown, function(at) return row(view, at, place) end),

@@ -18,13 +18,15 @@ function thin.first(list, limit) return table.move(list, 1, math.min(#list, limi
 ---@return T[]
 function thin.greatest(list, limit, weigh)
   if #list <= limit then return list end
-  local weights, ranked =
-    tables.map(list, weigh), tables.map(list, function(_, index) return index end)
-  table.sort(
-    ranked,
-    function(a, b) return weights[a] > weights[b] or weights[a] == weights[b] and a < b end
-  )
-  local kept = thin.first(ranked, limit)
+  local kept, weights = {}, {} -- the greatest first
+  for index = 1, #list do
+    local weight, place = weigh(list[index]), #kept + 1
+    while place > 1 and weight > weights[place - 1] do
+      kept[place], weights[place], place = kept[place - 1], weights[place - 1], place - 1
+    end
+    kept[place], weights[place] = index, weight
+    kept[limit + 1] = nil
+  end
   table.sort(kept)
   return tables.map(kept, function(index) return list[index] end)
 end
@@ -39,39 +41,6 @@ function thin.evenly(list, limit)
   local kept = {}
   for index = 0, limit - 1 do
     kept[index + 1] = list[1 + index * (#list - 1) // (limit - 1)]
-  end
-  return kept
-end
-
----@class benchlua.Line
----@field times number[] ascending, from 0
----@field values (number|false)[] false where the sample has no value
-
----Keeps the lowest and the highest sample of each slice of time, so that spikes and dips survive.
----A slice with no value at all stays a gap.
----@param line benchlua.Line
----@param span number seconds
----@param slices integer
----@return benchlua.Line
-function thin.extremes(line, span, slices)
-  local times, values = line.times, line.values
-  if #times <= 2 * slices then return line end
-  local kept = { times = {}, values = {} }
-  local function keep(index)
-    table.insert(kept.times, times[index])
-    table.insert(kept.values, values[index])
-  end
-  local width, index = span / slices, 1
-  while index <= #times do
-    local slice, lowest, highest = times[index] // width, index, index
-    repeat
-      local value = values[index]
-      if value and (not values[lowest] or value < values[lowest]) then lowest = index end
-      if value and (not values[highest] or value >= values[highest]) then highest = index end
-      index = index + 1
-    until index > #times or times[index] // width ~= slice
-    keep(math.min(lowest, highest))
-    if lowest ~= highest then keep(math.max(lowest, highest)) end
   end
   return kept
 end

@@ -2,8 +2,11 @@
 
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
+local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
+local speedup = require("benchlua.analysis.points").speedup
 local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
 local thin = require "benchlua.report.page.thin"
 local units = require "benchlua.base.units"
 local words = require "benchlua.analysis.words"
@@ -17,6 +20,9 @@ local MEASURES = {
   max_rss = { title = "Peak memory", unit = "bytes" },
 }
 
+---The values of the axes that benchlua gives a meaning.
+local SPELLINGS = { command = "%s", load = "background load %s%%", cpus = "on CPUs %s" }
+
 local LONGEST_VALUE, LONGEST_LABEL = 72, 120
 
 ---@class benchlua.View
@@ -26,6 +32,8 @@ local LONGEST_VALUE, LONGEST_LABEL = 72, 120
 ---@field objective {title: string, unit: string?, show: fun(value: number): string}
 ---@field better string "lower is better"
 ---@field chosen table<benchlua.Point, true> the points that the answers recommend
+---@field reference benchlua.Point? with no scale axis: the one that the headline compares with
+---@field private outcomes table<string, {accepted: integer}> of the points that have a finished run
 local View = {}
 View.__index = View
 
@@ -40,6 +48,33 @@ local function speller(summary)
   end
   local unit, per_second = units.suiting("seconds", most)
   return function(value) return format.number(value * per_second) .. " " .. unit end
+end
+
+---A run that Ctrl-C cut short is neither a result nor a failure.
+---@param run benchlua.Run
+---@return boolean
+function View.failed(run) return run.status ~= "ok" and run.status ~= "interrupted" end
+
+---A run that counts only because `accept` allows its exit status.
+---@param run benchlua.Run
+---@return boolean
+function View.accepted(run) return run.status == "ok" and (run.exit_code or 0) ~= 0 end
+
+local function outcomes(runs)
+  local found = {}
+  for _, run in ipairs(runs) do
+    if run.status ~= "interrupted" then
+      local key = point.key(run.params)
+      found[key] = found[key] or { accepted = 0 }
+      found[key].accepted = found[key].accepted + (View.accepted(run) and 1 or 0)
+    end
+  end
+  return found
+end
+
+local function reference(summary, best)
+  local others = tables.filter(summary.points, function(at) return at.median and at ~= best end)
+  return not summary.scale and objective.choose(summary.objective, others) or nil
 end
 
 ---@param summary benchlua.Summary
@@ -58,13 +93,51 @@ function view.new(summary, results)
     objective = tables.merge(MEASURES[name] or { title = name }, { show = speller(summary) }),
     better = summary.objective.direction == "maximize" and "higher is better" or "lower is better",
     chosen = tables.set(recommended),
+    reference = reference(summary, recommended[1]),
+    outcomes = outcomes(results.runs),
   }, View)
 end
 
----A run that Ctrl-C cut short is neither a result nor a failure.
----@param run benchlua.Run
+---Whether any run of a point came to its end.
+---@param at benchlua.Point
 ---@return boolean
-function View.failed(run) return run.status ~= "ok" and run.status ~= "interrupted" end
+function View:ran(at) return self.outcomes[point.key(at.params)] ~= nil end
+
+---What went wrong at a point: "2 runs failed".
+---@param at benchlua.Point
+---@return string?
+function View:trouble(at)
+  local accepted = (self.outcomes[point.key(at.params)] or { accepted = 0 }).accepted
+  local parts = {}
+  if at.failed > 0 then parts[1] = text.count(at.failed, "run") .. " failed" end
+  if accepted > 0 then parts[#parts + 1] = text.count(accepted, "run") .. " had an error status" end
+  return parts[1] and table.concat(parts, ", ")
+end
+
+---Every speedup on the page has the headline's reference, so that they all agree with it.
+---@param at benchlua.Point
+---@return number?
+---@return benchlua.Interval?
+function View:speedup(at)
+  if self.summary.scale then return at.speedup, at.speedup ~= 1 and at.speedup_ci or nil end
+  if not self.reference then return nil end
+  local ratio, interval = speedup(self.summary.objective, at, self.reference)
+  return ratio, at ~= self.reference and interval or nil
+end
+
+---That reference in words, to follow "against".
+---@param at benchlua.Point? to name the count, which may differ between curves
+---@return string
+function View:against(at)
+  local scale = self.summary.scale
+  if not scale then return self:name(self.reference.params) end
+  local key = at and point.key(at.params, scale)
+  local curve = tables.find(
+    self.summary.scaling,
+    function(one) return point.key(one.params) == key end
+  )
+  return curve and curve.baseline and words.count(scale, curve.baseline) or "the fewest " .. scale
+end
 
 ---A speedup, with the two decimals that the headline gives it.
 ---@param value number
@@ -81,15 +154,25 @@ function View:value(value)
   return html.shorten(point.text(value), LONGEST_VALUE)
 end
 
----"threads 4, load 30"; empty when there is no axis.
+---"threads 4, background load 30%"; empty when there is no axis.
 ---@param params benchlua.Params
 ---@param without string? an axis to leave out
 ---@return string
 function View:label(params, without)
-  local axes = tables.filter(self.axes, function(axis) return axis.name ~= without end)
-  local label = point.label(params, axes):gsub("^command ", "")
+  local parts = tables.map(self.axes, function(axis)
+    local value = params[axis.name]
+    if axis.name == without or value == nil then return nil end
+    local spelling = SPELLINGS[axis.name]
+    return spelling and spelling:format(point.text(value)) or point.label(params, { axis })
+  end)
+  local label = table.concat(parts, ", ")
   return html.shorten(label, LONGEST_LABEL)
 end
+
+---The name of an axis, as the title of a column or a chart.
+---@param name string
+---@return string
+function View.title(name) return name == "load" and "background load (%)" or name end
 
 ---Like `label`, but never empty.
 ---@param params benchlua.Params
@@ -111,12 +194,17 @@ function View:interval(interval, show)
   return (unit and high:sub(-#unit) == unit and number or low) .. " – " .. high
 end
 
----A point's median and its interval, as a tooltip says them.
+---A point's median, its interval and its failures, as a tooltip says them.
 ---@param at benchlua.Point
 ---@return string
 function View:tip(at)
   local interval = at.ci and (" (95%% interval %s)"):format(self:interval(at.ci)) or ""
-  return ("%s: median %s%s"):format(self:name(at.params), self.objective.show(at.median), interval)
+  local parts = { at.median and "median " .. self.objective.show(at.median) .. interval }
+  parts[#parts + 1] = self:trouble(at)
+  return ("%s: %s"):format(
+    self:name(at.params),
+    parts[1] and table.concat(parts, "; ") or "no value"
+  )
 end
 
 ---At most about `limit` of `points`, in their order: recommended ones, and an even spread.

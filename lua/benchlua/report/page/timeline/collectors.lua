@@ -26,13 +26,13 @@ local collectors = {}
 ---@field built_in boolean
 ---@field notes benchlua.Notes
 ---@field link benchlua.Markup?
----@field data benchlua.Samples?
+---@field data benchlua.Survey?
 
 local MOST_NOTES = 5
 
 local LANED = {
-  { name = "cpu", title = "Each CPU", draw = lanes.cpus },
-  { name = "threads", title = "Each thread", draw = lanes.threads },
+  cpu = { title = "Each CPU", prepare = lanes.cpus },
+  threads = { title = "Each thread", prepare = lanes.threads },
 }
 
 local function load_source(results, run, key)
@@ -50,13 +50,13 @@ local function load_source(results, run, key)
     notes:add(source.link and "It wrote text, and no samples to draw" or "It took no samples")
     return source
   end
-  local data, problem = samples.read(results, run, key)
+  local data, problem = samples.survey(results, run, key)
   if not data then
     notes:add("No chart: %s", problem)
     return source
   end
   if data.skipped > 0 then
-    notes:add("Left out for a wrong time: %s", text.count(data.skipped, "row"))
+    notes:add("Left out as damaged or out of order: %s", text.count(data.skipped, "row"))
   end
   source.data, source.link = data, html.file(("%s/%s.csv"):format(run.dir, key), name .. ".csv")
   return source
@@ -94,26 +94,32 @@ local function block(title, link, charts, canvas, notes)
   return html.fill(template, title, link, charts, canvas.axis, notes:markup())
 end
 
+---A collector's block of lanes, if it has one, and its block of strips.
+local function blocks_of(source, canvas)
+  local data, laned, notes = source.data, LANED[source.name], new_notes()
+  local title = html.shorten(source.name, 60)
+  if not data then return false, block(title, source.link, false, canvas, source.notes) end
+  local prepared, rest = laned and laned.prepare(data, canvas, notes), data.tracks
+  if prepared then
+    rest = tables.filter(rest, function(track) return not lanes.is_lane(track) end)
+    rest[#rest + 1] = prepared.busiest
+  end
+  local draw_strips = strips.prepare(source, rest, canvas)
+  samples.replay(data, prepared and prepared.on_moment)
+  local lanes_block = prepared and block(laned.title, source.link, prepared.draw(), canvas, notes)
+  return lanes_block or false,
+    block(title, source.link, draw_strips and draw_strips(), canvas, source.notes)
+end
+
 ---@param sources benchlua.Source[]
 ---@param canvas benchlua.Canvas
 ---@return benchlua.Content
 function collectors.render(sources, canvas)
-  local blocks = {}
-  for _, laned in ipairs(LANED) do
-    local source = tables.find(sources, function(one) return one.name == laned.name end)
-    local data, notes = source and source.data, new_notes()
-    local charts = data and laned.draw(data, canvas, notes)
-    if source and data and charts then
-      blocks[#blocks + 1] = block(laned.title, source.link, charts, canvas, notes)
-      data.tracks = tables.filter(data.tracks, function(track) return not lanes.is_lane(track) end)
-    end
+  local laned, others = {}, {}
+  for index, source in ipairs(sources) do
+    laned[source.name], others[index] = blocks_of(source, canvas)
   end
-  for _, source in ipairs(sources) do
-    local charts = source.data and strips.render(source, canvas)
-    blocks[#blocks + 1] =
-      block(html.shorten(source.name, 60), source.link, charts, canvas, source.notes)
-  end
-  return blocks
+  return { laned.cpu or false, laned.threads or false, others }
 end
 
 return collectors

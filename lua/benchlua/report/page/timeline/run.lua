@@ -6,7 +6,6 @@ local html = require "benchlua.report.page.html"
 local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.thin"
-local units = require "benchlua.base.units"
 
 local run_view = {}
 
@@ -28,23 +27,14 @@ local function keys_by_node(run, at)
   return here, nodes
 end
 
-local function time_axis(run, nodes)
+local function time_span(run, nodes)
   local span = run.wall or 0
   for _, node in ipairs(nodes) do
     for _, source in ipairs(node.sources) do
-      span = math.max(span, source.data and source.data.times[#source.data.times] or 0)
+      span = math.max(span, source.data and source.data.last or 0)
     end
   end
-  span = math.max(span, 1e-6)
-  local unit, factor = units.suiting("seconds", span)
-  if span >= 600 then
-    unit, factor = "min", 1 / 60
-  end
-  local ticks = scale.linear(0, span * factor, 7, true)
-  local tick = chart.percent(ticks.at(ticks.ticks[2]))
-  return span,
-    html.fill('<div class="row">$</div>', chart.ticks(ticks, unit)),
-    html.fill('data-span="$" data-unit="$" style="--tick:$"', span * factor, unit, tick)
+  return math.max(span, 1e-6)
 end
 
 local function links(results, run)
@@ -73,7 +63,8 @@ local function charts(view, at, run, bytes)
     node.sources = collectors.load(view.results, run, node.keys)
     count = count + #node.keys
   end
-  local span, axis, attributes = time_axis(run, everywhere)
+  local span = time_span(run, everywhere)
+  local axis, attributes = chart.time_axis(span)
   local canvas = {
     span = span,
     axis = axis,

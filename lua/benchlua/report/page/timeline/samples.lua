@@ -1,79 +1,174 @@
--- A collector's rows, checked and sorted into one track for each id.
+-- Reads a collector's rows twice, and keeps none. The survey finds out what there is to draw.
+-- The charts then choose their ids, and the replay hands them those rows, which they thin at once.
 
-local reader = require "benchlua.results.reader"
+local chart = require "benchlua.report.page.chart"
+local csv = require "benchlua.base.csv"
+local series = require "benchlua.results.series"
+local tables = require "benchlua.base.tables"
+local thin = require "benchlua.report.page.thin"
 
 local samples = {}
 
----Beyond this, a number is damage and not a measurement; below it, no sum overflows.
-local LARGEST = 1e100
+---The survey remembers this many ids, or fewer of a collector with many columns.
+local MOST_IDS, MOST_CELLS = 10000, 300000
 
+---How many of the threads that worked most are sure to be remembered.
+samples.BUSIEST = 144
+
+---Gets a row, which covers the time since `from`.
+---@alias benchlua.Listener fun(time: number, from: number, numbers: table, texts: table)
+
+---The rows of one id.
 ---@class benchlua.Track
----@field id string "" for rows without one
----@field rows table[] by ascending time
----@field since number the time of the collector's last sample before these, or 0
+---@field id string as in the file; "" for rows without one
+---@field count integer
+---@field last number the time of its last row
+---@field sizes number[] by place: the largest magnitude, or -1 if that column has no number
+---@field work number the sum of its `running` and `queued`
+---@field listeners benchlua.Listener[]?
+---@field reached number? how far the replay is
 
----@class benchlua.Samples
----@field columns string[]
----@field units table<string, string>
+---@class benchlua.Survey: benchlua.Series
 ---@field tracks benchlua.Track[] in the order of first appearance
----@field times number[] every positive `t`, ascending, each once
----@field skipped integer rows whose time is absurd, or runs backwards
+---@field worded table<integer, true> the places of the columns that hold any text
+---@field moments integer how many positive times there are
+---@field last number the latest of them
+---@field skipped integer rows that are unreadable, or whose time runs backwards
+---@field forgot boolean? there were too many ids, and the smaller ones are not among the tracks
 
----@param row table<string, number|string>
----@param column string
----@return number|false
-function samples.number(row, column)
-  local value = row[column]
-  return type(value) == "number" and value < LARGEST and value > -LARGEST and value + 0.0
+---At most `limit` tracks: the busiest, and those with the largest values of each column.
+local function worth_keeping(data, limit)
+  local kept, count = {}, 0
+  local function keep(most, weigh)
+    for _, track in ipairs(count < limit and thin.greatest(data.tracks, most, weigh) or {}) do
+      if count < limit and not kept[track] then
+        kept[track], count = true, count + 1
+      end
+    end
+  end
+  if data.places.running then keep(samples.BUSIEST, function(track) return track.work end) end
+  for _, column in ipairs(data.columns) do
+    local place = data.places[column]
+    keep(chart.COLOURS, function(track) return track.sizes[place] end)
+  end
+  return tables.filter(data.tracks, function(track) return kept[track] end)
 end
 
----Of the rows from before the workload's start, only the last of each id is kept, at time 0.
+local function by_id(tracks)
+  local found = {}
+  for _, track in ipairs(tracks) do
+    found[track.id] = track
+  end
+  return found
+end
+
+---@param data benchlua.Survey
+local function survey(data)
+  local width, worded, known, blank = data.width, data.worded, {}, {}
+  local running, queued = data.places.running, data.places.queued
+  local room = math.min(MOST_IDS, MOST_CELLS // width)
+  for place = 1, width do
+    blank[place] = -1.0
+  end
+
+  local function new_track(id)
+    if #data.tracks == room then
+      data.tracks, data.forgot = worth_keeping(data, room // 2), true
+      known = by_id(data.tracks)
+    end
+    local track = { id = id, count = 0, last = 0.0, work = 0.0, sizes = { table.unpack(blank) } }
+    known[id], data.tracks[#data.tracks + 1] = track, track
+    return track
+  end
+
+  local damaged = series.each(data, function(time, id, numbers, texts)
+    local track = known[id] or new_track(id)
+    if time < track.last and track.last > 0 then
+      data.skipped = data.skipped + 1
+      return
+    end
+    if time > data.last then
+      data.last, data.moments = time, data.moments + 1
+    end
+    if time > 0 then
+      track.last, track.count = time, track.count + 1
+    end
+    if running then track.work = track.work + (numbers[running] or 0) + (numbers[queued] or 0) end
+    local sizes = track.sizes
+    for place = 2, width do
+      local value = numbers[place]
+      if value then
+        if value < 0 then value = -value end
+        if value > sizes[place] then sizes[place] = value end
+      elseif texts[place] then
+        worded[place] = true
+      end
+    end
+  end)
+  data.skipped = data.skipped + damaged
+end
+
 ---@param results benchlua.Results
 ---@param run benchlua.Run
 ---@param key string
----@return benchlua.Samples?
+---@return benchlua.Survey?
 ---@return string? problem
-function samples.read(results, run, key)
-  local series, problem = reader.series(results, run, key)
-  if not series then
+function samples.survey(results, run, key)
+  local opened, problem = series.open(results, run, key)
+  if not opened then
     -- The page must not change when its folder moves.
     local _, prefix = tostring(problem):find(results.dir .. "/", 1, true)
     return nil, tostring(problem):sub((prefix or 0) + 1)
   end
-  local tracks, by_id, times, seen, skipped = {}, {}, {}, { [0] = true }, 0
-  for _, row in ipairs(series.rows) do
-    local id, time = row.id or "", samples.number(row, "t")
-    local track = by_id[id] or { id = id, rows = {}, since = 0 }
-    local last = track.rows[#track.rows]
-    time = time and math.max(0, time)
-    if not time or last and time < last.t then
-      skipped = skipped + 1
-    else
-      if not last then
-        by_id[id], tracks[#tracks + 1] = track, track
-      end
-      if not seen[time] then
-        seen[time], times[#times + 1] = true, time
-      end
-      row.t, track.rows[time == 0 and 1 or #track.rows + 1] = time, row
+  local data =
+    tables.merge(opened, { tracks = {}, worded = {}, moments = 0, last = 0.0, skipped = 0 })
+  survey(data)
+  if #data.tracks == 0 then return nil, key .. ".csv holds no readable sample" end
+  return data
+end
+
+---@param track benchlua.Track
+---@return string
+function samples.name(track) return csv.text(track.id) end
+
+---"1,000", or "over 10,000" if the survey lost count.
+---@param data benchlua.Survey
+---@param count integer
+---@return string
+function samples.how_many(data, count)
+  return data.forgot and "over " .. math.min(MOST_IDS, MOST_CELLS // data.width) or tostring(count)
+end
+
+---@param track benchlua.Track
+---@param listener benchlua.Listener
+function samples.follow(track, listener)
+  track.listeners = tables.append(track.listeners or {}, { listener })
+end
+
+---Rows from before the workload's start come with the time 0.
+---@param data benchlua.Survey
+---@param on_moment fun(time: number)? called before the first row of each later time
+function samples.replay(data, on_moment)
+  local followed = by_id(tables.filter(data.tracks, function(track) return track.listeners end))
+  if not next(followed) then return end
+  local before, now = 0.0, 0.0
+  series.each(data, function(time, id, numbers, texts)
+    if time > now then
+      before, now = now, time
+      if on_moment then on_moment(time) end
+    elseif time < 0 then
+      time = 0.0
     end
-  end
-  if #tracks == 0 then return nil, key .. ".csv holds no readable sample" end
-  table.sort(times)
-  local before = {}
-  for index, time in ipairs(times) do
-    before[time] = times[index - 1]
-  end
-  for _, track in ipairs(tracks) do
-    track.since = before[track.rows[1].t] or 0
-  end
-  return {
-    columns = series.columns,
-    units = series.units,
-    tracks = tracks,
-    times = times,
-    skipped = skipped,
-  }
+    local track = followed[id]
+    if not track then return end
+    local from = track.reached or time == now and before or 0.0
+    if time < from then return end
+    track.reached = time
+    local listeners = track.listeners
+    for index = 1, #listeners do
+      listeners[index](time, from, numbers, texts)
+    end
+  end)
 end
 
 return samples

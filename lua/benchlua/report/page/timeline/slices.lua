@@ -1,61 +1,78 @@
--- Cuts a run's time into slices, and averages a collector's percentages over each.
-
-local samples = require "benchlua.report.page.timeline.samples"
+-- Cuts a run's time into slices as its samples come, and averages percentages over each.
 
 local slices = {}
 
 ---@class benchlua.Slices
 ---@field edges table<integer, number> when each slice ends, from index 0
----@field private holding table<number, integer> for each sample's time, the slice just before it
+---@field firsts number[] the time of each slice's first sample
+---@field private width number seconds; 0 gives every sample a slice of its own
 local Slices = {}
 Slices.__index = Slices
 
 ---About `limit` slices at most. They end where samples do, so that none is cut in two.
----@param times number[] ascending and positive
+---@param moments integer how many times there will be
 ---@param span number
 ---@param limit integer
 ---@return benchlua.Slices
-function slices.cut(times, span, limit)
-  local edges, holding, width = { [0] = 0 }, { [0] = 0 }, span / limit
-  for _, time in ipairs(times) do
-    local last = #edges
-    local joins = #times > limit and last > 0 and time // width == edges[last] // width
-    last = joins and last or last + 1
-    edges[last], holding[time] = time, last
-  end
-  return setmetatable({ edges = edges, holding = holding }, Slices)
+function slices.new(moments, span, limit)
+  local width = moments > limit and span / limit or 0
+  return setmetatable({ edges = { [0] = 0.0 }, firsts = {}, width = width }, Slices)
 end
 
----A row covers the time since the row before it, and counts if it has the first of `columns`.
----@param tracks benchlua.Track[]
----@param columns string[]
----@return table<integer, number[]> # for each slice with a row, the mean of each column
-function Slices:means(tracks, columns)
-  local edges, sums, weights = self.edges, {}, {}
-  for _, track in ipairs(tracks) do
-    local from = track.since
-    for _, row in ipairs(track.rows) do
-      local slice = row.t > from and samples.number(row, columns[1]) and self.holding[row.t] or 0
-      while slice > 0 and edges[slice] > from do
-        local weight = math.min(row.t, edges[slice]) - math.max(from, edges[slice - 1])
-        local sum = sums[slice] or {}
-        for index = 1, #columns do
-          local value = samples.number(row, columns[index]) or 0
+---@param time number later than any before it
+function Slices:reach(time)
+  local last, width = #self.firsts, self.width
+  if width == 0 or last == 0 or time // width ~= self.edges[last] // width then
+    last = last + 1
+    self.firsts[last] = time
+  end
+  self.edges[last] = time
+end
+
+---A row covers the time since the row before it, and counts if it has the first of `places`.
+---@param places (integer|false)[] the columns; false for one that the collector lacks
+---@return benchlua.Listener
+---@return fun(): table<integer, number[]> finish gives each slice with a row its columns' means
+function Slices:averager(places)
+  local edges, firsts, count, sums = self.edges, self.firsts, #places, {}
+
+  local function add(time, from, numbers)
+    local slice = numbers[places[1]] and #firsts or 0
+    while slice > 0 and edges[slice] > from do
+      local start, finish = edges[slice - 1], edges[slice]
+      local weight = (time < finish and time or finish) - (from > start and from or start)
+      if weight > 0 then
+        local sum = sums[slice] or { weight = 0 }
+        for index = 1, count do
+          local value = numbers[places[index]] or 0
           sum[index] = (sum[index] or 0)
             + weight * (value < 0 and 0 or value > 100 and 100 or value)
         end
-        sums[slice], weights[slice] = sum, (weights[slice] or 0) + weight
-        slice = slice - 1
+        sums[slice], sum.weight = sum, sum.weight + weight
       end
-      from = row.t
+      slice = slice - 1
     end
   end
-  for slice, sum in pairs(sums) do
-    for index = 1, #columns do
-      sum[index] = sum[index] / weights[slice]
+
+  local function finish()
+    for _, sum in pairs(sums) do
+      for index = 1, count do
+        sum[index] = sum[index] / sum.weight
+      end
     end
+    return sums
   end
-  return sums
+
+  return add, finish
+end
+
+---When the collector looked next after `time`, unless that was within the same slice.
+---@param time number of a sample
+---@return number? # infinite if it never did
+function Slices:next_look(time)
+  for slice = #self.firsts, 1, -1 do
+    if self.edges[slice] == time then return self.firsts[slice + 1] or math.huge end
+  end
 end
 
 return slices
