@@ -27,7 +27,7 @@ local RESCORE = os.getenv "RESCORE" == "1"
 -- Below this loss the right cause is `none`, so the case has not been made on this machine.
 local LEAST_LOSS = 0.15
 
-local left_out = {}
+local left_out, sweeps = {}, 0
 
 local function say(format, ...)
   print(format:format(...))
@@ -58,6 +58,7 @@ local function try_case(case, box, judge)
       ended = box:sh("exec benchlua report " .. text.shell_word(folder))
     end
     if ended then
+      sweeps = sweeps + 1
       if ended.status ~= 0 then say("%s: exit status %d\n%s", name, ended.status, ended.err) end
       judge(name, ended.status == 0 and folder)
     end
@@ -203,4 +204,5 @@ if PARTS.stranger then score_beside_stranger() end
 if PARTS.tuned or PARTS["held-out"] then score_real() end
 if PARTS.lammps then score_lammps() end
 say("\n%s", table.concat(left_out, "\n"))
+assert(sweeps > 0, "there was no case to score: check PART, CASES and KEEP")
 figures.finish()

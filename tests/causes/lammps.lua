@@ -56,9 +56,9 @@ local function timed(name, filled, steps)
 end
 
 lammps.TIMED = {
-  timed("timers-half-box", 11.9, 2000),
-  timed("timers-three-quarters", 18, 2000),
-  timed("timers-full-box", 24, 2000),
+  timed("timers-half-box", 11.9, 1200),
+  timed("timers-three-quarters", 18, 1100),
+  timed("timers-full-box", 24, 1100),
 }
 
 -- The seconds of the loop, and the least, mean and most that a rank spent on "Comm".
