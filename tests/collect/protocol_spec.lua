@@ -234,6 +234,25 @@ describe("a collector", function()
       assert.equal(0, record.collectors.a_tool.restarts)
     end)
 
+    it("is ready before the workload starts", function()
+      local slow = "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done; echo attached; sleep 600"
+      local tool = bench.statcmd("sh", { "-c", slow })
+      bench.run_test(
+        { "cat", box:path "run/sh.out" },
+        { tool },
+        "out",
+        box:path "run",
+        { grace = 60 }
+      )
+      assert.equal("attached\n", box:read "run/out.out")
+    end)
+
+    it("is not waited for beyond grace, and then says so", function()
+      local tool = bench.statcmd("sh", { "-c", "while :; do :; done" })
+      local record = bench.run_test("true", { tool }, "out", box:path "run", { grace = 0.1 })
+      has(record.collectors.sh.notes[1], "still busy")
+    end)
+
     it("with runonce false appends one output after another", function()
       run(until_lines(3, "echo.out"), { bench.statcmd("echo", { "tick" }, 0.02, false) })
       has(box:read "run/echo.out", "tick\ntick\ntick\n")

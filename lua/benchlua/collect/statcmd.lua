@@ -2,8 +2,11 @@
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
+local kit = require "benchlua.collect.kit"
+local patience = require "benchlua.base.patience"
 local spawn = require "benchlua.command.spawn"
 local tables = require "benchlua.base.tables"
+local task = require "benchlua.proc.task"
 local template = require "benchlua.command.template"
 local values = require "benchlua.base.values"
 
@@ -12,12 +15,43 @@ local statcmd = {}
 ---A program such as `date` gets this long to do its work before it is signalled.
 local HEAD_START = 0.02
 
+---A tool has attached once it has been asleep at this many looks in a row, so many seconds apart.
+local QUIET_LOOKS, LOOK_GAP = 3, 0.002
+
+---It gets `grace` for that, and at least this long.
+local LEAST_WAIT = 0.5
+
+local function is_asleep(root)
+  for _, pid in ipairs(core.pids(root)) do
+    for _, tid in ipairs(kit.tids(pid)) do
+      local stat = task.stat(kit.read(("/proc/%d/task/%d/stat"):format(pid, tid)) or "")
+      if not stat or stat.state == "R" or stat.state == "D" then return false end
+    end
+  end
+  return true
+end
+
 local Statcmd = {}
 Statcmd.__index = Statcmd
 
 function Statcmd:getinfo() return self.interval, self.runonce end
 
+---The workload waits for this. A tool computes or waits for the kernel while it loads and attaches,
+---and first sleeps when it waits for something to measure.
+function Statcmd:await_attached()
+  local limit, quiet = math.max(self.run.grace, LEAST_WAIT), 0
+  patience.ask(limit)
+  while quiet < QUIET_LOOKS and not self.child:wait(LOOK_GAP) do
+    quiet = is_asleep(self.child.pid) and quiet + 1 or 0
+    if core.now() > self.started + limit then
+      self.notes = { "it was still busy after `grace`, so it may have missed the workload's start" }
+      return
+    end
+  end
+end
+
 function Statcmd:start()
+  local is_first = not self.child
   if self.child then self.child:stop() end -- what the dead one left behind
   local params = tables.merge(self.run.params, { pid = self.run.pid })
   local stem = self.outdir .. "/" .. self.run.name
@@ -28,6 +62,7 @@ function Statcmd:start()
     stderr = stem .. ".err",
     grace = self.run.grace,
   }
+  if is_first then self:await_attached() end
 end
 
 function Statcmd:poll()
