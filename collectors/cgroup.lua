@@ -20,8 +20,13 @@ local SPAN = 0.09
 
 local EARLY, RARELY = 2, 30
 
+local function read(path)
+  local file <close> = bench.open(path)
+  return file and file:read "a"
+end
+
 function cgroup:follow(pid)
-  local membership = bench.read(("/proc/%s/cgroup"):format(pid))
+  local membership = read(("/proc/%s/cgroup"):format(pid))
   if not membership or membership == self.membership then return end
   local quota, folder = groups.quota(groups.folders(membership, self.mounts, "cpu"))
   self.membership = membership
@@ -32,7 +37,7 @@ function cgroup:follow(pid)
 end
 
 function cgroup:start()
-  self.polls, self.began, self.mounts = 0, bench.now(), bench.read "/proc/self/mountinfo"
+  self.polls, self.began, self.mounts = 0, bench.now(), read "/proc/self/mountinfo"
   self:follow "self"
 end
 

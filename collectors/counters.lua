@@ -32,16 +32,20 @@ local EVENTS = {
   { name = "migrations", type = SOFTWARE, config = 4, in_kernel = true },
 }
 
+local ENFILE, EMFILE = 23, 24
+
 local function open(event, pid, user_only)
   if user_only and event.in_kernel then return nil end
   local kind, config = event.type, event.config
-  return bench.counter {
+  local counter, problem, errno = bench.counter {
     type = kind,
     config = config,
     pid = pid,
     children = true,
     user_only = user_only,
   }
+  if errno == EMFILE or errno == ENFILE then error(problem .. " (see ulimit -n)", 0) end
+  return counter
 end
 
 local function with_ipc(counts)

@@ -27,17 +27,18 @@ local MOST_DETAILS, NOTABLE_QUEUEING = 1024, 0.02
 -- Further looks in one poll for waits that it missed, and the seconds before each.
 local AMBUSHES, STEP_ASIDE = 4, 0.0003
 
--- Opening costs more than reading, so a few of what may be thousands of files stay open.
-local KEPT_OPEN = 32
-local kept, kept_count, polled = {}, 0, {}
+-- Opening costs more than reading, so a few of what may be thousands of files stay open. All
+-- collectors share the limit on open files, so it keeps none of the first RESERVED, and then few.
+local MOST_KEPT, RESERVED = 32, 128
+local kept, room, polled = {}, 0, {}
 
 -- Any task may be gone by now, which gives an empty text.
 local function read(path)
-  local file = kept[path] or io.open(path, "rb")
+  local file = kept[path] or bench.open(path)
   if not file then return "" end
   local text = bench.reread(file) or ""
-  if not kept[path] and kept_count < KEPT_OPEN then
-    kept[path], kept_count = file, kept_count + 1
+  if not kept[path] and room > 0 then
+    kept[path], room = file, room - 1
   end
   if kept[path] then
     polled[path] = text ~= ""
@@ -51,7 +52,7 @@ local function close_unused()
   for path, file in pairs(kept) do
     if not polled[path] then
       file:close()
-      kept[path], kept_count = nil, kept_count - 1
+      kept[path], room = nil, room + 1
     end
     polled[path] = nil
   end
@@ -96,8 +97,8 @@ end
 -- A poll hides short waits: it takes the CPU that the waiter left, and the waiter wakes and queues
 -- before its turn to be read. So step aside, and look first thing on coming back.
 function threads:ambush(sighting, folder)
-  local wchan_file <close> = io.open(folder .. "wchan", "rb")
-  local call_file <close> = io.open(folder .. "syscall", "rb")
+  local wchan_file <close> = bench.open(folder .. "wchan")
+  local call_file <close> = bench.open(folder .. "syscall")
   while wchan_file and self.ambushes < AMBUSHES and not is_explained(sighting) do
     self.ambushes = self.ambushes + 1
     bench.sleep(STEP_ASIDE)
@@ -225,6 +226,8 @@ function threads:pace(polls)
 end
 
 function threads:start()
+  local limit = bench.scan(read "/proc/self/limits", "Max open files") or 0
+  room = math.min(MOST_KEPT, (limit - RESERVED) // 4)
   self.ledger, self.accounts, self.rates = ledger.new(), {}, bench.rates()
   self.user, self.system, self.count, self.spent = 0, 0, 0, bench.thread_time()
   self.most_traffic, self.peaks, self.credit = { read = 0, written = 0 }, {}, CREDIT

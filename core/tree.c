@@ -1,6 +1,7 @@
 #include "tree.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -11,7 +12,12 @@
 struct list {
   pid_t *pids;
   size_t count, capacity;
+  int shortage;
 };
+
+static void tree_note_failure(struct list *list) {
+  if (errno == EMFILE || errno == ENFILE) list->shortage = errno;
+}
 
 static void tree_append(struct list *list, pid_t pid) {
   if (list->count == list->capacity) {
@@ -45,12 +51,18 @@ static bool tree_append_children(struct list *list, pid_t parent) {
   char path[300];
   snprintf(path, sizeof path, "/proc/%d/task", parent);
   DIR *tasks = opendir(path);
-  if (!tasks) return false;
+  if (!tasks) {
+    tree_note_failure(list);
+    return false;
+  }
   for (struct dirent *task; (task = readdir(tasks));) {
     if (task->d_name[0] == '.') continue;
     snprintf(path, sizeof path, "%s/children", task->d_name);
     int fd = openat(dirfd(tasks), path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) continue;
+    if (fd < 0) {
+      tree_note_failure(list);
+      continue;
+    }
     tree_append_listed(list, fd);
     close(fd);
   }
@@ -64,6 +76,7 @@ pid_t *tree_list(pid_t root, size_t *count) {
   if (!tree_append_children(&list, root)) list.count = 0;
   for (size_t i = 1; i < list.count; i++) tree_append_children(&list, list.pids[i]);
   *count = list.count;
+  errno = list.shortage;
   return list.pids;
 }
 

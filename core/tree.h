@@ -4,7 +4,8 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-/* Lists `root` and then its descendants, parents first. The caller frees the list. */
+/* Lists `root` and then its descendants, parents first. The caller frees the list.
+ * Leaves errno at 0, unless a lack of descriptors may have left some out. */
 pid_t *tree_list(pid_t root, size_t *count);
 
 /* Signals every descendant of the calling process. */

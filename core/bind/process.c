@@ -207,6 +207,11 @@ static int supervisor_close(lua_State *L) {
 static int supervisor_pids(lua_State *L) {
   size_t count;
   pid_t *pids = tree_list((pid_t)luaL_checkinteger(L, 1), &count);
+  int shortage = errno;
+  if (shortage) {
+    free(pids);
+    return luaL_error(L, "cannot list processes: %s (see ulimit -n)", strerror(shortage));
+  }
   lua_createtable(L, (int)count, 0);
   for (size_t i = 0; i < count; i++) {
     lua_pushinteger(L, pids[i]);

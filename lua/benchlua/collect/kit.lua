@@ -2,6 +2,7 @@
 
 local core = require "benchlua.core"
 local files = require "benchlua.base.files"
+local lfs = require "lfs"
 local tables = require "benchlua.base.tables"
 
 local kit = {}
@@ -23,7 +24,28 @@ kit.proc = {
 ---The ids of a process's threads; none if it is gone.
 ---@param pid integer
 ---@return integer[]
-function kit.tids(pid) return tables.map(files.list("/proc/" .. pid .. "/task"), math.tointeger) end
+function kit.tids(pid)
+  local path, ids = "/proc/" .. pid .. "/task", {}
+  local listed, next_name, folder = pcall(lfs.dir, path)
+  if not listed then return lfs.attributes(path) and error(next_name, 0) or ids end
+  for name in next_name, folder do
+    ids[#ids + 1] = math.tointeger(name)
+  end
+  return ids
+end
+
+---ENOMEM, ENFILE and EMFILE, which say nothing about the file.
+local SHORTAGES = tables.set { 12, 23, 24 }
+
+---Opens a file to read. Raises when descriptors have run out, lest that pass for a missing file.
+---@param path string
+---@return file*? file
+---@return string? problem why it is absent, or may not be read
+function kit.open(path)
+  local file, problem, errno = io.open(path, "rb")
+  if SHORTAGES[errno or 0] then error(problem .. " (see ulimit -n)", 0) end
+  return file, problem
+end
 
 ---Samples the stacks of other processes' threads. See docs/stacks.md.
 ---@param options benchlua.SamplerOptions?
@@ -67,7 +89,7 @@ end
 ---@return (fun(): string)? read gives the file's present text
 ---@return string? problem
 function kit.watch(path)
-  local file, problem = io.open(path, "rb")
+  local file, problem = kit.open(path)
   if not file then return nil, problem end
   local readable, failure = core.reread(file)
   if not readable then
