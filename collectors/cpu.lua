@@ -53,7 +53,7 @@ local function mean(rows, key)
 end
 
 local function megahertz(id)
-  local file <close> = io.open(FREQUENCY:format(id))
+  local file <close> = bench.open(FREQUENCY:format(id))
   local kilohertz = file and file:read "n"
   return kilohertz and kilohertz / 1000
 end
@@ -112,6 +112,15 @@ function cpu:poll()
   return rows
 end
 
+-- The share of a CPU's time that is charged to tasks. That includes interrupts, such as those of
+-- the loopback network, unless the kernel times them apart. Only then does it count hard ones.
+function cpu:task_share(row)
+  if not (row.busy and row.steal) then return nil end
+  local apart = self.last.all.irq > 0 and self.meter.source ~= "tasks"
+  local stolen = self.meter.counts_steal and row.steal or 0
+  return math.max(0, row.busy - stolen - (apart and row.irq or 0)) / 100
+end
+
 -- The totals are of the CPUs that the workload may use.
 function cpu:stop()
   self.meter:close()
@@ -123,11 +132,17 @@ function cpu:stop()
     metrics[key] = mean(rows, key)
   end
   metrics.switches = self.last.switches and self.last.switches - self.first.switches
-  if run.user and metrics.busy and metrics.steal then
-    local stolen = self.meter.counts_steal and metrics.steal or 0
-    local tasks = (metrics.busy - stolen - mean(rows, "irq")) / 100 * #rows
-    metrics.others = math.max(0, tasks - (run.user + run.sys) / seconds)
+  local task_time, tasks = {}, 0
+  for _, row in ipairs(self:rows(self.ids, self.first, self.last)) do
+    local share = self:task_share(row)
+    task_time[tostring(row.id)] = share and math.floor(share * seconds * 1e4 + 0.5) / 1e4
   end
+  for _, row in ipairs(rows) do
+    tasks = tasks + (task_time[tostring(row.id)] or 0)
+  end
+  if not (metrics.busy and metrics.steal) then return end
+  self.details = { task_time = task_time, task_span = seconds }
+  metrics.others = run.user and math.max(0, tasks - run.user - run.sys) / seconds
 end
 
 return cpu

@@ -73,6 +73,19 @@ describe("on 128 CPUs", function()
     { "disk", 1, run(0.1, { disk = 0.9, ["memory.paged_in"] = 1e9 }, { major_faults = 1e5 }) },
     { "waiting", 64, run(20, { asleep = 44, dozing = 69, busiest = 32 }) },
     { "waiting", 8, run(0.2, { futex = 7.8, contended = 7.8 }) },
+    { "waiting", 1, run(0.003, { queued = 0.3, asleep = 1.7, busiest = 5, ["cpu.others"] = 128 }) },
+    { "waiting", nil, run(0.05, { queued = 4, asleep = 46, dozing = 92, ["cpu.others"] = 2 }) },
+    {
+      "neighbor",
+      1,
+      run(0.05, { queued = 0.95, asleep = 1, busiest = 100, ["cpu.others"] = 128 }),
+    },
+    { "neighbor", 1, run(0.05, { queued = 0.95, asleep = 1, busiest = 9, ["cpu.others"] = 128 }) },
+    {
+      "oversubscribed",
+      4,
+      run(1, { queued = 3 }, { cpus = "0", load = { own = 90, cpus = "1" } }),
+    },
   } do
     local kind, asked, record = table.unpack(case, 1, 3)
     it(
@@ -80,6 +93,23 @@ describe("on 128 CPUs", function()
       function() assert.equal(kind, judge(record, asked).kind) end
     )
   end
+
+  it("counts only the load on CPUs that its working threads could use", function()
+    local function beside(task_time, groups)
+      local collectors = {
+        cpu = { details = { task_time = task_time, task_span = 10 } },
+        threads = { details = { allowed = groups } },
+      }
+      local found =
+        judge(run(0.5, { queued = 3.5, ["cpu.others"] = 3 }, { collectors = collectors }), 4)
+      return { found.kind, found.measures.others }
+    end
+    local pinned = { { cpus = "0", cpu_time = 4.99 }, { cpus = "0-127", cpu_time = 0.01 } }
+    local elsewhere = { ["0"] = 5, ["7"] = 10, ["8"] = 10, ["9"] = 10 }
+    assert.same({ "oversubscribed", 0 }, beside(elsewhere, pinned))
+    assert.same({ "neighbor", 0.5 }, beside(tables.merge(elsewhere, { ["0"] = 10 }), pinned))
+    assert.same({ "neighbor", 3 }, beside(elsewhere, { { cpus = "0-127", cpu_time = 5 } }))
+  end)
 
   it("mentions a strong second", function()
     local found = judge(run(90, { queued = 166, ["cpu.others"] = 38 }), 256)
@@ -107,6 +137,12 @@ describe("on 128 CPUs", function()
 end)
 
 describe("with too little evidence", function()
+  it("it names the true cause", function()
+    sandbox.has(judge(run(1, { samples = 2 }, { wall = 0.15 })).evidence, "too short")
+    sandbox.has(judge(run(1, { samples = 2, count = 5000 })).evidence, "5000 threads are costly")
+    sandbox.has(judge(run(1, { samples = 2, count = 4 })).evidence, "sampled too rarely")
+  end)
+
   it("it says what would help", function()
     sandbox.has(judge(run(1, { samples = 2 })).advice, "interval")
     sandbox.has(judge(run(1, {}, { metrics = {} })).advice, '"threads"')

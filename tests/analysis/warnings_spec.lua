@@ -95,6 +95,31 @@ describe("warnings", function()
     assert.same({}, warnings(always(busy), { cpus = 128 }))
   end)
 
+  it("name other tasks beside a burner or a collector that ran elsewhere", function()
+    local busy = { metrics = { ["cpu.others"] = 0.62 }, cpus = "0" }
+    for _, elsewhere in ipairs {
+      { load = { mode = "add", target = 90, own = 90, cpus = "1-3" } },
+      { collectors = { heavy = { cpu = 0.9 } } },
+    } do
+      local found = warnings(always(tables.merge(busy, elsewhere)), { cpus = 128 })
+      only("other-tasks", "about 0.6 CPUs", found)
+    end
+  end)
+
+  it("name no tasks on CPUs that pinned threads could not use", function()
+    local function beside(cpus)
+      local collectors = {
+        cpu = { details = { task_time = { ["0"] = 1, ["1"] = 1 }, task_span = 1 } },
+        threads = { details = { allowed = { { cpus = cpus, threads = 1, cpu_time = 1 } } } },
+      }
+      return warnings(
+        always { metrics = { ["cpu.others"] = 1 }, user = 1, sys = 0, collectors = collectors }
+      )
+    end
+    assert.same({}, beside "0")
+    only("other-tasks", "about 1.0 CPUs", beside "0-1")
+  end)
+
   it("name steal time and a governor that scales", function()
     only("steal", "8.0%", warnings(always { metrics = { ["cpu.steal"] = 8 } }))
     assert.same({}, warnings(always { metrics = { ["cpu.steal"] = 0.5 } }))

@@ -56,7 +56,54 @@ describe("the default collectors", function()
   end)
 end)
 
+describe("under a low limit on open files", function()
+  it("the collectors follow every thread", function()
+    local box = sandbox.new()
+    local command = "ulimit -n 64; benchlua run -r 1 --out out '%s crowd 30 0 0.7'"
+    sandbox.exits(0, box:sh(command:format(LIMITED)))
+    local record = box:runs()[1]
+    for name, collector in pairs(record.collectors) do
+      assert.is_nil(collector.error, name)
+    end
+    assert.equal(31, record.metrics["threads.count"])
+  end)
+
+  it("a file that cannot be opened is not taken for one that is gone", function()
+    local box = sandbox.new()
+    box:write(
+      "x.lua",
+      [[local bench, held = require "benchlua", {}
+      local pid = bench.scan(bench.read "/proc/self/stat")
+      repeat held[#held + 1] = io.open "/dev/null" or false until not held[#held]
+      print(select(2, pcall(bench.open, "/proc/self/stat")))
+      print(select(2, pcall(bench.watch, "/proc/stat")))
+      print(select(2, pcall(bench.tids, pid)))
+      print(select(2, pcall(bench.pids, pid)))]]
+    )
+    local _, count = box:sh("ulimit -n 64; benchlua x.lua").out:gsub("Too many open files", "")
+    assert.equal(4, count)
+  end)
+end)
+
 describe("cpu", function()
+  it("takes interrupts off others' time only where tasks are not charged for them", function()
+    -- Of one CPU's second, the workload is charged 0.3 s. Soft interrupts take 0.4 s.
+    local function others(hard_interrupts)
+      local cpu, stat = collectors.configure "cpu", require "benchlua.proc.stat"
+      local function at(time, fields)
+        local text = ("cpu %s\ncpu0 %s\n"):format(fields, fields):gsub("H", hard_interrupts)
+        return tables.merge(stat.parse(text), { time = time })
+      end
+      cpu.meter = { busy = function() return 1 end, close = function() end, counts_steal = true }
+      cpu.run, cpu.ids = { cpus = { 0 }, user = 0.1, sys = 0.2 }, { 0 }
+      cpu.first, cpu.last = at(0, "0 0 0 0 0 H 0 0"), at(1, "20 0 40 0 0 H 40 0")
+      cpu:stop()
+      return cpu.metrics.others
+    end
+    assert.near(0.7, others(0), 1e-9)
+    assert.near(0.3, others(5), 1e-9)
+  end)
+
   it("skips a CPU that went offline, and gives no share below zero when iowait falls", function()
     local cpu = collectors.configure "cpu"
     local stat = require "benchlua.proc.stat"

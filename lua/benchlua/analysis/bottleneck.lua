@@ -1,7 +1,9 @@
 -- Names what holds one point back, from its runs' records alone.
 
 local evidence = require "benchlua.analysis.evidence"
+local format = require "benchlua.base.format"
 local rules = require "benchlua.analysis.rules"
+local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 
 local bottleneck = {}
@@ -30,6 +32,36 @@ local UNKNOWN = {
       .. 'collectors = { "system", bench.collector("threads", { interval = 0.01 }) }.',
   },
 }
+
+---A run of this many seconds has enough samples at the usual interval.
+local LONG_ENOUGH = 0.3
+
+---From this many threads on, their collector slows down to stay cheap.
+local MANY_THREADS = 50
+
+local function too_few_samples(runs, found)
+  local wall, threads = stats.mean(runs, function(run) return run.wall end), 0
+  if wall < LONG_ENOUGH then return UNKNOWN.brief end
+  for name, count in pairs(runs[1].metrics) do
+    if ("/" .. name):find "/threads%.count$" then threads = math.max(threads, count) end
+  end
+  local seen = ("%d of the 3 samples needed, in %s"):format(
+    math.floor(found.samples),
+    format.time(wall)
+  )
+  local remedy = 'collectors = { "system", bench.collector("threads", { interval = %.2g }) }.'
+  if threads < MANY_THREADS then
+    return {
+      evidence = "its threads were sampled too rarely, which gave only " .. seen,
+      advice = "Give it more work, or sample faster: " .. remedy:format(wall / 10),
+    }
+  end
+  return {
+    evidence = ("its %.0f threads are costly to sample, which left only %s"):format(threads, seen),
+    advice = "Give it more work, or fix the interval, which takes more CPU time from it: "
+      .. remedy:format(wall / 5),
+  }
+end
 
 local function unknown(why) return tables.merge({ kind = "unknown", limit = "unknown" }, why) end
 
@@ -121,7 +153,7 @@ function bottleneck.judge(runs, context)
   if not runs[1] then return nil end
   local found, nodes = gather(runs, context.machine)
   if not found then return unknown(runs[1].remote and UNKNOWN.remote or UNKNOWN.unsampled) end
-  if found.samples < FEWEST_SAMPLES then return unknown(UNKNOWN.brief) end
+  if found.samples < FEWEST_SAMPLES then return unknown(too_few_samples(runs, found)) end
   found.wanted = math.max(1, math.min(context.asked or found.team, found.allowed))
   found.inflation = inflation(runs, found, context)
   found.smallest = found.inflation and context.baseline.asked

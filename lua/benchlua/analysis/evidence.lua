@@ -1,6 +1,6 @@
 -- Boils one point's runs down to the few numbers that the bottleneck rules look at.
 
-local cpulist = require "benchlua.base.cpulist"
+local neighbors = require "benchlua.analysis.neighbors"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 
@@ -22,7 +22,7 @@ local mean = stats.mean
 ---@field napping number the part of `asleep` that belongs to the threads that do the work
 ---@field busiest number the share of the run in which one thread, the busiest, had work
 ---@field team number threads seen to have work at the same time
----@field others number CPUs that other tasks used, of the allowed ones
+---@field others number CPUs that other tasks used, of those that its threads could use
 ---@field steal number CPUs that the hypervisor took from it
 ---@field throttled number CPUs that a quota withheld
 ---@field quota number?
@@ -54,13 +54,6 @@ local function memory_stall(found, metric)
   local own = suffered / math.max(1, found.used + found.disk)
   local thrashing = found.major_faults >= 20 and is_thrashing(metric)
   return thrashing and own or math.min(own, (metric "pressure.memory" or 0) / 100)
-end
-
-local function burner_cpus(run, allowed)
-  local own = run.load and run.load.own
-  if not own then return nil end
-  local known, cpus = pcall(cpulist.parse, run.load.cpus)
-  return own / 100 * (known and math.min(#cpus, allowed) or allowed)
 end
 
 local function measure_threads(found, metric)
@@ -98,8 +91,8 @@ function evidence.gather(runs, machine, node)
   local used = user and sys and user + sys or metric "threads.running"
   if not samples or not used or wall <= 0 then return nil end
 
-  local confined, cpus = pcall(cpulist.parse, not node and runs[1].cpus)
-  local allowed = math.max(1, metric "cpu.allowed" or #(confined and cpus or machine.cpus))
+  local cpus = node and machine.cpus or neighbors.cpus(runs[1], machine)
+  local allowed = math.max(1, metric "cpu.allowed" or #cpus)
   local found = {
     samples = samples,
     allowed = allowed,
@@ -115,11 +108,13 @@ function evidence.gather(runs, machine, node)
   found.stalled = memory_stall(found, metric)
 
   local busy, steal = metric "cpu.busy", (metric "cpu.steal" or 0) / 100 * allowed
-  found.others = metric "cpu.others"
+  local others = metric "cpu.others"
     or busy and math.max(0, busy / 100 * allowed - used - steal)
-    or mean(runs, function(run) return burner_cpus(run, allowed) end)
+    or mean(runs, function(run) return neighbors.burner(run, cpus) end)
     or 0
-  found.steal = used > 0 and steal * used / (used + found.others) or 0
+  found.steal = used > 0 and steal * used / (used + others) or 0
+  found.others = mean(runs, function(run) return (neighbors.within_reach(run, prefix)) end)
+    or others
   -- Without the cgroup's own count, a workload that sits at its quota has queued because of it.
   found.throttled = found.throttled
     or used >= 0.9 * (found.quota or math.huge) and found.queued

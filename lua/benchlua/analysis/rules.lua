@@ -16,11 +16,19 @@ local function usage(e)
   return ("%.2f of its %s"):format(e.used, cpus(e.wanted))
 end
 
+---It hardly computes, and its threads sleep more than they queue. A starved program does not.
+local function is_sleeper(e)
+  return e.used < 0.1 and e.busiest < 0.5 and (e.used + e.queued < 0.5 or e.napping > e.queued)
+end
+
+---A sleeper queues after each wake-up on a busy machine, but that is not what holds it back.
+local function queued(e) return is_sleeper(e) and 0 or e.queued end
+
 ---CPUs that it lost to other tasks: no more than it waited, and no more than they used.
-local function taken(e) return math.min(e.queued, e.others) + e.steal end
+local function taken(e) return math.min(queued(e), e.others) + e.steal end
 
 ---Threads that wait for a CPU which nobody else holds or withholds.
-local function crowded(e) return e.queued - e.others - e.throttled end
+local function crowded(e) return queued(e) - e.others - e.throttled end
 
 ---A loss, as a share of what it would have had without it; a sleeper has little to lose.
 local function loss(e, lost) return lost / math.max(1, e.used + lost) end

@@ -1,8 +1,8 @@
 -- Reasons to doubt the results, each with what to do about it.
 
-local cpulist = require "benchlua.base.cpulist"
 local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
+local neighbors = require "benchlua.analysis.neighbors"
 local patterns = require "benchlua.analysis.patterns"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
@@ -123,12 +123,13 @@ end
 local function foreign_cpus(run, case)
   local others = run.metrics["cpu.others"]
   if not others or run.remote or (run.wall or 0) <= 0 then return nil end
-  local cpus = run.cpus and #cpulist.parse(run.cpus) or #case.machine.cpus
-  if run.load and run.load.own then
-    others = others - run.load.own / 100 * (run.load.cpus and #cpulist.parse(run.load.cpus) or cpus)
-  end
+  local nearby, reached = neighbors.within_reach(run, "")
+  local ids = reached or neighbors.cpus(run, case.machine)
+  local cpus = #ids
+  others = (nearby or others) - (neighbors.burner(run, ids) or 0)
+  -- The collectors run on any of the machine's CPUs.
   for _, collector in pairs(run.collectors) do
-    others = others - (collector.cpu or 0) / run.wall
+    others = others - (collector.cpu or 0) / run.wall * math.min(1, cpus / #case.machine.cpus)
   end
   local blur = 2 * TICK * cpus / run.wall
   return others > math.max(OTHERS_CPUS, OTHERS_SHARE * cpus) + blur and others or nil

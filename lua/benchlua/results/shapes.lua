@@ -106,13 +106,13 @@ shapes.run = record {
     cpu = maybe_number,
     error = maybe_text,
     notes = optional(list_of(text)),
-    details = optional(
-      record {
-        allowed = optional(list_of(allowance)),
-        queued = optional(list_of(record { tid = integer, seconds = number })),
-        programs = optional(list_of(text)),
-      }
-    ),
+    details = optional(record {
+      allowed = optional(list_of(allowance)),
+      queued = optional(list_of(record { tid = integer, seconds = number })),
+      programs = optional(list_of(text)),
+      task_time = optional(map_of(number)),
+      task_span = maybe_number,
+    }),
   })),
   warnings = optional(list_of(text)),
 }
