@@ -99,16 +99,26 @@ static int files_reread(lua_State *L) {
   return 1;
 }
 
-static int files_socketpair(lua_State *L) {
+static int files_pair(lua_State *L, int (*make)(int ends[2]), const char *first_mode) {
   luaL_Stream *first = bind_new_file(L), *second = bind_new_file(L);
   int ends[2];
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) return bind_failure(L, errno, NULL);
-  if (bind_adopt(L, first, ends[0], "w", NULL) != 1) {
+  if (make(ends)) return bind_failure(L, errno, NULL);
+  if (bind_adopt(L, first, ends[0], first_mode, NULL) != 1) {
     close(ends[1]);
     return 3;
   }
   return bind_adopt(L, second, ends[1], "w", NULL) == 1 ? 2 : 3;
 }
+
+static int files_make_sockets(int ends[2]) {
+  return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+}
+
+static int files_make_pipe(int ends[2]) { return pipe2(ends, O_CLOEXEC); }
+
+static int files_socketpair(lua_State *L) { return files_pair(L, files_make_sockets, "w"); }
+
+static int files_pipe(lua_State *L) { return files_pair(L, files_make_pipe, "r"); }
 
 static int files_receive(lua_State *L) {
   int fd = bind_descriptor(L, 1);
@@ -126,13 +136,21 @@ static int files_receive(lua_State *L) {
 
 void bind_files(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"open", files_open},         {"mkdir", files_mkdir},
-      {"chmod", files_chmod},       {"rename", files_rename},
-      {"remove", files_remove},     {"realpath", files_realpath},
-      {"sync", files_sync},         {"lock", files_lock},
-      {"truncate", files_truncate}, {"is_terminal", files_is_terminal},
-      {"reread", files_reread},     {"socketpair", files_socketpair},
-      {"receive", files_receive},   {0},
+      {"open", files_open},
+      {"mkdir", files_mkdir},
+      {"chmod", files_chmod},
+      {"rename", files_rename},
+      {"remove", files_remove},
+      {"realpath", files_realpath},
+      {"sync", files_sync},
+      {"lock", files_lock},
+      {"truncate", files_truncate},
+      {"is_terminal", files_is_terminal},
+      {"reread", files_reread},
+      {"socketpair", files_socketpair},
+      {"receive", files_receive},
+      {"pipe", files_pipe},
+      {0},
   };
   luaL_setfuncs(L, functions, 0);
 }

@@ -285,6 +285,9 @@ function core.split(text, from, texts, numbers, width, verbatim) end
 ---@return file*, file*
 function core.socketpair() end
 
+---@return file* reading, file* writing
+function core.pipe() end
+
 ---@param file file*
 ---@param deadline number?
 ---@return string|false|nil # what has arrived; false if nothing has, nil at the end

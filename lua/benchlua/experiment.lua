@@ -80,7 +80,7 @@ local function run_rounds(plan, results, invocation)
 end
 
 local function conclude(results, invocation, seen_live)
-  local summary = publish.all(results, { time_unit = invocation.time_unit, seen_live = seen_live })
+  local summary = publish.all(results, { seen_live = seen_live })
   local function has_failed(run) return run.status ~= "ok" and run.status ~= "interrupted" end
   invocation.failed = invocation.failed or tables.find(results.runs, has_failed) ~= nil
   if invocation.on_results then invocation.on_results(results, summary) end

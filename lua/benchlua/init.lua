@@ -71,9 +71,10 @@ function bench.run_test(cmd, stats, outfile, outdir, options)
   return require("benchlua.run.single").run(plan, invocation)
 end
 
----@param first number
----@param last number
----@param step number?
+---Numbers that are given as text, such as "1.0", keep their decimals in commands and names.
+---@param first number|string
+---@param last number|string
+---@param step (number|string)?
 ---@return number[]
 function bench.range(first, last, step)
   return checked("benchlua.plan.axes", "range", first, last, step)

@@ -6,30 +6,32 @@ local files = require "benchlua.base.files"
 local folder = require "benchlua.results.folder"
 local page = require "benchlua.report.page"
 local screen = require "benchlua.base.screen"
+local staging = require "benchlua.results.staging"
 local summary_table = require "benchlua.report.table"
 local terminal = require "benchlua.report.terminal"
 local text = require "benchlua.base.text"
 
 local publish = {}
 
----A folder's path as short as it can be said from here.
+---A folder's path as short as it can be said from here, once the experiment has ended.
 ---@param root string
 ---@return string
 function publish.shown(root)
+  root = staging.destination(root) or root
   local here = (core.realpath "." or "") .. "/"
   return root:sub(1, #here) == here and root:sub(#here + 1) or root
 end
 
 ---The screen comes first, so that a full disk still leaves the user an answer.
 ---@param results benchlua.Results
----@param options {time_unit: string?, seen_live: boolean?} seen live: the runs' own warnings
+---@param options {seen_live: boolean?} seen live: the runs' own warnings
 ---@return benchlua.Summary
 function publish.all(results, options)
   local summary = analysis.summarize(results)
   for _, warning in ipairs(summary.warnings) do
     if warning.kind ~= "run" or not options.seen_live then screen.warn(warning.text) end
   end
-  local style = { colour = screen.colours(io.stdout), time_unit = options.time_unit }
+  local style = { colour = screen.colours(io.stdout), time_unit = summary.objective.time_unit }
   style.folder = publish.shown(results.dir)
   screen.print(terminal.render(summary, results, style))
   folder.write_json(results.dir, "summary.json", summary)

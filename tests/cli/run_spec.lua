@@ -1,6 +1,9 @@
+local core = require "benchlua.core"
 local csv = require "benchlua.base.csv"
+local json = require "benchlua.base.json"
 local sandbox = require "tests.support.sandbox"
 local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
 local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
 
 describe("benchlua run", function()
@@ -120,9 +123,104 @@ describe("benchlua run", function()
     has(box:read "m", '| =&lt;script&gt;\\|"a",')
   end)
 
+  it("counts iterations under its own name too, and goes on counting after a resume", function()
+    run(1, [[-w 1 -r 3 'echo $BENCHLUA_ITERATION >> log; [ $BENCHLUA_ITERATION != 1 ]']])
+    exits(1, box:sh "benchlua resume out")
+    assert.equal("warmup-0\n0\n1\nwarmup-0\n2\n", box:read "log")
+  end)
+
+  it("shows a point's name everywhere", function()
+    for index, axis in ipairs { "v", "threads" } do
+      local line = "benchlua run -r 1 -L %s 1,2 -n 'job-{%s}' 'true {%s}' --out %d"
+      local shown = exits(0, box:sh(line:format(axis, axis, axis, index))).out
+      local function file(name) return box:read(index .. "/" .. name) end
+      for _, output in ipairs { shown, file "summary.csv", file "summary.json", file "report.html" } do
+        has(output, "job-2")
+        lacks(output, "job-{" .. axis .. "}:")
+      end
+    end
+  end)
+
+  it("shows times in the unit asked for everywhere, also in a later report", function()
+    local first = run(0, "-r 2 -u microsecond 'sleep 0.02'").out
+    for _, shown in ipairs { first, exits(0, box:sh "benchlua report out").out } do
+      assert.matches("median wall time is %d+ µs", shown)
+      assert.is_nil(shown:find "%d ms")
+    end
+    has(box:read "out/report.html", " µs")
+    assert.is_nil(box:read("out/report.html"):match "[%d.]+ ms[ <,][^\n]*wall")
+  end)
+
+  for command, name in pairs {
+    ["OMP_NUM_THREADS={threads} /bin/true"] = "true",
+    ["cd . && ls -d ."] = "ls",
+    ["export A=1; env B=2 nice -n {threads} sleep 0"] = "sleep",
+    ["(cd /; 'ls')"] = "ls",
+    ["for i in 1 2; do sleep 0; done"] = "sleep",
+    ["A=1"] = "run",
+  } do
+    it(
+      "names " .. command .. " after its program",
+      function()
+        has(
+          run(0, "--print-script -L threads 1 " .. text.shell_word(command)).out,
+          ('name = "%s"'):format(name)
+        )
+      end
+    )
+  end
+
+  for arguments, hint in pairs {
+    ["-L flag ,-l 'ls {flag}'"] = "{flag:raw}",
+    ["-L flag '-l -a' 'ls {flag}|cat'"] = "{flag:raw}",
+    ["-L f '*.c' true -p 'ls src/{f}'"] = "{f:raw}",
+    ["-L load 10,60 true"] = "background CPU",
+    ["-P load 1 2 true"] = "background CPU",
+    ["-L cpus " .. core.cpus()[1] .. " true"] = "confines the command",
+    ["--load 10 -L f ,-l 'ls {f:raw} a{f} \"{f}\"'"] = false,
+  } do
+    it("says what " .. arguments .. " means here", function()
+      local said = run(0, "--dry-run " .. arguments).err
+      if hint then
+        has(said:gsub("%s+", " "), hint)
+      else
+        assert.equal("", said)
+      end
+    end)
+  end
+
+  it("warns of much output, and keeps none if told so", function()
+    local command = " 'head -c 25M /dev/zero; head -c 10M /dev/zero >&2'"
+    has(run(0, "-r 2" .. command).err, "--output null")
+    for _, where in ipairs { "null", "pipe" } do
+      local line = ("benchlua run -r 2 --out %s --output %s"):format(where, where)
+      lacks(exits(0, box:sh(line .. command)).err, "--output null")
+      assert.equal(
+        "",
+        box:read(where .. "/runs/0002/stdout") .. box:read(where .. "/runs/0002/stderr")
+      )
+    end
+    has(exits(1, box:sh "benchlua run --output null --out bad 'echo why >&2; false'").err, "| why")
+  end)
+
+  it("has the field `output` for scripts", function()
+    exits(
+      0,
+      box:script [[bench.experiment { command = "echo {n}", sweep = { n = { 1, 2 } }, runs = 2, output = "./{n}.txt" }]]
+    )
+    assert.equal("1\n2\n", box:read "1.txt" .. box:read "2.txt")
+  end)
+
+  it("follows --style", function()
+    has(run(0, "-r 1 --style color true").out, "\27[")
+    local silent = exits(0, box:sh "benchlua run -r 1 --style none --export-json - --out none true")
+    assert.equal("true", json.decode(silent.out).results[1].command)
+  end)
+
   for arguments, cause in pairs {
-    ["--export-orgmode x"] = "hyperfine's --export-orgmode is not supported",
-    ["--style=basic"] = "hyperfine's --style is not supported",
+    ["--output nul"] = "for a file, write ./nul",
+    ["--style=plain"] = "--style: expected",
+    ["-L opt -O1 --nothing"] = "unknown option '--nothing'",
     ["-r 0"] = "benchlua: runs: expected a whole number",
     ["-P n 1 x"] = "-P: 'x' is not a number",
     ["-D 2"] = "-D needs -P",

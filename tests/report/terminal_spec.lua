@@ -151,10 +151,10 @@ describe("summary.csv", function()
     }
     local source = summary_table.csv(analysis.summarize(results), results)
     has(source, "params.n,n,failed,median,ci_low,ci_high,speedup,")
-    has(source, ',bottleneck,metrics.median\n"\'=1,2",10,0,2,2,2,1,')
-    has(source, ",7\nfalse,0,10,,,")
+    has(source, ',bottleneck,metrics.median,problems\n"\'=1,2",10,0,2,2,2,1,')
+    has(source, ",7,\nfalse,0,10,,,")
     for row in csv.rows(source) do
-      assert.equal(15, #row)
+      assert.equal(16, #row)
     end
   end)
 end)

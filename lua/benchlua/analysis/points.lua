@@ -47,6 +47,7 @@ local function sort_runs(results, scale)
   end)
   local sample_of = made_on_demand(function(params)
     local blank = { params = params, values = json.list {}, metrics = {} }
+    blank.name = point.name(params, plan.axes)
     local sample = { point = blank, count = scale and params[scale] }
     sample.runs, sample.ok_runs, sample.finished = {}, {}, {}
     table.insert(curve_of(scale and point.key(params, scale) or "", params).samples, sample)

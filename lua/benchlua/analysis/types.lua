@@ -23,6 +23,7 @@
 
 ---@class benchlua.Point
 ---@field params benchlua.Params
+---@field name string? from the field `point_name`
 ---@field n integer runs that are ok and have the objective
 ---@field failed integer
 ---@field values number[] the objective of each of the `n`, in the order run

@@ -15,7 +15,7 @@ local SHOW = { seconds = format.time, bytes = format.bytes }
 ---@return string
 function words.value(goal, value)
   local show = SHOW[objective.FIELDS[goal.name]] or format.number
-  return show(value)
+  return show(value, goal.time_unit)
 end
 
 ---"1 thread", "4 ranks"; "n = 4" when the axis's name is no plain plural.
@@ -37,8 +37,8 @@ end
 ---@return string
 function words.point(params, axes)
   if #axes == 0 then return "the command" end
-  if #axes == 1 and axes[1].name == "command" then return ("'%s'"):format(params.command) end
-  return point.label(params, axes)
+  local name = point.name(params, axes) or #axes == 1 and params.command
+  return name and ("'%s'"):format(name) or point.label(params, axes)
 end
 
 ---A point's name within a sentence about its curve.

@@ -18,7 +18,7 @@ function csv.cell(value)
   end
   if value == nil then return "" end
   local cell = text.block(value)
-  if cell:find(FORMULA) then cell = "'" .. cell end
+  if cell:find(FORMULA) and not cell:find "^%-%d+%.?%d*$" then cell = "'" .. cell end
   return cell:find '[,"\n;\t]' and '"' .. cell:gsub('"', '""') .. '"' or cell
 end
 

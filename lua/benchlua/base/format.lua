@@ -18,9 +18,10 @@ end
 
 ---"4.02 s", "351 ms".
 ---@param seconds number
+---@param wanted string? the unit
 ---@return string
-function format.time(seconds)
-  local unit, per_second = units.suiting("seconds", seconds)
+function format.time(seconds, wanted)
+  local unit, per_second = units.suiting("seconds", seconds, wanted)
   return format.number(seconds * per_second) .. " " .. unit
 end
 

@@ -13,6 +13,13 @@ screen.quiet = false
 ---Whether there is a terminal to keep a status line on.
 screen.is_live = core.is_terminal(io.stderr)
 
+---Hides results too.
+screen.silent = false
+
+---Colour or none, whatever the stream is.
+---@type boolean?
+screen.colour = nil
+
 local status_width = 0
 local already_warned = {}
 
@@ -20,6 +27,7 @@ local already_warned = {}
 ---@param stream file*
 ---@return boolean
 function screen.colours(stream)
+  if screen.colour ~= nil then return screen.colour end
   return core.is_terminal(stream)
     and (os.getenv "NO_COLOR" or "") == ""
     and os.getenv "TERM" ~= "dumb"
@@ -57,6 +65,7 @@ end
 ---@param output string
 ---@return boolean # false if nobody reads them any more
 function screen.print(output)
+  if screen.silent then return true end
   screen.status ""
   return io.stdout:write(output) ~= nil and io.stdout:flush() ~= nil
 end

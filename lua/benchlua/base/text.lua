@@ -89,6 +89,17 @@ function text.file_name(value)
   return name == "" and "_" or name:sub(1, cut and cut - 1)
 end
 
+---FNV-1a: it tells texts apart, and is no seal.
+---@param value string
+---@return string
+function text.hash(value)
+  local hash = 0xcbf29ce484222325
+  for index = 1, #value do
+    hash = (hash ~ value:byte(index)) * 0x100000001b3
+  end
+  return ("%016x"):format(hash)
+end
+
 ---"1 run", "2 runs".
 ---@param count number
 ---@param noun string

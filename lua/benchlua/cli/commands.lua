@@ -10,7 +10,7 @@ local commands = {}
 ---@class benchlua.Command
 ---@field summary string
 ---@field examples string[]?
----@field respell (fun(word: string): string)? sees each word before the parser does
+---@field respell (fun(word: string): string)? sees each word but the values before the parser
 ---@field has_nothing_to_stop boolean? so Ctrl-C may break it off anywhere
 ---@field runs_a_script boolean? so `resume` can run it again, with its wishes
 ---@field define fun(command: table)
@@ -66,8 +66,39 @@ function commands.parser(name, for_help)
   return parser
 end
 
----argparse takes a negative number for a flag, unless something stands before it.
+---argparse takes any word that begins with "-" for a flag, unless something stands before it.
 local NOT_A_FLAG = "\0"
+
+---How many of the next words belong to the option in `word`: "-L", "-NL", "-Lopt" or "--out=DIR".
+local function words_owed(word, arity)
+  local long, joined = word:match "^(%-%-[^=]*)(=?)"
+  if long then return (arity[long] or 0) - #joined, arity[long] end
+  for at = 2, word:find "^%-" and #word or 0 do
+    local count = arity["-" .. word:sub(at, at)] or 0
+    if count > 0 then return at < #word and count - 1 or count, count end
+  end
+  return 0
+end
+
+---Marks the options' values and negative numbers. A known flag in the place of an option's only
+---value stays a flag, as that value was more likely forgotten.
+local function marked(words, parser, respell)
+  local arity, owed, count, past_options = {}, 0, 0, false
+  for _, option in ipairs(parser._options) do
+    for _, alias in ipairs(option._aliases) do
+      arity[alias] = option._maxargs
+    end
+  end
+  return tables.map(words, function(word)
+    if past_options or word:find "^%-%d" or owed > 0 and (count > 1 or not arity[word]) then
+      owed = owed - 1
+      return (word:gsub("^%-", NOT_A_FLAG .. "-"))
+    end
+    word = respell(word)
+    past_options, owed, count = word == "--", words_owed(word, arity)
+    return word
+  end)
+end
 
 local function unmarked(value)
   if type(value) == "string" then return (value:gsub(NOT_A_FLAG, "")) end
@@ -85,8 +116,7 @@ function commands.parse(words)
   local given = tables.set(words)
   local parser = commands.parser(name, given["-h"] or given["--help"])
   local respell = commands.module(name).respell or tostring
-  local function marked(word) return (respell(word):gsub("^%-%d", NOT_A_FLAG .. "%0")) end
-  local rest = tables.map(table.move(words, name and 2 or 1, #words, 1, {}), marked)
+  local rest = marked(table.move(words, name and 2 or 1, #words, 1, {}), parser, respell)
   local ok, options = parser:pparse(rest)
   if not ok then
     fault.raise("%s\nSee `benchlua %s--help`.", unmarked(options), name and name .. " " or "")

@@ -12,6 +12,7 @@ local publish = require "benchlua.publish"
 local reader = require "benchlua.results.reader"
 local resume = require "benchlua.cli.resume"
 local screen = require "benchlua.base.screen"
+local staging = require "benchlua.results.staging"
 local sweep = require "benchlua.run.sweep"
 local tables = require "benchlua.base.tables"
 
@@ -38,7 +39,9 @@ local function wanted_of(words, results)
     if not tables.set(names)[name] then
       fault.raise("%s: there is no such axis%s", word, fault.suggest(name, names))
     end
-    wanted[name] = value
+    local axis = tables.find(axes, function(each) return each.name == name end) or {}
+    local function is_spelled_so(each) return point.spelling(each, axis) == value end
+    wanted[name] = point.text(tables.find(axis.values, is_spelled_so) or value)
   end
   if explain.targets(results, wanted)[1] then return wanted end
   local measured = tables.keys(
@@ -59,6 +62,7 @@ end
 ---@param options table
 ---@return integer status
 function command.run(options)
+  options.dir = staging.recover(options.dir)
   local stored = reader.open(options.dir)
   local wanted = wanted_of(options.point, stored)
   local function visit(plan, _, root)

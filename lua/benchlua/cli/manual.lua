@@ -58,7 +58,10 @@ function manual.page()
     examples(commands.EXAMPLES) or "",
     ".SH EXIT STATUS\n" .. roff(commands.EXIT_STATUS),
     ".SH ENVIRONMENT\n.TP\n.B NO_COLOR\nTurns colour off.",
-    ".TP\n.B BENCHLUA_RUN_DIR\nSet for the workload: the folder of its run.\n",
+    ".TP\n.B BENCHLUA_RUN_DIR\nSet for the workload: the folder of its run.",
+    ".TP\n.B BENCHLUA_ITERATION, HYPERFINE_ITERATION",
+    "Set for the workload: its round, counted from 0, or warmup\\-0 and so on.",
+    ".TP\n.B XDG_STATE_HOME\nHolds the results of benchlua run until it ends.\n",
   }, "\n")
 end
 

@@ -2,6 +2,8 @@
 
 local axes = require "benchlua.plan.axes"
 local fault = require "benchlua.base.fault"
+local point = require "benchlua.model.point"
+local programs = require "benchlua.command.programs"
 local shell = require "benchlua.command.shell"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -36,88 +38,102 @@ local function number(flag, word)
   return word and (tonumber(word) or fault.raise("%s: %s is not a number", flag, fault.show(word)))
 end
 
-local function listed(words, name)
-  return tables.map(text.split(words, ","), function(word) return axes.value_of(word, name) end)
-end
-
-local function sweep_of(options)
-  local sweep = {}
-  if options.parameter_step_size and not options.parameter_scan[1] then
-    fault.raise "-D needs -P"
-  end
-  for _, scan in ipairs(options.parameter_scan) do
-    local ends =
-      { number("-P", scan[2]), number("-P", scan[3]), number("-D", options.parameter_step_size) }
-    sweep[#sweep + 1] = { scan[1], code(("bench.range(%s)"):format(table.concat(ends, ", "))) }
-  end
-  for _, list in ipairs(options.parameter_list) do
-    sweep[#sweep + 1] = { list[1], listed(list[2], list[1]) }
-  end
-  sweep[#sweep + 1] = options.load and { "load", listed(options.load, "load") }
-  local seen = { command = #options.commands > 1 }
-  for _, axis in ipairs(sweep) do
-    if seen[axis[1]] then fault.raise("the parameter '%s' is given twice", axis[1]) end
-    seen[axis[1]] = true
-  end
-  return sweep
-end
-
----What each command is called on the `command` axis.
----@param options table
----@return string[]
-function oneliner.labels(options)
-  local seen = {}
-  return tables.map(options.commands, function(command, index)
-    local label = (options.command_name[index] or command):gsub("{([%w_-]+):?%a*}", "<%1>")
-    seen[label] = (seen[label] or 0) + 1
-    return seen[label] == 1 and label or ("%s (%d)"):format(label, seen[label])
+local function sweep_of(set)
+  return tables.map(set.axes, function(axis)
+    local ends = axis.range and table.concat(tables.map(axis.range, literal), ", ")
+    return { axis.name, ends and code(("bench.range(%s)"):format(ends)) or axis.values }
   end)
 end
 
-local function hook(flag, commands, labels)
-  if #commands <= 1 then return commands[1] end
-  if #commands ~= #labels then fault.raise("%s: give it once, or once for each command", flag) end
-  local cases = tables.map(
-    commands,
-    function(command, index) return ("%s) %s\n;;"):format(text.shell_word(labels[index]), command) end
+---For an option that was given several times: the axes that choose among `given`, and a benchmark
+---for each choice.
+local function choices(flag, given, set)
+  if #given == #set.commands then
+    return { { name = "command" } }, table.move(set.list, 1, #given, 1, {})
+  end
+  if #given == #set.list then return set.axes, set.list end
+  return fault.raise("%s: give it once, once for each command, or once for each point", flag)
+end
+
+local function joined(list, convert) return table.concat(tables.map(list, convert), " / ") end
+
+local function hook(flag, given, set)
+  if #given <= 1 then return given[1] end
+  local deciding, list = choices(flag, given, set)
+  local cases = tables.map(list, function(benchmark, index)
+    local spelled = point.spelled(benchmark.params, set.axes)
+    local case = joined(deciding, function(axis) return spelled[axis.name] end)
+    return ("%s) %s\n;;"):format(text.shell_word(case), given[index])
+  end)
+  local subject = joined(deciding, function(axis) return "{" .. axis.name .. "}" end)
+  return ('case "%s" in %s esac'):format(subject, table.concat(cases, " "))
+end
+
+---A function of the parameters that gives each benchmark its own of `given`.
+local function lookup(flag, given, set)
+  if #given <= 1 then return given[1] end
+  local deciding, list = choices(flag, given, set)
+  local entries = tables.map(list, function(benchmark, index)
+    local function value(axis) return point.text(benchmark.params[axis.name]) end
+    return { joined(deciding, value), given[index] }
+  end)
+  local parts = tables.map(
+    deciding,
+    function(axis) return "params[" .. text.lua(axis.name) .. "]" end
   )
-  return ("case {command} in %s esac"):format(table.concat(cases, " "))
+  local source =
+    'function(params)\n    local at = %s\n    return at[table.concat({ %s }, " / ")]\n  end'
+  return code(source:format(literal(block(entries, "    ")), table.concat(parts, ", ")))
 end
 
 local function accepted(mode)
   if not mode then return nil end
-  return mode == "all-non-zero" and "any" or listed(mode, "")
+  return mode == "all-non-zero" and "any"
+    or tables.map(
+      text.split(mode, ","),
+      function(word) return axes.value_of(word:match "^%s*(.-)%s*$", "") end
+    )
+end
+
+---They only set the scene for the program that is measured.
+local PRELUDE = ". : [ cd export for module pushd set source test ulimit umask unset until while"
+local IS_PRELUDE = tables.set(text.split(PRELUDE, " "))
+
+local function name_of(set)
+  if set.commands[2] then return "run" end
+  local command = set.commands[1]
+  if command.name and not set.names_points then return command.name end
+  local function is_program(name) return not IS_PRELUDE[name] and name:find "^[^{$]+$" end
+  -- A parameter between a wrapper and its program, as in `taskset -c {cpus} ./p`, is an argument.
+  return tables.find(programs.of((command.text:gsub(" {[%w_:-]+} ", " 0 "))), is_program) or "run"
 end
 
 ---@param options table
+---@param set benchlua.Benchmarks
 ---@return string source
-function oneliner.script(options)
-  local sweep, labels = sweep_of(options), oneliner.labels(options)
-  if #options.command_name > #labels then fault.raise "-n: there are more names than commands" end
+function oneliner.script(options, set)
   local no_shell = options.no_shell or options.shell == "none"
-  local commands = tables.map(options.commands, function(command)
-    values.text(command)
-    return no_shell and shell.split(command) or command
+  local commands = tables.map(set.commands, function(command)
+    values.text(command.text)
+    return { command.label, no_shell and shell.split(command.text) or command.text }
   end)
-  local command, preamble = commands[1], 'local bench = require "benchlua"\n\n'
+  local command, preamble = commands[1][2], 'local bench = require "benchlua"\n\n'
   if #commands > 1 then
-    sweep[#sweep + 1] = { "command", labels }
-    local function entry(label, index) return { label, commands[index] } end
-    preamble = preamble
-      .. ("local commands = %s\n\n"):format(literal(block(tables.map(labels, entry), "")))
+    preamble = preamble .. ("local commands = %s\n\n"):format(literal(block(commands, "")))
     command = code "function(params) return commands[params.command] end"
   end
-  local program = options.command_name[1] or options.commands[1]:match "%S+":match "[^/]*$"
+  local labels = tables.map(set.list, function(benchmark) return benchmark.label end)
   local collectors = options.collect[1] and text.split(table.concat(options.collect, ","), ",")
   local fields = block({
-    { "name", #commands == 1 and program ~= "" and program or "run" },
+    { "name", name_of(set) },
     { "command", command },
     {
       "shell",
       not no_shell and options.shell and options.shell ~= "default" and shell.split(options.shell)
         or nil,
     },
-    { "sweep", block(sweep, "  ") },
+    { "sweep", block(sweep_of(set), "  ") },
+    { "point_name", set.names_points and lookup("-n", labels, set) or nil },
     { "scale", options.scale },
     { "warmup", number("-w", options.warmup) },
     { "runs", number("-r", options.rounds) },
@@ -126,10 +142,12 @@ function oneliner.script(options)
     { "seed", number("--seed", options.seed) },
     { "explain", options.explain },
     { "setup", options.setup },
-    { "prepare", hook("-p", options.prepare, labels) },
-    { "conclude", hook("-C", options.conclude, labels) },
+    { "prepare", hook("-p", options.prepare, set) },
+    { "conclude", hook("-C", options.conclude, set) },
     { "cleanup", options.cleanup },
     { "stdin", options.input ~= "null" and options.input or nil },
+    { "output", lookup("--output", options.output, set) },
+    { "time_unit", options.time_unit },
     { "cpus", options.cpus },
     { "timeout", options.timeout },
     { "show_output", options.show_output },

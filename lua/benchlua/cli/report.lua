@@ -3,6 +3,7 @@
 local publish = require "benchlua.publish"
 local reader = require "benchlua.results.reader"
 local screen = require "benchlua.base.screen"
+local staging = require "benchlua.results.staging"
 
 local report = { summary = "Make a results folder's summaries and page again." }
 report.has_nothing_to_stop = true
@@ -13,7 +14,7 @@ function report.define(command) command:argument("dir", "A results folder."):arg
 ---@param options table
 ---@return integer status
 function report.run(options)
-  local results = reader.open(options.dir)
+  local results = reader.open(staging.recover(options.dir))
   for _, note in ipairs(results.notes) do
     screen.say("note: " .. note)
   end

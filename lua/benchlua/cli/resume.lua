@@ -4,6 +4,7 @@ local fault = require "benchlua.base.fault"
 local lfs = require "lfs"
 local reader = require "benchlua.results.reader"
 local screen = require "benchlua.base.screen"
+local staging = require "benchlua.results.staging"
 local tables = require "benchlua.base.tables"
 
 local resume = { summary = "Go on with an unfinished experiment. This runs its script." }
@@ -18,7 +19,7 @@ end
 ---@param wishes table? for the invocation
 ---@return integer status
 function resume.run(options, wishes)
-  local experiment, root = reader.experiment(options.dir)
+  local experiment, root = reader.experiment(staging.recover(options.dir))
   local script = experiment.script
   screen.quiet = options.quiet
   if not lfs.chdir(script.cwd) then

@@ -1,14 +1,16 @@
 -- `benchlua run`: an experiment with no script, in hyperfine's spelling.
 
+local benchmarks = require "benchlua.cli.benchmarks"
 local exports = require "benchlua.report.exports"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
+local hints = require "benchlua.cli.hints"
+local interrupts = require "benchlua.base.interrupts"
 local oneliner = require "benchlua.cli.oneliner"
 local screen = require "benchlua.base.screen"
 local script = require "benchlua.cli.script"
+local staging = require "benchlua.results.staging"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.command.template"
-local text = require "benchlua.base.text"
 local values = require "benchlua.base.values"
 
 local run = {
@@ -43,10 +45,15 @@ local OPTIONS = {
   { "-c --cleanup", "CMD", "Run once, after all runs." },
   { "-S --shell", "SHELL", "The shell, as in 'bash --norc'; or default, or none." },
   { "-N", nil, "Use no shell.", target = "no_shell" },
-  { "-n --command-name", "NAME", "A name for each command in turn.", count = "*" },
+  { "-n --command-name", "NAME", "A name for each command or point; may hold {VAR}.", count = "*" },
+  { "--reference", "CMD", "A command to compare the others with." },
+  { "--reference-name", "NAME", "Its name." },
   { "-i --ignore-failure", nil, "Count runs that exit non-zero. =1,2 names the codes." },
   { "-u --time-unit", "UNIT", "microsecond, millisecond or second." },
+  { "--style", "TYPE", "auto, basic, full, nocolor, color or none." },
+  { "--sort", "METHOD", "The order of exported tables: command or mean-time." },
   { "--input", "FILE", "The commands' standard input." },
+  { "--output", "WHERE", "Their output goes to null, pipe, inherit or ./FILE.", count = "*" },
   { "--show-output", nil, "Show what the commands print." },
   { "--cpus", "LIST", "Confine the commands to these CPUs." },
   { "--timeout", "TIME", "Limit for one run." },
@@ -54,17 +61,25 @@ local OPTIONS = {
   { "--export-json", "FILE", "Write hyperfine's JSON; - is standard output." },
   { "--export-csv", "FILE", "Write hyperfine's CSV." },
   { "--export-markdown", "FILE", "Write hyperfine's Markdown table." },
+  { "--export-asciidoc", "FILE", "Write the same table as AsciiDoc." },
+  { "--export-orgmode", "FILE", "Write the same table for Org mode." },
   { "--print-script", nil, "Print the same experiment as Lua, and run nothing." },
 }
 
-local UNSUPPORTED = {
-  ["--export-asciidoc"] = "use --export-markdown",
-  ["--export-orgmode"] = "use --export-markdown",
-  ["--output"] = "each run's output is kept in the results folder",
-  ["--reference"] = "the first command is the reference",
-  ["--reference-name"] = "the first command is the reference; name it with -n",
-  ["--sort"] = "points keep the order given",
-  ["--style"] = "use --quiet or NO_COLOR",
+---What each --style sets on the screen.
+local STYLES = {
+  auto = {},
+  basic = { colour = false, is_live = false },
+  full = { colour = true, is_live = true },
+  nocolor = { colour = false, is_live = true },
+  color = { colour = true, is_live = false },
+  none = { silent = true, quiet = true },
+}
+
+local CHOICES = {
+  { "-u", "time_unit", values.one_of("microsecond", "millisecond", "second") },
+  { "--sort", "sort", values.one_of("auto", "command", "mean-time") },
+  { "--style", "style", values.one_of(table.unpack(tables.keys(STYLES))) },
 }
 
 ---@param command table
@@ -83,15 +98,12 @@ function run.define(command)
   script.define_shared(command)
 end
 
----argparse has no flag whose value is optional and only joined by "=".
+---argparse has no flag whose value is optional and only joined by "=", and does not know "-r=3".
 ---@param word string
 ---@return string
 function run.respell(word)
-  local flag = word:match "^%-%-[%w-]+"
-  if UNSUPPORTED[flag] then
-    fault.raise("hyperfine's %s is not supported: %s", flag, UNSUPPORTED[flag])
-  end
-  return (word:gsub("^%-%-ignore%-failure=", "--ignore-codes="):gsub("^%-i=", "--ignore-codes="))
+  word = word:gsub("^%-%-ignore%-failure=", "--ignore-codes="):gsub("^%-i=", "--ignore-codes=")
+  return (word:gsub("^(%-%a)=(.)", "%1%2"))
 end
 
 local function export(path, content)
@@ -103,7 +115,7 @@ local function export(path, content)
   end
 end
 
-local function exporter(options, time_unit)
+local function exporter(options, set)
   local paths = {}
   for kind in pairs(exports.FORMATS) do
     local path = options["export_" .. kind]
@@ -113,35 +125,52 @@ local function exporter(options, time_unit)
     end
     paths[kind] = path
   end
-  local position = {}
-  for index, label in ipairs(oneliner.labels(options)) do
-    position[text.utf8(label)] = index
-  end
-  local function identify(params)
-    local index = #options.commands > 1 and position[params.command] or 1
-    local others = tables.merge(params)
-    if #options.commands > 1 then others.command = nil end
-    return options.command_name[index] or options.commands[index], others
-  end
-  return next(paths)
-    and function(results)
-      local entries = exports.entries(results, identify, template.text)
-      for _, kind in ipairs(tables.keys(paths)) do
-        export(paths[kind], exports.FORMATS[kind](entries, time_unit))
-      end
+  return function(results)
+    screen.silent = false -- an export to "-" was asked for
+    local entries = next(paths) and exports.entries(results, set.list)
+    for _, kind in ipairs(tables.keys(paths)) do
+      export(paths[kind], exports.FORMATS[kind](entries, options))
     end
+  end
 end
 
----hyperfine pastes values as shell code, so its users may expect several words from one.
-local function warn_of_spaces(options)
-  for _, list in ipairs(options.parameter_list) do
-    local bare = "%s{" .. list[1]:gsub("%p", "%%%0") .. "}%s"
-    local function has_it_bare(command) return (" " .. command .. " "):find(bare) end
-    if list[2]:find "%s" and tables.find(options.commands, has_it_bare) then
-      local warning = "each value of {%s} stays one word; {%s:raw} pastes it as shell code"
-      screen.warn(warning:format(list[1], list[1]))
-    end
+---Runs the script with its results folder out of the command's sight, unless --out names one.
+local function execute(source, options, wishes, write_exports)
+  local staged, exported
+  local function note(root)
+    staged = root
+    screen.progress("Until it ends, the results are in " .. root)
+    return root
   end
+  function wishes.make_folder(name)
+    staging.recover()
+    return note(staging.make(name))
+  end
+  function wishes.on_results(results)
+    exported = true
+    write_exports(results)
+  end
+  local function deliver()
+    if staged then interrupts.deferred(staging.deliver, staged) end
+  end
+  local visit = wishes.visit
+  wishes.visit = visit
+    and function(...) -- benchlua exits right after a visit
+      local status = visit(...)
+      deliver()
+      return status
+    end
+  local resume = not options.out and wishes.resume
+  if resume then resume.dir = staging.withdraw(resume.dir) end
+  if resume and staging.destination(resume.dir) then note(resume.dir) end
+  local ok, result = pcall(script.execute, "run.lua", source, options, wishes)
+  deliver()
+  if ok then return result end
+  -- `setup` has failed. An earlier export must not pass for this one's.
+  if not exported and fault.exit_status(result) == 1 then
+    write_exports { runs = {}, state = {} }
+  end
+  error(result, 0)
 end
 
 ---@param options table
@@ -149,16 +178,27 @@ end
 ---@return integer status
 function run.run(options, wishes)
   options.ignore_failure = options.ignore_codes or options.ignore_failure and "all-non-zero"
-  local source = oneliner.script(options)
+  for _, choice in ipairs(CHOICES) do
+    if options[choice[2]] then fault.within(choice[1], choice[3], options[choice[2]]) end
+  end
+  hints.on_names(options)
+  local set = benchmarks.of(options)
+  local source = oneliner.script(options, set)
   if options.print_script then
     screen.print(source)
     return 0
   end
-  warn_of_spaces(options)
-  local unit = options.time_unit
-    and fault.within("-u", values.one_of("microsecond", "millisecond", "second"), options.time_unit)
-  local own = { time_unit = unit, on_results = exporter(options, unit), unseen = true }
-  return script.execute("run.lua", source, options, tables.merge(own, wishes or {}))
+  screen.quiet = screen.quiet or options.quiet
+  for setting, value in pairs(STYLES[options.style or "auto"]) do
+    screen[setting] = value
+  end
+  hints.on_values(options, set)
+  return execute(
+    source,
+    options,
+    tables.merge({ unseen = true }, wishes or {}),
+    exporter(options, set)
+  )
 end
 
 return run

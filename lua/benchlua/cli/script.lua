@@ -33,7 +33,7 @@ local WORKLOADS = { require "benchlua.workload.command", (require "benchlua.slur
 ---@field dry_run boolean?
 ---@field explain boolean?
 ---@field source string? of the script, in place of what its file holds now
----@field time_unit string?
+---@field make_folder (fun(name: string): string)? in place of results/NAME-TIMESTAMP
 ---@field host string?
 ---@field unseen boolean? benchlua wrote the script, so its line numbers would only confuse
 ---@field rounds_are_jobs boolean?
@@ -64,17 +64,10 @@ function script.define(command)
   command:flag("--slurm", "Submit the rounds as a Slurm job array.")
 end
 
----FNV-1a, of the text as it is after any editor: it notices a change, and is no seal.
+---Of the text as it is after any editor.
 ---@param source string
 ---@return string
-function script.hash(source)
-  source = text.without_bom(source):gsub("\r\n", "\n")
-  local hash = 0xcbf29ce484222325
-  for index = 1, #source do
-    hash = (hash ~ source:byte(index)) * 0x100000001b3
-  end
-  return ("%016x"):format(hash)
-end
+function script.hash(source) return text.hash((text.without_bom(source):gsub("\r\n", "\n"))) end
 
 local function parse_overrides(words)
   local overrides = {}

@@ -29,16 +29,47 @@ function point.key(params, without)
   return table.concat(parts, " ")
 end
 
----"threads 4, load 30", in the order of `axes`. Still the user's text: escape it.
+---A value as it was typed: on the axis of `bench.range("1.0", "2.0")`, 2 is "2.0".
+---@param value benchlua.Value
+---@param axis {spellings: table<string, string>?}
+---@return string
+function point.spelling(value, axis)
+  local plain = point.text(value)
+  return axis.spellings and axis.spellings[plain] or plain
+end
+
+---The parameters to fill into a command.
+---@param params benchlua.Params
+---@param axes {name: string}[]
+---@return benchlua.Params
+function point.spelled(params, axes)
+  local spelled = tables.merge(params)
+  for _, axis in ipairs(axes) do
+    local value = params[axis.name]
+    if value ~= nil then spelled[axis.name] = point.spelling(value, axis) end
+  end
+  return spelled
+end
+
+---The name that the user gave a point, if any.
+---@param params benchlua.Params
+---@param axes {point_names: table<string, string>?}[]
+---@return string?
+function point.name(params, axes)
+  local holder = tables.find(axes, function(axis) return axis.point_names end)
+  return holder and holder.point_names[point.key(params)]
+end
+
+---Its name, or "threads 4, load 30" in the order of `axes`. Still the user's text: escape it.
 ---@param params benchlua.Params
 ---@param axes {name: string}[]
 ---@return string
 function point.label(params, axes)
   local function part(axis)
     local value = params[axis.name]
-    return value ~= nil and axis.name .. " " .. point.text(value) or nil
+    return value ~= nil and axis.name .. " " .. point.spelling(value, axis) or nil
   end
-  return table.concat(tables.map(axes, part), ", ")
+  return point.name(params, axes) or table.concat(tables.map(axes, part), ", ")
 end
 
 ---Every combination; the first axis varies fastest.

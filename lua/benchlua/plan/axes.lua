@@ -33,12 +33,7 @@ local function check_ends(first, last)
   if first > last then fault.raise("%s is above %s: the axis would be empty", first, last) end
 end
 
----@param first number
----@param last number
----@param step number? 1
----@return number[]
-function axes.range(first, last, step)
-  step = step or 1
+local function numeric_range(first, last, step)
   check_ends(first, last)
   check_finite(step)
   if step <= 0 then values.refuse("a step above 0", step) end
@@ -46,9 +41,38 @@ function axes.range(first, last, step)
   check_size(steps + 1, "values")
   local list = {}
   for index = 0, steps do
-    list[index + 1] = tidy(first + index * step)
+    local value = first + index * step
+    local is_zero = index > 0 and math.abs(value) < 1e-9 * step -- as -0.3 + 3 × 0.1 nearly is
+    list[index + 1] = is_zero and 0 or tidy(value)
   end
   return list
+end
+
+---The digits after the point; nil unless it is a whole number, or text in plain decimals.
+local function decimals(typed)
+  if math.type(typed) == "integer" then return 0 end
+  local digits = type(typed) == "string" and typed:match "^[+-]?%d*%.?(%d*)$"
+  return digits and #digits or nil
+end
+
+---Numbers that are given as text keep their decimals: "1.0" to "2.0" by "0.5" has a "2.0".
+---@param first number|string
+---@param last number|string
+---@param step (number|string)? 1
+---@return number[]
+function axes.range(first, last, step)
+  step = step or 1
+  local function number(given) return tonumber(given) or given end
+  local list, spellings = numeric_range(number(first), number(last), number(step)), {}
+  local own = decimals(first)
+  local later = own and decimals(step)
+  for index, value in ipairs(later and list or {}) do
+    local places = index == 1 and own or math.max(own, later)
+    local exact = index == 1 and number(first) or number(first) + (index - 1) * number(step)
+    local spelling = places > 0 and ("%." .. places .. "f"):format(exact):gsub("^%-([0.]+)$", "%1")
+    if spelling and spelling ~= point.text(value) then spellings[point.text(value)] = spelling end
+  end
+  return setmetatable(list, { spellings = next(spellings) and spellings or nil })
 end
 
 ---`first`, doubled again and again as far as `last`.
@@ -109,7 +133,7 @@ local function axis_of(name, given)
     if seen[point.text(value)] then fault.raise("%s is listed twice", fault.show(value)) end
     seen[point.text(value)] = true
   end
-  return { name = name, values = list }
+  return { name = name, values = list, spellings = (getmetatable(given) or {}).spellings }
 end
 
 ---A word from the command line is the script's value of that spelling, or a number, or text.
@@ -119,7 +143,8 @@ end
 ---@return benchlua.Value
 function axes.value_of(word, name, scripted)
   for _, value in ipairs(type(scripted) == "table" and scripted or {}) do
-    if point.text(value) == word then return value end
+    local spelling = point.spelling(value, getmetatable(scripted) or {})
+    if point.text(value) == word or spelling == word then return value end
   end
   local number = name ~= "cpus" and word:find "^%-?[%d.]+$" and tonumber(word)
   return number and point.text(tidy(number)) == word and number or word -- "007" must stay "007"
@@ -130,7 +155,8 @@ end
 ---@param words string[]
 function axes.override(sweep, name, words)
   local scripted = sweep[name]
-  sweep[name] = tables.map(words, function(word) return axes.value_of(word, name, scripted) end)
+  local list = tables.map(words, function(word) return axes.value_of(word, name, scripted) end)
+  sweep[name] = setmetatable(list, type(scripted) == "table" and getmetatable(scripted) or nil)
 end
 
 local function is_counts(axis)

@@ -96,6 +96,7 @@ fields.OF_A_RUN = {
   env = values.environment,
   grace = values.duration,
   metrics = values.map_of(or_function(values.pattern)),
+  output = or_function(values.text), -- checked for each point
   prepare = action,
   shell = function(value) return values.command(type(value) == "string" and { value } or value) end,
   show_output = values.boolean,
@@ -117,6 +118,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
   minimize = values.text,
   name = values.text,
   on_failure = values.one_of("continue", "stop"),
+  point_name = or_function(values.text),
   precision = precision,
   runs = rounds,
   runtimes = values.list_of(record_of(RUNTIME, "name")),
@@ -125,6 +127,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
   setup = action,
   slurm = function(value) return values.fields(value, SLURM) end,
   sweep = values.map_of(anything),
+  time_unit = values.one_of("microsecond", "millisecond", "second"),
   warmup = values.integer(0, limits.runs),
 })
 

@@ -35,7 +35,7 @@ local planning = {}
 
 local DEFAULTS = { warmup = 0, precision = 0.02, budget = 120, grace = 2, on_failure = "continue" }
 local DEFAULT_COLLECTORS = { "system", "threads" }
-local TEMPLATED = { "command", "env", "cwd", "cpus", "stdin", "prepare", "conclude" }
+local TEMPLATED = { "command", "env", "cwd", "cpus", "stdin", "output", "prepare", "conclude" }
 
 local function each_collector(plan)
   local all = {}
@@ -58,7 +58,7 @@ local function objective_of(plan)
   if not tables.set(known)[name] and not from_collector then
     fault.about(direction, "there is no metric '%s'%s", name, fault.suggest(name, known))
   end
-  return { name = name, direction = direction }
+  return { name = name, direction = direction, time_unit = plan.time_unit }
 end
 
 local function apply_overrides(plan, invocation)
@@ -109,6 +109,9 @@ local function check_conflicts(plan)
   end
   if plan.cpus and plan.sweep.cpus and not template.mentions(plan.cpus, "cpus") then
     fault.about("cpus", "it is given both as a field and as an axis")
+  end
+  if plan.output and plan.show_output then
+    fault.about("output", "it cannot stand beside show_output")
   end
   if plan.burn and (plan.burn.percent ~= nil) == (plan.sweep.load ~= nil) then
     fault.about("burn", "give either a `load` axis or burn.percent, to say how much")
@@ -168,7 +171,21 @@ local function check_points(plan)
     if paths_exist and place.stdin and (not mode or mode == "directory") then
       fault.about("stdin", "there is no file %s", place.stdin)
     end
+    local file = paths_exist and place.output and place.output:find "/" and place.output
+    if file and (files.is_folder(file) or not files.is_folder((files.split(file)))) then
+      fault.about("output", "cannot write %s: it must be a file in a folder that exists", file)
+    end
   end
+end
+
+local function name_points(plan)
+  if not plan.point_name or not plan.axes[1] then return end
+  if plan.axes[1].search then fault.about("point_name", "a search's points cannot be named") end
+  local names = {}
+  for _, params in ipairs(planning.points(plan)) do
+    names[point.key(params)] = setting.text(plan, "point_name", params)
+  end
+  plan.axes[1].point_names = names
 end
 
 ---@param given table what the script passed
@@ -192,6 +209,7 @@ function planning.make(given, invocation)
   end
   check_axis_use(plan)
   check_points(plan)
+  name_points(plan)
   return plan
 end
 

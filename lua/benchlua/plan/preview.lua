@@ -29,8 +29,9 @@ function preview.render(plan)
     { ("%s: %s"):format(plan.name, searching and "a search" or text.count(#points, "point")) }
   local function add(label, value) lines[#lines + 1] = ("  %-11s %s"):format(label, value) end
   for _, axis in ipairs(plan.axes) do
+    local function spelling(value) return point.spelling(value, axis) end
     local search = axis.search and ("search from %d to %d"):format(axis.search.min, axis.search.max)
-    add(axis.name, search or table.concat(tables.map(axis.values, point.text), ", "))
+    add(axis.name, search or table.concat(tables.map(axis.values, spelling), ", "))
   end
   add("rounds", rounds_of(plan, #points, searching))
   if plan.warmup > 0 then add("warm-up", text.count(plan.warmup, "round")) end

@@ -3,6 +3,7 @@
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local shell = require "benchlua.command.shell"
+local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local template = require "benchlua.command.template"
 local values = require "benchlua.base.values"
@@ -13,11 +14,33 @@ local function filled(value, params)
   return type(value) == "string" and template.text(value, params) or value
 end
 
+---A field that is text with {axis} in it, or a function of the parameters that gives such text.
+---@param plan benchlua.Plan
+---@param field string
+---@param params benchlua.Params
+---@return string?
+function setting.text(plan, field, params)
+  local value = plan[field]
+  if type(value) == "function" then
+    value = fault.within(field, values.text, value(tables.merge(params)))
+  end
+  return filled(value, point.spelled(params, plan.axes))
+end
+
+local IS_OUTPUT = tables.set { "null", "pipe", "inherit" }
+
+local function output_at(plan, params)
+  local output = setting.text(plan, "output", params)
+  if not output or IS_OUTPUT[output] or output:find "/" then return output end
+  fault.about("output", "expected null, pipe, inherit or a path; for a file, write ./%s", output)
+end
+
 ---@param plan benchlua.Plan
 ---@param params benchlua.Params
 ---@return table # a benchlua.Launch without its command, in which `stdin` is a path
 function setting.at(plan, params)
-  local env = {}
+  local env, output = {}, output_at(plan, params)
+  params = point.spelled(params, plan.axes)
   for name, value in pairs(plan.env) do
     env[name] = filled(value, params)
     fault.within("env", shell.fitting, name .. "=" .. env[name])
@@ -31,6 +54,7 @@ function setting.at(plan, params)
     { shell = plan.shell, user = plan.user, timeout = plan.timeout, grace = plan.grace }
   launch.env, launch.cwd, launch.stdin = env, filled(plan.cwd, params), filled(plan.stdin, params)
   launch.cpus = cpus and fault.within("cpus", check, filled(cpus, params))
+  launch.output = output
   return launch
 end
 
@@ -42,7 +66,7 @@ function setting.command(plan, params)
   if type(command) == "function" then
     command = fault.within("command", values.command, command(tables.merge(params)))
   end
-  return fault.within("command", template.command, command, params)
+  return fault.within("command", template.command, command, point.spelled(params, plan.axes))
 end
 
 ---Raises if a hook's command cannot be filled in.

@@ -2,8 +2,8 @@
 
 local csv = require "benchlua.base.csv"
 local json = require "benchlua.base.json"
-local markdown = require "benchlua.report.markdown"
-local point = require "benchlua.model.point"
+local markup = require "benchlua.report.markup"
+local problems = require "benchlua.report.problems"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 local units = require "benchlua.base.units"
@@ -34,63 +34,64 @@ local function statistics(runs)
   }
 end
 
----One entry for each point with a run that is ok. As in hyperfine, the command varies fastest.
----@param results benchlua.Results
----@param identify fun(params: benchlua.Params): string, benchlua.Params its name and its parameters
----@param fill fun(name: string, params: benchlua.Params): string
----@return table[]
-function exports.entries(results, identify, fill)
-  local runs_of = {}
-  for _, run in ipairs(results.runs) do
-    local key = point.key(run.params)
-    runs_of[key] = runs_of[key] or {}
-    if run.status == "ok" then table.insert(runs_of[key], run) end
+---@class benchlua.Entry : benchlua.Benchmark
+---@field statistics table? absent when no run is ok
+---@field problems benchlua.Problems?
+
+---@param results {runs: benchlua.Run[], state: benchlua.State}
+---@param benchmarks benchlua.Benchmark[]
+---@return benchlua.Entry[] # those with no statistics come last
+function exports.entries(results, benchmarks)
+  local problems_at, measured, others = problems.by_point(results), {}, {}
+  for _, benchmark in ipairs(benchmarks) do
+    local found, runs = problems_at(benchmark.params)
+    runs = tables.filter(runs, function(run) return run.status == "ok" end)
+    local entry =
+      tables.merge(benchmark, { problems = found, statistics = runs[1] and statistics(runs) })
+    table.insert(runs[1] and measured or others, entry)
   end
-  local groups, order = {}, {}
-  for _, params in ipairs(point.combinations(results.experiment.plan.axes)) do
-    local name, others = identify(params)
-    local group, runs = point.key(others), runs_of[point.key(params)] or {}
-    order[#order + 1] = not groups[group] and group or nil
-    groups[group] = groups[group] or {}
-    if runs[1] then
-      local entry, unused = statistics(runs), {}
-      for _, axis in ipairs(tables.keys(others)) do
-        entry.parameters =
-          tables.merge(entry.parameters or {}, { [axis] = point.text(others[axis]) })
-        local is_used = fill(name, { [axis] = "" }) ~= name
-        unused[#unused + 1] = not is_used and axis .. " = " .. point.text(others[axis]) or nil
-      end
-      entry.command = fill(name, others)
-      local label = unused[1] and ("%s (%s)"):format(entry.command, table.concat(unused, ", "))
-      table.insert(groups[group], { fields = entry, label = label or entry.command })
-    end
-  end
-  local entries = {}
-  for _, group in ipairs(order) do
-    tables.append(entries, groups[group])
-  end
-  return entries
+  return tables.append(measured, others)
 end
 
+local function has_problems(entry) return entry.problems end
+
+---`results` has only entries with numbers, as its readers expect. `problems` stands beside it.
 local function as_json(entries)
-  local function result(entry) return tables.merge({ stddev = json.null }, entry.fields) end
-  return json.encode({ results = json.list(tables.map(entries, result)) }, true) .. "\n"
+  local function named(entry, fields)
+    local parameters = next(entry.parameters) and entry.parameters
+    return fields and tables.merge(fields, { command = entry.name, parameters = parameters })
+  end
+  local results = tables.map(
+    entries,
+    function(entry)
+      return named(
+        entry,
+        entry.statistics and tables.merge({ stddev = json.null }, entry.statistics)
+      )
+    end
+  )
+  local found = tables.map(entries, function(entry) return named(entry, entry.problems) end)
+  return json.encode({ results = json.list(results), problems = found[1] and found }, true) .. "\n"
 end
 
-local CSV_COLUMNS = { "command", "mean", "stddev", "median", "user", "system", "min", "max" }
+local CSV_COLUMNS = { "mean", "stddev", "median", "user", "system", "min", "max" }
+
+---A program that parses every cell as a number fails on an empty one, or takes it for 0.
+local NOT_MEASURED = "NaN"
 
 local function as_csv(entries)
-  local names = tables.keys(entries[1] and entries[1].fields.parameters or {})
-  local header = tables.map(names, function(name) return "parameter_" .. name end)
-  local rows = { csv.row(tables.append(tables.merge(CSV_COLUMNS), header)) }
+  local names, troubled = tables.keys(entries[1].parameters), tables.find(entries, has_problems)
+  local header = tables.append({ "command" }, CSV_COLUMNS)
+  tables.append(header, tables.map(names, function(name) return "parameter_" .. name end))
+  local rows = { csv.row(tables.append(header, { troubled and "problems" })) }
   for _, entry in ipairs(entries) do
-    local cells = tables.map(CSV_COLUMNS, function(key) return entry.fields[key] or "" end)
-    ---@cast cells any[]
-    for _, name in ipairs(names) do
-      local value = entry.fields.parameters[name]
-      cells[#cells + 1] = value:find "^%-[%d.]+$" and tonumber(value) or value
+    local cells = { entry.name }
+    for _, key in ipairs(CSV_COLUMNS) do
+      cells[#cells + 1] = not entry.statistics and NOT_MEASURED or entry.statistics[key] or ""
     end
-    rows[#rows + 1] = csv.row(cells)
+    tables.append(cells, tables.map(names, function(name) return entry.parameters[name] end))
+    cells[#cells + 1] = entry.problems and entry.problems.text
+    rows[#rows + 1] = csv.row(cells, #header)
   end
   return table.concat(rows)
 end
@@ -104,26 +105,35 @@ local function relative(fields, fastest)
   return ("%.2f ± %.2f"):format(ratio, ratio * spread)
 end
 
-local function as_markdown(entries, wanted)
-  local fastest
-  for _, entry in ipairs(entries) do
-    if not fastest or entry.fields.mean < fastest.mean then fastest = entry.fields end
-  end
-  local unit, factor = units.suiting("seconds", entries[1] and entries[1].fields.mean or 1, wanted)
+local function table_of(entries, options)
+  local measured = tables.filter(entries, function(entry) return entry.statistics end)
+  local by_time = tables.merge(measured)
+  table.sort(by_time, function(a, b) return a.statistics.mean < b.statistics.mean end)
+  if options.sort == "mean-time" then entries = tables.merge(entries, by_time) end
+  local first = measured[1] and measured[1].statistics.mean or 1
+  local unit, factor = units.suiting("seconds", first, options.time_unit)
   local function time(seconds) return (unit == "s" and "%.3f" or "%.1f"):format(seconds * factor) end
-  local rows = tables.map(entries, function(entry)
-    local fields = entry.fields
+  local function numbers(fields)
+    if not fields then return { "–", "–", "–", "–" } end
     local average = time(fields.mean) .. (fields.stddev and " ± " .. time(fields.stddev) or "")
-    return { entry.label, average, time(fields.min), time(fields.max), relative(fields, fastest) }
-  end)
-  local in_unit = " [" .. unit .. "]"
+    return { average, time(fields.min), time(fields.max), relative(fields, by_time[1].statistics) }
+  end
+  local troubled, in_unit = tables.find(entries, has_problems), " [" .. unit .. "]"
   local header = { "Command", "Mean" .. in_unit, "Min" .. in_unit, "Max" .. in_unit, "Relative" }
-  -- The header is ours, and its brackets stay as hyperfine writes them.
-  local body = markdown.table(header, rows, { false, true, true, true, true }):match "\n.*"
-  return "| " .. table.concat(header, " | ") .. " |" .. body
+  header[#header + 1] = troubled and "Problems"
+  return header,
+    tables.map(entries, function(entry)
+      local row = tables.append({ entry.label }, numbers(entry.statistics))
+      row[#row + 1] = troubled and (entry.problems and entry.problems.text or "")
+      return row
+    end)
 end
 
----@type table<string, fun(entries: table[], time_unit: string?): string>
-exports.FORMATS = { json = as_json, csv = as_csv, markdown = as_markdown }
+---The options are `time_unit` and `sort`.
+---@type table<string, fun(entries: benchlua.Entry[], options: table): string>
+exports.FORMATS = { json = as_json, csv = as_csv }
+for language, render in pairs(markup) do
+  exports.FORMATS[language] = function(entries, options) return render(table_of(entries, options)) end
+end
 
 return exports

@@ -147,7 +147,7 @@ local function axis_column(axis, rows)
   local column = { title = layout.title(axis.name), cells = {} }
   for row, params in ipairs(rows) do
     local value = params[axis.name]
-    column.cells[row] = value == nil and layout.ABSENT or text.line(point.text(value))
+    column.cells[row] = value == nil and layout.ABSENT or text.line(point.spelling(value, axis))
     column.left = column.left or type(value) ~= "number"
   end
   return column
@@ -162,6 +162,10 @@ end
 ---@return string
 function layout.point_table(rows, axes, columns, colour)
   local names = tables.map(axes, function(axis) return axis_column(axis, rows) end)
+  local given = tables.map(rows, function(params) return point.name(params, axes) end)
+  if given[1] and #given == #rows then
+    names = { { title = "name", cells = tables.map(given, text.line), left = true } }
+  end
   local whole = tables.append(tables.append({}, names), columns)
   local wanted = tables.filter(whole, function(column) return column.spare ~= 1 end)
   local short = room(names) >= screen.WIDTH - SHORT_NAMES and room(fitting(whole)) >= 0

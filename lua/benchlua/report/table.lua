@@ -1,6 +1,8 @@
 -- summary.csv: a row for each point.
 
 local csv = require "benchlua.base.csv"
+local point = require "benchlua.model.point"
+local problems = require "benchlua.report.problems"
 local tables = require "benchlua.base.tables"
 
 local summary_table = {}
@@ -22,8 +24,8 @@ local COLUMNS = {
   { "bottleneck", "bottleneck", "kind" },
 }
 
----The axes, COLUMNS, and the metrics. An axis or a metric whose name is taken gets a prefix.
-local function columns_of(summary, axes)
+---The axes, COLUMNS, the metrics, and any names and problems. A title that is taken gets a prefix.
+local function columns_of(rows, axes)
   local taken = tables.set(tables.map(COLUMNS, function(column) return column[1] end))
   local function column(name, field)
     local title = name
@@ -33,16 +35,18 @@ local function columns_of(summary, axes)
     taken[title] = true
     return { title, field, name }
   end
-  local metrics = {}
-  for _, result in ipairs(summary.points) do
-    for name in pairs(result.metrics) do
-      metrics[name] = true
-    end
-  end
   local columns = tables.map(axes, function(axis) return column(axis.name, "params") end)
   tables.append(columns, COLUMNS)
-  for _, name in ipairs(tables.keys(metrics)) do
-    columns[#columns + 1] = column(name, "metrics")
+  for _, field in ipairs { "metrics", "point" } do
+    local names = {}
+    for _, result in ipairs(rows) do
+      for name in pairs(result[field]) do
+        names[name] = true
+      end
+    end
+    for _, name in ipairs(tables.keys(names)) do
+      columns[#columns + 1] = column(name, field)
+    end
   end
   return columns
 end
@@ -51,9 +55,15 @@ end
 ---@param results benchlua.Results
 ---@return string
 function summary_table.csv(summary, results)
-  local columns = columns_of(summary, results.experiment.plan.axes)
+  local axes, problems_at = results.experiment.plan.axes, problems.by_point(results)
+  local rows = tables.map(summary.points, function(result)
+    local found = problems_at(result.params)
+    local notes = { name = point.name(result.params, axes), problems = found and found.text }
+    return tables.merge(result, { params = point.spelled(result.params, axes), point = notes })
+  end)
+  local columns = columns_of(rows, axes)
   local lines = { csv.row(tables.map(columns, function(column) return column[1] end)) }
-  for _, result in ipairs(summary.points) do
+  for _, result in ipairs(rows) do
     local cells = {}
     for index, column in ipairs(columns) do
       local value = result[column[2]]

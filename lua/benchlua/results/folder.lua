@@ -26,6 +26,20 @@ function folder.make(path, mode, owner)
   return made and root or nil
 end
 
+---@param name string
+---@return string # NAME-TIMESTAMP
+function folder.timestamped(name) return text.file_name(name) .. os.date "-%Y-%m-%dT%H-%M-%S" end
+
+---Points the link `latest` beside a folder at it. A user's own file of that name is left alone.
+---@param root string
+function folder.mark_latest(root)
+  local parent, name = files.split(root)
+  local link = parent .. "/latest"
+  if lfs.symlinkattributes(link, "mode") == "link" then core.remove(link) end
+  local made, problem = lfs.link(name, link, true)
+  if not made then screen.warn(("cannot make the link %s: %s"):format(link, problem)) end
+end
+
 ---Makes results/NAME-TIMESTAMP.
 ---@param name string
 ---@param mode integer?
@@ -33,7 +47,7 @@ end
 ---@return string root
 ---@return string shown the relative path
 function folder.make_timestamped(name, mode, owner)
-  local stem = ("results/%s-%s"):format(text.file_name(name), os.date "%Y-%m-%dT%H-%M-%S")
+  local stem = "results/" .. folder.timestamped(name)
   local path, count = stem, 1
   while true do
     local root = folder.make(path, mode, owner)

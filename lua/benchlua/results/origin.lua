@@ -37,8 +37,13 @@ end
 ---@return string root
 function origin.make_folder(invocation, name, mode)
   local out, index = invocation.out, invocation.experiments
-  if not out then return (folder.make_timestamped(name, mode)) end
-  return folder.make_named(index == 1 and out or out:gsub("/+$", "") .. "-" .. index, mode)
+  if out then
+    return folder.make_named(index == 1 and out or out:gsub("/+$", "") .. "-" .. index, mode)
+  end
+  if invocation.make_folder then return invocation.make_folder(name) end
+  local root = folder.make_timestamped(name, mode)
+  folder.mark_latest(root)
+  return root
 end
 
 ---@param invocation benchlua.Invocation
@@ -62,6 +67,15 @@ function origin.keep_script(root, source)
   if not files.read_stored(root .. "/" .. COPY) then files.replace(root .. "/" .. COPY, source) end
 end
 
+---What decides the runs. How values, points and times are shown does not.
+local function substance(plan)
+  local function axis_of(axis)
+    return { name = axis.name, values = axis.values, search = axis.search }
+  end
+  local goal = { plan.objective.name, plan.objective.direction }
+  return tables.merge(plan, { axes = tables.map(plan.axes, axis_of), objective = goal })
+end
+
 ---Checks that the script still gives the stored plan: it can depend on more than its own text.
 ---@param experiment benchlua.Experiment
 ---@param planned benchlua.StoredPlan
@@ -72,8 +86,9 @@ function origin.adopt_plan(experiment, planned)
   end
   local reordered = tables.map(experiment.plan.axes, same_name)
   if #reordered == #planned.axes then planned.axes = json.list(reordered) end
+  local old, new = substance(experiment.plan), substance(planned)
   for _, field in ipairs { "axes", "command", "objective", "runs" } do
-    if json.encode(experiment.plan[field]) ~= json.encode(planned[field]) then
+    if json.encode(old[field]) ~= json.encode(new[field]) then
       local cause =
         "the script now gives other `%s` than the folder has, so their runs cannot be mixed"
       fault.raise(cause, field)

@@ -158,9 +158,14 @@ shapes.experiment = record {
   name = text,
   seed = integer,
   plan = record {
-    axes = list_of(record { name = text, values = list_of(scalar) }),
+    axes = list_of(record {
+      name = text,
+      values = list_of(scalar),
+      spellings = optional(map_of(text)),
+      point_names = optional(map_of(text)),
+    }),
     scale = maybe_text,
-    objective = record { name = text, direction = text },
+    objective = record { name = text, direction = text, time_unit = maybe_text },
     runs = maybe_integer,
     runtimes = optional(list_of(runtime)),
     precision = number,

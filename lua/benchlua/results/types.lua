@@ -4,11 +4,14 @@
 ---@class benchlua.Axis
 ---@field name string
 ---@field values benchlua.Value[] empty for a search
+---@field spellings table<string, string>? of the values that were typed otherwise: "1" is "1.0"
+---@field point_names table<string, string>? on one axis: the points' names, by their keys
 ---@field search {min: integer, max: integer}?
 
 ---@class benchlua.Objective
 ---@field name string "wall", "user", "sys", "max_rss", or a metric
 ---@field direction "minimize"|"maximize"
+---@field time_unit string? the one to show times in
 
 ---The part of a plan that can be stored: all but its functions.
 ---@class benchlua.StoredPlan

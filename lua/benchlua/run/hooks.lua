@@ -4,6 +4,7 @@ local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local interrupts = require "benchlua.base.interrupts"
+local point = require "benchlua.model.point"
 local process = require "benchlua.command.process"
 local tables = require "benchlua.base.tables"
 local template = require "benchlua.command.template"
@@ -25,7 +26,7 @@ local function run_command(plan, name, threshold, dir, params)
   local log <close>, problem = core.open(path, "a")
   if not IS_FINAL[name] then fault.check(log, problem) end
   local child = process.start {
-    command = template.command(plan[name], params or {}),
+    command = template.command(plan[name], point.spelled(params or {}, plan.axes)),
     shell = plan.shell,
     env = { BENCHLUA_RUN_DIR = params and dir },
     stdout = plan.show_output and io.stdout or log,

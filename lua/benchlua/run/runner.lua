@@ -20,6 +20,7 @@ local runner = {}
 ---@field dir string absolute, and made
 ---@field stdout string the file's path
 ---@field stderr string
+---@field round integer? 1
 ---@field rehearsal boolean? a warm-up: no load, collectors or metrics
 
 ---@class benchlua.Runner
@@ -27,6 +28,7 @@ local runner = {}
 ---@field private workload benchlua.Workload
 ---@field private background benchlua.Background
 ---@field private abandoned table<string, true>
+---@field private output_kept integer? bytes
 local Runner = {}
 Runner.__index = Runner
 
@@ -61,14 +63,16 @@ function Runner:measure(run, trial)
   local plan, workload, measured = self.plan, self.workload, not trial.rehearsal
   local launch, lanes = setting.at(plan, trial.params), measured and plan.collectors or {}
   launch.command = interrupts.exposed(setting.command, plan, trial.params)
-  local streams <close> = output.open(trial, plan.show_output)
+  local streams <close> = output.open(trial, launch.output, plan.show_output)
   local stdin <close>, problem = open_input(launch.stdin)
-  if problem then
-    run.error = "cannot read " .. problem
+  if problem or streams.problem then
+    run.error = streams.problem or "cannot read " .. problem
     return
   end
   run.cpus = launch.cpus and cpulist.format(launch.cpus)
   launch.env.BENCHLUA_RUN_DIR = trial.dir
+  local iteration = (measured and "" or "warmup-") .. (trial.round or 1) - 1
+  launch.env.BENCHLUA_ITERATION, launch.env.HYPERFINE_ITERATION = iteration, iteration
   launch.stdin, launch.stdout, launch.stderr = stdin, streams.stdout, streams.stderr
   launch.announce = lanes[1] ~= nil
   local scopes = workload:prepare(launch, trial.params)
@@ -89,6 +93,7 @@ function Runner:measure(run, trial)
     -- Its metrics may be missing, so it has to be measured again.
     if interrupts.signal() then mark_interrupted(run) end
   end
+  if measured then self.output_kept = streams:settle(run, self.output_kept) end
 end
 
 ---@param trial benchlua.Trial

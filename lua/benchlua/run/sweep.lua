@@ -53,7 +53,7 @@ function Sweep:warm_up(machinery)
       if interrupts.signal() then return end
       screen.status(("%s: warm-up %d of %d"):format(self.plan.name, round, self.plan.warmup))
       local trial = runner.trial(self.journal.dir .. "/warmup", params)
-      trial.rehearsal = true
+      trial.rehearsal, trial.round = true, round
       if files.is_folder(trial.dir) then files.remove_tree(trial.dir) end -- left by a crash
       fault.check(self.journal:make_folder(trial.dir))
       self.progress:tell_failure(machinery:run(trial), "warm-up", trial.stderr)
@@ -77,6 +77,7 @@ function Sweep:measure(machinery, params, began)
     self.progress:begin(params)
     local number, name = self.journal:claim()
     local trial = runner.trial(self.journal.root .. "/" .. name, params)
+    trial.round = self.round
     local run = machinery:run(trial)
     run.run, run.round, run.dir = number, self.round, name
     run.elapsed = not self.plan.runs and math.floor((core.now() - began) * 1000) / 1000 or nil

@@ -68,7 +68,7 @@ function grid.render(view)
     )
   local head = tables.map(
     columns,
-    function(value) return html.fill("<th>$</th>", view:value(value)) end
+    function(value) return html.fill("<th>$</th>", view:value(value, across)) end
   )
   table.insert(head, 1, html.fill("<th>$</th>", view.title(across.name)))
   return html.fill(

@@ -71,9 +71,11 @@ local COLUMNS = {
 local function all_columns(view)
   local columns = tables.map(view.axes, function(axis)
     local _, numeric = view:values(view.summary.points, axis.name)
-    local function cell(at) return view:value(at.params[axis.name]) end
+    local function cell(at) return view:value(at.params[axis.name], axis) end
     return { title = view.title(axis.name), class = numeric and "axis" or "axis words", cell = cell }
   end)
+  local function given_name(at) return at.name and view:value(at.name) end
+  table.insert(columns, 1, { title = "Name", class = "axis words", cell = given_name })
   local several = #view.summary.points > 1
   tables.append(
     columns,

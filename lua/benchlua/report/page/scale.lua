@@ -126,10 +126,11 @@ end
 ---The multiple of a unit in which to show values up to `size`.
 ---@param unit string?
 ---@param size number
+---@param time_unit string? the one that was asked for
 ---@return string? name
 ---@return number factor to multiply values by
-function scale.unit(unit, size)
-  if unit == "s" then return units.suiting("seconds", size) end
+function scale.unit(unit, size, time_unit)
+  if unit == "s" then return units.suiting("seconds", size, time_unit) end
   local rate = unit and (unit:match "^B(/?s?)$" or unit:match "^bytes(/?s?)$")
   if rate ~= "" and rate ~= "/s" then return unit, 1 end
   local name, factor = units.suiting("bytes", size)

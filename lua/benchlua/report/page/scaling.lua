@@ -122,7 +122,7 @@ local function objective_figure(sweep)
     end
   end
   if low > high then return false end
-  local unit, factor = scale.unit(view.objective.unit, high)
+  local unit, factor = scale.unit(view.objective.unit, high, view.summary.objective.time_unit)
   local y, kind = vertical(low * factor, high * factor)
   local plot = chart.plot(sweep.x, y)
   if sweep.counts then mark_machine(plot, view.results.experiment.machine) end

@@ -95,7 +95,7 @@ function spread.render(view)
     end
   end
   if low > high then return false end
-  local unit, factor = scale.unit(view.objective.unit, high)
+  local unit, factor = scale.unit(view.objective.unit, high, view.summary.objective.time_unit)
   local wide = low > 0 and high > 25 * low
   local axis = wide and scale.log(low * factor, high * factor)
     or scale.linear(low * factor, high * factor, 6)

@@ -46,7 +46,7 @@ local function speller(summary)
   if (MEASURES[summary.objective.name] or {}).unit ~= "s" or most > 100 * least then
     return function(value) return words.value(summary.objective, value) end
   end
-  local unit, per_second = units.suiting("seconds", most)
+  local unit, per_second = units.suiting("seconds", most, summary.objective.time_unit)
   return function(value) return format.number(value * per_second) .. " " .. unit end
 end
 
@@ -148,10 +148,11 @@ end
 
 ---One value of an axis.
 ---@param value benchlua.Value?
+---@param axis benchlua.Axis?
 ---@return string
-function View:value(value)
+function View:value(value, axis)
   if value == nil then return "" end
-  return html.shorten(point.text(value), LONGEST_VALUE)
+  return html.shorten(point.spelling(value, axis or {}), LONGEST_VALUE)
 end
 
 ---"threads 4, background load 30%"; empty when there is no axis.
@@ -162,10 +163,9 @@ function View:label(params, without)
   local parts = tables.map(self.axes, function(axis)
     local value = params[axis.name]
     if axis.name == without or value == nil then return nil end
-    local spelling = SPELLINGS[axis.name]
-    return spelling and spelling:format(point.text(value)) or point.label(params, { axis })
+    return (SPELLINGS[axis.name] or axis.name .. " %s"):format(point.spelling(value, axis))
   end)
-  local label = table.concat(parts, ", ")
+  local label = not without and point.name(params, self.axes) or table.concat(parts, ", ")
   return html.shorten(label, LONGEST_LABEL)
 end
 

@@ -51,11 +51,11 @@ local function by_priority(view, points)
 end
 
 local function introduction(view, at, run)
-  local found = at.bottleneck
+  local found, unit = at.bottleneck, view.summary.objective.time_unit
   local measures = html.join({
-    run.wall and format.time(run.wall) .. " wall" or false,
-    run.user and format.time(run.user) .. " user" or false,
-    run.sys and format.time(run.sys) .. " system" or false,
+    run.wall and format.time(run.wall, unit) .. " wall" or false,
+    run.user and format.time(run.user, unit) .. " user" or false,
+    run.sys and format.time(run.sys, unit) .. " system" or false,
     run.cpus and "on CPUs " .. html.shorten(run.cpus, 60) or false,
   }, ", ")
   return {

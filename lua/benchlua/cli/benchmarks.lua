@@ -1,0 +1,125 @@
+-- What a one-liner measures, as hyperfine orders and names it: each command at each point.
+
+local axes = require "benchlua.plan.axes"
+local fault = require "benchlua.base.fault"
+local point = require "benchlua.model.point"
+local tables = require "benchlua.base.tables"
+local template = require "benchlua.command.template"
+local text = require "benchlua.base.text"
+
+local benchmarks = {}
+
+---@class benchlua.Benchmark
+---@field params benchlua.Params
+---@field parameters table<string, string> as typed, and without the command
+---@field name string from -n, or else the command; filled in
+---@field label string the name, and the parameters that it does not show
+
+---@class benchlua.Benchmarks
+---@field commands {text: string, name: string?, label: string}[] the label is its value on its axis
+---@field axes (benchlua.Axis|{range: (string|integer)[]?})[] in the order given
+---@field list benchlua.Benchmark[] the command varies fastest
+---@field names_points boolean whether -n names points, and not only commands
+
+---A whole number, or else the text, which keeps its decimals.
+local function range_end(word)
+  if word and not tonumber(word) then fault.raise("-P: %s is not a number", fault.show(word)) end
+  return math.type(word and tonumber(word)) == "integer" and tonumber(word) or word
+end
+
+local function listed(name, words)
+  local function value(word) return axes.value_of(word, name) end
+  return { name = name, values = tables.map(text.split(words, ","), value) }
+end
+
+---The parameters' axes, with their values as the plan will have them.
+local function parameters_of(options)
+  local step, given, sweep = options.parameter_step_size, {}, {}
+  if step and not options.parameter_scan[1] then fault.raise "-D needs -P" end
+  for _, scan in ipairs(options.parameter_scan) do
+    local range = { range_end(scan[2]), range_end(scan[3]), range_end(step) }
+    local list = fault.within("-P", axes.range, table.unpack(range))
+    given[#given + 1] = { name = scan[1], values = list, range = range }
+  end
+  for _, list in ipairs(options.parameter_list) do
+    given[#given + 1] = listed(list[1], list[2])
+  end
+  given[#given + 1] = options.load and listed("load", options.load)
+  for _, axis in ipairs(given) do
+    if sweep[axis.name] then fault.raise("the parameter '%s' is given twice", axis.name) end
+    sweep[axis.name] = axis.values
+  end
+  local planned = axes.from_sweep(sweep)
+  return tables.map(given, function(axis)
+    return tables.merge(axis, tables.find(planned, function(own) return own.name == axis.name end))
+  end)
+end
+
+local function commands_of(options, names)
+  local commands = tables.map(
+    options.commands,
+    function(command, index) return { text = command, name = names[index] } end
+  )
+  if options.reference then
+    table.insert(commands, 1, { text = options.reference, name = options.reference_name })
+  elseif options.reference_name then
+    fault.raise "--reference-name needs --reference"
+  end
+  local seen = {}
+  for _, command in ipairs(commands) do
+    local label = (command.name or command.text):gsub("{([%w_-]+):?%a*}", "<%1>")
+    seen[label] = (seen[label] or 0) + 1
+    command.label = seen[label] == 1 and label or ("%s (%d)"):format(label, seen[label])
+  end
+  return commands
+end
+
+---The parameters that `telling` does not mention are added to the label.
+local function benchmark_of(params, name, telling, parameters)
+  local spelled = point.spelled(params, parameters)
+  local function unshown(axis)
+    local is_shown = template.mentions(telling, axis.name)
+    return not is_shown and axis.name .. " = " .. spelled[axis.name] or nil
+  end
+  local filled, others = template.text(name, spelled), tables.map(parameters, unshown)
+  return {
+    params = params,
+    parameters = spelled,
+    name = filled,
+    label = others[1] and ("%s (%s)"):format(filled, table.concat(others, ", ")) or filled,
+  }
+end
+
+---@param options table
+---@return benchlua.Benchmarks
+function benchmarks.of(options)
+  local parameters, names = parameters_of(options), options.command_name
+  local points, is_by_point = point.combinations(parameters), #names > #options.commands
+  if is_by_point and #names ~= #options.commands * #points then
+    fault.raise "-n: there are more names than commands, but not one for each point"
+  end
+  local commands = commands_of(options, is_by_point and {} or names)
+  local set =
+    { commands = commands, axes = tables.merge(parameters), list = {}, names_points = is_by_point }
+  local unused = is_by_point and tables.merge(names) or {}
+  for _, params in ipairs(points) do
+    for index, command in ipairs(commands) do
+      local is_reference = options.reference and index == 1
+      local name = not is_reference and table.remove(unused, 1) or command.name
+      local shown = name or command.text
+      local benchmark =
+        benchmark_of(params, shown, { shown, is_by_point and command.text }, parameters)
+      benchmark.params = tables.merge(params, { command = commands[2] and command.label })
+      set.names_points = set.names_points or name ~= nil and benchmark.name ~= name
+      table.insert(set.list, benchmark)
+    end
+  end
+  if commands[2] then
+    if points[1].command then fault.raise "the parameter 'command' is given twice" end
+    local labels = tables.map(commands, function(command) return command.label end)
+    table.insert(set.axes, { name = "command", values = labels })
+  end
+  return set
+end
+
+return benchmarks

@@ -1,0 +1,61 @@
+-- Tells hyperfine's users where their command line means something else here.
+
+local screen = require "benchlua.base.screen"
+local shell = require "benchlua.command.shell"
+local tables = require "benchlua.base.tables"
+
+local hints = {}
+
+local ACTS = {
+  load = "starts that percentage of background CPU load",
+  cpus = "confines the command to the CPUs that it lists",
+}
+
+---Whether the value, pasted as hyperfine pastes it, would be anything but itself as one word.
+local function is_code(value, quoting, stands_alone)
+  if type(value) ~= "string" then return false end
+  if quoting == "double" then return value:find "[$`]" end
+  return quoting == "bare" and (value == "" and stands_alone or value:find "[%s*?[$`~'\"\\|&;<>()]")
+end
+
+local function means_code(command, axis)
+  local placeholder, found = "{" .. axis.name .. "}", false
+  shell.rewrite(command, function(at, quoting)
+    if command:sub(at, at + #placeholder - 1) ~= placeholder then return end
+    local beside = command:sub(at - 1, at - 1) .. command:sub(at + #placeholder, at + #placeholder)
+    local function is_so(value) return is_code(value, quoting, not beside:find "[^%s;&|<>)]") end
+    found = found or tables.find(axis.values, is_so) ~= nil
+  end)
+  return found
+end
+
+---Says which parameters do more than fill a placeholder.
+---@param options table
+function hints.on_names(options)
+  for _, parameter in
+    ipairs(tables.append(tables.merge(options.parameter_scan), options.parameter_list))
+  do
+    local name, note =
+      parameter[1], "note: a parameter named %s also %s; for a plain one, choose another name"
+    if ACTS[name] then screen.say(screen.wrap(note:format(name, ACTS[name]), "  ")) end
+  end
+end
+
+---Says where a value is likely meant as shell code.
+---@param options table
+---@param set benchlua.Benchmarks
+function hints.on_values(options, set)
+  local commands = tables.map(set.commands, function(command) return command.text end)
+  tables.append(tables.append(commands, options.prepare), options.conclude)
+  local no_shell = options.no_shell or options.shell == "none"
+  for _, axis in ipairs(set.axes) do
+    local name = axis.name
+    if tables.find(commands, function(command) return means_code(command, axis) end) then
+      local warning =
+        "each value of {%s} stays one word, even an empty one; {%s:raw} pastes it as shell code%s"
+      screen.warn(warning:format(name, name, no_shell and ", but not under -N" or ""))
+    end
+  end
+end
+
+return hints

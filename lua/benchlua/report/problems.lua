@@ -1,0 +1,64 @@
+-- What failed, was ignored, was interrupted or was never tried at each point.
+
+local point = require "benchlua.model.point"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local problems = {}
+
+---@class benchlua.Problems
+---@field failed integer runs, as are the next two
+---@field ignored integer they exited non-zero, and count as results
+---@field interrupted integer
+---@field tried boolean
+---@field text string all of it in words
+
+local KINDS = { "failed", "ignored", "interrupted" }
+
+local function kind_of(run)
+  if run.status == "interrupted" then return "interrupted" end
+  if run.status ~= "ok" then return "failed", (run.error or run.status):match "[^\n]*" end
+  if (run.exit_code or 0) ~= 0 then return "ignored", "exit status " .. run.exit_code end
+end
+
+local function of_runs(runs, finished)
+  local found, clauses = { tried = runs[1] ~= nil }, {}
+  for _, kind in ipairs(KINDS) do
+    local count, causes = 0, {}
+    for _, run in ipairs(runs) do
+      local own, cause = kind_of(run)
+      if own == kind then count = count + 1 end
+      if own == kind and cause then
+        causes[cause .. (run.out_of_memory and ", a kill for memory" or "")] = true
+      end
+    end
+    local verb = kind == "ignored" and "failed, which was ignored" or kind
+    local why = next(causes) and (" (%s)"):format(table.concat(tables.keys(causes), ", ")) or ""
+    found[kind] = count
+    clauses[#clauses + 1] = count > 0
+        and ("%d of %s %s%s"):format(count, text.count(#runs, "run"), verb, why)
+      or nil
+  end
+  clauses[#clauses + 1] = not found.tried and "never tried"
+    or not finished and "the experiment is unfinished"
+    or nil
+  found.text = table.concat(clauses, "; ")
+  return clauses[1] and found or nil
+end
+
+---@param results {runs: benchlua.Run[], state: benchlua.State}
+---@return fun(params: benchlua.Params): benchlua.Problems?, benchlua.Run[] # and the point's runs
+function problems.by_point(results)
+  local runs_of = {}
+  for _, run in ipairs(results.runs) do
+    local key = point.key(run.params)
+    runs_of[key] = runs_of[key] or {}
+    table.insert(runs_of[key], run)
+  end
+  return function(params)
+    local runs = runs_of[point.key(params)] or {}
+    return of_runs(runs, results.state.ended), runs
+  end
+end
+
+return problems

@@ -1,0 +1,75 @@
+local csv = require "benchlua.base.csv"
+local markup = require "benchlua.report.markup"
+local sandbox = require "tests.support.sandbox"
+local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
+
+describe("the exports and summary.csv", function()
+  local box
+  before_each(function() box = sandbox.new() end)
+
+  local LINE = "exec benchlua run --collect none --out out --export-json j --export-csv c "
+    .. "--export-markdown m --export-asciidoc a --export-orgmode o "
+
+  local function all_have(part)
+    for _, name in ipairs { "j", "c", "m", "a", "o", "out/summary.csv" } do
+      has(box:read(name):gsub("&#(%d+);", string.char), part)
+    end
+  end
+
+  it(
+    "show what failed and what was never tried, and keep numbers where readers expect them",
+    function()
+      exits(1, box:sh(LINE .. "-r 2 -L n 1,2,3 ': {n}; [ ! -e once ] || exit 3; touch once'"))
+      all_have "1 of 1 run failed (exit status 3)"
+      all_have "never tried"
+      all_have "the experiment is unfinished"
+      local exported = box:json "j"
+      assert.same({ 1, 3 }, { #exported.results, #exported.problems })
+      assert.is_number(exported.results[1].mean)
+      local rows = csv.rows(box:read "c")
+      assert.same({ "parameter_n", "problems" }, { table.unpack(rows(), 9) })
+      assert.is_number(tonumber(rows()[2]))
+      assert.same({ "NaN", "NaN" }, { rows()[2], rows()[2] })
+    end
+  )
+
+  it("show ignored failures", function()
+    exits(0, box:sh(LINE .. "-r 2 -i 'exit 3' true"))
+    all_have "2 of 2 runs failed, which was ignored (exit status 3)"
+    assert.same(
+      { 2, 1, 2 },
+      { #box:json("j").results, #box:json("j").problems, box:json("j").problems[1].ignored }
+    )
+  end)
+
+  it("show an interruption", function()
+    local job = box:start(LINE .. "-r 3 '[ -e once ] && touch second && sleep 60; touch once'")
+    box:await "second"
+    job:signal "INT"
+    exits(130, job:wait())
+    all_have "1 of 2 runs interrupted"
+  end)
+
+  it("replace an earlier export when setup fails", function()
+    box:write("j", "old")
+    exits(1, box:sh(LINE .. "-s false true"))
+    assert.same({ 0, false }, { #box:json("j").results, box:json("j").problems[1].tried })
+  end)
+
+  it("add nothing when all went well", function()
+    exits(0, box:sh(LINE .. "-r 1 true"))
+    for _, name in ipairs { "j", "c", "m", "a", "o", "out/summary.csv" } do
+      lacks(box:read(name):lower(), "problems")
+    end
+  end)
+
+  it("keep a command in its cell, as text", function()
+    local header, rows = { "A", "B" }, { { "a|b `c` pass:[<i>] {x}\n= *d* =", "1" } }
+    local cell = markup.asciidoc(header, rows):match "\n\n| `(.*)` \n| 1 \n"
+    assert.is_nil(cell:find "[|`<{*:\n]")
+    assert.equal("a|b `c` pass:[<i>] {x}\\n= *d* =", (cell:gsub("&#(%d+);", string.char)))
+    local line = markup.orgmode(header, rows):match "([^\n]*)\n$"
+    assert.equal(3, select(2, line:gsub("|", "")))
+    lacks(line, "= *d*")
+  end)
+end)
