@@ -16,6 +16,7 @@ local activity = {}
 ---@field kind benchlua.WaitKind|"futex"|"io"|"sleep"|"disk"
 ---@field working boolean
 ---@field waits_in string?
+---@field known benchlua.RuntimeWait? the rule that told its kind
 ---@field own benchlua.Frame[] the program's frames, from the one that it works or waits in outwards
 ---@field in_region boolean the program's code was called by a runtime, as parallel code
 ---@field by_regions boolean it waits in such a runtime
@@ -59,14 +60,17 @@ local function names_within(frames, depth)
   return names
 end
 
-local function known_wait(stack, depth, runtimes)
-  local names = names_within(stack.frames, depth)
-  local caller = tables.find(stack.own, function(frame) return frame.name end)
+local function known_wait(stack, names, runtimes)
+  local named = tables.find(stack.own, function(frame) return frame.name end)
+  local function is_called_by(callers)
+    return matches(callers, named and named.name)
+      or matches(callers, stack.own[1] and stack.own[1].label)
+  end
   for _, runtime in ipairs(runtimes) do
     for _, wait in ipairs(runtime.waits or {}) do
       local name = tables.find(names, function(name) return matches(wait.functions, name) end)
-      if name and (not wait.callers or matches(wait.callers, caller and caller.name)) then
-        return wait.kind, wait.what or name:gsub("^PMPI_", "MPI_"), runtime
+      if name and (not wait.callers or is_called_by(wait.callers)) then
+        return wait, runtime, name
       end
     end
   end
@@ -82,26 +86,30 @@ local function waiting_runtime(stack, depth)
   end
 end
 
-local function by_state(stack)
+local function by_state(stack, name)
   if stack.wait == "disk" then return "disk", stack.call or "a page fault" end
   if stack.mutex then return "lock", "a mutex" end
-  if stack.call == "futex" or stack.wait == "futex" then return "futex", "a futex" end
+  if stack.call == "futex" or stack.wait == "futex" then return "futex", name or "a futex" end
   if stack.pause or stack.call == "sched_yield" then return "spin", "a spin loop" end
   if stack.state == "running" then return "work" end
   return SLEEPS[stack.call] and "sleep" or "io", stack.call or "the kernel"
 end
 
 local function classify(stack, depth, runtimes)
-  local kind, what, runtime = known_wait(stack, depth, runtimes)
+  local names = names_within(stack.frames, depth)
+  local wait, runtime, name = known_wait(stack, names, runtimes)
   local around = waiting_runtime(stack, depth)
   -- The locks that a runtime takes for itself are part of what it was asked to do.
   if around and not (runtime and runtime.otherwise) then
-    return around.otherwise,
-      around.regions and "a barrier of " .. around.name or around.name,
-      around
+    wait, runtime, name = around.otherwise, around, around.name
   end
-  if kind and kind ~= "work" and stack.wait ~= "disk" then return kind, what, runtime end
-  return by_state(stack)
+  if wait and wait.kind ~= "work" and (stack.wait ~= "disk" or runtime.opaque) then
+    stack.kind, stack.known = wait.kind, wait
+    stack.waits_in = wait.what or name:gsub("^PMPI_", "MPI_")
+  else
+    stack.kind, stack.waits_in = by_state(stack, names[1])
+  end
+  stack.working, stack.by_regions = stack.kind == "work", runtime ~= nil and runtime.regions == true
 end
 
 ---Gives the stacks and their frames the fields above.
@@ -120,9 +128,7 @@ function activity.annotate(stacks, extra)
       stack.own[#stack.own + 1] = frame.own and frame or nil
       stack.in_region = stack.in_region or frame.runtime ~= nil and frame.runtime.regions == true
     end
-    local kind, what, runtime = classify(stack, depth, runtimes)
-    stack.kind, stack.working, stack.waits_in = kind, kind == "work", what
-    stack.by_regions = runtime ~= nil and runtime.regions == true
+    classify(stack, depth, runtimes)
   end
 end
 

@@ -6,17 +6,15 @@ local tables = require "benchlua.base.tables"
 
 local profile = {}
 
----A worker runs for at least this share of the time that the busiest thread does.
+---A worker runs for this share of the time that the busiest thread does, or waits as workers do.
 local WORKER = 0.05
-
----A thread that waits in one of these is there to work, however little it gets to.
-local OF_WORKERS = tables.set { "barrier", "mpi", "lock" }
 
 ---@class benchlua.SampledThread
 ---@field node string?
 ---@field process string the same for the threads of one process
 ---@field is_worker boolean
 ---@field queued number? seconds that it waited for a CPU, where that is notable
+---@field on_cpu number the share of its time in state R that it had a CPU
 ---@field in_mpi boolean its process calls MPI
 
 ---@class benchlua.Moment
@@ -75,24 +73,53 @@ local function widen_spin_loops(seconds_of)
   end
 end
 
----@package
-function Profile:survey()
-  local seconds_of, running, waits_to_work, calls_mpi, busiest = {}, {}, {}, {}, 0
+---What each thread was seen to do, and the time of each stack.
+local function look_through(self)
+  local seen, seconds_of = tables.map(self.threads, function() return { running = 0 } end), {}
   for moment in self:moments() do
     self.seconds, self.samples = moment.t, self.samples + (next(moment.stacks) and 1 or 0)
     for id, stack in pairs(moment.stacks) do
+      local own, outermost = seen[id], not stack.cut and stack.own[#stack.own]
       seconds_of[stack] = (seconds_of[stack] or 0) + moment.seconds
-      running[id] = (running[id] or 0) + (stack.state == "running" and moment.seconds or 0)
-      busiest, waits_to_work[id] =
-        math.max(busiest, running[id]), waits_to_work[id] or OF_WORKERS[stack.kind]
-      if stack.kind == "mpi" or stack.kind == "startup" then
-        calls_mpi[self.threads[id].process] = true
-      end
+      own[stack.kind], own.entry = true, outermost and outermost.label or own.entry
+      own.running = own.running + (stack.state == "running" and moment.seconds or 0)
     end
   end
-  widen_spin_loops(seconds_of)
-  for id, thread in ipairs(self.threads) do
-    thread.is_worker = waits_to_work[id] or (running[id] or 0) > WORKER * busiest
+  return seen, seconds_of
+end
+
+---Among many threads that take turns, some are never seen to run. They began where the others did.
+local function find_workers(threads, seen)
+  local busiest, entries = 0, {}
+  for _, own in ipairs(seen) do
+    busiest = math.max(busiest, own.running)
+  end
+  for id, thread in ipairs(threads) do
+    local own = seen[id]
+    thread.is_worker = own.running > WORKER * busiest or own.barrier or own.mpi or own.lock or false
+    thread.on_cpu = own.running > 0 and math.max(0.05, 1 - (thread.queued or 0) / own.running) or 1
+    own.team = own.entry and thread.process .. own.entry
+    if own.team and thread.is_worker then entries[own.team] = true end
+  end
+  for id, thread in ipairs(threads) do
+    thread.is_worker = thread.is_worker or entries[seen[id].team or false] or false
+  end
+end
+
+---A rank that always computes is never seen in MPI. A launcher may have inherited a rank's number.
+local function find_ranks(threads, seen)
+  local calls_mpi, taken = {}, {}
+  for id, thread in ipairs(threads) do
+    if seen[id].mpi or seen[id].startup then
+      calls_mpi[thread.process], taken[thread.rank or false] = true, true
+    end
+  end
+  for _, thread in ipairs(next(taken) and threads or {}) do
+    if thread.rank and thread.is_worker and not taken[thread.rank] then
+      calls_mpi[thread.process] = true
+    end
+  end
+  for _, thread in ipairs(threads) do
     thread.in_mpi = calls_mpi[thread.process] or false
   end
 end
@@ -111,7 +138,10 @@ function profile.new(recordings, runtimes)
       self.threads[#self.threads + 1] = thread
     end
   end
-  self:survey()
+  local seen, seconds_of = look_through(self)
+  widen_spin_loops(seconds_of)
+  find_workers(self.threads, seen)
+  find_ranks(self.threads, seen)
   return self
 end
 

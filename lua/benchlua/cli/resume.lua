@@ -23,7 +23,9 @@ function resume.run(options, wishes)
   local script = experiment.script
   screen.quiet = options.quiet
   if not lfs.chdir(script.cwd) then
-    fault.raise("the experiment ran in %s, which cannot be entered now", script.cwd)
+    local problem = ("the experiment ran in %s, which cannot be entered now"):format(script.cwd)
+    if not (wishes and wishes.source) then fault.raise(problem) end
+    screen.warn(problem .. ", so it runs in this folder")
   end
   local command, recorded = options.parse(script.args)
   if not command.runs_a_script then

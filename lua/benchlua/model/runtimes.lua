@@ -1,13 +1,13 @@
 -- What is known of parallel runtimes: which code is theirs, and where in it a thread waits.
 -- An experiment's `runtimes` come before these. docs/explain.md describes the fields.
 
----All texts but `name` and `what` are Lua patterns.
+---All texts but `name`, `what` and `advice` are Lua patterns.
 ---@class benchlua.Runtime
 ---@field name string
 ---@field libraries string[]? its code, by the file's base name
 ---@field functions string[]? and by name, for when it is linked into the program
 ---@field waits benchlua.RuntimeWait[]? the first that matches counts
----@field otherwise benchlua.WaitKind? for a thread that is elsewhere in its code
+---@field otherwise benchlua.RuntimeWait? for a thread that is elsewhere in its code
 ---@field regions boolean? the program's code that it calls is parallel code
 ---@field opaque boolean? whatever it calls is its own doing
 
@@ -15,9 +15,16 @@
 
 ---@class benchlua.RuntimeWait
 ---@field kind benchlua.WaitKind
----@field functions string[]
----@field callers string[]? the nearest function with a name outside the runtimes must match too
+---@field functions string[]?
+---@field callers string[]? the code that calls them, or its nearest named caller, must match too
 ---@field what string? in words; default: the function's name
+---@field advice string? for when this wait is the cause, as a lock or as imbalance
+
+local OPENMP_BARRIER = {
+  kind = "barrier",
+  what = "an OpenMP barrier",
+  advice = "Spread the work evenly: try `schedule(dynamic)` on that loop.",
+}
 
 -- stylua: ignore
 ---@type benchlua.Runtime[]
@@ -30,7 +37,7 @@ return {
       { kind = "startup", functions = { "^P?MPI_Init", "^P?MPI_Finalize$", "^p?mpi_init", "^p?mpi_finalize_", "^ompi_mpi_init$", "^ompi_mpi_finalize$" } },
       { kind = "mpi", functions = { "^P?MPI_%u", "^p?mpi_[%l%d_]+_$" } },
     },
-    otherwise = "mpi",
+    otherwise = { kind = "mpi", what = "MPI" },
     opaque = true,
   },
   {
@@ -47,7 +54,7 @@ return {
       { kind = "lock", what = "an OpenMP ordered section", functions = { "^GOMP_ordered", "^GOMP_doacross" } },
       { kind = "work", functions = { "^GOMP_loop_.*_next$", "^GOMP_loop_.*_start$", "^GOMP_task$", "^omp_get_" } },
     },
-    otherwise = "barrier",
+    otherwise = OPENMP_BARRIER,
     regions = true,
   },
   {
@@ -60,7 +67,7 @@ return {
       { kind = "lock", what = "an OpenMP ordered section", functions = { "^__kmpc_.*ordered", "^__kmpc_doacross" } },
       { kind = "work", functions = { "^__kmpc_dispatch_next", "^__kmpc_for_static", "^__kmpc_omp_task_alloc" } },
     },
-    otherwise = "barrier",
+    otherwise = OPENMP_BARRIER,
     regions = true,
   },
   {
@@ -71,28 +78,30 @@ return {
       { kind = "lock", what = "a TBB mutex", functions = { "^tbb::.*mutex::", "^tbb::.*scoped_lock" } },
       { kind = "work", functions = { "^tbb::.*::spawn", "^tbb::.*allocate" } },
     },
-    otherwise = "barrier",
+    otherwise = { kind = "barrier", what = "TBB's scheduler" },
     regions = true,
   },
   {
     name = "OpenBLAS", -- it works too, so only its places of waiting are named
     waits = {
-      { kind = "barrier", what = "OpenBLAS", functions = { "^sched_yield$", "^__sched_yield$" }, callers = { "^exec_blas", "^blas_thread_server$", "^inner_thread$" } },
+      { kind = "barrier", what = "OpenBLAS", functions = { "^sched_yield$", "^__sched_yield$" }, callers = { "^libopenblas", "^exec_blas", "^blas_thread_server$", "^inner_thread$" } },
     },
   },
   {
     name = "Python",
     waits = {
       { kind = "lock", what = "Python's global interpreter lock (GIL)", functions = { "pthread_cond_", "pthread_mutex_" },
-        callers = { "^take_gil", "^drop_gil", "^PyCOND_", "^_PyEval_EvalFrame", "^_?PyEval_%a+Thread$", "^_PyEval_%a+Lock$", "^PyGILState_", "^_Py_HandlePending$", "^_PyThreadState_Attach$" } },
+        callers = { "^take_gil", "^drop_gil", "^PyCOND_", "^_PyEval_EvalFrame", "^_?PyEval_%a+Thread$", "^_PyEval_%a+Lock$", "^PyGILState_", "^_Py_HandlePending$", "^_PyThreadState_Attach$" },
+        advice = "Only one thread at a time runs Python code. Use processes (`multiprocessing`), or move the work into code that releases the GIL." },
     },
   },
   {
     name = "the JVM",
+    libraries = { "^libjvm%.", "^libjli%." },
     waits = {
-      { kind = "lock", what = "a Java monitor", functions = { "pthread_cond_" }, callers = { "^ObjectMonitor::[Ee]nter", "^ObjectMonitor::ReenterI" } },
+      { kind = "lock", what = "a Java monitor", functions = { "^ObjectMonitor::[Ee]nter", "^ObjectMonitor::ReenterI", "^ObjectMonitor::TrySpin" },
+        advice = "Make the `synchronized` code shorter, or use the classes of java.util.concurrent. `jstack` names the monitor and the method." },
     },
-    functions = { "^os::PlatformEvent::", "^PlatformEvent::" },
   },
   {
     name = "pthreads and the system's libraries",

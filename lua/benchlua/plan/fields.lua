@@ -69,14 +69,20 @@ local function record_of(known, ...)
   end
 end
 
-local WAIT = { kind = wait_kind, functions = patterns, callers = patterns, what = values.text }
+local WAIT = {
+  kind = wait_kind,
+  functions = patterns,
+  callers = patterns,
+  what = values.text,
+  advice = values.text,
+}
 
 local RUNTIME = {
   name = values.text,
   libraries = patterns,
   functions = patterns,
   waits = values.list_of(record_of(WAIT, "kind", "functions")),
-  otherwise = wait_kind,
+  otherwise = record_of(WAIT, "kind"),
   regions = values.boolean,
   opaque = values.boolean,
 }

@@ -121,13 +121,19 @@ shapes.run = record {
 shapes.extra_run = record { purpose = text, explains = map_of(scalar), dir = inner_path }
 
 local patterns = optional(list_of(test(function(value) return pcall(values.pattern, value) end)))
-local wait = record { kind = text, what = maybe_text, functions = patterns, callers = patterns }
+local wait = record {
+  kind = text,
+  what = maybe_text,
+  advice = maybe_text,
+  functions = patterns,
+  callers = patterns,
+}
 local runtime = record {
   name = text,
   libraries = patterns,
   functions = patterns,
   waits = optional(list_of(wait)),
-  otherwise = maybe_text,
+  otherwise = optional(wait),
 }
 
 ---A line of the file of `stacks`.

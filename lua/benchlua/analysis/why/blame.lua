@@ -71,7 +71,8 @@ function Moment:wait_for(runners, wait, id, seconds)
     group = { seconds = 0, causes = {}, shares = {} }
     for index, runner in ipairs(runners) do
       local stack = self.stacks[runner]
-      group.causes[index] = cause_between(wait, self.tally.code:manner(stack), stack.in_region)
+      group.causes[index] =
+        cause_between(wait, self.tally.code:manner(stack, self.threads[runner]), stack.in_region)
       add(group.shares, group.causes[index], 1 / #runners)
     end
     runners.groups[wait], self.blamed[runners] = group, true
@@ -173,14 +174,15 @@ local function settle(tally, profile, moment, count)
   self.runners, self.ranks, self.by_process, self.waiting, self.blamed = {}, {}, {}, {}, {}
   local ids, seconds = sorted_ids(moment.stacks), moment.seconds
   setmetatable(self, Moment):sort(ids)
-  tally.seconds, tally.running = tally.seconds + seconds, tally.running + self.busy * seconds
+  tally.seconds = tally.seconds + seconds
   for _, id in ipairs(ids) do
-    local stack = moment.stacks[id]
+    local stack, on_cpu = moment.stacks[id], seconds * profile.threads[id].on_cpu
+    if stack.state == "running" then tally.running = tally.running + on_cpu end
     if stack.working then
-      add(tally.work, stack, seconds)
+      add(tally.work, stack, on_cpu)
     elseif stack.state == "running" then
-      if stack.call then add(tally, "spinning_in_kernel", seconds) end
-      self:explain(id, seconds)
+      if stack.call then add(tally, "spinning_in_kernel", on_cpu) end
+      self:explain(id, on_cpu)
     end
   end
   self:fill_seats(math.max(0, count - self.busy), seconds)

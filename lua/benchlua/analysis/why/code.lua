@@ -16,7 +16,7 @@ local NEVER = 0.03
 local NOTABLE = 0.2
 
 ---@class benchlua.Code
----@field private places table<string, table> what was seen of each function and each call
+---@field private places table<any, table> what was seen of each function, call and thread
 ---@field private paths table<benchlua.Stack, table[]> a stack's places, the innermost first
 ---@field private verdicts table<benchlua.Stack, string>
 ---@field private lone integer
@@ -49,6 +49,8 @@ function Code:observe(profile, workers)
   local present, count = {}, 0
   for id, stack in pairs(workers) do
     count = count + (profile.threads[id].is_worker and 1 or 0)
+    local own = self:place(profile.threads[id])
+    present[own] = 1
     for _, place in ipairs(self:path(stack)) do
       present[place], place.first[profile] = (present[place] or 0) + 1, place.first[profile] or id
       place.shared = place.shared or place.first[profile] ~= id
@@ -65,15 +67,20 @@ end
 local function is_known(place) return place.samples >= FEWEST end
 
 ---@private
+function Code:is_notable(place) return is_known(place) and place.samples >= NOTABLE * self.lone end
+
+---@private
+function Code:is_lone(place)
+  return self:is_notable(place) and place.accompanied <= NEVER * place.samples
+end
+
+---@private
 function Code:judge(stack)
   local known = tables.filter(self:path(stack), is_known)
-  local function is_notable(place) return place.samples >= NOTABLE * self.lone end
   local function is_exclusive(place)
-    return place.shared and is_notable(place) and place.together <= NEVER * place.samples
+    return place.shared and self:is_notable(place) and place.together <= NEVER * place.samples
   end
-  local function is_lone(place)
-    return is_notable(place) and place.accompanied <= NEVER * place.samples
-  end
+  local function is_lone(place) return self:is_lone(place) end
   if tables.find(known, is_exclusive) then return "exclusive" end
   if tables.find(known, is_lone) then return "lone" end
   return known[1] and known[1].shared and "parallel" or "own"
@@ -82,10 +89,13 @@ end
 ---How the code of a working thread runs. `exclusive`: in several threads, but in one at a time.
 ---`lone`: while no other thread works. `own`: in one thread only, beside other work.
 ---@param stack benchlua.Stack
+---@param thread benchlua.SampledThread
 ---@return "parallel"|"exclusive"|"lone"|"own"
-function Code:manner(stack)
+function Code:manner(stack, thread)
   self.verdicts[stack] = self.verdicts[stack] or self:judge(stack)
-  return self.verdicts[stack]
+  -- A step of a build may run the same code as the parallel ones, and yet run alone.
+  local is_apart = self.verdicts[stack] == "parallel" and self:is_lone(self:place(thread))
+  return is_apart and "lone" or self.verdicts[stack]
 end
 
 ---@param frame benchlua.Frame

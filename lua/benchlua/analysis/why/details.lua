@@ -62,11 +62,13 @@ function details.main_wait(charge)
   return what, waits
 end
 
----A hand-written lock is a function that does little but spin. The place is its caller.
+---A hand-written lock is a function that does little but spin, and an interpreter's may have no
+---name. The place is their caller.
 local function lock_skipper(tally)
   return function(frame, stack)
     local spins = stack.kind == "spin" and frame == stack.frames[1]
-    return spins and tally.code:samples(frame) < 6 or not frame.name and stack.waits_in:find "GIL"
+    return spins and tally.code:samples(frame) < 6
+      or not frame.name and stack.known and stack.known.callers
   end
 end
 
@@ -82,15 +84,20 @@ local function waiting_clause(charge, tally, preposition)
   local verb = charge.spinning > charge.idle and not first.in_mpi and "spin" or "wait"
   who = who and ("%s %ss"):format(who, verb) or (first.in_mpi and "ranks " or "threads ") .. verb
   local origin = place
-    and (", %s %s"):format(preposition == "for" and "in" or "called from", details.place(place))
-  return ("%s %s %s%s"):format(who, preposition, what, origin or "")
+    and (", %s %s"):format(what:find " " and "in" or "called from", details.place(place))
+  return ("%s %s %s%s"):format(
+    who,
+    what:find "barrier$" and "at" or preposition,
+    what,
+    origin or ""
+  )
 end
 
 local function for_runners(found, cause)
   local tally = found.side.tally
   local charge = tally.charges[cause]
   -- A helper that parallel code calls too says less than the serial function that calls it.
-  local list = places.of(
+  local list = places.gathered(
     charge.runs,
     cause == "serial" and function(frame) return tally.code:is_parallel(frame) end or nil
   )

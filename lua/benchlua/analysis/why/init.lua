@@ -106,7 +106,7 @@ local function largest_loss(shares)
   for _, name in ipairs(tables.keys(shares)) do
     if name ~= "work" and shares[name] > shares[cause] then cause = name end
   end
-  return cause == "other" and "unknown" or cause
+  return (cause == "other" or shares[cause] < NEGLIGIBLE / 2) and "unknown" or cause
 end
 
 local function weigh(found, goal)

@@ -12,6 +12,9 @@ local places = {}
 ---@field line integer?
 ---@field caller string? the nearest of the program's functions that calls it and has a name
 
+---A cost is spread if no function has this share of it; and this is most of it.
+local SPREAD, MOST = 0.3, 0.6
+
 ---The compilers' names for the body of a parallel region, and for a function's copies.
 local SUFFIXES = {
   "%._omp_fn%.%d+",
@@ -95,6 +98,36 @@ function places.of(costs, skips)
   end)
   table.sort(list, by_cost)
   return list
+end
+
+---Like `of`. But where the cost is spread over many small functions, those below the innermost one
+---that has most of it under it count as that one.
+---@param costs table<benchlua.Stack, number>
+---@param skips (fun(frame: benchlua.Frame, stack: benchlua.Stack): any)?
+---@return benchlua.Place[]
+function places.gathered(costs, skips)
+  local list, total, below, height = places.of(costs, skips), 0, {}, {}
+  for stack, cost in pairs(costs) do
+    local seen = {}
+    for index = 1, #stack.own - 1 do -- the outermost has everything under it
+      local name = stack.own[index].name
+      if name and not seen[name] then
+        seen[name], below[name] = true, (below[name] or 0) + cost
+        height[name] = math.max(height[name] or 0, #stack.own - index)
+      end
+    end
+    total = total + cost
+  end
+  for name, cost in pairs(below) do
+    height[name] = cost >= MOST * total and height[name] or nil
+  end
+  local enclosing = list[1] and list[1].share < SPREAD * total and places.largest(height)
+  if not enclosing then return list end
+  local function is_enclosing(frame) return frame.name == enclosing end
+  return places.of(costs, function(frame, stack)
+    if tables.find(stack.own, is_enclosing) then return not is_enclosing(frame) end
+    return skips and skips(frame, stack)
+  end)
 end
 
 ---@class benchlua.Growth : benchlua.Place

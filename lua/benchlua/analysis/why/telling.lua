@@ -45,7 +45,10 @@ local function is_startup(found)
   return found.cause == "communication" and stack and stack.kind == "startup"
 end
 
+local function is_diffuse(found) return found.cause == "unknown" and found.shares.other < DETAILED end
+
 local function because(found)
+  if is_diffuse(found) then return "no one cause stands out" end
   if is_startup(found) then return "starting and ending MPI takes much of the run" end
   local what = found.cause == "lock" and main_wait(found, "lock")
   if what and not what:find "^an? " then return "the threads take turns at " .. what end
@@ -149,17 +152,15 @@ local ADVICE = {
       return found.mpi.load_balance < 0.9 and busiest_rank(found.mpi)
         or "The ranks have equal work in all, but not between one exchange and the next: even that out."
     end
-    return stack
-      and stack.waits_in:find "omp$"
-      and "Spread the work evenly: try `schedule(dynamic)` on that loop."
+    return stack and stack.known and stack.known.advice
   end,
   communication = function(found)
     return is_startup(found)
       and "Give it a longer run, or judge it by its own timer with `metrics` and `minimize`."
   end,
   lock = function(found)
-    return (main_wait(found, "lock") or ""):find "GIL"
-      and "Only one thread at a time runs Python code. Use processes (`multiprocessing`), or move the work into code that releases the GIL."
+    local _, stack = main_wait(found, "lock")
+    return stack and stack.known and stack.known.advice
   end,
   unknown = function(found)
     local side, smallest = found.side, found.smallest
@@ -167,6 +168,9 @@ local ADVICE = {
       local limit = found.sample.point.bottleneck
       return limit and limit.kind == "unknown" and limit.advice
         or "Give it more work, and the default collectors."
+    end
+    if is_diffuse(found) then
+      return "Each of these losses is small, so no one change would gain much."
     end
     if smallest and smallest.evidence.used > 1.15 * smallest.count then
       return ("The smallest count already keeps %.2f CPUs busy, so the count is not all that it uses."):format(
@@ -250,7 +254,9 @@ local function rows_and_places(found)
         details.place(hottest)
       )
   end
-  return rows, tables.filter(places.merged(lists), function(place) return place.share >= LISTED end)
+  local all = places.merged(lists)
+  local large = tables.filter(all, function(place) return place.share >= LISTED end)
+  return rows, large[1] and large or first(all, 3)
 end
 
 ---@param found benchlua.Finding

@@ -1,0 +1,181 @@
+local core = require "benchlua.core"
+local files = require "benchlua.base.files"
+local sandbox = require "tests.support.sandbox"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
+
+local CAUSES = files.split(sandbox.benchlua) .. "/causes/"
+local LOCKED = text.shell_word(CAUSES .. "locks") .. " mutex {threads} 95 0.4"
+
+local function why_in(box) return box:json("out/summary.json").scaling[1].why end
+
+local function purposes(box)
+  return tables.map(
+    box:runs "out/explain",
+    function(run) return run.purpose .. " " .. run.params.threads end
+  )
+end
+
+describe("the extra runs", function()
+  local function sweep(box, fields, flags)
+    local script =
+      "bench.experiment { command = 'sleep 0.01 # {threads}', sweep = { threads = { 1, 2 } }, %s }"
+    return exits(0, box:script(script:format(fields), flags))
+  end
+
+  for _, case in ipairs {
+    { "max_runs = 2", "", true },
+    { "max_runs = 2, collectors = { 'system', 'threads' }", "", true },
+    { "runs = 2", "", false },
+    { "max_runs = 2", "--runs 2", false },
+    { "max_runs = 2, collectors = {}", "", false },
+    { "max_runs = 2, explain = false", "", false },
+    { "max_runs = 2", "--no-explain", false },
+    { "max_runs = 2, minimize = 'max_rss'", "", false },
+    { "min_runs = 2, budget = '1ms'", "", false },
+    { "runs = 2, explain = true", "", true },
+    { "runs = 2, explain = false, collectors = {}", "--explain", true },
+  } do
+    it(("are %smade with %s %s"):format(case[3] and "" or "not ", case[1], case[2]), function()
+      local box = sandbox.new()
+      sweep(box, case[1], case[2])
+      assert.equal(case[3], box:exists "out/explain/runs/0001/stacks.folded")
+      assert.equal(4, #box:runs())
+      assert.equal(2, box:json("out/summary.json").points[1].n)
+    end)
+  end
+
+  it("come between setup and cleanup, with prepare and conclude", function()
+    local box = sandbox.new()
+    local hooks =
+      "setup = 'echo S >> log', prepare = 'echo p >> log', conclude = 'echo c >> log', cleanup = 'echo C >> log'"
+    sweep(box, "runs = 1, explain = true, " .. hooks)
+    local runs = 2 + #box:runs "out/explain"
+    assert.equal("S\n" .. ("p\nc\n"):rep(runs) .. "C\n", box:read "log")
+  end)
+
+  it("fail without failing the sweep, and that is said", function()
+    local box = sandbox.new()
+    local command = "'echo {threads} >> log; sleep 0.3; test $(wc -l < log) -le 2'"
+    local result =
+      exits(0, box:sh("benchlua run -r 1 --explain -L threads 1,2 --out out " .. command))
+    has(result.out, "An extra run failed (exit status 1)")
+  end)
+
+  it("leave a finished experiment when Ctrl-C ends them", function()
+    local box = sandbox.new()
+    local command =
+      "'case $BENCHLUA_RUN_DIR in */explain/*) touch begun; sleep 600;; esac # {threads}'"
+    local job = box:start("exec benchlua run -r 1 --explain -L threads 1,2 --out out " .. command)
+    box:await "begun"
+    job:signal "INT"
+    lacks(exits(130, job:wait()).err, "benchlua resume")
+    assert.equal("runs", box:json("out/summary.json").ended)
+  end)
+
+  it("include controls only when the same code got slower", function()
+    if #core.cpus() < 2 then return pending "it needs two CPUs" end
+    local box = sandbox.new()
+    -- Each of the workers does all of the work, so two of them take twice the CPU time.
+    local command = "'for i in $(seq {threads}); do lua5.4 repeat.lua & done; wait'"
+    box:write("repeat.lua", "local n = 0; for i = 1, 4e7 do n = n + i % 7 end")
+    exits(0, box:sh("benchlua run -r 3 --explain -L threads 1,2 --out out " .. command))
+    local made = tables.set(purposes(box))
+    local account = why_in(box).account
+    -- Beside other load the loss may be the neighbor's, and then there must be none.
+    local slower = (account.sharing or 0) + (account.core or 0) + (account.bandwidth or 0) > 0
+    assert.same(
+      { slower, slower, slower },
+      { made["alone 1"] or false, made["cpu 1"] or false, made["memory 1"] or false }
+    )
+    assert.is_true(slower or (account.inflation or 0) < 0.3 * (1 - account.work))
+  end)
+
+  it("refuse a wrong table of runtimes before anything runs", function()
+    for fields, cause in pairs {
+      ["{ { libraries = { 'x' } } }"] = "each entry needs `name`",
+      ["{ { name = 'a', libraries = { '[x' } } }"] = "not a well-formed Lua pattern",
+      ["{ { name = 'a', waits = { { kind = 'lokc', functions = {} } } } }"] = "did you mean 'lock'?",
+    } do
+      local box = sandbox.new()
+      has(
+        exits(2, box:script("bench.experiment { command = 'true', runtimes = " .. fields .. " }")).err,
+        cause
+      )
+      assert.is_false(box:exists "out")
+    end
+  end)
+end)
+
+describe("benchlua explain", function()
+  it("names the lock of a real program afterwards, and changes no timed run", function()
+    if #core.cpus() < 2 then return pending "it needs two CPUs" end
+    local box = sandbox.new()
+    local first =
+      exits(0, box:sh("benchlua run -r 3 -L threads 1,2 --out out " .. text.shell_word(LOCKED)))
+    has(first.out:gsub("\n", " "), "`benchlua explain out`")
+    local runs = box:read "out/runs.jsonl"
+    has(exits(0, box:sh "benchlua explain out").out, "update_index")
+    local why = why_in(box)
+    assert.same({ 2, "lock", "update_index" }, { why.count, why.cause, why.where[1].name })
+    has(why.where[1].file, "locks.c")
+    assert.equal(runs, box:read "out/runs.jsonl")
+
+    local summary = box:read "out/summary.json"
+    exits(0, box:sh "mv out moved && benchlua report moved")
+    assert.equal(summary, box:read "moved/summary.json")
+  end)
+
+  it(
+    "explains another count, from the script that was measured, and runs no later experiment",
+    function()
+      local box = sandbox.new()
+      exits(
+        0,
+        box:script [[
+      bench.experiment { command = "sleep 0.2 # {threads}", sweep = { threads = { 1, 2, 3 } }, runs = 1 }
+      os.execute "echo x >> later"]]
+      )
+      box:write("x.lua", "error 'changed'")
+      exits(0, box:sh "benchlua explain out threads=3")
+      assert.same({ 3, "waiting" }, { why_in(box).count, why_in(box).cause })
+      assert.same({ "stacks 1", "stacks 3" }, tables.keys(tables.set(purposes(box))))
+      assert.equal("x\n", box:read "later")
+    end
+  )
+
+  it("tells where the time goes with no scale axis and no collectors", function()
+    local box = sandbox.new()
+    exits(
+      0,
+      box:sh "benchlua run -r 1 --collect none --out out 'sleep 0.5' && benchlua explain out"
+    )
+    local why = box:json("out/summary.json").answers[1].why
+    assert.equal("waiting", why.cause)
+    has(why.rows[2].detail, "nanosleep")
+  end)
+
+  it("works on a folder of format 1", function()
+    local box = sandbox.new()
+    exits(
+      0,
+      box:sh(("cp -R %s out"):format(text.shell_word(sandbox.root .. "/tests/fixtures/format-1")))
+    )
+    local runs = box:read "out/runs.jsonl"
+    exits(0, box:sh "benchlua explain out")
+    assert.is_table(why_in(box).stacks)
+    assert.equal(runs, box:read "out/runs.jsonl")
+  end)
+
+  it("refuses a point that was not measured, before anything runs", function()
+    local box = sandbox.new()
+    exits(0, box:sh "benchlua run -r 1 -L threads 1,2 --out out 'true {threads}'")
+    has(exits(2, box:sh "benchlua explain out threads=8").err, "threads=8 was not measured")
+    has(exits(2, box:sh "benchlua explain out thread=2").err, "did you mean 'threads'?")
+    has(exits(2, box:sh "benchlua explain out 2").err, "AXIS=VALUE")
+    has(exits(2, box:sh "benchlua explain .").err, "not a results folder")
+    assert.is_false(box:exists "out/explain")
+  end)
+end)
