@@ -8,7 +8,7 @@ local sandbox = require "tests.support.sandbox"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 
-local ROUNDS, SECONDS = 7, 0.4
+local ROUNDS, SECONDS = 7, 0.3
 local VICTIM = sandbox.workload "victim"
 
 local box, cpus = sandbox.new(), bench.cpus()
@@ -16,16 +16,15 @@ assert(#cpus >= 2, "this benchmark needs 2 CPUs")
 local own, other = { cpus[1] }, { cpus[2] }
 
 local function rate(work)
-  local outcome =
-    bench.spawn({ VICTIM, work, SECONDS, cpus = own, stdout = box:path "rate" }):wait()
+  local output = box:write("rate", "") -- spawn appends
+  local outcome = bench.spawn({ VICTIM, work, SECONDS, cpus = own, stdout = output }):wait()
   assert(outcome.status == "ok", outcome.error)
   return tonumber(box:read("rate"):match "[%d.]+")
 end
 
 local function start(neighbor, work)
   if neighbor ~= "twin" then return bench.burn { percent = 100, kind = neighbor, cpus = other } end
-  box:write("twin", "")
-  local twin = bench.spawn { VICTIM, work, 60, cpus = other, stdout = box:path "twin" }
+  local twin = bench.spawn { VICTIM, work, 60, cpus = other, stdout = box:write("twin", "") }
   sandbox.wait_for("the second program", function() return box:read("twin"):find "ready" end)
   return twin
 end
