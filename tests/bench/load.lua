@@ -1,4 +1,5 @@
--- The burner beside stress-ng, in percentage points. TARGETS="30 60" and PARTS="add hold" pick.
+-- The burner beside stress-ng, in percentage points. TARGETS="30 60" and PARTS="add hold" pick,
+-- and so does TOOLS, a Lua pattern.
 -- The observer is this process. It shares the loaded CPU, since the kernel brings a task's run time
 -- up to date only at a tick or a switch.
 
@@ -9,20 +10,23 @@ local files = require "benchlua.base.files"
 local meter = require "benchlua.load.meter"
 local sandbox = require "tests.support.sandbox"
 local stat = require "benchlua.proc.stat"
+local tables = require "benchlua.base.tables"
 
 local cpu = bench.cpus()[#bench.cpus()]
 if #bench.cpus() > 1 then
   os.exit(bench.spawn({ sandbox.benchlua, arg[0], cpus = { cpu } }):wait().exit_code)
 end
 
-local TOOLS = {
-  { name = "benchlua", command = "'" .. sandbox.benchlua .. "' burn %s --quiet" },
-  { name = "  stress-ng", command = "stress-ng --cpu 1 --cpu-load %s" },
+local BURN = "'" .. sandbox.benchlua .. "' burn %s --quiet"
+local TOOLS = tables.filter({
+  { name = "benchlua", command = BURN, own = true },
+  { name = "benchlua --kind memory", command = BURN .. " --kind memory", own = true },
+  { name = "stress-ng", command = "stress-ng --cpu 1 --cpu-load %s" },
   {
-    name = "  stress-ng tuned",
+    name = "stress-ng tuned",
     command = "stress-ng --cpu 1 --cpu-load %s --cpu-load-slice 5 --cpu-method loop",
   },
-}
+}, function(tool) return tool.name:find(os.getenv "TOOLS" or "") end)
 
 local function start(command)
   return bench.spawn { command = command, cwd = "/tmp", stdout = "/dev/null", stderr = "/dev/null" }
@@ -83,9 +87,10 @@ local function compare(targets, rows)
     for index, tool in ipairs(TOOLS) do
       worst[index] = worst[index] or {}
       local errors = observe(tool.command, tonumber(target))
-      if index == 1 then
+      if tool.own then
         print(
-          ("  at %s: mean %.3f, RMS %.2f, top %.2f"):format(
+          ("  %s at %s: mean %.3f, RMS %.2f, top %.2f"):format(
+            tool.name,
             target,
             errors.mean,
             errors.rms,
@@ -99,12 +104,9 @@ local function compare(targets, rows)
     end
   end
   for _, row in ipairs(rows) do
+    print(row.label)
     for index, tool in ipairs(TOOLS) do
-      figures.row(
-        index == 1 and row.label or tool.name,
-        worst[index][row.key],
-        index == 1 and row or nil
-      )
+      figures.row("  " .. tool.name, worst[index][row.key], tool.own and row or nil)
     end
   end
 end
@@ -142,7 +144,7 @@ end
 local function hold(source, settling_target, mean_target)
   local steering <close> = meter.open(source, { cpu })
   local other <close> = bench.burn { percent = 0 }
-  local load <close> = start(TOOLS[1].command:format("60 --hold --source " .. source))
+  local load <close> = start(BURN:format("60 --hold --source " .. source))
   bench.sleep(1)
   local readers, slowest, worst = watch_threads { "self", table.unpack(bench.pids(load.pid)) }, 0, 0
   for step = 1, 6 do
