@@ -75,7 +75,8 @@ end
 ---Whether what stands around a run of digits shows that its spaces or commas separate fields.
 local function is_a_row(before, run, after, expects_commas)
   if not run:find "[ ,_]" then return false end
-  if before:find "%a[_-]?$" then return true end -- lz4 250, run-1,250
+  local has_unit = run:find "," and after:find "^ ?%a"
+  if before:find "%a[_-]?$" and not has_unit then return true end -- lz4 250 MB/s, run-1,250
   if run:find " " then return first_match(before, { "%d[:/-]$", "#$" }) ~= nil end
   if not run:find "," then return false end
   if before:find ",%-?$" then return true end
@@ -97,6 +98,7 @@ local function with_affixes(before, found, after, left, right)
   local sign = found:match "^[+-]?"
   before = before:sub(1, #before - #dot) .. sign
   local prefix = first_match(before, PREFIXES) or sign_before(before) or sign
+  prefix = found:find "^[0-5]%d%.%d" and before:match "%f[%w]0?[1-9]%d*:$" or prefix -- 1:30.5
   return left + #dot + #prefix - #sign, right + #(first_match(after, SUFFIXES) or "")
 end
 
