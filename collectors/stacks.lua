@@ -7,9 +7,10 @@ local stacks = {
   description = "the stacks of the workload's running and blocked threads, for a flame graph",
 }
 
--- The mean interval begins at INTERVAL. It doubles with every EASE_MOMENTS moments up to RELAXED,
--- and without end with every EASE_BYTES of samples.
-local INTERVAL, RELAXED, EASE_MOMENTS, EASE_BYTES = 0.01, 0.04, 500, 800000
+-- The mean interval begins at INTERVAL, and doubles with every EASE_MOMENTS moments up to RELAXED.
+local INTERVAL, RELAXED, EASE_MOMENTS = 0.01, 0.04, 500
+-- The samples may take FIRST_BYTES at once, and HOUR_BYTES more by the root of the hours passed.
+local FIRST_BYTES, HOUR_BYTES = 6e6, 9e6
 -- Sampling may take the share BUDGET of one CPU, and run up to CREDIT seconds ahead of that.
 local BUDGET, CREDIT = 0.04, 0.02
 -- A moment keeps this far from our own polls, which disturb the workload.
@@ -19,7 +20,7 @@ local RESTLESS_POLLS = 5
 -- Threads are listed when the machine has made a new one, and after so many polls in any case.
 local RELIST_POLLS = 20
 -- Naming code would slow a short run, so it waits for this many seconds or bytes of samples.
-local BACKLOG_TIME, BACKLOG_BYTES = 20, 2000000
+local BACKLOG_TIME, BACKLOG_BYTES = 20, 4e6
 -- A launcher's own variable comes first: Slurm's may be that of the job step around it.
 local RANKS = { "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID" }
 
@@ -34,7 +35,7 @@ function stacks:start()
   self.profile = bench.profile(self.sampler, self.outdir .. "/" .. self.run.name)
   self.loadavg = bench.watch "/proc/loadavg"
   self.began, self.time, self.spent = bench.now(), bench.now(), bench.thread_time()
-  self.credit, self.restless, self.unlisted = CREDIT, 0, RELIST_POLLS
+  self.wait, self.credit, self.restless, self.unlisted = INTERVAL, CREDIT, 0, RELIST_POLLS
 end
 
 -- A new thread takes its id a little before it can be listed, so each change counts twice.
@@ -54,19 +55,30 @@ function stacks:take()
   if not moment then return false end
   self.ordered = false
   self.profile:add(moment)
+  for _, stack in ipairs(moment.stacks) do
+    self.changed = self.changed or not stack -- in an exec, a thread's id ends and comes back
+  end
   if bench.now() > self.began + BACKLOG_TIME or self.profile.size > BACKLOG_BYTES then
-    self.profile:write(bench.now() + self.profile.size / self.profile.moments * 1e-6)
+    self.profile:write(bench.now() + BUDGET * self.wait)
   end
   return true
 end
 
-function stacks:mean_interval()
+-- A cost that comes once, such as the first look at 1,000 threads, is paid off little by little.
+function stacks:affordable_interval()
   local now, spent = bench.now(), bench.thread_time() + self.sampler:cpu_time()
-  self.credit = math.min(CREDIT, self.credit + BUDGET * (now - self.time)) - (spent - self.spent)
-  self.time, self.spent = now, spent
-  if self.fixed_interval then return self.fixed_interval end
+  local cost = spent - self.spent
+  local usual = math.min(cost, self.cost or cost)
+  self.credit = math.min(CREDIT, self.credit + BUDGET * (now - self.time)) - cost
+  self.time, self.spent, self.cost = now, spent, cost
+  return math.min(-self.credit, 2 * usual) / BUDGET
+end
+
+function stacks:mean_interval()
   local eased = math.min(RELAXED, INTERVAL * 2 ^ (self.profile.moments // EASE_MOMENTS))
-  return math.max(eased, INTERVAL * 2 ^ (self.profile.size // EASE_BYTES), -self.credit / BUDGET)
+  local hours = (math.max(0, self.profile.size - FIRST_BYTES) / HOUR_BYTES) ^ 2
+  local elapsed = bench.now() - self.began
+  return math.max(eased, math.min(3600 * hours - elapsed, elapsed), self:affordable_interval())
 end
 
 -- Takes the moment that the poll before has ordered, and orders one for some time before the next.
@@ -76,8 +88,7 @@ function stacks:poll()
     return true
   end
   self:follow()
-  local mean = self:mean_interval()
-  self.wait = self.fixed_interval or mean * (0.5 + math.random())
+  self.wait = self.fixed_interval or self:mean_interval() * (0.5 + math.random())
   local span = self.restless > 0 and 0 or math.max(0, self.wait - 3 * CLEARANCE)
   self.sampler:order(bench.now() + CLEARANCE + span * math.random())
   self.ordered = true

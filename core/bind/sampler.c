@@ -150,7 +150,7 @@ static int sampler_snapshot(lua_State *L) {
   if (snapshot->seen != SEEN_BLOCKED && snapshot->seen != SEEN_RUNNING) return 1;
   lua_createtable(L, 0, 8);
   sampler_set_text(L, "name", snapshot->stat.name);
-  bind_set_integer(L, "program", (lua_Integer)snapshot->stat.program);
+  if (snapshot->stat.program) bind_set_integer(L, "program", (lua_Integer)snapshot->stat.program);
   if (snapshot->error) bind_set_integer(L, "error", snapshot->error);
   if (snapshot->call >= 0) {
     const char *name = arch_call_name(snapshot->call);

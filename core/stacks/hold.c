@@ -18,7 +18,7 @@
 static _Thread_local struct snapshot *volatile own_snapshots;
 
 /* A traced thread's end is complete only once the tracer has taken it. An exec waits for that,
- * with a lock that PTRACE_SEIZE and /proc need. So a timer breaks into those calls, for this. */
+ * with a lock that PTRACE_SEIZE needs. So a timer breaks into a seize that waits, for this. */
 static void hold_pass_on_exits(int number) {
   (void)number;
   int saved = errno;
@@ -60,13 +60,8 @@ static bool hold_interrupt(struct snapshot *snapshot) {
     ptrace(PTRACE_INTERRUPT, task->tid, 0, 0);
     return snapshot->interrupted = true;
   }
-  int error = errno;
+  task_refuse(snapshot, errno);
   task->held = false;
-  if (task_stat(task, &snapshot->stat)) { /* one that has just ended is refused too */
-    snapshot->error = error;
-  } else {
-    snapshot->seen = SEEN_GONE;
-  }
   return false;
 }
 
@@ -128,10 +123,11 @@ static void hold_release_all(struct holder *holder, struct snapshot *first) {
 void hold_all(struct holder *holder, struct snapshot *first) {
   int held = 0;
   bool timed = false;
+  own_snapshots = first;
   for (struct snapshot *each = first; each; each = each->next) {
     task_look(each, holder->options.stacks);
-    bool wanted = each->seen == SEEN_RUNNING && holder->options.stacks;
-    if (held && !timed && each->seen != SEEN_SAME) {
+    bool wanted = each->seen == SEEN_RUNNING && each->stat.program && holder->options.stacks;
+    if (wanted && held && !timed) {
       hold_set_timer(holder, UNBLOCK_INTERVAL);
       timed = true;
     }
@@ -142,6 +138,7 @@ void hold_all(struct holder *holder, struct snapshot *first) {
     }
   }
   if (timed) hold_set_timer(holder, 0);
+  own_snapshots = NULL;
   if (held) hold_release_all(holder, first);
 }
 

@@ -13,7 +13,7 @@
 /* The kernel's own result for "start again, unless a signal handler runs: then EINTR". */
 enum { ERESTARTNOHAND = 514 };
 enum { STOP_BY_US = SIGTRAP | PTRACE_EVENT_STOP << 8, STOP_AT_CALL = SIGTRAP | 0x80 };
-enum { MEMORY_DEVICES = 1, LARGEST_TRANSFER = 0x7ffff000 };
+enum { LARGEST_TRANSFER = 0x7ffff000 };
 
 struct transfer {
   struct transfer *next;
@@ -23,12 +23,14 @@ struct transfer {
   bool entered;
 };
 
-/* Such as /dev/zero and /dev/urandom. From anything else, a short read is the usual thing. */
+/* /dev/zero, /dev/random and /dev/urandom. From anything else, a short read is the usual thing. */
 static bool resume_reads_in_full(pid_t tid, int fd) {
   char path[64];
   struct stat file;
   snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, fd);
-  return !stat(path, &file) && S_ISCHR(file.st_mode) && major(file.st_rdev) == MEMORY_DEVICES;
+  if (stat(path, &file) || !S_ISCHR(file.st_mode)) return false;
+  dev_t device = file.st_rdev;
+  return device == makedev(1, 5) || device == makedev(1, 8) || device == makedev(1, 9);
 }
 
 /* For a call that would have moved more but for the stop: which argument is its buffer. The size

@@ -34,7 +34,10 @@ static bool task_read(const struct task *task, enum task_file file, char *text, 
 }
 
 bool task_stat(const struct task *task, struct task_stat *stat) {
-  enum { STATE = 3, BORN = 22, CODE_START = 26, STACK_START = 28, CPU = 39 }; /* as in proc(5) */
+  /* As proc(5) numbers them. */
+  enum { STATE = 3, FLAGS = 9, BORN = 22, CODE_START = 26, STACK_START = 28, CPU = 39 };
+  enum { EXITING = 4 };
+  bool has_program = true;
   char text[1024];
   if (!task_read(task, TASK_STAT, text, sizeof text)) return false;
   char *name = strchr(text, '('), *at = strrchr(text, ')');
@@ -44,12 +47,15 @@ bool task_stat(const struct task *task, struct task_stat *stat) {
   memccpy(stat->name, name + 1, '\0', sizeof stat->name - 1);
   at++;
   for (int field = STATE; at && field <= CPU; field++, at = strchr(at + 1, ' ')) {
+    if (field == FLAGS && strtoul(at, NULL, 10) & EXITING) has_program = false;
+    if (field == CODE_START && strtoull(at, NULL, 10) == 0) has_program = false;
     if (field == BORN) stat->born = strtoull(at, NULL, 10);
     if (field == CPU) stat->cpu = (int)strtol(at, NULL, 10);
     if (field >= CODE_START && field <= STACK_START) {
       stat->program = stat->program * 1000003 + strtoull(at, NULL, 10);
     }
   }
+  if (!has_program) stat->program = 0;
   return stat->state != 'Z' && stat->state != 'X' && (!task->born || stat->born == task->born);
 }
 
@@ -86,6 +92,13 @@ ssize_t task_read_memory(pid_t tid, uint64_t address, void *buffer, size_t size)
   return process_vm_readv(tid, &local, 1, &remote, 1, 0);
 }
 
+/* A thread that is ending is refused too, which is nobody's fault. */
+void task_refuse(struct snapshot *snapshot, int error) {
+  struct task_stat stat;
+  if (error == ESRCH || error == ENOENT || error == EFAULT) return;
+  if (task_stat(snapshot->task, &stat) && stat.program) snapshot->error = error;
+}
+
 /* From below the stack pointer, as an epilogue's unwinding rules still point there. */
 void task_copy_stack(struct snapshot *snapshot) {
   uint64_t pointer = snapshot->registers.values[REGISTER_STACK];
@@ -100,7 +113,7 @@ void task_copy_stack(struct snapshot *snapshot) {
     start = pointer;
     copied = task_read_memory(snapshot->task->tid, start, snapshot->stack, size - RED_ZONE);
   }
-  if (copied < 0 && errno != EFAULT && errno != ESRCH) snapshot->error = errno;
+  if (copied < 0) task_refuse(snapshot, errno);
   snapshot->stack_start = start;
   snapshot->stack_size = copied > 0 ? copied : 0;
 }
@@ -129,11 +142,11 @@ static bool task_copy_blocked(struct snapshot *snapshot, uint64_t ran, bool with
   char *text = snapshot->syscall, again[sizeof snapshot->syscall];
   task_read(task, TASK_WCHAN, snapshot->wchan, sizeof snapshot->wchan);
   if (!task_read(task, TASK_SYSCALL, text, sizeof again)) {
-    if (errno == EPERM || errno == EACCES) snapshot->error = errno;
+    task_refuse(snapshot, errno);
     return snapshot->error != 0;
   }
   if (text[0] == 'r') return false; /* "running" */
-  if (!with_stack) return true;
+  if (!with_stack || !snapshot->stat.program) return true;
   task_parse_syscall(snapshot);
   if (snapshot->registers.known) task_copy_stack(snapshot);
   if (ran) return task_ran(task) == ran;

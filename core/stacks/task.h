@@ -11,7 +11,7 @@ struct task_stat {
   char state, name[64];
   int cpu;
   uint64_t born;
-  uint64_t program; /* changes with exec */
+  uint64_t program; /* changes with exec; 0 in the midst of one, and of an exit */
 };
 
 /* What one snapshot hands on to the next. */
@@ -55,3 +55,4 @@ ssize_t task_read_memory(pid_t tid, uint64_t address, void *buffer, size_t size)
 /* Sets `seen`. A blocked thread's snapshot is then whole; a running one's lacks its stack. */
 void task_look(struct snapshot *snapshot, bool with_stack);
 void task_copy_stack(struct snapshot *snapshot);
+void task_refuse(struct snapshot *snapshot, int error);

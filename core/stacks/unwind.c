@@ -3,7 +3,7 @@
 #include "rules.h"
 
 /* What may lie between a function's locals and its stack pointer: arguments, and alignment. */
-enum { SLACK = 96 };
+enum { SLACK = 64 };
 enum { MARGIN = 16 << 10 };
 
 struct walk {
@@ -36,39 +36,43 @@ static bool unwind_calls(struct walk *walk, const struct site *caller, uint64_t 
          target == function;
 }
 
-/* A blocked thread shows only its stack pointer. The frame pointer lies above that by what the
- * function's prologue took. Where that is not fixed, old return addresses may lie in between: so
- * only one candidate may fit, and one that is far off must be a call of this very function. */
-static bool unwind_find_frame_pointer(struct walk *walk, struct site *site) {
+/* Where a frame ends whose function has taken at least up to `least`. Unless that amount is fixed,
+ * old return addresses may lie in between. So only one candidate may fit, and one that is far off
+ * must be a call of this very function. Returns 0 if in doubt. */
+static uint64_t unwind_find_frame(struct walk *walk, const struct site *site, uint64_t least) {
+  uint64_t function = walk->registers.values[REGISTER_PC] - site->address + site->function;
+  uint64_t end = walk->stack.start + walk->stack.size, found = 0, exact = 0, address;
+  bool near = site->locals.kind != LOCALS_UNBOUNDED;
+  if (near && least + SLACK < end) end = least + SLACK;
+  for (uint64_t frame = least; frame <= end && frame >= least; frame += STACK_ALIGNMENT) {
+    const struct site *caller = unwind_return_at(walk, frame - WORD, &address);
+    if (!caller) continue;
+    bool fits = (near && caller->call.kind == JUMP_COMPUTED) ||
+                unwind_calls(walk, caller, address, function);
+    if (frame == least && site->locals.kind == LOCALS_FIXED) exact = frame;
+    if (fits && frame == exact) return frame;
+    if (fits && found) return 0;
+    if (fits) found = frame;
+    if (!fits) near = false; /* it may be the true one, by way of a tail call */
+  }
+  return found ? found : exact;
+}
+
+/* A blocked thread shows only its stack pointer. The frame pointer lies above that, by what the
+ * function's prologue took. */
+static void unwind_find_frame_pointer(struct walk *walk, struct site *site) {
   sites_find_locals(site);
   const struct rules *rules = site->rules;
   int saved = rules->offset;
   for (int number = 0; number < REGISTERS; number++) {
-    if ((rules->saved >> number & 1) && -rules->slots[number] > saved)
-      saved = -rules->slots[number];
+    bool is_lower = (rules->saved >> number & 1) && -rules->slots[number] > saved;
+    if (is_lower) saved = -rules->slots[number];
   }
-  uint64_t function = walk->registers.values[REGISTER_PC] - site->address + site->function;
   uint64_t least = walk->registers.values[REGISTER_STACK] + site->locals.size + saved;
-  bool bounded = site->locals.kind != LOCALS_UNBOUNDED;
-  uint64_t end = walk->stack.start + walk->stack.size, furthest = walk->stack.furthest;
-  if (bounded && least + SLACK < end) end = least + SLACK;
-  uint64_t found = 0, address;
-  int candidates = 0;
-  for (uint64_t frame = least + (-least & (STACK_ALIGNMENT - 1)); frame <= end && frame >= least;
-       frame += STACK_ALIGNMENT) {
-    const struct site *caller = unwind_return_at(walk, frame - WORD, &address);
-    if (!caller) continue;
-    bool exact = frame == least && site->locals.kind == LOCALS_FIXED;
-    bool computed = bounded && !candidates && caller->call.kind == JUMP_COMPUTED;
-    if (!exact && !computed && !unwind_calls(walk, caller, address, function)) continue;
-    found = frame;
-    candidates++;
-    if (exact) break;
-  }
-  walk->stack.furthest = least > furthest ? least : furthest;
-  if (candidates != 1) return false;
-  registers_set(&walk->registers, REGISTER_FRAME, found - rules->offset);
-  return true;
+  uint64_t furthest = walk->stack.furthest > least ? walk->stack.furthest : least;
+  uint64_t frame = unwind_find_frame(walk, site, least & -STACK_ALIGNMENT);
+  walk->stack.furthest = furthest; /* the search says nothing of how much the next copy needs */
+  if (frame) registers_set(&walk->registers, REGISTER_FRAME, frame - rules->offset);
 }
 
 /* For code without tables, such as a JIT compiler's, which may or may not keep a frame pointer. */

@@ -78,13 +78,14 @@ function Namer:describe(id)
 end
 
 ---@param sites string
----@return benchlua.Frame[] # innermost first; one site always gives the same tables
+---@return benchlua.Frame[] # innermost first; stacks share these tables
 function Namer:frames(sites)
   local found, callee = {}, nil
   for at = 1, #sites, 4 do
     local id = string.unpack("I4", sites, at)
-    local list = self.sites[id] or self:describe(id)
-    self.sites[id] = list
+    local known = callee and self.callers or self.innermost
+    local list = known[id] or self:describe(id)
+    known[id] = list
     local first = #found + 1
     table.move(list, 1, #list, first, found)
     if list.calls and callee and list.calls ~= callee.symbol then found[first] = list.calling end
@@ -96,7 +97,9 @@ end
 ---@param sampler benchlua.CoreSampler
 ---@return benchlua.Namer
 function frames.namer(sampler)
-  return setmetatable({ core = sampler, sites = {}, names = {}, maps = {} }, Namer)
+  local self = { core = sampler, callers = {}, names = {}, maps = {} }
+  self.innermost = setmetatable({}, { __mode = "v" }) -- there is one for every instruction
+  return setmetatable(self, Namer)
 end
 
 return frames

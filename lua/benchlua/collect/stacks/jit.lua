@@ -6,7 +6,7 @@ local lfs = require "lfs"
 
 local jit = {}
 
-local MOST_BYTES, MOST_ENTRIES, LARGEST_FUNCTION = 32 << 20, 200000, 1 << 20
+local MOST_BYTES, MOST_ENTRIES, LARGEST_FUNCTION = 32 << 20, 400000, 1 << 20
 local PAGE = 14 -- entries are kept by their address, shifted by this
 
 ---@class benchlua.JitMap
@@ -31,7 +31,7 @@ function Map:update()
     self:add(added:sub(from, math.min(ending - 1, from + 1000)))
     from = ending + 1
   end
-  self.read = (self.entries == MOST_ENTRIES or facts.size >= MOST_BYTES) and math.huge
+  self.read = (self.entries >= MOST_ENTRIES or facts.size >= MOST_BYTES) and math.huge
     or self.read + from - 1
 end
 
@@ -45,6 +45,7 @@ function Map:add(line)
   for page = start >> PAGE, (start + size - 1) >> PAGE do
     self.pages[page] = self.pages[page] or {}
     table.insert(self.pages[page], entry)
+    self.entries = self.entries + 1
   end
 end
 

@@ -13,13 +13,14 @@ local profile = {}
 ---For the debug information of one very large library.
 local NAMING_TIME = 60
 
----Roughly the bytes, in memory or in the files, of a change, a new stack, and a byte of its sites.
-local CHANGE_SIZE, STACK_SIZE, SITE_SIZE = 12, 300, 4
+---Roughly the bytes of memory for a change in the backlog, for a stack, and for a definition
+---beside its text.
+local CHANGE_SIZE, STACK_SIZE, DEFINITION_SIZE = 40, 400, 200
 
 ---@class benchlua.Profile
 ---@field moments integer
 ---@field threads integer written so far
----@field size integer an estimate of its bytes, the backlog included
+---@field size integer roughly the bytes that it takes, in memory and in its file together
 ---@field private [any] any
 local Profile = {}
 Profile.__index = Profile
@@ -37,6 +38,7 @@ function Profile:define(kind, members)
   if not defined[members] then
     defined[#defined + 1] = members
     defined[members] = #defined
+    self.size = self.size + DEFINITION_SIZE + 2 * #members
     self:put('{"', kind, '":', #defined, ",", members, "}\n")
   end
   return defined[members]
@@ -110,26 +112,29 @@ function Profile:write_moment(moment)
     entry.stack, self.living[id] = stack_id, stack and entry or nil
   end
   self.last = moment.time
-  self:put(
-    ('{"t":%.6f,"changes":[%s]}\n'):format(moment.time - self.began, table.concat(changes, ","))
-  )
+  local time = moment.time - self.began
+  local line = ('{"t":%.6f,"changes":[%s]}\n'):format(time, table.concat(changes, ","))
+  self.size = self.size + #line - moment.size
+  self:put(line)
 end
 
 ---@param moment benchlua.Moment
 function Profile:add(moment)
-  self.moments = self.moments + 1
-  self.backlog[self.moments] = moment
-  self.size = self.size + CHANGE_SIZE * (#moment.stacks + 2)
+  local size = STACK_SIZE + CHANGE_SIZE * #moment.stacks
   for _, stack in ipairs(moment.stacks) do
-    if stack and not self.ids[stack] and not self.counted[stack] then
-      self.counted[stack], self.size = true, self.size + STACK_SIZE + SITE_SIZE * #stack.sites
+    if stack and not self.counted[stack] then
+      self.counted[stack], size = true, size + STACK_SIZE + 2 * #stack.sites
     end
   end
+  self.moments, self.size = self.moments + 1, self.size + size
+  self.backlog[self.moments] =
+    { time = moment.time, threads = moment.threads, stacks = moment.stacks, size = size }
 end
 
----Works off the backlog: at least one moment, and more until `deadline`.
+---Works off the backlog: two moments, so that it shrinks, and more until `deadline`.
 ---@param deadline number?
 function Profile:write(deadline)
+  local least = self.written + 2
   while self.written < self.moments do
     if core.now() > self.asked + NAMING_TIME / 2 then
       patience.ask(NAMING_TIME)
@@ -138,7 +143,7 @@ function Profile:write(deadline)
     self.written = self.written + 1
     self:write_moment(self.backlog[self.written])
     self.backlog[self.written] = nil
-    if deadline and core.now() > deadline then return end
+    if deadline and self.written >= least and core.now() > deadline then return end
   end
 end
 

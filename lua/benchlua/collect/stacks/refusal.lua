@@ -46,6 +46,7 @@ local function reason_for(thread, errno)
   local path = ("/proc/%d/task/%d/status"):format(thread.pid, thread.tid)
   local status, owner = files.read(path) or "", lfs.attributes(path, "uid")
   local tracer = core.scan(status, "TracerPid") or 0
+  if lfs.attributes("/proc/self/task/" .. tracer) then return nil end
   if tracer > 0 then
     local name = (files.read("/proc/" .. tracer .. "/comm") or "?"):gsub("\n$", "")
     return ("a debugger or tracer (%s, pid %d) is attached to it"):format(text.line(name), tracer)
@@ -61,15 +62,15 @@ local function reason_for(thread, errno)
       return "kernel.yama.ptrace_scope is 1, which lets benchlua trace only what it has started"
     end
   end
-  return ("the kernel refused ptrace (error %d)"):format(errno)
+  return errno and ("the kernel refused ptrace (error %d)"):format(errno)
 end
 
 ---@param thread benchlua.SampledThread
----@param errno integer
----@return string
+---@param errno integer? given as the reason, if no other is found
+---@return string? # nil if there is no reason, or it is benchlua itself that holds the thread
 function refusal.explain(thread, errno)
-  local program = text.line(thread.program or "a program")
-  return ("stacks of %s are missing, because %s"):format(program, reason_for(thread, errno))
+  local program, reason = text.line(thread.program or "a program"), reason_for(thread, errno)
+  return reason and ("stacks of %s are missing, because %s"):format(program, reason)
 end
 
 return refusal

@@ -45,11 +45,14 @@ local KEPT_OPEN = 48
 -- A thread that queues for a CPU stops only once it gets one. It is waited for this long.
 local LONGEST_QUEUE = 1
 
+-- So many refusals in a row count even if no cause is found.
+local LASTING_REFUSAL = 5
+
 local function identify(process, tid, program, ranks)
   local folder = ("/proc/%d/task/%d/"):format(process.pid, tid)
   local path = lfs.symlinkattributes(folder .. "exe", "target")
   local environment = "\0" .. (files.read(folder .. "environ") or "")
-  process.program, process.rank = program, nil
+  process.program, process.rank = path and program, nil -- another thread may still tell
   process.name = path and path:gsub(" %(deleted%)$", ""):match "[^/]*$"
   for _, name in ipairs(ranks) do
     process.rank = process.rank or math.tointeger(environment:match("\0" .. name .. "=(%d+)\0"))
@@ -64,7 +67,7 @@ function Sampler:add(pid, tid)
   local process = self.processes[pid] or { pid = pid, space = core.sampler_space(), count = 0 }
   self.processes[pid], process.count = process, process.count + 1
   self.kept = self.kept + (keeps and 1 or 0)
-  self.by_tid[tid] = { tid = tid, process = process, handle = handle, keeps = keeps }
+  self.by_tid[tid] = { tid = tid, process = process, handle = handle, keeps = keeps, refusals = 0 }
   table.insert(self.followed, self.by_tid[tid])
   table.insert(self.handles, handle)
   return true
@@ -132,10 +135,22 @@ local function change(moment, each, stack)
   moment.threads[count], moment.stacks[count], each.stack = each.thread, stack, stack
 end
 
+---An exec gives a thread the id of another, which has it refused for a moment and for no cause.
+---@private
+function Sampler:deny(each, state, errno)
+  each.refusals = each.refusals + 1
+  if each.denied or state == "running" and each.refusals < 2 then return end
+  local lasting = state == "blocked" or each.refusals >= LASTING_REFUSAL
+  local sentence = self.obstacle or refusal.explain(each.thread, lasting and errno or nil)
+  if not sentence then return end
+  each.denied, self.denied, self.refusal = true, self.denied + 1, self.refusal or sentence
+end
+
 ---@private
 function Sampler:note(moment, each, state, snapshot)
   local process = each.process
-  if each.program ~= snapshot.program then
+  if not snapshot.program and not each.thread then return end
+  if snapshot.program and each.program ~= snapshot.program then
     if each.stack then change(moment, each, false) end
     if process.program ~= snapshot.program then
       identify(process, each.tid, snapshot.program, self.ranks)
@@ -145,9 +160,10 @@ function Sampler:note(moment, each, state, snapshot)
     each.thread = { pid = process.pid, tid = each.tid, program = process.name, rank = process.rank }
   end
   each.thread.name = snapshot.name
-  if (snapshot.error or self.obstacle) and not each.denied then
-    each.denied, self.denied = true, self.denied + 1
-    self.refusal = self.refusal or refusal.explain(each.thread, snapshot.error)
+  if snapshot.error or self.obstacle then
+    self:deny(each, state, snapshot.error)
+  else
+    each.refusals = 0
   end
   -- A timed wait that was stopped goes on under another name.
   if snapshot.call == "restart_syscall" then snapshot.call = each.call or snapshot.call end

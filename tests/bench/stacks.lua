@@ -1,0 +1,210 @@
+-- What the stacks collector costs: a program's time, its own CPU time, and its memory and files.
+
+package.path = "./?.lua;" .. package.path
+local bench = require "benchlua"
+local collectors = require "benchlua.plan.collectors"
+local core = require "benchlua.core"
+local figures = require "tests.support.figures"
+local lfs = require "lfs"
+local random = require "benchlua.base.random"
+local sandbox = require "tests.support.sandbox"
+local stats = require "benchlua.base.stats"
+
+local ROUNDS = tonumber(os.getenv "ROUNDS") or 15
+local STACKED, box, runs = sandbox.workload "stacked", sandbox.new(), 0
+
+-- A barrier every few microseconds, so that whatever delays one thread delays all.
+local OPENMP = [[
+#include <omp.h>
+#include <stdio.h>
+__attribute__((noinline)) double work(double x) {
+  for (int i = 0; i < 3000; i++) x = x * 1.0000001 + 1e-9;
+  return x;
+}
+int main(void) {
+  double sum = 0, waited = 0, began = omp_get_wtime();
+#pragma omp parallel reduction(+ : sum, waited)
+  for (int step = 0; step < 110000; step++) {
+    sum += work(step);
+    double arrived = omp_get_wtime();
+#pragma omp barrier
+    waited += omp_get_wtime() - arrived;
+  }
+  double time = omp_get_wtime() - began;
+  printf("Loop time of %f, waited %f, sum %g\n", time, waited / time / omp_get_max_threads(), sum);
+}]]
+
+local LAMMPS = [[
+units lj
+lattice fcc 0.8442
+region box block 0 12 0 12 0 12
+create_box 1 box
+create_atoms 1 box
+mass 1 1.0
+velocity all create 1.44 87287 loop geom
+pair_style lj/cut 2.5
+pair_coeff 1 1 1.0 1.0 2.5
+neigh_modify every 20 delay 0 check no
+fix 1 all nve
+run 400
+]]
+
+local function run(command, list, env)
+  runs = runs + 1
+  local dir = box:path("run" .. runs)
+  local record = bench.run_test(command, list, "output", dir, { cwd = box.dir, env = env })
+  return record, bench.read(dir .. "/output.out"), bench.read(dir .. "/stacks.folded")
+end
+
+-- Points by which the samples outside `work` exceed the waiting that the program timed itself.
+local function bias(output, folded)
+  local all, waiting = 0, 0
+  for path, weight in folded:gmatch "([^\n]*) (%d+)\n" do
+    all, waiting = all + weight, waiting + (path:find ";work$" and 0 or weight)
+  end
+  return 100 * (waiting / all - output:match "waited ([%d.]+)")
+end
+
+-- perf is judged by the program's own timer, so that its start and its writing do not count.
+local function slowdown(name, command)
+  local ours, perfs, biases, samples = {}, {}, {}, {}
+  local has_perf = box:sh("perf record -o perf.data true").status == 0
+  for round = 1, ROUNDS do
+    local sampled, output, folded, plain, plain_output
+    for turn = round, round + 1 do
+      if turn % 2 == 0 then
+        sampled, output, folded = run(command, { "stacks" })
+      end
+      if turn % 2 == 1 then
+        plain, plain_output = run(command, {})
+      end
+    end
+    ours[round], samples[round] =
+      sampled.wall / plain.wall, sampled.metrics["stacks.samples"] / sampled.wall
+    biases[round] = output:find "waited" and bias(output, folded) or nil
+    if has_perf and round % 2 == 1 then
+      local _, perf =
+        run("perf record -q -N -F 100 --call-graph dwarf -o perf.data " .. command, {})
+      local timer = "Loop time of ([%d.]+)"
+      perfs[#perfs + 1] = perf:match(timer) / plain_output:match(timer)
+    end
+  end
+  figures.title(
+    ("%s on all CPUs, against a plain run: the median of %d pairs"):format(name, ROUNDS)
+  )
+  figures.row("stacks", stats.median(ours), { at_most = 1.05, aim = 1.01 })
+  if has_perf then figures.row("perf record -F 100 --call-graph dwarf", stats.median(perfs)) end
+  figures.row("moments a second", stats.median(samples))
+  if biases[1] then
+    figures.row(
+      "error of the sampled share of waiting, points",
+      math.abs(stats.mean(biases)),
+      { at_most = 5, aim = 2 }
+    )
+  end
+end
+
+local function many_threads()
+  local record = run({ STACKED, "crowds", "1", "999" }, { "stacks" }, { STAY = 10 })
+  figures.title "1,000 threads for 10 s"
+  figures.row("threads seen", record.metrics["stacks.threads"], { at_least = 1000 })
+  figures.row(
+    "the sampler's share of one CPU, %",
+    100 * record.metrics["stacks.cpu"] / record.wall,
+    { at_most = 10, aim = 5 }
+  )
+  figures.row("moments a second", record.metrics["stacks.samples"] / record.wall)
+end
+
+-- Stands in for the C core: every thread is somewhere else at every moment, in 3,000 call paths of
+-- 20 frames with 200 instructions and 20 lines each. Few of them are hot, as in real programs.
+local function simulated_core()
+  local dice, fake = random.new(1), {}
+  function fake.order() return true end
+  function fake.ready() return true end
+  function fake.cpu_time() return 0 end
+  function fake.close() end
+  function fake.snapshot()
+    local path = math.floor(3000 ^ dice:uniform())
+    local sites = { string.pack("I4", 1 << 24 | path << 8 | dice:integer(200)) }
+    for depth = 2, 20 do
+      sites[depth] = string.pack("I4", (path >> depth // 2) << 8 | depth)
+    end
+    return "running", { name = "solver", program = 1, whole = true, sites = table.concat(sites) }
+  end
+  function fake.describe(_, id)
+    local start = id < 1 << 24 and id or id & ~0xff
+    return {
+      { file = ("/home/user/solver/src/part_%d.cpp"):format(start >> 12), line = id % 20 + 1 },
+      path = "/usr/lib/libsolver.so.1",
+      symbol = ("Solver::Stage::step_%d"):format(start),
+      start = start,
+      address = id,
+      is_return = id < 1 << 24,
+    }
+  end
+  return fake
+end
+
+-- The real collector, on a clock that jumps over its waits. Its own CPU time costs it nothing here,
+-- which can only make it take more samples.
+local function hour(threads)
+  local crowd <close> = bench.spawn { STACKED, "crowds", "0", tostring(threads), cwd = box.dir }
+  sandbox.wait_for("the threads", function() return #bench.tids(crowd.pid) > threads end)
+  local clock, peak = 0, 0
+  local function now() return clock end
+  local real = { core.sampler, core.now, bench.sleep, bench.thread_time }
+  core.sampler, core.now, bench.now = simulated_core, now, now
+  bench.sleep, bench.thread_time =
+    function(seconds) clock = clock + seconds end, function() return 0 end
+
+  local stacks = collectors.configure "stacks"
+  stacks.run = { name = "hour", pids = function() return { crowd.pid } end }
+  stacks.outdir, stacks.metrics = box.dir, {}
+  collectgarbage("generational", 5) -- as in a collector's thread
+  collectgarbage()
+  local before = collectgarbage "count"
+  stacks:start()
+  while clock < 3600 do
+    stacks:poll()
+    clock, peak = clock + stacks:pace(), math.max(peak, collectgarbage "count")
+  end
+  stacks.run.started = 0
+  stacks:stop()
+  peak = math.max(peak, collectgarbage "count")
+  core.sampler, core.now, bench.sleep, bench.thread_time = table.unpack(real)
+  bench.now = core.now
+
+  local bytes = lfs.attributes(box:path "hour.jsonl", "size")
+    + lfs.attributes(box:path "hour.folded", "size")
+  figures.title(("One simulated hour of %d busy threads"):format(threads))
+  figures.row("files, MB", bytes / 1e6, { at_most = 100, aim = 20 })
+  figures.row(
+    "peak of the collector's Lua memory, MB",
+    (peak - before) * 1024 / 1e6,
+    { at_most = 100, aim = 20 }
+  )
+  figures.row("moments", stacks.metrics.samples)
+end
+
+local PARTS = {
+  openmp = function()
+    box:write("loop.c", OPENMP)
+    sandbox.exits(0, box:sh "cc -O2 -g -fopenmp loop.c -o loop")
+    slowdown("An OpenMP loop", "./loop")
+  end,
+  lammps = function()
+    box:write("melt.in", LAMMPS)
+    slowdown("LAMMPS", "mpirun.openmpi --allow-run-as-root lmp -in melt.in -log none")
+  end,
+  threads = many_threads,
+  hour = function()
+    hour(2)
+    hour(128)
+  end,
+}
+
+for part in (os.getenv "PARTS" or "openmp lammps threads hour"):gmatch "%S+" do
+  PARTS[part]()
+end
+figures.finish()

@@ -1,0 +1,88 @@
+local sandbox = require "tests.support.sandbox"
+local stacks = require "tests.support.stacks"
+local tables = require "benchlua.base.tables"
+
+local STACKED = sandbox.workload "stacked"
+
+local function run(box, command, collector)
+  local script = "bench.experiment { command = %q, runs = 1, warmup = 0, collectors = { %s } }"
+  sandbox.exits(0, box:script(script:format(command, collector or '"stacks"')))
+  local record = box:runs()[1]
+  assert.same({}, { record.collectors.stacks.error, record.collectors.stacks.notes })
+  return record,
+    stacks.read(box:read "out/runs/0001/stacks.jsonl"),
+    box:read "out/runs/0001/stacks.folded"
+end
+
+local function weight(folded, pattern)
+  local sum = 0
+  for path, milliseconds in folded:gmatch "([^\n]*) (%d+)\n" do
+    sum = sum + (path:find(pattern) and tonumber(milliseconds) / 1000 or 0)
+  end
+  return sum
+end
+
+describe("stacks", function()
+  it("records a tree's running and blocked threads, with their ranks", function()
+    local command =
+      "export STAY=1; PMI_RANK=3 SLURM_PROCID=0 %s crowds 1 1 & %s locks; wait; sleep 0.3"
+    local record, read, folded = run(sandbox.new(), command:format(STACKED, STACKED))
+    local metrics = record.metrics
+    assert.same(
+      { #read.t, #read.thread, 0 },
+      { metrics["stacks.samples"], metrics["stacks.threads"], metrics["stacks.denied"] }
+    )
+    local ranked = tables.filter(read.thread, function(thread) return thread.rank == 3 end)
+    assert.is_true(
+      #ranked >= 2 and ranked[1].pid == ranked[2].pid and ranked[1].tid ~= ranked[2].tid
+    )
+    assert.near(1, weight(folded, "^stacked;.*;worker;middle;leaf$"), 0.5)
+    assert.near(1, weight(folded, "^stacked;.*;waiter;awaits;.*;%[blocked: futex%]$"), 0.5)
+    assert.near(1, weight(folded, "^stacked;_start;.*;main;locks;.*;%[blocked: futex%]$"), 0.5)
+
+    local now, gaps = {}, {}
+    for index, moment in ipairs(read.t) do
+      for at = 1, #moment.changes, 2 do
+        local thread, stack = table.unpack(moment.changes, at, at + 1)
+        assert.not_equal(now[thread], stack)
+        now[thread] = stack
+      end
+      if index > 1 then gaps[math.floor((moment.t - read.t[index - 1].t) * 1000)] = true end
+    end
+    assert.equal(0, now[ranked[2].thread])
+    assert.is_true(#tables.keys(gaps) > 5 and read.started > 0)
+  end)
+
+  it(
+    "writes its files for the shortest run, at a fixed interval too",
+    function() run(sandbox.new(), "true", 'bench.collector("stacks", { interval = 0.001 })') end
+  )
+
+  it("keeps a symbol's name as text", function()
+    local box = sandbox.new()
+    stacks.compile(box, "-O2")
+    box:write("stacked", (box:read("stacked"):gsub("\0middle\0", '\0;"\n\255<b\0')))
+    local _, read, folded = run(box, "STAY=0.5 ./stacked interrupted")
+    assert.truthy(tables.find(read.frame, function(frame) return frame.name == ';"\n\\xff<b' end))
+    sandbox.has(folded, ';handler;:"\\n\\xff<b;leaf ')
+  end)
+
+  it("asks no server for debug files", function()
+    local box = sandbox.new()
+    stacks.compile(box, "-O2 -g -Wl,--build-id")
+    local id = box:sh("readelf -n stacked").out:match "Build ID: (%x+)"
+    box:write(("server/buildid/%s/debuginfo"):format(id), box:read "stacked")
+    local line = 'strip stacked; STAY=0.3 DEBUGINFOD_URLS="file://$PWD/server" HOME="$PWD" benchlua '
+      .. "run -r 1 --collect stacks --out out 'printenv DEBUGINFOD_URLS; ./stacked middle'"
+    sandbox.exits(0, box:sh(line))
+    sandbox.has(box:read "out/runs/0001/stdout", "/server")
+    sandbox.has(box:read "out/runs/0001/stacks.folded", ";stacked+0x")
+    sandbox.lacks(box:read "out/runs/0001/stacks.folded", "leaf")
+  end)
+
+  it("is tried by `benchlua collectors`, which leaves no file", function()
+    local box = sandbox.new()
+    assert.matches("here +works", sandbox.exits(0, box:sh "benchlua collectors stacks").out)
+    assert.equal("", box:sh("ls").out)
+  end)
+end)
