@@ -139,3 +139,4 @@ bench: all workloads
 soak: all workloads
 	$(BUILD)/benchlua tests/soak/signals.lua
 	$(BUILD)/benchlua tests/soak/endurance.lua
+	$(BUILD)/benchlua tests/soak/sampled.lua

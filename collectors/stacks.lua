@@ -30,7 +30,7 @@ function stacks:pace() return self.wait end
 
 function stacks:start()
   -- Carrying on with a call is safe only in a workload that ends when benchlua is killed.
-  local is_ours = self.run.pid ~= nil or self.run.node ~= nil
+  local is_ours = not self.run.pids or self.run.node ~= nil
   self.sampler = bench.sampler { finish_calls = is_ours, ranks = RANKS }
   self.profile = bench.profile(self.sampler, self.outdir .. "/" .. self.run.name)
   self.loadavg = bench.watch "/proc/loadavg"
