@@ -56,6 +56,14 @@ static void interrupt_install(int number, void (*handler)(int)) {
   sigaction(number, &action, NULL);
 }
 
+/* A blocked SIGCONT still continues us. It then stays pending, and breaks off no system call. */
+static sigset_t interrupt_only_continue(void) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, SIGCONT);
+  return only;
+}
+
 void interrupt_catch_signals(void) {
   main_thread = pthread_self();
   struct sigaction hangup;
@@ -67,9 +75,15 @@ void interrupt_catch_signals(void) {
   interrupt_install(SIGPIPE, interrupt_ignore);
   interrupt_install(SIGXFSZ, interrupt_ignore);
   interrupt_install(SIGCHLD, SIG_DFL);
-  sigset_t none;
-  sigemptyset(&none);
-  pthread_sigmask(SIG_SETMASK, &none, NULL);
+  sigset_t only = interrupt_only_continue();
+  pthread_sigmask(SIG_SETMASK, &only, NULL);
+}
+
+int interrupt_stops(void) {
+  static int stops;
+  sigset_t only = interrupt_only_continue();
+  if (sigtimedwait(&only, NULL, &(struct timespec){0}) == SIGCONT) stops++;
+  return stops;
 }
 
 int interrupt_attach(void (*notify)(void)) {

@@ -16,6 +16,9 @@ void interrupt_send(pthread_t thread);
 int interrupt_count(void);
 int interrupt_first_signal(void);
 
+/* A count that has grown if the process was stopped and continued. For the main thread. */
+int interrupt_stops(void);
+
 enum wake { WAKE_READABLE, WAKE_DEADLINE, WAKE_INTERRUPT };
 
 /* Sleeps until the monotonic deadline, an interrupt, or input on `fd` (-1 for none). */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -22,9 +23,38 @@ static int nofollow_fail(int fd, int error) {
   return nofollow_leave(fd, -1);
 }
 
+static struct {
+  pthread_mutex_t lock;
+  char prefix[PATH_MAX], witness[PATH_MAX]; /* an empty prefix for no guard */
+  struct stat file;
+} guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+int nofollow_guard(const char *folder, const char *witness) {
+  pthread_mutex_lock(&guard.lock);
+  guard.prefix[0] = '\0';
+  int result = folder ? lstat(witness, &guard.file) : 0;
+  if (folder && result == 0) {
+    snprintf(guard.prefix, sizeof guard.prefix, "%s/", folder);
+    snprintf(guard.witness, sizeof guard.witness, "%s", witness);
+  }
+  pthread_mutex_unlock(&guard.lock);
+  return result;
+}
+
+static bool nofollow_is_stale(const char *path) {
+  struct stat now;
+  pthread_mutex_lock(&guard.lock);
+  bool stale = guard.prefix[0] && strncmp(path, guard.prefix, strlen(guard.prefix)) == 0 &&
+               (lstat(guard.witness, &now) || now.st_dev != guard.file.st_dev ||
+                now.st_ino != guard.file.st_ino);
+  pthread_mutex_unlock(&guard.lock);
+  return stale;
+}
+
 /* Opens the folder that holds `path`, and points `name` at the last part. */
 static int nofollow_parent(const char *path, const char **name) {
   if (path[0] != '/') return nofollow_fail(-1, EINVAL);
+  if (nofollow_is_stale(path)) return nofollow_fail(-1, ESTALE);
   int folder = open("/", O_PATH | O_CLOEXEC);
   *name = path + 1;
   for (const char *slash; folder >= 0 && (slash = strchr(*name, '/')); *name = slash + 1) {

@@ -5,6 +5,11 @@
 
 #include <sys/types.h>
 
+/* From now on every path under `folder` fails with ESTALE once `witness` is no longer the file that
+ * it is now, which the caller keeps open. So no thread writes into a folder that has taken the
+ * place of ours. There is one guard at a time, and a NULL `folder` ends it. */
+int nofollow_guard(const char *folder, const char *witness);
+
 /* Opens regular files only, and for writing none that has a second name. */
 int nofollow_open(const char *path, int flags);
 

@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -15,6 +14,7 @@
 
 #include "clock.h"
 #include "tree.h"
+#include "usage.h"
 
 /* SIGKILL is repeated, for processes that fork as they die, until those left are given up. */
 #define KILL_INTERVAL (20 * MILLISECOND)
@@ -84,22 +84,8 @@ static void supervisor_enter(struct job *job, enum phase phase) {
 
 static void supervisor_stop(struct job *job, enum phase phase) {
   if (job->phase >= phase) return;
-  job->report.stopped = !job->report.ended;
+  if (!job->report.ended) job->report.stopped = true;
   supervisor_enter(job, phase);
-}
-
-static int64_t supervisor_nanoseconds(struct timeval time) {
-  return time.tv_sec * SECOND + time.tv_usec * 1000;
-}
-
-static void supervisor_add_usage(struct report *report, const struct rusage *usage) {
-  report->user += supervisor_nanoseconds(usage->ru_utime);
-  report->system += supervisor_nanoseconds(usage->ru_stime);
-  report->minor_faults += usage->ru_minflt;
-  report->major_faults += usage->ru_majflt;
-  report->waits += usage->ru_nvcsw;
-  report->preemptions += usage->ru_nivcsw;
-  if (usage->ru_maxrss * 1024 > report->max_rss) report->max_rss = usage->ru_maxrss * 1024;
 }
 
 /* Reaps what has ended, orphans included. Returns whether any child is left. */
@@ -112,7 +98,7 @@ static bool supervisor_reap(struct report *report) {
     int status;
     struct rusage usage;
     if (wait4(child.si_pid, &status, __WALL, &usage) < 0) return false;
-    supervisor_add_usage(report, &usage);
+    if (report->stage != STAGE_EXITED) usage_add_reaped(report, &usage);
     if (child.si_pid == report->pid && !report->ended) {
       report->ended = now;
       report->wait_status = status;
@@ -151,6 +137,7 @@ static void supervisor_watch(struct job *job, int signals) {
   if (job->order.announce && !report->error) supervisor_report(report, STAGE_RUNNING);
   while (supervisor_reap(report)) {
     if (report->ended && report->stage != STAGE_EXITED) {
+      usage_add_living(report); /* what they use from now on is after `wall` */
       report->leftovers = supervisor_count(0);
       supervisor_report(report, STAGE_EXITED);
       if (job->phase == PHASE_WATCHING) job->deadline = NEVER;

@@ -52,6 +52,12 @@ static int files_remove(lua_State *L) {
   return luaL_fileresult(L, nofollow_remove(path) == 0, path);
 }
 
+static int files_guard(lua_State *L) {
+  const char *folder = luaL_optstring(L, 1, NULL);
+  const char *witness = folder ? luaL_checkstring(L, 2) : NULL;
+  return luaL_fileresult(L, nofollow_guard(folder, witness) == 0, witness);
+}
+
 static int files_realpath(lua_State *L) {
   char resolved[PATH_MAX];
   const char *path = luaL_checkstring(L, 1);
@@ -150,6 +156,7 @@ void bind_files(lua_State *L) {
       {"socketpair", files_socketpair},
       {"receive", files_receive},
       {"pipe", files_pipe},
+      {"guard", files_guard},
       {0},
   };
   luaL_setfuncs(L, functions, 0);

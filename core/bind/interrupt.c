@@ -93,6 +93,13 @@ static int interrupt_status(lua_State *L) {
   return 2;
 }
 
+static int interrupt_pauses(lua_State *L) {
+  lua_pushinteger(L, interrupt_stops());
+  int64_t with_suspends = clock_read(CLOCK_BOOTTIME);
+  bind_push_seconds(L, with_suspends - clock_now());
+  return 2;
+}
+
 static int interrupt_sleep_until(lua_State *L) {
   enum wake wake = interrupt_wait(-1, bind_to_nanoseconds(L, 1));
   bind_interrupt_check(L);
@@ -114,6 +121,7 @@ void bind_interrupt(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"pcall", interrupt_pcall},
       {"interrupts", interrupt_status},
+      {"pauses", interrupt_pauses},
       {"sleep_until", interrupt_sleep_until},
       {"now", interrupt_now},
       {"thread_time", interrupt_thread_time},

@@ -1,6 +1,7 @@
 /* Lua states: the standard library, `benchlua.core`, and the compiled-in modules. */
 #include <errno.h>
 #include <lualib.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -102,11 +103,21 @@ void state_require(lua_State *L, const char *module) {
   lua_call(L, 1, 1);
 }
 
+/* Whoever wrote it, a script's `print` too. A reader that has left, as `head` does, is no fault. */
+static bool state_lost_output(void) {
+  fflush_unlocked(stdout);
+  struct pollfd reader = {.fd = STDOUT_FILENO};
+  return ferror_unlocked(stdout) && poll(&reader, 1, 0) == 0;
+}
+
 void state_exit(lua_State *L, int status) {
   state_close(L);
   process_finish_all();
+  if (state_lost_output()) {
+    dprintf(STDERR_FILENO, "benchlua: standard output is incomplete, as a write to it failed\n");
+    if (status < 2) status = 2;
+  }
   if (!bind_threads_running()) exit(status);
   /* An abandoned thread may hold a stdio lock, which exit would wait for. */
-  fflush_unlocked(stdout);
   _exit(status);
 }

@@ -25,6 +25,10 @@ function core.sleep_until(deadline) end
 ---@return integer signal the first one's number
 function core.interrupts() end
 
+---@return integer stops grows when benchlua was stopped and continued
+---@return number suspended seconds for which the machine has been suspended
+function core.pauses() end
+
 ---Like pcall, but the code is broken off with an error, which it cannot catch for good, as soon
 ---as the count of interrupts reaches `threshold`. With 0 it never is.
 ---@param threshold integer
@@ -220,6 +224,12 @@ function core.mkdir(path, mode, owner) end
 ---@param mode integer
 ---@return boolean?, string?, integer?
 function core.chmod(path, mode) end
+
+---Makes these functions fail under `folder` in every thread, once `witness` is gone or replaced.
+---@param folder string? nil ends the guard
+---@param witness string? a file that the caller keeps open
+---@return boolean?, string?, integer?
+function core.guard(folder, witness) end
 
 ---@param from string
 ---@param to string

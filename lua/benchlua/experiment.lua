@@ -11,6 +11,7 @@ local machine = require "benchlua.proc.machine"
 local machines = require "benchlua.model.machine"
 local origin = require "benchlua.results.origin"
 local planning = require "benchlua.plan"
+local probe = require "benchlua.plan.probe"
 local publish = require "benchlua.publish"
 local reader = require "benchlua.results.reader"
 local schedule = require "benchlua.plan.schedule"
@@ -50,19 +51,25 @@ local function tell_of_resuming(results, invocation)
   if results.torn_at then
     screen.say "note: the last line of runs.jsonl was cut short; that run is done again"
   end
+  if results.lost then
+    local note = "note: runs.jsonl lacks %s that had finished; what is missing is measured now"
+    screen.say(note:format(text.count(results.lost, "run")))
+  end
 end
 
-local function run_rounds(plan, results, invocation)
-  local log <close> = journal.open(results.dir, results.dir, plan, results.runs, results.torn_at)
-  results.notes = {} -- a torn line is gone now
-  if invocation.batch then return invocation.batch.run(plan, results, log, invocation) end
+local function store_state(results, state)
+  state.runs = state.ended and reader.count_finished(results.runs)
+  folder.write_json(results.dir, "state.json", state)
+  results.state = state
+end
+
+local function run_here(plan, results, log)
   local rounds = schedule.new(results.experiment)
   local warmup_points = plan.warmup > 0 and schedule.warmup_points(results.experiment) or {}
   local function afterwards(elapsed)
     local when, state = results.experiment.plan.explain, rounds:state()
     if not (when and state.ended) then return end
-    folder.write_json(results.dir, "state.json", state) -- the timed runs are whole now
-    results.state = state
+    store_state(results, state) -- the timed runs are whole now
     explain.run(
       plan,
       results,
@@ -79,7 +86,15 @@ local function run_rounds(plan, results, invocation)
   return rounds:state()
 end
 
+local function run_rounds(plan, results, invocation)
+  local log <close> = journal.open(results.dir, results.dir, plan, results.runs, results.torn_at)
+  results.notes, results.lost = {}, nil -- a torn line is gone now, and lost runs are made up for
+  local run = invocation.batch and invocation.batch.run or run_here
+  return run(plan, results, log, invocation)
+end
+
 local function conclude(results, invocation, seen_live)
+  local _ <close> = folder.lock_summaries(results.dir)
   local summary = publish.all(results, { seen_live = seen_live })
   local function has_failed(run) return run.status ~= "ok" and run.status ~= "interrupted" end
   invocation.failed = invocation.failed or tables.find(results.runs, has_failed) ~= nil
@@ -90,7 +105,7 @@ end
 local function carry_out(plan, invocation)
   local old = invocation.resume and origin.find(invocation.resume, invocation.experiments)
   local root = old or origin.make_folder(invocation, plan.name, plan.dir_mode)
-  local _ <close> = folder.lock(root)
+  local _ <close>, is_ours = folder.lock(root)
   if not old then
     folder.check_unused(root) -- again, now that no other writer can come between
     folder.write_json(root, "experiment.json", describe(plan, invocation), true)
@@ -101,10 +116,12 @@ local function carry_out(plan, invocation)
   local ran, problem = pcall(function()
     origin.keep_script(root, invocation.script.source)
     if results.state.ended then return end
-    local state = run_rounds(plan, results, invocation)
-    folder.write_json(root, "state.json", state)
-    results.state = state
+    store_state(results, run_rounds(plan, results, invocation))
   end)
+  if not is_ours() then
+    if results.runs[1] then publish.show(results, {}) end
+    fault.raise("%s was removed or replaced while the experiment ran: no more is written", root)
+  end
   results.experiment = reader.experiment(root)
   local published, returned = true, nil
   if ran or results.runs[1] then
@@ -152,6 +169,7 @@ function experiment.run(plan, invocation)
     local nothing = { points = {}, scaling = {}, answers = {}, warnings = {}, runs = {} }
     return tables.merge(nothing, { name = plan.name, objective = plan.objective })
   end
+  if not invocation.resume then probe.command(plan) end
   return interrupts.deferred(invocation.visit and visit or carry_out, plan, invocation)
 end
 

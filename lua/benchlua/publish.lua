@@ -22,11 +22,12 @@ function publish.shown(root)
   return root:sub(1, #here) == here and root:sub(#here + 1) or root
 end
 
----The screen comes first, so that a full disk still leaves the user an answer.
+---@alias benchlua.PublishOptions {seen_live: boolean?}
+
 ---@param results benchlua.Results
----@param options {seen_live: boolean?} seen live: the runs' own warnings
+---@param options benchlua.PublishOptions seen live: the runs' own warnings
 ---@return benchlua.Summary
-function publish.all(results, options)
+function publish.show(results, options)
   local summary = analysis.summarize(results)
   for _, warning in ipairs(summary.warnings) do
     if warning.kind ~= "run" or not options.seen_live then screen.warn(warning.text) end
@@ -34,6 +35,15 @@ function publish.all(results, options)
   local style = { colour = screen.colours(io.stdout), time_unit = summary.objective.time_unit }
   style.folder = publish.shown(results.dir)
   screen.print(terminal.render(summary, results, style))
+  return summary
+end
+
+---The screen comes first, so that a full disk still leaves the user an answer.
+---@param results benchlua.Results
+---@param options benchlua.PublishOptions
+---@return benchlua.Summary
+function publish.all(results, options)
+  local summary = publish.show(results, options)
   folder.write_json(results.dir, "summary.json", summary)
   files.replace(results.dir .. "/summary.csv", summary_table.csv(summary, results))
   files.replace(results.dir .. "/report.html", page.render(summary, results))

@@ -98,6 +98,28 @@ describe("an interrupt", function()
     assert.is_true(box:exists "cleaned")
   end)
 
+  it("a second time leaves the run interrupted, though the command has exited with 0", function()
+    local job = box:start_script [[bench.experiment { runs = 1, grace = 600, collectors = {},
+      command = "trap 'exit 0' INT; sleep 600 & echo $$ > new; mv new pid; wait" }]]
+    box:await "pid"
+    job:signal "INT"
+    local main = "/proc/" .. tonumber(box:read "pid")
+    sandbox.wait_for("the shell to exit", function() return not box:exists(main) end)
+    box:sh "sleep 0.05" -- or it would be taken for an echo of the first
+    job:signal "INT"
+    exits(130, job:wait())
+    assert.equal("interrupted", statuses(box))
+  end)
+
+  it("that reaches the command too leaves the run interrupted", function()
+    local job = box:start_script [[bench.experiment { runs = 1, collectors = {},
+      command = "trap 'exit 0' TERM; echo $$ > new; mv new pid; while :; do :; done" }]]
+    box:await "pid"
+    exits(0, box:sh(("kill -TERM %d $(cat pid)"):format(job.pid)))
+    exits(143, job:wait())
+    assert.equal("interrupted", statuses(box))
+  end)
+
   it("by a hang-up is ignored under nohup", function()
     box:write(
       "x.lua",

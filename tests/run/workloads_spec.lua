@@ -41,6 +41,16 @@ describe("a hard workload", function()
     has(result.err, "left processes running")
   end)
 
+  it("that leaves a busy child is not charged for it after its own end", function()
+    local record = run(0, "sh -c 'while :; do :; done' & sleep 0.1", "grace = 1")
+    assert.is_true(record.user + record.sys < record.wall + 0.1)
+  end)
+
+  it("that leaves a child which grows later keeps its own peak memory", function()
+    local grow = "trap '' INT; sleep 0.5; head -c 60000000 /dev/zero | tail"
+    assert.is_true(run(0, ("(%s) & sleep 0.05"):format(grow), "grace = 30").max_rss < 30e6)
+  end)
+
   it("that leaves a child holding its output ends with its main process", function()
     local record = run(0, "sleep 600 & echo done")
     assert.same({ "ok", "done\n" }, { record.status, box:read "out/runs/0001/stdout" })

@@ -19,9 +19,8 @@ local function listed(items, noun)
 end
 
 local function cause_of(run)
-  local cause = run.status == "ok" and "exit status " .. run.exit_code
-    or (run.error or run.status):match "[^\n]*"
-  return run.out_of_memory and cause .. ", a kill for memory" or cause
+  if run.status ~= "ok" then return (run.error or run.status):match "[^\n]*" end
+  return "exit status " .. run.exit_code .. (run.out_of_memory and ", a kill for memory" or "")
 end
 
 local function causes_of(runs)

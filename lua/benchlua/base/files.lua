@@ -85,6 +85,15 @@ end
 ---@return boolean
 function files.is_folder(path) return lfs.attributes(path, "mode") == "directory" end
 
+---Tells a file from a later one of the same name, for as long as the first is kept open.
+---@param path string
+---@return string? identity nil if there is no such file
+---@return integer? size
+function files.identity(path)
+  local found = lfs.symlinkattributes(path)
+  return found and found.dev .. ":" .. found.ino, found and found.size
+end
+
 ---Makes a folder and its parents, where they are missing.
 ---@param path string
 function files.make_folders(path)

@@ -60,10 +60,11 @@ function json.store(value, order)
 end
 
 ---@param source string
+---@param null any? what stands for a null; by default it is left out
 ---@return any value nil when the text is not one JSON value
 ---@return string? problem
-function json.decode(source)
-  local ok, value, position, problem = pcall(dkjson.decode, source, 1, nil, nil, LIST)
+function json.decode(source, null)
+  local ok, value, position, problem = pcall(dkjson.decode, source, 1, null, nil, LIST)
   if not ok then return nil, "nested too deeply" end
   if value == nil then return nil, problem or "null" end
   if source:find("%S", position) then return nil, "text after the end" end

@@ -20,6 +20,8 @@ screen.silent = false
 ---@type boolean?
 screen.colour = nil
 
+local EPIPE = 32
+
 local status_width = 0
 local already_warned = {}
 
@@ -61,13 +63,18 @@ function screen.status(line)
   status_width = width
 end
 
----Writes results, which the caller has made harmless.
+---Writes results, which the caller has made harmless. A failure sets the exit status in the end.
 ---@param output string
----@return boolean # false if nobody reads them any more
+---@return boolean # false if they were lost, or nobody reads them any more
 function screen.print(output)
   if screen.silent then return true end
   screen.status ""
-  return io.stdout:write(output) ~= nil and io.stdout:flush() ~= nil
+  local ok, problem, errno = io.stdout:write(output)
+  if ok then
+    ok, problem, errno = io.stdout:flush()
+  end
+  if not ok and errno ~= EPIPE then screen.warn("cannot write to standard output: " .. problem) end
+  return ok ~= nil
 end
 
 ---Writes to standard error, as it is but for control characters.

@@ -7,12 +7,18 @@ loader.keep_decimal_points()
 -- The stored runs pile up and never change; this way they do not slow the later ones.
 collectgarbage "generational"
 
+local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local interrupts = require "benchlua.base.interrupts"
 local screen = require "benchlua.base.screen"
 local version = require "benchlua.base.version"
 
 local function version_line() return "benchlua " .. version .. "\n" end
+
+---For scripts, and for the parser after `--help`: this way out stops all, and checks the output.
+local function exit(code)
+  core.exit(code == nil and 0 or code == true and 0 or code == false and 1 or code)
+end
 
 ---Flags that stand alone, and what each prints.
 local PRINTERS = {
@@ -45,6 +51,7 @@ end
 ---@param words string[]
 ---@return integer status
 return function(words)
+  rawset(os, "exit", exit)
   local ok, result = pcall(dispatch, words)
   local signal = interrupts.signal()
   if not ok and result ~= interrupts.BROKEN_OFF then

@@ -1,5 +1,6 @@
 -- `benchlua report DIR`
 
+local folder = require "benchlua.results.folder"
 local publish = require "benchlua.publish"
 local reader = require "benchlua.results.reader"
 local screen = require "benchlua.base.screen"
@@ -14,7 +15,9 @@ function report.define(command) command:argument("dir", "A results folder."):arg
 ---@param options table
 ---@return integer status
 function report.run(options)
-  local results = reader.open(staging.recover(options.dir))
+  local _, root = reader.experiment(staging.recover(options.dir))
+  local _ <close> = folder.lock_summaries(root)
+  local results = reader.open(root)
   for _, note in ipairs(results.notes) do
     screen.say("note: " .. note)
   end

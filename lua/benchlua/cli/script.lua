@@ -95,10 +95,6 @@ local function take_options(invocation, options)
   if options.out and not invocation.resume then folder.check_unused(options.out) end
 end
 
-local function exit(code)
-  core.exit(code == nil and 0 or code == true and 0 or code == false and 1 or code)
-end
-
 ---@param name string
 ---@param source string
 ---@param options table
@@ -129,7 +125,6 @@ function script.execute(name, source, options, wishes)
   if options.script then
     package.path = ("%s/?.lua;%s"):format(invocation.script.folder, package.path)
   end
-  rawset(os, "exit", exit)
   rawset(_G, "arg", { [0] = name })
   local _ <close> = owned.scope()
   bench.attach(invocation)

@@ -3,6 +3,7 @@
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
+local interrupts = require "benchlua.base.interrupts"
 local json = require "benchlua.base.json"
 local lfs = require "lfs"
 local screen = require "benchlua.base.screen"
@@ -11,6 +12,7 @@ local text = require "benchlua.base.text"
 local folder = {}
 
 local EAGAIN, EACCES, EEXIST = 11, 13, 17
+local LOCK_RETRY = 0.05
 
 ---Makes a folder and its parents.
 ---@param path string
@@ -89,6 +91,7 @@ end
 ---The kernel drops the lock when the file is closed, or benchlua dies.
 ---@param root string
 ---@return file*
+---@return fun(): boolean # whether `root` is still the folder that was locked
 function folder.lock(root)
   local file = fault.check(core.open(root .. "/.lock", "a"))
   local locked, problem, errno = core.lock(file)
@@ -98,6 +101,22 @@ function folder.lock(root)
   end
   if not locked then -- some clusters' file systems have no locks
     screen.warn(("%s cannot be locked (%s): start no second benchlua in it"):format(root, problem))
+  end
+  local identity = files.identity(root .. "/.lock")
+  return file, function() return files.identity(root .. "/.lock") == identity end
+end
+
+---Waits for its turn to write the summaries. Whoever reads the runs only after this cannot
+---overwrite a newer summary with an older one.
+---@param root string
+---@return file*? # nil if the folder cannot be written, which the writing will report
+function folder.lock_summaries(root)
+  local file = core.open(root .. "/.summary.lock", "a")
+  while file and not interrupts.hurried() do
+    local _, _, errno = core.lock(file)
+    if errno ~= EAGAIN and errno ~= EACCES then break end
+    screen.status "waiting for another benchlua to finish its report"
+    core.sleep_until(core.now() + LOCK_RETRY)
   end
   return file
 end

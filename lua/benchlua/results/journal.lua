@@ -17,6 +17,7 @@ local SYNC_INTERVAL = 1
 ---@field runs benchlua.Run[] as a reader would find them
 ---@field private access {dir_mode: integer?, user: benchlua.User?}
 ---@field private file file*
+---@field private identity string? of that file
 ---@field private size integer
 ---@field private last integer the highest run number taken
 ---@field private synced number
@@ -32,6 +33,15 @@ local ORDER = text.split("run round params status exit_code wall user sys max_rs
 ---@return boolean?, string?, integer?
 function Journal:make_folder(path)
   return core.mkdir(path, self.access.dir_mode, self.access.user and self.access.user.uid)
+end
+
+---Raises if someone has removed, replaced or changed runs.jsonl, alone or with its folder.
+---@private
+function Journal:check()
+  local identity, size = files.identity(self.dir .. "/runs.jsonl")
+  if identity ~= self.identity or size ~= self.size then
+    fault.raise("%s/runs.jsonl was removed or changed while the experiment ran", self.dir)
+  end
 end
 
 ---Takes the next run number by making its folder, which is atomic even over NFS.
@@ -56,6 +66,7 @@ end
 
 ---@param run benchlua.Run
 function Journal:append(run)
+  self:check()
   local line, stored = json.store(run, ORDER)
   local ok, problem = self.file:write(line .. "\n")
   if not ok then
@@ -73,8 +84,11 @@ function Journal:check_disk()
   core.remove(self.dir .. "/.probe")
 end
 
+---Its error for a lost file replaces whatever error that loss has led to.
 function Journal:close()
   local _ <close> = self.file
+  core.guard()
+  self:check()
   if self.unsynced then self:sync() end
 end
 Journal.__close = Journal.close
@@ -102,6 +116,8 @@ function journal.open(root, dir, access, stored, torn_at)
   local unfinished = file:seek("end", -1) and file:read(1) ~= "\n"
   if unfinished and file:seek "end" then fault.check(file:write "\n") end
   local self = { root = root, dir = dir, access = access, file = file, last = last, runs = stored }
+  fault.check(core.guard(root, dir .. "/runs.jsonl"))
+  self.identity = files.identity(dir .. "/runs.jsonl")
   self.size, self.synced = file:seek "end", core.now()
   return setmetatable(self, Journal)
 end

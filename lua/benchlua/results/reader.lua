@@ -20,7 +20,7 @@ local function check_shape(value, shape, where)
   local wrong = shape(value)
   if wrong == "" then fault.raise("%s is damaged: not a JSON object", where) end
   if wrong then
-    fault.raise("%s is damaged: '%s' is missing or of a wrong type", where, wrong:sub(2))
+    fault.raise("%s is damaged: '%s' is missing or has a wrong value", where, wrong:sub(2))
   end
   return value
 end
@@ -32,6 +32,15 @@ local function decode(source, where)
   local value, problem = json.decode(source)
   if value == nil then fault.raise("%s is damaged: %s", where, problem) end
   return value
+end
+
+---benchlua writes no null, so one in a known place is damage, and does not mean "absent".
+local function decode_run(line, where)
+  local run = check_shape(decode(line, where), shapes.run, where)
+  if line:find("null", 1, true) then
+    check_shape(json.decode(line, json.null), shapes.run, where)
+  end
+  return run
 end
 
 ---@param path string
@@ -74,7 +83,7 @@ end
 
 ---Calls `take` with each run of a runs.jsonl; a missing file has none.
 ---@param path string
----@param take fun(run: benchlua.Run)
+---@param take fun(run: benchlua.Run, where: string)
 ---@return integer? torn_at the offset of a last line that a crash cut short
 function reader.each_run(path, take)
   local file <close>, problem, errno = core.open(path, "r")
@@ -85,12 +94,12 @@ function reader.each_run(path, take)
     if text.without_bom(line):find "%S" then
       if line:sub(-1) ~= "\n" and json.decode(line) == nil then return offset end
       local where = ("%s: line %d"):format(path, number)
-      local run = check_shape(decode(line, where), shapes.run, where)
+      local run = decode_run(line, where)
       if seen[run.run] then fault.raise("%s is damaged: it repeats run %d", where, run.run) end
       seen[run.run] = true
       run.metrics, run.collectors, run.warnings =
         run.metrics or {}, run.collectors or {}, run.warnings or {}
-      take(run)
+      take(run, where)
     end
     offset = offset + #line
   end
@@ -100,7 +109,38 @@ end
 ---@return benchlua.State
 function reader.state(root)
   local path = root .. "/state.json"
-  return check_shape(reader.json(path) or {}, shapes.state, path)
+  local state = reader.json(path)
+  return check_shape(state == nil and {} or state, shapes.state, path)
+end
+
+---@param runs benchlua.Run[]
+---@return integer # how many of them were not interrupted
+function reader.count_finished(runs)
+  return #tables.filter(runs, function(run) return run.status ~= "interrupted" end)
+end
+
+---Folders of 0.1.0 do not say how many runs they had, but a fixed plan does.
+local function runs_due(plan, state)
+  if state.runs or state.search or not plan.runs then return state.runs or 0 end
+  local due = plan.runs
+  for _, axis in ipairs(plan.axes) do
+    due = due * #axis.values
+  end
+  return due
+end
+
+---An experiment that has lost runs is unfinished again.
+local function notice_losses(results)
+  if not results.state.ended then return results end
+  local due, found =
+    runs_due(results.experiment.plan, results.state), reader.count_finished(results.runs)
+  if found < due then
+    local note = "runs.jsonl holds only %d of the %d runs that had finished; "
+      .. "`benchlua resume` measures what is missing"
+    table.insert(results.notes, note:format(found, due))
+    results.lost, results.state.ended = due - found, nil
+  end
+  return results
 end
 
 ---The runs in explain/.
@@ -117,15 +157,19 @@ end
 ---@return benchlua.Results
 function reader.open(dir)
   local experiment, root = reader.experiment(dir)
-  local runs = {}
-  local torn = reader.each_run(root .. "/runs.jsonl", function(run) runs[#runs + 1] = run end)
-  return {
+  local runs, state = {}, reader.state(root) -- first, as a live sweep writes it after its runs
+  local in_plan = shapes.run_of(experiment.plan)
+  local torn = reader.each_run(
+    root .. "/runs.jsonl",
+    function(run, where) runs[#runs + 1] = check_shape(run, in_plan, where) end
+  )
+  return notice_losses {
     dir = root,
     experiment = experiment,
     runs = runs,
     extra = reader.extra(root),
     torn_at = torn,
-    state = reader.state(root),
+    state = state,
     notes = { torn and "the last line of runs.jsonl was cut short, and is left out" or nil },
   }
 end

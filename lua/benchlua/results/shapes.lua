@@ -1,6 +1,7 @@
 -- Checks that stored JSON has the shape that readers rely on. Unknown keys are left alone.
 
 local cpulist = require "benchlua.base.cpulist"
+local json = require "benchlua.base.json"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
 
@@ -16,9 +17,11 @@ local function optional(shape)
   return function(value) return value ~= nil and shape(value) or nil end
 end
 
+local function is_map(value) return type(value) == "table" and value ~= json.null and not value[1] end
+
 local function map_of(shape)
   return function(value)
-    if type(value) ~= "table" then return "" end
+    if not is_map(value) then return "" end
     for key, item in pairs(value) do
       local wrong = type(key) ~= "string" and "" or shape(item)
       if wrong then return "." .. key .. wrong end
@@ -28,7 +31,7 @@ end
 
 local function list_of(shape)
   return function(value)
-    if not tables.is_list(value) then return "" end
+    if value == json.null or not tables.is_list(value) then return "" end
     for index, item in ipairs(value) do
       local wrong = shape(item)
       if wrong then return ("[%d]%s"):format(index, wrong) end
@@ -38,7 +41,7 @@ end
 
 local function record(fields)
   return function(value)
-    if type(value) ~= "table" then return "" end
+    if not is_map(value) then return "" end
     for key, shape in pairs(fields) do
       local wrong = shape(value[key])
       if wrong then return "." .. key .. wrong end
@@ -46,11 +49,29 @@ local function record(fields)
   end
 end
 
+local function both(first, second)
+  return function(value) return first(value) or second(value) end
+end
+
+local function one_of(...)
+  local known = tables.set { ... }
+  return test(function(value) return known[value] end)
+end
+
+local function within(shape, least, most)
+  return both(shape, test(function(value) return value >= least and value <= most end))
+end
+
 local text = test(function(value) return type(value) == "string" end)
 local number = test(function(value) return type(value) == "number" and value - value == 0 end)
 local integer = test(function(value) return math.type(value) == "integer" end)
 local scalar = test(function(value) return value ~= nil and type(value) ~= "table" end)
 local maybe_number, maybe_integer, maybe_text = optional(number), optional(integer), optional(text)
+local maybe_flag, maybe_texts = optional(one_of(true, false)), optional(list_of(text))
+
+---Seconds, bytes and counts: up to where a float still holds whole numbers.
+local amount, count = within(number, 0, 2 ^ 53), within(integer, 1, 2 ^ 53)
+local maybe_amount, tally = optional(amount), within(integer, 0, 2 ^ 53)
 
 ---Whether a stored path stays inside the folder.
 ---@param path any
@@ -68,26 +89,29 @@ local cpu_list = test(
 local cpu_lists = list_of(cpu_list)
 local allowance = record { cpus = cpu_list, threads = number, cpu_time = number }
 
----@type benchlua.Shape
-shapes.run = record {
-  run = integer,
-  round = integer,
+local run_fields = record {
+  run = count,
+  round = count,
   params = map_of(scalar),
   dir = optional(inner_path),
-  status = text,
+  status = one_of("ok", "failed", "signaled", "timeout", "interrupted", "not-started"),
   exit_code = maybe_integer,
+  signal = maybe_integer,
   error = maybe_text,
-  elapsed = maybe_number,
+  out_of_memory = maybe_flag,
+  paused = maybe_text,
+  elapsed = maybe_amount,
   host = maybe_text,
-  cpus = maybe_text,
-  wall = maybe_number,
-  user = maybe_number,
-  sys = maybe_number,
-  max_rss = maybe_number,
-  minor_faults = maybe_number,
-  major_faults = maybe_number,
-  waits = maybe_number,
-  preemptions = maybe_number,
+  remote = maybe_flag,
+  cpus = optional(cpu_list),
+  wall = maybe_amount,
+  user = maybe_amount,
+  sys = maybe_amount,
+  max_rss = maybe_amount,
+  minor_faults = maybe_amount,
+  major_faults = maybe_amount,
+  waits = maybe_amount,
+  preemptions = maybe_amount,
   load = optional(record {
     mode = text,
     target = number,
@@ -96,14 +120,14 @@ shapes.run = record {
     achieved = maybe_number,
     kind = maybe_text,
     bandwidth = maybe_number,
-    cpus = maybe_text,
+    cpus = optional(cpu_list),
   }),
   metrics = optional(map_of(number)),
   collectors = optional(map_of(record {
-    samples = maybe_number,
-    restarts = maybe_number,
-    missed = maybe_number,
-    cpu = maybe_number,
+    samples = maybe_amount,
+    restarts = maybe_amount,
+    missed = maybe_amount,
+    cpu = maybe_amount,
     error = maybe_text,
     notes = optional(list_of(text)),
     details = optional(record {
@@ -114,8 +138,26 @@ shapes.run = record {
       task_span = maybe_number,
     }),
   })),
-  warnings = optional(list_of(text)),
+  warnings = maybe_texts,
 }
+
+---@type benchlua.Shape
+shapes.run = both(
+  run_fields,
+  function(run) return run.status == "ok" and not run.wall and ".wall" or nil end
+)
+
+---A run of this plan has a value on each axis, and on an axis of numbers a number.
+---@param plan benchlua.StoredPlan
+---@return benchlua.Shape
+function shapes.run_of(plan)
+  local params = {}
+  for _, axis in ipairs(plan.axes) do
+    local is_mixed = tables.find(axis.values, function(value) return number(value) end) ~= nil
+    params[axis.name] = is_mixed and scalar or number
+  end
+  return record { params = record(params) }
+end
 
 ---@type benchlua.Shape
 shapes.extra_run = record { purpose = text, explains = map_of(scalar), dir = inner_path }
@@ -162,45 +204,67 @@ shapes.stacks = record {
 ---@type benchlua.Shape
 shapes.experiment = record {
   name = text,
+  version = maybe_text,
+  started = maybe_text,
   seed = integer,
   plan = record {
+    command = optional(function(value) return text(value) and list_of(scalar)(value) end),
     axes = list_of(record {
       name = text,
       values = list_of(scalar),
+      search = optional(record { min = integer, max = integer }),
       spellings = optional(map_of(text)),
       point_names = optional(map_of(text)),
     }),
     scale = maybe_text,
-    objective = record { name = text, direction = text, time_unit = maybe_text },
-    runs = maybe_integer,
+    objective = record {
+      name = text,
+      direction = one_of("minimize", "maximize"),
+      time_unit = maybe_text,
+    },
+    runs = optional(tally),
+    min_runs = maybe_amount,
+    max_runs = maybe_amount,
     runtimes = optional(list_of(runtime)),
     precision = number,
     budget = number,
+    warmup = maybe_amount,
+    timeout = maybe_number,
+    on_failure = optional(one_of("continue", "stop")),
+    collectors = maybe_texts,
+    metrics = maybe_texts,
+    env = maybe_texts,
   },
   script = record {
     path = text,
     hash = text,
     args = list_of(text),
     cwd = text,
-    index = integer,
+    index = count,
+    invocation = maybe_text,
     copy = inner_path,
   },
   machine = record {
+    host = maybe_text,
+    kernel = maybe_text,
+    cpu_model = maybe_text,
     cpus = list_of(integer),
+    sockets = maybe_integer,
     cores = maybe_integer,
     topology = optional(
       record { sockets = cpu_lists, numa = cpu_lists, caches = cpu_lists, cores = cpu_lists }
     ),
     online = maybe_integer,
-    memory = maybe_number,
-    quota = maybe_number,
+    memory = maybe_amount,
+    quota = maybe_amount,
     governor = maybe_text,
   },
 }
 
 ---@type benchlua.Shape
 shapes.state = record {
-  ended = maybe_text,
+  ended = optional(one_of("runs", "precision", "budget", "max_runs")),
+  runs = optional(tally),
   search = optional(list_of(record {
     params = map_of(scalar),
     steps = list_of(list_of(number)),

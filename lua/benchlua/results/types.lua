@@ -99,6 +99,7 @@
 ---@field signal integer?
 ---@field error string? why it is not ok, in words
 ---@field out_of_memory boolean? it ended by the kernel's kill for memory
+---@field paused string? why benchlua or the machine stood still during it
 ---@field elapsed number? seconds of the budget that were spent when it ended
 ---@field host string? in a cluster's allocation
 ---@field cpus string? the CPU list it was confined to, if narrower than the machine's allowed ones

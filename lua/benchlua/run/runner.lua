@@ -9,6 +9,7 @@ local json = require "benchlua.base.json"
 local metrics = require "benchlua.run.metrics"
 local output = require "benchlua.run.output"
 local owned = require "benchlua.base.owned"
+local pauses = require "benchlua.run.pauses"
 local session = require "benchlua.collect.session"
 local setting = require "benchlua.plan.setting"
 local tables = require "benchlua.base.tables"
@@ -21,6 +22,7 @@ local runner = {}
 ---@field stdout string the file's path
 ---@field stderr string
 ---@field round integer? 1
+---@field is_unique boolean? it cannot be done again, so it is kept even after a pause
 ---@field rehearsal boolean? a warm-up: no load, collectors or metrics
 
 ---@class benchlua.Runner
@@ -29,11 +31,12 @@ local runner = {}
 ---@field private background benchlua.Background
 ---@field private abandoned table<string, true>
 ---@field private output_kept integer? bytes
+---@field private latest_pause fun(): string?
 local Runner = {}
 Runner.__index = Runner
 
-local function mark_interrupted(run)
-  run.status, run.error = "interrupted", "interrupted"
+local function mark_interrupted(run, cause)
+  run.status, run.error = "interrupted", cause or "interrupted"
 end
 
 ---@private
@@ -120,6 +123,11 @@ function Runner:run(trial)
       error(problem, 0)
     end
   end)
+  run.paused = self.latest_pause()
+  if run.paused then -- its load and its collectors stood still, or the workload did too
+    self.background:close() -- its readings span the pause
+    if not trial.is_unique then mark_interrupted(run, run.paused) end
+  end
   return run
 end
 
@@ -140,6 +148,7 @@ end
 ---@return benchlua.Runner
 function runner.new(plan)
   local self = { plan = plan, abandoned = {}, background = background.new(plan.burn) }
+  self.latest_pause = pauses.watch()
   for _, kind in ipairs(plan.workloads) do
     self.workload = kind.new(plan, self.workload)
   end

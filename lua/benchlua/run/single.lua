@@ -55,10 +55,16 @@ local function carry_out(plan)
   local dir = make_folder(plan)
   local stem = dir .. "/" .. plan.name
   local machinery <close> = runner.new(plan)
-  local run =
-    machinery:run { params = {}, dir = dir, stdout = stem .. ".out", stderr = stem .. ".err" }
+  local run = machinery:run {
+    params = {},
+    dir = dir,
+    stdout = stem .. ".out",
+    stderr = stem .. ".err",
+    is_unique = true,
+  }
   machinery:close()
   run.run, run.round, run.dir = 1, 1, dir
+  if run.paused then table.insert(run.warnings, run.paused .. " during the run: do it again") end
   files.replace(dir .. "/run.json", json.encode(run, true) .. "\n")
   progress.tell_warnings(run)
   if run.status == "ok" then return run end

@@ -13,6 +13,8 @@ local screen = require "benchlua.base.screen"
 
 local sweep = {}
 
+local MOST_ATTEMPTS = 10
+
 ---@class benchlua.SweepOrder
 ---@field plan benchlua.Plan
 ---@field schedule benchlua.Schedule
@@ -72,21 +74,40 @@ local function had_trouble(run, plan)
   return run.status ~= "ok"
 end
 
-function Sweep:measure(machinery, params, began)
+---@return benchlua.Run
+---@return string stderr the file's path
+function Sweep:attempt(machinery, params)
+  self.progress:begin(params)
+  local began, number, name = core.now(), self.journal:claim()
+  local trial = runner.trial(self.journal.root .. "/" .. name, params)
+  trial.round = self.round
+  local run = machinery:run(trial)
+  if run.paused then self.began = self.began + core.now() - began end -- not the budget's
+  run.run, run.round, run.dir = number, self.round, name
+  run.elapsed = not self.plan.runs and math.floor((core.now() - self.began) * 1000) / 1000 or nil
+  -- If the disk was the cause, the run must be done again and not be held against the program.
+  if had_trouble(run, self.plan) then self.journal:check_disk() end
+  self.journal:append(run)
+  return run, trial.stderr
+end
+
+---Repeats a run until it goes through with no pause.
+function Sweep:run(machinery, params)
+  for attempt = 1, MOST_ATTEMPTS do
+    local run, stderr = self:attempt(machinery, params)
+    if not run.paused or interrupts.signal() then return run, stderr end
+    if attempt == MOST_ATTEMPTS then fault.raise("%s in %d runs in a row", run.paused, attempt) end
+    screen.say(("note: %s during run %d, so it is done again"):format(run.paused, run.run))
+  end
+end
+
+function Sweep:measure(machinery, params)
+  self.began = core.now() - self.elapsed
   while params and not interrupts.signal() do
-    self.progress:begin(params)
-    local number, name = self.journal:claim()
-    local trial = runner.trial(self.journal.root .. "/" .. name, params)
-    trial.round = self.round
-    local run = machinery:run(trial)
-    run.run, run.round, run.dir = number, self.round, name
-    run.elapsed = not self.plan.runs and math.floor((core.now() - began) * 1000) / 1000 or nil
-    -- If the disk was the cause, the run must be done again and not be held against the program.
-    if had_trouble(run, self.plan) then self.journal:check_disk() end
-    self.journal:append(run)
+    local run, stderr = self:run(machinery, params)
     if run.status == "interrupted" then return end
     self.schedule:record(run)
-    self.progress:finish(run, trial.stderr)
+    self.progress:finish(run, stderr)
     if run.status ~= "ok" and self.plan.on_failure == "stop" then
       self:next() -- it may have been the last
       return
@@ -125,10 +146,11 @@ function sweep.run(order)
   sweep.between_hooks(plan, dir, function()
     local machinery <close> = runner.new(plan)
     self:warm_up(machinery)
-    local began = core.now() - self.elapsed
-    self:measure(machinery, first, began)
+    self:measure(machinery, first)
     machinery:close()
-    if order.afterwards and not interrupts.signal() then order.afterwards(core.now() - began) end
+    if order.afterwards and not interrupts.signal() then
+      order.afterwards(core.now() - self.began)
+    end
   end)
 end
 

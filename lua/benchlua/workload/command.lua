@@ -2,6 +2,7 @@
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
 local interrupts = require "benchlua.base.interrupts"
 local process = require "benchlua.command.process"
 local text = require "benchlua.base.text"
@@ -10,7 +11,7 @@ local Command = {}
 Command.__index = Command
 
 local TOO_SHORT_FOR_A_SHELL = 0.01
-local SIGTERM = 15
+local SIGKILL, SIGTERM = 9, 15
 
 ---A signal to everyone, as at a shutdown, may reach the workload a moment before benchlua.
 local SIGNAL_LAG = 0.2
@@ -22,14 +23,22 @@ local WARNINGS = {
   leftovers = "the command left processes running, which were stopped; their time is not in `wall`",
   shell = "the command takes under 10 ms, and the shell's start-up is part of that: "
     .. "give it as a list (or -N) to run it without one",
+  memory = "the kernel killed a process for memory during the run, perhaps one of the command's",
 }
+
+---Of the whole machine, as a command may move to a cgroup of its own.
+local function kills_for_memory()
+  local counters = files.read "/proc/vmstat" or ""
+  local at = counters:find("\noom_kill ", 1, true)
+  return at and tonumber(counters:match("%d+", at)) or 0
+end
 
 function Command:prepare(launch)
   if not self.supervisor then
     local supervisor, root = core.supervisor()
     self.supervisor, self.root = fault.check(supervisor, root), root
   end
-  self.launch = launch
+  self.launch, self.earlier_kills = launch, kills_for_memory()
   return { { run = { pid = self.root, cpus = launch.cpus or core.cpus() } } }
 end
 
@@ -37,22 +46,39 @@ function Command:start() self.process = process.start(self.launch, self.supervis
 
 function Command:wait(deadline)
   self.process:advance(deadline)
+  self.was_interrupted = interrupts.signal() -- a command that got it too may have exited with 0
   return self.process:ended()
 end
 
-function Command:stop() self.process:stop() end
+function Command:stop()
+  self.was_interrupted = interrupts.signal()
+  self.process:stop()
+end
 
 function Command:usage()
   local report = self.process.report
   return { started = report.started, wall = report.wall, user = report.user, sys = report.sys }
 end
 
-local function settle_status(run, report, accept)
+---A shell reports its child's signal as an exit status of 128 and the signal.
+function Command:look_for_memory_kill(run)
+  if kills_for_memory() == self.earlier_kills then return end
+  local killed = run.signal == SIGKILL or run.exit_code == 128 + SIGKILL
+  if killed and not self.process.report.timed_out and not self.process.report.stopped then
+    run.out_of_memory = true
+    run.error = run.error .. ", a kill for memory"
+  else
+    table.insert(run.warnings, WARNINGS.memory)
+  end
+end
+
+function Command:settle_status(run)
+  local report, accept = self.process.report, self.accept
   if run.status == "failed" and accept and (accept == "any" or accept[run.exit_code]) then
     run.status, run.error = "ok", nil
   end
   if report.stopped or run.signal == SIGTERM then interrupts.pause(SIGNAL_LAG) end
-  if interrupts.signal() and (report.stopped or run.status ~= "ok") then
+  if self.was_interrupted or interrupts.signal() and (report.stopped or run.status ~= "ok") then
     run.status, run.error = "interrupted", "interrupted"
   elseif report.stopped and run.status == "ok" then
     run.status, run.error = "signaled", "stopped from outside"
@@ -69,7 +95,8 @@ function Command:finish(run)
   for _, key in ipairs(next(run.collectors) and EVIDENCE or {}) do
     run[key] = report[key]
   end
-  settle_status(run, report, self.accept)
+  self:look_for_memory_kill(run)
+  self:settle_status(run)
   if (report.leftovers or 0) > 0 and not report.stopped and not report.timed_out then
     table.insert(run.warnings, WARNINGS.leftovers)
   end
