@@ -16,8 +16,7 @@ local function run(box, command, list)
   for name, record in pairs(results.runs[1].collectors) do
     assert.is_nil(record.error, name)
   end
-  return results.runs[1],
-    function(name) return whole_series(results, results.runs[1], name) end
+  return results.runs[1], function(name) return whole_series(results, results.runs[1], name) end
 end
 
 local function rows_of(series, id)

@@ -28,6 +28,14 @@ describe("what is said of a run", function()
     end)
   end
 
+  it("puts a count of 0 beside the curve of the others", function()
+    exits(0, box:sh "benchlua run -r 1 --out out -L threads 0,1,2,4 'true {threads}'")
+    local scaling = box:json("out/summary.json").scaling[1]
+    assert.same({ 1, { 0 } }, { scaling.baseline, scaling.beside })
+    has(headline(), "beside the curve")
+    has(box:read "out/report.html", "beside the curve")
+  end)
+
   it("is not that it ran out of memory, if it only exits as if it had", function()
     exits(0, box:sh "benchlua run -i -r 1 --out out 'exit 137'")
     has(headline(), "(exit status 137)")

@@ -13,4 +13,16 @@ counts.NAMES = {
 counts.NOUNS =
   { np = "ranks", j = "jobs", nthreads = "threads", procs = "processes", nprocs = "processes" }
 
+---Whether an axis can be scaled along. A 0 or -1 among the counts often means "all".
+---@param axis benchlua.Axis
+---@return boolean
+function counts.are_on(axis)
+  local has_count = axis.search ~= nil
+  for _, value in ipairs(axis.values) do
+    if type(value) ~= "number" then return false end
+    has_count = has_count or value > 0
+  end
+  return has_count
+end
+
 return counts

@@ -159,20 +159,15 @@ function axes.override(sweep, name, words)
   sweep[name] = setmetatable(list, type(scripted) == "table" and getmetatable(scripted) or nil)
 end
 
-local function is_counts(axis)
-  local function is_no_count(value) return type(value) ~= "number" or value <= 0 end
-  return not tables.find(axis.values, is_no_count)
-end
-
 local function choose_scale(by_name, scale)
-  local function will_do(name) return by_name[name] and is_counts(by_name[name]) end
+  local function will_do(name) return by_name[name] and counts.are_on(by_name[name]) end
   if not scale then return tables.find(counts.NAMES, will_do) end
   if not by_name[scale] then
     local hint = fault.suggest(scale, tables.keys(by_name))
     fault.about("scale", "there is no axis '%s'%s", scale, hint)
   end
-  if not is_counts(by_name[scale]) then
-    fault.about("scale", "'%s' must hold numbers above 0", scale)
+  if not counts.are_on(by_name[scale]) then
+    fault.about("scale", "'%s' must hold numbers, and one above 0", scale)
   end
   return scale
 end

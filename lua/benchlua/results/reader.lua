@@ -53,10 +53,9 @@ end
 
 ---0.1.0 stored a scale axis only for `threads`.
 local function unnamed_scale(axes)
-  local function is_no_count(value) return type(value) ~= "number" or value <= 0 end
   return tables.find(counts.NAMES, function(name)
     local axis = tables.find(axes, function(each) return each.name == name end)
-    return axis and not tables.find(axis.values, is_no_count)
+    return axis and counts.are_on(axis)
   end)
 end
 
