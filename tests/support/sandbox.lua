@@ -77,7 +77,7 @@ function Job:wait()
   if self.result then return self.result end
   sandbox.wait_for(
     "the command to end",
-    function() return (files.read(("/proc/%d/stat"):format(self.pid)) or ""):find ".*%) Z " end,
+    function() return (files.read(("/proc/%d/stat"):format(self.pid)) or ""):find "^.*%) Z " end,
     self.box.patience
   )
   local _, how, code = self.pipe:close()
