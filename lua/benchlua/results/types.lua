@@ -18,6 +18,11 @@
 ---@field command (string|string[])? absent for a function
 ---@field axes benchlua.Axis[] the scale axis first, then by name
 ---@field scale string? the axis of counts that scaling is judged along
+---@field counts string[]? with several count axes: all of them, and `scale` is the first
+---@field choose string[]? the other axes that are choices
+---@field kept table<string, true>? the points by their keys, if any were dropped
+---@field min_efficiency number? a share: 0.7
+---@field weak boolean? the work grows with the count
 ---@field objective benchlua.Objective
 ---@field runs integer? a fixed number of rounds
 ---@field min_runs integer? without `runs`: rounds to do whatever the budget

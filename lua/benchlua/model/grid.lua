@@ -1,0 +1,162 @@
+-- The points of a plan, the part that each axis plays, and which of several points wins.
+-- A count axis multiplies the workers, a choice axis is the user's to pick, and any other axis is
+-- a condition: each combination of the conditions has a winner of its own.
+
+local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
+local tables = require "benchlua.base.tables"
+
+local grid = {}
+
+---@alias benchlua.AnyPlan benchlua.Plan|benchlua.StoredPlan
+---@alias benchlua.Candidate {params: benchlua.Params, median: number}
+
+---Whether a point is in the experiment: `where` did not drop it, nor anything else.
+---@param plan benchlua.AnyPlan
+---@param params benchlua.Params
+---@return boolean
+function grid.keeps(plan, params) return not plan.kept or plan.kept[point.key(params)] == true end
+
+---The points that are kept; the first axis varies fastest. A search has none of its own.
+---@param plan benchlua.AnyPlan
+---@return benchlua.Params[]
+function grid.points(plan)
+  local function is_kept(params) return grid.keeps(plan, params) end
+  return tables.filter(point.combinations(plan.axes), is_kept)
+end
+
+---Every point that is kept, with all the counts that a search may try.
+---@param plan benchlua.AnyPlan
+---@return benchlua.Params[]
+function grid.possible(plan)
+  local function spelled_out(axis)
+    if not axis.search then return axis end
+    local values = {}
+    for value = axis.search.min, axis.search.max do
+      values[#values + 1] = value
+    end
+    return { name = axis.name, values = values }
+  end
+  return grid.points(tables.merge(plan, { axes = tables.map(plan.axes, spelled_out) }))
+end
+
+---Drops the points that `keep` refuses. The outcome is data, in `plan.kept`, so it can be stored.
+---@param plan benchlua.AnyPlan
+---@param keep fun(params: benchlua.Params): any
+---@return benchlua.Params[] # those that are left
+function grid.restrict(plan, keep)
+  local before = grid.possible(plan)
+  local left = tables.filter(before, keep)
+  if #left < #before then
+    plan.kept = tables.set(tables.map(left, function(params) return point.key(params) end))
+  end
+  return left
+end
+
+---@param plan benchlua.AnyPlan
+---@return string[]
+function grid.count_axes(plan) return plan.counts or { plan.scale } end
+
+---The count axes, and then the other choices.
+---@param plan benchlua.AnyPlan
+---@return string[]
+function grid.choice_axes(plan)
+  return tables.append(tables.merge(grid.count_axes(plan)), plan.choose or {})
+end
+
+---The workers at a point: the product of the count axes.
+---@param plan benchlua.AnyPlan
+---@param params benchlua.Params
+---@return number? # nil with no count axis; 0 or less, which often means "all", if an axis is so
+function grid.count(plan, params)
+  local product
+  for _, name in ipairs(grid.count_axes(plan)) do
+    local value = params[name] --[[@as number]]
+    if value <= 0 then return value end
+    product = (product or 1) * value
+  end
+  return product
+end
+
+---A point's values on the axes that are no choices.
+---@param plan benchlua.AnyPlan
+---@param params benchlua.Params
+---@return benchlua.Params
+function grid.conditions(plan, params)
+  local conditions = tables.merge(params)
+  for _, name in ipairs(grid.choice_axes(plan)) do
+    conditions[name] = nil
+  end
+  return conditions
+end
+
+---The same for all points that compete with each other.
+---@param plan benchlua.AnyPlan
+---@param params benchlua.Params
+---@return string
+function grid.condition(plan, params) return point.key(grid.conditions(plan, params)) end
+
+---What a result is divided by to compare it with those of other counts. With `weak` a time is for
+---work that grows with the count; a rate has the work in it already.
+---@param plan benchlua.AnyPlan
+---@param params benchlua.Params
+---@return number
+function grid.work(plan, params)
+  local count = plan.weak and plan.objective.direction == "minimize" and grid.count(plan, params)
+  return count and count > 0 and count or 1
+end
+
+---The candidates as {candidate, count, median for the same work}: the fewest workers first, and
+---among equals the better result.
+local function ranked(plan, candidates)
+  local entries = tables.map(candidates, function(candidate, place)
+    local median = candidate.median / grid.work(plan, candidate.params)
+    local count = grid.count(plan, candidate.params) or 1
+    return { candidate = candidate, count = count, median = median, place = place }
+  end)
+  table.sort(entries, function(a, b)
+    if a.count ~= b.count then return a.count < b.count end
+    if a.median == b.median then return a.place < b.place end
+    return objective.loss(plan.objective, a.median, b.median) < 0
+  end)
+  return entries
+end
+
+local function is_efficient(plan, entry, baseline)
+  if entry.median <= 0 or baseline.median <= 0 then return entry == baseline end
+  local speedup = baseline.median / entry.median
+  if plan.objective.direction == "maximize" then speedup = 1 / speedup end
+  return speedup * baseline.count / entry.count >= plan.min_efficiency - 1e-12
+end
+
+---The point that speedups are measured against: the best of those with the fewest workers.
+---@generic T
+---@param plan benchlua.AnyPlan
+---@param candidates T[] benchlua.Candidate
+---@return T?
+function grid.baseline(plan, candidates)
+  local first = ranked(plan, candidates)[1]
+  return first and first.candidate
+end
+
+---The winner has the fewest workers within the tolerance of the best, and among equals the better
+---median. With `min_efficiency`, "the best" is that of the points that are so efficient.
+---@generic T
+---@param plan benchlua.AnyPlan
+---@param candidates T[] benchlua.Candidate of one condition, with counts above 0, in any order
+---@param baseline benchlua.Candidate? if it is not among the candidates
+---@return T? fastest whatever its efficiency
+---@return T? winner
+function grid.winner(plan, candidates, baseline)
+  local entries = ranked(plan, candidates)
+  local fastest, winner = objective.choose(plan.objective, entries)
+  if not fastest or not winner then return nil, nil end
+  if plan.min_efficiency then
+    local base = baseline and ranked(plan, { baseline })[1] or entries[1]
+    local efficient = tables.filter(entries, function(it) return is_efficient(plan, it, base) end)
+    winner = select(2, objective.choose(plan.objective, efficient)) or entries[1]
+  end
+  return fastest.candidate, winner.candidate
+end
+
+return grid
