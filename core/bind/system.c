@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../clock.h"
 #include "../cpuset.h"
 #include "bind.h"
 
@@ -52,15 +53,28 @@ static int system_user(lua_State *L) {
   return 1;
 }
 
+static int system_process_time(lua_State *L) {
+  clockid_t clock;
+  if (clock_getcpuclockid((pid_t)luaL_checkinteger(L, 1), &clock)) return 0;
+  int64_t time = clock_read(clock);
+  if (time < 0) return 0;
+  lua_pushnumber(L, (double)time / SECOND);
+  return 1;
+}
+
 static int system_erfc(lua_State *L) {
   lua_pushnumber(L, erfc(luaL_checknumber(L, 1)));
   return 1;
 }
 
 void bind_system(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"cpus", system_cpus}, {"user", system_user}, {"erfc", system_erfc}, {0}};
+  static const luaL_Reg functions[] = {{"cpus", system_cpus},
+                                       {"user", system_user},
+                                       {"process_time", system_process_time},
+                                       {"erfc", system_erfc},
+                                       {0}};
   luaL_setfuncs(L, functions, 0);
+  bind_set_integer(L, "pid", getpid());
   bind_set_integer(L, "uid", geteuid());
   bind_set_integer(L, "ticks_per_second", sysconf(_SC_CLK_TCK));
   bind_set_integer(L, "page_size", sysconf(_SC_PAGESIZE));

@@ -4,6 +4,7 @@
 -- Misuse raises. An OS failure returns nil, a message and errno.
 
 ---@class benchlua.core
+---@field pid integer
 ---@field uid integer the effective user id
 ---@field ticks_per_second integer the unit of the times in /proc
 ---@field page_size integer
@@ -16,6 +17,11 @@ function core.now() end
 ---CPU time of the calling thread.
 ---@return number
 function core.thread_time() end
+
+---CPU time of all the threads that a process has had. /proc rounds it to ticks.
+---@param pid integer
+---@return number? # nil if it is gone
+function core.process_time(pid) end
 
 ---@param deadline number?
 ---@return boolean reached false when an interrupt woke it early

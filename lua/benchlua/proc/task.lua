@@ -13,26 +13,75 @@ local task = {}
 ---@field born integer
 ---@field cpu integer where it last ran
 
----@param text string stat
----@return benchlua.TaskStat?
-function task.stat(text)
+---@return integer[]? fields the first is what proc(5) calls field 4
+---@return string name
+---@return string state
+local function split_stat(text)
   local open = text:find("(", 1, true)
   local close, later = nil, open
   -- The name may hold anything, so it ends at the last parenthesis.
   while later do
     close, later = later, text:find(")", later + 1, true)
   end
-  if close == open then return nil end
-  -- The numbers begin with what proc(5) calls field 4.
+  if close == open then return nil, "", "" end
   local fields = { scan(text, nil, close + 3) }
-  if not fields[39 - 3] then return nil end
+  return fields[39 - 3] and fields, text:sub(open + 1, close - 1), text:sub(close + 2, close + 2)
+end
+
+---@param text string stat
+---@return benchlua.TaskStat?
+function task.stat(text)
+  local fields, name, state = split_stat(text)
+  if not fields then return nil end
   return {
-    name = text:sub(open + 1, close - 1),
-    state = text:sub(close + 2, close + 2),
+    name = name,
+    state = state,
     user = fields[14 - 3],
     system = fields[15 - 3],
     born = fields[22 - 3],
     cpu = fields[39 - 3],
+  }
+end
+
+local PF_KTHREAD, SIGCHLD_BIT = 0x200000, 1 << 16
+
+---@alias benchlua.Counts table<"user"|"system"|"minor_faults"|"major_faults", integer>
+
+---@class benchlua.ProcessStat
+---@field name string
+---@field parent integer
+---@field born integer ticks since boot
+---@field has_ended boolean it only waits to be reaped
+---@field in_kernel boolean it is a kernel thread
+---@field ignores_children boolean the kernel then discards their counts when they end
+---@field pages integer resident
+---@field own benchlua.Counts of all the threads that it has had; times are ticks
+---@field reaped benchlua.Counts of the children that it has waited for, and of theirs
+
+---@param text string /proc/PID/stat, which tells of the whole process
+---@return benchlua.ProcessStat?
+function task.process(text)
+  local fields, name, state = split_stat(text)
+  if not fields then return nil end
+  local function counts(faults, times)
+    return {
+      minor_faults = fields[faults - 3],
+      major_faults = fields[faults + 2 - 3],
+      user = fields[times - 3],
+      system = fields[times + 1 - 3],
+    }
+  end
+  return {
+    name = name,
+    parent = fields[4 - 3],
+    born = fields[22 - 3],
+    -- A main thread that ends before the others is a zombie too.
+    has_ended = (state == "Z" or state == "X") and fields[20 - 3] <= 1,
+    in_kernel = fields[9 - 3] & PF_KTHREAD ~= 0,
+    ignores_children = fields[33 - 3] & SIGCHLD_BIT ~= 0,
+    pages = fields[24 - 3],
+    own = counts(10, 14),
+    reaped = counts(11, 16),
   }
 end
 
