@@ -16,7 +16,7 @@ local noted = {}
 
 ---Whether a message is new. One that differs from an earlier one only in its numbers is not.
 local function is_news(name, message)
-  local gist = name .. "\0" .. message:gsub("%f[%w]%d+", "")
+  local gist = name .. "\0" .. message:gsub("%f[%w]%d%w*", "")
   local known = noted[gist]
   noted[gist] = true
   return not known
