@@ -32,6 +32,12 @@ end
 describe("warnings", function()
   it("are absent on plain noise", function() assert.same({}, warnings(always {})) end)
 
+  it("say that a word among the counts leaves no scaling", function()
+    local function with(values) return { axes = { { name = "threads", values = values } } } end
+    only("no-scaling", "threads, because 'auto' is", warnings(always {}, with { 1, 2, "auto" }))
+    assert.same({}, warnings(always {}, with { "few", "many" }))
+  end)
+
   it("name a slow first run, and not a fast one", function()
     local function first(wall)
       return function(round, threads) return round == 1 and threads == 2 and { wall = wall } end

@@ -1,5 +1,7 @@
 -- Reasons to doubt the results, each with what to do about it.
 
+local counts = require "benchlua.model.counts"
+local fault = require "benchlua.base.fault"
 local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
 local neighbors = require "benchlua.analysis.neighbors"
@@ -171,10 +173,26 @@ local function governor(case)
     )
 end
 
+---One word among the counts, as in 1,2,4,auto, makes an axis a list of choices.
+local function word_among_counts(case)
+  local is_count_name = tables.set(counts.NAMES)
+  for _, axis in ipairs(case.plan.axes) do
+    local others = tables.filter(axis.values, function(value) return not math.type(value) end)
+    if is_count_name[axis.name] and others[1] and #axis.values - #others > 1 then
+      return ("There is no scaling along %s, because %s is not a plain number. %s"):format(
+        axis.name,
+        fault.show(others[1]),
+        "Write the count that it stands for, or leave it out."
+      )
+    end
+  end
+end
+
 ---Each check returns its text, if it has something to say.
 local CHECKS = {
   { "failed", failed },
   { "no-objective", no_objective },
+  { "no-scaling", word_among_counts },
   { "first-run", slow_start },
   { "drift", drift },
   { "outliers", outliers },
@@ -187,10 +205,10 @@ local CHECKS = {
 
 ---What the runs themselves complained of: each text once, with the number of runs.
 local function from_runs(runs)
-  local messages, counts, last_run = {}, {}, {}
+  local messages, tally, last_run = {}, {}, {}
   local function count(message, run)
-    if not counts[message] then messages[#messages + 1] = message end
-    if last_run[message] ~= run then counts[message] = (counts[message] or 0) + 1 end
+    if not tally[message] then messages[#messages + 1] = message end
+    if last_run[message] ~= run then tally[message] = (tally[message] or 0) + 1 end
     last_run[message] = run
   end
   for _, run in ipairs(runs) do
@@ -204,7 +222,7 @@ local function from_runs(runs)
   end
   local texts = {}
   for index = 1, math.min(#messages, MOST_RUN_WARNINGS) do
-    texts[index] = ("%s (%s)"):format(messages[index], text.count(counts[messages[index]], "run"))
+    texts[index] = ("%s (%s)"):format(messages[index], text.count(tally[messages[index]], "run"))
   end
   if #messages > #texts then
     texts[#texts + 1] = ("runs.jsonl holds %s."):format(
