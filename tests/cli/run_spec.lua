@@ -157,6 +157,8 @@ describe("benchlua run", function()
     ["export A=1; env B=2 nice -n {threads} sleep 0"] = "sleep",
     ["(cd /; 'ls')"] = "ls",
     ["for i in 1 2; do sleep 0; done"] = "sleep",
+    ["sh -c 'while ! :; do :; done' & sleep 0"] = "sleep",
+    ["if [ -d . ]; then cd .; fi; setsid ls"] = "ls",
     ["A=1"] = "run",
   } do
     it(

@@ -96,7 +96,7 @@ local function accepted(mode)
 end
 
 ---They only set the scene for the program that is measured.
-local PRELUDE = ". : [ cd export for module pushd set source test ulimit umask unset until while"
+local PRELUDE = ". : [ cd export for module pushd set source test ulimit umask unset"
 local IS_PRELUDE = tables.set(text.split(PRELUDE, " "))
 
 local function name_of(set)

@@ -3,7 +3,6 @@
 local folder = require "benchlua.results.folder"
 local publish = require "benchlua.publish"
 local reader = require "benchlua.results.reader"
-local screen = require "benchlua.base.screen"
 local staging = require "benchlua.results.staging"
 
 local report = { summary = "Make a results folder's summaries and page again." }
@@ -17,11 +16,7 @@ function report.define(command) command:argument("dir", "A results folder."):arg
 function report.run(options)
   local _, root = reader.experiment(staging.recover(options.dir))
   local _ <close> = folder.lock_summaries(root)
-  local results = reader.open(root)
-  for _, note in ipairs(results.notes) do
-    screen.say("note: " .. note)
-  end
-  publish.all(results, {})
+  publish.all(reader.open(root), {})
   return 0
 end
 

@@ -7,7 +7,8 @@ local text = require "benchlua.base.text"
 local programs = {}
 
 ---Their first argument that is no option, number or variable is a command too.
-local WRAPPERS = "bash do else env exec if nice nohup numactl sh stdbuf taskset then time timeout {"
+local WRAPPERS = "bash chrt env exec ionice nice nohup numactl setsid sh stdbuf sudo taskset time "
+  .. "timeout ! { } do done elif else fi if then until while"
 local IS_WRAPPER = tables.set(text.split(WRAPPERS, " "))
 
 local SEPARATOR = "\0"

@@ -40,8 +40,8 @@ function shortfall.cause(stats, burner, throttled)
   if
     stats.mode == "add" and (lowest.total or 0) >= math.min(SATURATED, lowest.own + 2 * TOLERANCE)
   then
-    return "beside k busy threads the burner's fair share is 1/(k+1) of a CPU; "
-      .. "give it a negative nice (as root), or other CPUs"
+    return "the burner shares its CPUs with busy threads and gets only its fair share, which is "
+      .. "50% beside one thread; give it a negative nice (as root), or other CPUs"
   end
   if stats.mode == "hold" then
     return "the other tasks' load changed faster than the burner can follow"

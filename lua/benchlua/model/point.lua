@@ -67,7 +67,8 @@ end
 function point.label(params, axes)
   local function part(axis)
     local value = params[axis.name]
-    return value ~= nil and axis.name .. " " .. point.spelling(value, axis) or nil
+    if value == nil then return nil end
+    return axis.name .. " " .. (value == "" and "''" or point.spelling(value, axis))
   end
   return point.name(params, axes) or table.concat(tables.map(axes, part), ", ")
 end
