@@ -59,6 +59,7 @@ end
 
 local function store_state(results, state)
   state.runs = state.ended and reader.count_finished(results.runs)
+  state.untimed_failures = results.state.untimed_failures
   folder.write_json(results.dir, "state.json", state)
   results.state = state
 end
@@ -76,12 +77,18 @@ local function run_here(plan, results, log)
       { seconds = when == "within_budget" and plan.budget - elapsed or nil }
     )
   end
+  local function on_untimed_failure(failure)
+    local known = results.state.untimed_failures or {}
+    if not tables.set(known)[failure] then table.insert(known, failure) end
+    results.state.untimed_failures = known
+  end
   sweep.run {
     plan = plan,
     schedule = rounds,
     journal = log,
     warmup_points = warmup_points,
     afterwards = afterwards,
+    on_untimed_failure = on_untimed_failure,
   }
   return rounds:state()
 end

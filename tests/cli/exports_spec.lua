@@ -16,6 +16,16 @@ describe("the exports and summary.csv", function()
     end
   end
 
+  it("show a failed warm-up and a failed cleanup, as do the headline and the page", function()
+    exits(0, box:sh(LINE .. "-r 1 -w 2 -c 'exit 4' '[ $BENCHLUA_ITERATION = 0 ]'"))
+    exits(0, box:sh "benchlua report out")
+    for _, failure in ipairs { "a warm-up failed: exit status 1", "cleanup failed: exit status 4" } do
+      all_have(failure)
+      has(box:json("out/summary.json").answers[1].headline, failure)
+      has(box:read "out/report.html", failure)
+    end
+  end)
+
   it(
     "show what failed and what was never tried, and keep numbers where readers expect them",
     function()

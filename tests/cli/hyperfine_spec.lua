@@ -139,6 +139,8 @@ local DIFFERENT = [=[
 -r 1 -L v 'a\\b' "printf %s '{v}' >>log"
 -r 1 -i 'kill -9 $$'
 -r 1 -C false true
+-r 1 -c false true
+-r 1 -w 1 '[ $HYPERFINE_ITERATION = 0 ]'
 -r 1 -L v 1,2 -L w a,b -n 'job-{v}' 'true {v} {w}'
 -r 1 -P v 1.0 2.0 'true {v}'
 ]=]

@@ -126,6 +126,9 @@ end
 function setbacks.of(curve, results, chosen)
   local plan, failure = results.experiment.plan, setbacks.stopped_at(results)
   local sentences = tables.map(KINDS, function(kind) return affected(kind, curve, plan, chosen) end)
+  local untimed = results.state.untimed_failures or {}
+  sentences[#sentences + 1] = untimed[1]
+    and ("Outside the timed runs, %s."):format(listed(untimed, "failure"))
   sentences[#sentences + 1] = ending(results, failure)
   sentences[#sentences + 1] = untried(curve, plan)
   sentences[#sentences + 1] = failure and way_on(failure, results)

@@ -21,7 +21,7 @@ local function kind_of(run)
   if (run.exit_code or 0) ~= 0 then return "ignored", "exit status " .. run.exit_code end
 end
 
-local function of_runs(runs, finished)
+local function of_runs(runs, state)
   local found, clauses = { tried = runs[1] ~= nil }, {}
   for _, kind in ipairs(KINDS) do
     local count, causes = 0, {}
@@ -40,8 +40,9 @@ local function of_runs(runs, finished)
       or nil
   end
   clauses[#clauses + 1] = not found.tried and "never tried"
-    or not finished and "the experiment is unfinished"
+    or not state.ended and "the experiment is unfinished"
     or nil
+  tables.append(clauses, state.untimed_failures or {})
   found.text = table.concat(clauses, "; ")
   return clauses[1] and found or nil
 end
@@ -57,7 +58,7 @@ function problems.by_point(results)
   end
   return function(params)
     local runs = runs_of[point.key(params)] or {}
-    return of_runs(runs, results.state.ended), runs
+    return of_runs(runs, results.state), runs
   end
 end
 

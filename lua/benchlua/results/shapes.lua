@@ -265,6 +265,7 @@ shapes.experiment = record {
 shapes.state = record {
   ended = optional(one_of("runs", "precision", "budget", "max_runs")),
   runs = optional(tally),
+  untimed_failures = maybe_texts,
   search = optional(list_of(record {
     params = map_of(scalar),
     steps = list_of(list_of(number)),

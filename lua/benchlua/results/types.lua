@@ -131,6 +131,7 @@
 ---@class benchlua.State
 ---@field ended ("runs"|"precision"|"budget"|"max_runs")? absent while runs are missing
 ---@field runs integer? how many had finished by then
+---@field untimed_failures string[]? of warm-ups and of `cleanup`
 ---@field search table? what a search tried, and its finalists
 
 ---@class benchlua.Results

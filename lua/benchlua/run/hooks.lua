@@ -66,11 +66,13 @@ end
 ---@param params benchlua.Params?
 ---@param warn fun(failure: string)
 ---@param body function
+---@return string? failure of the hook
 function hooks.after(plan, name, dir, params, warn, body)
   local ok, problem = pcall(body)
   local failure = hooks.run(plan, name, dir, params)
   if failure then warn(failure) end
   if not ok then error(problem, 0) end
+  return failure
 end
 
 return hooks

@@ -21,6 +21,7 @@ local MOST_ATTEMPTS = 10
 ---@field journal benchlua.Journal
 ---@field warmup_points benchlua.Params[]
 ---@field afterwards fun(elapsed: number)? called after the last run, before `cleanup`
+---@field on_untimed_failure fun(failure: string)? of a warm-up or of `cleanup`, in one line
 
 local Sweep = {}
 Sweep.__index = Sweep
@@ -49,6 +50,10 @@ function Sweep:next()
   end
 end
 
+function Sweep:note_untimed(failure)
+  if self.on_untimed_failure then self.on_untimed_failure(failure:match "[^\n]*") end
+end
+
 function Sweep:warm_up(machinery)
   for round = 1, self.plan.warmup do
     for _, params in ipairs(self.warmup_points) do
@@ -58,7 +63,11 @@ function Sweep:warm_up(machinery)
       trial.rehearsal, trial.round = true, round
       if files.is_folder(trial.dir) then files.remove_tree(trial.dir) end -- left by a crash
       fault.check(self.journal:make_folder(trial.dir))
-      self.progress:tell_failure(machinery:run(trial), "warm-up", trial.stderr)
+      local run = machinery:run(trial)
+      self.progress:tell_failure(run, "warm-up", trial.stderr)
+      if run.status ~= "ok" and run.status ~= "interrupted" then
+        self:note_untimed("a warm-up failed: " .. run.error)
+      end
       files.remove_tree(trial.dir)
     end
   end
@@ -120,9 +129,10 @@ end
 ---@param plan benchlua.Plan
 ---@param dir string for the hooks' logs
 ---@param body function
+---@return string? failure of `cleanup`
 function sweep.between_hooks(plan, dir, body)
   local _ <close> = owned.scope()
-  hooks.after(plan, "cleanup", dir, nil, screen.warn, function()
+  return hooks.after(plan, "cleanup", dir, nil, screen.warn, function()
     if plan.setup then screen.status(plan.name .. ": setup") end
     local failure = hooks.run(plan, "setup", dir)
     if failure and not interrupts.signal() then fault.fail { message = failure } end
@@ -143,7 +153,7 @@ function sweep.run(order)
   local first = self:next()
   if not first or interrupts.signal() then return end
 
-  sweep.between_hooks(plan, dir, function()
+  local failure = sweep.between_hooks(plan, dir, function()
     local machinery <close> = runner.new(plan)
     self:warm_up(machinery)
     self:measure(machinery, first)
@@ -152,6 +162,7 @@ function sweep.run(order)
       order.afterwards(core.now() - self.began)
     end
   end)
+  if failure then self:note_untimed(failure) end
 end
 
 return sweep
