@@ -38,7 +38,9 @@ end
 
 function cgroup:start()
   self.polls, self.began, self.mounts = 0, bench.now(), read "/proc/self/mountinfo"
-  self:follow "self"
+  -- What benchlua starts begins in its cgroup. What runs already may be in any other.
+  local running = self.run.pids and bench.workload(self.run) or {}
+  self:follow(running[#running] or "self")
 end
 
 function cgroup:poll()

@@ -79,11 +79,33 @@ function threads:is_blind()
   return not self.sees_waits and self.missed_waits >= (self.has_wchan and 5 or 1)
 end
 
+-- A thread that is older than the run, as a server's is, counts only from the first poll.
+function threads:note_pasts(pids)
+  for _, pid in ipairs(pids) do
+    for _, tid in ipairs(bench.tids(pid)) do
+      local folder = ("/proc/%d/task/%d/"):format(pid, tid)
+      local past = task.stat(read(folder .. "stat"))
+      if past then
+        past.waits = bench.scan(read(folder .. "status"), "voluntary_ctxt_switches")
+        past.running, past.queued, past.switches = task.schedstat(read(folder .. "schedstat"))
+        self.pasts[folder] = past.running and past
+      end
+    end
+  end
+end
+
+function threads:schedstat(folder)
+  local running, queued, switches = task.schedstat(read(folder .. "schedstat"))
+  local past = self.pasts[folder]
+  if not (running and past) then return running, queued, switches end
+  return running - past.running, queued - past.queued, switches - past.switches
+end
+
 function threads:find_wait(sighting, folder)
   local state, wchan = sighting.stat.state, read(folder .. "wchan")
   if #wchan > 1 then
     self.sees_waits = true
-  elseif task.schedstat(read(folder .. "schedstat")) ~= sighting.running then
+  elseif self:schedstat(folder) ~= sighting.running then
     return -- it woke as we looked
   elseif (task.stat(read(folder .. "stat")) or {}).state ~= state then
     return
@@ -116,7 +138,7 @@ function threads:ambush(sighting, folder)
 end
 
 function threads:look(folder, last)
-  local running, queued, switches = task.schedstat(read(folder .. "schedstat"))
+  local running, queued, switches = self:schedstat(folder)
   if not running then return nil end
   -- A blocked thread that has not run since is still in the same wait.
   if last and last.reason and last.switches == switches and last.running == running then
@@ -124,6 +146,13 @@ function threads:look(folder, last)
   end
   local stat = task.stat(read(folder .. "stat"))
   if not stat or stat.state == "Z" or stat.state == "X" then return nil end
+  local past = self.pasts[folder]
+  if past and past.born ~= stat.born then -- another thread has its id now
+    self.pasts[folder] = nil
+    return self:look(folder, last)
+  elseif past then
+    stat.user, stat.system = stat.user - past.user, stat.system - past.system
+  end
   local sighting = { running = running, queued = queued, switches = switches, stat = stat }
   if stat.state ~= "R" then self:find_wait(sighting, folder) end
   return sighting
@@ -173,6 +202,7 @@ function threads:sample(pid, tid, living, seconds)
   else -- a new thread, perhaps with an old one's id
     account = ledger.account()
     account.folder, account.tid = folder, tid
+    account.waits = (self.pasts[folder] or {}).waits or account.waits
     local age = self.time - self.booted - sighting.stat.born * TICK
     lived = math.min(seconds, math.max(age, sighting.running + sighting.queued, TICK / 10))
   end
@@ -228,7 +258,7 @@ end
 function threads:start()
   local limit = bench.scan(read "/proc/self/limits", "Max open files") or 0
   room = math.min(MOST_KEPT, (limit - RESERVED) // 4)
-  self.ledger, self.accounts, self.rates = ledger.new(), {}, bench.rates()
+  self.ledger, self.accounts, self.pasts, self.rates = ledger.new(), {}, {}, bench.rates()
   self.user, self.system, self.count, self.spent = 0, 0, 0, bench.thread_time()
   self.most_traffic, self.peaks, self.credit = { read = 0, written = 0 }, {}, CREDIT
   self.samples, self.counts_traffic = 0, read "/proc/self/io" ~= ""
@@ -247,6 +277,7 @@ function threads:poll()
   local seconds = self.time and now - self.time
   local rows, living, processes, pages = {}, {}, 0, 0
   self.time, self.seconds, self.ambushes = now, seconds, 0
+  if not seconds and self.run.pids then self:note_pasts(pids) end
   for _, pid in ipairs(seconds and pids or {}) do
     local before = #rows
     for _, tid in ipairs(bench.tids(pid)) do

@@ -57,6 +57,25 @@ describe("a new kind of workload needs nothing of run/ or collect/:", function()
     assert.same({ "sleep" }, run.collectors.threads.details.programs)
     assert.is_true(other:alive())
   end)
+
+  it("a thread's time before the run is not the run's", function()
+    local other <close> = bench.spawn { "sha256sum", "/dev/zero" }
+    sandbox.wait_for("some work", function() return core.process_time(other.pid) > 0.1 end)
+    os.execute("kill -STOP " .. other.pid)
+    sandbox.wait_for(
+      "the stop",
+      function() return bench.read(("/proc/%d/stat"):format(other.pid)):find "%) T " end
+    )
+    local function new(_, inner)
+      local function prepare(self, ...)
+        return tables.append(inner.prepare(self, ...), { scope_of(other.pid, "old") })
+      end
+      return setmetatable({ prepare = prepare }, { __index = inner })
+    end
+    local run = run_once({ COMMAND, { new = new } }, { "sleep", "0.2" })
+    assert.equal(0, run.metrics["old/threads.running"])
+    assert.equal(0, run.metrics["old/threads.queued"])
+  end)
 end)
 
 describe("the programs of a command", function()
