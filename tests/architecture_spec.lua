@@ -6,7 +6,8 @@ local tables = require "benchlua.base.tables"
 -- stylua: ignore
 local LAYERS = {
   "core", "base", "model", "proc", "command", "load", "collect", "workload", "results", "plan",
-  "run", "analysis", "report", "slurm", "publish", "explain", "experiment", "init", "cli",
+  "run", "analysis", "report", "slurm", "publish", "explain", "rejudge",
+  "experiment", "init", "cli",
 }
 
 local sources = {}

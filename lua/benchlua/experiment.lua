@@ -173,7 +173,8 @@ function experiment.run(plan, invocation)
   end
   if invocation.dry_run then
     screen.print(require("benchlua.plan.preview").render(plan))
-    local nothing = { points = {}, scaling = {}, answers = {}, warnings = {}, runs = {} }
+    local nothing =
+      { points = {}, scaling = {}, choice = {}, answers = {}, warnings = {}, runs = {} }
     return tables.merge(nothing, { name = plan.name, objective = plan.objective })
   end
   if not invocation.resume then probe.command(plan) end

@@ -165,6 +165,9 @@ end
 ---@param options {wanted: table<string, string>?, seconds: number?} seconds: what a budget leaves
 function explain.run(plan, results, options)
   local targets, dir = explain.targets(results, options.wanted), results.dir .. "/explain"
+  if options.seconds then -- nobody asked for them, so there must be a count to explain
+    targets = tables.filter(targets, function(target) return target.curve.plan.scale end)
+  end
   if not targets[1] or (options.seconds or 1) <= 0 then return end
   core.mkdir(dir, plan.dir_mode)
   local extra, torn_at = reader.extra(results.dir)

@@ -1,7 +1,9 @@
 -- The verdict on one curve, in sentences: what to use, what limits it, and how sure that is.
 
+local choices = require "benchlua.analysis.choice"
 local counts = require "benchlua.model.counts"
 local format = require "benchlua.base.format"
+local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
@@ -27,11 +29,17 @@ local GAIN_PER_DOUBLING = 1.25
 ---and `machine`.
 ---@alias benchlua.Case table
 
-local function name_of(case, sample) return words.sample(sample, case.plan) end
+local function loss(case, sample, reference)
+  return objective.loss(case.goal, sample.even.median, reference.even.median)
+end
+
+local function is_efficient(case, sample)
+  return (sample.point.efficiency or 1) >= (case.plan.min_efficiency or 0) - 1e-12
+end
 
 ---The least and the most by which `sample` may be worse than `reference`, as shares of it.
 local function loss_range(goal, sample, reference)
-  local own, other = sample.point, reference.point
+  local own, other = sample.even, reference.even
   local down = math.sqrt((own.median - own.ci[1]) ^ 2 + (other.ci[2] - other.median) ^ 2)
   local up = math.sqrt((own.ci[2] - own.median) ^ 2 + (other.median - other.ci[1]) ^ 2)
   local low = objective.loss(goal, own.median - down, other.median)
@@ -41,10 +49,13 @@ end
 
 ---"1.95× faster than NAME", or the two values where they have no ratio.
 local function advantage(goal, sample, reference, name)
-  local ratio = points.speedup(goal, sample.point, reference.point)
+  local ratio = points.speedup(goal, sample.even, reference.even)
   if not ratio then
     local own, other = words.value(goal, sample.median), words.value(goal, reference.median)
     return ("%s is %s, against %s with %s"):format(goal.name, own, other, name)
+  end
+  if sample.even ~= sample.point or reference.even ~= reference.point then
+    return ("%.2f× the work of %s in the same time"):format(ratio, name)
   end
   if words.change(goal, false) == "faster" then
     return ("%.2f× faster than %s"):format(ratio, name)
@@ -63,10 +74,15 @@ local function what_more_gain(case)
     return more[1] and more[1].point.failed > 0 and "more fail" or nil
   end
   local next_up = tables.find(curve.measured, function(other) return other.count > chosen.count end)
-  if case.best == chosen and not objective.as_good(case.goal, next_up.median, chosen.median) then
-    return ("%s are %s"):format(point.text(next_up.count), words.change(case.goal, true))
+  local is_worse = not objective.as_good(case.goal, next_up.even.median, chosen.even.median)
+  if case.best == chosen and is_worse then
+    local worse = case.plan.weak and "get less done" or "are " .. words.change(case.goal, true)
+    return ("%s %s"):format(grid.is_joint(case.plan) and "more" or point.text(next_up.count), worse)
   end
-  local gain = objective.loss(case.goal, chosen.median, case.best.median)
+  local gain = loss(case, chosen, case.best)
+  if gain > objective.TOLERANCE and not is_efficient(case, case.best) then
+    return ("the faster ones are under %g%% efficient"):format(100 * case.plan.min_efficiency)
+  end
   local noise = chosen.point.ci
     and case.best.point.ci
     and loss_range(case.goal, chosen, case.best) <= 0
@@ -75,6 +91,10 @@ local function what_more_gain(case)
 end
 
 local function cost(case, chosen, baseline)
+  if choices.is_weighed(case.plan) then
+    local efficiency = objective.is_speed(case.goal) and chosen.point.efficiency
+    return efficiency and (", at %.0f%% efficiency"):format(100 * efficiency) or ""
+  end
   local used, least, speedup =
     chosen.point.cpus_used, baseline.point.cpus_used, chosen.point.speedup
   local ratio = used and least and speedup and least > 0 and used / least / speedup or 0
@@ -82,25 +102,38 @@ local function cost(case, chosen, baseline)
   return matters and (", for %.2f× the CPU time"):format(ratio) or ""
 end
 
+local function runner_up(case, among)
+  local others = tables.filter(
+    among or case.contenders,
+    function(it) return it ~= case.recommended end
+  )
+  return (objective.choose(case.goal, others))
+end
+
+---Where the winner has the smallest count, what it beat is another way to use that count.
+local function lead_among_equals(case)
+  local chosen = case.recommended
+  local equals = tables.filter(case.contenders, function(it) return it.count == chosen.count end)
+  local second = runner_up(case, equals)
+  return second and advantage(case.goal, chosen, second, "the next best, " .. second.name)
+end
+
 local function count_headline(case)
   local chosen, baseline, clauses = case.recommended, case.curve.measured[1], {}
   if chosen ~= baseline then
-    clauses[1] = advantage(case.goal, chosen, baseline, point.text(baseline.count))
+    clauses[1] = advantage(case.goal, chosen, baseline, words.again(baseline, case.plan))
       .. cost(case, chosen, baseline)
+  else
+    clauses[1] = lead_among_equals(case)
   end
   clauses[#clauses + 1] = what_more_gain(case)
-  return ("Use %s: %s."):format(name_of(case, chosen), table.concat(clauses, ", and "))
-end
-
-local function runner_up(case)
-  local others = tables.filter(case.contenders, function(other) return other ~= case.best end)
-  return (objective.choose(case.goal, others))
+  return ("Use %s: %s."):format(chosen.name, table.concat(clauses, ", and "))
 end
 
 local function best_headline(case)
   local second = runner_up(case)
-  local lead = advantage(case.goal, case.best, second, name_of(case, second))
-  return ("The best is %s: %s."):format(name_of(case, case.best), lead)
+  local lead = advantage(case.goal, case.best, second, second.name)
+  return ("The best is %s: %s."):format(case.best.name, lead)
 end
 
 local function lone_headline(case)
@@ -114,7 +147,7 @@ local function lone_headline(case)
   local how = case.curve.measured[2] and "succeeded in most of its runs"
     or case.curve.beside[1] and "is on the curve"
     or "gave a result"
-  return ("Only %s %s: t%s"):format(name_of(case, case.best), how, median)
+  return ("Only %s %s: t%s"):format(case.best.name, how, median)
 end
 
 local function empty_headline(case)
@@ -156,7 +189,7 @@ end
 local function limit(case)
   local found = case.recommended and case.recommended.point.bottleneck
   if not found then return nil end
-  local opening = case.best.count and ("At %s the"):format(name_of(case, case.recommended))
+  local opening = case.best.count and ("At %s the"):format(case.recommended.name)
     or #case.curve.samples > 1 and "Its"
     or "The"
   return ("%s limit is %s: %s."):format(opening, found.limit, found.evidence)
@@ -171,7 +204,7 @@ local function aside(case, why)
   if not found or not COMMON[found.kind] or (why.account[found.kind] or 0) >= 0.05 then
     return nil
   end
-  local where = case.best.count and ("At %s it"):format(name_of(case, case.recommended)) or "It"
+  local where = case.best.count and ("At %s it"):format(case.recommended.name) or "It"
   local also = why.cause == "none" and "" or " also"
   return ("%s is%s held back by %s: %s."):format(where, also, found.limit, found.evidence)
 end
@@ -191,23 +224,38 @@ local function provisional(case)
     )
 end
 
+---Whether the interval of a point's efficiency holds `limit`.
+local function may_cross(sample, limit)
+  local at = sample.point
+  if not (at.efficiency and at.speedup_ci) then return false end
+  local per_speedup = at.efficiency / at.speedup
+  return at.speedup_ci[1] * per_speedup < limit and limit < at.speedup_ci[2] * per_speedup
+end
+
 local function too_close(case)
   if #case.contenders < 2 or answers.unsure(case) then return nil end
   local goal, chosen = case.goal, case.recommended
   local function doubt(other, how)
-    return ("Too close to tell: %s may be %s. More runs may settle it."):format(
-      name_of(case, other),
-      how
-    )
+    return ("Too close to tell: %s may be %s. More runs may settle it."):format(other.name, how)
   end
-  if not chosen.count then
+  local function is_equal(other) return other.count == chosen.count end
+  if #tables.filter(case.contenders, is_equal) == #case.contenders then
     local second = runner_up(case)
     return loss_range(goal, second, chosen) <= 0 and doubt(second, "as good") or nil
   end
   local margin = format.percent(objective.TOLERANCE):gsub("%.0", "")
-  for _, other in ipairs(case.contenders) do
+  local eligible = tables.filter(case.contenders, function(it) return is_efficient(case, it) end)
+  local best = grid.winner(case.plan, eligible) or chosen
+  for _, other in ipairs(case.plan.min_efficiency and case.contenders or {}) do
+    local matters = other == chosen or loss(case, chosen, other) > objective.TOLERANCE
+    if matters and may_cross(other, case.plan.min_efficiency) then
+      local side = is_efficient(case, other) and "under" or "over"
+      return doubt(other, ("%s %g%% efficient"):format(side, 100 * case.plan.min_efficiency))
+    end
+  end
+  for _, other in ipairs(eligible) do
     if other.count < chosen.count then
-      local may_do = loss_range(goal, other, case.best) <= objective.TOLERANCE
+      local may_do = loss_range(goal, other, best) <= objective.TOLERANCE
       if may_do then return doubt(other, ("within %s of the best"):format(margin)) end
     elseif other ~= chosen and select(2, loss_range(goal, chosen, other)) > objective.TOLERANCE then
       return doubt(other, ("over %s %s"):format(margin, words.change(goal, false)))
@@ -217,16 +265,19 @@ end
 
 local function still_gaining(case)
   local best, chosen, samples = case.best, case.recommended, case.curve.samples
-  if #case.contenders < 2 or not best.count or best ~= samples[#samples] then return nil end
+  if #case.contenders < 2 or not best.count then return nil end
+  if best.count ~= samples[#samples].count or not is_efficient(case, best) then return nil end
   -- Among counts as close as 31 and 32, a steep curve gains less than the tolerance.
-  local lower = chosen ~= best and chosen or case.contenders[#case.contenders - 1]
-  local gain = 1 + objective.loss(case.goal, lower.median, best.median)
+  local lower = chosen ~= best and chosen or points.below(case.contenders, best.count)
+  if not lower then return nil end
+  local gain = 1 + loss(case, lower, best)
   local doublings = lower.count > 0 and math.log(best.count / lower.count, 2) or math.huge
   if gain < GAIN_PER_DOUBLING ^ doublings then return nil end
   local cpus = #case.machine.cpus
-  local spent = tables.set(counts.NAMES)[case.plan.scale] and best.count >= cpus
+  local counts_threads = tables.set(counts.NAMES)[case.plan.scale] or case.plan.note
+  local spent = counts_threads and best.count >= cpus
   return ("It is still gaining at %s, the largest count tried%s."):format(
-    name_of(case, best),
+    best.name,
     spent and ", on " .. text.count(cpus, "CPU") or ": try more"
   )
 end
@@ -239,7 +290,7 @@ local CAVEATS = { provisional, too_close, still_gaining }
 ---@param why benchlua.Why?
 ---@return benchlua.Answer
 function answers.of(curve, choice, results, why)
-  local plan, machine = results.experiment.plan, results.experiment.machine
+  local plan, machine = curve.plan, results.experiment.machine
   local case = tables.merge(
     choice,
     { curve = curve, results = results, plan = plan, goal = plan.objective, machine = machine }
@@ -248,6 +299,7 @@ function answers.of(curve, choice, results, why)
     params = curve.params,
     point = choice.recommended and choice.recommended.index,
     headline = headline(case),
+    cost = choices.cost(curve, choice),
     limit = limit(case),
     aside = aside(case, why),
     caveats = json.list(tables.map(CAVEATS, function(caveat) return caveat(case) end)),

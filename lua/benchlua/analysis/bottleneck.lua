@@ -9,11 +9,12 @@ local tables = require "benchlua.base.tables"
 local bottleneck = {}
 
 ---@class benchlua.PointContext
----@field asked number? the scale axis's value
+---@field asked number? the count
 ---@field value number? the objective's median
 ---@field objective benchlua.Objective
 ---@field machine benchlua.Machine
----@field baseline {runs: benchlua.Run[], value: number?, asked: number}? the smallest count
+---@field baseline {runs: benchlua.Run[], value: number?, asked: number, work: number?}?
+---the smallest count, whose `work` is a share of this one's
 
 local FEWEST_SAMPLES = 3
 
@@ -91,7 +92,7 @@ local function inflation(runs, found, context)
   if not smallest then return nil end
   local cost = evidence.cost(runs, found, context.value, context.objective)
   local least = evidence.cost(baseline.runs, smallest, baseline.value, context.objective)
-  return cost and least and least > 0 and cost / least or nil
+  return cost and least and least > 0 and cost * (baseline.work or 1) / least or nil
 end
 
 local function matching(found)

@@ -1,7 +1,10 @@
 -- From a results folder to its summary: a pure function, so any machine gives the same answer.
 
 local answers = require "benchlua.analysis.answers"
+local choices = require "benchlua.analysis.choice"
+local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
+local point = require "benchlua.model.point"
 local points = require "benchlua.analysis.points"
 local scaling = require "benchlua.analysis.scaling"
 local tables = require "benchlua.base.tables"
@@ -41,33 +44,81 @@ local function ending(results, rounds)
   )
 end
 
+---An explanation also stands in the entry of the line that it is about.
+local function add_scaling(summary, lines, results)
+  local by_line = {}
+  for _, entry in ipairs(lines[1] and summary.choice or {}) do
+    if entry.why then by_line[point.key(entry.why.params, summary.scale)] = entry.why end
+  end
+  for index, line in ipairs(lines) do
+    summary.scaling[index] = scaling.of(line, scaling.choose(line, results), results.experiment)
+    summary.scaling[index].why = by_line[point.key(line.params)]
+  end
+end
+
+---A script that names no count axes reads each point's speedup along its own line. What the
+---answer goes by moves to `overall`.
+local function keep_own_speedups(summary, lines)
+  for _, line in ipairs(lines) do
+    for _, sample in ipairs(line.samples) do
+      local at, overall = summary.points[sample.index], {}
+      for _, field in ipairs { "speedup", "speedup_ci", "efficiency" } do
+        overall[field], at[field] = at[field], sample.point[field]
+      end
+      at.overall = overall
+    end
+  end
+end
+
+---The summary as the screen and the page show it, where every speedup has the answer's baseline.
+---@param summary benchlua.Summary
+---@return benchlua.Summary
+function analysis.as_shown(summary)
+  local shown = tables.map(summary.points, function(at)
+    if not at.overall then return at end
+    local copy, overall = tables.merge(at), at.overall
+    copy.speedup, copy.speedup_ci, copy.efficiency =
+      overall.speedup, overall.speedup_ci, overall.efficiency
+    return copy
+  end)
+  return tables.merge(summary, { points = shown })
+end
+
 ---@param results benchlua.Results
 ---@return benchlua.Summary
 function analysis.summarize(results)
   local experiment, rounds = results.experiment, count_rounds(results.runs)
-  local curves, samples, scale = points.curves(results)
+  local curves, samples, lines = points.curves(results)
+  local plan = curves[1].plan
   ---@type benchlua.Summary
   local summary = {
     name = experiment.name,
     objective = experiment.plan.objective,
-    scale = scale,
+    scale = plan.scale,
+    counts = plan.scale and grid.count_axes(plan),
+    choose = plan.choose,
+    notes = json.list(tables.append({ plan.note }, { results.judged })),
     rounds = rounds,
     ended = results.state.ended,
     ending = ending(results, rounds),
     provisional = not tables.find(samples, function(sample) return sample.median end),
     points = json.list(tables.map(samples, function(sample) return sample.point end)),
     scaling = json.list {},
+    choice = json.list {},
     answers = json.list {},
     warnings = warnings.of(results, samples),
   }
   for index, curve in ipairs(curves) do
     local choice = scaling.choose(curve, results)
-    summary.scaling[index] = scale and scaling.of(curve, choice, experiment)
     local explained = why.of(curve, choice, results)
     summary.answers[index] = answers.of(curve, choice, results, explained)
-    local holder = summary.scaling[index] or summary.answers[index]
-    holder.why = explained
+    summary.choice[index] = tables.merge(choices.of(curve, choice), { why = explained })
+    summary.answers[index].why = not plan.scale and explained or nil
     summary.provisional = summary.provisional or answers.unsure(choice) ~= nil
+  end
+  add_scaling(summary, lines, results)
+  if experiment.plan.scale and not experiment.plan.choose and plan.note then
+    keep_own_speedups(summary, lines)
   end
   return summary
 end

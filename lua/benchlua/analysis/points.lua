@@ -1,11 +1,14 @@
--- Sorts the runs into points, and the points into curves along the scale axis.
+-- Sorts the runs into points, and the points into curves: those that compete for one answer.
 
 local bottleneck = require "benchlua.analysis.bottleneck"
+local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
+local words = require "benchlua.analysis.words"
+local workers = require "benchlua.analysis.workers"
 
 local points = {}
 
@@ -13,16 +16,21 @@ local points = {}
 ---@class benchlua.Sample
 ---@field point benchlua.Point
 ---@field index integer in the summary's points
----@field count number? its value on the scale axis
+---@field params benchlua.Params
+---@field name string within a sentence about its curve
+---@field count number? the product of the count axes
 ---@field median number?
+---@field even {median: number, ci: benchlua.Interval?} for the same work at every count
 ---@field sorted number[] `point.values`, in ascending order
 ---@field runs benchlua.Run[] one for each of `point.values`
 ---@field ok_runs benchlua.Run[] those, and any that lack the objective
 ---@field finished benchlua.Run[] those, and any that failed
 
----The points that differ only on the scale axis, the smallest count first. All, if there is none.
+---The points that differ only in their choices: the smallest count first, and among equals the
+---better one. All points, if no axis is a choice.
 ---@class benchlua.Curve
----@field params benchlua.Params the other axes
+---@field plan benchlua.StoredPlan with the count axes that were found
+---@field params benchlua.Params the conditions
 ---@field samples benchlua.Sample[]
 ---@field measured benchlua.Sample[] those with a median; the first is the baseline
 ---@field beside benchlua.Sample[] those that are not `measured` as their count is 0 or less
@@ -37,27 +45,29 @@ local function made_on_demand(make)
 end
 
 ---The plan's points come first, so that they keep its order, and appear even with no run.
-local function sort_runs(results, scale)
-  local plan, curves = results.experiment.plan, {}
+---@return benchlua.Curve[] # lines: the points that differ only on the first count axis
+local function sort_runs(results, plan)
+  local scale, curves = plan.scale, {}
   local curve_of = made_on_demand(function(params)
     local others = tables.merge(scale and params or {})
     if scale then others[scale] = nil end
-    curves[#curves + 1] = { params = others, samples = {} }
+    curves[#curves + 1] = { plan = plan, params = others, samples = {} }
     return curves[#curves]
   end)
   local sample_of = made_on_demand(function(params)
     local blank = { params = params, values = json.list {}, metrics = {} }
-    blank.name = point.name(params, plan.axes)
-    local sample = { point = blank, count = scale and params[scale] }
+    blank.name, blank.count = point.name(params, plan.axes), grid.count(plan, params)
+    local sample = { point = blank, params = params, count = blank.count }
+    sample.name = words.choices(params, plan)
     sample.runs, sample.ok_runs, sample.finished = {}, {}, {}
     table.insert(curve_of(scale and point.key(params, scale) or "", params).samples, sample)
     return sample
   end)
   local others = tables.filter(plan.axes, function(axis) return axis.name ~= scale end)
-  for _, params in ipairs(scale and point.combinations(others) or {}) do
+  for _, params in ipairs(scale and not plan.kept and point.combinations(others) or {}) do
     curve_of(point.key(params), params)
   end
-  for _, params in ipairs(point.combinations(plan.axes)) do
+  for _, params in ipairs(grid.points(plan)) do
     sample_of(point.key(params), params)
   end
   for _, run in ipairs(results.runs) do
@@ -70,6 +80,7 @@ local function sort_runs(results, scale)
     if run.status == "ok" then table.insert(sample.ok_runs, run) end
     if run.status ~= "interrupted" then table.insert(sample.finished, run) end
   end
+  if not curves[1] then curve_of("", {}) end -- a search that has not begun
   return curves
 end
 
@@ -98,13 +109,25 @@ local function median_metrics(runs)
   return metrics
 end
 
-local function measure(sample)
+local function core_hours(sample)
+  local wall = stats.median(tables.map(sample.ok_runs, function(run) return run.wall end))
+  return wall and (sample.count or 0) > 0 and sample.count * wall / 3600 or nil
+end
+
+local function for_even_work(result, work)
+  if work == 1 then return result end
+  local interval = result.ci and { result.ci[1] / work, result.ci[2] / work }
+  return { median = result.median / work, ci = interval }
+end
+
+local function measure(sample, plan)
   local result, values = sample.point, sample.point.values
   for field, of_run in pairs(MEDIANS) do
     result[field] = stats.median(tables.map(sample.ok_runs, of_run))
   end
   result.n, result.metrics = #values, median_metrics(sample.ok_runs)
   result.failed = #sample.finished - #sample.ok_runs
+  result.core_hours = core_hours(sample)
   sample.sorted = stats.sorted(values)
   if result.n == 0 then return end
   local median, nearest = stats.quantile(sample.sorted, 0.5), 1
@@ -113,12 +136,13 @@ local function measure(sample)
   end
   sample.median, result.median, result.ci = median, median, stats.interval(sample.sorted)
   result.median_run = sample.runs[nearest].run
+  sample.even = for_even_work(result, grid.work(plan, sample.params))
 end
 
 ---How many times better `result` is than `reference`; nil unless both are positive.
 ---@param goal benchlua.Objective
----@param result benchlua.Point
----@param reference benchlua.Point
+---@param result {median: number?, ci: benchlua.Interval?}
+---@param reference {median: number?, ci: benchlua.Interval?}
 ---@return number?
 ---@return benchlua.Interval?
 function points.speedup(goal, result, reference)
@@ -129,13 +153,19 @@ end
 ---To many programs a count of 0 or -1 means "choose for me".
 local function asked(sample) return (sample.count or 0) > 0 and sample.count or nil end
 
-local function relate(sample, baseline, goal)
-  local result = sample.point
-  result.speedup, result.speedup_ci = points.speedup(goal, result, baseline.point)
+local function relate(sample, curve)
+  local result, baseline = sample.point, curve.measured[1]
+  result.speedup, result.speedup_ci =
+    points.speedup(curve.plan.objective, sample.even, baseline.even)
   if sample == baseline and result.speedup_ci then result.speedup_ci = { 1, 1 } end
-  if result.speedup and asked(baseline) and asked(sample) then
-    result.efficiency = result.speedup * baseline.count / sample.count
-  end
+  -- Among ways to split one count, none is more efficient than another except by its speed.
+  local only_splits = curve.measured[2] and curve.measured[#curve.measured].count == baseline.count
+  result.efficiency = result.speedup
+      and asked(baseline)
+      and asked(sample)
+      and not only_splits
+      and result.speedup * baseline.count / sample.count
+    or nil
 end
 
 ---Sets apart the counts that are no place on the curve, unless there are no others.
@@ -148,53 +178,130 @@ local function split(curve)
   end
 end
 
-local function judge(sample, baseline, experiment)
+local function judge(sample, curve, machine)
   if not sample.ok_runs[1] then return end
-  local result = sample.point
+  local result, baseline, plan = sample.point, curve.measured[1], curve.plan
   result.bottleneck, result.time, result.nodes = bottleneck.judge(sample.ok_runs, {
     params = result.params,
     asked = asked(sample),
     value = sample.median,
-    objective = experiment.plan.objective,
-    machine = experiment.machine,
+    objective = plan.objective,
+    machine = machine,
     baseline = baseline and asked(baseline) and baseline ~= sample and {
       runs = baseline.ok_runs,
       value = baseline.median,
       asked = baseline.count,
+      work = grid.work(plan, baseline.params) / grid.work(plan, sample.params),
     } or nil,
   })
 end
 
----The plan's scale axis, if every point has a number on it.
-local function scale_axis(results)
-  local plan = results.experiment.plan
-  local function lacks_count(params) return type(params[plan.scale]) ~= "number" end
-  local uncounted = tables.find(point.combinations(plan.axes), lacks_count)
-    or tables.find(results.runs, function(run) return lacks_count(run.params) end)
-  return not uncounted and plan.scale or nil
+---The stored plan with the count axes that hold: those that were found, or none if a point lacks a
+---number on one.
+local function settled(results)
+  local plan = tables.merge(results.experiment.plan)
+  local function lacks(params, names, kind)
+    return tables.find(
+      names,
+      function(name) return params[name] == nil or kind and type(params[name]) ~= kind end
+    )
+  end
+  local function any_lacks(names, kind)
+    return tables.find(grid.points(plan), function(params) return lacks(params, names, kind) end)
+      or tables.find(results.runs, function(run) return lacks(run.params, names, kind) end)
+  end
+  if plan.counts then plan.scale = plan.counts[1] end
+  if plan.choose and any_lacks(plan.choose) then plan.choose = nil end
+  if any_lacks(grid.count_axes(plan), "number") then
+    plan.scale, plan.counts = nil, nil
+    return plan
+  end
+  local found, note = workers.find(results)
+  plan.scale, plan.counts, plan.note = found and found[1] or plan.scale, found or plan.counts, note
+  return plan
+end
+
+local function comes_first(a, b, goal)
+  if a.count ~= b.count then return a.count < b.count end
+  if a.median == b.median or not a.count then return a.index < b.index end
+  return a.median ~= nil and (not b.median or objective.loss(goal, a.median, b.median) < 0)
+end
+
+local function by_condition(samples, plan)
+  local curves = {}
+  local curve_of = made_on_demand(function(params)
+    curves[#curves + 1] = { plan = plan, params = grid.conditions(plan, params), samples = {} }
+    return curves[#curves]
+  end)
+  for _, sample in ipairs(samples) do
+    table.insert(curve_of(grid.condition(plan, sample.params), sample.params).samples, sample)
+  end
+  for _, curve in ipairs(curves) do
+    table.sort(curve.samples, function(a, b) return comes_first(a, b, plan.objective) end)
+  end
+  return curves
+end
+
+---A line as a curve of its own, in which a point's count is its value on the first count axis.
+local function alone(line)
+  local plan = tables.merge(line.plan)
+  plan.counts, plan.choose = nil, nil
+  local samples = tables.map(
+    line.samples,
+    function(sample)
+      return tables.merge(
+        sample,
+        { count = sample.params[plan.scale], point = tables.merge(sample.point) }
+      )
+    end
+  )
+  local curve = { plan = plan, params = line.params, samples = samples }
+  split(curve)
+  for _, sample in ipairs(samples) do
+    if sample.median then relate(sample, curve) end
+  end
+  return curve
 end
 
 ---@param results benchlua.Results
 ---@return benchlua.Curve[]
----@return benchlua.Sample[] # of all the curves, in order
----@return string? scale
+---@return benchlua.Sample[] # of all the curves; the first count axis varies fastest
+---@return benchlua.Curve[] lines along that axis: the curves themselves, unless they span more
 function points.curves(results)
-  local scale, samples = scale_axis(results), {}
-  local curves = sort_runs(results, scale)
-  for _, curve in ipairs(curves) do
-    if scale then table.sort(curve.samples, function(a, b) return a.count < b.count end) end
-    for _, sample in ipairs(curve.samples) do
+  local plan, samples = settled(results), {}
+  local lines = sort_runs(results, plan)
+  for _, line in ipairs(lines) do
+    local scale = plan.scale
+    if scale then
+      table.sort(line.samples, function(a, b) return a.params[scale] < b.params[scale] end)
+    end
+    for _, sample in ipairs(line.samples) do
       sample.index = #samples + 1
       samples[sample.index] = sample
-      measure(sample)
-    end
-    split(curve)
-    for _, sample in ipairs(curve.samples) do
-      if sample.median then relate(sample, curve.measured[1], results.experiment.plan.objective) end
-      judge(sample, curve.measured[1], results.experiment)
+      measure(sample, plan)
     end
   end
-  return curves, samples, scale
+  local curves = grid.is_joint(plan) and samples[1] and by_condition(samples, plan) or lines
+  for _, curve in ipairs(curves) do
+    split(curve)
+    for _, sample in ipairs(curve.samples) do
+      if sample.median then relate(sample, curve) end
+      judge(sample, curve, results.experiment.machine)
+    end
+  end
+  if not plan.scale then return curves, samples, {} end
+  return curves, samples, curves == lines and lines or tables.map(lines, alone)
+end
+
+---@param samples benchlua.Sample[] of one curve, in its order
+---@param count number
+---@return benchlua.Sample? # the best of the largest count below `count`
+function points.below(samples, count)
+  local found
+  for _, other in ipairs(samples) do
+    if other.count < count and other.count ~= (found or {}).count then found = other end
+  end
+  return found
 end
 
 return points

@@ -1,5 +1,6 @@
 -- Along one curve: the best count, the one to recommend, and the law that it follows.
 
+local grid = require "benchlua.model.grid"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
@@ -23,12 +24,16 @@ end
 
 ---After a search only the finalists contend: another count's few runs may be luck.
 local function contenders(curve, state)
-  local key = point.key(curve.params)
-  local function is_own(record) return point.key(record.params) == key end
-  local record = tables.find(state.search or {}, is_own)
-  local finalists = tables.set(record and record.finalists or {})
-  local all = eligible(curve)
-  local kept = tables.filter(all, function(sample) return finalists[sample.count] end)
+  local axis, finalists, all = grid.searched(curve.plan), {}, eligible(curve)
+  for _, record in ipairs(axis and state.search or {}) do
+    finalists[point.key(record.params)] = tables.set(record.finalists or {})
+  end
+  local kept = tables.filter(
+    axis and all or {},
+    function(sample)
+      return (finalists[point.key(sample.params, axis.name)] or {})[sample.params[axis.name]]
+    end
+  )
   return kept[1] and kept or all
 end
 
@@ -37,18 +42,15 @@ end
 ---@return benchlua.Choice
 function scaling.choose(curve, results)
   local among = contenders(curve, results.state)
-  local best, recommended = objective.choose(results.experiment.plan.objective, among)
-  return {
-    contenders = among,
-    best = best,
-    recommended = best and best.count and recommended or best,
-  }
+  local best, recommended = grid.winner(curve.plan, among, curve.measured[1])
+  return { contenders = among, best = best, recommended = recommended }
 end
 
 local function fit_law(curve, experiment)
-  local plan, counts, throughputs = experiment.plan, {}, {}
+  local plan, counts, throughputs = curve.plan, {}, {}
   for index, sample in ipairs(curve.measured) do
-    if sample.median <= 0 then return nil end
+    -- The law is about fixed work.
+    if sample.median <= 0 or grid.work(plan, sample.params) ~= 1 then return nil end
     counts[index] = sample.count
     throughputs[index] = plan.objective.direction == "maximize" and sample.median
       or 1 / sample.median

@@ -4,7 +4,6 @@ local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
-local words = require "benchlua.analysis.words"
 
 local setbacks = {}
 
@@ -54,7 +53,7 @@ local function affected(kind, curve, plan, chosen)
     )
     if runs[1] then
       local clause = ("%s in %d of %s%s"):format(
-        words.sample(sample, plan),
+        sample.name,
         #runs,
         text.count(#sample.finished, "run"),
         kind.has_no_cause and "" or (" (%s)"):format(causes_of(runs))
@@ -66,10 +65,10 @@ local function affected(kind, curve, plan, chosen)
   return clauses[1] and kind[1]:format(listed(clauses, "point"))
 end
 
-local function untried(curve, plan)
+local function untried(curve)
   local names = tables.map(
     curve.samples,
-    function(sample) return not sample.finished[1] and words.sample(sample, plan) or nil end
+    function(sample) return not sample.finished[1] and sample.name or nil end
   )
   return #curve.samples > 1 and names[1] and ("Not tried: %s."):format(listed(names, "point"))
     or nil
@@ -130,7 +129,7 @@ function setbacks.of(curve, results, chosen)
   sentences[#sentences + 1] = untimed[1]
     and ("Outside the timed runs, %s."):format(listed(untimed, "failure"))
   sentences[#sentences + 1] = ending(results, failure)
-  sentences[#sentences + 1] = untried(curve, plan)
+  sentences[#sentences + 1] = untried(curve)
   sentences[#sentences + 1] = failure and way_on(failure, results)
   return sentences
 end

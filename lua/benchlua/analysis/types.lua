@@ -24,6 +24,7 @@
 ---@class benchlua.Point
 ---@field params benchlua.Params
 ---@field name string? from the field `point_name`
+---@field count number? the product of the count axes
 ---@field n integer runs that are ok and have the objective
 ---@field failed integer
 ---@field values number[] the objective of each of the `n`, in the order run
@@ -33,6 +34,9 @@
 ---@field speedup number? against the smallest count; with no scale axis, against the first point
 ---@field speedup_ci benchlua.Interval?
 ---@field efficiency number?
+---@field overall {speedup: number?, speedup_ci: benchlua.Interval?, efficiency: number?}? against
+---the answer's baseline, where the three above are along the scale axis alone
+---@field core_hours number? count × wall time
 ---@field cpus_used number?
 ---@field max_rss number?
 ---@field load number? percent achieved
@@ -65,11 +69,33 @@
 ---@field usl benchlua.Usl?
 ---@field why benchlua.Why?
 
----The verdict on one combination of the other axes, or on the whole if there is no scale axis.
+---@class benchlua.Configuration
+---@field params benchlua.Params?
+---@field point integer? index in `points`
+---@field count number?
+---@field median number?
+---@field ci benchlua.Interval?
+---@field speedup number?
+---@field speedup_ci benchlua.Interval?
+---@field efficiency number?
+---@field core_hours number? of one run
+---@field command string? a line for the shell
+---@field needs_env string[]? variables that `command` lacks, as their values are not stored
+
+---What to use under one combination of the conditions. With no winner it has only the first two.
+---@class benchlua.Winner : benchlua.Configuration
+---@field conditions benchlua.Params
+---@field points integer[] indexes in `points`: the fewest workers first, and the better among equals
+---@field baseline benchlua.Params? what the speedups are against
+---@field fastest benchlua.Configuration?
+---@field why benchlua.Why?
+
+---The verdict on one combination of the conditions, or on the whole if no axis is a choice.
 ---@class benchlua.Answer
----@field params benchlua.Params the other axes
+---@field params benchlua.Params the conditions
 ---@field point integer? index in `points` of the one that it recommends
 ---@field headline string "Use 2 threads: 1.95× faster than 1.", and then any setbacks
+---@field cost string? the fastest point and the core-hours, unless the curve is a plain one
 ---@field limit string? "At 2 threads the limit is CPU: the program keeps …"
 ---@field aside string? what of `limit` is worth saying beside `why`
 ---@field why benchlua.Why? with no scale axis
@@ -82,12 +108,16 @@
 ---@class benchlua.Summary
 ---@field name string
 ---@field objective benchlua.Objective
----@field scale string?
+---@field scale string? the first count axis
+---@field counts string[]? all of them
+---@field choose string[]? the other choices
+---@field notes string[] how the runs were judged, where the user did not say
 ---@field rounds integer
 ---@field ended string? as in state.json; absent if the experiment is unfinished
 ---@field ending string the rounds and what ended them, as a sentence
 ---@field provisional boolean
 ---@field points benchlua.Point[] the scale axis varies fastest
 ---@field scaling benchlua.Scaling[]
----@field answers benchlua.Answer[]
+---@field choice benchlua.Winner[]
+---@field answers benchlua.Answer[] one for each of `choice`
 ---@field warnings benchlua.Warning[]

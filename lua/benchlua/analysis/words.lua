@@ -2,12 +2,17 @@
 
 local counts = require "benchlua.model.counts"
 local format = require "benchlua.base.format"
+local grid = require "benchlua.model.grid"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
+local tables = require "benchlua.base.tables"
 
 local words = {}
 
 local SHOW = { seconds = format.time, bytes = format.bytes }
+
+---Axes whose values need no name before them.
+local SPEAKS_FOR_ITSELF = { place = true, command = true }
 
 ---A value of the objective, with its unit.
 ---@param goal benchlua.Objective
@@ -41,13 +46,35 @@ function words.point(params, axes)
   return name and ("'%s'"):format(name) or point.label(params, axes)
 end
 
----A point's name within a sentence about its curve.
+---A point's choices: "4 threads", "16 ranks × 2 threads (spread, block 64)".
+---@param params benchlua.Params
+---@param plan benchlua.StoredPlan
+---@return string
+function words.choices(params, plan)
+  local is_chosen = tables.set(plan.choose or {})
+  local chosen = tables.filter(plan.axes, function(axis) return is_chosen[axis.name] end)
+  if not plan.scale then
+    local is_all = not chosen[1] or point.name(params, plan.axes)
+    return words.point(params, is_all and plan.axes or chosen)
+  end
+  local numbers = tables.map(grid.count_axes(plan), function(name)
+    return words.count(name, params[name] --[[@as number]])
+  end)
+  local has_equals = tables.find(numbers, function(number) return number:find " = " end)
+  local others = tables.map(chosen, function(axis)
+    local value = point.spelling(params[axis.name], axis)
+    return SPEAKS_FOR_ITSELF[axis.name] and value or axis.name .. " " .. value
+  end)
+  return table.concat(numbers, has_equals and " and " or " × ")
+    .. (others[1] and (" (%s)"):format(table.concat(others, ", ")) or "")
+end
+
+---A point's name after another's, where a plain count needs no noun: "4 threads are faster than 2".
 ---@param sample benchlua.Sample
 ---@param plan benchlua.StoredPlan
 ---@return string
-function words.sample(sample, plan)
-  if sample.count then return words.count(plan.scale, sample.count) end
-  return words.point(sample.point.params, plan.axes)
+function words.again(sample, plan)
+  return grid.is_joint(plan) and sample.name or point.text(sample.count)
 end
 
 ---"slower" or "faster" for wall time, and else "worse" or "better".

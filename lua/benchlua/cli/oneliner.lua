@@ -2,6 +2,7 @@
 
 local axes = require "benchlua.plan.axes"
 local fault = require "benchlua.base.fault"
+local judging = require "benchlua.cli.judging"
 local point = require "benchlua.model.point"
 local programs = require "benchlua.command.programs"
 local shell = require "benchlua.command.shell"
@@ -124,6 +125,8 @@ function oneliner.script(options, set)
   end
   local labels = tables.map(set.list, function(benchmark) return benchmark.label end)
   local collectors = options.collect[1] and text.split(table.concat(options.collect, ","), ",")
+  local judged = judging.fields(options)
+  local function with_pattern(name) return { name, judged.metrics[name] } end
   local fields = block({
     { "name", name_of(set) },
     { "command", command },
@@ -134,7 +137,16 @@ function oneliner.script(options, set)
     },
     { "sweep", block(sweep_of(set), "  ") },
     { "point_name", set.names_points and lookup("-n", labels, set) or nil },
-    { "scale", options.scale },
+    { "where", options.where },
+    { "scale", judged.scale },
+    { "choose", judged.choose },
+    { "min_efficiency", judged.min_efficiency },
+    { "weak", judged.weak },
+    { "metrics", block(tables.map(tables.keys(judged.metrics or {}), with_pattern), "  ") },
+    { "minimize", judged.minimize },
+    { "maximize", judged.maximize },
+    { "budget", options.budget },
+    { "precision", tonumber(options.precision or "") or options.precision },
     { "warmup", number("-w", options.warmup) },
     { "runs", number("-r", options.rounds) },
     { "min_runs", number("-m", options.min_runs) },

@@ -1,22 +1,31 @@
 -- `benchlua report DIR`
 
 local folder = require "benchlua.results.folder"
+local judging = require "benchlua.cli.judging"
 local publish = require "benchlua.publish"
 local reader = require "benchlua.results.reader"
+local rejudge = require "benchlua.rejudge"
 local staging = require "benchlua.results.staging"
 
-local report = { summary = "Make a results folder's summaries and page again." }
+local report = { summary = "Make a results folder's summaries and page again, or judge it anew." }
+report.examples = { "benchlua report trial --metric 'solve=solved in (%S+) s' --minimize solve" }
 report.has_nothing_to_stop = true
 
 ---@param command table
-function report.define(command) command:argument("dir", "A results folder."):argname "DIR" end
+function report.define(command)
+  command:argument("dir", "A results folder."):argname "DIR"
+  judging.define(command)
+end
 
 ---@param options table
 ---@return integer status
 function report.run(options)
+  local given = judging.fields(options)
   local _, root = reader.experiment(staging.recover(options.dir))
   local _ <close> = folder.lock_summaries(root)
-  publish.all(reader.open(root), {})
+  local results = reader.open(root)
+  if next(given) then rejudge.apply(results, given) end
+  publish.all(results, {})
   return 0
 end
 

@@ -6,6 +6,7 @@ local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local hints = require "benchlua.cli.hints"
 local interrupts = require "benchlua.base.interrupts"
+local judging = require "benchlua.cli.judging"
 local oneliner = require "benchlua.cli.oneliner"
 local screen = require "benchlua.base.screen"
 local script = require "benchlua.cli.script"
@@ -19,6 +20,7 @@ local run = {
   examples = {
     "benchlua run -P threads 1 8 'xz -T{threads} -k -c big > /dev/null'",
     "benchlua run -w 1 -r 20 'gzip -c big' 'zstd -c big' --export-json out.json",
+    "benchlua run -P np 1 8 -P t 1 8 --scale np,t --where 'np*t<=8' './job {np} {t}'",
     "benchlua run -L threads 1,2,4 --load 0,50 'make -Bj{threads}' --print-script",
   },
 }
@@ -29,6 +31,8 @@ local OPTIONS = {
   { "-r --runs", "N", "Run exactly N rounds.", target = "rounds" },
   { "-m --min-runs", "N", "At least N rounds." },
   { "-M --max-runs", "N", "At most N rounds." },
+  { "--budget", "TIME", "Without -r: the time to spend, as in 10m." },
+  { "--precision", "SHARE", "Without -r: stop when the intervals are this narrow, as in 2%." },
   { "-P --parameter-scan", { "VAR", "MIN", "MAX" }, "Sweep {VAR} over a range.", count = "*" },
   { "-D --parameter-step-size", "STEP", "The step of -P." },
   {
@@ -37,7 +41,7 @@ local OPTIONS = {
     "Sweep {VAR} over a list with commas.",
     count = "*",
   },
-  { "--scale", "VAR", "The parameter that counts threads. Default: threads." },
+  { "--where", "EXPR", "Keep only these points, as in 'ranks*threads<=8'." },
   { "--load", "PERCENTS", "Sweep over background CPU loads, as in 0,30." },
   { "-s --setup", "CMD", "Run once, before all runs." },
   { "-p --prepare", "CMD", "Run before each run; once, or once for each command.", count = "*" },
@@ -94,6 +98,7 @@ function run.define(command)
     if option.count then element:count(option.count) end
     if option.target then element:target(option.target) end
   end
+  judging.define(command)
   command:option("--ignore-codes"):hidden(true)
   script.define_shared(command)
 end

@@ -1,5 +1,7 @@
 -- The names of axes that count workers, and so are scaled along without being named as `scale`.
 
+local tables = require "benchlua.base.tables"
+
 local counts = {}
 
 ---The first that an experiment has is its scale axis.
@@ -23,6 +25,28 @@ function counts.are_on(axis)
     has_count = has_count or value > 0
   end
   return has_count
+end
+
+---Whether an axis could turn out to count workers. `load` acts by itself, and is no such thing.
+---@param axis benchlua.Axis
+---@return boolean
+function counts.may_be_on(axis)
+  local has_fraction = tables.find(
+    axis.values,
+    function(value) return not math.tointeger(value) end
+  )
+  local varies = axis.search ~= nil or axis.values[2] ~= nil
+  return axis.name ~= "load" and varies and counts.are_on(axis) and has_fraction == nil
+end
+
+---The axis that is the scale axis by its name alone.
+---@param axes benchlua.Axis[]
+---@return string?
+function counts.usual_axis(axes)
+  return tables.find(counts.NAMES, function(name)
+    local axis = tables.find(axes, function(each) return each.name == name end)
+    return axis and counts.are_on(axis)
+  end)
 end
 
 return counts

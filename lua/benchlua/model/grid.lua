@@ -54,6 +54,12 @@ function grid.restrict(plan, keep)
 end
 
 ---@param plan benchlua.AnyPlan
+---@return benchlua.Axis? # the first that is searched
+function grid.searched(plan)
+  return tables.find(plan.axes, function(axis) return axis.search end)
+end
+
+---@param plan benchlua.AnyPlan
 ---@return string[]
 function grid.count_axes(plan) return plan.counts or { plan.scale } end
 
@@ -63,6 +69,11 @@ function grid.count_axes(plan) return plan.counts or { plan.scale } end
 function grid.choice_axes(plan)
   return tables.append(tables.merge(grid.count_axes(plan)), plan.choose or {})
 end
+
+---Whether one answer spans several axes, or a choice that is no count.
+---@param plan benchlua.AnyPlan
+---@return boolean
+function grid.is_joint(plan) return grid.count_axes(plan)[2] ~= nil or plan.choose ~= nil end
 
 ---The workers at a point: the product of the count axes.
 ---@param plan benchlua.AnyPlan

@@ -1,6 +1,5 @@
 -- The axes of a sweep: their makers, their checks, and overrides from the command line.
 
-local counts = require "benchlua.model.counts"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local limits = require "benchlua.model.limits"
@@ -159,39 +158,16 @@ function axes.override(sweep, name, words)
   sweep[name] = setmetatable(list, type(scripted) == "table" and getmetatable(scripted) or nil)
 end
 
-local function choose_scale(by_name, scale)
-  local function will_do(name) return by_name[name] and counts.are_on(by_name[name]) end
-  if not scale then return tables.find(counts.NAMES, will_do) end
-  if not by_name[scale] then
-    local hint = fault.suggest(scale, tables.keys(by_name))
-    fault.about("scale", "there is no axis '%s'%s", scale, hint)
-  end
-  if not counts.are_on(by_name[scale]) then
-    fault.about("scale", "'%s' must hold numbers, and one above 0", scale)
-  end
-  return scale
-end
-
 ---@param sweep table<string, any>
----@param scale string?
----@return benchlua.Axis[] # the scale axis first, then by name
----@return string? scale
-function axes.from_sweep(sweep, scale)
-  local by_name, size = {}, 1.0
-  for name, given in pairs(sweep) do
-    by_name[name] = fault.within("sweep", fault.within, name, axis_of, name, given)
-    size = size * math.max(1, #by_name[name].values)
+---@return benchlua.Axis[] # by name
+function axes.from_sweep(sweep)
+  local list, size = {}, 1.0
+  for index, name in ipairs(tables.keys(sweep)) do
+    list[index] = fault.within("sweep", fault.within, name, axis_of, name, sweep[name])
+    size = size * math.max(1, #list[index].values)
   end
   fault.within("sweep", check_size, size, "points")
-  scale = choose_scale(by_name, scale)
-  local list = { by_name[scale] }
-  for _, name in ipairs(tables.keys(by_name)) do
-    if name ~= scale and by_name[name].search then
-      fault.about("sweep", '%s: only the scale axis can be a search; set scale = "%s"', name, name)
-    end
-    if name ~= scale then list[#list + 1] = by_name[name] end
-  end
-  return list, scale
+  return list
 end
 
 return axes

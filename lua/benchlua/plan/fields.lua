@@ -23,6 +23,22 @@ local function precision(value)
   return share
 end
 
+local function efficiency(value)
+  local share = type(value) == "string" and value:find "%%" and values.percent(value) / 100 or value
+  if type(share) ~= "number" or not (share > 0 and share <= 1) then
+    values.refuse('a share such as 0.7 or "70%"', value)
+  end
+  return share
+end
+
+local function axis_names(value)
+  if type(value) == "string" then return { values.text(value) } end
+  if not tables.is_list(value) or not value[1] then
+    values.refuse("an axis's name, or a list of them", value)
+  end
+  return tables.map(value, values.text)
+end
+
 local function octal_mode(value)
   local digits = type(value) == "string" and value:match "^0?([0-7]?7[0-7][0-7])$"
   if not digits then
@@ -114,12 +130,14 @@ fields.OF_A_RUN = {
 ---@type table<string, benchlua.Checker>
 fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
   budget = values.duration,
+  choose = axis_names,
   cleanup = action,
   collectors = anything, -- checked once the script's folder is at hand
   command = action,
   explain = values.boolean,
   max_runs = rounds,
   maximize = values.text,
+  min_efficiency = efficiency,
   min_runs = rounds,
   minimize = values.text,
   name = values.text,
@@ -128,17 +146,20 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
   precision = precision,
   runs = rounds,
   runtimes = values.list_of(record_of(RUNTIME, "name")),
-  scale = values.text,
+  scale = axis_names,
   seed = values.integer(0, 1 << 53),
   setup = action,
   slurm = function(value) return values.fields(value, SLURM) end,
   sweep = values.map_of(anything),
   time_unit = values.one_of("microsecond", "millisecond", "second"),
   warmup = values.integer(0, limits.runs),
+  weak = values.boolean,
+  where = or_function(values.text),
 })
 
 ---Those that experiment.json keeps as they are in the plan.
-fields.STORED_AS_IS = [[scale objective runs min_runs max_runs precision budget warmup timeout grace
+fields.STORED_AS_IS = [[scale counts choose kept min_efficiency weak
+  objective runs min_runs max_runs precision budget warmup timeout grace
   on_failure cwd cpus stdin burn shell slurm explain runtimes]]
 
 return fields

@@ -2,18 +2,22 @@
 
 local axes = require "benchlua.plan.axes"
 local collectors = require "benchlua.plan.collectors"
+local counts = require "benchlua.model.counts"
 local fault = require "benchlua.base.fault"
 local fields = require "benchlua.plan.fields"
 local files = require "benchlua.base.files"
+local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local lfs = require "lfs"
 local limits = require "benchlua.model.limits"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
+local roles = require "benchlua.plan.roles"
 local setting = require "benchlua.plan.setting"
 local tables = require "benchlua.base.tables"
 local template = require "benchlua.command.template"
 local values = require "benchlua.base.values"
+local where = require "benchlua.plan.where"
 
 local planning = {}
 
@@ -130,7 +134,11 @@ local function explaining(plan, invocation, listed)
   end
   if asked ~= nil then return asked and "always" or nil end
   local is_default = #listed == 2 and listed[1] == "system" and listed[2] == "threads"
-  local has_curve = plan.scale and (plan.axes[1].search or plan.axes[1].values[2])
+  local is_count = tables.set(grid.count_axes(plan))
+  local has_curve = tables.find(plan.axes, function(axis)
+    if is_count[axis.name] then return axis.search or axis.values[2] end
+    return not plan.counts and counts.may_be_on(axis) -- the runs will tell
+  end)
   return has_curve
       and is_default
       and not plan.runs
@@ -143,10 +151,12 @@ end
 ---@param plan benchlua.Plan
 ---@return benchlua.Params[]
 function planning.points(plan)
-  return point.combinations(tables.map(plan.axes, function(axis)
+  local ends = tables.map(plan.axes, function(axis)
     local range = axis.search
     return range and { name = axis.name, values = { range.min, range.max } } or axis
-  end))
+  end)
+  local points = grid.points(tables.merge(plan, { axes = ends }))
+  return points[1] and points or { grid.possible(plan)[1] }
 end
 
 local function check_points(plan)
@@ -180,7 +190,7 @@ end
 
 local function name_points(plan)
   if not plan.point_name or not plan.axes[1] then return end
-  if plan.axes[1].search then fault.about("point_name", "a search's points cannot be named") end
+  if grid.searched(plan) then fault.about("point_name", "a search's points cannot be named") end
   local names = {}
   for _, params in ipairs(planning.points(plan)) do
     names[point.key(params)] = setting.text(plan, "point_name", params)
@@ -200,8 +210,10 @@ function planning.make(given, invocation)
   local listed = plan.collectors or DEFAULT_COLLECTORS
   plan.collectors = fault.within("collectors", collectors.lanes, listed, invocation.script.folder)
   apply_overrides(plan, invocation)
-  plan.axes, plan.scale = axes.from_sweep(plan.sweep, plan.scale)
-  plan.objective = objective_of(plan)
+  plan.axes, plan.objective = axes.from_sweep(plan.sweep), objective_of(plan)
+  roles.assign(plan, plan.scale)
+  plan.axes = roles.ordered(plan)
+  if plan.where then fault.within("where", where.apply, plan) end
   plan.explain = explaining(plan, invocation, listed)
   check_conflicts(plan)
   for _, kind in ipairs(plan.workloads) do
@@ -224,6 +236,7 @@ function planning.stored(plan)
     metrics = json.list(tables.keys(plan.metrics)),
     env = json.list(tables.keys(plan.env)),
     user = plan.user and plan.user.name,
+    where = type(plan.where) == "function" or plan.where,
   }
   for field in fields.STORED_AS_IS:gmatch "%S+" do
     stored[field] = plan[field]

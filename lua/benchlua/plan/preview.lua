@@ -1,6 +1,7 @@
 -- The plan in words, for --dry-run.
 
 local format = require "benchlua.base.format"
+local grid = require "benchlua.model.grid"
 local planning = require "benchlua.plan"
 local point = require "benchlua.model.point"
 local setting = require "benchlua.plan.setting"
@@ -20,11 +21,34 @@ local function rounds_of(plan, points, searching)
     or ("%d (%s)"):format(plan.runs, text.count(plan.runs * points, "run"))
 end
 
+---How the points are kept and judged, as pairs of a label and its text.
+local function choosing(plan)
+  local counts, choices = grid.count_axes(plan), tables.set(grid.choice_axes(plan))
+  local conditions = tables.map(
+    plan.axes,
+    function(axis) return next(choices) and not choices[axis.name] and axis.name or nil end
+  )
+  local is_settled = plan.counts or plan.choose
+  local at_least = plan.min_efficiency and "at least " .. format.percent(plan.min_efficiency)
+  local lines = {
+    { "where", plan.where and (type(plan.where) == "string" and plan.where or "a function") },
+    { "count", plan.counts and table.concat(counts, " × ") },
+    { "choose", plan.choose and table.concat(plan.choose, ", ") },
+    {
+      "answers",
+      is_settled and conditions[1] and "one for each " .. table.concat(conditions, ", "),
+    },
+    { "efficiency", at_least },
+    { "scaling", plan.weak and "weak: the work grows with the count" },
+  }
+  return tables.filter(lines, function(line) return line[2] end)
+end
+
 ---@param plan benchlua.Plan
 ---@return string
 function preview.render(plan)
   local points, stored = planning.points(plan), planning.stored(plan)
-  local searching = plan.axes[1] and plan.axes[1].search
+  local searching = grid.searched(plan)
   local lines =
     { ("%s: %s"):format(plan.name, searching and "a search" or text.count(#points, "point")) }
   local function add(label, value) lines[#lines + 1] = ("  %-11s %s"):format(label, value) end
@@ -32,6 +56,9 @@ function preview.render(plan)
     local function spelling(value) return point.spelling(value, axis) end
     local search = axis.search and ("search from %d to %d"):format(axis.search.min, axis.search.max)
     add(axis.name, search or table.concat(tables.map(axis.values, spelling), ", "))
+  end
+  for _, line in ipairs(choosing(plan)) do
+    add(line[1], line[2])
   end
   add("rounds", rounds_of(plan, #points, searching))
   if plan.warmup > 0 then add("warm-up", text.count(plan.warmup, "round")) end

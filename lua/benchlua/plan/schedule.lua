@@ -2,6 +2,7 @@
 -- recorded runs alone, so replaying stored runs brings a resumed experiment to where it was.
 
 local limits = require "benchlua.model.limits"
+local grid = require "benchlua.model.grid"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local random = require "benchlua.base.random"
@@ -55,7 +56,7 @@ end
 ---@param round integer
 ---@return benchlua.Params[]
 function schedule.round(experiment, round)
-  return shuffled(point.combinations(experiment.plan.axes), experiment.seed, round)
+  return shuffled(grid.points(experiment.plan), experiment.seed, round)
 end
 
 ---@param experiment benchlua.Experiment
@@ -93,7 +94,7 @@ function Schedule:begin()
     return objective.is_dependable(tally.runs, tally.failed) and stats.median(tally.values) or nil
   end
   self.search = self.searching and search.new(self.experiment, median_of) or nil
-  self.points = self.search and self.search:next_step() or point.combinations(self.plan.axes)
+  self.points = self.search and self.search:next_step() or grid.points(self.plan)
 end
 
 ---@private

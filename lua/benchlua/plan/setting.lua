@@ -58,6 +58,27 @@ function setting.at(plan, params)
   return launch
 end
 
+local RUNTIME_VARIABLES = { "^G?OMP_", "^KMP_", "_NUM_THREADS$", "^LC_ALL$" }
+
+---Of the variables as they are at a point, those that only hold parameters or steer a runtime.
+---Any other may hold a secret, and is never stored.
+---@param plan benchlua.Plan
+---@param env table<string, string>
+---@return table<string, string>?
+function setting.harmless_env(plan, env)
+  local blanks, harmless = {}, {}
+  for _, axis in ipairs(plan.axes or {}) do
+    blanks[axis.name] = ""
+  end
+  for name, value in pairs(plan.env) do
+    local rest = template.text(value, blanks)
+    local is_parameter = rest ~= value and #rest <= 2
+    local steers = tables.find(RUNTIME_VARIABLES, function(pattern) return name:find(pattern) end)
+    harmless[name] = (is_parameter or steers) and env[name] or nil
+  end
+  return next(harmless) and harmless or nil
+end
+
 ---@param plan benchlua.Plan
 ---@param params benchlua.Params
 ---@return string|string[]

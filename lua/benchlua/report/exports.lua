@@ -1,6 +1,7 @@
 -- Results in the shapes of hyperfine's exports, so that what was written for those works.
 
 local csv = require "benchlua.base.csv"
+local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local markup = require "benchlua.report.markup"
 local problems = require "benchlua.report.problems"
@@ -38,12 +39,15 @@ end
 ---@field statistics table? absent when no run is ok
 ---@field problems benchlua.Problems?
 
----@param results {runs: benchlua.Run[], state: benchlua.State}
+---@param results {runs: benchlua.Run[], state: benchlua.State, experiment: benchlua.Experiment?}
 ---@param benchmarks benchlua.Benchmark[]
 ---@return benchlua.Entry[] # those with no statistics come last
 function exports.entries(results, benchmarks)
   local problems_at, measured, others = problems.by_point(results), {}, {}
-  for _, benchmark in ipairs(benchmarks) do
+  local plan = results.experiment and results.experiment.plan or {}
+  for _, benchmark in
+    ipairs(tables.filter(benchmarks, function(it) return grid.keeps(plan, it.params) end))
+  do
     local found, runs = problems_at(benchmark.params)
     runs = tables.filter(runs, function(run) return run.status == "ok" end)
     local entry =

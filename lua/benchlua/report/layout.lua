@@ -13,8 +13,8 @@ layout.ABSENT = "–"
 local TITLE_WIDTH = 16
 local NARROW_GAP, WIDE_GAP = 2, 3
 
----Names of rows this short always stay in the table, whatever other columns must go.
-local SHORT_NAMES = 18
+---Names of rows this short, in all or for each axis, always stay in the table, whatever other columns must go.
+local SHORT_NAMES, SHORT_NAME = 18, 9
 
 ---Code points that take two columns: East Asian scripts and emoji.
 local WIDE = {
@@ -168,7 +168,8 @@ function layout.point_table(rows, axes, columns, colour)
   end
   local whole = tables.append(tables.append({}, names), columns)
   local wanted = tables.filter(whole, function(column) return column.spare ~= 1 end)
-  local short = room(names) >= screen.WIDTH - SHORT_NAMES and room(fitting(whole)) >= 0
+  local allowed = math.max(SHORT_NAMES, SHORT_NAME * #names)
+  local short = room(names) >= screen.WIDTH - allowed and room(fitting(whole)) >= 0
   if short or room(wanted) >= 0 then return aligned(whole, colour) end
   local numbers, legend = { title = "#", cells = {} }, {}
   for row, params in ipairs(rows) do

@@ -24,7 +24,7 @@ local COLUMNS = {
   { "bottleneck", "bottleneck", "kind" },
 }
 
----The axes, COLUMNS, the metrics, and any names and problems. A title that is taken gets a prefix.
+---The axes, COLUMNS, the metrics, and any cost, names and problems. A title that is taken gets a prefix.
 local function columns_of(rows, axes)
   local taken = tables.set(tables.map(COLUMNS, function(column) return column[1] end))
   local function column(name, field)
@@ -56,9 +56,11 @@ end
 ---@return string
 function summary_table.csv(summary, results)
   local axes, problems_at = results.experiment.plan.axes, problems.by_point(results)
+  local is_weighed = tables.find(summary.answers, function(answer) return answer.cost end)
   local rows = tables.map(summary.points, function(result)
     local found = problems_at(result.params)
     local notes = { name = point.name(result.params, axes), problems = found and found.text }
+    notes.core_hours = is_weighed and result.core_hours or nil
     return tables.merge(result, { params = point.spelled(result.params, axes), point = notes })
   end)
   local columns = columns_of(rows, axes)

@@ -1,5 +1,6 @@
 -- The summary for the terminal: for each answer a table, and the sentences that it leads to.
 
+local analysis = require "benchlua.analysis"
 local explanation = require "benchlua.report.explanation"
 local format = require "benchlua.base.format"
 local layout = require "benchlua.report.layout"
@@ -12,6 +13,9 @@ local units = require "benchlua.base.units"
 local terminal = {}
 
 local BAR_WIDTH = 6
+
+---A table over several axes with more rows than this shows only the best of each count.
+local MOST_ROWS, MOST_RIVALS = 16, 3
 
 ---One unit and one number of decimals for a whole table, to suit its smallest median.
 ---@return fun(value: number): string
@@ -101,6 +105,12 @@ local COLUMNS = {
     cell = function(result) return result.cause or result.bottleneck and result.bottleneck.kind end,
     left = true,
   },
+  {
+    title = "",
+    cell = function(result, view) return view.is_joint and result == view.chosen and "←" end,
+    blank = "",
+    style = function() return "green" end,
+  },
 }
 
 local function measure_columns(points, view)
@@ -129,43 +139,75 @@ local function points_table(points, view, options)
   return layout.point_table(rows, view.axes, measure_columns(points, view), options.colour)
 end
 
+---The best of each count, the winner's nearest rivals, and the points that the sentences name.
+local function leading(points, winner, summary)
+  local named = tables.set { summary.points[winner.point], summary.points[winner.fastest.point] }
+  local explained, place = winner.why and point.key(winner.why.params), {}
+  return tables.filter(points, function(at)
+    local count = at.count or 0
+    place[count] = (place[count] or 0) + 1
+    local room = count == (winner.count or 0) and 1 + MOST_RIVALS or 1
+    return place[count] <= room or named[at] or point.key(at.params) == explained
+  end)
+end
+
+local function table_of(winner, summary, axes, options)
+  local choices =
+    tables.set(tables.append(tables.merge(summary.counts or {}), summary.choose or {}))
+  local all = tables.map(winner.points, function(index) return summary.points[index] end)
+  local view = { goal = summary.objective, chosen = summary.points[winner.point] }
+  view.axes = tables.filter(axes, function(axis) return not next(choices) or choices[axis.name] end)
+  view.is_joint = summary.scale and view.axes[2]
+  local is_long = view.is_joint and winner.point and #all > MOST_ROWS
+  local shown = is_long and leading(all, winner, summary) or all
+  local note = "These are the best of each count: %d of %d points. summary.csv has them all."
+  return points_table(shown, view, options)
+    .. (#shown < #all and layout.paragraph(note:format(#shown, #all)) or "")
+    .. "\n"
+end
+
+---On one line however long, so that it can be copied.
+local function command_lines(winner)
+  local needs = winner.needs_env and table.concat(winner.needs_env, ", ")
+  return ("  %s\n"):format(text.block(winner.command))
+    .. (
+      needs and layout.paragraph(("It also needs the script's values of %s."):format(needs)) or ""
+    )
+end
+
 ---@param summary benchlua.Summary
 ---@param results benchlua.Results
 ---@param options {colour: boolean?, time_unit: string?, folder: string?}?
 ---@return string
 function terminal.render(summary, results, options)
-  options = options or {}
-  local scale, axes, parts = summary.scale, results.experiment.plan.axes, {}
+  summary, options = analysis.as_shown(summary), options or {}
+  local axes, parts = results.experiment.plan.axes, {}
   local function say(sentence, style)
     parts[#parts + 1] = sentence
       and layout.paragraph(sentence, { style = options.colour and style or nil })
   end
-
-  local curves = {}
-  for _, result in ipairs(summary.points) do
-    local key = scale and point.key(result.params, scale) or ""
-    curves[key] = tables.append(curves[key] or {}, { result })
-  end
-  local row_axes = tables.filter(axes, function(axis) return not scale or axis.name == scale end)
+  local has_lines = not summary.choose and not (summary.counts or {})[2]
 
   say(("%s: %s"):format(summary.name, summary.ending))
+  for _, note in ipairs(summary.notes) do
+    say(note)
+  end
   for index, answer in ipairs(summary.answers) do
-    local points, scaling = curves[point.key(answer.params)], summary.scaling[index]
+    local winner, law = summary.choice[index], has_lines and (summary.scaling[index] or {}).usl
     parts[#parts + 1] = "\n"
     say(point.label(answer.params, axes), "bold")
-    if points then
-      local view =
-        { axes = row_axes, goal = summary.objective, chosen = summary.points[answer.point] }
-      parts[#parts + 1] = points_table(points, view, options) .. "\n"
-    end
-    say(scaling and scaling.usl and scaling.usl.words)
+    parts[#parts + 1] = winner.points[1] and table_of(winner, summary, axes, options) or nil
+    say(law and law.words or nil)
     for _, caveat in ipairs(answer.caveats) do
       say(caveat, "yellow")
     end
-    if answer.caveats[1] or scaling and scaling.usl then parts[#parts + 1] = "\n" end
+    if answer.caveats[1] or law then parts[#parts + 1] = "\n" end
     say(answer.headline, "bold")
-    local why = scaling and scaling.why or answer.why
-    if why then parts[#parts + 1] = "\n" .. explanation.render(why, options) end
+    say(answer.cost)
+    if (answer.cost or summary.choose) and winner.command then
+      parts[#parts + 1] = command_lines(winner)
+    end
+    if winner.why then parts[#parts + 1] = "\n" .. explanation.render(winner.why, options) end
     say(answer.aside)
   end
   return table.concat(parts)

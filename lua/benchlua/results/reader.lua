@@ -4,6 +4,7 @@ local core = require "benchlua.core"
 local counts = require "benchlua.model.counts"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
+local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local shapes = require "benchlua.results.shapes"
 local tables = require "benchlua.base.tables"
@@ -51,14 +52,6 @@ function reader.json(path)
   return decode(fault.check(source, problem), path)
 end
 
----0.1.0 stored a scale axis only for `threads`.
-local function unnamed_scale(axes)
-  return tables.find(counts.NAMES, function(name)
-    local axis = tables.find(axes, function(each) return each.name == name end)
-    return axis and counts.are_on(axis)
-  end)
-end
-
 ---@param dir string as the user named it
 ---@return benchlua.Experiment
 ---@return string dir absolute, with no link in it
@@ -76,7 +69,8 @@ function reader.experiment(dir)
     fault.raise(cause, dir, format, reader.FORMAT)
   end
   check_shape(experiment, shapes.experiment, path)
-  experiment.plan.scale = experiment.plan.scale or unnamed_scale(experiment.plan.axes)
+  -- 0.1.0 stored a scale axis only for `threads`.
+  experiment.plan.scale = experiment.plan.scale or counts.usual_axis(experiment.plan.axes)
   return experiment, root
 end
 
@@ -121,11 +115,7 @@ end
 ---Folders of 0.1.0 do not say how many runs they had, but a fixed plan does.
 local function runs_due(plan, state)
   if state.runs or state.search or not plan.runs then return state.runs or 0 end
-  local due = plan.runs
-  for _, axis in ipairs(plan.axes) do
-    due = due * #axis.values
-  end
-  return due
+  return plan.runs * #grid.points(plan)
 end
 
 ---An experiment that has lost runs is unfinished again.

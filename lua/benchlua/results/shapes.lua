@@ -89,6 +89,8 @@ local cpu_list = test(
 local cpu_lists = list_of(cpu_list)
 local allowance = record { cpus = cpu_list, threads = number, cpu_time = number }
 
+local maybe_command = optional(function(value) return text(value) and list_of(scalar)(value) end)
+
 local run_fields = record {
   run = count,
   round = count,
@@ -103,6 +105,8 @@ local run_fields = record {
   elapsed = maybe_amount,
   host = maybe_text,
   remote = maybe_flag,
+  command = maybe_command,
+  env = optional(map_of(text)),
   cpus = optional(cpu_list),
   wall = maybe_amount,
   user = maybe_amount,
@@ -208,7 +212,7 @@ shapes.experiment = record {
   started = maybe_text,
   seed = integer,
   plan = record {
-    command = optional(function(value) return text(value) and list_of(scalar)(value) end),
+    command = maybe_command,
     axes = list_of(record {
       name = text,
       values = list_of(scalar),
@@ -217,6 +221,14 @@ shapes.experiment = record {
       point_names = optional(map_of(text)),
     }),
     scale = maybe_text,
+    counts = maybe_texts,
+    choose = maybe_texts,
+    kept = optional(map_of(one_of(true))),
+    min_efficiency = optional(within(number, 0, 1)),
+    weak = maybe_flag,
+    cwd = maybe_text,
+    stdin = maybe_text,
+    shell = maybe_command,
     objective = record {
       name = text,
       direction = one_of("minimize", "maximize"),

@@ -16,12 +16,14 @@
 ---The part of a plan that can be stored: all but its functions.
 ---@class benchlua.StoredPlan
 ---@field command (string|string[])? absent for a function
----@field axes benchlua.Axis[] the scale axis first, then by name
+---@field axes benchlua.Axis[] the count axes first, then by name
 ---@field scale string? the axis of counts that scaling is judged along
----@field counts string[]? with several count axes: all of them, and `scale` is the first
+---@field counts string[]? the count axes, if they were named; `scale` is the first
 ---@field choose string[]? the other axes that are choices
+---@field where (string|true)? the expression, or true for a function
 ---@field kept table<string, true>? the points by their keys, if any were dropped
 ---@field min_efficiency number? a share: 0.7
+---@field note string? only in the analysis: how it found the count axes
 ---@field weak boolean? the work grows with the count
 ---@field objective benchlua.Objective
 ---@field runs integer? a fixed number of rounds
@@ -108,6 +110,8 @@
 ---@field elapsed number? seconds of the budget that were spent when it ended
 ---@field host string? in a cluster's allocation
 ---@field cpus string? the CPU list it was confined to, if narrower than the machine's allowed ones
+---@field command (string|string[])? what a `command` function gave
+---@field env table<string, string>? the variables that can be no secrets
 ---@field remote boolean? the work ran on nodes, so the local tree is only a launcher
 ---@field wall number?
 ---@field user number?
@@ -143,4 +147,5 @@
 ---@field state benchlua.State
 ---@field lost integer? finished runs that runs.jsonl no longer holds
 ---@field torn_at integer? where in runs.jsonl a last line begins that was cut short
+---@field judged string? how they were judged again, if they were
 ---@field notes string[] what reading had to pass over

@@ -5,6 +5,7 @@ local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
+local grid = require "benchlua.model.grid"
 local interrupts = require "benchlua.base.interrupts"
 local merge = require "benchlua.slurm.merge"
 local screen = require "benchlua.base.screen"
@@ -26,7 +27,7 @@ array.MARK = { on_slurm = true }
 ---@param invocation benchlua.Invocation
 function array.check(plan, invocation)
   if not plan.runs then fault.raise "--slurm needs `runs` (or --runs): each round is one task" end
-  if plan.axes[1] and plan.axes[1].search then
+  if grid.searched(plan) then
     fault.raise "--slurm takes no bench.search, whose rounds depend on each other: list the counts"
   end
   if not invocation.dry_run then client.try(plan.slurm or {}, plan.runs) end

@@ -2,8 +2,8 @@
 
 local files = require "benchlua.base.files"
 local folder = require "benchlua.results.folder"
+local grid = require "benchlua.model.grid"
 local lfs = require "lfs"
-local point = require "benchlua.model.point"
 local progress = require "benchlua.run.progress"
 local reader = require "benchlua.results.reader"
 local sweep = require "benchlua.run.sweep"
@@ -77,7 +77,7 @@ end
 ---@param journal benchlua.Journal
 ---@return benchlua.Merge
 function merge.new(plan, results, journal)
-  local points = #point.combinations(plan.axes)
+  local points = #grid.points(results.experiment.plan)
   local self =
     { results = results, journal = journal, points = points, total = points * plan.runs, done = 0 }
   self.numbers, self.places, self.counts, self.sizes = {}, {}, {}, {}

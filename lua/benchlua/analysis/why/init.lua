@@ -22,6 +22,7 @@ local WORTH_CONTROLS = 0.3
 
 ---@class benchlua.Why
 ---@field count number
+---@field params benchlua.Params
 ---@field cause string the largest loss
 ---@field share number
 ---@field text string
@@ -33,7 +34,7 @@ local WORTH_CONTROLS = 0.3
 ---@field mpi benchlua.RankTimes?
 ---@field controls {cpu: number, memory: number}?
 ---@field missing string?
----@field stacks {count: number, run: integer}[]?
+---@field stacks {count: number, run: integer, params: benchlua.Params}[]?
 
 ---All that is known of one point, from which its `why` is told.
 ---@class benchlua.Finding
@@ -215,7 +216,7 @@ function why.of(curve, choice, results)
     if found ~= explained and found.baseline then withdraw_guesses(found, explained) end
     sample.point.account, sample.point.cause = found.shares, label(found, explained)
   end
-  local told = telling.of(explained, curve, experiment)
+  local told = telling.of(explained, curve)
   told.stacks = explained.side and explained.side.tally and json.list {}
   for _, side in
     ipairs(
@@ -224,7 +225,10 @@ function why.of(curve, choice, results)
         or {}
     )
   do
-    table.insert(told.stacks, { count = side.count, run = side.sampled[1].run })
+    table.insert(
+      told.stacks,
+      { count = side.count, run = side.sampled[1].run, params = side.sampled[1].params }
+    )
   end
   return told
 end

@@ -6,7 +6,7 @@ local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
 local places = require "benchlua.analysis.why.places"
-local point = require "benchlua.model.point"
+local points = require "benchlua.analysis.points"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local words = require "benchlua.analysis.words"
@@ -57,19 +57,18 @@ end
 
 local function question(found, curve, plan)
   local sample, baseline = found.sample, found.baseline
-  local name, ideal = words.count(plan.scale, sample.count), sample.count / baseline.count
+  local name, ideal = sample.name, sample.count / baseline.count
   local is_one = name:find " = " ~= nil
-  local before = baseline
-  for _, other in ipairs(curve.measured) do
-    before = other.count < sample.count and other or before
-  end
-  if objective.loss(plan.objective, sample.median, before.median) > objective.TOLERANCE then
-    local worse = words.change(plan.objective, true)
+  local before = points.below(curve.measured, sample.count) or baseline
+  if
+    objective.loss(plan.objective, sample.even.median, before.even.median) > objective.TOLERANCE
+  then
+    local worse = plan.weak and "less productive" or words.change(plan.objective, true)
     return ("Why %s %s %s than %s"):format(
       name,
       is_one and "is" or "are",
       worse,
-      point.text(before.count)
+      words.again(before, plan)
     )
   end
   local gives = is_one and "gives" or "give"
@@ -77,13 +76,13 @@ local function question(found, curve, plan)
 end
 
 local function headline(found, curve, plan)
-  local count, lost = found.sample.count, format.percent(1 - found.shares.work)
+  local name, lost = found.sample.name, format.percent(1 - found.shares.work)
   if found.baseline and found.cause ~= "none" then
     return ("%s: %s."):format(question(found, curve, plan), because(found))
   end
   if found.baseline then
     return ("It scales well to %s, at %s efficiency."):format(
-      words.count(plan.scale, count),
+      name,
       format.percent(found.shares.work)
     )
   end
@@ -91,10 +90,7 @@ local function headline(found, curve, plan)
   if found.sample.point.efficiency then
     local none_fits = curve.measured[2] and " No larger count that was measured fits its CPUs."
       or ""
-    return ("With %s there is no scaling to lose.%s"):format(
-      words.count(plan.scale, count),
-      none_fits
-    )
+    return ("With %s there is no scaling to lose.%s"):format(name, none_fits)
   end
   local whose = found.side.count == 1 and "its thread's"
     or ("its %d threads'"):format(found.side.count // 1 | 0)
@@ -105,13 +101,12 @@ local function headline(found, curve, plan)
 end
 
 ---The next count up, if none of its runs went well.
-local function failure_above(found, curve, plan)
+local function failure_above(found, curve)
   local count = found.sample.count
   local following = count
     and tables.find(curve.samples, function(other) return other.count > count end)
   local fails = following and not following.median and following.point.failed > 0
-  return fails and (" The next count, %s, fails."):format(words.count(plan.scale, following.count))
-    or ""
+  return fails and (" The next count, %s, fails."):format(following.name) or ""
 end
 
 local function launched_by_mpi(found)
@@ -183,14 +178,14 @@ local ADVICE = {
   end,
 }
 
-local function advice(found, plan)
+local function advice(found)
   local cause = found.cause
   local sentence = ADVICE[cause] and ADVICE[cause](found) or causes[cause].advice
   if cause == "none" or cause == "unknown" or not found.baseline then return sentence end
   local without = found.sample.point.speedup / (1 - found.shares[cause])
   return ("%s Without this loss, %s would give up to %.1f×."):format(
     sentence,
-    words.count(plan.scale, found.sample.count),
+    found.sample.name,
     without
   )
 end
@@ -261,10 +256,9 @@ end
 
 ---@param found benchlua.Finding
 ---@param curve benchlua.Curve
----@param experiment benchlua.Experiment
 ---@return benchlua.Why
-function telling.of(found, curve, experiment)
-  local plan = experiment.plan
+function telling.of(found, curve)
+  local plan = curve.plan
   local rows, where = rows_and_places(found)
   local grown = is_sampled(found)
     and found.smallest
@@ -275,10 +269,11 @@ function telling.of(found, curve, experiment)
   local cause = found.cause
   return {
     count = found.sample.count or found.side and found.side.count,
+    params = found.sample.params,
     cause = cause,
     share = cause == "none" and 1 - found.shares.work or found.shares[cause] or found.shares.other,
-    text = headline(found, curve, plan) .. failure_above(found, curve, plan),
-    advice = advice(found, plan),
+    text = headline(found, curve, plan) .. failure_above(found, curve),
+    advice = advice(found),
     account = found.shares,
     rows = rows,
     where = first(

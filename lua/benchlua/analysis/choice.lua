@@ -1,0 +1,87 @@
+-- The winner of one combination of the conditions, with its cost and the fastest point beside it.
+
+local format = require "benchlua.base.format"
+local grid = require "benchlua.model.grid"
+local json = require "benchlua.base.json"
+local objective = require "benchlua.model.objective"
+local recipe = require "benchlua.analysis.recipe"
+local tables = require "benchlua.base.tables"
+local words = require "benchlua.analysis.words"
+
+local choice = {}
+
+---Whether the answer is more than a count on a plain curve, and so is told with its cost.
+---@param plan benchlua.StoredPlan
+---@return boolean
+function choice.is_weighed(plan)
+  return grid.is_joint(plan) or plan.min_efficiency ~= nil or plan.weak == true
+end
+
+local function described(sample, plan)
+  local at = sample.point
+  local command, needs = recipe.of(plan, sample.runs[#sample.runs])
+  return {
+    params = at.params,
+    point = sample.index,
+    count = sample.count,
+    median = at.median,
+    ci = at.ci,
+    speedup = at.speedup,
+    speedup_ci = at.speedup_ci,
+    efficiency = at.efficiency,
+    core_hours = at.core_hours,
+    command = command,
+    needs_env = needs,
+  }
+end
+
+---@param curve benchlua.Curve
+---@param made benchlua.Choice
+---@return benchlua.Winner
+function choice.of(curve, made)
+  local entry = made.recommended and described(made.recommended, curve.plan) or {}
+  entry.conditions = curve.params
+  entry.points = json.list(tables.map(curve.samples, function(sample) return sample.index end))
+  entry.fastest = made.best and described(made.best, curve.plan)
+  entry.baseline = made.best and made.best.count and curve.measured[1].point.params
+  return entry
+end
+
+local function fastest(made, plan)
+  local best, chosen = made.best, made.recommended
+  if best == chosen then return nil end
+  local is_speed, at = objective.is_speed(plan.objective), best.point
+  local result = is_speed and at.speedup and ("%.2f×"):format(at.speedup)
+    or words.value(plan.objective, best.median)
+  local cost = is_speed
+    and at.efficiency
+    and chosen.point.efficiency
+    and (", for %.2f× the core-hours%s"):format(
+      chosen.point.efficiency / at.efficiency,
+      plan.objective.name == "wall" and not plan.weak and "" or " for the same work"
+    )
+  return ("The %s is %s: %s%s."):format(
+    is_speed and "fastest" or "best",
+    best.name,
+    result,
+    cost or ""
+  )
+end
+
+---What follows the headline: the fastest point if that is another, and what a run costs.
+---@param curve benchlua.Curve
+---@param made benchlua.Choice
+---@return string?
+function choice.cost(curve, made)
+  local chosen = made.recommended
+  if not (choice.is_weighed(curve.plan) and chosen and chosen.point.core_hours) then return nil end
+  local hours, other = chosen.point.core_hours, fastest(made, curve.plan)
+  local cost = ("A run%s costs %s core-hours%s."):format(
+    other and " with " .. chosen.name or "",
+    format.number(hours),
+    hours < 0.01 and (" (%s core-seconds)"):format(format.number(3600 * hours)) or ""
+  )
+  return other and other .. " " .. cost or cost
+end
+
+return choice

@@ -1,0 +1,121 @@
+-- Which axes count workers, when the user named none: those that the working threads follow.
+
+local counts = require "benchlua.model.counts"
+local point = require "benchlua.model.point"
+local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
+
+local workers = {}
+
+local FEWEST_SAMPLES = 3
+
+---Two values are compared if one is at least this many times the other.
+local STEP = 1.5
+
+---Threads follow an axis if they grow as its value to a power in this range. A helper thread or a
+---serial part keeps that from being 1.
+local LEAST_POWER, MOST_POWER = 0.5, 1.6
+
+---This share of the lines along an axis must agree. A size that only caps the threads fails it.
+local AGREEMENT = 0.8
+
+---The threads that were at work together, on all nodes.
+local function team_of(run)
+  local total
+  for name, team in pairs(run.status == "ok" and run.metrics or {}) do
+    local collector = name:match "^(.*)%.team$"
+    local is_threads = collector and ("/" .. collector):find "/threads$"
+    local is_launcher = run.remote and collector == "threads"
+    if is_threads and not is_launcher then
+      local samples = run.metrics[collector .. ".samples"] or 0
+      total = samples >= FEWEST_SAMPLES and (total or 0) + team or total
+    end
+  end
+  return total
+end
+
+---@return {params: benchlua.Params, team: number}[]
+local function teams_of(runs)
+  local by_key = {}
+  for _, run in ipairs(runs) do
+    local team = team_of(run)
+    if team then
+      local key = point.key(run.params)
+      by_key[key] = by_key[key] or { params = run.params, seen = {} }
+      table.insert(by_key[key].seen, team)
+    end
+  end
+  return tables.map(tables.keys(by_key), function(key)
+    local team = stats.median(by_key[key].seen)
+    return team >= 1 and { params = by_key[key].params, team = team } or nil
+  end)
+end
+
+---Only the first step is judged: further on, whatever limits the program hides its threads.
+---@return boolean? # nil if this line cannot tell
+local function line_follows(line, name, cpus)
+  table.sort(line, function(a, b) return a.params[name] < b.params[name] end)
+  local first = line[1]
+  local next_up = tables.find(
+    line,
+    function(it) return it.params[name] >= STEP * first.params[name] end
+  )
+  if not next_up then return nil end
+  local power = math.log(next_up.team / first.team, next_up.params[name] / first.params[name])
+  local is_plausible = first.params[name] <= 2 * first.team
+  if is_plausible and power >= LEAST_POWER and power <= MOST_POWER then return true end
+  if first.team < cpus then return false end -- a program may start no more threads than CPUs
+end
+
+---@return boolean? # nil if the runs cannot tell
+local function follows(teams, name, cpus)
+  local lines, yes, all = {}, 0, 0
+  for _, each in ipairs(teams) do
+    local key = point.key(each.params, name)
+    if each.params[name] > 0 then lines[key] = tables.append(lines[key] or {}, { each }) end
+  end
+  for _, line in pairs(lines) do
+    local verdict = line_follows(line, name, cpus)
+    yes, all = yes + (verdict and 1 or 0), all + (verdict == nil and 0 or 1)
+  end
+  if all > 0 then return yes >= AGREEMENT * all end
+end
+
+---Ranks multiply threads, unless the threads are seen to follow one and not the other.
+local function is_partner(name, usual, verdicts)
+  local function noun(axis) return counts.NOUNS[axis] or axis end
+  local pair = tables.set { noun(name), noun(usual) }
+  return pair.threads and pair.ranks and not (verdicts[usual] and verdicts[name] == false)
+end
+
+---@param results benchlua.Results
+---@return string[]? counts # nil if the plan has them right
+---@return string? note that says so
+function workers.find(results)
+  local plan, cpus = results.experiment.plan, #results.experiment.machine.cpus
+  local usual, is_chosen = plan.scale, tables.set(plan.choose or {})
+  if plan.counts or usual and not tables.set(counts.NAMES)[usual] then return nil end
+  local possible = tables.map(
+    plan.axes,
+    function(axis) return counts.may_be_on(axis) and not is_chosen[axis.name] and axis.name or nil end
+  )
+  if not tables.find(possible, function(name) return name ~= usual end) then return nil end
+  local teams, verdicts, found, is_seen = teams_of(results.runs), {}, { usual }, true
+  for _, name in ipairs(possible) do
+    verdicts[name] = follows(teams, name, cpus)
+  end
+  for _, name in ipairs(possible) do
+    local is_followed = verdicts[name] and verdicts[usual or name] ~= false
+    if name ~= usual and (is_followed or usual and is_partner(name, usual, verdicts)) then
+      found[#found + 1], is_seen = name, is_seen and is_followed
+    end
+  end
+  if found[#found] == usual then return nil end
+  return found,
+    ("The count is taken to be %s, %s. To change that, set `scale` (--scale)."):format(
+      table.concat(found, " × "),
+      is_seen and "as the number of working threads follows it" or "by those names"
+    )
+end
+
+return workers

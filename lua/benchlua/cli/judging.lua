@@ -1,0 +1,77 @@
+-- The flags that say how runs are judged, which `run` and `report` share.
+
+local fault = require "benchlua.base.fault"
+local objective = require "benchlua.model.objective"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local values = require "benchlua.base.values"
+
+local judging = {}
+
+---@param command table
+function judging.define(command)
+  command
+    :option("--scale", "The parameters that count workers, as in ranks,threads.")
+    :argname "VARS"
+  command:option("--choose", "Other parameters to choose a value of, with commas."):argname "VARS"
+  command
+    :option("--min-efficiency", "Recommend only what is this efficient, as in 70%.")
+    :argname "SHARE"
+  command:flag("--weak", "The work grows with the count.")
+  command
+    :option("--metric", "Read a number from the output, as in 'rate=(%S+) ops/s'.")
+    :argname("NAME=PATTERN")
+    :count "*"
+  command
+    :option("--minimize", "Judge by this metric, or wall, user, sys or max_rss.")
+    :argname "NAME"
+  command:option("--maximize", "Judge by this metric, where more is better."):argname "NAME"
+end
+
+local function metric(word)
+  local name, pattern = word:match "^([%a_\128-\255][%w_.\128-\255-]*)=(.*)$"
+  if not name then
+    fault.raise("%s is not of the form NAME=PATTERN, such as 'rate=(%%S+) ops/s'", fault.show(word))
+  end
+  if objective.FIELDS[name] then
+    fault.raise("benchlua measures '%s' itself: use another name", name)
+  end
+  local escape = pattern:match "\\([dsSw.])[+*?%)]"
+  if escape then fault.raise("this is a Lua pattern: write %%%s for \\%s", escape, escape) end
+  return { name, values.pattern(pattern) }
+end
+
+local function metrics_of(words)
+  local found = {}
+  for _, word in ipairs(words) do
+    local name, pattern = table.unpack(fault.within("--metric", metric, word))
+    if found[name] then fault.about("--metric", "'%s' is given twice", name) end
+    found[name] = pattern
+  end
+  return next(found) and found or nil
+end
+
+local function names(list)
+  if not list then return nil end
+  local words = tables.map(
+    text.split(list, ","),
+    function(word) return word:match "^%s*(.-)%s*$" end
+  )
+  return words[2] and words or words[1]
+end
+
+---@param options table
+---@return table # the fields of an experiment that the flags stand for
+function judging.fields(options)
+  return {
+    scale = names(options.scale),
+    choose = names(options.choose),
+    min_efficiency = tonumber(options.min_efficiency or "") or options.min_efficiency,
+    weak = options.weak,
+    metrics = metrics_of(options.metric),
+    minimize = options.minimize,
+    maximize = options.maximize,
+  }
+end
+
+return judging

@@ -1,0 +1,106 @@
+-- Judges stored runs by other metrics, another objective or other axes. It changes only what is in
+-- memory: the folder keeps its plan and its runs as they were measured.
+
+local counts = require "benchlua.model.counts"
+local fault = require "benchlua.base.fault"
+local fields = require "benchlua.plan.fields"
+local metrics = require "benchlua.run.metrics"
+local objective = require "benchlua.model.objective"
+local roles = require "benchlua.plan.roles"
+local tables = require "benchlua.base.tables"
+local values = require "benchlua.base.values"
+
+local rejudge = {}
+
+local function is_ok(run) return run.status == "ok" end
+
+local function read_again(run, root, wanted)
+  for name in pairs(wanted) do
+    local about = ("no metric '%s':"):format(name)
+    run.metrics[name] = nil
+    run.warnings = tables.filter(run.warnings, function(it) return it:sub(1, #about) ~= about end)
+  end
+  if not run.dir then return end
+  local dir = root .. "/" .. run.dir
+  metrics.extract(wanted, run, dir, { stdout = dir .. "/stdout", stderr = dir .. "/stderr" })
+end
+
+local function check_found(name, runs)
+  if tables.find(runs, function(run) return run.metrics[name] end) then return end
+  local about = ("no metric '%s': "):format(name)
+  local warning = tables.find(runs[1].warnings, function(it) return it:sub(1, #about) == about end)
+  local cause = warning and warning:sub(#about + 1) or "the folder holds no output"
+  fault.about(
+    "--metric",
+    "no run gives '%s': %s. See %s/stdout",
+    name,
+    cause,
+    runs[1].dir or "runs"
+  )
+end
+
+local function add_metrics(results, plan, wanted)
+  local runs = tables.filter(results.runs, is_ok)
+  if not runs[1] then fault.about("--metric", "no run succeeded, so there is no output to read") end
+  for _, run in ipairs(runs) do
+    read_again(run, results.dir, wanted)
+  end
+  for _, run in ipairs(tables.filter(results.extra, is_ok)) do
+    read_again(run, results.dir .. "/explain", wanted)
+  end
+  for _, name in ipairs(tables.keys(wanted)) do
+    check_found(name, runs)
+  end
+  plan.metrics = tables.keys(tables.merge(tables.set(plan.metrics or {}), wanted))
+end
+
+local function objective_of(given, results)
+  local old = results.experiment.plan.objective
+  if given.minimize and given.maximize then
+    fault.about("maximize", "name one objective, not two")
+  end
+  local direction = given.maximize and "maximize" or "minimize"
+  local name, known = given[direction], tables.merge(objective.FIELDS)
+  if not name then return old end
+  for _, run in ipairs(results.runs) do
+    for metric in pairs(run.metrics) do
+      known[metric] = true
+    end
+  end
+  if not known[name] then
+    local hint = fault.suggest(name, tables.keys(known))
+    hint = hint ~= "" and hint
+      or (": read it from the output with --metric '%s=PATTERN'"):format(name)
+    fault.about(direction, "there is no metric '%s'%s", name, hint)
+  end
+  return { name = name, direction = direction, time_unit = old.time_unit }
+end
+
+---@param results benchlua.Results
+---@param given table fields of an experiment: those of cli/judging.lua
+function rejudge.apply(results, given)
+  given = values.fields(given, fields.OF_AN_EXPERIMENT)
+  local old = results.experiment.plan
+  local plan = tables.merge(old, { min_efficiency = given.min_efficiency, weak = given.weak })
+  if given.metrics then add_metrics(results, plan, given.metrics) end
+  plan.objective = objective_of(given, results)
+  plan.choose =
+    tables.keys(tables.merge(tables.set(old.choose or {}), tables.set(given.choose or {})))
+  local has_own_scale = old.scale and old.scale ~= counts.usual_axis(old.axes)
+  roles.assign(plan, given.scale or old.counts or has_own_scale and { old.scale } or nil)
+  local goal, was = plan.objective, old.objective
+  local is_other = goal.name ~= was.name
+    or goal.direction ~= was.direction
+    or (given.metrics or {})[goal.name]
+  results.judged = ("The runs are judged again%s; `benchlua report` with no flags gives the first answer."):format(
+    is_other and (", to %s %s"):format(goal.direction, goal.name) or ""
+  )
+  if not old.runs or results.state.search then
+    results.judged = results.judged
+      .. " They were spent on that one, so some points may have too few."
+  end
+  results.state.search = nil -- its finalists were those of the first answer
+  results.experiment.plan = plan
+end
+
+return rejudge
