@@ -224,12 +224,12 @@ local function provisional(case)
     )
 end
 
----Whether the interval of a point's efficiency holds `limit`.
-local function may_cross(sample, limit)
+---Whether the interval of a point's efficiency holds `share`.
+local function may_cross(sample, share)
   local at = sample.point
   if not (at.efficiency and at.speedup_ci) then return false end
   local per_speedup = at.efficiency / at.speedup
-  return at.speedup_ci[1] * per_speedup < limit and limit < at.speedup_ci[2] * per_speedup
+  return at.speedup_ci[1] * per_speedup < share and share < at.speedup_ci[2] * per_speedup
 end
 
 local function too_close(case)

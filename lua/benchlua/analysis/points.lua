@@ -56,8 +56,9 @@ local function sort_runs(results, plan)
   end)
   local sample_of = made_on_demand(function(params)
     local blank = { params = params, values = json.list {}, metrics = {} }
-    blank.name, blank.count = point.name(params, plan.axes), grid.count(plan, params)
-    local sample = { point = blank, params = params, count = blank.count }
+    blank.name = point.name(params, plan.axes)
+    local sample = { point = blank, params = params, count = grid.count(plan, params) }
+    blank.count = grid.is_joint(plan) and sample.count or nil
     sample.name = words.choices(params, plan)
     sample.runs, sample.ok_runs, sample.finished = {}, {}, {}
     table.insert(curve_of(scale and point.key(params, scale) or "", params).samples, sample)

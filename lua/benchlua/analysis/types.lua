@@ -24,7 +24,7 @@
 ---@class benchlua.Point
 ---@field params benchlua.Params
 ---@field name string? from the field `point_name`
----@field count number? the product of the count axes
+---@field count number? with several axes to choose on: the product of the count axes
 ---@field n integer runs that are ok and have the objective
 ---@field failed integer
 ---@field values number[] the objective of each of the `n`, in the order run
@@ -85,7 +85,7 @@
 ---What to use under one combination of the conditions. With no winner it has only the first two.
 ---@class benchlua.Winner : benchlua.Configuration
 ---@field conditions benchlua.Params
----@field points integer[] indexes in `points`: the fewest workers first, and the better among equals
+---@field points integer[] indexes in `points`, by count and then by merit
 ---@field baseline benchlua.Params? what the speedups are against
 ---@field fastest benchlua.Configuration?
 ---@field why benchlua.Why?

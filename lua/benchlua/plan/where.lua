@@ -67,7 +67,8 @@ local function compile(source, names)
     local typed, code = token(source:sub(at), names)
     codes[#codes + 1], at = code, source:find("%S", at + #typed)
   end
-  -- The spaces keep two dashes from being a comment. Bare, it refuses "a) or (b"; in brackets, "a, b".
+  -- The spaces keep two dashes from being a comment.
+  -- Bare, the code cannot be "a) or (b", and in brackets it cannot be "a, b".
   local code = table.concat(codes, " ")
   local chunk = load("return " .. code, "=", "t", {})
     and load("local params, math = ...; return (" .. code .. ")", "=", "t", {})

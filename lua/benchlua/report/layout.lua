@@ -13,7 +13,8 @@ layout.ABSENT = "–"
 local TITLE_WIDTH = 16
 local NARROW_GAP, WIDE_GAP = 2, 3
 
----Names of rows this short, in all or for each axis, always stay in the table, whatever other columns must go.
+---Names of rows this short, in all or for each axis, always stay in the table, whatever other
+---columns must go.
 local SHORT_NAMES, SHORT_NAME = 18, 9
 
 ---Code points that take two columns: East Asian scripts and emoji.

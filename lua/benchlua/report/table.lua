@@ -24,7 +24,7 @@ local COLUMNS = {
   { "bottleneck", "bottleneck", "kind" },
 }
 
----The axes, COLUMNS, the metrics, and any cost, names and problems. A title that is taken gets a prefix.
+---The axes, COLUMNS, the metrics, and any cost, name and problems. A taken title gets a prefix.
 local function columns_of(rows, axes)
   local taken = tables.set(tables.map(COLUMNS, function(column) return column[1] end))
   local function column(name, field)

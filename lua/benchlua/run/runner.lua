@@ -66,7 +66,7 @@ function Runner:measure(run, trial)
   local plan, workload, measured = self.plan, self.workload, not trial.rehearsal
   local launch, lanes = setting.at(plan, trial.params), measured and plan.collectors or {}
   launch.command = interrupts.exposed(setting.command, plan, trial.params)
-  run.command = type(plan.command) == "function" and launch.command or nil
+  run.command = type(plan.command) == "function" and next(trial.params) and launch.command or nil
   run.env = setting.harmless_env(plan, launch.env)
   local streams <close> = output.open(trial, launch.output, plan.show_output)
   local stdin <close>, problem = open_input(launch.stdin)
