@@ -30,8 +30,8 @@ local function render(options, render_options)
   for _, answer in ipairs(summary.answers) do
     answer.aside = answer.limit and "The limit."
   end
-  for _, scaling in ipairs(summary.scaling) do
-    scaling.why = nil
+  for _, winner in ipairs(summary.choice) do
+    winner.why = nil
   end
   return terminal.render(summary, results, render_options)
 end

@@ -207,7 +207,8 @@ function terminal.render(summary, results, options)
     if (answer.cost or summary.choose) and winner.command then
       parts[#parts + 1] = command_lines(winner)
     end
-    if winner.why then parts[#parts + 1] = "\n" .. explanation.render(winner.why, options) end
+    if winner.why or answer.cost and answer.aside then parts[#parts + 1] = "\n" end
+    if winner.why then parts[#parts + 1] = explanation.render(winner.why, options) end
     say(answer.aside)
   end
   return table.concat(parts)

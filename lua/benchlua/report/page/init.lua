@@ -1,6 +1,7 @@
 -- report.html: everything about an experiment, as one page that needs no other file.
 
 local about = require "benchlua.report.page.about"
+local analysis = require "benchlua.analysis"
 local answer = require "benchlua.report.page.answer"
 local core = require "benchlua.core"
 local glossary = require "benchlua.report.page.glossary"
@@ -67,7 +68,7 @@ end
 ---@param results benchlua.Results
 ---@return string
 function page.render(summary, results)
-  local view = views.new(summary, results)
+  local view = views.new(analysis.as_shown(summary), results)
   local name, axis = html.shorten(summary.name, 200), scaling.axis(view)
   local charts = axis and scaling.render(view, axis) or spread.render(view)
   return html.fill(
