@@ -40,7 +40,8 @@ describe("the report page", function()
     local summary, results = sampled.write(box:path "out", { cpus = 8, axes = { THREADS } })
     local verdict = summary.answers[1]
     local best = summary.points[verdict.point]
-    best.speedup, best.speedup_ci, verdict.limit = 6.5, { 6.25, 6.75 }, "The limit is a lock."
+    best.speedup, best.speedup_ci, verdict.aside = 6.5, { 6.25, 6.75 }, "The limit is a lock."
+    summary.scaling[1].why = nil
     best.bottleneck =
       { kind = "lock", limit = "a lock", evidence = "it waits", advice = "Share less." }
     summary.warnings = { { kind = "drift", text = "The results drift." } }
@@ -48,7 +49,7 @@ describe("the report page", function()
     for _, part in ipairs {
       verdict.headline,
       "6.50× against 1 thread 6.25 – 6.75, with 95% confidence",
-      verdict.limit,
+      verdict.aside,
       "Share less.",
       "The results drift.",
     } do
@@ -135,13 +136,14 @@ describe("the report page", function()
     assert.equal(500, total)
   end)
 
-  it("stacks where the time went, and points out a node that lags", function()
+  it("stacks the threads that have something to do, and points out a node that lags", function()
     local nodes = { "n1", "n2", "n3", "n4", "n5", "n6" }
     local summary, results = sampled.write(box:path "out", { nodes = nodes, samples = 3 })
+    summary.points[1].cpus_used = 2
     summary.points[1].time =
       { running = 0.5, kernel = 0, queued = 0.25, disk = 0, futex = 0.25, asleep = 0 }
     local source = page.render(summary, results)
-    has(source, '<title>waiting for a CPU: 25%</title><rect x="50%" width="25%"')
+    assert.matches("running: 2.00</title>.-waiting for a CPU: 1.00</title>", source)
     has(source, 'href="runs/' .. ("%04d"):format(summary.points[1].median_run) .. '/n6/cpu.csv"')
     for _, part in ipairs { "Node n6 lags: it", "n6 lags Each CPU", "4 of 6 nodes are shown" } do
       has(pages.text(source), part)

@@ -78,6 +78,17 @@ describe("what a reader of the report page is told", function()
     lacks(text, "\\n")
   end)
 
+  it("keeps the lines of a command", function()
+    local source = pages.of(box, {
+      plan = { command = "cd work\n./solve" },
+      measure = function() return { wall = 1 } end,
+    })
+    assert.equal(
+      "cd work\n./solve",
+      (browser.ask(box, source, 'return all("header code")[0].innerText;'))
+    )
+  end)
+
   it("breaks a curve at a point that failed, and marks every point with failures", function()
     local source = pages.of(box, {
       axes = { { name = "threads", values = { 1, 2, 3, 4, 5, 6 } } },

@@ -61,14 +61,15 @@ local function record(options, count, wall)
       return entry
     end)
   end
-  for thread = 1, count do
+  local threads = count + (options.idle or 0)
+  for thread = 1, threads do
     local rank = options.mpi and thread - 1 or nil
     lines[thread] =
       json.encode { thread = thread, pid = 100 + (rank or 0), tid = 99 + thread, rank = rank }
   end
   for moment = 1, MOMENTS do
     local changes = json.list {}
-    for thread = 1, count do
+    for thread = 1, threads do
       local stack = options.doing(thread, (moment - 0.5) / MOMENTS, count)
       running = running + (stack.state == "running" and 1 / MOMENTS or 0)
       if stack ~= last[thread] then tables.append(changes, { thread, stack_id(stack) }) end
@@ -80,7 +81,8 @@ local function record(options, count, wall)
 end
 
 -- options: count, wall (there; it is 1 s at count 1), doing(thread, phase, count) -> a stack,
--- mpi, controls { cpu, memory }, plan, and run(count) -> more fields. Returns why, summary, dir.
+-- idle (threads beyond the count), mpi, controls { cpu, memory }, plan, and run(count) -> more
+-- fields. Returns why, summary, dir.
 function recording.explain(options)
   local dir, extra, measured = sandbox.new():path "out", {}, {}
   local function add_extra(purpose, count, fields)

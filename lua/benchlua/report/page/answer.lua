@@ -1,5 +1,6 @@
 -- The top of the page: what to use, how sure that is, what limits it, and what went wrong.
 
+local counts = require "benchlua.model.counts"
 local glossary = require "benchlua.report.page.glossary"
 local html = require "benchlua.report.page.html"
 local tables = require "benchlua.base.tables"
@@ -33,7 +34,8 @@ local function key_figures(view, at)
   local scale, speedup, interval = view.summary.scale, view:speedup(at)
   local compared = speedup and not (scale and speedup == 1)
   return html.fill('<dl class="figures">$</dl>', {
-    scale and figure(view.title(scale), view:value(at.params[scale])) or false,
+    scale and figure(counts.NOUNS[scale] or view.title(scale), view:value(at.params[scale]))
+      or false,
     compared and figure(
       "Speedup",
       view.ratio(speedup) .. "×",
@@ -41,6 +43,8 @@ local function key_figures(view, at)
       view:against(at)
     ) or false,
     figure(view.objective.title, view.objective.show(at.median), view:interval(at.ci)),
+    compared and at.efficiency and figure("Efficiency", ("%.0f%%"):format(100 * at.efficiency))
+      or false,
     at.cpus_used and figure("CPUs used", ("%.2f"):format(at.cpus_used)) or false,
   })
 end
@@ -53,17 +57,33 @@ local function lagging_nodes(at)
   return thin.first(lags, 3)
 end
 
-local function card(view, verdict)
-  local at = view.summary.points[verdict.point] or {}
-  local bottleneck, label = at.bottleneck or {}, view:label(verdict.params)
+---The headline's first sentence, and what it goes on to say of failures.
+local function split(headline)
+  local first, others = headline:match "^(.-%.) (%u.*)$"
+  local is_quoted = first and select(2, first:gsub("'", "")) % 2 == 1
+  if not first or is_quoted then return headline end
+  return first, others
+end
+
+---An explanation replaces the collectors' advice, which may disagree with it.
+local function limits(verdict, bottleneck)
   local second = bottleneck.second
-  return html.fill("<article>$</article>\n", {
-    label ~= "" and html.fill('<p class="eyebrow">$</p>', label),
-    sentence("<h2>$</h2>", verdict.headline),
-    at.median and key_figures(view, at) or false,
-    sentence('<p class="limit">$</p>', verdict.limit),
+  return {
+    sentence('<p class="limit">$</p>', verdict.aside),
     sentence("<p>$</p>", second and ("Next comes %s: %s."):format(second.limit, second.evidence)),
     bottleneck.advice and html.fill("<p>$</p>", html.prose(bottleneck.advice)) or false,
+  }
+end
+
+local function card(view, verdict, index)
+  local at, label = view.summary.points[verdict.point] or {}, view:label(verdict.params)
+  local headline, setbacks = split(verdict.headline)
+  return html.fill("<article>$</article>\n", {
+    label ~= "" and html.fill('<p class="eyebrow">$</p>', label),
+    sentence("<h2>$</h2>", headline),
+    sentence('<p class="limit">$</p>', setbacks),
+    at.median and key_figures(view, at) or false,
+    limits(verdict, not view:why(index) and at.bottleneck or {}),
     lagging_nodes(at),
     tables.map(
       verdict.caveats,
@@ -72,8 +92,11 @@ local function card(view, verdict)
   })
 end
 
-local function line(view, verdict)
-  local words = tables.append({ verdict.limit }, verdict.caveats)
+local function line(view, verdict, index)
+  local why = view:why(index)
+  local words = { why and why.text }
+  words[#words + 1] = verdict.aside
+  tables.append(words, verdict.caveats)
   return html.fill(
     "<dt>$</dt><dd>$ $</dd>",
     view:label(verdict.params),
@@ -85,15 +108,20 @@ end
 local function verdicts(view)
   local all = view.summary.answers
   local as_cards = #all <= MOST_CARDS and #all or 1
-  local cards = tables.map(thin.first(all, as_cards), function(one) return card(view, one) end)
+  local cards = tables.map(
+    thin.first(all, as_cards),
+    function(one, index) return card(view, one, index) end
+  )
   local others = table.move(all, as_cards + 1, math.min(#all, MOST_LINES), 1, {})
-  local lines = tables.map(others, function(one) return line(view, one) end)
+  local lines = tables.map(
+    others,
+    function(one, index) return line(view, one, as_cards + index) end
+  )
   return {
     html.fill('<div class="answers">$</div>', cards),
     #lines > 0 and html.fill('<dl class="facts">$</dl>', lines),
     rest(all, MOST_LINES, "answer", "summary.json"),
-    glossary.load(view) and html.note("A load is background load: %s", glossary.load(view))
-      or false,
+    glossary.load(view) and html.note("Background load: %s", glossary.load(view)) or false,
   }
 end
 
@@ -115,9 +143,10 @@ local function warnings(view)
 end
 
 ---@param view benchlua.View
+---@param accounts benchlua.Content
 ---@return benchlua.Content
-function answer.render(view)
-  return { troubles.alerts(view), verdicts(view), troubles.failures(view), warnings(view) }
+function answer.render(view, accounts)
+  return { troubles.alerts(view), verdicts(view), accounts, troubles.failures(view), warnings(view) }
 end
 
 return answer

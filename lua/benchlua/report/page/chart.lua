@@ -35,6 +35,34 @@ function chart.legend(entries)
   return #items > 0 and html.fill('<ul class="legend">$</ul>', items)
 end
 
+---A segment narrower than this has no room for its number.
+local LABELLED = 0.1
+
+---One bar of several segments. A segment shows its `amount`, or else its share.
+---@param parts {key: string, label: string, share: number, amount: string?}[]
+---@param name string of the whole, for the tooltips
+---@return benchlua.Markup
+function chart.stacked(parts, name)
+  local left = 0
+  local segments = tables.map(parts, function(part)
+    if part.share < 0.0005 then return nil end
+    local amount = part.amount or ("%.0f%%"):format(100 * part.share)
+    local middle = chart.percent(left + part.share / 2)
+    left = left + part.share
+    return html.fill(
+      '<g class="$"><title>$, $: $</title><rect x="$" width="$" height="100%"/>$</g>',
+      part.key,
+      name,
+      part.label,
+      amount == "0%" and "under 1%" or amount,
+      chart.percent(left - part.share),
+      chart.percent(part.share),
+      part.share >= LABELLED and html.fill('<text x="$" y="50%">$</text>', middle, amount)
+    )
+  end)
+  return html.fill("<svg>$</svg>", segments)
+end
+
 ---The labels under a horizontal axis.
 ---@param axis benchlua.Scale
 ---@param unit string? to follow each number

@@ -1,5 +1,6 @@
 -- The page's words, for a reader who did not run the experiment. Only those that it uses.
 
+local causes = require "benchlua.analysis.causes"
 local html = require "benchlua.report.page.html"
 local tables = require "benchlua.base.tables"
 
@@ -61,11 +62,12 @@ function glossary.render(view)
   local terms, seen = tables.filter(TERMS, function(term) return term[3](view) end), {}
   terms[#terms + 1] = glossary.load(view) and { "Background load", glossary.load(view) }
   for _, at in ipairs(view.summary.points) do
-    local found = at.bottleneck
-    if found and not seen[found.kind] and found.kind ~= "unknown" then
-      seen[found.kind] = true
-      terms[#terms + 1] =
-        { "Bottleneck “" .. found.kind .. "”", "The limit is " .. found.limit .. "." }
+    local word, found = view.cause(at), at.bottleneck
+    if word and not seen[word] and word ~= "unknown" then
+      local meaning = at.cause and causes[word] and causes[word].meaning
+        or found and found.kind == word and ("The limit is %s."):format(found.limit)
+        or causes.none.meaning
+      seen[word], terms[#terms + 1] = true, { ("Bottleneck “%s”"):format(word), meaning }
     end
   end
   local items = tables.map(

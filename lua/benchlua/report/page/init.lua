@@ -4,17 +4,18 @@ local about = require "benchlua.report.page.about"
 local analysis = require "benchlua.analysis"
 local answer = require "benchlua.report.page.answer"
 local core = require "benchlua.core"
+local demand = require "benchlua.report.page.demand"
 local glossary = require "benchlua.report.page.glossary"
 local grid = require "benchlua.report.page.grid"
 local html = require "benchlua.report.page.html"
 local points = require "benchlua.report.page.points"
 local scaling = require "benchlua.report.page.scaling"
-local shares = require "benchlua.report.page.shares"
 local spread = require "benchlua.report.page.spread"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local timeline = require "benchlua.report.page.timeline"
 local views = require "benchlua.report.page.view"
+local why = require "benchlua.report.page.why"
 
 local page = {}
 
@@ -60,7 +61,7 @@ local function header(view, name)
       text.count(#experiment.machine.cpus, "CPU"),
       text.count(#view.results.runs, "run"),
     }, " · "),
-    command and html.fill("<code>$</code>", html.shorten(text.command(command), 400))
+    command and html.fill("<code>$</code>", html.lines(html.shorten(text.command(command), 400)))
   )
 end
 
@@ -71,22 +72,24 @@ function page.render(summary, results)
   local view = views.new(analysis.as_shown(summary), results)
   local name, axis = html.shorten(summary.name, 200), scaling.axis(view)
   local charts = axis and scaling.render(view, axis) or spread.render(view)
+  local accounts, explanations = why.render(view)
   return html.fill(
     PAGE,
     name,
-    asset "page.css",
+    { asset "page.css", asset "why.css" },
     header(view, name),
     {
-      answer.render(view),
+      answer.render(view, accounts),
+      explanations,
       html.section(axis and "Scaling" or "Distribution", charts and { charts, grid.render(view) }),
-      html.section("Where the threads’ time went", shares.render(view)),
+      html.section("What it asked of the machine", demand.render(view)),
       html.section("Measurements", points.render(view)),
       html.section("Inside one run", timeline.render(view)),
       html.section("The words on this page", glossary.render(view)),
       html.section("Setup", about.render(view)),
     },
     html.join(tables.map(RAW_FILES, function(file) return html.file(file) end), ", "),
-    asset "page.js"
+    { asset "page.js", asset "flame.js" }
   ).source
 end
 

@@ -25,9 +25,9 @@ local function runs(at, view)
   return html.fill('$<span class="bad" title="$">$</span>', before, trouble, brief)
 end
 
-local function bottleneck(at)
-  local found = at.bottleneck
-  return found and html.fill('<span title="$">$</span>', found.evidence, found.kind)
+local function bottleneck(at, view)
+  local word, sentence = view.cause(at)
+  return word and html.fill('<span title="$">$</span>', sentence, word)
 end
 
 local function field(name, show)
@@ -53,7 +53,11 @@ local COLUMNS = {
       return view:interval(interval, view.ratio)
     end,
   },
-  { title = "Efficiency", relative = true, cell = field("efficiency", format.percent) },
+  {
+    title = "Efficiency",
+    relative = true,
+    cell = field("efficiency", function(share) return ("%.0f%%"):format(100 * share) end),
+  },
   {
     title = "CPUs used",
     cell = field("cpus_used", function(used) return ("%.2f"):format(used) end),

@@ -53,6 +53,7 @@ local function curves_along(view, axis, notes)
       curve.points,
       function(at) return at.params[axis] == law.baseline end
     )
+    curve.beside, curve.explained = tables.set(law.beside or {}), law.why
     curve.class, curve.usl, curve.points =
       "c" .. index, law.usl, view:some(curve.points, MOST_POINTS)
   end
@@ -61,10 +62,10 @@ local function curves_along(view, axis, notes)
 end
 
 ---Pairs of a count and what `formula` makes of it, close enough to look smooth on either scale.
-local function trace(x, formula)
-  local path = {}
-  for step = 0, x.low > 0 and 48 or -1 do
-    local count = x.low * (x.high / x.low) ^ (step / 48)
+local function trace(sweep, formula)
+  local path, low, high = {}, sweep.smallest, sweep.x.high
+  for step = 0, low and 48 or -1 do
+    local count = low * (high / low) ^ (step / 48)
     local value = formula(count)
     if value > 0 and value < math.huge then path[#path + 1] = { count, value } end
   end
@@ -94,7 +95,7 @@ end
 local function draw_curve(plot, sweep, curve, read)
   local pieces, view = { {} }, sweep.view
   for _, at in ipairs(curve.points) do
-    local value = at.median and read(at)
+    local value = at.median and not curve.beside[at.params[sweep.axis]] and read(at)
     table.insert(
       value and pieces[#pieces] or pieces,
       value and { at.params[sweep.axis], value } or {}
@@ -129,7 +130,7 @@ local function objective_figure(sweep)
   for _, curve in ipairs(sweep.curves) do
     if curve.usl then
       local function law(count) return factor * fitted(view, curve.usl, count) end
-      plot:line("fit " .. curve.class, trace(sweep.x, law))
+      plot:line("fit " .. curve.class, trace(sweep, law))
     end
     for _, at in ipairs(curve.points) do
       for _, value in ipairs(thin.evenly(stats.sorted(at.values), sweep.dots)) do
@@ -161,8 +162,7 @@ local function speedup_figure(sweep)
   local plot = chart.plot(sweep.x, y)
   if sweep.counts then
     mark_machine(plot, view.results.experiment.machine)
-    local first = view:values(view:measured(), sweep.axis)[1]
-    plot:line("ideal", trace(sweep.x, function(count) return count / first end))
+    plot:line("ideal", trace(sweep, function(count) return count / sweep.smallest end))
   end
   local power = view.summary.objective.direction == "maximize" and 1 or -1
   for _, curve in ipairs(sweep.curves) do
@@ -170,7 +170,7 @@ local function speedup_figure(sweep)
       local function law(count)
         return (fitted(view, curve.usl, count) / curve.baseline.median) ^ power
       end
-      plot:line("fit " .. curve.class, trace(sweep.x, law))
+      plot:line("fit " .. curve.class, trace(sweep, law))
     end
     draw_curve(plot, sweep, curve, function(at)
       local speedup, interval = view:speedup(at)
@@ -203,7 +203,7 @@ local function legend(sweep)
       shown = tables.find(sweep.points, function(at) return sweep.view:trouble(at) end),
     },
     { key = "fit", label = "fitted law", shown = any(sweep.curves, "usl") },
-    { key = "ideal", label = "ideal", shown = sweep.counts and sweep.x.low > 0 },
+    { key = "ideal", label = "ideal", shown = sweep.counts and sweep.smallest },
   }
   return chart.legend(
     tables.append(entries, tables.filter(marks, function(mark) return mark.shown end))
@@ -226,6 +226,10 @@ function scaling.render(view, axis)
     points = points,
     counts = axis == view.summary.scale,
     x = scale.swept((view:values(drawable(view, axis), axis))),
+    smallest = tables.find(
+      (view:values(view:measured(), axis)),
+      function(count) return count > 0 end
+    ),
     dots = math.min(MOST_DOTS_A_POINT, MOST_DOTS // #points),
   }
   if tables.find(points, function(at) return #at.values > sweep.dots end) then
@@ -235,6 +239,9 @@ function scaling.render(view, axis)
     local label = curve.label ~= "" and html.fill("<b>$.</b> ", curve.label)
     return curve.usl and html.fill('<p class="law">$$</p>', label, curve.usl.words)
   end)
+  if tables.find(curves, function(curve) return curve.usl and curve.explained end) then
+    notes:add "The law only fits the curve’s shape. Its “serial share” stands for any of the causes at the top of the page"
+  end
   local figures = { objective_figure(sweep), speedup_figure(sweep) }
   return {
     legend(sweep),

@@ -47,6 +47,14 @@ local ALERTS = {
       )
   end,
   function(view)
+    local lost = view.results.lost or 0
+    return lost > 0
+      and alert(
+        text.count(lost, "finished run is", "finished runs are") .. " missing",
+        "from runs.jsonl."
+      )
+  end,
+  function(view)
     local search = view.summary.ended and view.results.state.search or {}
     return tables.find(search, function(record) return not record.finalists end)
       and alert("The search was cut short.", "A count that it did not try may be better.")
@@ -84,14 +92,12 @@ function troubles.alerts(view)
 end
 
 local function reason(view, run)
-  if view.accepted(run) then
-    return (run.signal and "signal %d, accepted" or "exit status %d, accepted"):format(
-      run.signal or run.exit_code
-    )
-  end
-  return run.error
-    or run.exit_code and ("%s with exit status %d"):format(run.status, run.exit_code)
+  local status = run.exit_code and "exit status " .. run.exit_code
+  local words = view.accepted(run) and status .. ", accepted"
+    or run.error
+    or status and ("%s with %s"):format(run.status, status)
     or run.status
+  return (run.out_of_memory and "killed for lack of memory: " or "") .. words
 end
 
 ---Runs that ended alike and said the same. One point's messages may differ in their numbers, such

@@ -1,5 +1,7 @@
 -- What every section of the page needs: the data, and the same words for the same things.
 
+local causes = require "benchlua.analysis.causes"
+local counts = require "benchlua.model.counts"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local objective = require "benchlua.model.objective"
@@ -72,9 +74,15 @@ local function outcomes(runs)
   return found
 end
 
+---The headline compares the best point with the next best that could have been chosen.
 local function reference(summary, best)
-  local others = tables.filter(summary.points, function(at) return at.median and at ~= best end)
-  return not summary.scale and objective.choose(summary.objective, others) or nil
+  local others = tables.filter(
+    summary.points,
+    function(at)
+      return at.median and at ~= best and objective.is_dependable(at.n + at.failed, at.failed)
+    end
+  )
+  return best and not summary.scale and objective.choose(summary.objective, others) or nil
 end
 
 ---@param summary benchlua.Summary
@@ -136,7 +144,9 @@ function View:against(at)
     self.summary.scaling,
     function(one) return point.key(one.params) == key end
   )
-  return curve and curve.baseline and words.count(scale, curve.baseline) or "the fewest " .. scale
+  local baseline = curve and curve.baseline
+  return baseline and words.count(scale, baseline)
+    or "the fewest " .. (counts.NOUNS[scale] or scale)
 end
 
 ---A speedup, with the two decimals that the headline gives it.
@@ -144,6 +154,48 @@ end
 ---@return string
 function View.ratio(value)
   return value >= 0.1 and value < 1000 and ("%.2f"):format(value) or format.number(value)
+end
+
+---@param index integer of an answer
+---@return benchlua.Why?
+function View:why(index)
+  return (self.summary.scaling[index] or {}).why or self.summary.answers[index].why
+end
+
+---What holds a point back, in a word and in a sentence. The account overrules the collectors,
+---whose figures have another base, and who take spinning for work.
+---@param at benchlua.Point
+---@return string? word
+---@return string? sentence
+function View.cause(at)
+  local found, share = at.bottleneck, at.cause and at.account and at.account[at.cause]
+  local word = at.cause or found and found.kind
+  if found and found.kind == word and not share then
+    return word, found.evidence:gsub("^%l", string.upper) .. "."
+  end
+  local cost = share and (" That costs %.0f%% of the time."):format(100 * share) or ""
+  return word, word and (causes[word] or causes.none).meaning .. cost
+end
+
+---The points that an answer is about.
+---@param params benchlua.Params its other axes
+---@return benchlua.Point[]
+function View:curve(params)
+  local scale, key = self.summary.scale, point.key(params)
+  return tables.filter(
+    self.summary.points,
+    function(at) return not scale or point.key(at.params, scale) == key end
+  )
+end
+
+---"4 ranks"; with no scale axis, the point's name.
+---@param at benchlua.Point
+---@return string
+function View:count(at)
+  local scale = self.summary.scale
+  return scale
+      and html.shorten(words.count(scale, at.params[scale] --[[@as number]]), LONGEST_LABEL)
+    or self:name(at.params)
 end
 
 ---One value of an axis.

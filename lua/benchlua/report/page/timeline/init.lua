@@ -51,7 +51,9 @@ local function by_priority(view, points)
 end
 
 local function introduction(view, at, run)
-  local found, unit = at.bottleneck, view.summary.objective.time_unit
+  local unit = view.summary.objective.time_unit
+  local word, sentence = view.cause(at)
+  local advice = not at.cause and at.bottleneck and html.prose(at.bottleneck.advice)
   local measures = html.join({
     run.wall and format.time(run.wall, unit) .. " wall" or false,
     run.user and format.time(run.user, unit) .. " user" or false,
@@ -66,12 +68,7 @@ local function introduction(view, at, run)
       view:name(at.params),
       measures
     ),
-    found and html.fill(
-      '<p><span class="kind">$</span> $. $</p>',
-      found.kind,
-      (found.evidence:gsub("^%l", string.upper)),
-      html.prose(found.advice)
-    ) or false,
+    word and html.fill('<p><span class="kind">$</span> $ $</p>', word, sentence, advice) or false,
   }
 end
 

@@ -167,6 +167,7 @@ function lanes.threads(data, canvas, notes)
   if #tracks < #all or data.forgot then
     notes:add("The %d busiest of %s threads are shown", #tracks, samples.how_many(data, #all))
   end
+  notes:add "Here a thread that spins counts as running, though it does no work"
   local each, pitch = bands.for_states(#tracks)
   return prepare({
     title = "The states of each thread",

@@ -1,0 +1,96 @@
+-- For points with no account, and for the nodes of a cluster: how many threads wanted a CPU or the
+-- disk, on average. Sleeping threads are left out, since an idle one costs nothing.
+
+local chart = require "benchlua.report.page.chart"
+local format = require "benchlua.base.format"
+local html = require "benchlua.report.page.html"
+local scale = require "benchlua.report.page.scale"
+local tables = require "benchlua.base.tables"
+local thin = require "benchlua.report.page.thin"
+
+local demand = {}
+
+local MOST_POINTS, MOST_NODES = 48, 8
+
+local STATES = thin.first(chart.STATES, 4)
+
+---The threads in each state, and their sum. Running and kernel time together are the CPUs used.
+local function threads_of(measured)
+  local time = measured.time
+  if not (time and measured.cpus_used and time.running + time.kernel > 0) then return nil, 0 end
+  local threads, total = {}, 0
+  for index, state in ipairs(STATES) do
+    threads[index] = time[state.key] * measured.cpus_used / (time.running + time.kernel)
+    total = total + threads[index]
+  end
+  return threads, total
+end
+
+local function bar(measured, name, axis)
+  local threads = threads_of(measured)
+  if not threads then return false end
+  local parts = tables.map(
+    STATES,
+    function(state, index)
+      return tables.merge(
+        state,
+        { share = axis.at(threads[index]), amount = format.number(threads[index]) }
+      )
+    end
+  )
+  return chart.stacked(parts, name)
+end
+
+local function rows(view, at, axis)
+  local nodes = at.nodes or {}
+  local shown = thin.greatest(nodes, MOST_NODES, function(node) return node.lag and 1 or 0 end)
+  local name = view:name(at.params)
+  local function node_row(node)
+    local node_name = html.shorten(node.name, 40)
+    return html.fill(
+      '<div class="row bar node"><b>$</b>$$</div>\n',
+      node_name,
+      bar(node, node_name, axis) or html.note "no samples",
+      node.lag and html.fill('<p class="caveat">Lags: $</p>', node.lag)
+    )
+  end
+  return {
+    html.fill(
+      '<div class="row bar$"><b>$ <small>$</small></b>$</div>\n',
+      view.chosen[at] and " chosen",
+      name,
+      view.cause(at),
+      bar(at, name, axis)
+    ),
+    tables.map(shown, node_row),
+    #shown < #nodes and html.note("%d of %d nodes are shown.", #shown, #nodes),
+  }
+end
+
+---@param view benchlua.View
+---@return benchlua.Content
+function demand.render(view)
+  local known = tables.filter(
+    view.summary.points,
+    function(at) return at.nodes or not at.account and threads_of(at) end
+  )
+  if #known == 0 then return false end
+  local shown, note = view:some(known, MOST_POINTS)
+  local most = 1
+  for _, at in ipairs(shown) do
+    for _, measured in ipairs(tables.append({ at }, at.nodes or {})) do
+      local _, total = threads_of(measured)
+      most = math.max(most, total)
+    end
+  end
+  local axis = scale.linear(0, most, 5, true)
+  return html.fill('<figure class="marks">$</figure>', {
+    chart.caption("Threads with something to do", nil, "on average; those that sleep are left out"),
+    chart.legend(STATES),
+    tables.map(shown, function(at) return rows(view, at, axis) end),
+    html.fill('<div class="row">$</div>', chart.ticks(axis)),
+    note,
+  })
+end
+
+return demand

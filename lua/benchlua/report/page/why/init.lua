@@ -1,0 +1,124 @@
+-- Why it stops scaling: the account for the top of the page, and the sections that name the code.
+
+local account = require "benchlua.report.page.why.account"
+local flame = require "benchlua.report.page.why.flame"
+local html = require "benchlua.report.page.html"
+local palette = require "benchlua.report.page.why.palette"
+local places = require "benchlua.report.page.why.places"
+local profile = require "benchlua.analysis.profile"
+local ranks = require "benchlua.report.page.why.ranks"
+local tables = require "benchlua.base.tables"
+local thin = require "benchlua.report.page.thin"
+local threads = require "benchlua.report.page.why.threads"
+local words = require "benchlua.analysis.words"
+
+local why = {}
+
+local MOST_CURVES = 4
+
+---For all curves together: the boxes of flame graphs, and the bytes of lanes.
+local BOXES, LANE_BYTES = 1600, 300000
+
+---One curve's explanation.
+---@class benchlua.Explained
+---@field why benchlua.Why
+---@field label string its other axes; empty if there is only one curve
+---@field points benchlua.Point[]
+---@field at benchlua.Point the one that is explained
+---@field where string " with 4 ranks"; empty if there is no other point
+---@field wait_colour fun(wait: string): string
+---@field sharers integer how many explanations share the page
+
+local function explained(view, answer, index)
+  local found, scale = view:why(index), view.summary.scale
+  if not found then return nil end
+  local points = view:curve(answer.params)
+  local at = tables.find(points, function(at)
+    if scale then return at.params[scale] == found.count end
+    return at.account
+  end)
+  return at
+    and {
+      why = found,
+      label = #view.summary.answers > 1 and view:label(answer.params) or "",
+      points = points,
+      at = at,
+      where = #view.summary.points > 1 and " with " .. view:count(at) or "",
+      wait_colour = palette.new(),
+    }
+end
+
+---The explanations that the page has room for: those with stacks first.
+local function chosen(view)
+  local all = tables.map(
+    view.summary.answers,
+    function(answer, index) return view:why(index) and { answer = answer, index = index } end
+  )
+  local kept = thin.greatest(
+    all,
+    MOST_CURVES,
+    function(one) return view:why(one.index).stacks and 1 or 0 end
+  )
+  local cases = tables.map(kept, function(one) return explained(view, one.answer, one.index) end)
+  for _, case in ipairs(cases) do
+    case.sharers = #cases
+  end
+  return cases, #all
+end
+
+---`draw` gets each sampled run's profile. The smallest count's is folded away, for comparison.
+local function sampled(view, case, lead, draw)
+  local runs, scale = case.why.stacks or {}, view.summary.scale
+  local function drawn(one)
+    local found, problem = profile.of(view.results, one.run)
+    return found and draw(found) or html.note("No chart: %s.", problem or "no thread was seen")
+  end
+  if not runs[1] then return false end
+  return {
+    html.note(lead, case.where),
+    drawn(runs[#runs]),
+    runs[2] and html.fill(
+      "<details><summary>For comparison: $</summary>$</details>",
+      words.count(scale, runs[1].count),
+      drawn(runs[1])
+    ) or false,
+  }
+end
+
+local function flames(view, case)
+  local lead = "A sampled run%s. A box is as wide as the time that the threads spent in its "
+    .. "function, and the functions that it calls hang below it."
+  local limit = BOXES // (2 * case.sharers)
+  return "Flame graph",
+    sampled(view, case, lead, function(found) return flame.render(found, limit) end)
+end
+
+local function lanes(view, case)
+  local lead = "A sampled run%s. Spinning counts as waiting, though it keeps a CPU busy."
+  local function draw(found)
+    return threads.render(found, case.wait_colour, LANE_BYTES // (2 * case.sharers))
+  end
+  return ("Each %s over time"):format(case.why.mpi and "rank" or "thread"),
+    sampled(view, case, lead, draw)
+end
+
+local SECTIONS = { places.to_change, ranks.render, flames, places.grown, lanes }
+
+---@param view benchlua.View
+---@return benchlua.Content accounts
+---@return benchlua.Content sections
+function why.render(view)
+  local cases, count = chosen(view)
+  local accounts = tables.map(cases, function(case) return account.render(view, case) end)
+  accounts[#accounts + 1] = #cases < count
+    and html.note("%d of %d explanations are shown; summary.json has them all.", #cases, count)
+  local sections = tables.map(cases, function(case)
+    return tables.map(SECTIONS, function(render)
+      local title, body = render(view, case)
+      return html.section(case.label == "" and title or ("%s: %s"):format(title, case.label), body)
+    end)
+  end)
+  return accounts, sections
+end
+
+return why

@@ -1,0 +1,272 @@
+local analysis = require "benchlua.analysis"
+local browser = require "tests.support.browser"
+local files = require "benchlua.base.files"
+local pages = require "tests.support.pages"
+local reader = require "benchlua.results.reader"
+local recording = require "tests.support.recording"
+local sandbox = require "tests.support.sandbox"
+
+local stack, blocked, has, lacks = recording.stack, recording.blocked, sandbox.has, sandbox.lacks
+
+local FORCES, OUTPUT = stack "forces:10 step:40 main:90", stack "write_output:70 main:95"
+local SEND =
+  stack "opal_progress@libopen-pal.so.40 PMPI_Send@libmpi.so.40 exchange:20 step:41 main:90"
+
+-- All ranks work for 40% of the run. Then the others spin in MPI while rank 0 goes on.
+local function uneven(count, alone)
+  return recording.explain {
+    count = count,
+    wall = 1 / (0.4 * count + 0.6),
+    mpi = true,
+    doing = function(thread, phase)
+      return phase < 0.4 and FORCES or thread == 1 and (alone or FORCES) or SEND
+    end,
+  }
+end
+
+local HELPERS = [[
+const section = (title) => all("section").find((one) => one.firstChild.innerText === title);
+const tips = (root) => [...root.querySelectorAll("[data-tip]")].map((mark) => mark.dataset.tip);
+const titles = all("h2").map((title) => title.innerText);
+const text = all("main")[0].innerText.replace(/\s+/g, " ");
+const spill = document.documentElement.scrollWidth - document.documentElement.clientWidth;
+]]
+
+describe("the explanation on the report page", function()
+  if not browser.expected() then return pending "needs chromium on the PATH" end
+
+  local box
+  before_each(function() box = sandbox.new() end)
+
+  local function ask(dir, script, window)
+    return (browser.ask(box, pages.render(dir), HELPERS .. script, window))
+  end
+
+  it("opens with the answer and a bar for each count, and then names the code", function()
+    local why, summary, dir = uneven(2)
+    local seen = ask(
+      dir,
+      [[
+      const widths = all(".why .bar").map((bar) => {
+        const width = (element) => element.getBoundingClientRect().width;
+        return [...bar.querySelectorAll("rect")].map((part) => Math.round(100 * width(part) / width(bar.lastChild)));
+      });
+      const [svg] = all(".sampled svg");
+      const lanes = [hover(svg, 0.2, 0.7), hover(svg, 0.8, 0.2), hover(svg, 0.8, 0.7)];
+      return { titles, text, widths, bars: tips(all(".why")[0]), ranks: tips(all(".ranks")[0]),
+        lanes: lanes.map((tip) => tip.replace(/.*\n/, "")) };
+    ]]
+    )
+    assert.same({
+      summary.answers[1].headline,
+      why.text,
+      "Where to change the code",
+      "Each rank’s time in MPI",
+      "Flame graph",
+      "Each rank over time",
+      "Scaling",
+    }, { table.unpack(seen.titles, 1, 7) })
+    assert.same({ { 100 }, { 70, 30 } }, seen.widths)
+    assert.same(
+      { "1 thread, useful work: 100%", "2 threads, useful work: 70%", "2 threads, imbalance: 30%" },
+      seen.bars
+    )
+    assert.same(
+      { "rank 0, useful time: 100%", "rank 1, useful time: 40%", "rank 1, MPI_Send: 60%" },
+      seen.ranks
+    )
+    assert.same({
+      "rank 1\nworking: about 100%",
+      "rank 0\nworking: about 100%",
+      "rank 1\nwaits in MPI_Send: about 100%",
+    }, seen.lanes)
+    for _, part in ipairs {
+      why.rows[2].detail,
+      why.advice,
+      "forces /src/solver.c:10 · in solver · called from step 30%",
+      "Load balance 70%",
+      "Communication efficiency 100%",
+      "MPI_Send (30%)",
+    } do
+      has(seen.text, part)
+    end
+    assert.matches("Efficiency CPUs used Runs Bottleneck .* 70%% 2.00 10 imbalance", seen.text)
+  end)
+
+  it("does not repeat the collectors' verdict where the stacks overrule it", function()
+    local _, summary, dir = uneven(2)
+    local guess = summary.points[2].bottleneck
+    assert.equal("inflation", guess.kind)
+    local seen = ask(dir, 'return text + tips(all("main")[0]);')
+    for _, part in ipairs { summary.answers[1].limit, guess.evidence:sub(2), "inflation" } do
+      lacks(seen, part)
+    end
+    has(seen, "That costs 30% of the time.")
+  end)
+
+  it("zooms and finds in the flame graph, by pointer and by keyboard", function()
+    local _, _, dir = uneven(2, OUTPUT)
+    local seen = ask(
+      dir,
+      [[
+      const [flame] = all(".flame");
+      const [graph, input, output, button] = [".frames", "input", "output", "button"].map((one) => flame.querySelector(one));
+      const boxes = [...graph.querySelectorAll("b")];
+      const named = (name) => boxes.find((one) => one.textContent === name);
+      const width = (name) => Math.round(100 * named(name).getBoundingClientRect().width / graph.clientWidth);
+      const widths = () => ["forces", "waits in MPI_Send", "write_output"].map(width);
+      const find = (words) => { input.value = words; input.dispatchEvent(new Event("input")); return output.value; };
+      const seen = { names: boxes.map((one) => one.textContent), whole: widths() };
+      named("exchange").click();
+      seen.clicked = widths();
+      button.click();
+      seen.restored = widths();
+      press(graph, "ArrowUp", "ArrowUp", "ArrowUp");
+      seen.tip = press(graph, "ArrowDown", "ArrowDown", "ArrowRight", "Enter");
+      seen.entered = widths();
+      press(graph, "Escape", "/");
+      seen.escaped = widths();
+      seen.typing = document.activeElement === input;
+      seen.found = ["(", "e", "FORC"].map(find);
+      seen.match = press(input, "Enter");
+      return seen;
+    ]]
+    )
+    assert.same(
+      { "all threads", "main", "write_output", "step", "forces", "exchange", "waits in MPI_Send" },
+      seen.names
+    )
+    assert.same({ 40, 30, 30 }, seen.whole)
+    assert.same({ 0, 100, 0 }, seen.clicked)
+    assert.same({ 57, 43, 0 }, seen.entered)
+    assert.same({ seen.whole, seen.whole, true }, { seen.restored, seen.escaped, seen.typing })
+    assert.equal("step\n1.00 s, 70% of all · 43% of it waiting · in solver", seen.tip)
+    assert.same({ "Not in this graph", "100% of the time", "40% of the time" }, seen.found)
+    assert.matches("^forces\n", seen.match)
+  end)
+
+  it("shows the functions that grow, and what the controls found", function()
+    local tally = stack "tally:10 start:80"
+    local _, _, dir = recording.explain {
+      count = 2,
+      wall = 1,
+      controls = { cpu = 1.01, memory = 1.02 },
+      doing = function(_, phase, count) return phase < 0.5 / count and FORCES or tally end,
+    }
+    local seen = ask(dir, 'return [text, section("Functions that grow").innerText];')
+    assert.matches("with 1 thread%s+with 2 threads%s+tally.*500 ms%s+1.50 s", seen[2])
+    lacks(seen[2], "forces")
+    has(seen[1], "1.01× its CPU time beside a plain CPU load, and 1.02× beside a memory load")
+  end)
+
+  it("stays small and fits a narrow window with 128 ranks in thousands of functions", function()
+    local kernels = {}
+    for index = 1, 3000 do
+      kernels[index] = stack(("kernel_%d:1 group_%d:2 step:40 main:90"):format(index, index % 50))
+    end
+    local _, _, dir = recording.explain {
+      count = 128,
+      wall = 0.02,
+      mpi = true,
+      doing = function(thread, phase)
+        local mixed = (thread * 7919 + math.floor(phase * 200) * 104729) % 3001
+        return mixed % 128 < 64 + thread // 2 and kernels[mixed] or SEND
+      end,
+    }
+    assert.is_true(#pages.render(dir) < 500000)
+    local seen = ask(
+      dir,
+      [[
+      const tallest = Math.max(...all("section").map((one) => one.offsetHeight));
+      const lanes = all(".sampled svg")[0].dataset.lanes.split("\n").length;
+      return { spill, tallest, lanes, ranks: visible(".ranks .bar").length };
+    ]],
+      { width = 500 }
+    )
+    assert.same({ 0, 128, 128 }, { seen.spill, seen.lanes, seen.ranks })
+    assert.is_true(seen.tallest < 1200, seen.tallest)
+  end)
+
+  it("has the account and says what is missing, for a folder of format 1 with no stacks", function()
+    local dir = "tests/fixtures/format-1"
+    local why = analysis.summarize(reader.open(dir)).scaling[1].why
+    local seen = ask(dir, 'return { titles, text, bars: all(".why .bar").length };')
+    assert.same({ why.text, "Scaling" }, { table.unpack(seen.titles, 2, 3) })
+    assert.equal(2, seen.bars)
+    has(seen.text, "No stacks were sampled. benchlua explain DIR does that")
+  end)
+
+  it("keeps the account when the file of stacks is damaged", function()
+    local _, _, dir = uneven(2)
+    files.replace(dir .. "/explain/runs/0002/stacks.jsonl", "nonsense\n")
+    local seen = ask(dir, "return text;")
+    has(seen, "line 1 of stacks.jsonl is damaged")
+    has(seen, "70% useful work")
+    lacks(seen, "Flame graph")
+  end)
+
+  it("explains a real program that has no scale axis, and only sleeps", function()
+    sandbox.exits(0, box:sh "benchlua run -r 1 --out out 'sleep 0.5' && benchlua explain out")
+    local seen = ask(
+      box:path "out",
+      'return { text, bars: all(".why .bar").length, boxes: all(".frames b").map((box) => box.innerText).join() };'
+    )
+    assert.equal(1, seen.bars)
+    assert.matches("waits in %S*nanosleep", seen.boxes)
+    has(seen.text, "Each thread over time")
+    for _, part in ipairs { "smallest count", "each count", "Speedup", "For comparison" } do
+      lacks(seen.text, part)
+    end
+  end)
+
+  it("keeps a symbol's name as text", function()
+    local name = [[</b></script><img/src=x/onerror=alert(1)>"'`a`&amp;$%s]]
+    local _, _, dir = uneven(2, stack "HOSTILE:10 main:90")
+    for _, run in ipairs { "0001", "0002" } do
+      local path = ("%s/explain/runs/%s/stacks.jsonl"):format(dir, run)
+      local spelled = { HOSTILE = (name:gsub('"', '\\"')) }
+      files.replace(path, (files.read(path):gsub("HOSTILE", spelled)))
+    end
+    local seen = ask(
+      dir,
+      [[
+      const parts = [".causes", ".places", ".frames"].map((one) => all(one)[0].textContent);
+      return { parts: [...parts, tips(all(".frames")[0]).join()], images: all("img").length };
+    ]]
+    )
+    assert.equal(0, seen.images)
+    for _, part in ipairs(seen.parts) do
+      has(part, name)
+    end
+  end)
+
+  it("prints the account, the places and both flame graphs", function()
+    local why, _, dir = uneven(2)
+    local printed = browser.print(box, pages.render(dir)):gsub("%s+", " ")
+    for _, part in ipairs { why.text, why.advice, "/src/solver.c:10", "Load balance" } do
+      has(printed, part)
+    end
+    assert.equal(2, pages.count(printed, "all threads"))
+    lacks(printed, "Zoom out")
+  end)
+
+  it("loses nothing to a main thread that only waits for the others", function()
+    local work = stack "relax:10 worker:50"
+    local join = blocked("pthread_join@libc.so.6 main:90", "futex")
+    local _, _, dir = recording.explain {
+      count = 2,
+      idle = 1,
+      wall = 0.5,
+      doing = function(thread, _, count) return thread > count and join or work end,
+      run = function(count)
+        return { metrics = { ["threads.futex"] = 1, ["threads.running"] = count } }
+      end,
+    }
+    local seen = ask(dir, 'return { text, bars: tips(all(".why")[0]) };')
+    assert.same({ "1 thread, useful work: 100%", "2 threads, useful work: 100%" }, seen.bars)
+    has(seen.text, "Left out: 1 thread that hardly worked.")
+    for _, part in ipairs { "33%", "pthread_join", "waiting for another thread" } do
+      lacks(seen.text, part)
+    end
+  end)
+end)
