@@ -96,8 +96,8 @@ end
 local function run_rounds(plan, results, invocation)
   local log <close> = journal.open(results.dir, results.dir, plan, results.runs, results.torn_at)
   results.notes, results.lost = {}, nil -- a torn line is gone now, and lost runs are made up for
-  local run = invocation.batch and invocation.batch.run or run_here
-  return run(plan, results, log, invocation)
+  if invocation.batch then return invocation.batch.run(plan, results, log, invocation) end
+  return run_here(plan, results, log)
 end
 
 local function conclude(results, invocation, seen_live)

@@ -49,6 +49,7 @@ function Explaining:run(changes, params, purpose, target)
   local machinery <close> = runner.new(tables.merge(self.plan, changes, { show_output = false }))
   local number, name = self.journal:claim()
   local run = machinery:run(runner.trial(self.journal.root .. "/" .. name, params))
+  ---@cast run benchlua.ExtraRun
   run.run, run.round, run.dir, run.purpose, run.explains =
     number, self.round, name, purpose, target.point.params
   self.journal:append(run)

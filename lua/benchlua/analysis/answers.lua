@@ -74,6 +74,7 @@ local function what_more_gain(case)
     return more[1] and more[1].point.failed > 0 and "more fail" or nil
   end
   local next_up = tables.find(curve.measured, function(other) return other.count > chosen.count end)
+  ---@cast next_up -nil
   local is_worse = not objective.as_good(case.goal, next_up.even.median, chosen.even.median)
   if case.best == chosen and is_worse then
     local worse = case.plan.weak and "get less done" or "are " .. words.change(case.goal, true)

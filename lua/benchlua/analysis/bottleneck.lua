@@ -42,7 +42,7 @@ local MANY_THREADS = 50
 
 local function too_few_samples(runs, found)
   local wall, threads = stats.mean(runs, function(run) return run.wall end), 0
-  if wall < LONG_ENOUGH then return UNKNOWN.brief end
+  if not wall or wall < LONG_ENOUGH then return UNKNOWN.brief end
   for name, count in pairs(runs[1].metrics) do
     if ("/" .. name):find "/threads%.count$" then threads = math.max(threads, count) end
   end

@@ -2,7 +2,7 @@
 
 ---@class benchlua.Cause
 ---@field name string
----@field label string for the account
+---@field label string? for the account; by default its name
 ---@field meaning string
 ---@field because string? to follow "Why 2 threads give 1.1× and not 2×:"
 ---@field advice string?

@@ -72,12 +72,12 @@ local NOT_A_FLAG = "\0"
 ---How many of the next words belong to the option in `word`: "-L", "-NL", "-Lopt" or "--out=DIR".
 local function words_owed(word, arity)
   local long, joined = word:match "^(%-%-[^=]*)(=?)"
-  if long then return (arity[long] or 0) - #joined, arity[long] end
+  if long then return (arity[long] or 0) - #joined, arity[long] or 0 end
   for at = 2, word:find "^%-" and #word or 0 do
     local count = arity["-" .. word:sub(at, at)] or 0
     if count > 0 then return at < #word and count - 1 or count, count end
   end
-  return 0
+  return 0, 0
 end
 
 ---Marks the options' values and negative numbers. A known flag in the place of an option's only

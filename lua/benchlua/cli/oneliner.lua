@@ -52,8 +52,10 @@ local function choices(flag, given, set)
   if #given == #set.commands then
     return { { name = "command" } }, table.move(set.list, 1, #given, 1, {})
   end
-  if #given == #set.list then return set.axes, set.list end
-  return fault.raise("%s: give it once, once for each command, or once for each point", flag)
+  if #given ~= #set.list then
+    fault.raise("%s: give it once, once for each command, or once for each point", flag)
+  end
+  return set.axes, set.list
 end
 
 local function joined(list, convert) return table.concat(tables.map(list, convert), " / ") end

@@ -132,7 +132,8 @@ local function exporter(options, set)
   end
   return function(results)
     screen.silent = false -- an export to "-" was asked for
-    local entries = next(paths) and exports.entries(results, set.list)
+    if not next(paths) then return end
+    local entries = exports.entries(results, set.list)
     for _, kind in ipairs(tables.keys(paths)) do
       export(paths[kind], exports.FORMATS[kind](entries, options))
     end

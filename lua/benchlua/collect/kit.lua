@@ -55,7 +55,7 @@ function kit.sampler(options) return require("benchlua.collect.stacks.sampler").
 ---Writes a sampler's moments to STEM.jsonl and STEM.folded.
 ---@param sampler benchlua.Sampler
 ---@param stem string
----@return benchlua.Profile
+---@return benchlua.LiveProfile
 function kit.profile(sampler, stem)
   return require("benchlua.collect.stacks.profile").new(sampler, stem)
 end

@@ -31,7 +31,7 @@ end
 
 ---A value as it was typed: on the axis of `bench.range("1.0", "2.0")`, 2 is "2.0".
 ---@param value benchlua.Value
----@param axis {spellings: table<string, string>?}
+---@param axis table with any `spellings`
 ---@return string
 function point.spelling(value, axis)
   local plain = point.text(value)

@@ -66,7 +66,7 @@ function axes.range(first, last, step)
   local own = decimals(first)
   local later = own and decimals(step)
   for index, value in ipairs(later and list or {}) do
-    local places = index == 1 and own or math.max(own, later)
+    local places = index == 1 and own or math.max(own or 0, later)
     local exact = index == 1 and number(first) or number(first) + (index - 1) * number(step)
     local spelling = places > 0 and ("%." .. places .. "f"):format(exact):gsub("^%-([0.]+)$", "%1")
     if spelling and spelling ~= point.text(value) then spellings[point.text(value)] = spelling end

@@ -26,7 +26,7 @@ local EXTRA_RUNS, EXTRA_SECONDS, MOST_FOR_EXTRA = 14, 3, 0.4
 
 ---@alias benchlua.Ending "runs"|"precision"|"budget"|"max_runs"
 
----@alias benchlua.Tally {values: number[], misses: integer, runs: integer, failed: integer}
+---@alias benchlua.PointTally {values: number[], misses: integer, runs: integer, failed: integer}
 
 ---@class benchlua.Schedule
 ---@field private experiment benchlua.Experiment
@@ -39,7 +39,7 @@ local EXTRA_RUNS, EXTRA_SECONDS, MOST_FOR_EXTRA = 14, 3, 0.4
 ---@field private pending integer runs of this round that are not yet recorded
 ---@field private recorded integer
 ---@field private elapsed number
----@field private tallies table<string, benchlua.Tally> by the point's key
+---@field private tallies table<string, benchlua.PointTally> by the point's key
 ---@field private next_look number the round at which to judge precision
 ---@field private rounds_needed number for the precision, as it seemed at the last look
 ---@field private ended benchlua.Ending?

@@ -22,7 +22,8 @@ local function kind_of(run)
 end
 
 local function of_runs(runs, state)
-  local found, clauses = { tried = runs[1] ~= nil }, {}
+  local found, clauses = {}, {}
+  found.tried = runs[1] ~= nil
   for _, kind in ipairs(KINDS) do
     local count, causes = 0, {}
     for _, run in ipairs(runs) do

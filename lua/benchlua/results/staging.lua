@@ -100,12 +100,11 @@ function staging.make(name)
   local had_results = exists "results"
   fault.check(core.remove((folder.make_timestamped(name))))
   if not had_results then lfs.rmdir "results" end
-  local root
-  repeat
+  while true do
     local area = make_area()
-    root = folder.make(area .. "/" .. unused(folder.timestamped(name), area, "results"))
-  until root
-  return root
+    local root = folder.make(area .. "/" .. unused(folder.timestamped(name), area, "results"))
+    if root then return root end
+  end
 end
 
 ---Takes a folder out of results/ again, for more runs. One that the user has put elsewhere stays.
@@ -145,8 +144,9 @@ function staging.deliver(root)
 end
 
 ---Moves to results/ what one-liners left behind when they were killed in this working folder.
----@param dir string? a folder as the user named it
----@return string? # where that is now
+---@generic Folder: string?
+---@param dir Folder a folder as the user named it
+---@return Folder # where that is now
 function staging.recover(dir)
   local named = dir and core.realpath(dir)
   for _, area in ipairs(areas()) do

@@ -81,7 +81,7 @@
 ---@field total number?
 ---@field achieved number?
 ---@field cpus string? where it acted
----@field kind "memory"? absent for a CPU load
+---@field kind ("cpu"|"memory")? stored only for a memory load
 ---@field bandwidth number? bytes a second that a memory load moved
 
 ---@class benchlua.CollectorRecord

@@ -56,6 +56,7 @@ local function own(self, thing, problem)
   return thing
 end
 
+---@type table<string, fun(self: table, where: string)>
 local DIVERSIONS = {
   null = function(self) self.stdout = nil end,
   pipe = function(self)

@@ -71,7 +71,7 @@ function Runner:measure(run, trial)
   local streams <close> = output.open(trial, launch.output, plan.show_output)
   local stdin <close>, problem = open_input(launch.stdin)
   if problem or streams.problem then
-    run.error = streams.problem or "cannot read " .. problem
+    run.error = streams.problem or ("cannot read " .. problem)
     return
   end
   run.cpus = launch.cpus and cpulist.format(launch.cpus)

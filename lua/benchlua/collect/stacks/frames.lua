@@ -10,7 +10,7 @@ local task = require "benchlua.proc.task"
 
 local frames = {}
 
----@class benchlua.Frame as in docs/stacks.md
+---@class benchlua.NamedFrame as in docs/stacks.md
 ---@field name string?
 ---@field library string
 ---@field start integer?
@@ -78,7 +78,7 @@ function Namer:describe(id)
 end
 
 ---@param sites string
----@return benchlua.Frame[] # innermost first; stacks share these tables
+---@return benchlua.NamedFrame[] # innermost first; stacks share these tables
 function Namer:frames(sites)
   local found, callee = {}, nil
   for at = 1, #sites, 4 do

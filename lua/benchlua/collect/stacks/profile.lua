@@ -17,7 +17,7 @@ local NAMING_TIME = 60
 ---beside its text.
 local CHANGE_SIZE, STACK_SIZE, DEFINITION_SIZE = 40, 400, 200
 
----@class benchlua.Profile
+---@class benchlua.LiveProfile
 ---@field moments integer
 ---@field threads integer written so far
 ---@field size integer roughly the bytes that it takes, in memory and in its file together
@@ -118,7 +118,7 @@ function Profile:write_moment(moment)
   self:put(line)
 end
 
----@param moment benchlua.Moment
+---@param moment benchlua.LiveMoment
 function Profile:add(moment)
   local size = STACK_SIZE + CHANGE_SIZE * #moment.stacks
   for _, stack in ipairs(moment.stacks) do
@@ -190,7 +190,7 @@ end
 
 ---@param sampler benchlua.Sampler
 ---@param stem string the files' path, without the extension
----@return benchlua.Profile
+---@return benchlua.LiveProfile
 function profile.new(sampler, stem)
   local self = { sampler = sampler, stem = stem, began = core.now(), asked = -math.huge }
   self.last, self.moments, self.written, self.threads, self.size = self.began, 0, 0, 0, 0

@@ -35,7 +35,7 @@ function refusal.obstacle()
 end
 
 local function descends_from_us(pid)
-  local own = math.tointeger(lfs.symlinkattributes("/proc/self", "target"))
+  local own = assert(math.tointeger(lfs.symlinkattributes("/proc/self", "target")))
   for _, each in ipairs(core.pids(own)) do
     if each == pid then return true end
   end
@@ -65,7 +65,7 @@ local function reason_for(thread, errno)
   return errno and ("the kernel refused ptrace (error %d)"):format(errno)
 end
 
----@param thread benchlua.SampledThread
+---@param thread benchlua.LiveThread
 ---@param errno integer? given as the reason, if no other is found
 ---@return string? # nil if there is no reason, or it is benchlua itself that holds the thread
 function refusal.explain(thread, errno)

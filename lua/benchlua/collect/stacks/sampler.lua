@@ -10,14 +10,14 @@ local task = require "benchlua.proc.task"
 
 local sampler = {}
 
----@class benchlua.SampledThread one thread, between two execs
+---@class benchlua.LiveThread one thread, between two execs
 ---@field pid integer
 ---@field tid integer
 ---@field name string?
 ---@field program string?
 ---@field rank integer?
 
----@class benchlua.Stack equal stacks are one table
+---@class benchlua.LiveStack equal stacks are one table
 ---@field state "running"|"blocked"
 ---@field call string?
 ---@field wait string?
@@ -27,10 +27,10 @@ local sampler = {}
 ---@field cut true?
 ---@field sites string for `frames`
 
----@class benchlua.Moment
+---@class benchlua.LiveMoment
 ---@field time number on the clock of `bench.now`
----@field threads benchlua.SampledThread[] those whose stack is not what it was
----@field stacks (benchlua.Stack|false)[] for each of them; false if it is gone
+---@field threads benchlua.LiveThread[] those whose stack is not what it was
+---@field stacks (benchlua.LiveStack|false)[] for each of them; false if it is gone
 
 ---@class benchlua.Sampler
 ---@field denied integer how many threads' stacks were refused
@@ -174,7 +174,7 @@ function Sampler:note(moment, each, state, snapshot)
 end
 
 ---The moment that was ordered; or nil, if it is not complete yet.
----@return benchlua.Moment?
+---@return benchlua.LiveMoment?
 function Sampler:take()
   local now = core.now()
   if not self.time or now < self.time then return nil end
@@ -204,8 +204,8 @@ function Sampler:take()
 end
 
 ---Names a stack's frames, innermost first. The first of each library may take a while.
----@param stack benchlua.Stack
----@return benchlua.Frame[]
+---@param stack benchlua.LiveStack
+---@return benchlua.NamedFrame[]
 function Sampler:frames(stack) return self.namer:frames(stack.sites) end
 
 ---Seconds that the sampler's own threads have used.
