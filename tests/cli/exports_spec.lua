@@ -26,6 +26,13 @@ describe("the exports and summary.csv", function()
     end
   end)
 
+  it("show a failed conclude, whose last words reach the screen as lines", function()
+    local result = exits(0, box:sh(LINE .. "-r 2 -C 'echo no disk; echo at all; exit 4' true"))
+    has(result.err, "conclude failed: exit status 4\n  | no disk\n  | at all\n")
+    all_have "conclude failed in 2 runs"
+    has(box:json("out/summary.json").answers[1].headline, "`conclude` failed with the command in 2")
+  end)
+
   it(
     "show what failed and what was never tried, and keep numbers where readers expect them",
     function()

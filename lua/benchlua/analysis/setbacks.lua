@@ -38,6 +38,11 @@ local KINDS = {
     function(run) return run.status == "ok" and (run.exit_code or 0) ~= 0 end,
   },
   {
+    "`conclude` failed with %s.",
+    function(run) return run.conclude_failed end,
+    has_no_cause = true,
+  },
+  {
     "There was no value with %s.",
     function(run, goal) return run.status == "ok" and not objective.of(goal, run) end,
     has_no_cause = true,

@@ -90,13 +90,15 @@ function screen.progress(message)
   if not screen.quiet then screen.say(text.line(message)) end
 end
 
----Says each warning once.
+---Says each warning once. Its later lines are a program's output, and are shown as a quotation.
 ---@param message string
 function screen.warn(message)
   if already_warned[message] then return end
   already_warned[message] = true
-  local warning = "warning: " .. text.line(message)
-  screen.say(screen.is_live and screen.wrap(warning, "  ") or warning)
+  local first, quoted = message:match "^([^\n]*)(.*)"
+  local warning = "warning: " .. text.line(first)
+  warning = screen.is_live and screen.wrap(warning, "  ") or warning
+  screen.say(warning .. quoted:gsub("\n", "\n  | "))
 end
 
 return screen

@@ -40,6 +40,10 @@ local function of_runs(runs, state)
         and ("%d of %s %s%s"):format(count, text.count(#runs, "run"), verb, why)
       or nil
   end
+  local unconcluded = #tables.filter(runs, function(run) return run.conclude_failed end)
+  clauses[#clauses + 1] = unconcluded > 0
+      and "conclude failed in " .. text.count(unconcluded, "run")
+    or nil
   clauses[#clauses + 1] = not found.tried and "never tried"
     or not state.ended and "the experiment is unfinished"
     or nil

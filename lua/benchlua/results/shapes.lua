@@ -101,6 +101,7 @@ local run_fields = record {
   signal = maybe_integer,
   error = maybe_text,
   out_of_memory = maybe_flag,
+  conclude_failed = maybe_flag,
   paused = maybe_text,
   elapsed = maybe_amount,
   host = maybe_text,

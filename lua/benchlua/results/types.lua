@@ -106,6 +106,7 @@
 ---@field signal integer?
 ---@field error string? why it is not ok, in words
 ---@field out_of_memory boolean? it ended by the kernel's kill for memory
+---@field conclude_failed boolean? `warnings` says how
 ---@field paused string? why benchlua or the machine stood still during it
 ---@field elapsed number? seconds of the budget that were spent when it ended
 ---@field host string? in a cluster's allocation

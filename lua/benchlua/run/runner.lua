@@ -112,7 +112,10 @@ function Runner:run(trial)
     warnings = json.list {},
   }
   local _ <close> = owned.scope()
-  local function warn(failure) table.insert(run.warnings, failure) end
+  local function warn(failure)
+    run.conclude_failed = true
+    table.insert(run.warnings, failure)
+  end
   hooks.after(self.plan, "conclude", trial.dir, trial.params, warn, function()
     run.error = hooks.run(self.plan, "prepare", trial.dir, trial.params)
     local ok, problem = true, nil
