@@ -145,7 +145,7 @@ end
 
 ---Moves to results/ what one-liners left behind when they were killed in this working folder.
 ---@generic Folder: string?
----@param dir Folder a folder as the user named it
+---@param dir? Folder a folder as the user named it
 ---@return Folder # where that is now
 function staging.recover(dir)
   local named = dir and core.realpath(dir)
