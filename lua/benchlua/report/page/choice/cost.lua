@@ -1,0 +1,112 @@
+-- What speed costs: each point's speedup by its count, and by its core-hours.
+
+local chart = require "benchlua.report.page.chart"
+local format = require "benchlua.base.format"
+local html = require "benchlua.report.page.html"
+local scale = require "benchlua.report.page.scale"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local cost = {}
+
+local MOST_DOTS = 240
+
+local function has_place(at) return at.speedup and at.core_hours end
+
+local function axis_for(points, read)
+  local low, high = math.huge, 0
+  for _, at in ipairs(points) do
+    low, high = math.min(low, read(at)), math.max(high, read(at))
+  end
+  if low > 0 and high > 100 * low then return scale.log(low, high) end
+  return scale.linear(0, high * 1.05, 5)
+end
+
+local function speedup_of(at) return at.speedup end
+
+---The marked points come last, so that none lies over them.
+local function draw_dots(plot, view, case, read, tip)
+  local groups, marked = case.groups(case.counts + 1), {}
+  for index, group in ipairs(groups) do
+    for _, at in ipairs((view:some(tables.filter(group.points, has_place), MOST_DOTS // #groups))) do
+      if at ~= case.winner then plot:dot("c" .. index, read(at), at.speedup, tip(at)) end
+    end
+    marked[#marked + 1] = tables.set(group.points)[case.winner] and "c" .. index or nil
+  end
+  plot:dot((marked[1] or "c1") .. " chosen", read(case.winner), case.winner.speedup, tip(case.winner))
+end
+
+---The points that no cheaper one matches in speed.
+local function frontier(points, read)
+  local by_cost, path = tables.merge(points), {}
+  table.sort(by_cost, function(a, b)
+    if read(a) ~= read(b) then return read(a) < read(b) end
+    return a.speedup > b.speedup
+  end)
+  for _, at in ipairs(by_cost) do
+    if not path[1] or at.speedup > path[#path][2] then path[#path + 1] = { read(at), at.speedup } end
+  end
+  return path
+end
+
+local function by_cost(view, case, points)
+  local base = case.baseline
+  local unit = base.core_hours < 0.01 and "core-seconds" or "core-hours"
+  local per_hour = base.core_hours < 0.01 and 3600 or 1
+  local function read(at)
+    return per_hour * base.core_hours * case.count(at) / case.count(base) / at.speedup
+  end
+  local plot = chart.plot(axis_for(points, read), axis_for(points, speedup_of))
+  if case.min_efficiency then
+    plot:rule(read(base) / case.min_efficiency, ("%g%% efficient"):format(100 * case.min_efficiency))
+  end
+  plot:line("frontier", frontier(points, read))
+  draw_dots(plot, view, case, read, function(at)
+    return ("%s: %s for %s %s"):format(view:name(at.params), case.times(at.speedup), format.number(read(at)), unit)
+  end)
+  return plot:figure("Speed against cost", nil, "speedup; up and left is better", unit .. " for the same work")
+end
+
+local function by_count(view, case, points)
+  local counts = tables.keys(tables.set(tables.map(points, case.count)))
+  if not counts[2] then return false end
+  table.sort(counts)
+  local plot, best, ideal = chart.plot(scale.swept(counts), axis_for(points, speedup_of)), {}, {}
+  local machine = view.results.experiment.machine
+  local cores = machine.cores or #machine.cpus
+  plot:rule(cores, text.count(cores, machine.cores and "core" or "CPU"))
+  for step = 0, 48 do
+    local speedup = (counts[#counts] / counts[1]) ^ (step / 48)
+    ideal[step + 1] = { counts[1] * speedup, speedup }
+  end
+  for _, at in ipairs(points) do
+    local is_first = not best[1] or best[#best][1] ~= case.count(at)
+    best[#best + 1] = is_first and { case.count(at), at.speedup } or nil
+  end
+  plot:line("ideal", ideal)
+  plot:line("frontier", best)
+  draw_dots(plot, view, case, case.count, function(at) return view:tip(at) end)
+  return plot:figure("Speedup by count", nil, "against " .. case.against, table.concat(view.summary.counts, " × "))
+end
+
+---@param view benchlua.View
+---@param case benchlua.Contest
+---@return benchlua.Content
+function cost.render(view, case)
+  local points = tables.filter(case.points, has_place)
+  if not (points[2] and has_place(case.winner) and has_place(case.baseline)) then return false end
+  local along = case.axes[2] ~= nil and by_count(view, case, points)
+  local entries = tables.map(case.groups(case.counts + 1), function(group, index)
+    return { key = "dot c" .. index, label = group.label ~= "" and group.label or "a point" }
+  end)
+  entries[#entries + 1] = { key = "ring", label = "recommended" }
+  entries[#entries + 1] = { key = "line", label = "the best there is" }
+  entries[#entries + 1] = along and { key = "ideal", label = "ideal" } or nil
+  return html.fill(
+    '<div class="costs">$<div class="pair">$</div></div>',
+    chart.legend(entries),
+    { along, case.is_speed and by_cost(view, case, points) }
+  )
+end
+
+return cost

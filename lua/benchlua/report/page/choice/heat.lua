@@ -1,0 +1,100 @@
+-- Heat maps of one condition: the first count axis down, the next choice across, and a map for each
+-- combination of the other choices. All share one scale of colours.
+
+local chart = require "benchlua.report.page.chart"
+local html = require "benchlua.report.page.html"
+local tables = require "benchlua.base.tables"
+local thin = require "benchlua.report.page.thin"
+
+local heat = {}
+
+local MOST_ROWS, MOST_COLUMNS = 24, 12
+
+---The axis's values that get a row or a column: an even spread, and those of the marked points.
+local function shown_values(view, case, axis, limit)
+  local values = view:values(case.points, axis.name)
+  local kept = tables.set(thin.evenly(values, limit))
+  for _, at in ipairs { case.winner, case.fastest } do
+    kept[at.params[axis.name]] = true
+  end
+  local shown = tables.filter(values, function(value) return kept[value] end)
+  return shown, #shown < #values
+end
+
+local function cell(view, case, at)
+  if not at then return html.trusted '<td class="blank"></td>' end
+  if not at.median then
+    local word = at.failed > 0 and "failed" or view:ran(at) and "no value" or "not tried"
+    return html.fill('<td class="$" title="$">$</td>', at.failed > 0 and "bad" or "blank", view:tip(at), word)
+  end
+  local class = at == case.winner and "chosen" or at == case.fastest and "fastest" or ""
+  return html.fill(
+    '<td class="$$" style="--heat:$" title="$">$$<small>$$</small></td>',
+    class,
+    case.is_wasteful(at) and " wasteful",
+    chart.percent(at.speedup and math.min(1, at.speedup / (case.fastest.speedup or 1)) or 0),
+    view:tip(at),
+    at == case.winner and "★ ",
+    at.speedup and case.times(at.speedup),
+    view.objective.show(at.median),
+    view:trouble(at) and html.trusted ' <span class="bad">×</span>'
+  )
+end
+
+local function map(view, case, group, rows, columns)
+  local down, across, by_row = case.axes[1], case.axes[2], {}
+  for _, at in ipairs(group.points) do
+    local row = at.params[down.name]
+    by_row[row] = by_row[row] or {}
+    by_row[row][at.params[across.name]] = at
+  end
+  local head = { html.fill("<th>$ ↓</th>", html.shorten(down.name, 24)) }
+  for _, value in ipairs(columns) do
+    head[#head + 1] = html.fill('<th scope="col">$</th>', view:value(value, across))
+  end
+  local body = tables.map(rows, function(row)
+    local cells =
+      tables.map(columns, function(value) return cell(view, case, (by_row[row] or {})[value]) end)
+    table.insert(cells, 1, html.fill('<th scope="row">$</th>', view:value(row, down)))
+    return cells
+  end)
+  return html.fill(
+    '<div>$<p class="across">$ →</p>$</div>',
+    group.label ~= "" and html.fill("<h3>$</h3>", group.label),
+    html.shorten(across.name, 24),
+    html.table("heat", tables.append({ head }, body))
+  )
+end
+
+---@param view benchlua.View
+---@param case benchlua.Contest with two axes or more
+---@return benchlua.Content
+function heat.render(view, case)
+  local rows, lacks_rows = shown_values(view, case, case.axes[1], MOST_ROWS)
+  local columns, lacks_columns = shown_values(view, case, case.axes[2], MOST_COLUMNS)
+  local groups = case.groups(3)
+  local function any(matches) return tables.find(case.points, matches) end
+  local marks = {
+    { key = "winner", label = "recommended", shown = true },
+    { key = "fastest", label = "fastest", shown = case.fastest ~= case.winner },
+    { key = "wasteful", label = "not efficient enough", shown = any(case.is_wasteful) },
+    { key = "cross", label = "runs failed", shown = any(function(at) return at.median and view:trouble(at) end) },
+  }
+  return html.fill('<figure class="maps">$</figure>', {
+    chart.caption(
+      "Speedup at each point",
+      nil,
+      ("against %s; a stronger colour is better"):format(case.against)
+    ),
+    chart.legend(tables.filter(marks, function(mark) return mark.shown end)),
+    html.fill(
+      '<div class="pair" style="--columns:$">$</div>',
+      #columns,
+      tables.map(groups, function(group) return map(view, case, group, rows, columns) end)
+    ),
+    (lacks_rows or lacks_columns or groups.left_out)
+      and html.note "Not all points fit here; summary.csv has them all.",
+  })
+end
+
+return heat
