@@ -1,4 +1,6 @@
 local analysis = require "benchlua.analysis"
+local compare = require "benchlua.analysis.compare"
+local comparison = require "benchlua.report.comparison"
 local folder = require "tests.support.folder"
 local hybrid = require "tests.support.hybrid"
 local sandbox = require "tests.support.sandbox"
@@ -102,6 +104,15 @@ describe("the choice over several axes", function()
     assert.same({ block = 16, input = "a" }, summary.choice[1].params)
     assert.same({ block = 64, input = "b" }, summary.choice[2].params)
     has(screen, "The best is block 64: 2.00× faster than block 16.")
+  end)
+
+  it("is named by a comparison if it has changed", function()
+    local old, new = hybrid.results(), hybrid.results { plan = { min_efficiency = 0.7 } }
+    assert.same({}, compare.results(old, old).choices)
+    has(
+      comparison.markdown(compare.results(old, new), { old = "a", new = "b" }),
+      "Changed recommendation: from 8 ranks × 16 threads to 8 ranks × 4 threads."
+    )
   end)
 
   it("has no winner where nothing ran", function()

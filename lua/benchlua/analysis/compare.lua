@@ -1,10 +1,12 @@
 -- What changed between two results folders, and whether a regression gate lets it pass.
 
+local choice = require "benchlua.analysis.choice"
 local fault = require "benchlua.base.fault"
 local machine = require "benchlua.model.machine"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local points = require "benchlua.analysis.points"
+local scaling = require "benchlua.analysis.scaling"
 local shift = require "benchlua.analysis.shift"
 local tables = require "benchlua.base.tables"
 
@@ -35,6 +37,7 @@ local FALSE_ALARM, WIDEST_TAIL = 0.05, 0.025
 ---@field changes benchlua.Change[]
 ---@field only_old string[] the points' labels
 ---@field only_new string[]
+---@field choices string[] the recommended configurations that differ, in words
 ---@field machine string[] what differs
 ---@field unfinished ("old"|"new")[]
 
@@ -75,12 +78,29 @@ local function unmatched(samples, others, axes)
 end
 
 local function samples_of(results)
-  local _, samples = points.curves(results)
+  local curves, samples = points.curves(results)
   local by_key = {}
   for _, sample in ipairs(samples) do
     by_key[point.key(sample.point.params)] = sample
   end
-  return samples, by_key
+  return samples, by_key, curves
+end
+
+---The winner's name, by the label of its conditions. A plain curve's table tells its own story.
+local function winners(curves, results)
+  local names = {}
+  for _, curve in ipairs(choice.is_weighed(curves[1].plan) and curves or {}) do
+    local winner = scaling.choose(curve, results).recommended
+    names[point.label(curve.params, curve.plan.axes)] = winner and winner.name
+  end
+  return names
+end
+
+local function changed_choices(old, new)
+  return tables.map(tables.keys(new), function(label)
+    if not old[label] or old[label] == new[label] then return nil end
+    return ("%sfrom %s to %s"):format(label ~= "" and label .. ", " or "", old[label], new[label])
+  end)
 end
 
 ---@param old benchlua.Results
@@ -93,8 +113,8 @@ function compare.results(old, new)
     local message = "the objectives differ: the old results %s %s, and the new ones %s %s"
     fault.raise(message, old_goal.direction, old_goal.name, goal.direction, goal.name)
   end
-  local old_samples, old_by_key = samples_of(old)
-  local new_samples, new_by_key = samples_of(new)
+  local old_samples, old_by_key, old_curves = samples_of(old)
+  local new_samples, new_by_key, new_curves = samples_of(new)
   local matches = tables.map(new_samples, function(sample)
     local before = old_by_key[point.key(sample.point.params)]
     return before and { old = before, new = sample, measured = before.median and sample.median }
@@ -117,6 +137,7 @@ function compare.results(old, new)
     end),
     only_old = unmatched(old_samples, new_by_key, old_plan.axes),
     only_new = unmatched(new_samples, old_by_key, plan.axes),
+    choices = changed_choices(winners(old_curves, old), winners(new_curves, new)),
     machine = machine.differences(old.experiment.machine, new.experiment.machine),
     unfinished = tables.filter({ "old", "new" }, is_unfinished),
   }

@@ -97,6 +97,7 @@ local function notes(found)
     end
     differences[#differences + 1] = change.difference and name
   end
+  note("Changed recommendation", found.choices)
   note("Changed bottleneck", limits)
   note("More failed runs", failures)
   note("Shown as new - old, as not all values are above zero", differences)

@@ -33,7 +33,12 @@ local function draw_dots(plot, view, case, read, tip)
     end
     marked[#marked + 1] = tables.set(group.points)[case.winner] and "c" .. index or nil
   end
-  plot:dot((marked[1] or "c1") .. " chosen", read(case.winner), case.winner.speedup, tip(case.winner))
+  plot:dot(
+    (marked[1] or "c1") .. " chosen",
+    read(case.winner),
+    case.winner.speedup,
+    tip(case.winner)
+  )
 end
 
 ---The points that no cheaper one matches in speed.
@@ -44,7 +49,9 @@ local function frontier(points, read)
     return a.speedup > b.speedup
   end)
   for _, at in ipairs(by_cost) do
-    if not path[1] or at.speedup > path[#path][2] then path[#path + 1] = { read(at), at.speedup } end
+    if not path[1] or at.speedup > path[#path][2] then
+      path[#path + 1] = { read(at), at.speedup }
+    end
   end
   return path
 end
@@ -58,13 +65,32 @@ local function by_cost(view, case, points)
   end
   local plot = chart.plot(axis_for(points, read), axis_for(points, speedup_of))
   if case.min_efficiency then
-    plot:rule(read(base) / case.min_efficiency, ("%g%% efficient"):format(100 * case.min_efficiency))
+    plot:rule(
+      read(base) / case.min_efficiency,
+      ("%g%% efficient"):format(100 * case.min_efficiency)
+    )
   end
   plot:line("frontier", frontier(points, read))
-  draw_dots(plot, view, case, read, function(at)
-    return ("%s: %s for %s %s"):format(view:name(at.params), case.times(at.speedup), format.number(read(at)), unit)
-  end)
-  return plot:figure("Speed against cost", nil, "speedup; up and left is better", unit .. " for the same work")
+  draw_dots(
+    plot,
+    view,
+    case,
+    read,
+    function(at)
+      return ("%s: %s for %s %s"):format(
+        view:name(at.params),
+        case.times(at.speedup),
+        format.number(read(at)),
+        unit
+      )
+    end
+  )
+  return plot:figure(
+    "Speed against cost",
+    nil,
+    "speedup; up and left is better",
+    unit .. " for the same work"
+  )
 end
 
 local function by_count(view, case, points)
@@ -86,7 +112,12 @@ local function by_count(view, case, points)
   plot:line("ideal", ideal)
   plot:line("frontier", best)
   draw_dots(plot, view, case, case.count, function(at) return view:tip(at) end)
-  return plot:figure("Speedup by count", nil, "against " .. case.against, table.concat(view.summary.counts, " × "))
+  return plot:figure(
+    "Speedup by count",
+    nil,
+    "against " .. case.against,
+    table.concat(view.summary.counts, " × ")
+  )
 end
 
 ---@param view benchlua.View
@@ -96,9 +127,12 @@ function cost.render(view, case)
   local points = tables.filter(case.points, has_place)
   if not (points[2] and has_place(case.winner) and has_place(case.baseline)) then return false end
   local along = case.axes[2] ~= nil and by_count(view, case, points)
-  local entries = tables.map(case.groups(case.counts + 1), function(group, index)
-    return { key = "dot c" .. index, label = group.label ~= "" and group.label or "a point" }
-  end)
+  local entries = tables.map(
+    case.groups(case.counts + 1),
+    function(group, index)
+      return { key = "dot c" .. index, label = group.label ~= "" and group.label or "a point" }
+    end
+  )
   entries[#entries + 1] = { key = "ring", label = "recommended" }
   entries[#entries + 1] = { key = "line", label = "the best there is" }
   entries[#entries + 1] = along and { key = "ideal", label = "ideal" } or nil

@@ -25,7 +25,12 @@ local function cell(view, case, at)
   if not at then return html.trusted '<td class="blank"></td>' end
   if not at.median then
     local word = at.failed > 0 and "failed" or view:ran(at) and "no value" or "not tried"
-    return html.fill('<td class="$" title="$">$</td>', at.failed > 0 and "bad" or "blank", view:tip(at), word)
+    return html.fill(
+      '<td class="$" title="$">$</td>',
+      at.failed > 0 and "bad" or "blank",
+      view:tip(at),
+      word
+    )
   end
   local class = at == case.winner and "chosen" or at == case.fastest and "fastest" or ""
   return html.fill(
@@ -53,8 +58,10 @@ local function map(view, case, group, rows, columns)
     head[#head + 1] = html.fill('<th scope="col">$</th>', view:value(value, across))
   end
   local body = tables.map(rows, function(row)
-    local cells =
-      tables.map(columns, function(value) return cell(view, case, (by_row[row] or {})[value]) end)
+    local cells = tables.map(
+      columns,
+      function(value) return cell(view, case, (by_row[row] or {})[value]) end
+    )
     table.insert(cells, 1, html.fill('<th scope="row">$</th>', view:value(row, down)))
     return cells
   end)
@@ -78,7 +85,11 @@ function heat.render(view, case)
     { key = "winner", label = "recommended", shown = true },
     { key = "fastest", label = "fastest", shown = case.fastest ~= case.winner },
     { key = "wasteful", label = "not efficient enough", shown = any(case.is_wasteful) },
-    { key = "cross", label = "runs failed", shown = any(function(at) return at.median and view:trouble(at) end) },
+    {
+      key = "cross",
+      label = "runs failed",
+      shown = any(function(at) return at.median and view:trouble(at) end),
+    },
   }
   return html.fill('<figure class="maps">$</figure>', {
     chart.caption(

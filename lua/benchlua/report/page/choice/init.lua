@@ -88,10 +88,12 @@ function choice.render(view)
     local case, label = contest(view, winner), view:label(winner.conditions)
     local maps, costs = case.axes[2] ~= nil and heat.render(view, case), cost.render(view, case)
     local title = label ~= "" and html.fill("<h3>$</h3>", label)
-    return (maps or costs) and html.fill('<div class="choice">$</div>', { title, maps, costs }) or nil
+    return (maps or costs) and html.fill('<div class="choice">$</div>', { title, maps, costs })
+      or nil
   end)
   local note = "%d of %d conditions are shown; summary.json has them all."
-  return panels[1] and { panels, #winners > MOST_CONDITIONS and html.note(note, MOST_CONDITIONS, #winners) }
+  return panels[1]
+    and { panels, #winners > MOST_CONDITIONS and html.note(note, MOST_CONDITIONS, #winners) }
 end
 
 ---For the card of an answer: the cost, and the command to copy.
