@@ -41,7 +41,7 @@ describe("the choice over several axes", function()
     assert.equal(1, occurrences(screen, "Use "))
     has(
       screen,
-      "Use 8 ranks × 16 threads (spread): 57.59× faster than 1 rank × 1 thread (spread)"
+      "Use 8 ranks × 16 threads (spread): 57.59× faster than 1 worker, at 45% efficiency."
     )
     has(screen, "A run costs 2.24 core-hours. " .. winner.command)
     has(screen, "of 60 points")
@@ -52,11 +52,19 @@ describe("the choice over several axes", function()
     local winner = summary.choice[1]
     assert.same({ ranks = 8, threads = 4 }, winner.params)
     assert.same({ ranks = 8, threads = 16 }, winner.fastest.params)
-    has(screen, "at 78% efficiency, and the faster ones are under 70% efficient.")
-    has(screen, "The fastest is 8 ranks × 16 threads: 57.59×, for 1.73× the core-hours.")
+    has(screen, "Use 8 ranks × 4 threads: 24.87× faster than 1 worker, at 78% efficiency.")
+    has(
+      screen,
+      "The fastest is 8 ranks × 16 threads: 57.59× at 45% efficiency, for 1.73× the core-hours."
+    )
     assert.same({}, summary.answers[1].caveats)
     assert.same({ ranks = 8, threads = 8 }, winner.why.params)
     assert.equal(64, winner.why.count)
+  end)
+
+  it("says why it recommends the smallest count", function()
+    local _, screen = judged(hybrid.results { plan = { min_efficiency = 1 } })
+    has(screen, "Use 1 rank × 1 thread: the faster ones are under 100% efficient.")
   end)
 
   it("doubts a winner whose efficiency may be under the limit", function()

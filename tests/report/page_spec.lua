@@ -41,7 +41,7 @@ describe("the report page", function()
     local verdict = summary.answers[1]
     local best = summary.points[verdict.point]
     best.speedup, best.speedup_ci, verdict.aside = 6.5, { 6.25, 6.75 }, "The limit is a lock."
-    summary.scaling[1].why = nil
+    summary.choice[1].why = nil
     best.bottleneck =
       { kind = "lock", limit = "a lock", evidence = "it waits", advice = "Share less." }
     summary.warnings = { { kind = "drift", text = "The results drift." } }

@@ -82,7 +82,10 @@ local function what_more_gain(case)
   end
   local gain = loss(case, chosen, case.best)
   if gain > objective.TOLERANCE and not is_efficient(case, case.best) then
-    return ("the faster ones are under %g%% efficient"):format(100 * case.plan.min_efficiency)
+    local clause = ("the faster ones are under %g%% efficient"):format(
+      100 * case.plan.min_efficiency
+    )
+    return chosen == curve.measured[1] and clause or nil -- else its own efficiency has been told
   end
   local noise = chosen.point.ci
     and case.best.point.ci

@@ -56,9 +56,10 @@ local function fastest(made, plan)
   local cost = is_speed
     and at.efficiency
     and chosen.point.efficiency
-    and (", for %.2f× the core-hours%s"):format(
+    and (" at %.0f%% efficiency, for %.2f× the %s"):format(
+      100 * at.efficiency,
       chosen.point.efficiency / at.efficiency,
-      plan.objective.name == "wall" and not plan.weak and "" or " for the same work"
+      plan.objective.name == "wall" and not plan.weak and "core-hours" or "cost of the same work"
     )
   return ("The %s is %s: %s%s."):format(
     is_speed and "fastest" or "best",

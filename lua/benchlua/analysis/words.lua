@@ -69,11 +69,24 @@ function words.choices(params, plan)
     .. (others[1] and (" (%s)"):format(table.concat(others, ", ")) or "")
 end
 
+---The same where there is little room: "16 × 2, spread".
+---@param params benchlua.Params
+---@param plan benchlua.StoredPlan
+---@return string
+function words.brief(params, plan)
+  local function values(names)
+    return tables.map(names, function(name) return point.text(params[name]) end)
+  end
+  local parts = { table.concat(values(grid.count_axes(plan)), " × ") }
+  return table.concat(tables.append(parts, values(plan.choose or {})), ", ")
+end
+
 ---A point's name after another's, where a plain count needs no noun: "4 threads are faster than 2".
 ---@param sample benchlua.Sample
 ---@param plan benchlua.StoredPlan
 ---@return string
 function words.again(sample, plan)
+  if sample.count == 1 and grid.count_axes(plan)[2] then return "1 worker" end
   return grid.is_joint(plan) and sample.name or point.text(sample.count)
 end
 

@@ -160,7 +160,7 @@ local function table_of(winner, summary, axes, options)
   view.is_joint = summary.scale and view.axes[2]
   local is_long = view.is_joint and winner.point and #all > MOST_ROWS
   local shown = is_long and leading(all, winner, summary) or all
-  local note = "These are the best of each count: %d of %d points. summary.csv has them all."
+  local note = "These are the leading %d of %d points. summary.csv has them all."
   return points_table(shown, view, options)
     .. (#shown < #all and layout.paragraph(note:format(#shown, #all)) or "")
     .. "\n"

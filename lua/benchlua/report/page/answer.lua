@@ -1,5 +1,6 @@
 -- The top of the page: what to use, how sure that is, what limits it, and what went wrong.
 
+local choice = require "benchlua.report.page.choice"
 local counts = require "benchlua.model.counts"
 local glossary = require "benchlua.report.page.glossary"
 local html = require "benchlua.report.page.html"
@@ -30,12 +31,24 @@ local function figure(name, value, interval, reference)
   })
 end
 
+local function count_figure(view, at)
+  local names = view.summary.counts
+  local function joined(show) return table.concat(tables.map(names, show), " × ") end
+  return figure(
+    joined(function(name) return counts.NOUNS[name] or view.title(name) end),
+    joined(function(name) return view:value(at.params[name]) end)
+  )
+end
+
 local function key_figures(view, at)
   local scale, speedup, interval = view.summary.scale, view:speedup(at)
   local compared = speedup and not (scale and speedup == 1)
   return html.fill('<dl class="figures">$</dl>', {
-    scale and figure(counts.NOUNS[scale] or view.title(scale), view:value(at.params[scale]))
-      or false,
+    scale and count_figure(view, at) or false,
+    tables.map(
+      view.summary.choose or {},
+      function(name) return figure(view.title(name), view:value(at.params[name])) end
+    ),
     compared and figure(
       "Speedup",
       view.ratio(speedup) .. "×",
@@ -83,6 +96,7 @@ local function card(view, verdict, index)
     sentence("<h2>$</h2>", headline),
     sentence('<p class="limit">$</p>', setbacks),
     at.median and key_figures(view, at) or false,
+    choice.card(view, index),
     limits(verdict, not view:why(index) and at.bottleneck or {}),
     lagging_nodes(at),
     tables.map(
@@ -121,6 +135,7 @@ local function verdicts(view)
     html.fill('<div class="answers">$</div>', cards),
     #lines > 0 and html.fill('<dl class="facts">$</dl>', lines),
     rest(all, MOST_LINES, "answer", "summary.json"),
+    tables.map(view.summary.notes, function(note) return html.note(note) end),
     glossary.load(view) and html.note("Background load: %s", glossary.load(view)) or false,
   }
 end

@@ -34,6 +34,11 @@ local TERMS = {
     "The speedup as a share of the ideal one: 100% means that twice the count does twice as well.",
     several "efficiency",
   },
+  {
+    "Core-hours",
+    "What a run costs: its count of workers times its wall time in hours.",
+    function(view) return view.summary.answers[1].cost end,
+  },
   { "CPUs used", "How many CPUs the program kept busy, on average.", any_point "cpus_used" },
   {
     "Futex",

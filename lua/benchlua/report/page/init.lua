@@ -3,6 +3,7 @@
 local about = require "benchlua.report.page.about"
 local analysis = require "benchlua.analysis"
 local answer = require "benchlua.report.page.answer"
+local choice = require "benchlua.report.page.choice"
 local core = require "benchlua.core"
 local demand = require "benchlua.report.page.demand"
 local glossary = require "benchlua.report.page.glossary"
@@ -71,15 +72,18 @@ end
 function page.render(summary, results)
   local view = views.new(analysis.as_shown(summary), results)
   local name, axis = html.shorten(summary.name, 200), scaling.axis(view)
-  local charts = axis and scaling.render(view, axis) or spread.render(view)
+  local choices = choice.render(view)
+  local has_curves = not (choices and (summary.counts[2] or summary.choose)) -- else the maps do
+  local charts = has_curves and (axis and scaling.render(view, axis) or spread.render(view))
   local accounts, explanations = why.render(view)
   return html.fill(
     PAGE,
     name,
-    { asset "page.css", asset "why.css" },
+    { asset "page.css", asset "why.css", asset "choice.css" },
     header(view, name),
     {
       answer.render(view, accounts),
+      html.section("The choice", choices),
       explanations,
       html.section(axis and "Scaling" or "Distribution", charts and { charts, grid.render(view) }),
       html.section("What it asked of the machine", demand.render(view)),

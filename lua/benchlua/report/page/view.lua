@@ -3,6 +3,7 @@
 local causes = require "benchlua.analysis.causes"
 local counts = require "benchlua.model.counts"
 local format = require "benchlua.base.format"
+local grid = require "benchlua.model.grid"
 local html = require "benchlua.report.page.html"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
@@ -31,6 +32,7 @@ local LONGEST_VALUE, LONGEST_LABEL = 72, 120
 ---@field summary benchlua.Summary
 ---@field results benchlua.Results
 ---@field axes benchlua.Axis[]
+---@field plan benchlua.StoredPlan with the count axes that the summary has
 ---@field objective {title: string, unit: string?, show: fun(value: number): string}
 ---@field better string "lower is better"
 ---@field chosen table<benchlua.Point, true> the points that the answers recommend
@@ -89,7 +91,8 @@ end
 ---@param results benchlua.Results
 ---@return benchlua.View
 function view.new(summary, results)
-  local name = summary.objective.name
+  local name, plan = summary.objective.name, tables.merge(results.experiment.plan)
+  plan.scale, plan.counts, plan.choose = summary.scale, summary.counts, summary.choose
   local recommended = tables.map(
     summary.answers,
     function(answer) return summary.points[answer.point] end
@@ -98,10 +101,11 @@ function view.new(summary, results)
     summary = summary,
     results = results,
     axes = results.experiment.plan.axes,
+    plan = plan,
     objective = tables.merge(MEASURES[name] or { title = name }, { show = speller(summary) }),
     better = summary.objective.direction == "maximize" and "higher is better" or "lower is better",
     chosen = tables.set(recommended),
-    reference = reference(summary, recommended[1]),
+    reference = not summary.answers[2] and reference(summary, recommended[1]) or nil,
     outcomes = outcomes(results.runs),
   }, View)
 end
@@ -139,13 +143,11 @@ end
 function View:against(at)
   local scale = self.summary.scale
   if not scale then return self:name(self.reference.params) end
-  local key = at and point.key(at.params, scale)
-  local curve = tables.find(
-    self.summary.scaling,
-    function(one) return point.key(one.params) == key end
-  )
-  local baseline = curve and curve.baseline
-  return baseline and words.count(scale, baseline)
+  local key = at and grid.condition(self.plan, at.params)
+  local function is_its(winner) return point.key(winner.conditions) == key end
+  local baseline = (tables.find(self.summary.choice, is_its) or {}).baseline
+  return baseline and self:choices(baseline)
+    or grid.is_joint(self.plan) and "the best point with the fewest workers"
     or "the fewest " .. (counts.NOUNS[scale] or scale)
 end
 
@@ -158,9 +160,7 @@ end
 
 ---@param index integer of an answer
 ---@return benchlua.Why?
-function View:why(index)
-  return (self.summary.scaling[index] or {}).why or self.summary.answers[index].why
-end
+function View:why(index) return self.summary.choice[index].why end
 
 ---What holds a point back, in a word and in a sentence. The account overrules the collectors,
 ---whose figures have another base, and who take spinning for work.
@@ -177,25 +177,32 @@ function View.cause(at)
   return word, word and (causes[word] or causes.none).meaning .. cost
 end
 
----The points that an answer is about.
----@param params benchlua.Params its other axes
+---The points that an answer is about. Of several with one count, the best stands for them all.
+---@param index integer of the answer
 ---@return benchlua.Point[]
-function View:curve(params)
-  local scale, key = self.summary.scale, point.key(params)
-  return tables.filter(
-    self.summary.points,
-    function(at) return not scale or point.key(at.params, scale) == key end
-  )
+function View:curve(index)
+  local winner, seen = self.summary.choice[index], {}
+  local explained = winner.why and point.key(winner.why.params)
+  return tables.map(winner.points, function(number)
+    local at = self.summary.points[number]
+    local is_shown = not seen[at.count]
+      or number == winner.point
+      or point.key(at.params) == explained
+    seen[at.count or at] = true
+    return is_shown and at or nil
+  end)
 end
 
----"4 ranks"; with no scale axis, the point's name.
+---"4 ranks", "4 ranks × 2 threads (spread)".
+---@param params benchlua.Params
+---@return string
+function View:choices(params) return html.shorten(words.choices(params, self.plan), LONGEST_LABEL) end
+
+---The same; with no scale axis, the point's name.
 ---@param at benchlua.Point
 ---@return string
 function View:count(at)
-  local scale = self.summary.scale
-  return scale
-      and html.shorten(words.count(scale, at.params[scale] --[[@as number]]), LONGEST_LABEL)
-    or self:name(at.params)
+  return self.summary.scale and self:choices(at.params) or self:name(at.params)
 end
 
 ---One value of an axis.

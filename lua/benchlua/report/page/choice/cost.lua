@@ -134,7 +134,7 @@ function cost.render(view, case)
     end
   )
   entries[#entries + 1] = { key = "ring", label = "recommended" }
-  entries[#entries + 1] = { key = "line", label = "the best there is" }
+  entries[#entries + 1] = { key = "line", label = "the best points" }
   entries[#entries + 1] = along and { key = "ideal", label = "ideal" } or nil
   return html.fill(
     '<div class="costs">$<div class="pair">$</div></div>',

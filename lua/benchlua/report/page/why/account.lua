@@ -6,6 +6,7 @@ local html = require "benchlua.report.page.html"
 local palette = require "benchlua.report.page.why.palette"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.thin"
+local words = require "benchlua.analysis.words"
 
 local account = {}
 
@@ -76,7 +77,7 @@ local function bars(view, case, colour)
     return html.fill(
       '<div class="row bar$"><b>$ <small>$</small></b>$</div>\n',
       at == case.at and " chosen",
-      name,
+      at.count and html.shorten(words.brief(at.params, view.plan), 60) or name,
       scale and at.speedup and view.ratio(at.speedup) .. "×",
       chart.stacked(parts, name)
     )

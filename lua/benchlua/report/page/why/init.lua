@@ -5,12 +5,12 @@ local flame = require "benchlua.report.page.why.flame"
 local html = require "benchlua.report.page.html"
 local palette = require "benchlua.report.page.why.palette"
 local places = require "benchlua.report.page.why.places"
+local point = require "benchlua.model.point"
 local profile = require "benchlua.analysis.profile"
 local ranks = require "benchlua.report.page.why.ranks"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.thin"
 local threads = require "benchlua.report.page.why.threads"
-local words = require "benchlua.analysis.words"
 
 local why = {}
 
@@ -30,13 +30,13 @@ local BOXES, LANE_BYTES = 1600, 300000
 ---@field sharers integer how many explanations share the page
 
 local function explained(view, answer, index)
-  local found, scale = view:why(index), view.summary.scale
+  local found = view:why(index)
   if not found then return nil end
-  local points = view:curve(answer.params)
-  local at = tables.find(points, function(at)
-    if scale then return at.params[scale] == found.count end
-    return at.account
-  end)
+  local points = view:curve(index)
+  local at = tables.find(
+    points,
+    function(at) return point.key(at.params) == point.key(found.params) end
+  )
   return at
     and {
       why = found,
@@ -68,7 +68,7 @@ end
 
 ---`draw` gets each sampled run's profile. The smallest count's is folded away, for comparison.
 local function sampled(view, case, lead, draw)
-  local runs, scale = case.why.stacks or {}, view.summary.scale
+  local runs = case.why.stacks or {}
   local function drawn(one)
     local found, problem = profile.of(view.results, one.run)
     return found and draw(found) or html.note("No chart: %s.", problem or "no thread was seen")
@@ -79,7 +79,7 @@ local function sampled(view, case, lead, draw)
     drawn(runs[#runs]),
     runs[2] and html.fill(
       "<details><summary>For comparison: $</summary>$</details>",
-      words.count(scale, runs[1].count),
+      view:choices(runs[1].params),
       drawn(runs[1])
     ) or false,
   }
