@@ -11,7 +11,9 @@
 #include "../clock.h"
 #include "../cpuset.h"
 
-#define PARTING_TIME (200 * MILLISECOND)
+/* At the end, a transfer that is being carried on gets FINISHING_TIME before it is broken off. */
+#define FINISHING_TIME (500 * MILLISECOND)
+#define PARTING_TIME (700 * MILLISECOND)
 enum { CATCHER_STACK = 512 << 10, SHORTEST_SLICE = 100000 };
 
 /* One that waits for a thread to stop stays busy, and its CPU gets another. */
@@ -26,7 +28,8 @@ struct catcher {
   atomic_llong cpu_time;
   pthread_mutex_t lock;
   pthread_cond_t changed;
-  struct moment *moment; /* under the lock, like `first` */
+  bool closing; /* under the lock, like the next two */
+  struct moment *moment;
   struct snapshot *first;
 };
 
@@ -87,11 +90,11 @@ static void catcher_settle(int cpu) {
 /* Sleeps until the time of its next moment. NULL means leave. */
 static struct moment *catcher_await(struct catcher *catcher) {
   pthread_mutex_lock(&catcher->lock);
-  while (!catcher->moment && !catcher->holder.leaving) {
+  while (!catcher->moment && !catcher->closing) {
     pthread_cond_wait(&catcher->changed, &catcher->lock);
   }
   struct moment *moment = NULL;
-  while (!moment && !catcher->holder.leaving) {
+  while (!moment && !catcher->closing) {
     struct timespec time = clock_timespec(catcher->moment->time);
     if (pthread_cond_timedwait(&catcher->changed, &catcher->lock, &time) == 0) continue;
     moment = catcher->moment;
@@ -194,12 +197,13 @@ int64_t catchers_cpu_time(const struct catchers *catchers) {
 void catchers_close(struct catchers *catchers) {
   for (struct catcher *each = catchers->first; each; each = each->next) {
     pthread_mutex_lock(&each->lock);
-    each->holder.leaving = true;
+    each->closing = true;
     pthread_mutex_unlock(&each->lock);
     pthread_cond_signal(&each->changed);
   }
-  int64_t deadline = clock_now() + PARTING_TIME;
+  int64_t began = clock_now(), deadline = began + PARTING_TIME;
   for (struct catcher *each; (each = catchers->first);) {
+    each->holder.leaving = clock_now() > began + FINISHING_TIME;
     struct timespec soon = clock_timespec(clock_read(CLOCK_REALTIME) + 2 * MILLISECOND);
     bool joined = pthread_timedjoin_np(each->id, NULL, &soon) == 0;
     if (!joined) pthread_kill(each->id, HOLD_SIGNAL);

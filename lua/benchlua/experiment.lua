@@ -28,7 +28,11 @@ local experiment = {}
 ---@field runs benchlua.Run[]
 ---@field dir string?
 
-local function describe(plan, invocation)
+---What experiment.json holds.
+---@param plan benchlua.Plan
+---@param invocation benchlua.Invocation
+---@return benchlua.Experiment
+function experiment.describe(plan, invocation)
   return tables.merge(invocation.batch and invocation.batch.MARK or {}, {
     format = reader.FORMAT,
     version = version,
@@ -115,7 +119,7 @@ local function carry_out(plan, invocation)
   local _ <close>, is_ours = folder.lock(root)
   if not old then
     folder.check_unused(root) -- again, now that no other writer can come between
-    folder.write_json(root, "experiment.json", describe(plan, invocation), true)
+    folder.write_json(root, "experiment.json", experiment.describe(plan, invocation), true)
   end
   local results = reader.open(root)
   origin.adopt_plan(results.experiment, planning.stored(plan))

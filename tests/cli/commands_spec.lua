@@ -46,6 +46,7 @@ describe("the command line", function()
       "--parameter-scan VAR MIN MAX",
       "--fail-above",
       "--hold",
+      "benchlua watch [OPTIONS] PID...",
       "--slurm",
       "EXIT STATUS",
     } do
@@ -59,10 +60,10 @@ describe("the command line", function()
       "try.bash",
       [[source <(benchlua --print-completion)
       try() { COMP_WORDS=(benchlua "$@"); COMP_CWORD=$#; COMPREPLY=(); _benchlua; echo "${COMPREPLY[*]}"; }
-      try res; try burn --h; try x.lua --dr; try new c]]
+      try res; try burn --h; try x.lua --dr; try new c; try wa; try watch --f]]
     )
     assert.equal(
-      "resume result.lua\n--help --hold\n--dry-run\ncollector\n",
+      "resume result.lua\n--help --hold\n--dry-run\ncollector\nwatch\n--for\n",
       exits(0, box:sh "bash try.bash").out
     )
   end)

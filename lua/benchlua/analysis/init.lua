@@ -10,6 +10,7 @@ local scaling = require "benchlua.analysis.scaling"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local warnings = require "benchlua.analysis.warnings"
+local watched = require "benchlua.analysis.watched"
 local why = require "benchlua.analysis.why"
 
 local analysis = {}
@@ -120,6 +121,7 @@ function analysis.summarize(results)
   if experiment.plan.scale and not experiment.plan.choose and plan.note then
     keep_own_speedups(summary, lines)
   end
+  if experiment.watched then watched.retell(summary, results) end
   return summary
 end
 

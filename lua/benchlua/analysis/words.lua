@@ -90,6 +90,14 @@ function words.again(sample, plan)
   return grid.is_joint(plan) and sample.name or point.text(sample.count)
 end
 
+---"redis-server (pid 42)", "lmp (pid 42) and 3 more".
+---@param processes benchlua.Attached[]
+---@return string
+function words.processes(processes)
+  local first = ("%s (pid %d)"):format(processes[1].name, processes[1].pid)
+  return processes[2] and ("%s and %d more"):format(first, #processes - 1) or first
+end
+
 ---"slower" or "faster" for wall time, and else "worse" or "better".
 ---@param goal benchlua.Objective
 ---@param worse boolean

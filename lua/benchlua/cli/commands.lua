@@ -12,15 +12,17 @@ local commands = {}
 ---@field examples string[]?
 ---@field respell (fun(word: string): string)? sees each word but the values before the parser
 ---@field has_nothing_to_stop boolean? so Ctrl-C may break it off anywhere
+---@field ends_at_ctrl_c boolean? that is its normal end, so its own exit status stands
 ---@field runs_a_script boolean? so `resume` can run it again, with its wishes
 ---@field define fun(command: table)
 ---@field run fun(options: table, wishes: table?): integer
 
 commands.NAMES =
-  { "run", "burn", "cpu", "resume", "explain", "report", "compare", "new", "collectors" }
+  { "run", "watch", "burn", "cpu", "resume", "explain", "report", "compare", "new", "collectors" }
 
----What benchlua starts on a cluster's nodes.
-local INTERNAL = { ["slurm-task"] = "slurm_task", ["slurm-node"] = "slurm_node" }
+---What benchlua starts for itself.
+local INTERNAL =
+  { sampler = "sampler", ["slurm-task"] = "slurm_task", ["slurm-node"] = "slurm_node" }
 
 commands.PURPOSE = "How many threads should a program use, and what holds it back?"
 

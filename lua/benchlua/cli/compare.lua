@@ -18,6 +18,9 @@ end
 
 local function open(dir)
   local results = reader.open(dir)
+  if results.experiment.watched then
+    fault.raise("%s is a watch, which has no result to compare: it times no piece of work", dir)
+  end
   for _, note in ipairs(results.notes) do
     screen.warn(("%s: %s"):format(dir, note))
   end

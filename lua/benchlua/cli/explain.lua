@@ -64,6 +64,11 @@ end
 function command.run(options)
   options.dir = staging.recover(options.dir)
   local stored = reader.open(options.dir)
+  if stored.experiment.watched then -- there is nothing to run, and its stacks are there or lost
+    if options.point[1] then fault.raise("%s is a watch, which has no axes", options.dir) end
+    publish.show(stored, {})
+    return stored.extra[1] and 0 or 1
+  end
   local wanted = wanted_of(options.point, stored)
   local function visit(plan, _, root)
     local _ <close> = folder.lock(root)

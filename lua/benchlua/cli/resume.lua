@@ -20,6 +20,11 @@ end
 ---@return integer status
 function resume.run(options, wishes)
   local experiment, root = reader.experiment(staging.recover(options.dir))
+  if experiment.watched then
+    local problem =
+      "%s is a watch of the past, which cannot go on: `benchlua watch` makes a new one"
+    fault.raise(problem, options.dir)
+  end
   local script = experiment.script
   screen.quiet = options.quiet
   if not lfs.chdir(script.cwd) then

@@ -103,6 +103,7 @@ local run_fields = record {
   out_of_memory = maybe_flag,
   conclude_failed = maybe_flag,
   paused = maybe_text,
+  ended_by = maybe_text,
   elapsed = maybe_amount,
   host = maybe_text,
   remote = maybe_flag,
@@ -248,6 +249,12 @@ shapes.experiment = record {
     metrics = maybe_texts,
     env = maybe_texts,
   },
+  watched = optional(
+    both(
+      list_of(record { pid = integer, name = text, command = text }),
+      test(function(processes) return processes[1] end)
+    )
+  ),
   script = record {
     path = text,
     hash = text,

@@ -72,6 +72,7 @@
 ---@field seed integer
 ---@field plan benchlua.StoredPlan
 ---@field script benchlua.Script
+---@field watched benchlua.Attached[]? by `benchlua watch`, which has no script
 ---@field machine benchlua.Machine
 
 ---@class benchlua.LoadRecord
@@ -107,6 +108,7 @@
 ---@field error string? why it is not ok, in words
 ---@field out_of_memory boolean? it ended by the kernel's kill for memory
 ---@field conclude_failed boolean? `warnings` says how
+---@field ended_by ("time"|"exit"|"signal")? what ended a watch
 ---@field paused string? why benchlua or the machine stood still during it
 ---@field elapsed number? seconds of the budget that were spent when it ended
 ---@field host string? in a cluster's allocation

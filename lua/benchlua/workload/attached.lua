@@ -83,15 +83,16 @@ end
 ---@class benchlua.Tree
 ---@field roots benchlua.Attached[]
 ---@field supervised boolean? the roots are supervisors: only what they reap is the workload's
+---@field private host integer benchlua, whose collectors may run in another process
 ---@field private known {pid: integer, born: integer}[] the members at the last look
 local Tree = {}
 Tree.__index = Tree
 
 ---benchlua is a descendant of the shell that started it, but no part of that shell's work.
-local function descendants(pid)
+local function descendants(pid, host)
   local pids = core.pids(pid)
-  if not tables.set(pids)[core.pid] then return pids end
-  local ours = tables.set(core.pids(core.pid))
+  if not tables.set(pids)[host] then return pids end
+  local ours = tables.set(core.pids(host))
   return tables.filter(pids, function(each) return not ours[each] end)
 end
 
@@ -103,7 +104,9 @@ function Tree:members()
     earlier[member.pid] = member
   end
   for _, top in ipairs(self.known) do
-    for _, pid in ipairs(not reached[top.pid] and attached.stat(top) and descendants(top.pid) or {}) do
+    for _, pid in
+      ipairs(not reached[top.pid] and attached.stat(top) and descendants(top.pid, self.host) or {})
+    do
       if not reached[pid] then
         local stat = earlier[pid] or attached.stat { pid = pid }
         members[#members + 1], reached[pid] = stat and { pid = pid, born = stat.born }, true
@@ -149,7 +152,7 @@ end
 
 ---@return function find for a scope: it is copied to each collector's thread
 function Tree:finder()
-  local roots, options = self.roots, { supervised = self.supervised, known = self.known }
+  local roots, options = self.roots, tables.merge(self)
   return function()
     local tree = attached.tree(roots, options)
     return function() return tree:pids() end
@@ -157,10 +160,13 @@ function Tree:finder()
 end
 
 ---@param roots benchlua.Attached[]
----@param options {supervised: boolean?, known: table?}?
+---@param options {supervised: boolean?, [any]: any}?
 ---@return benchlua.Tree
 function attached.tree(roots, options)
-  return setmetatable(tables.merge({ roots = roots, known = roots }, options), Tree)
+  return setmetatable(
+    tables.merge({ roots = roots, known = roots, host = core.pid }, options),
+    Tree
+  )
 end
 
 return attached

@@ -209,6 +209,7 @@ function why.of(curve, choice, results)
   local scales = choice.recommended and choice.recommended.point.efficiency and curve.measured[2]
   scales = scales and objective.is_speed(experiment.plan.objective)
   target = target or scales and why.target(curve, choice, experiment.machine)
+  target = target or experiment.watched and choice.recommended
   if not target then return nil end
   local explained = why.examine(target, curve, results)
   for _, sample in ipairs(scales and curve.measured or { target }) do

@@ -50,6 +50,7 @@ local function is_diffuse(found) return found.cause == "unknown" and found.share
 local function because(found)
   if is_diffuse(found) then return "no one cause stands out" end
   if is_startup(found) then return "starting and ending MPI takes much of the run" end
+  if found.cause == "waiting" and not found.baseline then return "it waits" end
   local what = found.cause == "lock" and main_wait(found, "lock")
   if what and not what:find "^an? " then return "the threads take turns at " .. what end
   return not is_sampled(found) and HEDGED[found.cause] or causes[found.cause].because

@@ -26,7 +26,7 @@ local function repeat_command(experiment)
     if not DROPPED[word:match "^[^=]*"] then words[#words + 1] = word end
     index = index + (DROPPED[word] and 2 or 1)
   end
-  tables.append(words, { "--seed", experiment.seed })
+  tables.append(words, not experiment.watched and { "--seed", experiment.seed } or {})
   table.move(script.args, index, #script.args, #words + 1, words)
   return ("cd %s\n%s"):format(text.shell_word(script.cwd), text.command(words))
 end
@@ -58,13 +58,16 @@ end
 local function plan_facts(summary, experiment)
   local plan = experiment.plan
   return facts {
-    { "Objective", summary.objective.direction .. " " .. summary.objective.name },
+    {
+      "Objective",
+      not experiment.watched and summary.objective.direction .. " " .. summary.objective.name,
+    },
     { "Measured", (summary.ending:gsub("%.$", "")) },
     { "Warm-up rounds", plan.warmup ~= 0 and plan.warmup },
     { "Timeout", plan.timeout and format.time(plan.timeout) },
     { "Collectors", table.concat(plan.collectors or {}, ", ") },
     { "Variables set", table.concat(plan.env or {}, ", ") },
-    { "Seed", experiment.seed },
+    { "Seed", not experiment.watched and experiment.seed },
     { "Script", experiment.script.args[1] ~= "run" and experiment.script.path }, -- `run` has none
     { "benchlua", experiment.version },
   }
@@ -90,7 +93,7 @@ function about.render(view)
     machine_facts(experiment.machine),
     plan_facts(view.summary, experiment),
     html.pre(repeat_command(experiment)),
-    script_copy(view.results)
+    not experiment.watched and script_copy(view.results)
   )
 end
 

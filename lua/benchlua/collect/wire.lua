@@ -1,11 +1,11 @@
--- Messages over srun's standard streams, which pass lines and mix those of all nodes.
+-- Messages over a launcher's standard streams, which pass lines and mix those of all its agents.
 
 local core = require "benchlua.core"
 local transfer = require "benchlua.base.transfer"
 
 local wire = {}
 
----srun keeps a line whole only up to about a kilobyte.
+---A cluster's launcher keeps a line whole only up to about a kilobyte.
 local BYTES_PER_LINE = 384
 
 local HEX, BYTE = {}, {}

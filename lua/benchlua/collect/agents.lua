@@ -1,0 +1,128 @@
+-- Collectors in other processes, here or on other machines. The host's side has the methods of a
+-- local lane, and talks to its agents over one command's standard streams.
+
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local interrupts = require "benchlua.base.interrupts"
+local process = require "benchlua.command.process"
+local session = require "benchlua.collect.session"
+local tables = require "benchlua.base.tables"
+local transfer = require "benchlua.base.transfer"
+local wire = require "benchlua.collect.wire"
+
+local agents = {}
+
+---For a launcher to start them, on top of what the collectors themselves may take.
+local PATIENCE = 60
+
+---Even a hurried host gives an agent this long to let go of the threads that it holds.
+local PARTING = 1
+
+---@class benchlua.AgentOrder
+---@field command string[] starts all of them
+---@field count integer
+---@field log string the file in the run's folder for their standard error
+---@field name string under which their silence is recorded, as a collector's error
+---@field silence string that error
+---@field grace number? for the command; by default the run's
+
+local Agents = {}
+Agents.__index = Agents
+
+---Returns each agent's message with `key`, once all have sent one or there is no hope.
+function Agents:collect(key)
+  local deadline, messages, count = core.now() + PATIENCE + 4 * self.run.grace, {}, 0
+  local give_up = key == "started" and 1 or 2 -- interrupts
+  while count < self.order.count and core.now() < deadline and not interrupts.due(give_up) do
+    local message, sender = self.receive(deadline)
+    if message == nil then break end
+    if message and message[key] then
+      messages[sender], count = message[key], count + 1
+    end
+  end
+  return messages, count == self.order.count
+end
+
+function Agents:await_start()
+  local _, all = self:collect "started"
+  if not all then self.process:stop() end
+end
+
+---Clocks of machines differ, so the start is told as an age. It is late by the launcher's delay.
+function Agents:tell(facts, ended)
+  wire.send(self.socket, "host", { age = core.now() - facts.started, facts = facts, ended = ended })
+end
+
+function Agents.watch() end
+
+function Agents:harvest()
+  local by_sender, all = self:collect "harvests"
+  self.process:wait(all and not interrupts.hurried() and PATIENCE or PARTING)
+  self.process:stop()
+  self.socket:close()
+  local harvests = {}
+  for _, of_one in pairs(by_sender) do
+    harvests = tables.merge(harvests, of_one)
+  end
+  if not all then
+    local said = table.concat(files.tail(self.log, 2), "; ")
+    local cause = said ~= "" and said or self.process:outcome().error or "no reason was given"
+    harvests[self.order.name] = { record = { error = self.order.silence .. ": " .. cause } }
+  end
+  return harvests
+end
+
+---@param order benchlua.AgentOrder
+---@param lanes benchlua.Lane[]
+---@param run table the collectors' `self.run`
+---@return benchlua.RunningLane
+function agents.start(order, lanes, run)
+  local near, far = core.socketpair()
+  local _ <close> = fault.check(near, far) and far
+  local self = { order = order, run = run, socket = near, receive = wire.receiver(near) }
+  self.log = run.dir .. "/" .. order.log
+  local log <close> = fault.check(core.open(self.log, "a"))
+  self.process = process.start {
+    command = order.command,
+    stdin = far,
+    stdout = far,
+    stderr = log,
+    grace = order.grace or run.grace,
+    terminate = true,
+  }
+  local task = { path = package.path, cpath = package.cpath }
+  task.lanes, task.run = transfer.pack(lanes, "collectors"), transfer.pack(run, "run")
+  wire.send(near, "host", task)
+  return setmetatable(self, Agents) --[[@as benchlua.RunningLane]]
+end
+
+---The workload as an agent knows it: by what the host says of its start and its end.
+local function reported(receive, is_local)
+  local usage = {}
+  local function wait(_, deadline)
+    local message = receive(deadline)
+    if not message then return message == nil end
+    local started = usage.started or core.now() - message.age
+    usage = is_local and message.facts or { started = started, wall = message.facts.wall }
+    return message.ended
+  end
+  return { wait = wait, usage = function() return usage end, stop = function() end }
+end
+
+---The agent's side. It ends in good order when the host does, or at a signal.
+---@param scope_of fun(run: table): benchlua.Scope one with a name is on another machine
+function agents.serve(scope_of)
+  local receive = wire.receiver(io.stdin)
+  local task = fault.check(receive(), "no task came") --[[@as table]]
+  package.path, package.cpath = task.path, task.cpath
+  local run = transfer.unpack(task.run)
+  local scope = scope_of(run)
+  local sender, workload = scope.name or "here", reported(receive, not scope.name)
+  local collectors <close> = session.start(transfer.unpack(task.lanes), { scope }, run, {})
+  wire.send(io.stdout, sender, { started = true })
+  collectors:follow(workload)
+  wire.send(io.stdout, sender, { harvests = collectors:finish(workload:usage()) })
+end
+
+return agents

@@ -1,0 +1,45 @@
+-- Collectors in a process of their own, for a workload that outlives benchlua. If benchlua were
+-- stopped or killed while it held a thread for its stack, the thread would stay stopped, or its
+-- system call would fail. This process is out of the terminal's reach, and lets go in good order.
+
+local agents = require "benchlua.collect.agents"
+local core = require "benchlua.core"
+local kit = require "benchlua.collect.kit"
+
+local apart = {}
+
+---Without "benchlua" in it, so that `pkill -9 benchlua` lets it finish too.
+local NAME = "stack-sampler"
+
+---Seconds for a thread that is being held to get a CPU, which it needs in order to be let go.
+local GRACE, LOOK = 10, 0.01
+
+---A scope's `relay`.
+---@param lanes benchlua.Lane[]
+---@param run table the collectors' `self.run`
+---@return benchlua.RunningLane
+function apart.start(lanes, run)
+  local order = {
+    command = { "/proc/self/exe", "sampler" },
+    count = 1,
+    log = "sampler.log",
+    name = NAME,
+    silence = "the process that samples did not answer",
+    grace = GRACE,
+  }
+  return agents.start(order, lanes, run)
+end
+
+function apart.serve()
+  do
+    local name <close> = assert(io.open("/proc/self/comm", "w"))
+    name:write(NAME)
+  end
+  agents.serve(function() return { run = { apart = true } } end)
+  local deadline = core.now() + GRACE
+  while kit.tids(core.pid)[2] and core.now() < deadline do
+    core.sleep_until(core.now() + LOOK)
+  end
+end
+
+return apart

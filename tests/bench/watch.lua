@@ -1,0 +1,151 @@
+-- What `benchlua watch` costs a program, how exact its CPU time is, and whether its end harms one.
+-- WATCH_PARTS=cost,exactness,harm chooses among them.
+
+package.path = "./?.lua;" .. package.path
+local bench = require "benchlua"
+local figures = require "tests.support.figures"
+local sandbox = require "tests.support.sandbox"
+local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
+local watching = require "tests.support.watching"
+
+local ROUNDS, WINDOW, KILLS = 41, 0.4, 50
+
+local box = sandbox.new()
+local parts = {}
+
+local function rate(progress)
+  local before, began = progress(), bench.now()
+  bench.sleep(WINDOW)
+  return (progress() - before) / (bench.now() - began)
+end
+
+-- The machine's speed drifts, so each watched window is held against the two around it.
+local function losses(pids, progress, flags)
+  local lost, before = {}, rate(progress)
+  for round = 1, ROUNDS do
+    local job = watching.start(box, table.concat(pids, " "), "out" .. #box.jobs, flags)
+    local watched = rate(progress)
+    job:signal "INT"
+    sandbox.exits(0, job:wait())
+    local after = rate(progress)
+    lost[round], before = 100 * (1 - 2 * watched / (before + after)), after
+  end
+  return stats.sorted(lost)
+end
+
+local function cost(name, pids, progress)
+  for _, flags in ipairs { "--explain", "--no-explain" } do
+    local lost = losses(pids, progress, flags)
+    local interval = assert(stats.interval(lost))
+    figures.row(name .. ", " .. flags, stats.median(lost), { at_most = 2, aim = 0.5 })
+    figures.row("  95% interval, from", interval[1])
+    figures.row("  to", interval[2])
+  end
+end
+
+local function redis_cost()
+  local socket = box:path "redis.sock"
+  local server <close> = bench.spawn {
+    "redis-server",
+    "--port",
+    "0",
+    "--unixsocket",
+    socket,
+    "--save",
+    "",
+    cwd = box.dir,
+    stdout = box:path "redis.log",
+  }
+  box:await "redis.sock"
+  local _ <close> = bench.spawn {
+    "redis-benchmark",
+    "-s",
+    socket,
+    "-t",
+    "get",
+    "-P",
+    "16",
+    "-l",
+    "-n",
+    "1000000000",
+    "--csv",
+    stdout = box:path "client.log",
+  }
+  -- Every reply is alike, so the bytes that it has written count its requests.
+  local io = assert(bench.watch(("/proc/%d/io"):format(server.pid)))
+  cost("redis", { server.pid }, function() return bench.scan(io(), "wchar") end)
+end
+
+local function full_load_cost()
+  local hashers = tables.map(
+    bench.cpus(),
+    function() return bench.spawn { "sha256sum", "/dev/zero" } end
+  )
+  local pids = tables.map(hashers, function(hasher) return hasher.pid end)
+  cost("sha256sum on every CPU", pids, function()
+    local bytes = 0
+    for _, pid in ipairs(pids) do
+      bytes = bytes + bench.scan(bench.read("/proc/" .. pid .. "/io"), "rchar")
+    end
+    return bytes
+  end)
+  for _, hasher in ipairs(hashers) do
+    hasher:stop()
+  end
+end
+
+function parts.cost()
+  figures.title "Throughput lost to `watch`, in percent"
+  redis_cost()
+  full_load_cost()
+end
+
+-- The shell works only between two waits, so both tools see all of it whenever they start.
+local function against_pidstat(name, work)
+  local out = "out" .. #box.jobs
+  box:sh "rm -f go done; mkfifo go"
+  local shell <close> = bench.spawn {
+    "bash",
+    "-c",
+    ("read < go; while ((SECONDS < 7)); do %s; done; : > done; read < go"):format(work),
+    cwd = box.dir,
+  }
+  local peer = box:start(("LC_ALL=C exec pidstat -T CHILD -p %d 9 1"):format(shell.pid))
+  local job = watching.start(box, shell.pid, out)
+  bench.sleep(0.5)
+  box:write("go", "\n")
+  box:await "done"
+  job:signal "INT"
+  sandbox.exits(0, job:wait())
+  local user, system = peer:wait().out:match "Average:%s+%d+%s+%d+%s+(%d+)%s+(%d+)"
+  local run = box:runs(out)[1]
+  local error = math.abs(1e3 * (run.user + run.sys) / (user + system) - 1)
+  figures.row(name, 100 * error, { at_most = 2, aim = 0.5 })
+end
+
+function parts.exactness()
+  figures.title "Difference of the CPU time from pidstat's, in percent"
+  against_pidstat("children of a millisecond", "/bin/true")
+  against_pidstat("pipelines of a third of a second", "(timeout 0.3 sha256sum /dev/zero | cat)")
+end
+
+function parts.harm()
+  figures.title(("Programs disturbed by %d watches that end in kill -9"):format(KILLS))
+  for _, mode in ipairs { "calls", "transfers", "signals" } do
+    local disturbed = 0
+    for _ = 1, KILLS do
+      local program <close> = bench.spawn { sandbox.workload "restless", mode, "600" }
+      watching.end_by(box, program.pid, "KILL")
+      local is_stopped = program:alive()
+        and bench.read("/proc/" .. program.pid .. "/stat"):find "%) [Tt] "
+      disturbed = disturbed + ((is_stopped or not program:alive()) and 1 or 0)
+    end
+    figures.row("one that checks its " .. mode, disturbed, { at_most = 0 })
+  end
+end
+
+for part in (os.getenv "WATCH_PARTS" or "cost,exactness,harm"):gmatch "%a+" do
+  parts[part]()
+end
+figures.finish()
