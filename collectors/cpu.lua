@@ -142,7 +142,8 @@ function cpu:stop()
   end
   if not (metrics.busy and metrics.steal) then return end
   self.details = { task_time = task_time, task_span = seconds }
-  metrics.others = run.user and math.max(0, tasks - run.user - run.sys) / seconds
+  metrics.others = run.user
+    and math.max(0, tasks - run.user - run.sys - (run.beside or 0)) / seconds
 end
 
 return cpu

@@ -5,6 +5,7 @@ local bench = require "benchlua"
 local stacks = {
   name = "stacks",
   description = "the stacks of the workload's running and blocked threads, for a flame graph",
+  per_side = true,
 }
 
 -- The mean interval begins at INTERVAL, and doubles with every EASE_MOMENTS moments up to RELAXED.
@@ -31,7 +32,7 @@ function stacks:pace() return self.wait end
 function stacks:start()
   -- Carrying on with a call is safe only in a workload that ends when benchlua is killed, or from
   -- a process apart, which then still finishes it.
-  local is_ours = not self.run.pids or self.run.node ~= nil
+  local is_ours = not self.run.pids or self.run.node ~= nil or self.run.supervised
   self.sampler = bench.sampler { finish_calls = is_ours or self.run.apart, ranks = RANKS }
   self.profile = bench.profile(self.sampler, self.outdir .. "/" .. self.run.name)
   self.loadavg = bench.watch "/proc/loadavg"

@@ -8,6 +8,7 @@ local threads = {
   description = "where each thread of the workload spends its time, and what its tree uses",
   options = { list_queued = "true adds each thread that waited for a CPU to the run's record" },
   getinfo = bench.easing,
+  per_side = true,
 }
 
 threads.columns, threads.units = bench.columns {
@@ -23,6 +24,8 @@ local TICK = 1 / bench.ticks_per_second
 -- With MANY threads, sampling may take the share BUDGET of one CPU. It may run up to CREDIT seconds
 -- ahead of that, so that a short run gets enough samples for a verdict.
 local MANY, BUDGET, CREDIT = 50, 0.012, 0.03
+-- A server and its client often fill the machine, so each has less, whatever its threads.
+local SIDE_BUDGET = 0.006
 local MOST_DETAILS, NOTABLE_QUEUEING = 1024, 0.02
 -- Further looks in one poll for waits that it missed, and the seconds before each.
 local AMBUSHES, STEP_ASIDE = 4, 0.0003
@@ -185,12 +188,13 @@ function threads:retire(account)
     self:detail("queued", account.folder, { tid = account.tid, seconds = account.queued })
   end
   self.ledger:close(account)
+  if self.workers then self.workers:close(account) end
   self.user = self.user + account.last.stat.user
   self.system = self.system + account.last.stat.system
 end
 
 -- Moves the thread's account from `self.accounts` to `living`, and returns its row.
-function threads:sample(pid, tid, living, seconds)
+function threads:sample(pid, tid, living, seconds, is_alone)
   local account = self.accounts[tid]
   local folder = account and account.folder or ("/proc/%d/task/%d/"):format(pid, tid)
   local sighting = self:look(folder, account and account.last)
@@ -211,6 +215,7 @@ function threads:sample(pid, tid, living, seconds)
   if tid == pid then self:detail("programs", sighting.stat.name, sighting.stat.name) end
   local row = self.ledger:book(account, sighting, seconds, lived)
   row.id, row.name, row.pid, row.cpu = tid, sighting.stat.name, pid, sighting.stat.cpu
+  if self.workers then self.workers:book(account, row, seconds, is_alone) end
   return row
 end
 
@@ -246,9 +251,12 @@ end
 function threads:pace(polls)
   if not self.seconds then return nil end
   local spent, usual = bench.thread_time(), bench.easing(self, polls)
-  self.credit = math.min(CREDIT, self.credit + BUDGET * self.seconds) - (spent - self.spent)
+  local budget = self.workers and SIDE_BUDGET or BUDGET
+  self.credit = math.min(CREDIT, self.credit + budget * self.seconds) - (spent - self.spent)
   self.spent = spent
-  local needed = -self.credit / BUDGET
+  local needed = -self.credit / budget
+  -- Event loops have timers of 100 ms too, and a fixed grid would always find them in one state.
+  if self.workers then return math.max(needed, usual * (0.6 + 0.8 * math.random())) end
   if self.count < MANY then self.credit = math.max(0, self.credit) end
   if self.count < MANY or needed <= usual then return usual end
   self.notes = { "the workload has so many threads that they are sampled less often" }
@@ -262,6 +270,7 @@ function threads:start()
   self.user, self.system, self.count, self.spent = 0, 0, 0, bench.thread_time()
   self.most_traffic, self.peaks, self.credit = { read = 0, written = 0 }, {}, CREDIT
   self.samples, self.counts_traffic = 0, read "/proc/self/io" ~= ""
+  self.workers = self.run.side and bench.workers(read)
   self.missed_waits, self.details, self.listed = 0, {}, {}
   self.has_wchan = #read(("/proc/%s/wchan"):format(self.run.pid or "self")) > 1
   self.booted = bench.now() - tonumber(read("/proc/uptime"):match "%S+")
@@ -279,9 +288,10 @@ function threads:poll()
   self.time, self.seconds, self.ambushes = now, seconds, 0
   if not seconds and self.run.pids then self:note_pasts(pids) end
   for _, pid in ipairs(seconds and pids or {}) do
-    local before = #rows
-    for _, tid in ipairs(bench.tids(pid)) do
-      rows[#rows + 1] = not living[tid] and self:sample(pid, tid, living, seconds) or nil
+    local before, tids = #rows, bench.tids(pid)
+    for _, tid in ipairs(tids) do
+      rows[#rows + 1] = not living[tid] and self:sample(pid, tid, living, seconds, #tids == 1)
+        or nil
     end
     if #rows > before then
       processes = processes + 1
@@ -298,6 +308,9 @@ function threads:poll()
   tree_row(rows, tree)
   tree.processes, tree.rss = processes, pages * bench.page_size
   if seconds then self.samples = self.samples + 1 end
+  -- Connections are opened early, and may be thousands.
+  local is_due = self.run.side == "client" and self.samples & (self.samples - 1) == 0
+  if is_due then self.workers:count_sockets(pids) end
   if #rows > 0 then
     self.ledger:advance(seconds, (tree.running + tree.queued) / 100)
     for _, key in ipairs { "threads", "processes", "rss" } do
@@ -332,6 +345,7 @@ function threads:stop()
     metrics.futex, metrics.mutex, metrics.contended = nil, nil, nil
     self.notes = { "the kernel does not say what these threads wait for, so locks count as sleep" }
   end
+  if self.workers then self.workers:summarize(metrics) end
   self.metrics = metrics
 end
 

@@ -1,5 +1,6 @@
 local sandbox = require "tests.support.sandbox"
-local exits, has = sandbox.exits, sandbox.has
+local servers = require "tests.support.servers"
+local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
 
 describe("the example", function()
   local box
@@ -33,6 +34,29 @@ describe("the example", function()
     assert.is_true(runs[1].metrics.heat > 31 * 31 * 20)
     assert.near(runs[1].metrics.heat, runs[2].metrics.heat, 0.002)
   end)
+
+  for name, arguments in pairs {
+    redis = "clients=8",
+    postgres = "clients=2 sync=on",
+    nginx = "workers=2",
+  } do
+    it(name .. ".lua measures its server, and leaves nothing behind", function()
+      local settings =
+        "REDIS_REQUESTS=2000 PGBENCH_SECONDS=1 PGBENCH_SCALE=1 WRK_SECONDS=1 NGINX_PORT=%d"
+      exits(0, box:sh "chmod 755 .") -- for the user that root runs PostgreSQL as
+      run(
+        "TMPDIR=$PWD " .. settings:format(servers.free_port()),
+        name,
+        arguments .. " --runs 1 --out out"
+      )
+      local first = box:runs()[1]
+      assert.is_true((first.metrics.rps or first.metrics.tps) > 0)
+      assert.is_true(first.server.user + first.server.sys > 0)
+      lacks(box:read "out/runs/0001/stdout", "Non-2xx")
+      assert.equal("out\n", box:sh("ls").out)
+      assert.same({}, servers.survivors(box))
+    end)
+  end
 
   it("classic.lua leaves the files of its three collectors", function()
     local dir = run("CLASSIC_SECONDS=0.5", "classic").out:match "are in (.*)\n"

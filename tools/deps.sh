@@ -4,8 +4,9 @@ set -eu
 
 build="gcc libc6-dev pkg-config lua5.4 liblua5.4-dev lua-filesystem lua-argparse lua-dkjson
   libhwloc-dev libdw-dev"
+# Debian starts the three servers as services. The specs start their own, and need none of those.
 tests="lua-busted xz-utils procps util-linux sysstat openmpi-bin libopenmpi-dev luarocks zip unzip
-  git man-db locales g++ gfortran"
+  git man-db locales g++ gfortran redis-server postgresql nginx wrk"
 # For tests/causes. Debian ranks Open MPI above MPICH, so mpirun and mpicc stay Open MPI's.
 causes="mpich libmpich-dev libomp-dev libtbb-dev default-jdk-headless fasttree fio graphicsmagick
   gromacs lammps lbzip2 libopenblas0-pthread ninja-build primesieve-bin python3-numpy ruby
@@ -16,7 +17,8 @@ for target in "$@"; do
     demo) wanted="$wanted xz-utils" ;;
     test | test-asan | test-tsan | soak) wanted="$wanted $tests" ;;
     test-slurm) wanted="$wanted $tests slurmctld slurmd slurm-client munge" ;;
-    bench) wanted="$wanted $tests $causes stress-ng time zstd pigz sysbench python3" ;;
+    bench) wanted="$wanted $tests $causes stress-ng time zstd pigz sysbench python3 memcached
+      gunicorn" ;;
     lint) wanted="$wanted lua-check clang-format clang-tidy libopenmpi-dev g++ libomp-dev libtbb-dev" ;;
     test-guest) wanted="$wanted $tests qemu-system-x86 linux-image-amd64 busybox-static cpio kmod
       e2fsprogs" ;;

@@ -226,6 +226,11 @@ static int sampler_obstacle(lua_State *L) {
   return 1;
 }
 
+static int sampler_call_name(lua_State *L) {
+  lua_pushstring(L, arch_call_name(luaL_checkinteger(L, 1)));
+  return 1;
+}
+
 void bind_sampler(lua_State *L) {
   static const luaL_Reg none[] = {{0}};
   static const luaL_Reg methods[] = {{"order", sampler_order},       {"ready", sampler_ready},
@@ -235,6 +240,7 @@ void bind_sampler(lua_State *L) {
                                        {"sampler_task", sampler_new_task},
                                        {"sampler_space", sampler_new_space},
                                        {"sampler_obstacle", sampler_obstacle},
+                                       {"call_name", sampler_call_name},
                                        {"demangle", sampler_demangle},
                                        {0}};
   bind_class(L, CLASS, methods, sampler_close);

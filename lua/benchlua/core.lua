@@ -356,6 +356,10 @@ function core.sampler_space() end
 ---@return ("processor"|"seccomp")? # what bars all stacks
 function core.sampler_obstacle() end
 
+---@param number integer of a system call
+---@return string? # nil if it is rare, or the processor is not known
+function core.call_name(number) end
+
 ---@param symbol string
 ---@return string? # nil unless it is C++, and libstdc++ is installed
 function core.demangle(symbol) end

@@ -70,7 +70,8 @@ end
 
 local function run_here(plan, results, log)
   local rounds = schedule.new(results.experiment)
-  local warmup_points = plan.warmup > 0 and schedule.warmup_points(results.experiment) or {}
+  local warms_up_first = plan.warmup > 0 and not plan.grouped -- else after each start
+  local warmup_points = warms_up_first and schedule.warmup_points(results.experiment) or {}
   local function afterwards(elapsed)
     local when, state = results.experiment.plan.explain, rounds:state()
     if not (when and state.ended) then return end

@@ -130,6 +130,9 @@ function Explaining:control(found)
 end
 
 function Explaining:explain(curve, target)
+  if target.point.sides then -- its account needs no other count, and no controls
+    return self:has_time(typical_wall(target)) and self:sample(target, target, SAMPLING)
+  end
   local baseline = target.point.efficiency and curve.measured[1] ~= target and curve.measured[1]
   if not self:has_time(typical_wall(target) + (baseline and typical_wall(baseline) or 0)) then
     return

@@ -205,6 +205,11 @@ local COMMON = tables.set { "throttled", "memory", "disk", "neighbor", "kernel",
 local function aside(case, why)
   if not why then return limit(case) end
   local found = case.recommended.point.bottleneck
+  if found and found.because then -- with a server, where the count to use may have another limit
+    return (found.side ~= why.side or why.cause ~= "none" and found.kind ~= why.cause)
+        and limit(case)
+      or nil
+  end
   if not found or not COMMON[found.kind] or (why.account[found.kind] or 0) >= 0.05 then
     return nil
   end

@@ -122,6 +122,11 @@ local causes = {
     because = "it waits, and more threads do not shorten that",
     advice = "It waits for a timer, a pipe or a socket: look at what is on the other end.",
   },
+  {
+    name = "competition",
+    meaning = "A server's workers wait for CPUs that they share with the client.",
+  },
+  { name = "idle", meaning = "A server's workers wait for a socket, as for the next request." },
   { name = "other", meaning = "Time that the evidence does not attribute to any cause." },
   {
     name = "none",

@@ -6,6 +6,7 @@ local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
 local recipe = require "benchlua.analysis.recipe"
 local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
 local words = require "benchlua.analysis.words"
 
 local choice = {}
@@ -20,6 +21,7 @@ end
 local function described(sample, plan)
   local at = sample.point
   local command, needs = recipe.of(plan, sample.runs[#sample.runs])
+  local server = sample.runs[#sample.runs].server or {}
   return {
     params = at.params,
     point = sample.index,
@@ -32,6 +34,7 @@ local function described(sample, plan)
     core_hours = at.core_hours,
     command = command,
     needs_env = needs,
+    server_command = server.command and text.command(server.command),
   }
 end
 

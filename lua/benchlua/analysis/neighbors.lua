@@ -42,6 +42,13 @@ local function reach(run, prefix)
   return cpus[1] and cpulist.parse(cpus), outside
 end
 
+---A run's other side is no neighbor. Where the two share CPUs, they are taken together.
+local function with_server(run, cpus)
+  local own, others = tables.set(cpus), reach(run, "server/") or parsed(run.server.cpus) or cpus
+  if not tables.find(others, function(cpu) return own[cpu] end) then return cpus, 0 end
+  return cpulist.parse(tables.append(tables.merge(cpus), others)), run.server.user + run.server.sys
+end
+
 ---Needs each CPU's busy time and the threads' own CPUs, which older folders lack.
 ---@param run benchlua.Run
 ---@param prefix string "NODE/", or nothing
@@ -52,7 +59,11 @@ function neighbors.within_reach(run, prefix)
   if not (cpus and cpu.task_time and cpu.task_span) then return nil end
   local own = prefix == "" and run.user and run.sys and run.user + run.sys
     or (run.metrics[prefix .. "threads.running"] or 0) * run.wall
-  local seconds = outside - own
+  local served = 0
+  if run.server then
+    cpus, served = with_server(run, cpus)
+  end
+  local seconds = outside - own - served
   for _, id in ipairs(cpus) do
     seconds = seconds + (cpu.task_time[tostring(id)] or 0)
   end

@@ -5,6 +5,7 @@ local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
+local sides = require "benchlua.analysis.sides"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 local words = require "benchlua.analysis.words"
@@ -90,7 +91,7 @@ end
 local MEDIANS = {
   cpus_used = function(run)
     if run.remote or not (run.user and run.sys and (run.wall or 0) > 0) then return nil end
-    return (run.user + run.sys) / run.wall
+    return (run.user + run.sys + (run.server and run.server.user + run.server.sys or 0)) / run.wall
   end,
   max_rss = function(run) return not run.remote and run.max_rss or nil end,
   load = function(run) return run.load and run.load.achieved end,
@@ -182,6 +183,10 @@ end
 local function judge(sample, curve, machine)
   if not sample.ok_runs[1] then return end
   local result, baseline, plan = sample.point, curve.measured[1], curve.plan
+  if sample.ok_runs[1].server then
+    result.bottleneck, result.sides = sides.judge(sample.ok_runs, machine, plan.objective)
+    return
+  end
   result.bottleneck, result.time, result.nodes = bottleneck.judge(sample.ok_runs, {
     params = result.params,
     asked = asked(sample),

@@ -155,10 +155,11 @@ local function note_queueing(recording, record)
   end
 end
 
-local function read(results, run)
+local function read(results, run, side)
   local recordings, folded = {}, {}
   for _, name in ipairs(tables.keys(run.collectors)) do
-    if ("/" .. name):find "/stacks$" then
+    local is_wanted = not side or (name:find "^server/" ~= nil) == (side == "server")
+    if is_wanted and ("/" .. name):find "/stacks$" then
       local stem = ("explain/%s/%s"):format(run.dir, name)
       local recording, problem = stacks.read(("%s/%s.jsonl"):format(results.dir, stem))
       if not recording then return nil, run.collectors[name].error or problem end
@@ -179,15 +180,17 @@ end
 ---Each is read once.
 ---@param results benchlua.Results
 ---@param number integer of an extra run
+---@param side ("server"|"client")? of a run that has two
 ---@return benchlua.Profile?
 ---@return string? problem
-function profile.of(results, number)
+function profile.of(results, number, side)
   results.profiles = results.profiles or {}
-  if not results.profiles[number] then
+  local key = side and side .. number or number
+  if not results.profiles[key] then
     local run = tables.find(results.extra or {}, function(each) return each.run == number end)
-    results.profiles[number] = run and { read(results, run) } or { nil, "there is no such run" }
+    results.profiles[key] = run and { read(results, run, side) } or { nil, "there is no such run" }
   end
-  return results.profiles[number][1], results.profiles[number][2]
+  return results.profiles[key][1], results.profiles[key][2]
 end
 
 return profile

@@ -9,6 +9,9 @@
 ---@field evidence string measured numbers, as a clause: "the program keeps 1.97 of its 2 CPUs busy"
 ---@field advice string one or two sentences
 ---@field limit string the kind in words, to follow "the limit is": "CPU", "a lock"
+---@field side ("server"|"client"|"both")? with a server, unless the kind is unknown
+---@field because string? with a server: the limit as a clause
+---@field cpus {server: string, client: string}? what would part two sides that compete
 ---@field second {kind: string, limit: string, evidence: string}?
 ---@field measures table<string, number>? the numbers that the rules saw
 
@@ -44,6 +47,7 @@
 ---@field time benchlua.TimeShares?
 ---@field bottleneck benchlua.Bottleneck?
 ---@field nodes benchlua.NodeSummary[]?
+---@field sides benchlua.SideSummary[]? the server, and then the client
 ---@field account table<string, number>? cause -> share of count × wall, with `work` and `other`
 ---@field cause string? the account in a word
 
@@ -80,6 +84,7 @@
 ---@field efficiency number?
 ---@field core_hours number? of one run
 ---@field command string? a line for the shell
+---@field server_command string?
 ---@field needs_env string[]? variables that `command` lacks, as their values are not stored
 
 ---What to use under one combination of the conditions. With no winner it has only the first two.

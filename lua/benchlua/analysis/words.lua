@@ -98,6 +98,14 @@ function words.processes(processes)
   return processes[2] and ("%s and %d more"):format(first, #processes - 1) or first
 end
 
+---"lock", or with a server "server: lock".
+---@param found benchlua.Bottleneck?
+---@return string?
+function words.kind(found)
+  local is_sided = found and found.side and found.kind ~= "competition"
+  return found and (is_sided and found.side .. ": " or "") .. found.kind
+end
+
 ---"slower" or "faster" for wall time, and else "worse" or "better".
 ---@param goal benchlua.Objective
 ---@param worse boolean

@@ -95,6 +95,7 @@ function workers.find(results)
   local plan, cpus = results.experiment.plan, #results.experiment.machine.cpus
   local usual, is_chosen = plan.scale, tables.set(plan.choose or {})
   if plan.counts or usual and not tables.set(counts.NAMES)[usual] then return nil end
+  if plan.server and usual then return nil end -- its workers and the client's do not multiply
   local possible = tables.map(
     plan.axes,
     function(axis) return counts.may_be_on(axis) and not is_chosen[axis.name] and axis.name or nil end

@@ -19,7 +19,11 @@ local values = require "benchlua.base.values"
 local script = { summary = "Run an experiment script.", runs_a_script = true }
 
 ---The kinds of workload, each built on those before it.
-local WORKLOADS = { require "benchlua.workload.command", (require "benchlua.slurm.step") }
+local WORKLOADS = {
+  require "benchlua.workload.command",
+  require "benchlua.slurm.step",
+  (require "benchlua.workload.server"),
+}
 
 ---What the command line asks of one start of a script, and what has come of it so far.
 ---@class benchlua.Invocation

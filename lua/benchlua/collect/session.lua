@@ -12,7 +12,7 @@ local session = {}
 local FIRST_LOOK, RAREST_LOOK = 0.5, 8
 
 ---@class benchlua.Session
----@field package lanes {running: benchlua.RunningLane, prefix: string}[]
+---@field package lanes {running: benchlua.RunningLane, prefix: string, scope: benchlua.Scope}[]
 local Session = {}
 Session.__index = Session
 
@@ -42,7 +42,7 @@ function Session:finish(usage)
   local lanes, harvests = self.lanes, {}
   self.lanes, usage = {}, tables.merge({ started = core.now() }, usage)
   for _, each in ipairs(lanes) do
-    each.running:tell(usage, true)
+    each.running:tell(tables.merge(usage, each.scope.usage and each.scope.usage() or {}), true)
   end
   for _, each in ipairs(lanes) do
     for name, harvest in pairs(each.running:harvest()) do
@@ -61,7 +61,8 @@ local function start_scope(started, lanes, scope, run)
     fault.check(core.mkdir(run.dir))
   end
   for _, members in ipairs(scope.relay and { lanes } or lanes) do
-    started[#started + 1] = { running = (scope.relay or lane.start)(members, run), prefix = prefix }
+    local running = (scope.relay or lane.start)(members, run)
+    started[#started + 1] = { running = running, prefix = prefix, scope = scope }
   end
 end
 

@@ -73,6 +73,40 @@ function point.label(params, axes)
   return point.name(params, axes) or table.concat(tables.map(axes, part), ", ")
 end
 
+---The key of a point's values on some of the axes.
+---@param params benchlua.Params
+---@param names string[]
+---@return string
+function point.key_on(params, names)
+  local part = {}
+  for _, name in ipairs(names) do
+    part[name] = params[name]
+  end
+  return point.key(part)
+end
+
+---Brings together the points that agree on some axes. Each group stands where its first point did,
+---so a shuffled list gives shuffled groups of shuffled points.
+---@param points benchlua.Params[]
+---@param names string[]?
+---@return benchlua.Params[]
+function point.grouped(points, names)
+  if not names then return points end
+  local groups, by_key, ordered = {}, {}, {}
+  for _, params in ipairs(points) do
+    local key = point.key_on(params, names)
+    if not by_key[key] then
+      by_key[key] = {}
+      groups[#groups + 1] = by_key[key]
+    end
+    table.insert(by_key[key], params)
+  end
+  for _, group in ipairs(groups) do
+    tables.append(ordered, group)
+  end
+  return ordered
+end
+
 ---Every combination; the first axis varies fastest.
 ---@param axes {name: string, values: benchlua.Value[]}[]
 ---@return benchlua.Params[]

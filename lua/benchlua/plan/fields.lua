@@ -4,6 +4,7 @@ local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local limits = require "benchlua.model.limits"
 local load_options = require "benchlua.load.options"
+local server = require "benchlua.workload.server.setting"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
 
@@ -148,6 +149,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
   runtimes = values.list_of(record_of(RUNTIME, "name")),
   scale = axis_names,
   seed = values.integer(0, 1 << 53),
+  server = server.check,
   setup = action,
   slurm = function(value) return values.fields(value, SLURM) end,
   sweep = values.map_of(anything),
@@ -160,6 +162,6 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
 ---Those that experiment.json keeps as they are in the plan.
 fields.STORED_AS_IS = [[scale counts choose kept min_efficiency weak
   objective runs min_runs max_runs precision budget warmup timeout grace
-  on_failure cwd cpus stdin burn shell slurm explain runtimes]]
+  on_failure cwd cpus stdin burn shell slurm explain runtimes grouped]]
 
 return fields

@@ -13,6 +13,7 @@ local limits = require "benchlua.model.limits"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local roles = require "benchlua.plan.roles"
+local server = require "benchlua.workload.server.setting"
 local setting = require "benchlua.plan.setting"
 local tables = require "benchlua.base.tables"
 local template = require "benchlua.command.template"
@@ -35,6 +36,7 @@ local planning = {}
 ---@field workloads benchlua.WorkloadKind[]
 ---@field elsewhere boolean the runs are for other machines, whose CPUs are not known here
 ---@field warnings string[]
+---@field grouped string[]? as in the stored plan
 ---@field [string] any
 
 local DEFAULTS = { warmup = 0, precision = 0.02, budget = 120, grace = 2, on_failure = "continue" }
@@ -86,7 +88,7 @@ local function is_used(plan, axis)
   for _, field in ipairs(TEMPLATED) do
     if type(plan[field]) == "function" or template.mentions(plan[field], axis) then return true end
   end
-  return axes.acts_by_itself(axis)
+  return axes.acts_by_itself(axis) or tables.set(plan.grouped or {})[axis]
 end
 
 local function check_axis_use(plan)
@@ -237,6 +239,7 @@ function planning.stored(plan)
     env = json.list(tables.keys(plan.env)),
     user = plan.user and plan.user.name,
     where = type(plan.where) == "function" or plan.where,
+    server = plan.server and server.stored(plan.server),
   }
   for field in fields.STORED_AS_IS:gmatch "%S+" do
     stored[field] = plan[field]

@@ -4,6 +4,7 @@ local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local planning = require "benchlua.plan"
 local point = require "benchlua.model.point"
+local server = require "benchlua.workload.server.setting"
 local setting = require "benchlua.plan.setting"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -61,7 +62,13 @@ function preview.render(plan)
     add(line[1], line[2])
   end
   add("rounds", rounds_of(plan, #points, searching))
-  if plan.warmup > 0 then add("warm-up", text.count(plan.warmup, "round")) end
+  if plan.warmup > 0 then
+    add(
+      "warm-up",
+      plan.grouped and text.count(plan.warmup, "run") .. " after each start"
+        or text.count(plan.warmup, "round")
+    )
+  end
   add(plan.objective.direction, plan.objective.name)
   add("collectors", stored.collectors[1] and table.concat(stored.collectors, ", ") or "none")
   if plan.explain then
@@ -78,6 +85,7 @@ function preview.render(plan)
     local label = point.label(points[index], plan.axes)
     lines[#lines + 1] = (label == "" and "" or label .. ":  ")
       .. text.command(setting.command(plan, points[index]))
+    if plan.server then add("server", server.describe(plan, points[index])) end
   end
   if #points > MOST_POINTS then
     lines[#lines + 1] = ("and %d more"):format(#points - MOST_POINTS)

@@ -46,9 +46,9 @@ local EXTRA_RUNS, EXTRA_SECONDS, MOST_FOR_EXTRA = 14, 3, 0.4
 local Schedule = {}
 Schedule.__index = Schedule
 
-local function shuffled(points, seed, round)
+local function shuffled(points, experiment, round)
   local copies = tables.map(points, function(params) return tables.merge(params) end)
-  return random.new(seed, round):shuffle(copies)
+  return point.grouped(random.new(experiment.seed, round):shuffle(copies), experiment.plan.grouped)
 end
 
 ---The points of one round of a plan with no search, in the order to run them.
@@ -56,7 +56,7 @@ end
 ---@param round integer
 ---@return benchlua.Params[]
 function schedule.round(experiment, round)
-  return shuffled(grid.points(experiment.plan), experiment.seed, round)
+  return shuffled(grid.points(experiment.plan), experiment, round)
 end
 
 ---@param experiment benchlua.Experiment
@@ -170,7 +170,7 @@ function Schedule:next_round()
   if self.ended then return nil, self.ended end
   self.rounds, self.stage_rounds, self.pending =
     self.rounds + 1, self.stage_rounds + 1, #self.points
-  return shuffled(self.points, self.experiment.seed, self.rounds), self.rounds
+  return shuffled(self.points, self.experiment, self.rounds), self.rounds
 end
 
 ---@param run benchlua.Run a finished run of the current round

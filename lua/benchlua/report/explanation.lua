@@ -7,6 +7,8 @@ local explanation = {}
 
 local BAR_WIDTH = 12
 
+local OF_WORKERS = " The server's workers spend their time like this:"
+
 local function account_lines(rows)
   local label_width, bar_width, lines = 0, 0, {}
   for _, row in ipairs(rows) do
@@ -31,7 +33,10 @@ function explanation.render(why, options)
   local missing = why.missing
     and why.missing:gsub("explain DIR`", { ["explain DIR`"] = "explain " .. folder .. "`" })
   return layout.paragraph(why.text, { style = options.colour and "bold" or nil })
-    .. ((why.rows[2] or why.rows[1].detail) and account_lines(why.rows) or "")
+    .. (why.evidence and layout.paragraph(why.evidence .. (why.rows[1] and OF_WORKERS or "")) or "")
+    .. ((why.rows[2] or why.rows[1] and (why.rows[1].detail or why.evidence)) and account_lines(
+      why.rows
+    ) or "")
     .. layout.paragraph(why.advice)
     .. (missing and layout.paragraph(missing, { style = options.colour and "yellow" or nil }) or "")
 end

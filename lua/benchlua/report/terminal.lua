@@ -9,6 +9,7 @@ local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local units = require "benchlua.base.units"
+local words = require "benchlua.analysis.words"
 
 local terminal = {}
 
@@ -41,6 +42,8 @@ local function number_style(points, goal, time_unit)
   end
   return show, unit and " " .. unit or ""
 end
+
+local function cpus_used(of) return of.cpus_used and ("%.1f"):format(of.cpus_used) end
 
 ---Each `cell` takes a point and the table's view; a column in which it finds nothing is left out.
 local COLUMNS = {
@@ -85,8 +88,15 @@ local COLUMNS = {
   },
   {
     title = "CPUs used",
-    cell = function(result) return result.cpus_used and ("%.1f"):format(result.cpus_used) end,
+    cell = function(result) return not result.sides and cpus_used(result) end,
     spare = 2,
+  },
+  {
+    title = "server + client CPUs",
+    cell = function(result)
+      return result.sides and table.concat(tables.map(result.sides, cpus_used), " + ")
+    end,
+    spare = 6,
   },
   {
     title = "load",
@@ -102,7 +112,7 @@ local COLUMNS = {
   },
   {
     title = "bottleneck",
-    cell = function(result) return result.cause or result.bottleneck and result.bottleneck.kind end,
+    cell = function(result) return result.cause or words.kind(result.bottleneck) end,
     left = true,
   },
   {
@@ -169,7 +179,9 @@ end
 ---On one line however long, so that it can be copied.
 local function command_lines(winner)
   local needs = winner.needs_env and table.concat(winner.needs_env, ", ")
-  return ("  %s\n"):format(text.block(winner.command))
+  local server = winner.server_command
+    and ("  server: %s\n  client: "):format(text.block(winner.server_command))
+  return ("%s%s\n"):format(server or "  ", text.block(winner.command))
     .. (
       needs and layout.paragraph(("It also needs the script's values of %s."):format(needs)) or ""
     )

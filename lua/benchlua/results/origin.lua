@@ -87,7 +87,7 @@ function origin.adopt_plan(experiment, planned)
   local reordered = tables.map(experiment.plan.axes, same_name)
   if #reordered == #planned.axes then planned.axes = json.list(reordered) end
   local old, new = substance(experiment.plan), substance(planned)
-  for _, field in ipairs { "axes", "command", "objective", "runs" } do
+  for _, field in ipairs { "axes", "command", "objective", "runs", "server" } do
     if json.encode(old[field]) ~= json.encode(new[field]) then
       local cause =
         "the script now gives other `%s` than the folder has, so their runs cannot be mixed"

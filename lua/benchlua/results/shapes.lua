@@ -128,6 +128,18 @@ local run_fields = record {
     bandwidth = maybe_number,
     cpus = optional(cpu_list),
   }),
+  server = optional(record {
+    wall = amount,
+    user = amount,
+    sys = amount,
+    max_rss = maybe_amount,
+    tree_rss = maybe_amount,
+    minor_faults = maybe_amount,
+    major_faults = maybe_amount,
+    cpus = cpu_list,
+    command = maybe_command,
+    started_in = optional(inner_path),
+  }),
   metrics = optional(map_of(number)),
   collectors = optional(map_of(record {
     samples = maybe_amount,
@@ -162,7 +174,10 @@ function shapes.run_of(plan)
     local is_mixed = tables.find(axis.values, function(value) return number(value) end) ~= nil
     params[axis.name] = is_mixed and scalar or number
   end
-  return record { params = record(params) }
+  local function lacks_server(run)
+    return run.status == "ok" and (run.server ~= nil) ~= (plan.server ~= nil) and ".server" or nil
+  end
+  return both(record { params = record(params) }, lacks_server)
 end
 
 ---@type benchlua.Shape
@@ -215,6 +230,8 @@ shapes.experiment = record {
   seed = integer,
   plan = record {
     command = maybe_command,
+    server = optional(record { command = maybe_command, pid = maybe_integer }),
+    grouped = maybe_texts,
     axes = list_of(record {
       name = text,
       values = list_of(scalar),

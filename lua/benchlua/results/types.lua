@@ -38,6 +38,8 @@
 ---@field collectors string[]
 ---@field explain ("always"|"within_budget")? when extra runs are made
 ---@field runtimes benchlua.Runtime[]?
+---@field server benchlua.StoredServer?
+---@field grouped string[]? something that outlives a run is started again when these axes change
 ---@field metrics string[]
 ---@field env string[] names only, as values may be secrets
 
@@ -85,6 +87,19 @@
 ---@field kind ("cpu"|"memory")? stored only for a memory load
 ---@field bandwidth number? bytes a second that a memory load moved
 
+---What a server used over the span of one run.
+---@class benchlua.ServerRecord
+---@field wall number
+---@field user number
+---@field sys number
+---@field max_rss integer of its largest process
+---@field tree_rss integer of all its processes, with shared pages counted in each
+---@field minor_faults integer
+---@field major_faults integer
+---@field cpus string
+---@field command (string|string[])? that started it
+---@field started_in string? the run's folder that holds its output and configuration
+
 ---@class benchlua.CollectorRecord
 ---@field samples integer
 ---@field restarts integer
@@ -125,6 +140,7 @@
 ---@field waits integer? voluntary context switches of the tree
 ---@field preemptions integer?
 ---@field load benchlua.LoadRecord?
+---@field server benchlua.ServerRecord? the measures above are then the client's
 ---@field metrics table<string, number>
 ---@field collectors table<string, benchlua.CollectorRecord> by NAME or NODE/NAME
 ---@field warnings string[]

@@ -1,7 +1,9 @@
 -- One run from `prepare` to `conclude`, for experiments and run_test alike.
 
 local background = require "benchlua.run.background"
+local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
+local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local hooks = require "benchlua.run.hooks"
 local interrupts = require "benchlua.base.interrupts"
@@ -101,6 +103,22 @@ function Runner:measure(run, trial)
   if measured then self.output_kept = streams:settle(run, self.output_kept) end
 end
 
+---Warm-up follows each start of what outlives a run.
+---@private
+function Runner:bring_up(run, trial)
+  local plan, is_cold, problem = self.plan, self.workload:bring_up(trial)
+  run.error = problem
+  for round = 1, is_cold and not trial.rehearsal and plan.warmup or 0 do
+    local rehearsal = runner.trial(trial.dir .. "/warmup", trial.params)
+    rehearsal.rehearsal, rehearsal.round = true, round
+    fault.check(core.mkdir(rehearsal.dir, plan.dir_mode, plan.user and plan.user.uid))
+    local failure = self:run(rehearsal).error
+    files.remove_tree(rehearsal.dir)
+    if interrupts.signal() then return end
+    if failure then return table.insert(run.warnings, "a warm-up run failed: " .. failure) end
+  end
+end
+
 ---@param trial benchlua.Trial
 ---@return benchlua.Run # without its number, round and folder
 function Runner:run(trial)
@@ -111,6 +129,12 @@ function Runner:run(trial)
     collectors = {},
     warnings = json.list {},
   }
+  if self.workload.bring_up then
+    local ok, problem = pcall(self.bring_up, self, run, trial)
+    if not ok and not interrupts.signal() then error(problem, 0) end
+    if interrupts.signal() then mark_interrupted(run) end
+    if run.error then return run end
+  end
   local _ <close> = owned.scope()
   local function warn(failure)
     run.conclude_failed = true

@@ -4,6 +4,8 @@
 ---One object serves all the runs of an experiment, in turn: `prepare`, `start`, `wait` until it has
 ---ended, `usage`, `finish`.
 ---@class benchlua.Workload
+---@field bring_up (fun(self, trial: benchlua.Trial): boolean, string?)? starts what outlives a
+---run, before its hooks. Returns whether that is new, and so cold; and why the run cannot be made.
 ---@field prepare fun(self, launch: benchlua.Launch, params: benchlua.Params): benchlua.Scope[]
 ---@field start fun(self)
 ---@field wait fun(self, deadline: number?): boolean whether it has ended; an interrupt wakes it
@@ -12,13 +14,19 @@
 ---@field finish fun(self, run: benchlua.Run) waits for all of it to be gone, and fills in the run
 ---@field close fun(self) after the last run
 
----@alias benchlua.Usage {started: number?, wall: number?, user: number?, sys: number?}
+---@class benchlua.Usage
+---@field started number?
+---@field wall number?
+---@field user number?
+---@field sys number?
+---@field beside number? CPU time that the workload's other scopes used on the CPUs of this one
 
 ---Processes and CPUs of a workload, which collectors observe as one.
 ---@class benchlua.Scope
 ---@field run {cpus: integer[]?, pid: integer?, find: function?} added to the collectors' `self.run`
 ---@field name string? a folder for its files, and a prefix for its metrics
 ---@field takes (fun(collector: benchlua.Collector): any)? default: every collector
+---@field usage (fun(): benchlua.Usage)? where that differs from the workload's
 ---@field relay (fun(lanes: benchlua.Lane[], run: table): benchlua.RunningLane)? to other machines
 
 ---Each kind may build on the workload that the kinds before it made, or replace it.

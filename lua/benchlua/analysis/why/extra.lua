@@ -53,12 +53,13 @@ end
 
 ---@param results benchlua.Results
 ---@param runs benchlua.ExtraRun[] sampled runs of one point
+---@param side ("server"|"client")?
 ---@return benchlua.Profile[]? # nil unless they are evidence
 ---@return string? problem what is missing, and why
-function extra.profiles(results, runs)
+function extra.profiles(results, runs, side)
   local profiles, moments, denied = {}, 0, runs[1] and denial(runs[1])
   for index, run in ipairs(runs) do
-    local made, problem = profile.of(results, run.run)
+    local made, problem = profile.of(results, run.run, side)
     if not made then return nil, denied or "the stacks cannot be used: " .. problem end
     profiles[index], moments = made, moments + made.samples
   end

@@ -9,6 +9,7 @@ local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local ranks = require "benchlua.analysis.why.ranks"
+local served = require "benchlua.analysis.why.served"
 local tables = require "benchlua.base.tables"
 local telling = require "benchlua.analysis.why.telling"
 
@@ -26,6 +27,8 @@ local WORTH_CONTROLS = 0.3
 ---@field cause string the largest loss
 ---@field share number
 ---@field text string
+---@field side string? with a server, as is `evidence`
+---@field evidence string?
 ---@field advice string
 ---@field account table<string, number> cause -> share, with `work` and `other`
 ---@field rows {cause: string, label: string, share: number, detail: string?}[]
@@ -57,6 +60,7 @@ local WORTH_CONTROLS = 0.3
 
 local function allowed_cpus(sample, machine)
   local run = sample.ok_runs[1]
+  if run.server then return math.huge end -- the count may be of connections
   if not run.remote then return #(run.cpus and cpulist.parse(run.cpus) or machine.cpus) end
   local found = bottleneck.measure(sample.ok_runs, machine)
   return found and found.allowed or math.huge
@@ -208,9 +212,11 @@ function why.of(curve, choice, results)
   local experiment, target = results.experiment, last_explained(curve, results)
   local scales = choice.recommended and choice.recommended.point.efficiency and curve.measured[2]
   scales = scales and objective.is_speed(experiment.plan.objective)
-  target = target or scales and why.target(curve, choice, experiment.machine)
+  target = target
+    or (scales or experiment.plan.server) and why.target(curve, choice, experiment.machine)
   target = target or experiment.watched and choice.recommended
   if not target then return nil end
+  if target.point.sides then return served.why(target, curve, results) end
   local explained = why.examine(target, curve, results)
   for _, sample in ipairs(scales and curve.measured or { target }) do
     local found = sample == target and explained or why.examine(sample, curve, results)

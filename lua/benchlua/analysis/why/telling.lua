@@ -56,8 +56,13 @@ local function because(found)
   return not is_sampled(found) and HEDGED[found.cause] or causes[found.cause].because
 end
 
-local function question(found, curve, plan)
-  local sample, baseline = found.sample, found.baseline
+---"Why 2 threads give 1.07× and not 2×".
+---@param found {sample: benchlua.Sample, baseline: benchlua.Sample?}
+---@param curve benchlua.Curve
+---@param plan benchlua.StoredPlan
+---@return string
+function telling.question(found, curve, plan)
+  local sample, baseline = found.sample, assert(found.baseline)
   local name, ideal = sample.name, sample.count / baseline.count
   local is_one = name:find " = " ~= nil
   local before = points.below(curve.measured, sample.count) or baseline
@@ -79,7 +84,7 @@ end
 local function headline(found, curve, plan)
   local name, lost = found.sample.name, format.percent(1 - found.shares.work)
   if found.baseline and found.cause ~= "none" then
-    return ("%s: %s."):format(question(found, curve, plan), because(found))
+    return ("%s: %s."):format(telling.question(found, curve, plan), because(found))
   end
   if found.baseline then
     return ("It scales well to %s, at %s efficiency."):format(

@@ -56,14 +56,21 @@ local function machine_facts(machine)
 end
 
 local function plan_facts(summary, experiment)
-  local plan = experiment.plan
+  local plan, server = experiment.plan, experiment.plan.server or {}
   return facts {
     {
       "Objective",
       not experiment.watched and summary.objective.direction .. " " .. summary.objective.name,
     },
     { "Measured", (summary.ending:gsub("%.$", "")) },
-    { "Warm-up rounds", plan.warmup ~= 0 and plan.warmup },
+    {
+      "Server",
+      server.command and text.command(server.command) or server.pid and "process " .. server.pid,
+    },
+    {
+      plan.grouped and "Warm-up runs after each start" or "Warm-up rounds",
+      plan.warmup ~= 0 and plan.warmup,
+    },
     { "Timeout", plan.timeout and format.time(plan.timeout) },
     { "Collectors", table.concat(plan.collectors or {}, ", ") },
     { "Variables set", table.concat(plan.env or {}, ", ") },

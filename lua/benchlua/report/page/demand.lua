@@ -42,7 +42,7 @@ local function bar(measured, name, axis)
 end
 
 local function rows(view, at, axis)
-  local nodes = at.nodes or {}
+  local nodes = at.nodes or at.sides or {}
   local shown = thin.greatest(nodes, MOST_NODES, function(node) return node.lag and 1 or 0 end)
   local name = view:name(at.params)
   local function node_row(node)
@@ -72,13 +72,15 @@ end
 function demand.render(view)
   local known = tables.filter(
     view.summary.points,
-    function(at) return at.nodes or not at.account and threads_of(at) end
+    function(at)
+      return at.nodes or at.sides and at.sides[1].time or not at.account and threads_of(at)
+    end
   )
   if #known == 0 then return false end
   local shown, note = view:some(known, MOST_POINTS)
   local most = 1
   for _, at in ipairs(shown) do
-    for _, measured in ipairs(tables.append({ at }, at.nodes or {})) do
+    for _, measured in ipairs(tables.append({ at }, at.nodes or at.sides or {})) do
       local _, total = threads_of(measured)
       most = math.max(most, total)
     end

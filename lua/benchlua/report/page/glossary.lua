@@ -70,7 +70,7 @@ function glossary.render(view)
     local word, found = view.cause(at), at.bottleneck
     if word and not seen[word] and word ~= "unknown" then
       local meaning = at.cause and causes[word] and causes[word].meaning
-        or found and found.kind == word and ("The limit is %s."):format(found.limit)
+        or found and (found.side or found.kind == word) and ("The limit is %s."):format(found.limit)
         or causes.none.meaning
       seen[word], terms[#terms + 1] = true, { ("Bottleneck “%s”"):format(word), meaning }
     end

@@ -34,6 +34,16 @@ local function field(name, show)
   return function(at) return at[name] and show(at[name]) end
 end
 
+local function two_decimals(number) return ("%.2f"):format(number) end
+
+local function of_side(index, name, show)
+  return function(at) return at.sides and field(name, show)(at.sides[index]) end
+end
+
+local function alone(cell)
+  return function(at) return not at.sides and cell(at) or nil end
+end
+
 ---A column that is empty throughout is left out, as is a `relative` one with a single point.
 ---@type {title: string?, class: string?, relative: boolean?, cell: function}[]
 local COLUMNS = {
@@ -58,11 +68,12 @@ local COLUMNS = {
     relative = true,
     cell = field("efficiency", function(share) return ("%.0f%%"):format(100 * share) end),
   },
-  {
-    title = "CPUs used",
-    cell = field("cpus_used", function(used) return ("%.2f"):format(used) end),
-  },
-  { title = "Memory", cell = field("max_rss", format.bytes) },
+  { title = "CPUs used", cell = alone(field("cpus_used", two_decimals)) },
+  { title = "Server CPUs", cell = of_side(1, "cpus_used", two_decimals) },
+  { title = "Client CPUs", cell = of_side(2, "cpus_used", two_decimals) },
+  { title = "Memory", cell = alone(field("max_rss", format.bytes)) },
+  { title = "Server memory", cell = of_side(1, "tree_rss", format.bytes) },
+  { title = "Client memory", cell = of_side(2, "max_rss", format.bytes) },
   {
     title = "Load achieved",
     cell = field("load", function(load) return ("%.0f%%"):format(load) end),

@@ -52,7 +52,9 @@ local function segments(shares, order, labels, colour)
 end
 
 ---As on the screen, a lone "100% useful work" is not shown: it may only mean that nothing is known.
-local function has_parts(why) return why.rows[2] or why.rows[1].detail end
+local function has_parts(why)
+  return why.rows[2] or why.rows[1] and (why.rows[1].detail or why.evidence)
+end
 
 local function bars(view, case, colour)
   local why, scale = case.why, view.summary.scale
@@ -87,7 +89,8 @@ local function bars(view, case, colour)
     chart.caption(
       "Where the time goes",
       nil,
-      all[2] and "as a share of all the CPU time that each count could use"
+      why.evidence and "as a share of the time of the server’s workers"
+        or all[2] and "as a share of all the CPU time that each count could use"
         or "as a share of all the CPU time that its threads could use"
     ),
     rows,
@@ -98,14 +101,14 @@ end
 
 local function explained_rows(case, colour)
   return tables.map(case.why.rows, function(row)
-    local is_plain = row.cause == "work" and not case.at.efficiency
+    local is_plain = row.cause == "work" and (case.at.sides or not case.at.efficiency)
     return html.fill(
       '<li class="$"><b>$</b> <span>$</span> <p>$ <small>$</small></p></li>\n',
       colour(row.cause),
       ("%.0f%%"):format(100 * row.share),
       row.label,
       row.detail and html.shorten(row.detail, LONGEST_SENTENCE),
-      is_plain and PLAIN_WORK or causes[row.cause].meaning
+      is_plain and PLAIN_WORK or row.meaning or causes[row.cause].meaning
     )
   end)
 end
@@ -128,6 +131,7 @@ function account.render(view, case)
   return html.fill('<div class="why">$</div>\n', {
     case.label ~= "" and html.fill('<p class="eyebrow">$</p>', case.label),
     html.fill("<h2>$</h2>", html.shorten(why.text, LONGEST_SENTENCE)),
+    why.evidence and html.fill("<p>$</p>", prose(why.evidence)) or false,
     bars(view, case, colour),
     has_parts(why) and html.fill(
       '<h3>In detail$</h3><ul class="causes">$</ul>',

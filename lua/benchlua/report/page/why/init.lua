@@ -70,16 +70,16 @@ end
 local function sampled(view, case, lead, draw)
   local runs = case.why.stacks or {}
   local function drawn(one)
-    local found, problem = profile.of(view.results, one.run)
+    local found, problem = profile.of(view.results, one.run, one.side)
     return found and draw(found) or html.note("No chart: %s.", problem or "no thread was seen")
   end
   if not runs[1] then return false end
   return {
-    html.note(lead, case.where),
+    html.note(lead, (runs[1].side and " of the " .. runs[#runs].side or "") .. case.where),
     drawn(runs[#runs]),
     runs[2] and html.fill(
       "<details><summary>For comparison: $</summary>$</details>",
-      view:choices(runs[1].params),
+      runs[1].side and "the " .. runs[1].side or view:choices(runs[1].params),
       drawn(runs[1])
     ) or false,
   }

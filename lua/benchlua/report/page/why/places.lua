@@ -47,6 +47,12 @@ function places.to_change(_, case)
   local lead = is_work and "Little is lost%s, so these are the functions that do the work."
     or "The share of the time that is lost to each function%s. "
       .. "The blame goes to code that runs while others wait, takes a lock, communicates, or gets slower."
+  if case.at.sides then
+    local side = case.why.side == "client" and "client" or "server"
+    lead = ("The share of the time of the %s’s workers that is spent in each function%%s."):format(
+      side
+    )
+  end
   return is_work and "Where the work’s time goes" or "Where to change the code",
     #items > 0 and {
       html.note(lead, case.where),

@@ -1,0 +1,234 @@
+-- The `why` of a point with a server. No count of CPUs is there to divide, since two programs share
+-- the run. The account is of the server's workers instead, and the places are the limiting side's.
+
+local causes = require "benchlua.analysis.causes"
+local details = require "benchlua.analysis.why.details"
+local extra = require "benchlua.analysis.why.extra"
+local format = require "benchlua.base.format"
+local json = require "benchlua.base.json"
+local places = require "benchlua.analysis.why.places"
+local tables = require "benchlua.base.tables"
+local telling = require "benchlua.analysis.why.telling"
+
+local served = {}
+
+local SCALES_WELL, SHOWN, LISTED, MOST_PLACES = 0.85, 0.02, 0.01, 10
+
+---The states of a worker: the account's name for each, and its label if that is not the cause's.
+local STATES = {
+  { state = "running", cause = "work" },
+  { state = "socket", cause = "idle" },
+  {
+    state = "queued",
+    cause = "oversubscribed",
+    label = "wait for a CPU",
+    meaning = "Workers have a request, and wait for a CPU to run on.",
+  },
+  { state = "lock", cause = "lock" },
+  { state = "disk", cause = "disk" },
+  { state = "timer", cause = "waiting", label = "sleep", meaning = "Workers wait for a timer." },
+  { state = "other", cause = "other" },
+}
+
+---Limits that make threads wait for a CPU.
+local QUEUEING = tables.set { "competition", "neighbor", "throttled" }
+
+---The state in which each kind of limit shows. For the rest, it is `running`.
+local SHOWS_IN = { lock = "lock", disk = "disk", memory = "disk", waiting = "timer" }
+
+local function add(map, key, amount) map[key] = (map[key] or 0) + amount end
+
+---Each thread's time on a CPU, and the most that any has.
+local function weights_of(profile)
+  local weights, most = {}, 0
+  for moment in profile:moments() do
+    for id, stack in pairs(moment.stacks) do
+      add(weights, id, stack.state == "running" and moment.seconds or 0)
+      most = math.max(most, weights[id])
+    end
+  end
+  return weights, most
+end
+
+---The cost of each stack, and the functions in which idle threads wait. As in the collector, a
+---thread counts by its CPU time.
+local function survey(profiles)
+  local costs, idle, idle_in = {}, {}, {}
+  for _, profile in ipairs(profiles) do
+    local weights, most = weights_of(profile)
+    for moment in profile:moments() do
+      for id, stack in pairs(moment.stacks) do
+        if weights[id] > 0 then add(costs, stack, moment.seconds * weights[id] / most) end
+        idle[stack] = idle[stack] ~= false and weights[id] == 0
+      end
+    end
+  end
+  for stack, is_idle in pairs(idle) do
+    for _, frame in ipairs(is_idle and stack.frames or {}) do
+      idle_in[frame.label] = true
+    end
+  end
+  return costs, idle_in
+end
+
+local function only(costs, keep)
+  local kept = {}
+  for stack, cost in pairs(costs) do
+    kept[stack] = keep(stack) and cost or nil
+  end
+  return kept
+end
+
+---A stack does not tell what an event loop waits for, so only the most common wait is named: the
+---collector has found that it is the limit. A function in which idle threads wait too says nothing.
+local function places_of(profiles, state)
+  local costs, idle_in = survey(profiles)
+  if state == "running" then
+    return places.gathered(only(costs, function(stack) return stack.state == "running" end))
+  end
+  local waits = only(
+    costs,
+    function(stack) return stack.state ~= "running" and (stack.kind == "disk") == (state == "disk") end
+  )
+  local list = places.of(waits, function(frame) return idle_in[frame.label] end)
+  return state == "disk" and list or { list[1] }
+end
+
+local function state_of(limit, time)
+  local is_asleep = limit.kind == "workers" and time.timer > time.running
+  return is_asleep and "timer" or SHOWS_IN[limit.kind] or "running"
+end
+
+---A wait for a socket with a timer due is sleep where that is the side's limit.
+local function time_of(side, limit)
+  local time = side.worker_time and tables.merge(side.worker_time)
+  if not time then return nil end
+  add(time, limit.kind == "waiting" and limit.side == side.name and "timer" or "socket", time.due)
+  return time
+end
+
+local function account_of(time, limit)
+  local shares, rows, by_state = { work = 0, other = time and 0 or 1 }, {}, {}
+  for _, each in ipairs(time and STATES or {}) do
+    local share = time[each.state]
+    local cause = each.state == "queued" and QUEUEING[limit.kind] and limit.kind or each.cause
+    if share >= SHOWN or cause == "work" then
+      by_state[each.state] = {
+        cause = cause,
+        label = each.label or causes[cause].label,
+        meaning = each.meaning,
+        share = share,
+      }
+      rows[#rows + 1] = by_state[each.state]
+    end
+    add(shares, by_state[each.state] and cause or "other", share)
+  end
+  return shares, json.list(rows), by_state
+end
+
+local function headline(sample, curve, plan)
+  local result, baseline = sample.point, curve.measured[1]
+  local because = result.bottleneck.because or "the evidence does not tell which side is the limit"
+  if not result.efficiency or baseline == sample then
+    local name = curve.samples[2] and sample.name
+    return (
+      name and ("With %s, %s."):format(name, because) or because:gsub("^%l", string.upper) .. "."
+    )
+  end
+  if result.efficiency >= SCALES_WELL then
+    return ("It scales well to %s, at %s efficiency. There %s."):format(
+      sample.name,
+      format.percent(math.min(1, result.efficiency)),
+      because
+    ),
+      "none"
+  end
+  return ("%s: %s."):format(
+    telling.question({ sample = sample, baseline = baseline }, curve, plan),
+    because
+  )
+end
+
+local function missing(runs, profiles, problem)
+  local failed = tables.find(runs, function(run) return run.status ~= "ok" end)
+  if problem then return problem:gsub("^%l", string.upper):gsub("%.?$", ".", 1) end
+  if failed then
+    return ("An extra run failed (%s); see explain/%s."):format(
+      failed.error or failed.status,
+      failed.dir
+    )
+  end
+  return not profiles
+      and "No stacks were sampled. `benchlua explain DIR` does that, and names the code."
+    or nil
+end
+
+local function clause(state, place, share)
+  if state == "running" then
+    return ("%s of it in %s"):format(format.percent(place.share / share), details.place(place))
+  end
+  return ("in %s%s"):format(
+    details.place(place),
+    place.caller and not details.place(place):find ", below " and ", called from " .. place.caller
+      or ""
+  )
+end
+
+local function stacks_of(sample, run, sides)
+  return tables.map(
+    sides,
+    function(side)
+      return { count = sample.count, params = sample.params, run = run.run, side = side.name }
+    end
+  )
+end
+
+---@param sample benchlua.Sample its point has `sides`
+---@param curve benchlua.Curve
+---@param results benchlua.Results
+---@return benchlua.Why
+function served.why(sample, curve, results)
+  local limit, server, client = assert(sample.point.bottleneck), table.unpack(sample.point.sides)
+  local runs = extra.runs(results, sample.point.params)
+  local sampled = extra.select(runs, "stacks", sample.point.params)
+  local side = limit.side == "client" and client or server
+  local profiles, problem = extra.profiles(results, sampled, side.name)
+  local shares, rows, by_state = account_of(time_of(server, limit), limit)
+
+  local time, list = time_of(side, limit) or { running = 1, timer = 0 }, {}
+  local state = state_of(limit, time)
+  if profiles and limit.side and (time[state] or 0) > 0 then
+    list = places.scaled(places_of(profiles, state), time[state])
+  end
+  local evidence = limit.evidence:gsub("^%l", string.upper) .. "."
+  local where = list[1] and clause(state, list[1], time[state])
+  if where and side == server and by_state[state] then
+    by_state[state].detail = where
+  elseif where then
+    local doing = state == "running" and "'s work has" or " waits"
+    evidence = ("%s The %s%s %s."):format(evidence, side.name, doing, where)
+  end
+
+  local text, none = headline(sample, curve, curve.plan)
+  local shown =
+    by_state[limit.side == "client" and "socket" or QUEUEING[limit.kind] and "queued" or state]
+  local large = tables.filter(list, function(place) return place.share >= LISTED end)
+  return {
+    count = sample.count,
+    params = sample.params,
+    side = limit.side,
+    cause = none or limit.kind,
+    share = shown and shown.share or 0,
+    text = text,
+    evidence = evidence,
+    advice = limit.advice,
+    account = shares,
+    rows = rows,
+    where = json.list(table.move(large, 1, math.min(#large, MOST_PLACES), 1, {})),
+    missing = (missing(runs, profiles, problem)),
+    stacks = profiles
+      and stacks_of(sample, sampled[1], side == server and { client, server } or { server, client }),
+  }
+end
+
+return served

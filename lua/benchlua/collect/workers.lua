@@ -1,0 +1,195 @@
+-- How the threads that do a side's work spend their time, and whom they wait for. A server's
+-- thread that waits for a socket is free for a request. One that waits for anything else holds one.
+
+local core = require "benchlua.core"
+local lfs = require "lfs"
+
+local workers = {}
+
+---A thread that polls no more descriptors than this has a connection to itself.
+local OWN_CONNECTION = 2
+
+---An event loop that waits for no more milliseconds than this has a timer `due`. Housekeeping is
+---rarer, so it is delaying requests or replies.
+local IMMINENT = 20
+
+local function is_socket(pid, descriptor)
+  return lfs.attributes(("/proc/%d/fd/%s"):format(pid, descriptor), "mode") == "socket"
+end
+
+local function count_sockets(pid, enough)
+  local listed, next_name, folder = pcall(lfs.dir, ("/proc/%d/fd"):format(pid))
+  local count = 0
+  if not listed then return 0 end
+  local _ <close> = folder
+  for name in next_name, folder do
+    if (math.tointeger(name) or 0) > 2 and is_socket(pid, name) then count = count + 1 end
+    if count == enough then break end
+  end
+  return count
+end
+
+local function has_socket(thread)
+  thread.has_socket = thread.has_socket or count_sockets(thread.pid, 1) > 0
+  return thread.has_socket
+end
+
+local function watches_socket(thread, epoll)
+  if thread.epolls[epoll] then return true end
+  local file <close> = io.open(("/proc/%d/fdinfo/%d"):format(thread.pid, epoll))
+  for descriptor in (file and file:read(4096) or ""):gmatch "tfd:%s*(%d+)" do
+    thread.epolls[epoll] = is_socket(thread.pid, descriptor)
+    if thread.epolls[epoll] then return true end
+  end
+  return false
+end
+
+local function milliseconds(argument) return argument & 0x80000000 == 0 and argument end
+
+---A time that stands in the thread's memory is taken to be long.
+local function pointed_to(argument) return argument ~= 0 and math.huge end
+
+local function epolling(timeout_of)
+  return function(thread, arguments)
+    local timeout = timeout_of(arguments[4])
+    if not watches_socket(thread, arguments[1]) then return timeout and "timer" or "untimed" end
+    return timeout and timeout <= IMMINENT and "due" or "socket"
+  end
+end
+
+---Which descriptors it polls stands in its memory, so any socket of its process is taken for them.
+local function polling(count)
+  return function(thread, arguments)
+    if arguments[count] == 0 then return "timer" end
+    if not has_socket(thread) then return "other" end
+    thread.serves = thread.serves or arguments[count] <= OWN_CONNECTION
+    return "socket"
+  end
+end
+
+local function transferring(thread, arguments)
+  if not is_socket(thread.pid, arguments[1]) then return "other" end
+  thread.serves = true
+  return "socket"
+end
+
+local function always(kind)
+  return function() return kind end
+end
+
+---What each system call waits for. `untimed` is a wait for another thread: a lock if the waiter
+---serves connections itself, and else perhaps only an idle pool.
+---@type table<string, fun(thread: table, arguments: integer[]): string>
+local CALLS = {}
+for names, kind_of in pairs {
+  ["epoll_wait epoll_pwait"] = epolling(milliseconds),
+  ["epoll_pwait2"] = epolling(pointed_to),
+  ["poll ppoll"] = polling(2),
+  ["select pselect6"] = polling(1),
+  ["read readv recvfrom recvmsg recvmmsg write writev sendto sendmsg sendfile"] = transferring,
+  ["accept accept4 connect"] = always "socket",
+  ["nanosleep clock_nanosleep"] = always "timer",
+  ["futex futex_waitv semop semtimedop flock fcntl"] = always "untimed",
+} do
+  for name in names:gmatch "%S+" do
+    CALLS[name] = kind_of
+  end
+end
+
+---@return string? # nil if the wait ended before it could be read
+local function kind_of_wait(thread, sighting, read)
+  if sighting.reason == "disk" then return "disk" end
+  if sighting.mutex then return "lock" end
+  if sighting.reason == "futex" then return "untimed" end
+  local call = read(thread.folder .. "syscall")
+  if call:find "^running" then return nil end
+  local number, arguments = call:match "^(%d+) ", {}
+  for digits in call:gmatch " 0x(%x+)" do
+    arguments[#arguments + 1] = tonumber(digits, 16)
+  end
+  local kind_of = number and CALLS[core.call_name(tonumber(number)) or ""]
+  return kind_of and kind_of(thread, arguments) or "other"
+end
+
+---@class benchlua.Workers
+---@field private threads table<table, table> by the ledger's account
+---@field private totals table<string, number> shares of threads' lives, times their CPU time
+---@field private weight number
+---@field private sockets integer?
+---@field private read fun(path: string): string
+local Workers = {}
+Workers.__index = Workers
+
+---Books one interval of a thread.
+---@param account table the ledger's
+---@param row table what the ledger made of the interval, with the thread's `pid`
+---@param seconds number
+---@param is_alone boolean its process has no other thread
+function Workers:book(account, row, seconds, is_alone)
+  local thread, sighting = self.threads[account], account.last
+  if not thread then
+    thread = { pid = row.pid, running = 0, queued = 0, blocked = 0, seen = {}, epolls = {} }
+    self.threads[account], thread.folder = thread, account.folder
+  end
+  thread.running = thread.running + row.running * seconds
+  thread.queued = thread.queued + row.queued * seconds
+  thread.blocked = thread.blocked + (row.disk + row.futex + row.asleep) * seconds
+  if sighting ~= thread.sighting then
+    thread.sighting = sighting
+    thread.wait = sighting.reason and kind_of_wait(thread, sighting, self.read)
+    -- A process of one thread has nobody to hand a connection to.
+    thread.serves = thread.serves or thread.wait == "untimed" and is_alone and has_socket(thread)
+  end
+  if thread.wait then thread.seen[thread.wait] = (thread.seen[thread.wait] or 0) + seconds end
+end
+
+---Adds a thread that is gone to the totals. It counts by its CPU time, so idle helpers do not.
+---@param account table
+function Workers:close(account)
+  local thread, totals, sighted = self.threads[account], self.totals, 0
+  self.threads[account] = nil
+  if not thread or thread.running <= 0 then return end
+  local scale = thread.running / (thread.running + thread.queued + thread.blocked)
+  self.weight = self.weight + thread.running
+  totals.running = totals.running + thread.running * scale
+  totals.queued = totals.queued + thread.queued * scale
+  local seen = next(thread.seen) and thread.seen or { other = 1 }
+  for _, seconds in pairs(seen) do
+    sighted = sighted + seconds
+  end
+  for wait, seconds in pairs(seen) do
+    local kind = wait == "untimed" and (thread.serves and "lock" or "other") or wait
+    totals[kind] = totals[kind] + thread.blocked * scale * seconds / sighted
+  end
+end
+
+---Keeps the most sockets that the processes held at once.
+---@param pids integer[]
+function Workers:count_sockets(pids)
+  local count = 0
+  for _, pid in ipairs(pids) do
+    count = count + count_sockets(pid)
+  end
+  self.sockets = math.max(self.sockets or 0, count)
+end
+
+---Call it once all threads are closed.
+---@param metrics table<string, number> gains `sockets`, and percents such as `worker_running`
+function Workers:summarize(metrics)
+  metrics.sockets = self.sockets
+  for kind, total in pairs(self.weight > 0 and self.totals or {}) do
+    metrics["worker_" .. kind] = 100 * total / self.weight
+  end
+end
+
+---@param read fun(path: string): string a file of /proc; empty if it is gone
+---@return benchlua.Workers
+function workers.new(read)
+  local totals = {}
+  for kind in ("running queued socket due timer disk lock other"):gmatch "%S+" do
+    totals[kind] = 0
+  end
+  return setmetatable({ threads = {}, totals = totals, weight = 0, read = read }, Workers)
+end
+
+return workers
