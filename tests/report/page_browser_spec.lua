@@ -118,15 +118,20 @@ describe("the report page in Chromium", function()
 
   it("gives every chart's values by keyboard", function()
     local axes = { { name = "threads", values = { 1, 2 } }, { name = "size", values = { 1, 2 } } }
-    local unreachable = ask(
+    local charts = ask(
       page.render(sampled.write(box:path "out", { axes = axes, samples = 3 })),
       [[
       const marks = visible("[data-tip]:not(.single), .strip svg, .lanes svg");
       const charts = new Set(marks.map((mark) => mark.closest("[tabindex='0']")));
-      return [...charts].filter((chart) => !chart || !press(chart, "End")).length;
+      const silent = (chart) => {
+        all(".tip")[0].textContent = "";
+        return !chart || !press(chart, "End");
+      };
+      return [charts.size, [...charts].filter(silent).length];
     ]]
     )
-    assert.equal(0, unreachable)
+    assert.is_true(charts[1] > 10)
+    assert.equal(0, charts[2])
     local answer = ask(
       pages.of_run(
         box,

@@ -127,6 +127,24 @@ describe("what a reader of the report page is told", function()
     has(text:match "Distribution.-Measurements", "broken 10 runs failed")
   end)
 
+  it("does not count an idle main thread against a run that has no account", function()
+    local metrics = { ["threads.samples"] = 10, ["threads.running"] = 2, ["threads.futex"] = 1 }
+    local source = pages.of(box, {
+      cpus = 2,
+      measure = function() return { wall = 1, user = 2, sys = 0, metrics = metrics } end,
+    })
+    local tips =
+      browser.ask(box, source, 'return all(".bar [data-tip]").map((part) => hover(part));')
+    assert.same({ "simulated, running: 2.00" }, tips)
+  end)
+
+  it("says at the top that a real sweep stopped at a failure, and what it did not try", function()
+    sandbox.exits(1, box:sh "benchlua run -r 2 -L threads 1,2,3 --out out 'exit 3 # {threads}'")
+    local _, top = read(pages.render(box:path "out"))
+    has(top, "This experiment is unfinished.")
+    has(top, "2 points were never measured")
+  end)
+
   it("uses no word that only benchlua's users know", function()
     local axes = { { name = "threads", values = { 1, 2 } }, { name = "load", values = { 30 } } }
     sampled.write(box:path "out", { axes = axes, samples = 3 })

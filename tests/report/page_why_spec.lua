@@ -53,7 +53,8 @@ describe("the explanation on the report page", function()
       });
       const [svg] = all(".sampled svg");
       const lanes = [hover(svg, 0.2, 0.7), hover(svg, 0.8, 0.2), hover(svg, 0.8, 0.7)];
-      return { titles, text, widths, bars: tips(all(".why")[0]), ranks: tips(all(".ranks")[0]),
+      const keyed = [".why .marks", ".ranks", ".sampled svg"].map((one) => press(all(one)[0], "End", "ArrowDown"));
+      return { titles, text, widths, keyed, bars: tips(all(".why")[0]), ranks: tips(all(".ranks")[0]),
         lanes: lanes.map((tip) => tip.replace(/.*\n/, "")) };
     ]]
     )
@@ -80,6 +81,8 @@ describe("the explanation on the report page", function()
       "rank 0\nworking: about 100%",
       "rank 1\nwaits in MPI_Send: about 100%",
     }, seen.lanes)
+    assert.same({ seen.bars[3], seen.ranks[3] }, { table.unpack(seen.keyed, 1, 2) })
+    has(seen.keyed[3], "rank 1\n")
     for _, part in ipairs {
       why.rows[2].detail,
       why.advice,
@@ -194,6 +197,17 @@ describe("the explanation on the report page", function()
     assert.same({ why.text, "Scaling" }, { table.unpack(seen.titles, 2, 3) })
     assert.equal(2, seen.bars)
     has(seen.text, "No stacks were sampled. benchlua explain DIR does that")
+  end)
+
+  it("draws no bar of useful work where it says that nothing is known", function()
+    local dir = pages.write(box, {
+      axes = { { name = "threads", values = { 1, 4 } } },
+      cpus = 2,
+      measure = function(params) return { wall = params.threads } end,
+    })
+    local seen = ask(dir, "return text;")
+    has(seen, "Where its time goes is not known.")
+    lacks(seen, "useful work")
   end)
 
   it("keeps the account when the file of stacks is damaged", function()

@@ -59,7 +59,7 @@ end
 local function bars(view, case, colour)
   local why, scale = case.why, view.summary.scale
   local all = tables.filter(case.points, function(at) return at.account or at == case.at end)
-  if not (all[2] or has_parts(why)) then return false end
+  if not (has_parts(why) or all[2] and why.cause ~= "unknown") then return false end
   local kept = tables.set(thin.evenly(all, MOST_COUNTS))
   local points = tables.filter(
     all,
