@@ -32,7 +32,7 @@ local function path_of(stack)
   for index, frame in ipairs(frames) do
     if last and frame.label:find "^__libc_start" then break end
     if frame == waits_for then
-      first, waits_for = index, nil
+      first, waits_for = index, false
     end
     if frame.own and not (last and frames[last].label == "main") then last = index end
   end

@@ -49,6 +49,8 @@ local function explained(view, answer, index)
 end
 
 ---The explanations that the page has room for: those with stacks first.
+---@return benchlua.Explained[]
+---@return integer # how many there are in all
 local function chosen(view)
   local all = tables.map(
     view.summary.answers,
