@@ -55,6 +55,7 @@ describe("what is said of a run", function()
         box:write("hog.sh", ("echo $$ > %s/cgroup.procs; exec tail /dev/zero"):format(group))
         exits(status, box:sh(("benchlua run -i -r 1 --out out 'sh hog.sh%s'"):format(ending)))
         has(headline(), "a kill for memory")
+        assert.equal(1, select(2, box:read("out/summary.csv"):gsub("a kill for memory", "")))
       end
     )
   end

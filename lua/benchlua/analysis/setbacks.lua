@@ -17,7 +17,10 @@ local function listed(items, noun)
   return shown[1] and ("%s and %s"):format(table.concat(shown, ", "), last) or last
 end
 
-local function cause_of(run)
+---Why a run failed, or would have if its exit status were not accepted.
+---@param run benchlua.Run
+---@return string
+function setbacks.cause(run)
   if run.status ~= "ok" then return (run.error or run.status):match "[^\n]*" end
   return "exit status " .. run.exit_code .. (run.out_of_memory and ", a kill for memory" or "")
 end
@@ -25,7 +28,7 @@ end
 local function causes_of(runs)
   local causes = {}
   for _, run in ipairs(runs) do
-    causes[cause_of(run)] = true
+    causes[setbacks.cause(run)] = true
   end
   return listed(tables.keys(causes), "cause")
 end

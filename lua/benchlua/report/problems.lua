@@ -1,6 +1,7 @@
 -- What failed, was ignored, was interrupted or was never tried at each point.
 
 local point = require "benchlua.model.point"
+local setbacks = require "benchlua.analysis.setbacks"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
@@ -17,8 +18,8 @@ local KINDS = { "failed", "ignored", "interrupted" }
 
 local function kind_of(run)
   if run.status == "interrupted" then return "interrupted" end
-  if run.status ~= "ok" then return "failed", (run.error or run.status):match "[^\n]*" end
-  if (run.exit_code or 0) ~= 0 then return "ignored", "exit status " .. run.exit_code end
+  if run.status ~= "ok" then return "failed", setbacks.cause(run) end
+  if (run.exit_code or 0) ~= 0 then return "ignored", setbacks.cause(run) end
 end
 
 local function of_runs(runs, state)
@@ -29,9 +30,7 @@ local function of_runs(runs, state)
     for _, run in ipairs(runs) do
       local own, cause = kind_of(run)
       if own == kind then count = count + 1 end
-      if own == kind and cause then
-        causes[cause .. (run.out_of_memory and ", a kill for memory" or "")] = true
-      end
+      if own == kind and cause then causes[cause] = true end
     end
     local verb = kind == "ignored" and "failed, which was ignored" or kind
     local why = next(causes) and (" (%s)"):format(table.concat(tables.keys(causes), ", ")) or ""
