@@ -1,6 +1,7 @@
 -- Judges stored runs by other metrics, another objective or other axes. It changes only what is in
 -- memory: the folder keeps its plan and its runs as they were measured.
 
+local constraints = require "benchlua.model.constraints"
 local counts = require "benchlua.model.counts"
 local fault = require "benchlua.base.fault"
 local fields = require "benchlua.plan.fields"
@@ -54,26 +55,39 @@ local function add_metrics(results, plan, wanted)
   plan.metrics = tables.keys(tables.merge(tables.set(plan.metrics or {}), wanted))
 end
 
+local function check_metric(results, field, name)
+  local known = tables.merge(objective.FIELDS)
+  for _, run in ipairs(results.runs) do
+    for metric in pairs(run.metrics) do
+      known[metric] = true
+    end
+  end
+  if known[name] then return end
+  local hint = fault.suggest(name, tables.keys(known))
+  hint = hint ~= "" and hint
+    or (": read it from the output with --metric '%s=PATTERN'"):format(name)
+  fault.about(field, "there is no metric '%s'%s", name, hint)
+end
+
 local function objective_of(given, results)
   local old = results.experiment.plan.objective
   if given.minimize and given.maximize then
     fault.about("maximize", "name one objective, not two")
   end
   local direction = given.maximize and "maximize" or "minimize"
-  local name, known = given[direction], tables.merge(objective.FIELDS)
-  if not name then return old end
-  for _, run in ipairs(results.runs) do
-    for metric in pairs(run.metrics) do
-      known[metric] = true
-    end
+  if not given[direction] then return old end
+  check_metric(results, direction, given[direction])
+  return { name = given[direction], direction = direction, time_unit = old.time_unit }
+end
+
+---A new limit joins the stored ones, or replaces that on the same metric and side.
+local function add_limits(results, plan, given)
+  for _, side in ipairs(constraints.SIDES) do
+    plan[side] = given[side] and tables.merge(plan[side] or {}, given[side]) or plan[side]
   end
-  if not known[name] then
-    local hint = fault.suggest(name, tables.keys(known))
-    hint = hint ~= "" and hint
-      or (": read it from the output with --metric '%s=PATTERN'"):format(name)
-    fault.about(direction, "there is no metric '%s'%s", name, hint)
-  end
-  return { name = name, direction = direction, time_unit = old.time_unit }
+  constraints.check(plan, function(side, name)
+    if (given[side] or {})[name] then check_metric(results, side, name) end
+  end)
 end
 
 ---@param results benchlua.Results
@@ -84,6 +98,7 @@ function rejudge.apply(results, given)
   local plan = tables.merge(old, { min_efficiency = given.min_efficiency, weak = given.weak })
   if given.metrics then add_metrics(results, plan, given.metrics) end
   plan.objective = objective_of(given, results)
+  add_limits(results, plan, given)
   plan.choose =
     tables.keys(tables.merge(tables.set(old.choose or {}), tables.set(given.choose or {})))
   local has_own_scale = old.scale and old.scale ~= counts.usual_axis(old.axes)

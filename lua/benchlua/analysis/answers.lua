@@ -5,6 +5,7 @@ local counts = require "benchlua.model.counts"
 local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
+local limited = require "benchlua.analysis.limited"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local points = require "benchlua.analysis.points"
@@ -182,7 +183,7 @@ local function beside_the_curve(case, sample)
 end
 
 local function headline(case)
-  local sentences = { verdict(case) }
+  local sentences = { limited.verdict(case) or verdict(case), limited.all_keep(case) }
   for _, sample in ipairs(case.curve.beside) do
     sentences[#sentences + 1] = beside_the_curve(case, sample)
   end
@@ -291,7 +292,7 @@ local function still_gaining(case)
   )
 end
 
-local CAVEATS = { provisional, too_close, still_gaining }
+local CAVEATS = { provisional, limited.doubt, too_close, still_gaining }
 
 ---@param curve benchlua.Curve
 ---@param choice benchlua.Choice

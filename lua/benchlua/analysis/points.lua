@@ -1,6 +1,7 @@
 -- Sorts the runs into points, and the points into curves: those that compete for one answer.
 
 local bottleneck = require "benchlua.analysis.bottleneck"
+local constraints = require "benchlua.model.constraints"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
@@ -130,6 +131,10 @@ local function measure(sample, plan)
   result.n, result.metrics = #values, median_metrics(sample.ok_runs)
   result.failed = #sample.finished - #sample.ok_runs
   result.core_hours = core_hours(sample)
+  local limits = constraints.of(plan)
+  if limits[1] and sample.ok_runs[1] then
+    result.limits, result.within_limits = constraints.judge(limits, sample.ok_runs)
+  end
   sample.sorted = stats.sorted(values)
   if result.n == 0 then return end
   local median, nearest = stats.quantile(sample.sorted, 0.5), 1
@@ -229,6 +234,8 @@ end
 
 local function comes_first(a, b, goal)
   if a.count ~= b.count then return a.count < b.count end
+  local is_within = a.point.within_limits == true
+  if a.count and is_within ~= (b.point.within_limits == true) then return is_within end
   if a.median == b.median or not a.count then return a.index < b.index end
   return a.median ~= nil and (not b.median or objective.loss(goal, a.median, b.median) < 0)
 end

@@ -15,9 +15,13 @@ local scaling = {}
 
 ---A lone command is not chosen, only measured.
 local function eligible(curve)
-  if #curve.samples == 1 and not curve.samples[1].count then return curve.measured end
-  return tables.filter(
+  local within = tables.filter(
     curve.measured,
+    function(it) return it.point.within_limits ~= false end
+  )
+  if #curve.samples == 1 and not curve.samples[1].count then return within end
+  return tables.filter(
+    within,
     function(sample) return objective.is_dependable(#sample.finished, sample.point.failed) end
   )
 end

@@ -26,6 +26,11 @@ function judging.define(command)
     :option("--minimize", "Judge by this metric, or wall, user, sys or max_rss.")
     :argname "NAME"
   command:option("--maximize", "Judge by this metric, where more is better."):argname "NAME"
+  command
+    :option("--at-most", "Recommend only what keeps this limit, as in p99_ms=5ms.")
+    :argname("NAME=VALUE")
+    :count "*"
+  command:option("--at-least", "The same, for a lower limit."):argname("NAME=VALUE"):count "*"
 end
 
 local function metric(word)
@@ -41,12 +46,20 @@ local function metric(word)
   return { name, values.pattern(pattern) }
 end
 
-local function metrics_of(words)
+local function limit(word)
+  local name, value = word:match "^([^=]+)=(.*)$"
+  if not name then
+    fault.raise("%s is not of the form NAME=VALUE, such as p99_ms=5ms", fault.show(word))
+  end
+  return { name, tonumber(value) or value }
+end
+
+local function by_name(flag, parse, words)
   local found = {}
   for _, word in ipairs(words) do
-    local name, pattern = table.unpack(fault.within("--metric", metric, word))
-    if found[name] then fault.about("--metric", "'%s' is given twice", name) end
-    found[name] = pattern
+    local name, value = table.unpack(fault.within(flag, parse, word))
+    if found[name] then fault.about(flag, "'%s' is given twice", name) end
+    found[name] = value
   end
   return next(found) and found or nil
 end
@@ -68,7 +81,9 @@ function judging.fields(options)
     choose = names(options.choose),
     min_efficiency = tonumber(options.min_efficiency or "") or options.min_efficiency,
     weak = options.weak,
-    metrics = metrics_of(options.metric),
+    metrics = by_name("--metric", metric, options.metric),
+    at_most = by_name("--at-most", limit, options.at_most),
+    at_least = by_name("--at-least", limit, options.at_least),
     minimize = options.minimize,
     maximize = options.maximize,
   }

@@ -128,7 +128,12 @@ function oneliner.script(options, set)
   local labels = tables.map(set.list, function(benchmark) return benchmark.label end)
   local collectors = options.collect[1] and text.split(table.concat(options.collect, ","), ",")
   local judged = judging.fields(options)
-  local function with_pattern(name) return { name, judged.metrics[name] } end
+  local function by_name(map)
+    return block(
+      tables.map(tables.keys(map or {}), function(name) return { name, map[name] } end),
+      "  "
+    )
+  end
   local fields = block({
     { "name", name_of(set) },
     { "command", command },
@@ -144,9 +149,11 @@ function oneliner.script(options, set)
     { "choose", judged.choose },
     { "min_efficiency", judged.min_efficiency },
     { "weak", judged.weak },
-    { "metrics", block(tables.map(tables.keys(judged.metrics or {}), with_pattern), "  ") },
+    { "metrics", by_name(judged.metrics) },
     { "minimize", judged.minimize },
     { "maximize", judged.maximize },
+    { "at_most", by_name(judged.at_most) },
+    { "at_least", by_name(judged.at_least) },
     { "budget", options.budget },
     { "precision", tonumber(options.precision or "") or options.precision },
     { "warmup", number("-w", options.warmup) },

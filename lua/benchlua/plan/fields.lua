@@ -1,5 +1,6 @@
 -- The fields of an experiment, each with its check.
 
+local constraints = require "benchlua.model.constraints"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local limits = require "benchlua.model.limits"
@@ -130,6 +131,8 @@ fields.OF_A_RUN = {
 
 ---@type table<string, benchlua.Checker>
 fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
+  at_least = constraints.field,
+  at_most = constraints.field,
   budget = values.duration,
   choose = axis_names,
   cleanup = action,
@@ -160,7 +163,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
 })
 
 ---Those that experiment.json keeps as they are in the plan.
-fields.STORED_AS_IS = [[scale counts choose kept min_efficiency weak
+fields.STORED_AS_IS = [[scale counts choose kept min_efficiency weak at_most at_least
   objective runs min_runs max_runs precision budget warmup timeout grace
   on_failure cwd cpus stdin burn shell slurm explain runtimes grouped]]
 

@@ -2,6 +2,7 @@
 
 local axes = require "benchlua.plan.axes"
 local collectors = require "benchlua.plan.collectors"
+local constraints = require "benchlua.model.constraints"
 local counts = require "benchlua.model.counts"
 local fault = require "benchlua.base.fault"
 local fields = require "benchlua.plan.fields"
@@ -55,15 +56,19 @@ local function collector_names(plan)
   return tables.map(each_collector(plan), function(member) return member.name end)
 end
 
+local function check_metric(plan, field, name)
+  local known = tables.append(tables.keys(plan.metrics), tables.keys(objective.FIELDS))
+  local from_collector = tables.set(collector_names(plan))[name:match "([^/]*)%.[^.]+$"]
+  if not tables.set(known)[name] and not from_collector then
+    fault.about(field, "there is no metric '%s'%s", name, fault.suggest(name, known))
+  end
+end
+
 local function objective_of(plan)
   if plan.minimize and plan.maximize then fault.about("maximize", "name one objective, not two") end
   local direction = plan.maximize and "maximize" or "minimize"
   local name = plan[direction] or "wall"
-  local known = tables.append(tables.keys(plan.metrics), tables.keys(objective.FIELDS))
-  local from_collector = tables.set(collector_names(plan))[name:match "([^/]*)%.[^.]+$"]
-  if not tables.set(known)[name] and not from_collector then
-    fault.about(direction, "there is no metric '%s'%s", name, fault.suggest(name, known))
-  end
+  check_metric(plan, direction, name)
   return { name = name, direction = direction, time_unit = plan.time_unit }
 end
 
@@ -213,6 +218,7 @@ function planning.make(given, invocation)
   plan.collectors = fault.within("collectors", collectors.lanes, listed, invocation.script.folder)
   apply_overrides(plan, invocation)
   plan.axes, plan.objective = axes.from_sweep(plan.sweep), objective_of(plan)
+  constraints.check(plan, function(...) check_metric(plan, ...) end)
   roles.assign(plan, plan.scale)
   plan.axes = roles.ordered(plan)
   if plan.where then fault.within("where", where.apply, plan) end

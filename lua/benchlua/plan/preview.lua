@@ -1,5 +1,6 @@
 -- The plan in words, for --dry-run.
 
+local constraints = require "benchlua.model.constraints"
 local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local planning = require "benchlua.plan"
@@ -40,6 +41,7 @@ local function choosing(plan)
       is_settled and conditions[1] and "one for each " .. table.concat(conditions, ", "),
     },
     { "efficiency", at_least },
+    { "limits", constraints.of(plan)[1] and constraints.text(constraints.of(plan)) },
     { "scaling", plan.weak and "weak: the work grows with the count" },
   }
   return tables.filter(lines, function(line) return line[2] end)

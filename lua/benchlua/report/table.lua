@@ -60,6 +60,7 @@ function summary_table.csv(summary, results)
   local rows = tables.map(summary.points, function(result)
     local found = problems_at(result.params)
     local notes = { name = point.name(result.params, axes), problems = found and found.text }
+    notes.within_limits = result.limits and tostring(result.within_limits)
     notes.core_hours = is_weighed and result.core_hours or nil
     return tables.merge(result, { params = point.spelled(result.params, axes), point = notes })
   end)

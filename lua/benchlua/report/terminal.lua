@@ -1,6 +1,7 @@
 -- The summary for the terminal: for each answer a table, and the sentences that it leads to.
 
 local analysis = require "benchlua.analysis"
+local constraints = require "benchlua.model.constraints"
 local explanation = require "benchlua.report.explanation"
 local format = require "benchlua.base.format"
 local layout = require "benchlua.report.layout"
@@ -123,8 +124,30 @@ local COLUMNS = {
   },
 }
 
+local function limit_column(limit, index)
+  local function cell(result)
+    local reading = result.limits and result.limits[index] or {}
+    local side = reading.kept and "" or limit.side == "at_most" and ", over" or ", under"
+    return reading.median and constraints.show(limit.name, reading.median) .. side
+  end
+  local function style(result)
+    return result.limits and not result.limits[index].kept and "red" or nil
+  end
+  return { title = layout.title(limit.name), cell = cell, style = style, always = true }
+end
+
+---The limits stand after the objective and its interval.
+local function kinds_of_columns(points)
+  local limited = tables.find(points, function(result) return result.limits end)
+  local kinds = tables.append(
+    { COLUMNS[1], COLUMNS[2] },
+    tables.map(limited and limited.limits or {}, limit_column)
+  )
+  return table.move(COLUMNS, 3, #COLUMNS, #kinds + 1, kinds)
+end
+
 local function measure_columns(points, view)
-  return tables.map(COLUMNS, function(kind)
+  return tables.map(kinds_of_columns(points), function(kind)
     local column = { cells = {}, styles = {}, left = kind.left, spare = kind.spare }
     local clashes = tables.find(view.axes, function(axis) return axis.name == kind.title end)
     column.title = clashes and kind.beside_axis or kind.title or layout.title(view.goal.name)

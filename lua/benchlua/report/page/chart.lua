@@ -167,6 +167,18 @@ function Plot:range(class, x, low, high)
   self:add(template, class, left, left, self:top(low), self:top(high))
 end
 
+---A labelled horizontal line, with the side that is beyond it shaded.
+---@param y number
+---@param is_ceiling boolean
+---@param label string
+function Plot:limit(y, is_ceiling, label)
+  local top = self:top(y)
+  local shade = '<rect class="beyond" width="100%" y="$" height="$"/>'
+  self:add(shade, is_ceiling and 0 or top, is_ceiling and top or HEIGHT - top)
+  self:add('<line class="limit" x2="100%" y1="$" y2="$"/>', top, top)
+  self:add('<text class="limit" x="6" y="$">$</text>', top - 6, label)
+end
+
 ---A labelled vertical line, if `x` is on the axis.
 ---@param x number
 ---@param label string

@@ -9,6 +9,7 @@ local demand = require "benchlua.report.page.demand"
 local glossary = require "benchlua.report.page.glossary"
 local grid = require "benchlua.report.page.grid"
 local html = require "benchlua.report.page.html"
+local limits = require "benchlua.report.page.limits"
 local points = require "benchlua.report.page.points"
 local scaling = require "benchlua.report.page.scaling"
 local spread = require "benchlua.report.page.spread"
@@ -83,6 +84,7 @@ function page.render(summary, results)
     header(view, name),
     {
       answer.render(view, accounts),
+      html.section("Within the limit", limits.render(view)),
       html.section("The choice", choices),
       explanations,
       html.section(axis and "Scaling" or "Distribution", charts and { charts, grid.render(view) }),

@@ -78,6 +78,14 @@ local COLUMNS = {
     title = "Load achieved",
     cell = field("load", function(load) return ("%.0f%%"):format(load) end),
   },
+  {
+    title = "Limits",
+    class = "words",
+    cell = function(at)
+      return at.limits
+        and (at.within_limits and "kept" or html.fill('<span class="bad">not kept</span>'))
+    end,
+  },
   { title = "Runs", cell = runs },
   { title = "Bottleneck", class = "words", cell = bottleneck },
 }

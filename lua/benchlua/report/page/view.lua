@@ -81,7 +81,10 @@ local function reference(summary, best)
   local others = tables.filter(
     summary.points,
     function(at)
-      return at.median and at ~= best and objective.is_dependable(at.n + at.failed, at.failed)
+      return at.median
+        and at ~= best
+        and at.within_limits ~= false
+        and objective.is_dependable(at.n + at.failed, at.failed)
     end
   )
   return best and not summary.scale and objective.choose(summary.objective, others) or nil

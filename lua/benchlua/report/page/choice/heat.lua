@@ -34,14 +34,15 @@ local function cell(view, case, at)
   end
   local class = at == case.winner and "chosen" or at == case.fastest and "fastest" or ""
   return html.fill(
-    '<td class="$$" style="--heat:$" title="$">$$<small>$$</small></td>',
+    '<td class="$$" style="--heat:$" title="$">$$<small>$$$</small></td>',
     class,
-    case.is_wasteful(at) and " wasteful",
+    (case.is_wasteful(at) or at.within_limits == false) and " wasteful",
     chart.percent(at.speedup and math.min(1, at.speedup / (case.fastest.speedup or 1)) or 0),
     view:tip(at),
     at == case.winner and "★ ",
     at.speedup and case.times(at.speedup),
     view.objective.show(at.median),
+    at.within_limits == false and ", past the limit",
     view:trouble(at) and html.trusted ' <span class="bad">×</span>'
   )
 end

@@ -72,7 +72,7 @@ function ranks.render(_, case)
   return title,
     {
       html.note(
-        "From MPI_Init to MPI_Finalize%s. Useful time is all time outside MPI. "
+        "Between MPI_Init and MPI_Finalize%s. Useful time is all time outside MPI. "
           .. "The legend gives each call’s share over all ranks.",
         case.where
       ),

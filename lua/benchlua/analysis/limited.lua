@@ -1,0 +1,176 @@
+-- The answer's sentences under `at_most` and `at_least`.
+
+local constraints = require "benchlua.model.constraints"
+local objective = require "benchlua.model.objective"
+local points = require "benchlua.analysis.points"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local words = require "benchlua.analysis.words"
+
+local limited = {}
+
+local function is_broken(reading) return reading.median and not reading.kept end
+local function is_absent(reading) return not reading.median end
+
+local function having(case, test)
+  return tables.filter(
+    case.curve.measured,
+    function(sample) return tables.find(sample.point.limits or {}, test) end
+  )
+end
+
+---"p99_ms 9.20 ms".
+local function breaches(sample)
+  local clauses = tables.map(
+    tables.filter(sample.point.limits, is_broken),
+    function(reading)
+      return ("%s %s"):format(reading.name, constraints.show(reading.name, reading.median))
+    end
+  )
+  return table.concat(clauses, " and ")
+end
+
+local function the_limit(case)
+  local all = constraints.of(case.plan)
+  return (all[2] and "the limits, " or "the limit, ") .. constraints.text(all)
+end
+
+local function result_of(case, sample)
+  local name = case.goal.name == "wall" and "wall time" or case.goal.name
+  return ("%s %s"):format(name, words.value(case.goal, sample.median))
+end
+
+---By how many times its worst reading misses.
+local function excess(sample)
+  local worst = 0
+  for _, reading in ipairs(tables.filter(sample.point.limits, is_broken)) do
+    local miss = math.abs(reading.median - reading.limit)
+    worst = math.max(worst, reading.limit == 0 and miss or miss / math.abs(reading.limit))
+  end
+  return worst
+end
+
+local function none_keeps(case, breakers)
+  local nearest = breakers[1]
+  for _, other in ipairs(breakers) do
+    nearest = excess(other) < excess(nearest) and other or nearest
+  end
+  if not case.curve.samples[2] then
+    return ("It breaks %s: it has %s."):format(the_limit(case), breaches(nearest))
+  end
+  return ("No answer: no point keeps %s. The nearest is %s, with %s."):format(
+    the_limit(case),
+    nearest.name,
+    breaches(nearest)
+  )
+end
+
+local function is_better(case, sample)
+  return objective.loss(case.goal, sample.even.median, case.recommended.even.median) < 0
+end
+
+---What the limit costs: the best of the points that break it.
+local function forgone(case, breakers)
+  local better = tables.filter(breakers, function(sample) return is_better(case, sample) end)
+  local top = better[1]
+  for _, other in ipairs(better) do
+    top = objective.loss(case.goal, other.even.median, top.even.median) < 0 and other or top
+  end
+  if not top then
+    local count = text.count(#breakers, "point breaks", "points break")
+    return breakers[1] and ("%s the limit, with no better result."):format(count)
+  end
+  local ratio = points.speedup(case.goal, top.even, case.recommended.even)
+  return ("Beyond the limit, %s would give %s%s, with %s."):format(
+    top.name,
+    result_of(case, top),
+    ratio and (" (%.2f× %s)"):format(ratio, words.change(case.goal, false)) or "",
+    breaches(top)
+  )
+end
+
+local function recommendation(case, chosen)
+  local clauses = tables.map(
+    chosen.point.limits,
+    function(reading)
+      return ("%s is %s, %s its limit of %s"):format(
+        reading.name,
+        constraints.show(reading.name, reading.median),
+        reading.side == "at_most" and "within" or "not below",
+        constraints.show(reading.name, reading.limit)
+      )
+    end
+  )
+  return ("%s %s: it gives %s, and %s."):format(
+    chosen.count and "Use" or "The best is",
+    chosen.name,
+    result_of(case, chosen),
+    table.concat(clauses, "; ")
+  )
+end
+
+local function unknown(case, lacking)
+  local name = assert(tables.find(lacking[1].point.limits, is_absent)).name
+  if #lacking == #case.curve.measured then
+    local sentence = "No answer: no run gave a value for %s, so its limit cannot be checked."
+    return sentence:format(name)
+  end
+  return ("There was no value for %s with %s%s, which is therefore not recommended."):format(
+    name,
+    lacking[1].name,
+    lacking[2] and " and " .. text.count(#lacking - 1, "other point") or ""
+  )
+end
+
+---@param case benchlua.Case
+---@return string? # in place of the usual verdict, where a limit has ruled out a point
+function limited.verdict(case)
+  local breakers, lacking, chosen =
+    having(case, is_broken), having(case, is_absent), case.recommended
+  if not (breakers[1] or lacking[1]) then return nil end
+  local sentences = {}
+  if chosen then
+    sentences[1] = recommendation(case, chosen)
+    sentences[2] = forgone(case, breakers)
+  elseif tables.find(case.curve.measured, function(it) return it.point.within_limits end) then
+    sentences[1] = ("No answer: the points that keep %s, failed in most runs."):format(
+      the_limit(case)
+    )
+  elseif breakers[1] then
+    sentences[1] = none_keeps(case, breakers)
+  end
+  sentences[#sentences + 1] = lacking[1] and unknown(case, lacking)
+  return table.concat(sentences, " ")
+end
+
+---@param case benchlua.Case
+---@return string? # to follow the usual verdict, where no point was ruled out
+function limited.all_keep(case)
+  if not (case.recommended and case.recommended.point.limits) or limited.verdict(case) then
+    return nil
+  end
+  return ("%s keeps %s."):format(case.curve.measured[2] and "Every point" or "It", the_limit(case))
+end
+
+---@param case benchlua.Case
+---@return string? # a caveat, if more runs may put a point that matters on the limit's other side
+function limited.doubt(case)
+  local chosen = case.recommended
+  for _, sample in ipairs(case.curve.measured) do
+    local readings = sample.point.limits or {}
+    local open = tables.find(readings, function(reading) return reading.in_doubt end)
+    local is_out = tables.find(readings, function(it) return not (it.kept or it.in_doubt) end)
+    local matters = not chosen
+      or sample == chosen
+      or not sample.point.within_limits
+        and not objective.as_good(case.goal, chosen.even.median, sample.even.median)
+    if open and not is_out and matters then
+      return ("Too close to tell: with %s, %s may be on either side of its limit. More runs may settle it."):format(
+        sample.name,
+        open.name
+      )
+    end
+  end
+end
+
+return limited
