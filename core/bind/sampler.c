@@ -130,7 +130,7 @@ static void sampler_set_trace(lua_State *L, struct sampler *sampler, struct spac
   lua_setfield(L, -2, "sites");
   sampler_set_flag(L, "generated", space->generated != NULL);
   sampler_set_flag(L, "whole", trace.whole);
-  sampler_set_flag(L, "pause", trace.spins && snapshot->seen == SEEN_RUNNING);
+  sampler_set_flag(L, "spins", trace.spins && snapshot->seen == SEEN_RUNNING);
 }
 
 static int sampler_snapshot(lua_State *L) {

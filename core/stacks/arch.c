@@ -114,23 +114,6 @@ struct jump arch_stub_at(const struct code *code) {
   return (struct jump){JUMP_BY_SLOT, code->address + (at + 6 - start) + arch_int32(at + 2)};
 }
 
-/* PAUSE is quick on some processors, so the rest of its loop counts too: all that lies between a
- * short jump backwards over it and that jump's target. */
-bool arch_spins_at(const struct code *code) {
-  const uint8_t *bytes = code->bytes;
-  const int size = sizeof code->bytes;
-  for (int pause = 0; pause + 1 < size; pause++) {
-    if (bytes[pause] != 0xf3 || bytes[pause + 1] != 0x90) continue;
-    if (pause == CODE_REACH || pause + 2 == CODE_REACH) return true;
-    for (int jump = pause > CODE_REACH ? pause : CODE_REACH; jump + 1 < size; jump++) {
-      if (bytes[jump] != 0xeb && bytes[jump] >> 4 != 7) continue;
-      int target = jump + 2 + (int8_t)bytes[jump + 1];
-      if (target <= pause && target <= CODE_REACH && jump - target < CODE_REACH) return true;
-    }
-  }
-  return false;
-}
-
 /* Matches bytes and decodes nothing, so a false match may only make the result less certain. */
 struct locals arch_locals(const uint8_t *function, size_t size) {
   enum { PROLOGUE = 96, LONGEST = 7, STACK_PROBE = 4096, WIDEST_ALIGNMENT = 64 };

@@ -61,7 +61,6 @@ struct jump {
 
 struct jump arch_call_before(const struct code *code);
 struct jump arch_stub_at(const struct code *code); /* an entry of the PLT */
-bool arch_spins_at(const struct code *code);
 
 /* What a function with a frame pointer has put on the stack, beside the registers that it saves. */
 struct locals {

@@ -2,6 +2,7 @@
 
 #include "array.h"
 #include "rules.h"
+#include "spin.h"
 #include "task.h"
 
 enum { FIRST_TABLE = 1024, LONGEST_FUNCTION = 256 << 10 };
@@ -40,7 +41,7 @@ static void sites_study(struct site *site, pid_t tid) {
     task_read_memory(tid, site->address - CODE_REACH, code.bytes, sizeof code.bytes);
   }
   if (site->is_return) site->call = arch_call_before(&code);
-  site->spins = !site->is_return && arch_spins_at(&code);
+  site->spins = !site->is_return && spin_is_at(&code);
   site->rules = rules_read(binary_frame(site->binary, site->address - site->is_return));
 }
 

@@ -28,7 +28,7 @@ local WAITS = {
   },
   ["a barrier"] = { RELAX, blocked("pthread_barrier_wait@libc.so.6 worker:51 start:80", "futex") },
   ["a condition variable"] = { RELAX, CONDITION },
-  ["a spin loop of its own"] = { RELAX, stack("await:60 worker:51 start:80", { pause = true }) },
+  ["a spin loop of its own"] = { RELAX, stack("await:60 worker:51 start:80", { spins = true }) },
 }
 
 local function check(why, cause, share, name)
@@ -79,7 +79,7 @@ for _, count in ipairs { 2, 64, 128 } do
         "?@libgomp.so.1 insert:30>GOMP_critical_start" .. REGION
       ),
       ["an OpenMP lock"] = stack("?@libomp.so.5 insert:30>omp_set_lock ?@libomp.so.5"),
-      ["a spin loop"] = stack("acquire:5 insert:30 start:80", { pause = true }),
+      ["a spin loop"] = stack("acquire:5 insert:30 start:80", { spins = true }),
       ["sem_wait"] = blocked("sem_wait@libc.so.6 insert:30 start:80", "futex"),
     } do
       it("blames the line that takes " .. name, function()

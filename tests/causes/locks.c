@@ -42,6 +42,12 @@ static void post_to_ledger(void) {
   atomic_store_explicit(&ledger_taken, 0, memory_order_release);
 }
 
+static void book_entry(void) {
+  while (atomic_exchange(&ledger_taken, 1)) continue;
+  WORK(0.9 * item_seconds);
+  ledger_taken = 0;
+}
+
 static void process_items(int id) {
   static _Alignas(128) atomic_int taken;
   advance_cells(id);
@@ -70,12 +76,15 @@ static void with_spin_lock(void) {
 
 static void with_own_lock(void) { run_storing(post_to_ledger); }
 
+static void with_bare_lock(void) { run_storing(book_entry); }
+
 int main(int argc, char **argv) {
   static const struct kind kinds[] = {
       {"mutex", with_mutex},
       {"brief-mutex", with_brief_mutex},
       {"spin-lock", with_spin_lock},
       {"own-lock", with_own_lock},
+      {"bare-lock", with_bare_lock},
       {NULL, NULL},
   };
   run_kind(kinds, argc, argv);

@@ -34,7 +34,7 @@ describe("a running thread's stack", function()
     local stack = watch:await "^_start;.*;main;middle;leaf;inlined_loop$"
     local loop, leaf, middle = table.unpack(stack.frames)
     assert.same({ "running", "a name with spaces" }, { stack.state, stack.thread.program })
-    assert.same({}, { stack.cut, stack.pause, stack.call, loop.site, leaf.inlined, middle.calls })
+    assert.same({}, { stack.cut, stack.spins, stack.call, loop.site, leaf.inlined, middle.calls })
     assert.same(
       { stacks.SOURCE, line_of "the hot line", true },
       { loop.file, loop.line, loop.inlined }
@@ -73,7 +73,7 @@ describe("a running thread's stack", function()
       return watch:await(wanted)
     end
     assert.equal("tail_caller", await("calls_tail", "main;calls_tail;leaf$").frames[2].calls)
-    assert.is_true(await("spins", "main;spins$").pause)
+    assert.is_true(await("spins", "main;spins$").spins)
     local yielding = await("yields", function(stack) return stack.call == "sched_yield" end)
     assert.equal("running", yielding.state)
     assert.matches(
@@ -81,6 +81,30 @@ describe("a running thread's stack", function()
       await("interrupted", "leaf$").path
     )
   end)
+
+  for loop, spins in pairs {
+    ["while (atomic_load(&taken)) continue"] = true,
+    ["while (atomic_exchange(&taken, 1)) continue"] = true,
+    ["while (atomic_flag_test_and_set(&flag)) continue"] = true,
+    ["while (!__sync_bool_compare_and_swap(&ring->turn, 7, 1)) continue"] = true,
+    ["while (ring->next->turn != count) continue"] = true,
+    ["for (;;) continue"] = false,
+    ["while (ring->turn != count) ring = ring->next"] = false,
+    ["while (taken) sum++"] = false,
+    ["while (taken) atomic_fetch_add(&ring->turn, 1)"] = false,
+  } do
+    it(("takes `%s` for %s"):format(loop, spins and "spinning" or "work"), function()
+      local box = sandbox.new()
+      box:write("loop.c", [[#include <stdatomic.h>
+        atomic_int taken = 1; atomic_flag flag = {1}; long sum;
+        struct node { struct node *next; volatile int turn; } node = {&node};
+        __attribute__((noipa)) void loops(struct node *ring, int count) { ]] .. loop .. [[; }
+        int main(int count, char **words) { loops(&node, count); return 1; }]])
+      sandbox.exits(0, box:sh "cc -O2 loop.c -o loop")
+      local watch <close> = stacks.watch(box, { "./loop" })
+      assert.equal(spins, watch:await("main;loops$").spins or false)
+    end)
+  end
 
   it("follows dlopen, and another library at the same address", function()
     local box = sandbox.new()

@@ -81,7 +81,7 @@ end
 local function waiting_runtime(stack, depth)
   for index = 1, depth do
     local frame = stack.frames[index]
-    local is_inside = not frame.inlined or stack.pause or stack.call
+    local is_inside = not frame.inlined or stack.spins or stack.call
     if frame.runtime and frame.runtime.otherwise and is_inside then return frame.runtime end
   end
 end
@@ -90,7 +90,7 @@ local function by_state(stack, name)
   if stack.wait == "disk" then return "disk", stack.call or "a page fault" end
   if stack.mutex then return "lock", "a mutex" end
   if stack.call == "futex" or stack.wait == "futex" then return "futex", name or "a futex" end
-  if stack.pause or stack.call == "sched_yield" then return "spin", "a spin loop" end
+  if stack.spins or stack.call == "sched_yield" then return "spin", "a spin loop" end
   if stack.state == "running" then return "work" end
   return SLEEPS[stack.call] and "sleep" or "io", stack.call or "the kernel"
 end

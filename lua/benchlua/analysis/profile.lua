@@ -63,7 +63,7 @@ local function widen_spin_loops(seconds_of)
   for stack, seconds in pairs(seconds_of) do
     local leaf = stack.state == "running" and stack.frames[1]
     if leaf and leaf.line then
-      paused[leaf] = (paused[leaf] or 0) + (stack.pause and 1 or -1) * seconds
+      paused[leaf] = (paused[leaf] or 0) + (stack.spins and 1 or -1) * seconds
     end
   end
   for stack in pairs(seconds_of) do

@@ -24,7 +24,7 @@ local stacks = {}
 ---@field call string? the system call that it is in
 ---@field wait ("futex"|"disk"|"asleep")?
 ---@field mutex boolean?
----@field pause boolean?
+---@field spins boolean?
 ---@field cut boolean?
 
 ---@class benchlua.SampledThread

@@ -23,7 +23,7 @@ local sampler = {}
 ---@field wait string?
 ---@field mutex true?
 ---@field address string?
----@field pause true?
+---@field spins true?
 ---@field cut true?
 ---@field sites string for `frames`
 
@@ -120,12 +120,12 @@ function Sampler:intern(state, snapshot)
     mutex = task.awaits_mutex(snapshot.syscall) or nil
   end
   local sites = snapshot.sites or ""
-  local flags = (snapshot.whole and 1 or 0) + (snapshot.pause and 2 or 0) + (mutex and 4 or 0)
+  local flags = (snapshot.whole and 1 or 0) + (snapshot.spins and 2 or 0) + (mutex and 4 or 0)
   local key = ("%d %s %s %s "):format(flags, call, wait, address) .. sites
   local stack = self.stacks[key]
   if stack then return stack end
   stack = { state = state, call = call, wait = wait, mutex = mutex, address = address }
-  stack.sites, stack.pause, stack.cut = sites, snapshot.pause, not snapshot.whole or nil
+  stack.sites, stack.spins, stack.cut = sites, snapshot.spins, not snapshot.whole or nil
   self.stacks[key] = stack
   return stack
 end
