@@ -2,26 +2,25 @@
 -- sweep.lua describes a case's fields, and work.h the programs' arguments.
 
 local core = require "benchlua.core"
-local files = require "benchlua.base.files"
 local inputs = require "tests.causes.inputs"
 local sandbox = require "tests.support.sandbox"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
-local FOLDER = files.split(sandbox.benchlua) .. "/causes/"
-
 -- `call` is the program and its arguments. The option `launcher` goes before it.
 local function case(name, cause, guilty, call, options)
   options = options or {}
   local program, arguments = call:match "^(%S+)(.*)"
-  local path = text.shell_word(FOLDER .. program)
+  local path = text.shell_word(sandbox.cause(program))
   return tables.merge({
     name = name,
     cause = cause,
     guilty = guilty,
     command = (options.launcher or "") .. path .. arguments,
     needs = path,
-    clock = cause ~= "none" and (guilty and "lost" or "off-cpu") or nil,
+    clocks = cause == "communication" and { "lost", "init-and-finalize" } or cause ~= "none" and {
+      guilty and "lost" or "off-cpu",
+    } or nil,
   }, options)
 end
 
@@ -60,6 +59,7 @@ return {
   case("threads-brief-mutex", "lock", "update_index", "locks brief-mutex {threads} 90"),
   case("threads-spin-lock", "lock", "append_to_journal", "locks spin-lock {threads} 45"),
   case("threads-own-lock", "lock", "post_to_ledger", "locks own-lock {threads} 70"),
+  case("threads-bare-lock", "lock", "book_entry", "locks bare-lock {threads} 60"),
   case("gomp-critical", "lock", "add_to_histogram", "openmp critical {threads} 45"),
   case("gomp-lock", "lock", "insert_into_table", "openmp lock {threads} 85"),
   case("llvm-critical", "lock", "add_to_histogram", "openmp-llvm critical {threads} 70"),

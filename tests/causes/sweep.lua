@@ -8,7 +8,7 @@
 --   quota, memory       The CPUs and MiB of a cgroup to run it in.
 --   neighbors           The number of other processes that keep the second CPU busy.
 --   guilty              The function to change.
---   clock               The number in the program's output that measures the loss (see work.h).
+--   clocks              The numbers in the program's output that measure the loss (see work.h).
 --   depends_on_machine  On some machines the loss is not there.
 
 local bottleneck_cases = require "tests.support.bottleneck_cases"

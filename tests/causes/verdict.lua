@@ -14,11 +14,11 @@ end
 
 -- What the program's own clock lost at 2 beyond what it lost at 1, as a share of 2 × wall.
 local function true_share(case, box, folder)
-  local pattern = case.clock:gsub("%-", "%%-") .. " (%S+)"
+  local counts = tables.set(case.clocks)
   local function lost(run)
     local sum = 0
-    for seconds in box:read(("%s/%s/stdout"):format(folder, run.dir)):gmatch(pattern) do
-      sum = sum + tonumber(seconds)
+    for clock, seconds in box:read(("%s/%s/stdout"):format(folder, run.dir)):gmatch "(%S+) (%S+)" do
+      sum = sum + (counts[clock] and tonumber(seconds) or 0)
     end
     return sum
   end
@@ -41,7 +41,7 @@ end
 
 -- The verdict on a sweep that gave no results: it counts against every figure that its case has.
 function verdict.failed(case)
-  return { case = case, cause = "(failed)", error = case.clock and math.huge }
+  return { case = case, cause = "(failed)", error = case.clocks and math.huge }
 end
 
 -- Returns `cause`, `share` and `first` as benchlua gave them; whether that is `right` or
@@ -55,7 +55,7 @@ function verdict.of(case, box, folder)
     or why.cause == "unknown"
     or why.cause == "inflation"
       and (KINDS_OF_INFLATION[case.cause] or KINDS_OF_INFLATION[case.also])
-  local truth = case.clock and true_share(case, box, folder)
+  local truth = case.clocks and true_share(case, box, folder)
   return {
     case = case,
     cause = why.cause or "(absent)",

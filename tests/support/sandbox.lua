@@ -13,6 +13,9 @@ sandbox.root = core.realpath(debug.getinfo(1, "S").source:match "^@(.*)/" .. "/.
 
 function sandbox.workload(name) return files.split(sandbox.benchlua) .. "/workloads/" .. name end
 
+-- A program of tests/causes.
+function sandbox.cause(name) return files.split(sandbox.benchlua) .. "/causes/" .. name end
+
 function sandbox.wait_for(what, happened, limit)
   local deadline = core.now() + (limit or 60)
   while true do

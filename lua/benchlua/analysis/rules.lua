@@ -156,7 +156,7 @@ return {
       )
     end,
     advice = "Make fewer and larger system calls, and reuse memory instead of mapping it anew. "
-      .. "`perf record -g` shows which calls cost the time.",
+      .. "`benchlua explain` shows which calls cost the time.",
   },
   {
     kind = "inflation",
@@ -206,7 +206,7 @@ return {
     when = "it keeps busy 80% of the CPUs that it asked for, or is allowed",
     matches = is_busy,
     evidence = function(e) return ("the program keeps %s busy"):format(usage(e)) end,
-    advice = "It needs less work or more CPUs. `perf record` shows where the time goes.",
+    advice = "It needs less work or more CPUs. `benchlua explain` shows where the time goes.",
     fallback = true,
   },
   {

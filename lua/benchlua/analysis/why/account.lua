@@ -49,17 +49,29 @@ local function take(cpus, cause, wanted)
   cpus[cause], cpus.left = (cpus[cause] or 0) + taken, cpus.left - taken
 end
 
+---The CPUs that would stand idle however many the threads were allowed.
+local function idle_anyway(tally)
+  local seconds = 0
+  for _, cause in ipairs { "serial", "communication", "waiting", "disk" } do
+    seconds = seconds + (tally and tally.charges[cause] and tally.charges[cause].idle or 0)
+  end
+  return seconds > 0 and seconds / tally.seconds or 0
+end
+
 local function divide_queueing(cpus, side)
   local e = side.evidence
   local reach = math.min(e.allowed, side.confined and #side.confined or math.huge)
-  local crowded = e.queued - math.min(e.queued, e.others) - e.throttled
+  -- Other tasks are in the way only for as long as its threads want those CPUs too.
+  local behind_others = math.min(e.queued, e.others * math.min(1, (e.used + e.queued) / reach))
+  local crowded = e.queued - behind_others - e.throttled
   -- Threads that take turns on too few CPUs also wait for each other, which is the same loss.
   if reach < side.count and crowded >= 0.15 * reach and e.used + e.others >= 0.75 * reach then
     take(cpus, "oversubscribed", side.count - e.allowed)
-    take(cpus, "pinning", math.min(side.count, e.allowed) - reach)
+    local barred = math.min(side.count, e.allowed) - reach
+    take(cpus, "pinning", math.min(barred, cpus.left - idle_anyway(side.tally)))
   end
   take(cpus, "throttled", e.throttled)
-  take(cpus, "neighbor", math.min(e.queued, e.others) + e.steal)
+  take(cpus, "neighbor", behind_others + e.steal)
   return math.max(0, crowded)
 end
 

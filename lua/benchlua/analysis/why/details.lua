@@ -19,7 +19,7 @@ local function total(amounts)
   return sum
 end
 
----"relax (heat.c:17)"; "liblzma.so.5+0x1a2b0, below lzma_code".
+---"relax (heat.c:17)"; "liblzma.so.5+0x1a2b0, inside lzma_code".
 ---@param place benchlua.Place
 ---@return string
 function details.place(place)
@@ -31,7 +31,7 @@ function details.place(place)
     )
   end
   local is_nameless = place.library and place.name:sub(1, #place.library) == place.library
-  return is_nameless and place.caller and ("%s, below %s"):format(place.name, place.caller)
+  return is_nameless and place.caller and ("%s, inside %s"):format(place.name, place.caller)
     or place.name
 end
 

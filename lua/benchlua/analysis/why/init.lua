@@ -10,6 +10,7 @@ local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local ranks = require "benchlua.analysis.why.ranks"
 local served = require "benchlua.analysis.why.served"
+local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 local telling = require "benchlua.analysis.why.telling"
 
@@ -20,6 +21,9 @@ local NEGLIGIBLE = 0.15
 
 ---The controls are worth their runs when slower code is this share of the loss.
 local WORTH_CONTROLS = 0.3
+
+---A run that takes this many times the median was disturbed.
+local DISTURBED = 1.1
 
 ---@class benchlua.Why
 ---@field count number
@@ -84,20 +88,29 @@ function why.target(curve, choice, machine)
   ) or chosen
 end
 
+local function median_wall(runs)
+  return stats.median(tables.map(runs, function(run) return run.wall end))
+end
+
+---The account is of the median, so runs that something slowed far beyond it are left out.
+local function typical(runs)
+  local longest = runs[1] and DISTURBED * median_wall(runs)
+  return tables.filter(runs, function(run) return run.wall <= longest end)
+end
+
 ---The timed runs give the totals, unless they had no collectors or were too short for them.
 local function side_of(sample, runs, results)
-  local machine, sampled =
-    results.experiment.machine, extra.select(runs, "stacks", sample.point.params)
-  local found = bottleneck.measure(sample.ok_runs, machine) or bottleneck.measure(sampled, machine)
+  local machine = results.experiment.machine
+  local sampled = typical(extra.select(runs, "stacks", sample.point.params))
+  local found = bottleneck.measure(typical(sample.ok_runs), machine)
+    or bottleneck.measure(sampled, machine)
   local profiles, problem = extra.profiles(results, sampled)
   if not found then return nil, problem end
   local count = (sample.count or 0) > 0 and sample.count or math.min(found.team, found.allowed)
-  local walls = tables.map(sample.ok_runs, function(run) return run.wall end)
-  table.sort(walls)
   return {
     count = count,
     evidence = found,
-    cpu_seconds = found.used * walls[(#walls + 1) // 2],
+    cpu_seconds = found.used * median_wall(sample.ok_runs),
     confined = account.confinement(sample.ok_runs) or account.confinement(sampled),
     profiles = profiles,
     sampled = sampled,
