@@ -22,7 +22,7 @@ make_disk() {
   local home=$scratch/disk/home/benchlua
   mkdir -p "$home/build"
   cp -R Makefile README.md collectors docs lua scripts tests "$home"
-  cp -R "$build/benchlua" "$build/workloads" "$home/build"
+  cp -R "$build/benchlua" "$build/workloads" "$build/causes" "$home/build"
   printf '%q ' "$@" > "$scratch/disk/command"
   mke2fs -q -t ext4 -O ^has_journal -d "$scratch/disk" "$scratch/disk.img" 2G > /dev/null
 }

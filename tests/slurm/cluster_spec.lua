@@ -159,6 +159,22 @@ describe("on Slurm #slurm", function()
     has(box:read "out/report.html", "n2/threads.csv")
   end)
 
+  it("the extra runs sample every node, and name the code that runs on one", function()
+    local program = sandbox.cause "phases"
+    exits(
+      0,
+      in_allocation(([[bench.experiment { runs = 1, explain = true, sweep = { threads = { 1, 2 } },
+        collectors = { bench.on_each_node "system", bench.on_each_node "threads" },
+        command = { "srun", "--overlap", "--nodelist=n2", "--nodes=1", "--ntasks=1",
+          %q, "serial-start", "{threads}", "90", "1.5" } }]]):format(program))
+    )
+    local why = box:json("out/summary.json").scaling[1].why
+    local sampled = box:runs("out/explain")[2]
+    assert.is_nil(sampled.collectors["n1/stacks"].error)
+    has(box:read(("out/explain/%s/n2/stacks.folded"):format(sampled.dir)), "parse_input")
+    assert.same({ "serial", "parse_input" }, { why.cause, why.where[1].name })
+  end)
+
   it(
     "an idle launcher is no evidence, and a load that cannot reach all nodes is refused",
     function()
