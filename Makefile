@@ -62,7 +62,7 @@ deps:
 	@tools/deps.sh $(filter-out deps,$(MAKECMDGOALS))
 
 demo: all
-	$(BUILD)/benchlua scripts/xz.lua
+	$(BUILD)/benchlua scripts/blur.lua
 
 install: all
 	install -D -m 755 $(BUILD)/benchlua "$(DESTDIR)$(BINDIR)/benchlua"

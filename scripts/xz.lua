@@ -1,4 +1,4 @@
--- How many threads should xz use, alone and beside a neighbor? This is `make demo`.
+-- How many threads should xz use, alone and beside a neighbor?
 local bench = require "benchlua"
 
 local cpus = math.min(#bench.cpus(), 16)

@@ -28,6 +28,12 @@ describe("the example", function()
     assert.equal("out\n", box:sh("ls").out)
   end)
 
+  it("blur.lua samples the serial compression, and removes its picture", function()
+    run("TMPDIR=$PWD BLUR_PIXELS=600", "blur", "threads=1,2 --runs 1 --explain --out out")
+    has(box:sh("cat out/explain/runs/*/stacks.folded").out, ";deflate;")
+    assert.equal("out\n", box:sh("ls").out)
+  end)
+
   it("mpi.lua gets the same answer from any number of ranks", function()
     run("STENCIL_SIZE=31 STENCIL_STEPS=200", "mpi", "ranks=1,3 --runs 1 --out out")
     local runs = box:runs()
