@@ -21,9 +21,10 @@ local why = require "benchlua.analysis.why"
 
 local explain = {}
 
----Short runs are repeated, until they add up to this many seconds or this many runs.
-local SAMPLING = { seconds = 2, runs = 8 }
-local SAMPLING_SMALLEST = { seconds = 0.7, runs = 4 }
+---Short runs are repeated until they add up to this many seconds and moments, or this many runs.
+---Many threads are sampled less often.
+local SAMPLING = { seconds = 2, moments = 80, runs = 8 }
+local SAMPLING_SMALLEST = { seconds = 0.7, moments = 20, runs = 4 }
 local CONTROLLING = { seconds = 15, runs = 3 }
 
 local SETTLE = 0.05
@@ -39,7 +40,7 @@ function Explaining:has_time(seconds)
   return not interrupts.signal() and core.now() + seconds <= self.deadline
 end
 
----@return boolean # whether it went well
+---@return benchlua.Run? # if it went well
 function Explaining:run(changes, params, purpose, target)
   local label = point.label(params, self.plan.axes)
   local doing = purpose == "stacks" and "sampling stacks" or "a control run"
@@ -53,7 +54,17 @@ function Explaining:run(changes, params, purpose, target)
   run.run, run.round, run.dir, run.purpose, run.explains =
     number, self.round, name, purpose, target.point.params
   self.journal:append(run)
-  return run.status == "ok"
+  return run.status == "ok" and run or nil
+end
+
+---Where stacks are refused or were not sampled, more runs would not add any.
+local function moments_of(run)
+  local most
+  for name, value in pairs(run.metrics) do
+    if name:find "stacks%.denied$" and value > 0 then return math.huge end
+    if name:find "stacks%.samples$" then most = math.max(most or 0, value) end
+  end
+  return most or math.huge
 end
 
 ---The default collectors come along: the timed runs may have had none, or an older benchlua's.
@@ -64,12 +75,13 @@ function Explaining:sample(sample, target, enough)
         and tables.map(listed, function(name) return collectors.on_each_node(name) end)
       or listed
   )
-  local wall = typical_wall(sample)
-  for index = 1, math.min(enough.runs, math.ceil(enough.seconds / wall)) do
+  local wall, moments = typical_wall(sample), 0
+  for index = 1, enough.runs do
     if interrupts.signal() or index > 1 and not self:has_time(wall) then break end
-    if not self:run({ collectors = lanes }, sample.point.params, "stacks", target) then
-      return false
-    end
+    local run = self:run({ collectors = lanes }, sample.point.params, "stacks", target)
+    if not run then return false end
+    moments = moments + moments_of(run)
+    if index * wall >= enough.seconds and moments >= enough.moments then break end
   end
   return not interrupts.signal()
 end

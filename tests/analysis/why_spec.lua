@@ -220,6 +220,11 @@ describe("why", function()
     assert.equal("lzma_code", why.where[1].caller)
   end)
 
+  it("says how to get the names of code that was compiled at run time", function()
+    local work = stack "?@[jit]"
+    has(then_alone(2, 0.4, work, work, CONDITION).missing, "DumpPerfMapAtExit")
+  end)
+
   it("knows a runtime that the experiment describes", function()
     local wait = stack "pool_idle@libpool.so start:80"
     assert.equal("inflation", then_alone(2, 0.4, RELAX, RELAX, wait).cause)

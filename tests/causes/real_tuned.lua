@@ -23,7 +23,7 @@ local MATRIX_BY_MATRIX = [[
 import numpy
 a = numpy.ones((2000, 2000))
 product = numpy.empty_like(a)
-for _ in range(3):
+for _ in range(7):
     numpy.matmul(a, a, out=product)
 ]]
 
@@ -72,7 +72,7 @@ return {
   -- Each rank has half of the atoms, and its border is small beside its volume.
   lammps.case(
     "lammps-balanced",
-    { length = 32, width = 7, steps = 650, mpirun = inputs.MPIRUN_SHARED_MEMORY },
+    { length = 32, width = 7, steps = 1200, mpirun = inputs.MPIRUN_SHARED_MEMORY },
     { cause = "none", runs = 3 }
   ),
 

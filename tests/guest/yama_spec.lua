@@ -20,8 +20,12 @@ describe("why, for a user with perf denied #guest", function()
   } do
     local program, kind, cause, name, file = table.unpack(case)
     it(("names %s and its line, with Yama at 1"):format(cause), function()
-      local why = explain(program, kind .. " {threads} 100 1")
-      assert.same({ cause, name }, { why.cause, why.where[1].name }, why.text)
+      local why = explain(program, kind .. " {threads} 100 8")
+      assert.same(
+        { cause, name },
+        { why.cause, (why.where[1] or {}).name },
+        why.missing or why.text
+      )
       sandbox.has(why.where[1].file, file)
       assert.is_number(why.where[1].line)
     end)
@@ -29,7 +33,7 @@ describe("why, for a user with perf denied #guest", function()
 
   it("comes from the collectors with Yama at 2, and says what is missing", function()
     local _ <close> = guest.yama(2)
-    local why = explain("phases", "serial-start {threads} 100 1")
+    local why = explain("phases", "serial-start {threads} 100 0.6")
     assert.same({ "serial", {} }, { why.cause, why.where })
     sandbox.has(why.missing, "ptrace_scope")
   end)
@@ -45,6 +49,6 @@ describe("a wait for a mutex #guest", function()
   it("is still called a lock with Yama at 3, from the threads' states alone", function()
     guest.yama(3)
     guest.is_limited_by("lock", guest.experiment(LOCKED))
-    sandbox.has(explain("phases", "serial-start {threads} 100 1").missing, "ptrace_scope")
+    sandbox.has(explain("phases", "serial-start {threads} 100 0.6").missing, "ptrace_scope")
   end)
 end)

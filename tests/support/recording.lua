@@ -31,7 +31,7 @@ local function frame_of(word)
   local name, line = word:match "^[^@:>]*", tonumber(word:match ":(%d+)")
   return {
     name = name ~= "?" and name or nil,
-    start = 0x1a0,
+    start = not word:find "@%[jit%]" and 0x1a0 or nil,
     library = word:match "@([^:>]*)" or "solver",
     file = line and "/src/solver.c",
     line = line,

@@ -81,13 +81,14 @@ local function waiting_clause(charge, tally, preposition)
     own[stack] = stack.own[1] and seconds
   end
   local place = places.of(own, lock_skipper(tally))[1]
-  local verb = charge.spinning > charge.idle and not first.in_mpi and "spin" or "wait"
+  local is_loop = next(waits).kind == "spin" and not next(waits).known
+  local verb = charge.spinning > charge.idle and not (first.in_mpi or is_loop) and "spin" or "wait"
   who = who and ("%s %ss"):format(who, verb) or (first.in_mpi and "ranks " or "threads ") .. verb
   local origin = place
     and (", %s %s"):format(what:find " " and "in" or "called from", details.place(place))
   return ("%s %s %s%s"):format(
     who,
-    what:find "barrier$" and "at" or preposition,
+    what:find "barrier$" and "at" or is_loop and "in" or preposition,
     what,
     origin or ""
   )

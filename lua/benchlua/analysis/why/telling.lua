@@ -27,6 +27,10 @@ local HEDGED = {
   inflation = "it takes more CPU time, by spinning or by running slower",
 }
 
+local UNNAMED_JIT = "The code that was compiled at run time has no names. Java 17 or later gives them with "
+  .. "`-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer`, "
+  .. "and Node.js with `--perf-basic-prof`."
+
 local function first(list, count)
   return json.list(table.move(list, 1, math.min(#list, count), 1, {}))
 end
@@ -188,6 +192,7 @@ local function advice(found)
   local cause = found.cause
   local sentence = ADVICE[cause] and ADVICE[cause](found) or causes[cause].advice
   if cause == "none" or cause == "unknown" or not found.baseline then return sentence end
+  if found.side and found.side.count > found.side.evidence.allowed then return sentence end
   local without = found.sample.point.speedup / (1 - found.shares[cause])
   return ("%s Without this loss, %s would give up to %.1f×."):format(
     sentence,
@@ -198,7 +203,7 @@ end
 
 local function as_sentence(clause) return clause:gsub("^%l", string.upper):gsub("([^.])$", "%1.") end
 
-local function missing(found)
+local function missing(found, where)
   local failed = tables.find(found.runs, function(run) return run.status ~= "ok" end)
   if found.problem then return (as_sentence(found.problem)) end
   if failed then
@@ -217,6 +222,7 @@ local function missing(found)
       format.time(timed)
     )
   end
+  if where[1] and where[1].name == "[jit]" then return UNNAMED_JIT end
   if found.cause == "inflation" then
     return found.sample.ok_runs[1].remote
         and "No control runs tell why, as a load cannot be put on the nodes."
@@ -292,7 +298,7 @@ function telling.of(found, curve)
     grown = grown and first(grown, MOST_PLACES) or nil,
     mpi = found.mpi,
     controls = found.controls,
-    missing = missing(found),
+    missing = missing(found, where),
   }
 end
 
