@@ -80,12 +80,8 @@ static void with_bare_lock(void) { run_storing(book_entry); }
 
 int main(int argc, char **argv) {
   static const struct kind kinds[] = {
-      {"mutex", with_mutex},
-      {"brief-mutex", with_brief_mutex},
-      {"spin-lock", with_spin_lock},
-      {"own-lock", with_own_lock},
-      {"bare-lock", with_bare_lock},
-      {NULL, NULL},
+      {"mutex", with_mutex},       {"brief-mutex", with_brief_mutex}, {"spin-lock", with_spin_lock},
+      {"own-lock", with_own_lock}, {"bare-lock", with_bare_lock},     {NULL, NULL},
   };
   run_kind(kinds, argc, argv);
   print_clocks(workers);
