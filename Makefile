@@ -53,6 +53,8 @@ $(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h) | $(AF
 	@mkdir -p $(@D)
 	$(CC) $(C_DIALECT) -O2 -o $@ $< -lm
 
+$(BUILD)/workloads/whereabouts: C_DIALECT += -fopenmp
+
 workloads: $(WORKLOADS)
 
 # A rock has no tests.

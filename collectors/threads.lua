@@ -162,8 +162,9 @@ function threads:look(folder, last)
 end
 
 -- Threads are mostly pinned early or never, so their CPUs are read at sightings 1, 2, 4, 8…
-local function note_allowed(account)
-  account.sightings = (account.sightings or 0) + 1
+-- The count starts again with a new name, as a launcher pins a process and then runs the program.
+local function note_allowed(account, name)
+  account.sightings, account.name = (account.name == name and account.sightings or 0) + 1, name
   if account.sightings & (account.sightings - 1) ~= 0 then return end
   local cpus = read(account.folder .. "status"):match "\nCpus_allowed_list:%s*(%d%S*)"
   account.cpus = cpus or account.cpus
@@ -211,7 +212,7 @@ function threads:sample(pid, tid, living, seconds, is_alone)
     lived = math.min(seconds, math.max(age, sighting.running + sighting.queued, TICK / 10))
   end
   living[tid] = account
-  if sighting ~= account.last then note_allowed(account) end
+  if sighting ~= account.last then note_allowed(account, sighting.stat.name) end
   if tid == pid then self:detail("programs", sighting.stat.name, sighting.stat.name) end
   local row = self.ledger:book(account, sighting, seconds, lived)
   row.id, row.name, row.pid, row.cpu = tid, sighting.stat.name, pid, sighting.stat.cpu

@@ -1,5 +1,6 @@
 /* Heat spreading over a square plate, by Jacobi steps: stencil SIZE STEPS.
- * Each MPI rank owns a band of rows, and swaps its edge rows with its neighbors at every step. */
+ * Each MPI rank owns a band of rows, and swaps its edge rows with its neighbors at every step.
+ * Built with -fopenmp, it shares the band among its threads. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@ static void exchange_edges(double *grid, int rows, int size, int above, int belo
 }
 
 static void relax(const double *grid, double *next, int rows, int size) {
+#pragma omp parallel for
   for (int row = 1; row <= rows; row++) {
     for (int column = 1; column < size - 1; column++) {
       size_t at = (size_t)row * size + column;
@@ -21,8 +23,8 @@ static void relax(const double *grid, double *next, int rows, int size) {
 }
 
 int main(int argc, char **argv) {
-  MPI_Init(&argc, &argv);
-  int rank, ranks;
+  int rank, ranks, support;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &support);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   int size = argc == 3 ? atoi(argv[1]) : 0, steps = argc == 3 ? atoi(argv[2]) : 0;

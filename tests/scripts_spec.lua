@@ -41,6 +41,20 @@ describe("the example", function()
     assert.near(runs[1].metrics.heat, runs[2].metrics.heat, 0.002)
   end)
 
+  it("hybrid.lua gets the same answer from every mix of ranks and threads", function()
+    local arguments = "ranks=1,2 threads=1,2 --runs 1 --out out"
+    local result = run("STENCIL_SIZE=31 STENCIL_STEPS=200", "hybrid", arguments)
+    local mixes = {}
+    for _, each in ipairs(box:runs()) do
+      mixes[each.params.ranks .. "x" .. each.params.threads] = true
+      assert.near(box:runs()[1].metrics.heat, each.metrics.heat, 0.002)
+    end
+    assert.is_true(mixes["1x1"] and mixes["1x2"] and mixes["2x1"])
+    local command = box:json("out/summary.json").choice[1].command
+    has(result.out, command)
+    has(exits(0, box:sh(command)).out, "solved in")
+  end)
+
   for name, arguments in pairs {
     redis = "clients=8",
     postgres = "clients=2 sync=on",

@@ -176,6 +176,9 @@ function experiment.run(plan, invocation)
   for _, warning in ipairs(plan.warnings) do
     screen.warn(warning)
   end
+  for _, note in ipairs(plan.left_out or {}) do
+    screen.say(screen.wrap(text.line("note: " .. note), "  "))
+  end
   if invocation.dry_run then
     screen.print(require("benchlua.plan.preview").render(plan))
     local nothing =

@@ -92,6 +92,17 @@ function bench.powers(first, last) return checked("benchlua.plan.axes", "powers"
 ---@return table
 function bench.search(least, most) return checked("benchlua.plan.axes", "search", least, most) end
 
+---An axis of ways to pin the workers. See docs/placement.md.
+---@param names ("free"|"compact"|"spread"|"smt")[]
+---@return string[]
+function bench.placements(names) return checked("benchlua.plan.placements", "axis", names) end
+
+---An experiment's `command` that starts an MPI program with the flags for each point's ranks,
+---threads and placement.
+---@param options benchlua.MpirunOptions|(string|number)[]
+---@return benchlua.Mpirun
+function bench.mpirun(options) return checked("benchlua.plan.mpirun", "new", options) end
+
 ---A built-in, a file or a table, with options such as `interval`.
 ---@param name string|benchlua.Collector
 ---@param options table?

@@ -60,10 +60,11 @@ describe("the command line", function()
       "try.bash",
       [[source <(benchlua --print-completion)
       try() { COMP_WORDS=(benchlua "$@"); COMP_CWORD=$#; COMPREPLY=(); _benchlua; echo "${COMPREPLY[*]}"; }
-      try res; try burn --h; try x.lua --dr; try new c; try wa; try watch --f]]
+      try res; try burn --h; try x.lua --dr; try new c; try wa; try watch --f
+      try run --place free,s]]
     )
     assert.equal(
-      "resume result.lua\n--help --hold\n--dry-run\ncollector\nwatch\n--for\n",
+      "resume result.lua\n--help --hold\n--dry-run\ncollector\nwatch\n--for\nfree,spread free,smt\n",
       exits(0, box:sh "bash try.bash").out
     )
   end)

@@ -30,6 +30,7 @@ if [ -e /modules ]; then
 fi
 
 /busybox ip link set lo up
+/busybox hostname localhost # Open MPI refuses the kernel's "(none)"
 echo 1 > /proc/sys/kernel/yama/ptrace_scope
 echo "+cpu +cpuset +memory" > /sys/fs/cgroup/cgroup.subtree_control
 

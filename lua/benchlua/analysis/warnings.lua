@@ -4,6 +4,7 @@ local counts = require "benchlua.model.counts"
 local fault = require "benchlua.base.fault"
 local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
+local misplaced = require "benchlua.analysis.misplaced"
 local neighbors = require "benchlua.analysis.neighbors"
 local patterns = require "benchlua.analysis.patterns"
 local stats = require "benchlua.base.stats"
@@ -255,6 +256,7 @@ function warnings.of(results, samples)
   for _, check in ipairs(CHECKS) do
     add(check[1], { check[2](case) or nil })
   end
+  add("placement", misplaced.warnings(samples, results.experiment))
   add("folder", results.notes)
   add("run", from_runs(results.runs))
   return found

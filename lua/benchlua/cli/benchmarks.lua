@@ -2,6 +2,7 @@
 
 local axes = require "benchlua.plan.axes"
 local fault = require "benchlua.base.fault"
+local placements = require "benchlua.plan.placements"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local template = require "benchlua.command.template"
@@ -17,7 +18,7 @@ local benchmarks = {}
 
 ---@class benchlua.Benchmarks
 ---@field commands {text: string, name: string?, label: string}[] the label is its value on its axis
----@field axes (benchlua.Axis|{range: (string|integer)[]?})[] in the order given
+---@field axes (benchlua.Axis|{range: (string|integer)[]?, is_placement: true?})[] as given
 ---@field list benchlua.Benchmark[] the command varies fastest
 ---@field names_points boolean whether -n names points, and not only commands
 
@@ -30,6 +31,18 @@ end
 local function listed(name, words)
   local function value(word) return axes.value_of(word, name) end
   return { name = name, values = tables.map(text.split(words, ","), value) }
+end
+
+local function placed(words)
+  local names = tables.map(
+    text.split(words, ","),
+    function(word) return word:match "^%s*(.-)%s*$" end
+  )
+  return {
+    name = "place",
+    values = fault.within("--place", placements.known, names),
+    is_placement = true,
+  }
 end
 
 ---The parameters' axes, with their values as the plan will have them.
@@ -45,6 +58,7 @@ local function parameters_of(options)
     given[#given + 1] = listed(list[1], list[2])
   end
   given[#given + 1] = options.load and listed("load", options.load)
+  given[#given + 1] = options.place and placed(options.place)
   for _, axis in ipairs(given) do
     if sweep[axis.name] then fault.raise("the parameter '%s' is given twice", axis.name) end
     sweep[axis.name] = axis.values

@@ -1,6 +1,7 @@
 -- The manual page and bash completion, generated from the argument parsers.
 
 local commands = require "benchlua.cli.commands"
+local placement = require "benchlua.model.placement"
 local tables = require "benchlua.base.tables"
 local version = require "benchlua.base.version"
 
@@ -72,7 +73,9 @@ _benchlua() {
   case ${COMP_WORDS[1]} in
 %s
   esac
-  if [[ $word == -* ]]; then
+  if [[ ${COMP_WORDS[COMP_CWORD - 1]} == --place ]]; then
+    mapfile -t COMPREPLY < <(compgen -P "${word%%"${word##*,}"}" -W "%s" -- "${word##*,}")
+  elif [[ $word == -* ]]; then
     mapfile -t COMPREPLY < <(compgen -W "$flags" -- "$word")
   elif ((COMP_CWORD == 1)); then
     mapfile -t COMPREPLY < <(compgen -W "%s" -- "$word"; compgen -f -X '!*.lua' -- "$word"; compgen -d -- "$word")
@@ -96,7 +99,8 @@ end
 ---@return string
 function manual.completion()
   local cases = tables.append(tables.map(commands.NAMES, case_of), { case_of(nil) })
-  return COMPLETION:format(table.concat(cases, "\n"), table.concat(commands.NAMES, " "))
+  local placements, names = table.concat(placement.NAMES, " "), table.concat(commands.NAMES, " ")
+  return COMPLETION:format(table.concat(cases, "\n"), placements, names)
 end
 
 return manual

@@ -41,6 +41,9 @@ end
 
 local function sweep_of(set)
   return tables.map(set.axes, function(axis)
+    if axis.is_placement then
+      return { axis.name, code("bench.placements " .. literal(axis.values)) }
+    end
     local ends = axis.range and table.concat(tables.map(axis.range, literal), ", ")
     return { axis.name, ends and code(("bench.range(%s)"):format(ends)) or axis.values }
   end)

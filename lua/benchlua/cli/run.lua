@@ -42,6 +42,11 @@ local OPTIONS = {
     count = "*",
   },
   { "--where", "EXPR", "Keep only these points, as in 'ranks*threads<=8'." },
+  {
+    "--place",
+    "NAMES",
+    "Sweep over placements, with commas: free, compact, spread, smt.",
+  },
   { "--load", "PERCENTS", "Sweep over background CPU loads, as in 0,30." },
   { "-s --setup", "CMD", "Run once, before all runs." },
   { "-p --prepare", "CMD", "Run before each run; once, or once for each command.", count = "*" },

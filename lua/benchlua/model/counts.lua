@@ -15,6 +15,13 @@ counts.NAMES = {
 counts.NOUNS =
   { np = "ranks", j = "jobs", nthreads = "threads", procs = "processes", nprocs = "processes" }
 
+---Whether the name says that the workers are processes.
+---@param name string
+---@return boolean
+function counts.is_of_processes(name)
+  return tables.set(counts.NAMES)[name] == true and (counts.NOUNS[name] or name) ~= "threads"
+end
+
 ---Whether an axis can be scaled along. A 0 or -1 among the counts often means "all".
 ---@param axis benchlua.Axis
 ---@return boolean

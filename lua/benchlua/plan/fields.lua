@@ -5,6 +5,7 @@ local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local limits = require "benchlua.model.limits"
 local load_options = require "benchlua.load.options"
+local mpirun = require "benchlua.plan.mpirun"
 local server = require "benchlua.workload.server.setting"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
@@ -137,7 +138,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
   choose = axis_names,
   cleanup = action,
   collectors = anything, -- checked once the script's folder is at hand
-  command = action,
+  command = or_function(mpirun.or_command),
   explain = values.boolean,
   max_runs = rounds,
   maximize = values.text,
@@ -164,6 +165,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
 
 ---Those that experiment.json keeps as they are in the plan.
 fields.STORED_AS_IS = [[scale counts choose kept min_efficiency weak at_most at_least
+  placement left_out
   objective runs min_runs max_runs precision budget warmup timeout grace
   on_failure cwd cpus stdin burn shell slurm explain runtimes grouped]]
 

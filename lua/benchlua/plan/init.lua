@@ -11,7 +11,9 @@ local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local lfs = require "lfs"
 local limits = require "benchlua.model.limits"
+local mpirun = require "benchlua.plan.mpirun"
 local objective = require "benchlua.model.objective"
+local placements = require "benchlua.plan.placements"
 local point = require "benchlua.model.point"
 local roles = require "benchlua.plan.roles"
 local server = require "benchlua.workload.server.setting"
@@ -93,7 +95,7 @@ local function is_used(plan, axis)
   for _, field in ipairs(TEMPLATED) do
     if type(plan[field]) == "function" or template.mentions(plan[field], axis) then return true end
   end
-  return axes.acts_by_itself(axis) or tables.set(plan.grouped or {})[axis]
+  return axes.acts_by_itself(axis) or tables.set(plan.grouped or {})[axis] or axis == plan.placement
 end
 
 local function check_axis_use(plan)
@@ -179,7 +181,7 @@ local function check_points(plan)
   local paths_exist = not plan.setup and not plan.prepare -- else a hook may yet make them
   for _, params in ipairs(points) do
     local place = setting.at(plan, params)
-    if type(plan.command) ~= "function" then setting.command(plan, params) end
+    if type(plan.command) ~= "function" then setting.launch(plan, params) end
     setting.check_hooks(plan, params)
     if paths_exist and place.cwd and not files.is_folder(place.cwd) then
       fault.about("cwd", "there is no folder %s", place.cwd)
@@ -219,9 +221,11 @@ function planning.make(given, invocation)
   apply_overrides(plan, invocation)
   plan.axes, plan.objective = axes.from_sweep(plan.sweep), objective_of(plan)
   constraints.check(plan, function(...) check_metric(plan, ...) end)
+  placements.assign(plan)
   roles.assign(plan, plan.scale)
   plan.axes = roles.ordered(plan)
   if plan.where then fault.within("where", where.apply, plan) end
+  placements.restrict(plan, invocation.rounds_are_jobs)
   plan.explain = explaining(plan, invocation, listed)
   check_conflicts(plan)
   for _, kind in ipairs(plan.workloads) do
@@ -237,8 +241,11 @@ end
 ---@return benchlua.StoredPlan
 function planning.stored(plan)
   local function stored_axis(axis) return tables.merge(axis, { values = json.list(axis.values) }) end
+  local command = plan.command --[[@as any]]
   local stored = {
-    command = type(plan.command) ~= "function" and plan.command or nil,
+    command = mpirun.is(command) and mpirun.outline(command)
+      or type(command) ~= "function" and command
+      or nil,
     axes = json.list(tables.map(plan.axes, stored_axis)),
     collectors = json.list(collector_names(plan)),
     metrics = json.list(tables.keys(plan.metrics)),

@@ -47,6 +47,14 @@ local function choosing(plan)
   return tables.filter(lines, function(line) return line[2] end)
 end
 
+---With the CPUs of a placement, unless a launcher's flags give them.
+local function command_at(plan, params)
+  local launch = setting.launch(plan, params)
+  local asked = launch.placement or {}
+  local cpus = not asked.ranks and asked.cpus and asked.cpus[1]
+  return text.command(launch.command) .. (cpus and "  # on CPUs " .. cpus or "")
+end
+
 ---@param plan benchlua.Plan
 ---@return string
 function preview.render(plan)
@@ -85,8 +93,7 @@ function preview.render(plan)
   lines[#lines + 1] = ""
   for index = 1, math.min(#points, MOST_POINTS) do
     local label = point.label(points[index], plan.axes)
-    lines[#lines + 1] = (label == "" and "" or label .. ":  ")
-      .. text.command(setting.command(plan, points[index]))
+    lines[#lines + 1] = (label == "" and "" or label .. ":  ") .. command_at(plan, points[index])
     if plan.server then add("server", server.describe(plan, points[index])) end
   end
   if #points > MOST_POINTS then

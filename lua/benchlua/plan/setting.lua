@@ -2,6 +2,8 @@
 
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
+local mpirun = require "benchlua.plan.mpirun"
+local placing = require "benchlua.plan.placing"
 local shell = require "benchlua.command.shell"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
@@ -9,6 +11,8 @@ local template = require "benchlua.command.template"
 local values = require "benchlua.base.values"
 
 local setting = {}
+
+---@alias benchlua.Command string|string[]|benchlua.Mpirun
 
 local function filled(value, params)
   return type(value) == "string" and template.text(value, params) or value
@@ -70,7 +74,8 @@ function setting.harmless_env(plan, env)
   for _, axis in ipairs(plan.axes or {}) do
     blanks[axis.name] = ""
   end
-  for name, value in pairs(plan.env) do
+  for name in pairs(env) do
+    local value = plan.env[name] or "" -- a placement's own are not the plan's
     local rest = template.text(value, blanks)
     local is_parameter = rest ~= value and #rest <= 2
     local steers = tables.find(RUNTIME_VARIABLES, function(pattern) return name:find(pattern) end)
@@ -81,13 +86,45 @@ end
 
 ---@param plan benchlua.Plan
 ---@param params benchlua.Params
----@return string|string[]
-function setting.command(plan, params)
+---@return benchlua.Command # with its {axis} still in it
+function setting.typed_command(plan, params)
   local command = plan.command
-  if type(command) == "function" then
-    command = fault.within("command", values.command, command(tables.merge(params)))
+  if type(command) ~= "function" then return command end
+  return fault.within("command", mpirun.or_command, command(tables.merge(params)))
+end
+
+---@param plan benchlua.Plan
+---@param params benchlua.Params
+---@param typed benchlua.Command? if it is at hand
+---@return benchlua.Command # filled in, and not yet placed
+function setting.command(plan, params, typed)
+  typed = typed or setting.typed_command(plan, params)
+  local fill = mpirun.is(typed) and mpirun.filled or template.command
+  return fault.within("command", fill, typed, point.spelled(params, plan.axes))
+end
+
+---@param plan benchlua.Plan
+---@param params benchlua.Params
+---@param typed benchlua.Command
+---@param launch table from `setting.at`
+---@return benchlua.Request
+function setting.request(plan, params, typed, launch)
+  local command = setting.command(plan, params, typed)
+  return fault.within("command", placing.request, plan, params, typed, command, launch)
+end
+
+---@param plan benchlua.Plan
+---@param params benchlua.Params
+---@return table # as from `setting.at`, with its command, and placed
+function setting.launch(plan, params)
+  local launch, typed = setting.at(plan, params), setting.typed_command(plan, params)
+  launch.allowed = launch.cpus
+  if plan.placement or mpirun.is(typed) then
+    fault.within("command", placing.apply, setting.request(plan, params, typed, launch), launch)
+  else
+    launch.command = setting.command(plan, params, typed)
   end
-  return fault.within("command", template.command, command, point.spelled(params, plan.axes))
+  return launch
 end
 
 ---Raises if a hook's command cannot be filled in.

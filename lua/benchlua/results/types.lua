@@ -20,6 +20,8 @@
 ---@field scale string? the axis of counts that scaling is judged along
 ---@field counts string[]? the count axes, if they were named; `scale` is the first
 ---@field choose string[]? the other axes that are choices
+---@field placement string? the axis of placements
+---@field left_out string[]? which of their points are not measured, and why
 ---@field where (string|true)? the expression, or true for a function
 ---@field kept table<string, true>? the points by their keys, if any were dropped
 ---@field min_efficiency number? a share: 0.7
@@ -53,6 +55,16 @@
 ---@field index integer which of the script's experiments this is
 ---@field invocation string? shared by the folders of one start of the script
 ---@field copy string the copy's name in the folder
+
+---Where a run's workers were asked to be.
+---@class benchlua.Asked
+---@field name string the placement
+---@field ranks integer? absent with no MPI launcher
+---@field threads number of each rank
+---@field within string? the allowed CPUs, if they are known
+---@field cpus string[]? the CPU list of each rank, if benchlua chose them
+---@field cores integer? how many they should be on, if the launcher chose them
+---@field sockets integer? likewise
 
 ---@class benchlua.Machine
 ---@field host string?
@@ -130,6 +142,7 @@
 ---@field elapsed number? seconds of the budget that were spent when it ended
 ---@field host string? in a cluster's allocation
 ---@field cpus string? the CPU list it was confined to, if narrower than the machine's allowed ones
+---@field placement benchlua.Asked?
 ---@field command (string|string[])? what a `command` function gave
 ---@field env table<string, string>? the variables that can be no secrets
 ---@field remote boolean? the work ran on nodes, so the local tree is only a launcher

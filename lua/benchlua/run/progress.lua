@@ -7,6 +7,7 @@ local point = require "benchlua.model.point"
 local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
+local whereabouts = require "benchlua.model.whereabouts"
 
 local progress = {}
 
@@ -38,6 +39,8 @@ function progress.tell_warnings(run)
   for _, warning in ipairs(run.warnings) do
     screen.warn(warning)
   end
+  local misplaced = run.status == "ok" and whereabouts.check(run, { cpus = core.cpus() })
+  if misplaced and is_news("placement", "") then screen.warn(misplaced) end
 end
 
 ---@class benchlua.Progress

@@ -66,14 +66,15 @@ end
 ---@private
 function Runner:measure(run, trial)
   local plan, workload, measured = self.plan, self.workload, not trial.rehearsal
-  local launch, lanes = setting.at(plan, trial.params), measured and plan.collectors or {}
-  launch.command = interrupts.exposed(setting.command, plan, trial.params)
-  run.command = type(plan.command) == "function" and next(trial.params) and launch.command or nil
+  local lanes = measured and plan.collectors or {}
+  local launch = interrupts.exposed(setting.launch, plan, trial.params)
+  local is_made = type(plan.command) == "function" and next(trial.params) or launch.placement
+  run.command, run.placement = is_made and launch.command or nil, launch.placement
   run.env = setting.harmless_env(plan, launch.env)
   local streams <close> = output.open(trial, launch.output, plan.show_output)
   local stdin <close>, problem = open_input(launch.stdin)
-  if problem or streams.problem then
-    run.error = streams.problem or ("cannot read " .. problem)
+  if problem or streams.problem or launch.problem then
+    run.error = launch.problem or streams.problem or ("cannot read " .. problem)
     return
   end
   run.cpus = launch.cpus and cpulist.format(launch.cpus)
@@ -84,7 +85,7 @@ function Runner:measure(run, trial)
   launch.announce = lanes[1] ~= nil
   local scopes = workload:prepare(launch, trial.params)
 
-  if measured then self.background:settle(trial.params, launch.cpus) end
+  if measured then self.background:settle(trial.params, launch.allowed) end
   local about = { params = trial.params, dir = trial.dir, grace = plan.grace }
   local collectors <close> = session.start(lanes, scopes, about, self.abandoned)
   if interrupts.signal() then return end

@@ -1,18 +1,19 @@
 -- The workload that is a Slurm step: a local command that is only a launcher for work on nodes.
 
 local fault = require "benchlua.base.fault"
+local launcher = require "benchlua.slurm.launcher"
 local nodes = require "benchlua.slurm.nodes"
 local programs = require "benchlua.command.programs"
 local tables = require "benchlua.base.tables"
 
-local step = {}
+local step = { scheduler = launcher }
 
 local SPANS_NODES = nodes.count() > 1
 
 local function has_srun(names) return tables.set(names)["srun"] end
 
 local function runs_srun(command)
-  return type(command) ~= "function" and has_srun(programs.of(command))
+  return type(command) ~= "function" and has_srun(programs.of(command.launcher or command))
 end
 
 local function is_for_nodes(collector) return collector.on_each_node end

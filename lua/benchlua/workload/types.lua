@@ -33,3 +33,8 @@
 ---@class benchlua.WorkloadKind
 ---@field new fun(plan: benchlua.Plan, inner: benchlua.Workload): benchlua.Workload
 ---@field check fun(plan: benchlua.Plan, invocation: benchlua.Invocation)? raises on a bad plan
+---@field scheduler benchlua.Scheduler? if its work goes through one
+
+---@class benchlua.Scheduler
+---@field launcher benchlua.Launcher its own
+---@field allocation fun(): "here"|"elsewhere"|nil where the CPUs that it has granted are

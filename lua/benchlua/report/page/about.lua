@@ -63,6 +63,7 @@ local function plan_facts(summary, experiment)
       not experiment.watched and summary.objective.direction .. " " .. summary.objective.name,
     },
     { "Measured", (summary.ending:gsub("%.$", "")) },
+    { "Left out", table.concat(plan.left_out or {}, ". ") },
     {
       "Server",
       server.command and text.command(server.command) or server.pid and "process " .. server.pid,

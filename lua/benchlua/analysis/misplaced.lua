@@ -1,0 +1,64 @@
+-- The warnings about threads that were not where they were asked to be.
+
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local whereabouts = require "benchlua.model.whereabouts"
+local words = require "benchlua.analysis.words"
+
+local misplaced = {}
+
+---The problem of most of a point's runs, if any. One run can mislead: hwloc moves a thread over
+---all CPUs for a moment as it starts.
+---@return string? problem
+---@return boolean is_checked
+local function verdict(sample, machine)
+  local problems, checked = {}, 0
+  for _, run in ipairs(sample.ok_runs) do
+    local problem, is_checked = whereabouts.check(run, machine)
+    problems[#problems + 1], checked = problem, checked + (is_checked and 1 or 0)
+  end
+  return 2 * #problems >= checked and problems[1] or nil, checked > 0
+end
+
+local function naming(samples, plan)
+  local name = words.point(samples[1].point.params, plan.axes)
+  return samples[2] and ("%s (and %s)"):format(name, text.count(#samples - 1, "other point"))
+    or name
+end
+
+local function why_unchecked(run, plan)
+  if run.remote then return 'Add bench.on_each_node "threads" to the collectors.' end
+  if not tables.set(plan.collectors)["threads"] then return "Add the threads collector." end
+  return "The threads collector did not see the work, as when a run is very short."
+end
+
+---@param samples benchlua.Sample[]
+---@param experiment benchlua.Experiment
+---@return string[]
+function misplaced.warnings(samples, experiment)
+  local plan, wrong, unchecked, problems, found = experiment.plan, {}, {}, {}, {}
+  for _, sample in ipairs(samples) do
+    local problem, is_checked = verdict(sample, experiment.machine)
+    local asked = sample.ok_runs[1] and sample.ok_runs[1].placement
+    if problem then
+      wrong[#wrong + 1], problems[#problems + 1] = sample, problem
+    elseif asked and asked.name ~= "free" and not is_checked then
+      unchecked[#unchecked + 1] = sample
+    end
+  end
+  if wrong[1] then
+    found[1] = ("The runs of %s were not where they were asked to be: %s"):format(
+      naming(wrong, plan),
+      problems[1]
+    )
+  end
+  if unchecked[1] then
+    found[#found + 1] = ("Nothing confirms the placement of %s. %s"):format(
+      naming(unchecked, plan),
+      why_unchecked(unchecked[1].ok_runs[1], plan)
+    )
+  end
+  return found
+end
+
+return misplaced

@@ -1,0 +1,239 @@
+-- Places the command of one point: the CPUs, variables and launcher's flags that it gets.
+
+local core = require "benchlua.core"
+local counts = require "benchlua.model.counts"
+local cpulist = require "benchlua.base.cpulist"
+local fault = require "benchlua.base.fault"
+local grid = require "benchlua.model.grid"
+local json = require "benchlua.base.json"
+local launch_line = require "benchlua.command.launch_line"
+local launchers = require "benchlua.command.launchers"
+local mpirun = require "benchlua.plan.mpirun"
+local placement = require "benchlua.model.placement"
+local tables = require "benchlua.base.tables"
+local template = require "benchlua.command.template"
+local text = require "benchlua.base.text"
+
+local placing = {}
+
+---@class benchlua.Request : benchlua.Job
+---@field launcher benchlua.Launcher? absent for a plain command
+---@field command_with fun(flags: string[]): string|string[] the command, with a launcher's flags
+---@field has_processes boolean? a plain command's workers are not the threads of one process
+
+local topology
+local sites = {}
+
+local function site_of(cpus)
+  topology = topology or core.topology() or {}
+  local key = cpulist.format(cpus)
+  sites[key] = sites[key] or placement.site(topology, cpus)
+  return sites[key]
+end
+
+local function scheduler_of(plan)
+  return (tables.find(plan.workloads, function(kind) return kind.scheduler end) or {}).scheduler
+end
+
+local function allocation_of(plan) return scheduler_of(plan) and scheduler_of(plan).allocation() end
+
+local function schedulers_launchers(plan) return { (scheduler_of(plan) or {}).launcher } end
+
+local function identify(plan, program, launch)
+  return fault.check(launchers.identify(program, launch, schedulers_launchers(plan)))
+end
+
+---A site with no mpirun, such as a Cray, has the scheduler start its ranks.
+local function default_launcher(plan, launch)
+  for _, program in ipairs { "mpirun", "mpiexec" } do
+    if launchers.identify(program, launch, schedulers_launchers(plan)) then return { program } end
+  end
+  if allocation_of(plan) or plan.elsewhere then return { scheduler_of(plan).launcher.program } end
+  return fault.raise "there is no mpirun or mpiexec on the PATH: load an MPI library, or name its `launcher`"
+end
+
+local function whole(what, value)
+  local number = math.tointeger(tonumber(value))
+  if number and number >= 1 then return number end
+  return fault.raise("the number of %s must be a whole one from 1, and is %s", what, value)
+end
+
+---What the command itself sets a variable to, as by `NAME=…` or MPICH's `-genv NAME …`.
+local function set_in(command, name)
+  local typed = text.command(mpirun.is(command) and mpirun.outline(command) or command)
+  return (" " .. typed):match("[^$%w_{]" .. name .. "[= ]['\"]?(%w*)")
+end
+
+---Of a list such as "4,2", the first is for the outermost parallel region.
+local function openmp_threads(command, launch)
+  return (set_in(command, "OMP_NUM_THREADS") or launch.env.OMP_NUM_THREADS or ""):match "^%d+"
+end
+
+---@param command benchlua.Mpirun
+local function of_mpirun(plan, command, launch)
+  local start = command.launcher or default_launcher(plan, launch)
+  local launcher, ranks = identify(plan, start[1], launch), whole("ranks", command.ranks)
+  return {
+    launcher = launcher,
+    ranks = ranks,
+    threads = whole("threads", command.threads or openmp_threads(command, launch) or 1),
+    as_root = core.uid == 0 and not plan.user,
+    command_with = function(flags)
+      local words = tables.append(tables.merge(start), { launcher.ranks, tostring(ranks) })
+      local is_typed = tables.set(start)
+      local function is_new(word) return not (word:find "^%-%-" and is_typed[word]) end
+      return tables.append(tables.append(words, tables.filter(flags, is_new)), command.program)
+    end,
+  }
+end
+
+---@param plan benchlua.Plan
+---@param command string|string[]
+---@return benchlua.LaunchLine?
+function placing.launch_line(plan, command)
+  local own = (schedulers_launchers(plan)[1] or {}).program
+  return launch_line.find(
+    command,
+    function(name) return name == own or launchers.is_named_so(name) end
+  )
+end
+
+---Unless OpenMP is told, a rank's threads are the counts that are not in the number of ranks.
+local function threads_of_a_rank(plan, params, typed)
+  local is_parsed, line = pcall(placing.launch_line, plan, typed)
+  local names, product = tables.set(grid.count_axes(plan)), 1
+  names.threads = type(params.threads) == "number" or nil
+  local is_spelled_out = not (is_parsed and line) or line.ranks:find "^%d+$"
+  for name in pairs(names) do
+    local counts_ranks = is_spelled_out and counts.is_of_processes(name)
+      or not is_spelled_out and template.mentions(line.ranks, name)
+    product = product * (counts_ranks and 1 or params[name])
+  end
+  return product
+end
+
+local function of_launch_line(plan, params, typed, command, line, launch)
+  local threads = openmp_threads(command, launch) or threads_of_a_rank(plan, params, typed)
+  local function is_new(word) return not line.flags[word:match "^%-%-(.*)" or false] end
+  return {
+    launcher = identify(plan, line.launcher, launch),
+    ranks = whole("ranks", line.ranks),
+    threads = whole("threads", threads),
+    command_with = function(flags)
+      return launch_line.insert(command, line, tables.filter(flags, is_new))
+    end,
+  }
+end
+
+local function of_plain(plan, params, command, name)
+  local is_usual, names = tables.set(counts.NAMES), grid.count_axes(plan)
+  local usual = tables.filter(plan.axes, function(axis) return is_usual[axis.name] end)
+  if not names[1] or not plan.counts and usual[2] then
+    fault.raise "a placement needs the number of workers: name the axes that count them in `scale`"
+  end
+  local count = grid.count(plan, params)
+  return {
+    ranks = 1,
+    threads = name == "free" and count or whole("workers", count),
+    has_processes = names[2] ~= nil or counts.is_of_processes(names[1]),
+    command_with = function() return command end,
+  }
+end
+
+---OpenMP's variables, but none that the user sets.
+local function variables_of(request, command, launch)
+  local env = { OMP_NUM_THREADS = request.launcher and tostring(request.threads) }
+  -- Each of several processes that share their CPUs would put its first thread on the same one.
+  if request.placement ~= "free" and request.threads > 1 and not request.has_processes then
+    env.OMP_PLACES, env.OMP_PROC_BIND = request.placement == "smt" and "threads" or "cores", "close"
+  end
+  for name in pairs(env) do
+    if launch.env[name] or set_in(command, name) then env[name] = nil end
+  end
+  return env
+end
+
+---What a point asks for, and on which CPUs if they are known.
+---@param plan benchlua.Plan
+---@param params benchlua.Params
+---@param typed benchlua.Command the command
+---@param command benchlua.Command the same, filled in
+---@param launch table its variables, CPUs, folder and user
+---@return benchlua.Request
+function placing.request(plan, params, typed, command, launch)
+  local name = plan.placement and params[plan.placement] or "free"
+  local line = not mpirun.is(command) and placing.launch_line(plan, command --[[@as string]])
+  local request = mpirun.is(command) and of_mpirun(plan, command --[[@as benchlua.Mpirun]], launch)
+    or line and of_launch_line(plan, params, typed, command, line, launch)
+    or of_plain(plan, params, command, name)
+  local allocation, launcher = allocation_of(plan), request.launcher
+  local is_remote = launcher
+    and (allocation == "elsewhere" or launcher.is_remote and not allocation)
+  request.placement, request.is_managed = name, allocation ~= nil
+  request.site = not (is_remote or plan.elsewhere) and site_of(launch.cpus or core.cpus()) or nil
+  request.topology, request.env = topology, variables_of(request, command, launch)
+  return request --[[@as benchlua.Request]]
+end
+
+---@param request benchlua.Request
+---@return string? # why its placement cannot hold it
+function placing.lack(request)
+  local site, name = request.site, request.placement
+  local workers = request.ranks * request.threads
+  if not site or workers <= placement.capacity(name, site) then return nil end
+  local unit = name == "smt" and "CPU" or "core"
+  return ("%s gives each worker a %s of its own, and the allowed CPUs (%s) %s %s"):format(
+    name,
+    unit,
+    cpulist.format(site.cpus),
+    name == "smt" and "are only" or "are on",
+    name == "smt" and #site.cpus or text.count(#site.cores, "core")
+  )
+end
+
+---@param request benchlua.Request
+---@return benchlua.Layout?
+function placing.layout(request)
+  return request.site
+    and placement.layout(request.placement, request.site, request.ranks, request.threads)
+end
+
+local function asked_of(request, layout)
+  local site, all = request.site, {}
+  for _, cpus in ipairs(not layout and request.layout or {}) do
+    tables.append(all, cpus)
+  end
+  return {
+    name = request.placement,
+    ranks = request.launcher and request.ranks,
+    threads = request.threads,
+    within = site and cpulist.format(site.cpus),
+    cpus = layout and json.list(tables.map(layout, cpulist.format)),
+    cores = all[1] and placement.touched(topology.cores, all),
+    sockets = all[1] and placement.touched(topology.sockets, all),
+  }
+end
+
+---Gives the launch its command, its CPUs and variables, and a record of what was asked.
+---A point that was planned for other CPUs, and does not fit these, gets a `problem`.
+---@param request benchlua.Request
+---@param launch table
+function placing.apply(request, launch)
+  local lack = placing.lack(request)
+  if lack then
+    launch.command = request.command_with {}
+    launch.problem = ("%d workers do not fit: %s"):format(request.ranks * request.threads, lack)
+    return
+  end
+  request.layout = placing.layout(request)
+  local flags, layout = {}, request.layout
+  if request.launcher then
+    flags, layout = request.launcher.flags(request)
+  else
+    launch.env, launch.cpus =
+      tables.merge(launch.env, request.env), layout and layout[1] or launch.cpus
+  end
+  launch.command, launch.placement = request.command_with(flags), asked_of(request, layout)
+end
+
+return placing
