@@ -200,6 +200,12 @@ static int sampler_describe(lua_State *L) {
   }
   sampler_set_text(L, "calls", symbols_target(binary, site->call));
   sampler_set_sources(L, binary, address);
+  if (site->call.kind == JUMP_DIRECT && symbols_function(binary, site->call.target, &start)) {
+    lua_newtable(L);
+    bind_set_integer(L, "start", (lua_Integer)start);
+    sampler_set_sources(L, binary, start);
+    lua_setfield(L, -2, "callee");
+  }
   return 1;
 }
 

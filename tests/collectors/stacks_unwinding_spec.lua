@@ -72,7 +72,7 @@ describe("a running thread's stack", function()
       local watch <close> = stacks.watch(box, { STACKED, mode })
       return watch:await(wanted)
     end
-    assert.equal("tail_caller", await("calls_tail", "main;calls_tail;leaf$").frames[2].calls)
+    assert.is_number(await("calls_tail", "main;calls_tail;tail_caller;leaf$").frames[2].start)
     assert.is_true(await("spins", "main;spins$").spins)
     local yielding = await("yields", function(stack) return stack.call == "sched_yield" end)
     assert.equal("running", yielding.state)

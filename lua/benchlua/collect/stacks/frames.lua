@@ -49,6 +49,17 @@ function Namer:name(raw)
   return self.names[raw]
 end
 
+---What stands for a site's innermost frame when the function that it called has jumped elsewhere.
+---One of the same file gets its frame back, at its first line.
+local function tail_call(site, list)
+  local callee = site.callee
+  if not callee then return { tables.merge(list[1], { calls = list.calls }) } end
+  local source = callee[1] or {}
+  local frame = { name = list.calls, library = list[1].library, start = callee.start }
+  frame.file, frame.line = path_of(source), source.file and source.line
+  return { frame, list[1] }
+end
+
 ---@private
 function Namer:describe(id)
   local site, list = self.core:describe(id), {}
@@ -73,7 +84,7 @@ function Namer:describe(id)
   end
   list.calls = self:name(site.calls)
   list.symbol = self:name(site.symbol)
-  list.calling = list.calls and tables.merge(list[1], { calls = list.calls })
+  list.tail_call = list.calls and tail_call(site, list)
   return list
 end
 
@@ -86,9 +97,9 @@ function Namer:frames(sites)
     local known = callee and self.callers or self.innermost
     local list = known[id] or self:describe(id)
     known[id] = list
-    local first = #found + 1
-    table.move(list, 1, #list, first, found)
-    if list.calls and callee and list.calls ~= callee.symbol then found[first] = list.calling end
+    local has_jumped = list.calls and callee and list.calls ~= callee.symbol
+    if has_jumped then tables.append(found, list.tail_call) end
+    table.move(list, has_jumped and 2 or 1, #list, #found + 1, found)
     callee = list
   end
   return found

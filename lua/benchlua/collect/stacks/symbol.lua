@@ -10,6 +10,8 @@ local LONGEST = 400
 -- What compilers add to the copies and parts of a function. OpenMP's `._omp_fn.N` is kept.
 local CLONES = tables.set { "constprop", "isra", "part", "cold", "lto_priv", "llvm", "localalias" }
 
+local RUST_HASH = "::h" .. ("%x"):rep(16) .. "$"
+
 local OPENS = { ["<"] = 1, ["("] = 1, ["{"] = 1, ["["] = 1 }
 local CLOSES = { [">"] = 1, [")"] = 1, ["}"] = 1, ["]"] = 1 }
 
@@ -62,6 +64,7 @@ function symbol.name(raw)
   local mangled, suffix = name:match "^(_Z[^.]+)(.*)$"
   local demangled = mangled and core.demangle(mangled)
   if demangled then name = symbol.without_signature(demangled) .. suffix end
+  name = name:gsub(RUST_HASH, "")
   return #name > LONGEST and name:sub(1, LONGEST) .. "..." or name
 end
 
