@@ -27,6 +27,9 @@ local SAMPLING = { seconds = 2, moments = 80, runs = 8 }
 local SAMPLING_SMALLEST = { seconds = 0.7, moments = 20, runs = 4 }
 local CONTROLLING = { seconds = 15, runs = 3 }
 
+---In a shorter run, the threads collector's own pace would give too few samples.
+local SHORT_RUN = 0.5
+
 local SETTLE = 0.05
 
 local Explaining = {}
@@ -69,13 +72,15 @@ end
 
 ---The default collectors come along: the timed runs may have had none, or an older benchlua's.
 function Explaining:sample(sample, target, enough)
-  local listed = { "system", collectors.configure("threads", { list_queued = true }), "stacks" }
+  local wall, moments = typical_wall(sample), 0
+  local interval = wall < SHORT_RUN and math.max(0.01, wall / 6) or nil
+  local threads = collectors.configure("threads", { list_queued = true, interval = interval })
+  local listed = { "system", threads, "stacks" }
   local lanes = collectors.lanes(
     sample.ok_runs[1].remote
         and tables.map(listed, function(name) return collectors.on_each_node(name) end)
       or listed
   )
-  local wall, moments = typical_wall(sample), 0
   for index = 1, enough.runs do
     if interrupts.signal() or index > 1 and not self:has_time(wall) then break end
     local run = self:run({ collectors = lanes }, sample.point.params, "stacks", target)

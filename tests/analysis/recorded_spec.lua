@@ -44,7 +44,7 @@ describe("the recorded samples of", function()
 
   it(
     "more threads than CPUs promise no speedup",
-    function() sandbox.lacks(why_of("mutex-64").advice, "would give") end
+    function() sandbox.lacks(why_of("mutex-64").advice, "could reach") end
   )
 
   -- The thread that waits the most is copied, as if the program had that many like it.

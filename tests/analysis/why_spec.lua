@@ -196,6 +196,50 @@ describe("why", function()
     check(why, "serial", 0.3, "merge")
   end)
 
+  it("names the uneven function, and not a helper that even ones call too", function()
+    local even, uneven =
+      stack "sqrt:1 burn:2 smooth:5 worker:50", stack "sqrt:1 burn:2 trace:9 worker:51"
+    local why = recording.explain {
+      count = 2,
+      wall = 1 / 1.6,
+      doing = function(thread, phase)
+        return phase < 0.5 and even or (phase < 0.6 or thread == 1) and uneven or CONDITION
+      end,
+    }
+    check(why, "imbalance", 0.2, "trace")
+  end)
+
+  it("calls a lone reader serial, though it shares a helper with the workers", function()
+    local reads, works = stack "sum:1 parse:20 reader:30", stack "sum:1 consume:40 worker:50"
+    local why = recording.explain {
+      count = 2,
+      idle = 1,
+      wall = 1,
+      doing = function(thread, phase, count)
+        local turn = math.floor(phase * 200) % 10
+        return thread == 1 and reads
+          or turn < 2 and turn % count == thread - 2 and works
+          or CONDITION
+      end,
+    }
+    assert.same({ "serial", "parse" }, { why.cause, why.where[1].name })
+  end)
+
+  it("says of a count that sometimes fails only how its good runs went", function()
+    local runs = 0
+    local results = folder.results {
+      axes = { { name = "threads", values = { 1, 2 } } },
+      cpus = 2,
+      measure = function(params)
+        runs = runs + params.threads - 1
+        if params.threads == 2 and runs > 1 then return { status = "failed", exit_code = 1 } end
+        return { wall = 0.8 / params.threads ^ 2, user = 0.4, sys = 0 }
+      end,
+    }
+    local summary = analysis.summarize(reader.open(folder.write(results, sandbox.new():path "out")))
+    has(summary.scaling[1].why.text, "The runs of 2 threads that went well are 200% efficient.")
+  end)
+
   it("names the function under which a cost is spread thin", function()
     local parts = tables.map(
       { 1, 2, 3, 4, 5, 6 },
@@ -247,6 +291,7 @@ describe("why", function()
     }
     check(why, "unknown", 0.5, nil)
     has(why.advice, "parallel phases are very short")
+    has(why.text, "wait for each other while none of them works")
   end)
 
   it("leaves no word on the screen that contradicts it", function()

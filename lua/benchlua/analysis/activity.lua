@@ -24,7 +24,7 @@ local activity = {}
 local SLEEPS = tables.set { "nanosleep", "clock_nanosleep", "pause" }
 
 ---Code that is inlined from these is a library's, though it lies in the program's file.
-local SYSTEM_HEADERS = { "^/usr/include/", "^/usr/lib/gcc/", "/include/c%+%+/", "^/rustc/" }
+local SYSTEM_HEADERS = { "^/usr/include/", "^/usr/lib/gcc/", "/include/c%+%+/" }
 
 local function matches(patterns, name)
   return name and tables.find(patterns or {}, function(pattern) return name:find(pattern) end)
@@ -35,6 +35,7 @@ local function describe(frame, runtimes)
   local library = frame.library or "[unknown]"
   frame.label = frame.name or frame.start and ("%s+0x%x"):format(library, frame.start) or library
   frame.runtime = tables.find(runtimes, function(each) return matches(each.libraries, library) end)
+    or tables.find(runtimes, function(each) return matches(each.sources, frame.file) end)
     or tables.find(runtimes, function(each) return matches(each.functions, frame.name) end)
   frame.own = not frame.runtime and not (frame.inlined and matches(SYSTEM_HEADERS, frame.file))
 end
@@ -95,6 +96,13 @@ local function by_state(stack, name)
   return SLEEPS[stack.call] and "sleep" or "io", stack.call or "the kernel"
 end
 
+---What a thread waits in, when no rule knows it. An inlined template's name says little.
+local function outermost_call(frames, depth)
+  for index = depth, 1, -1 do
+    if frames[index].name and not frames[index].inlined then return frames[index].name end
+  end
+end
+
 local function classify(stack, depth, runtimes)
   local names = names_within(stack.frames, depth)
   local wait, runtime, name = known_wait(stack, names, runtimes)
@@ -107,7 +115,7 @@ local function classify(stack, depth, runtimes)
     stack.kind, stack.known = wait.kind, wait
     stack.waits_in = wait.what or name:gsub("^PMPI_", "MPI_")
   else
-    stack.kind, stack.waits_in = by_state(stack, names[1])
+    stack.kind, stack.waits_in = by_state(stack, outermost_call(stack.frames, depth))
   end
   stack.working, stack.by_regions = stack.kind == "work", runtime ~= nil and runtime.regions == true
 end

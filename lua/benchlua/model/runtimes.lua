@@ -6,6 +6,7 @@
 ---@field name string
 ---@field libraries string[]? its code, by the file's base name
 ---@field functions string[]? and by name, for when it is linked into the program
+---@field sources string[]? and by the path of its source file
 ---@field waits benchlua.RuntimeWait[]? the first that matches counts
 ---@field otherwise benchlua.RuntimeWait? for a thread that is elsewhere in its code
 ---@field regions boolean? the program's code that it calls is parallel code
@@ -25,6 +26,13 @@ local OPENMP_BARRIER = {
   what = "an OpenMP barrier",
   advice = "Spread the work evenly: try `schedule(dynamic)` on that loop.",
 }
+
+local function gil(wait)
+  wait.kind, wait.what = "lock", "Python's global interpreter lock (GIL)"
+  wait.advice = "Only one thread at a time runs Python code. "
+    .. "Use processes (`multiprocessing`), or move the work into code that releases the GIL."
+  return wait
+end
 
 -- stylua: ignore
 ---@type benchlua.Runtime[]
@@ -89,10 +97,19 @@ return {
   },
   {
     name = "Python",
+    functions = { "^take_gil", "^drop_gil", "^PyCOND_", "^_?PyMUTEX_" },
     waits = {
-      { kind = "lock", what = "Python's global interpreter lock (GIL)", functions = { "pthread_cond_", "pthread_mutex_" },
-        callers = { "^take_gil", "^drop_gil", "^PyCOND_", "^_PyEval_EvalFrame", "^_?PyEval_%a+Thread$", "^_PyEval_%a+Lock$", "^PyGILState_", "^_Py_HandlePending$", "^_PyThreadState_Attach$" },
-        advice = "Only one thread at a time runs Python code. Use processes (`multiprocessing`), or move the work into code that releases the GIL." },
+      gil { functions = { "^take_gil", "^drop_gil" } },
+      gil { functions = { "pthread_cond_", "pthread_mutex_" }, -- where those two have no names
+        callers = { "^_PyEval_EvalFrame", "^_?PyEval_%a+Thread$", "^_PyEval_%a+Lock$", "^PyGILState_", "^_Py_HandlePending$", "^_PyThreadState_Attach$" } },
+    },
+  },
+  {
+    name = "Rust's standard library",
+    sources = { "^/rustc/" },
+    waits = {
+      { kind = "lock", what = "a mutex", functions = { "Mutex.*lock_contended" } },
+      { kind = "lock", what = "a read-write lock", functions = { "RwLock.*_contended" } },
     },
   },
   {

@@ -99,6 +99,7 @@ local WAIT = {
 local RUNTIME = {
   name = values.text,
   libraries = patterns,
+  sources = patterns,
   functions = patterns,
   waits = values.list_of(record_of(WAIT, "kind", "functions")),
   otherwise = record_of(WAIT, "kind"),

@@ -203,6 +203,7 @@ local wait = record {
 local runtime = record {
   name = text,
   libraries = patterns,
+  sources = patterns,
   functions = patterns,
   waits = optional(list_of(wait)),
   otherwise = optional(wait),

@@ -233,8 +233,14 @@ end
 ---@param count number the threads that were asked for
 ---@return benchlua.Tally
 function blame.tally(profiles, count)
-  local tally =
-    { seconds = 0, running = 0, spinning_in_kernel = 0, work = {}, charges = {}, code = code.new() }
+  local tally = {
+    seconds = 0,
+    running = 0,
+    spinning_in_kernel = 0,
+    work = {},
+    charges = {},
+    code = code.new(count),
+  }
   each_moment(profiles, function(profile, moment)
     local workers = {}
     for id, stack in pairs(moment.stacks) do

@@ -20,6 +20,9 @@ local NOTABLE = 0.2
 ---@field private paths table<benchlua.Stack, table[]> a stack's places, the innermost first
 ---@field private verdicts table<benchlua.Stack, string>
 ---@field private lone integer
+---@field private count number the threads that were asked for
+---@field private teams table<benchlua.Profile, table<table, true>> the places of each run's workers
+---@field private has_extra boolean?
 local Code = {}
 Code.__index = Code
 
@@ -46,11 +49,12 @@ end
 ---@param profile benchlua.Profile
 ---@param workers table<integer, benchlua.Stack> the threads that work at one moment
 function Code:observe(profile, workers)
-  local present, count = {}, 0
+  local present, count, team = {}, 0, self.teams[profile] or {}
+  self.teams[profile] = team
   for id, stack in pairs(workers) do
     count = count + (profile.threads[id].is_worker and 1 or 0)
     local own = self:place(profile.threads[id])
-    present[own] = 1
+    present[own], team[own] = 1, profile.threads[id].is_worker or nil
     for _, place in ipairs(self:path(stack)) do
       present[place], place.first[profile] = (present[place] or 0) + 1, place.first[profile] or id
       place.shared = place.shared or place.first[profile] ~= id
@@ -74,6 +78,28 @@ function Code:is_lone(place)
   return self:is_notable(place) and place.accompanied <= NEVER * place.samples
 end
 
+---Whether more threads work side by side than were asked for, as when one feeds the others.
+---@private
+function Code:has_extra_thread()
+  for _, team in pairs(self.has_extra == nil and self.teams or {}) do
+    local size = 0
+    for thread in pairs(team) do
+      size = size + (thread.accompanied > NEVER * thread.samples and 1 or 0)
+    end
+    self.has_extra = self.has_extra or size > self.count
+  end
+  return self.has_extra
+end
+
+---An extra thread may call the workers' helpers, but from a function that is its own.
+---@private
+function Code:has_own_role(stack)
+  for index = 1, self:has_extra_thread() and #stack.own - 1 or 0 do
+    local place = self:place(stack.own[index].label)
+    if self:is_notable(place) and not place.shared then return true end
+  end
+end
+
 ---@private
 function Code:judge(stack)
   local known = tables.filter(self:path(stack), is_known)
@@ -83,7 +109,7 @@ function Code:judge(stack)
   local function is_lone(place) return self:is_lone(place) end
   if tables.find(known, is_exclusive) then return "exclusive" end
   if tables.find(known, is_lone) then return "lone" end
-  return known[1] and known[1].shared and "parallel" or "own"
+  return known[1] and known[1].shared and not self:has_own_role(stack) and "parallel" or "own"
 end
 
 ---How the code of a working thread runs. `exclusive`: in several threads, but in one at a time.
@@ -111,7 +137,11 @@ function Code:samples(frame)
   return self.places[frame.label] and self.places[frame.label].samples or 0
 end
 
+---@param count number the threads that were asked for
 ---@return benchlua.Code
-function code.new() return setmetatable({ places = {}, paths = {}, verdicts = {}, lone = 0 }, Code) end
+function code.new(count)
+  local self = { places = {}, paths = {}, verdicts = {}, teams = {}, lone = 0, count = count }
+  return setmetatable(self, Code)
+end
 
 return code

@@ -2,6 +2,7 @@
 
 local cpulist = require "benchlua.base.cpulist"
 local format = require "benchlua.base.format"
+local helpers = require "benchlua.analysis.why.helpers"
 local places = require "benchlua.analysis.why.places"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -75,15 +76,16 @@ end
 local function waiting_clause(charge, tally, preposition)
   local what, waits = details.main_wait(charge)
   if not what then return nil end
-  local who, first = subject(charge.waiters), next(charge.waiters)
+  local who, in_mpi = subject(charge.waiters), assert(next(charge.waiters)).in_mpi
   local own = {}
   for stack, seconds in pairs(waits) do
     own[stack] = stack.own[1] and seconds
   end
   local place = places.of(own, lock_skipper(tally))[1]
-  local is_loop = next(waits).kind == "spin" and not next(waits).known
-  local verb = charge.spinning > charge.idle and not (first.in_mpi or is_loop) and "spin" or "wait"
-  who = who and ("%s %ss"):format(who, verb) or (first.in_mpi and "ranks " or "threads ") .. verb
+  local is_loop = what == "a spin loop"
+  local spins = charge.spinning > charge.idle and not (in_mpi or is_loop or what == "a mutex")
+  local verb = spins and "spin" or "wait"
+  who = who and ("%s %ss"):format(who, verb) or (in_mpi and "ranks " or "threads ") .. verb
   local origin = place
     and (", %s %s"):format(what:find " " and "in" or "called from", details.place(place))
   return ("%s %s %s%s"):format(
@@ -100,7 +102,8 @@ local function for_runners(found, cause)
   -- A helper that parallel code calls too says less than the serial function that calls it.
   local list = places.gathered(
     charge.runs,
-    cause == "serial" and function(frame) return tally.code:is_parallel(frame) end or nil
+    cause == "serial" and function(frame) return tally.code:is_parallel(frame) end
+      or helpers.of(charge.runs, tally)
   )
   local waits, who = waiting_clause(charge, tally, "in"), subject(charge.runners)
   who = who or cause == "serial" and "one thread" or found.side.count > 2 and "others" or "another"

@@ -60,7 +60,7 @@ function extra.profiles(results, runs, side)
   local profiles, moments, denied = {}, 0, runs[1] and denial(runs[1])
   for index, run in ipairs(runs) do
     local made, problem = profile.of(results, run.run, side)
-    if not made then return nil, denied or "the stacks cannot be used: " .. problem end
+    if not made then return nil, denied or ("the stacks cannot be used: " .. problem) end
     profiles[index], moments = made, moments + made.samples
   end
   -- Without their stacks, threads that spin would pass for working.

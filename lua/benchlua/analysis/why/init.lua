@@ -223,8 +223,8 @@ end
 ---@return benchlua.Why? # with no scale axis, only after extra runs
 function why.of(curve, choice, results)
   local experiment, target = results.experiment, last_explained(curve, results)
-  local scales = choice.recommended and choice.recommended.point.efficiency and curve.measured[2]
-  scales = scales and objective.is_speed(experiment.plan.objective)
+  local has_curve = choice.recommended and choice.recommended.point.efficiency and curve.measured[2]
+  local scales = has_curve and objective.is_speed(experiment.plan.objective)
   target = target
     or (scales or experiment.plan.server) and why.target(curve, choice, experiment.machine)
   target = target or experiment.watched and choice.recommended

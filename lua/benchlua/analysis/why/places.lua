@@ -179,6 +179,7 @@ function places.merged(lists)
     if known then known.share = known.share + place.share end
     if not known then
       by_name[place.name] = tables.merge(place)
+      by_name[place.name].before, by_name[place.name].after = nil, nil -- of one part only
       merged[#merged + 1] = by_name[place.name]
     end
   end

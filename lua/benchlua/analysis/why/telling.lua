@@ -55,8 +55,13 @@ local function because(found)
   if is_diffuse(found) then return "no one cause stands out" end
   if is_startup(found) then return "starting and ending MPI takes much of the run" end
   if found.cause == "waiting" and not found.baseline then return "it waits" end
-  local what = found.cause == "lock" and main_wait(found, "lock")
-  if what and not what:find "^an? " then return "the threads take turns at " .. what end
+  if found.cause == "unknown" and main_wait(found, "other") then
+    return "the threads wait for each other while none of them works"
+  end
+  local what, stack = main_wait(found, found.cause)
+  if found.cause == "lock" and stack and stack.known and what and not what:find "^an? " then
+    return "the threads take turns at " .. what
+  end
   return not is_sampled(found) and HEDGED[found.cause] or causes[found.cause].because
 end
 
@@ -91,10 +96,10 @@ local function headline(found, curve, plan)
     return ("%s: %s."):format(telling.question(found, curve, plan), because(found))
   end
   if found.baseline then
-    return ("It scales well to %s, at %s efficiency."):format(
-      name,
-      format.percent(found.shares.work)
-    )
+    local sentence = found.sample.point.failed > 0
+        and "The runs of %s that went well are %s efficient."
+      or "It scales well to %s, at %s efficiency."
+    return sentence:format(name, format.percent(found.sample.point.efficiency))
   end
   if found.cause == "unknown" and not found.side then return "Where its time goes is not known." end
   if found.sample.point.efficiency then
@@ -115,8 +120,8 @@ local function failure_above(found, curve)
   local count = found.sample.count
   local following = count
     and tables.find(curve.samples, function(other) return other.count > count end)
-  local fails = following and not following.median and following.point.failed > 0
-  return fails and (" The next count, %s, fails."):format(following.name) or ""
+  if not following or following.median or following.point.failed == 0 then return "" end
+  return (" The next count, %s, fails."):format(following.name)
 end
 
 local function launched_by_mpi(found)
@@ -183,7 +188,7 @@ local ADVICE = {
       )
     end
     return main_wait(found, "other")
-        and "The threads wait while none of them works, as when parallel phases are very short. Make them longer."
+        and "That happens when parallel phases are very short. Make them longer, or fewer."
       or "A longer run on a quieter machine would tell more."
   end,
 }
@@ -194,7 +199,8 @@ local function advice(found)
   if cause == "none" or cause == "unknown" or not found.baseline then return sentence end
   if found.side and found.side.count > found.side.evidence.allowed then return sentence end
   local without = found.sample.point.speedup / (1 - found.shares[cause])
-  return ("%s Without this loss, %s would give up to %.1f×."):format(
+  if without < 1.1 then return sentence end -- other losses would have to go too
+  return ("%s Without this loss, %s could reach %.1f×."):format(
     sentence,
     found.sample.name,
     without
@@ -212,6 +218,7 @@ local function missing(found, where)
       failed.dir
     )
   end
+  if not is_sampled(found) and found.runs[1] then return nil end -- the advice says what is lacking
   if not is_sampled(found) then
     return "No stacks were sampled. `benchlua explain DIR` does that, and names the code."
   end
@@ -288,13 +295,7 @@ function telling.of(found, curve)
     advice = advice(found),
     account = found.shares,
     rows = rows,
-    where = first(
-      tables.map(where, function(place)
-        place.before, place.after = nil, nil
-        return place
-      end),
-      MOST_PLACES
-    ),
+    where = first(where, MOST_PLACES),
     grown = grown and first(grown, MOST_PLACES) or nil,
     mpi = found.mpi,
     controls = found.controls,
