@@ -51,7 +51,7 @@ local function checked(module, name, ...)
 end
 
 ---Runs a sweep at once. See docs/experiments.md for the fields.
----@param fields table
+---@param fields benchlua.Fields
 ---@return benchlua.Returned
 function bench.experiment(fields)
   local plan = checked("benchlua.experiment", "plan", fields, invocation)

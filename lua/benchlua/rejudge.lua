@@ -95,10 +95,13 @@ end
 function rejudge.apply(results, given)
   given = values.fields(given, fields.OF_AN_EXPERIMENT)
   local old = results.experiment.plan
-  local plan = tables.merge(old, { min_efficiency = given.min_efficiency, weak = given.weak })
+  local plan = tables.merge(old)
   if given.metrics then add_metrics(results, plan, given.metrics) end
   plan.objective = objective_of(given, results)
   add_limits(results, plan, given)
+  local kept = objective.is_speed(plan.objective) and old or {} -- else these two mean nothing
+  plan.min_efficiency, plan.weak =
+    given.min_efficiency or kept.min_efficiency, given.weak or kept.weak
   plan.choose =
     tables.keys(tables.merge(tables.set(old.choose or {}), tables.set(given.choose or {})))
   local has_own_scale = old.scale and old.scale ~= counts.usual_axis(old.axes)

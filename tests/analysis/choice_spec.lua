@@ -114,6 +114,16 @@ describe("the choice over several axes", function()
     has(screen, "The best is block 64: 2.00× faster than block 16.")
   end)
 
+  it("leaves a count of 0 out of the contest", function()
+    local summary, screen = judged(folder.results {
+      axes = { axis("ranks", 1, 2), axis("threads", 0, 1) },
+      plan = { counts = { "ranks", "threads" } },
+      measure = function(p) return { wall = (p.threads == 0 and 1 or 8) / p.ranks } end,
+    })
+    assert.same({ ranks = 2, threads = 1 }, summary.choice[1].params)
+    has(screen, "so 2 ranks × 0 threads stands beside the curve")
+  end)
+
   it("is named by a comparison if it has changed", function()
     local old, new = hybrid.results(), hybrid.results { plan = { min_efficiency = 0.7 } }
     assert.same({}, compare.results(old, old).choices)

@@ -187,6 +187,20 @@ describe("judging a folder again", function()
     assert.same({ "4×2" }, winners "--scale a --choose b")
   end)
 
+  it("sets the plan's least efficiency aside for an objective that is no speed", function()
+    local box = sandbox.new()
+    exits(0, box:sh(RUN .. GRID .. "--scale a,b --min-efficiency 70%"))
+    exits(0, box:sh "benchlua report out --minimize max_rss")
+    assert.equal("max_rss", box:json("out/summary.json").objective.name)
+  end)
+
+  it("reads no output from outside the folder", function()
+    local box = measured()
+    box:write("private", "code 42\n")
+    box:sh "ln -sf ../../../private out/runs/0001/stdout"
+    has(exits(2, box:sh "benchlua report out --metric 'x=code (%d+)'").err, "no run gives 'x'")
+  end)
+
   it("writes nothing when it cannot", function()
     local box, _, _, first = measured()
     for flags, cause in pairs {

@@ -62,6 +62,16 @@ describe("on Slurm #slurm", function()
     assert.equal(3, box:json("out/summary.json").points[1].n)
   end)
 
+  it("a sweep runs only the points that `where` keeps, and gives one answer", function()
+    local source = [[bench.experiment {
+      runs = 2, collectors = {}, command = "true {a} {b}", sweep = { a = { 1, 2 }, b = { 1, 2 } },
+      scale = { "a", "b" }, where = "a * b <= 2",
+    }]]
+    exits(0, box:script(source, "--slurm"))
+    local summary = box:json "out/summary.json"
+    assert.same({ 6, "runs", 1 }, { #box:runs(), summary.ended, #summary.choice })
+  end)
+
   it("a cancelled task keeps its finished run, and resume submits only its round", function()
     local job = start_held(2)
     exits(0, box:sh("scancel " .. queue():match "%d+_2"))

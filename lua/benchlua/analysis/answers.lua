@@ -175,8 +175,9 @@ end
 
 local function beside_the_curve(case, sample)
   local speedup = sample.point.speedup
-  return ('A count of %s often means "all", so it stands beside the curve: %s%s.'):format(
+  return ('A count of %s often means "all", so %s stands beside the curve: %s%s.'):format(
     point.text(sample.count),
+    grid.is_joint(case.plan) and sample.name or "it",
     words.value(case.goal, sample.median),
     speedup and (", a speedup of %.2f×"):format(speedup) or ""
   )
@@ -284,7 +285,9 @@ local function still_gaining(case)
   local doublings = lower.count > 0 and math.log(best.count / lower.count, 2) or math.huge
   if gain < GAIN_PER_DOUBLING ^ doublings then return nil end
   local cpus = #case.machine.cpus
-  local counts_threads = tables.set(counts.NAMES)[case.plan.scale] or case.plan.note
+  local counts_threads = tables.set(counts.NAMES)[case.plan.scale]
+    or case.plan.note
+    or choices.is_weighed(case.plan)
   local spent = counts_threads and best.count >= cpus
   return ("It is still gaining at %s, the largest count tried%s."):format(
     best.name,

@@ -170,4 +170,53 @@ fields.STORED_AS_IS = [[scale counts choose kept min_efficiency weak at_most at_
   objective runs min_runs max_runs precision budget warmup timeout grace
   on_failure cwd cpus stdin burn shell slurm explain runtimes grouped]]
 
+---@alias benchlua.Duration number|string seconds, or text such as "250ms" and "5m"
+---@alias benchlua.Share number|string 0.7, or "70%"
+
+---The fields again, for editors; docs/experiments.md describes them.
+---@class benchlua.Fields
+---@field name string?
+---@field command benchlua.Action|table a string for the shell, a list, or a function of the point
+---@field server table? started for the command, and measured apart from it
+---@field sweep table<string, table>? axis name -> values
+---@field where (string|fun(params: table<string, any>): any)? the points to keep
+---@field scale (string|string[])? the axes that count workers; the count is their product
+---@field choose (string|string[])? other axes that the answer picks a value of
+---@field min_efficiency benchlua.Share? recommend only what is this efficient
+---@field weak boolean? the work grows with the count
+---@field metrics table<string, string|function>? name -> pattern, or function of the run
+---@field minimize string? "wall", "user", "sys", "max_rss" or a metric
+---@field maximize string?
+---@field runs integer? a fixed number of rounds
+---@field min_runs integer?
+---@field max_runs integer?
+---@field precision benchlua.Share?
+---@field budget benchlua.Duration?
+---@field warmup integer?
+---@field seed integer?
+---@field explain boolean? whether to make the extra runs that name the cause
+---@field runtimes table[]?
+---@field collectors table?
+---@field burn table?
+---@field setup benchlua.Action?
+---@field cleanup benchlua.Action?
+---@field prepare benchlua.Action?
+---@field conclude benchlua.Action?
+---@field timeout benchlua.Duration?
+---@field grace benchlua.Duration?
+---@field on_failure ("continue"|"stop")?
+---@field accept (integer[]|"any")? exit codes that count as ok
+---@field env table<string, string|number>?
+---@field cwd string?
+---@field cpus (string|table)?
+---@field stdin string?
+---@field user (string|integer)?
+---@field dir_mode string?
+---@field shell (string|string[])?
+---@field show_output boolean?
+---@field output (string|function)?
+---@field point_name (string|function)?
+---@field time_unit ("microsecond"|"millisecond"|"second")?
+---@field slurm table?
+
 return fields
