@@ -176,7 +176,7 @@ fields.STORED_AS_IS = [[scale counts choose kept min_efficiency weak at_most at_
 ---The fields again, for editors; docs/experiments.md describes them.
 ---@class benchlua.Fields
 ---@field name string?
----@field command benchlua.Action|table a string for the shell, a list, or a function of the point
+---@field command benchlua.Action a string for the shell, a list, or a function of the point
 ---@field server table? started for the command, and measured apart from it
 ---@field sweep table<string, table>? axis name -> values
 ---@field where (string|fun(params: table<string, any>): any)? the points to keep

@@ -25,7 +25,7 @@ local where = require "benchlua.plan.where"
 
 local planning = {}
 
----@alias benchlua.Action string|string[]|function
+---@alias benchlua.Action string|(string|number)[]|function
 
 ---The checked fields of an experiment (docs/experiments.md), and what follows from them.
 ---@class benchlua.Plan
