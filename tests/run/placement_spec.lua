@@ -226,6 +226,16 @@ describe("a placement", function()
       assert.equal("0; 1", of_run(box:runs()[1]))
     end)
 
+    it(
+      "takes a rank's threads from the other count, in a command that names its launcher",
+      function()
+        local axes = "run -L r 1 -L threads 2 --scale r,threads --place smt --dry-run "
+        local result = exits(0, run(ONE_CORE, axes .. "'mpirun -n {r} a'"))
+        has(result.out, "--map-by slot:PE=2 --bind-to hwthread -x OMP_NUM_THREADS=2")
+        lacks(result.err, "used nowhere")
+      end
+    )
+
     it("warns when Open MPI binds a rank outside the CPUs that it inherits", function()
       local command = ('"mpirun --allow-run-as-root -np 1 %s"'):format(SPIN)
       for _, start in ipairs { "benchlua run --cpus 1", "taskset -c 1 benchlua run" } do

@@ -39,17 +39,37 @@ local function each_variable(env, words_of)
   return words
 end
 
----What Open MPI makes of mapping ranks to `parts` in turn, each on the next cores of its part.
-local function mapped_in_turn(job, parts)
+local function slice(cpus, taken, count)
+  local part = table.move(cpus, taken + 1, taken + count, 1, {})
+  table.sort(part)
+  return part
+end
+
+---What Open MPI makes of mapping by slot: each rank gets the next cores, or hardware threads.
+local function mapped_in_order(job)
+  local layout, in_order = {}, {}
+  for _, cpus in ipairs((placement.parts(job.topology.cores))) do
+    tables.append(in_order, job.placement == "smt" and cpus or { cpus[1] })
+  end
+  for rank = 1, job.ranks do
+    local cpus = slice(in_order, (rank - 1) * job.threads, job.threads)
+    -- Version 5 skips to the next socket where version 4 lets a rank lie on two.
+    layout[rank] = placement.touched(job.topology.sockets, cpus) == 1 and cpus or {}
+  end
+  return layout
+end
+
+---What it makes of mapping to sockets or NUMA nodes: each in turn gives a rank its next cores.
+local function mapped_in_turn(job, lists)
   local layout, is_first = {}, {}
   for _, core in ipairs(job.site.cores) do
     is_first[core[1]] = true
   end
-  for rank = 0, parts and parts[1] and job.ranks - 1 or -1 do
-    local cpus = cpulist.parse(parts[rank % #parts + 1])
-    local cores = tables.filter(cpus, function(cpu) return is_first[cpu] end)
-    local taken = rank // #parts * job.threads
-    layout[rank + 1] = table.move(cores, taken + 1, taken + job.threads, 1, {})
+  local parts = tables.map(placement.parts(lists), function(cpus)
+    return tables.filter(cpus, function(cpu) return is_first[cpu] end)
+  end)
+  for rank = 0, parts[1] and job.ranks - 1 or -1 do
+    layout[rank + 1] = slice(parts[rank % #parts + 1], rank // #parts * job.threads, job.threads)
   end
   return layout
 end
@@ -59,21 +79,10 @@ end
 local function mapping_of(job, socket)
   if not job.site then return job.placement == "spread" and socket or "slot" end
   if not job.site.is_whole then return nil end
-  local wanted, sockets = placement.key(job.layout), job.topology.sockets
-  local in_order = {}
-  for _, list in ipairs(job.topology.cores) do
-    local cpus = cpulist.parse(list)
-    tables.append(in_order, job.placement == "smt" and cpus or { cpus[1] })
-  end
-  local by_slot = {}
-  for rank = 1, job.ranks do
-    local cpus = table.move(in_order, (rank - 1) * job.threads + 1, rank * job.threads, 1, {})
-    -- Version 5 skips to the next socket where version 4 lets a rank lie on two.
-    by_slot[rank] = placement.touched(sockets, cpus) == 1 and cpulist.parse(cpus) or {}
-  end
-  if placement.key(by_slot) == wanted then return "slot" end
+  local wanted = placement.key(job.layout)
+  if placement.key(mapped_in_order(job)) == wanted then return "slot" end
   if job.placement == "smt" then return nil end
-  if placement.key(mapped_in_turn(job, sockets)) == wanted then return socket end
+  if placement.key(mapped_in_turn(job, job.topology.sockets)) == wanted then return socket end
   return placement.key(mapped_in_turn(job, job.topology.numa)) == wanted and "numa" or nil
 end
 
@@ -131,7 +140,7 @@ end
 local KNOWN = {
   {
     name = "Open MPI 4",
-    says = "%(Open ?[MR][PT][IE]%) 4%.",
+    says = "%(Open ?%u+%) 4%.", -- as mpiexec, it is OpenRTE
     ranks = "-np",
     flags = function(job) return open_mpi(4, job) end,
   },

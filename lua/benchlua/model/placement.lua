@@ -18,18 +18,27 @@ placement.NAMES = { "free", "compact", "spread", "smt" }
 
 ---@alias benchlua.Layout integer[][] the CPUs of each rank
 
----Each CPU's part, by its index. Of NUMA nodes that share a CPU, the smallest has it.
-local function owners(lists)
-  local owner, sizes = {}, {}
-  for index, list in ipairs(lists or {}) do
-    local cpus = cpulist.parse(list)
-    sizes[index] = #cpus
-    for _, cpu in ipairs(cpus) do
-      if not owner[cpu] or #cpus < sizes[owner[cpu]] then owner[cpu] = index end
+---Every point of a sweep asks about the same few lists, and 512 CPUs take a while to parse.
+local parsed = setmetatable({}, { __mode = "k" })
+
+---@param lists string[]? a topology's sockets, NUMA nodes or cores
+---@return integer[][] parts the CPUs of each
+---@return table<integer, integer> owner each CPU's part; of NUMA nodes that share it, the smallest
+function placement.parts(lists)
+  if not lists then return {}, {} end
+  if not parsed[lists] then
+    local parts, owner = tables.map(lists, cpulist.parse), {}
+    for index, cpus in ipairs(parts) do
+      for _, cpu in ipairs(cpus) do
+        if not owner[cpu] or #cpus < #parts[owner[cpu]] then owner[cpu] = index end
+      end
     end
+    parsed[lists] = { parts, owner }
   end
-  return owner
+  return table.unpack(parsed[lists])
 end
+
+local function owners(lists) return select(2, placement.parts(lists)) end
 
 ---The items in groups of equal key: the largest group first, and equal ones in the keys' order.
 local function grouped(items, key_of)
@@ -173,8 +182,12 @@ end
 ---@param cpus integer[]
 ---@return integer
 function placement.touched(parts, cpus)
-  local owner = owners(parts)
-  return #tables.keys(tables.set(tables.map(cpus, function(cpu) return owner[cpu] or 0 end)))
+  local owner, seen, count = owners(parts), {}, 0
+  for _, cpu in ipairs(cpus) do
+    local part = owner[cpu] or 0
+    seen[part], count = true, count + (seen[part] and 0 or 1)
+  end
+  return count
 end
 
 return placement

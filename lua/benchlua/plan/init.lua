@@ -95,7 +95,9 @@ local function is_used(plan, axis)
   for _, field in ipairs(TEMPLATED) do
     if type(plan[field]) == "function" or template.mentions(plan[field], axis) then return true end
   end
-  return axes.acts_by_itself(axis) or tables.set(plan.grouped or {})[axis] or axis == plan.placement
+  return axes.acts_by_itself(axis)
+    or tables.set(plan.grouped or {})[axis]
+    or placements.use(plan, axis)
 end
 
 local function check_axis_use(plan)

@@ -26,13 +26,27 @@ function placements.axis(names)
   return setmetatable(fault.within("placements", placements.known, names), PLACEMENTS)
 end
 
+---A launcher whose flags are refused is one too: that error comes at its point.
+local function has_launcher(plan)
+  if type(plan.command) == "function" then return false end
+  return mpirun.is(plan.command) or select(2, pcall(placing.launch_line, plan, plan.command)) ~= nil
+end
+
+---Whether an axis has an effect through the placement alone, as a rank's threads have.
+---@param plan benchlua.Plan
+---@param axis string
+---@return boolean
+function placements.use(plan, axis)
+  if not plan.placement or axis == plan.placement then return plan.placement ~= nil end
+  local is_count = axis == "threads" or tables.set(grid.count_axes(plan))[axis] == true
+  return is_count and not mpirun.is(plan.command) and has_launcher(plan)
+end
+
 ---With one axis that can count workers, there is no need to name it. A launcher has its own count.
 local function lone_count(plan)
-  local command = plan.command
-  if plan.scale or counts.usual_axis(plan.axes) or mpirun.is(command) then return nil end
-  local is_parsed, line = pcall(placing.launch_line, plan, command)
+  if plan.scale or counts.usual_axis(plan.axes) or has_launcher(plan) then return nil end
   local possible = tables.filter(plan.axes, counts.may_be_on)
-  return not (is_parsed and line) and #possible == 1 and { possible[1].name } or nil
+  return #possible == 1 and { possible[1].name } or nil
 end
 
 ---Sets `placement` to the name of that axis, if there is one. It comes before `roles.assign`.
@@ -91,7 +105,7 @@ local function workers_of(request) return request.ranks * request.threads end
 ---A count that the user named must get a run. One that a search or `where` let through need not,
 ---if it fits the CPUs: `where` often compares with their number, and knows nothing of cores.
 local function check_held(plan, rivals)
-  if tables.find(rivals, function(rival) return not rival.lack end) then return end
+  if tables.find(rivals, function(rival) return not rival.is_unheld end) then return end
   local request = rivals[1].request
   local fits_cpus = workers_of(request) <= #request.site.cpus
   if grid.searched(plan) or plan.where and fits_cpus then return end
@@ -100,7 +114,7 @@ local function check_held(plan, rivals)
     "%s needs room for %d workers, but %s. Add the placement %s, or leave the count out%s",
     label(plan, rivals[1].params),
     workers_of(request),
-    rivals[1].lack,
+    placing.lack(request),
     fits_cpus and "smt" or "free",
     plan.axes[3] and " with `where`" or ""
   )
@@ -114,12 +128,12 @@ local function sameness(request)
   return layout and placement.key(layout) or "free"
 end
 
----Gives each rival its `lack`, or the `twin` that is measured in its place.
+---Sets each rival's `is_unheld`, or the `twin` that is measured in its place.
 local function judge(plan, rivals)
   local first = {}
   for _, rival in ipairs(rivals) do
-    rival.lack = rival.request and placing.lack(rival.request)
-    local key = not rival.lack and sameness(rival.request)
+    rival.is_unheld = rival.request and not placing.fits(rival.request)
+    local key = not rival.is_unheld and sameness(rival.request)
     if key then
       rival.twin = first[key]
       first[key] = rival.twin or rival.params[plan.placement]
@@ -137,10 +151,13 @@ end
 
 ---Marks the points of one placement that are left out, and returns the reasons in words.
 local function leave_out(plan, name, own)
-  local notes, held = {}, tables.filter(own, function(rival) return not rival.lack end)
-  local unheld = tables.filter(own, function(rival) return rival.lack end)
+  local notes, held = {}, tables.filter(own, function(rival) return not rival.is_unheld end)
+  local unheld = tables.filter(own, function(rival) return rival.is_unheld end)
   if unheld[1] then
-    notes[1] = ("%s, so it is not measured at %s"):format(unheld[1].lack, naming(plan, unheld))
+    notes[1] = ("%s, so it is not measured at %s"):format(
+      placing.lack(unheld[1].request),
+      naming(plan, unheld)
+    )
   end
   for _, rival in ipairs(unheld) do
     rival.is_left_out = true

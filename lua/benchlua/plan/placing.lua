@@ -26,7 +26,7 @@ local sites = {}
 
 local function site_of(cpus)
   topology = topology or core.topology() or {}
-  local key = cpulist.format(cpus)
+  local key = table.concat(cpus, ",")
   sites[key] = sites[key] or placement.site(topology, cpus)
   return sites[key]
 end
@@ -176,11 +176,16 @@ function placing.request(plan, params, typed, command, launch)
 end
 
 ---@param request benchlua.Request
----@return string? # why its placement cannot hold it
+---@return boolean # whether its placement holds it, as far as is known
+function placing.fits(request)
+  local site, workers = request.site, request.ranks * request.threads
+  return not site or workers <= placement.capacity(request.placement, site)
+end
+
+---@param request benchlua.Request one that does not fit
+---@return string # why not
 function placing.lack(request)
-  local site, name = request.site, request.placement
-  local workers = request.ranks * request.threads
-  if not site or workers <= placement.capacity(name, site) then return nil end
+  local site, name = assert(request.site), request.placement
   local unit = name == "smt" and "CPU" or "core"
   return ("%s gives each worker a %s of its own, and the allowed CPUs (%s) %s %s"):format(
     name,
@@ -219,8 +224,8 @@ end
 ---@param request benchlua.Request
 ---@param launch table
 function placing.apply(request, launch)
-  local lack = placing.lack(request)
-  if lack then
+  if not placing.fits(request) then
+    local lack = placing.lack(request)
     launch.command = request.command_with {}
     launch.problem = ("%d workers do not fit: %s"):format(request.ranks * request.threads, lack)
     return
