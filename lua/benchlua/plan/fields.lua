@@ -187,6 +187,8 @@ fields.STORED_AS_IS = [[scale counts choose kept min_efficiency weak at_most at_
 ---@field metrics table<string, string|function>? name -> pattern, or function of the run
 ---@field minimize string? "wall", "user", "sys", "max_rss" or a metric
 ---@field maximize string?
+---@field at_most table<string, number|string>? limits that a point must meet, by metric
+---@field at_least table<string, number|string>?
 ---@field runs integer? a fixed number of rounds
 ---@field min_runs integer?
 ---@field max_runs integer?

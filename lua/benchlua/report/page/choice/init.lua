@@ -84,13 +84,16 @@ function choice.render(view)
     summary.choice,
     function(winner, index) return summary.answers[index].cost and winner or nil end
   )
-  local panels = tables.map(thin.first(winners, MOST_CONDITIONS), function(winner) ---@cast winner benchlua.Winner
-    local case, label = contest(view, winner), view:label(winner.conditions)
-    local maps, costs = case.axes[2] ~= nil and heat.render(view, case), cost.render(view, case)
-    local title = label ~= "" and html.fill("<h3>$</h3>", label)
-    return (maps or costs) and html.fill('<div class="choice">$</div>', { title, maps, costs })
-      or nil
-  end)
+  local panels = tables.map(
+    thin.first(winners, MOST_CONDITIONS),
+    function(winner) ---@cast winner benchlua.Winner
+      local case, label = contest(view, winner), view:label(winner.conditions)
+      local maps, costs = case.axes[2] ~= nil and heat.render(view, case), cost.render(view, case)
+      local title = label ~= "" and html.fill("<h3>$</h3>", label)
+      return (maps or costs) and html.fill('<div class="choice">$</div>', { title, maps, costs })
+        or nil
+    end
+  )
   local note = "%d of %d conditions are shown; summary.json has them all."
   return panels[1]
     and { panels, #winners > MOST_CONDITIONS and html.note(note, MOST_CONDITIONS, #winners) }
