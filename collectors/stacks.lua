@@ -10,6 +10,8 @@ local stacks = {
 
 -- The mean interval begins at INTERVAL, and doubles with every EASE_MOMENTS moments up to RELAXED.
 local INTERVAL, RELAXED, EASE_MOMENTS = 0.01, 0.04, 500
+-- Where the run asks for gentleness, it is RELAXED as soon as there are enough for a verdict.
+local FEW_MOMENTS = 30
 -- The samples may take FIRST_BYTES at once, and HOUR_BYTES more by the root of the hours passed.
 local FIRST_BYTES, HOUR_BYTES = 6e6, 9e6
 -- Sampling may take the share BUDGET of one CPU, and run up to CREDIT seconds ahead of that.
@@ -78,6 +80,7 @@ end
 
 function stacks:mean_interval()
   local eased = math.min(RELAXED, INTERVAL * 2 ^ (self.profile.moments // EASE_MOMENTS))
+  if self.run.gentle and self.profile.moments >= FEW_MOMENTS then eased = RELAXED end
   local hours = (math.max(0, self.profile.size - FIRST_BYTES) / HOUR_BYTES) ^ 2
   local elapsed = bench.now() - self.began
   return math.max(eased, math.min(3600 * hours - elapsed, elapsed), self:affordable_interval())

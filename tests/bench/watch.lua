@@ -3,44 +3,63 @@
 
 package.path = "./?.lua;" .. package.path
 local bench = require "benchlua"
+local core = require "benchlua.core"
 local figures = require "tests.support.figures"
 local sandbox = require "tests.support.sandbox"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 local watching = require "tests.support.watching"
 
-local ROUNDS, WINDOW, KILLS = 41, 0.4, 50
+local ROUNDS, WINDOW, KILLS = 45, 0.4, 50
+
+-- A watch samples faster for about this many seconds at its start.
+local SETTLING = 0.6
 
 local box = sandbox.new()
 local parts = {}
 
-local function rate(progress)
+local function rate(progress, seconds)
   local before, began = progress(), bench.now()
-  bench.sleep(WINDOW)
+  bench.sleep(seconds or WINDOW)
   return (progress() - before) / (bench.now() - began)
 end
 
+local function while_watched(pids, flags, measure)
+  local job = watching.start(box, table.concat(pids, " "), "out" .. #box.jobs, flags)
+  bench.sleep(SETTLING)
+  local result = measure(job)
+  job:signal "INT"
+  sandbox.exits(0, job:wait())
+  return result
+end
+
+local function own_cpus(job)
+  return rate(function()
+    local seconds = 0
+    for _, pid in ipairs(core.pids(job.pid)) do
+      seconds = seconds + core.process_time(pid)
+    end
+    return seconds
+  end, 5)
+end
+
 -- The machine's speed drifts, so each watched window is held against the two around it.
-local function losses(pids, progress, flags)
+local function cost(name, pids, progress)
   local lost, before = {}, rate(progress)
   for round = 1, ROUNDS do
-    local job = watching.start(box, table.concat(pids, " "), "out" .. #box.jobs, flags)
-    local watched = rate(progress)
-    job:signal "INT"
-    sandbox.exits(0, job:wait())
+    local watched = while_watched(pids, "", function() return rate(progress) end)
     local after = rate(progress)
     lost[round], before = 100 * (1 - 2 * watched / (before + after)), after
   end
-  return stats.sorted(lost)
-end
-
-local function cost(name, pids, progress)
+  local interval = assert(stats.interval(stats.sorted(lost)))
+  figures.row(name, stats.median(lost), { at_most = 2, aim = 0.5 })
+  figures.row("  95% interval, from", interval[1])
+  figures.row("  to", interval[2])
   for _, flags in ipairs { "--explain", "--no-explain" } do
-    local lost = losses(pids, progress, flags)
-    local interval = assert(stats.interval(lost))
-    figures.row(name .. ", " .. flags, stats.median(lost), { at_most = 2, aim = 0.5 })
-    figures.row("  95% interval, from", interval[1])
-    figures.row("  to", interval[2])
+    figures.row(
+      "  benchlua's share of one CPU, " .. flags,
+      100 * while_watched(pids, flags, own_cpus)
+    )
   end
 end
 
@@ -55,6 +74,7 @@ local function redis_cost()
     "--save",
     "",
     cwd = box.dir,
+    cpus = { bench.cpus()[1] },
     stdout = box:path "redis.log",
   }
   box:await "redis.sock"
@@ -70,6 +90,7 @@ local function redis_cost()
     "-n",
     "1000000000",
     "--csv",
+    cpus = { bench.cpus()[#bench.cpus()] },
     stdout = box:path "client.log",
   }
   -- Every reply is alike, so the bytes that it has written count its requests.

@@ -234,9 +234,13 @@ function kit.rates_by_id(options)
 end
 
 ---A `getinfo` and `pace` method that keeps long runs small: 100 ms, doubled every 1,000 polls.
----@param _ table? the collector
+---Where the run asks to be `gentle`, it also doubles after the first few.
+---@param collector table?
 ---@param polls integer?
 ---@return number interval
-function kit.easing(_, polls) return math.min(10, 0.1 * 2 ^ ((polls or 0) // 1000)) end
+function kit.easing(collector, polls)
+  local is_gentle = collector and collector.run and collector.run.gentle and (polls or 0) > 4
+  return math.min(10, (is_gentle and 0.2 or 0.1) * 2 ^ ((polls or 0) // 1000))
+end
 
 return kit

@@ -20,7 +20,9 @@ Watched.__index = Watched
 
 function Watched:prepare()
   self.cpus = self.tree:cpus()
-  return { { run = { find = self.tree:finder(), cpus = self.cpus }, relay = apart.start } }
+  -- It may be doing real work, and a watch is long enough for fewer samples a second.
+  local run = { find = self.tree:finder(), cpus = self.cpus, gentle = true }
+  return { { run = run, relay = apart.start } }
 end
 
 function Watched:start()
