@@ -1,6 +1,7 @@
 -- The workload that has two sides: a server, and the command as its client. The run is the
 -- client's, and the server is measured over the same span, in a scope of its own.
 
+local apart = require "benchlua.collect.apart"
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
@@ -55,7 +56,8 @@ local function scope_of(handle, plan, usage)
   end
   local run = { side = "server", cpus = handle.cpus, find = handle.tree:finder() }
   run.supervised = not plan.server.process
-  return { name = "server", run = run, takes = takes, usage = usage }
+  local relay = plan.server.process and apart.start -- it outlives benchlua
+  return { name = "server", run = run, takes = takes, usage = usage, relay = relay }
 end
 
 local function record(handle, used)
