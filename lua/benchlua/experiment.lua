@@ -5,6 +5,7 @@ local core = require "benchlua.core"
 local explain = require "benchlua.explain"
 local fault = require "benchlua.base.fault"
 local folder = require "benchlua.results.folder"
+local format = require "benchlua.base.format"
 local interrupts = require "benchlua.base.interrupts"
 local journal = require "benchlua.results.journal"
 local machine = require "benchlua.proc.machine"
@@ -16,6 +17,7 @@ local publish = require "benchlua.publish"
 local reader = require "benchlua.results.reader"
 local schedule = require "benchlua.plan.schedule"
 local screen = require "benchlua.base.screen"
+local status = require "benchlua.model.status"
 local sweep = require "benchlua.run.sweep"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -68,18 +70,23 @@ local function store_state(results, state)
   results.state = state
 end
 
-local function run_here(plan, results, log)
-  local rounds = schedule.new(results.experiment)
+local function run_here(plan, results, log, invocation)
+  local seconds_left = not plan.runs and invocation.seconds_left() or nil
+  local rounds = schedule.new(results.experiment, results.runs, seconds_left)
+  if rounds.budget.is_capped then
+    local note = "note: the allocation leaves %s for runs, which is less than the budget"
+    screen.say(note:format(format.span(seconds_left --[[@as number]])))
+  end
   local warms_up_first = plan.warmup > 0 and not plan.grouped -- else after each start
   local warmup_points = warms_up_first and schedule.warmup_points(results.experiment) or {}
-  local function afterwards(elapsed)
+  local function afterwards(deadline)
     local when, state = results.experiment.plan.explain, rounds:state()
     if not (when and state.ended) then return end
     store_state(results, state) -- the timed runs are whole now
     explain.run(
       plan,
       results,
-      { seconds = when == "within_budget" and plan.budget - elapsed or nil }
+      { seconds = when == "within_budget" and deadline - core.now() or nil }
     )
   end
   local function on_untimed_failure(failure)
@@ -102,14 +109,16 @@ local function run_rounds(plan, results, invocation)
   local log <close> = journal.open(results.dir, results.dir, plan, results.runs, results.torn_at)
   results.notes, results.lost = {}, nil -- a torn line is gone now, and lost runs are made up for
   if invocation.batch then return invocation.batch.run(plan, results, log, invocation) end
-  return run_here(plan, results, log)
+  return run_here(plan, results, log, invocation)
 end
 
 local function conclude(results, invocation, seen_live)
   local _ <close> = folder.lock_summaries(results.dir)
   local summary = publish.all(results, { seen_live = seen_live })
-  local function has_failed(run) return run.status ~= "ok" and run.status ~= "interrupted" end
-  invocation.failed = invocation.failed or tables.find(results.runs, has_failed) ~= nil
+  local is_fruitless = results.state.ended and not tables.find(results.runs, status.is_whole)
+  invocation.failed = invocation.failed
+    or is_fruitless
+    or tables.find(results.runs, status.has_failed) ~= nil
   if invocation.on_results then invocation.on_results(results, summary) end
   return tables.merge(summary, { runs = results.runs, dir = results.dir })
 end
@@ -154,8 +163,8 @@ local function visit(plan, invocation)
     return tables.merge(analysis.summarize(results), { runs = results.runs, dir = results.dir })
   end
   origin.adopt_plan(resume.experiment, planning.stored(plan))
-  local status, signal = invocation.visit(plan, resume.experiment, resume.dir), interrupts.signal()
-  core.exit(signal and 128 + signal or status)
+  local code, signal = invocation.visit(plan, resume.experiment, resume.dir), interrupts.signal()
+  core.exit(signal and 128 + signal or code)
 end
 
 ---Checks all of it before anything runs.

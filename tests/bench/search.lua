@@ -1,84 +1,86 @@
--- What bench.search(1, 128) costs and misses, on simulated programs with 3% noise.
+-- What bench.search costs and misses, on simulated programs with 3% noise.
+-- CURVES=DIR adds measured curves: CSV files of a count and a throughput, from 256 CPUs.
 
 package.path = "./?.lua;" .. package.path
-local analysis = require "benchlua.analysis"
+local curves = require "tests.support.curves"
 local figures = require "tests.support.figures"
+local files = require "benchlua.base.files"
 local noise = require "tests.support.noise"
 local random = require "benchlua.base.random"
 local simulate = require "tests.support.simulate"
+local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
 
-local TRIALS, MOST = 300, 128
-local CORES = { 8, 12, 16, 24, 32, 48, 64 }
+local MEMBERS, TRIES, SECONDS = 12, 9, 100
+local LOSS, TIME = { at_most = 8, aim = 5 }, { at_most = 0.5, aim = 0.25 }
 
-local generator = random.new(1)
-
-local function between(low, high) return low * (high / low) ^ generator:uniform() end
-
--- Each makes a random program: its throughput by count, on `cores` cores with two CPUs each.
-local LAWS = {
-  {
-    "Amdahl's law",
-    function()
-      local serial = between(0.002, 0.5)
-      return function(n) return n / (1 + serial * (n - 1)) end
-    end,
-  },
-  {
-    "the Universal Scalability Law",
-    function()
-      local sigma, kappa = between(0.002, 0.2), between(0.00002, 0.02)
-      return function(n) return n / (1 + sigma * (n - 1) + kappa * n * (n - 1)) end
-    end,
-  },
-  {
-    "a knee at the machine's cores and CPUs",
-    function(cores)
-      local serial, sibling = between(0.001, 0.05), between(0.05, 0.4)
-      return function(n)
-        local cpus = math.min(n, cores) + sibling * math.max(0, math.min(n - cores, cores))
-        return cpus / (1 + serial * (cpus - 1)) / math.max(1, n / (2 * cores)) ^ 0.1
-      end
-    end,
-  },
-  {
-    "a knee at an unknown count",
-    function()
-      local knee, decline = math.floor(between(3, 100)), between(0.01, 0.5)
-      return function(n) return math.min(n, knee) / math.max(1, n / knee) ^ decline end
-    end,
-  },
-}
-
-local function trial(make_law)
-  local cores = CORES[generator:integer(#CORES)]
-  local law, top = make_law(cores), 0
-  for count = 1, MOST do
+-- The median loss in percent, and the mean machine time ÷ that of ten runs at each power of two.
+local function score(law, most, machine, tries)
+  local top, plain, losses, times = 0, 0, {}, {}
+  local function seconds(count) return SECONDS * law(1) / law(count) end
+  for count = 1, most do
     top = math.max(top, law(count))
+    plain = plain + (count & (count - 1) == 0 and 10 * seconds(count) or 0)
   end
-  local summary = analysis.summarize(simulate.results {
-    axes = { simulate.search(1, MOST) },
-    cpus = 2 * cores,
-    machine = { cores = cores },
-    measure = function(params)
-      return { wall = noise.normal(generator, 0.03) / law(params.threads) }
-    end,
-  })
-  return #summary.points, 100 * (top / law(summary.scaling[1].recommended) - 1)
+  for try = 1, tries do
+    local generator = random.new(try, math.floor(top * 1e6))
+    local results = simulate.results(tables.merge(machine, {
+      axes = { simulate.search(1, most) },
+      plan = { budget = 1e9 },
+      seed = try,
+      measure = function(p) return { wall = noise.normal(generator, 0.03) * seconds(p.threads) } end,
+    }))
+    losses[try] = 100 * (top / law(simulate.winner(results).params.threads) - 1)
+    times[try] = simulate.seconds(results) / plain
+  end
+  return { loss = stats.median(losses), time = stats.mean(times) }
 end
 
-figures.title "Search over 1-128; loss is the recommended count's extra time over the true best's"
-local all_tried, all_lost, most_tried = 0, 0, 0
-for _, law in ipairs(LAWS) do
-  local tried, lost = 0, 0
-  for _ = 1, TRIALS do
-    local counts, loss = trial(law[2])
-    tried, lost, most_tried = tried + counts, lost + loss, math.max(most_tried, counts)
-  end
-  figures.row(law[1] .. ": counts", tried / TRIALS, { at_most = 14, aim = 10 })
-  figures.row(law[1] .. ": loss, %", lost / TRIALS, { at_most = 7, aim = 5 })
-  all_tried, all_lost = all_tried + tried / TRIALS, all_lost + lost / TRIALS
+local function sum_up(scores)
+  local losses = tables.map(scores, function(each) return each.loss end)
+  local time = stats.mean(scores, function(each) return each.time end)
+  return math.max(table.unpack(losses)), stats.mean(losses), time
 end
-figures.row("all: mean counts tried", all_tried / #LAWS, { at_most = 14, aim = 10 })
-figures.row("all: most counts tried", most_tried, { at_most = 14 })
-figures.row("all: mean loss, %", all_lost / #LAWS, { at_most = 7, aim = 5 })
+
+local function report(title, groups)
+  figures.title(title)
+  local all = {}
+  for _, group in ipairs(groups) do
+    local worst, _, time = sum_up(group.scores)
+    figures.row(group.name .. ": worst loss, %", worst)
+    figures.row(group.name .. ": time", time)
+    tables.append(all, group.scores)
+  end
+  local worst, mean, time = sum_up(all)
+  figures.row("all: loss on the worst curve, %", worst, LOSS)
+  figures.row("all: mean loss, %", mean)
+  figures.row("all: machine time / ten runs at each power of two", time, TIME)
+end
+
+local function family(entry, index)
+  local generator, scores = random.new(index), {}
+  for member = 1, MEMBERS do
+    local law, machine = curves.member(entry[2], generator)
+    scores[member] = score(law, 128, machine, TRIES)
+  end
+  return { name = entry[1], scores = scores }
+end
+
+local function measured(name)
+  if not name:find "%.csv$" then return nil end
+  local rows = {}
+  for count, value in files.read(os.getenv "CURVES" .. "/" .. name):gmatch "(%d+),([%d.]+)" do
+    rows[#rows + 1] = { tonumber(count), tonumber(value) }
+  end
+  local law, machine = curves.through(rows), simulate.machine(2, 8, 8)
+  return { name = name, scores = { score(law, rows[#rows][1], machine, 5 * TRIES) } }
+end
+
+report("Search over 1-128, on the families that it was tuned on", tables.map(curves.TUNED, family))
+report("The same on families that were held aside", tables.map(curves.HELD_ASIDE, family))
+if os.getenv "CURVES" then
+  local names = files.list(os.getenv "CURVES")
+  table.sort(names)
+  report("The same on measured curves", tables.map(names, measured))
+end
 figures.finish()

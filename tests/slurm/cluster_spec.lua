@@ -142,6 +142,16 @@ describe("on Slurm #slurm", function()
     return box:sh "salloc --quiet --nodes=2 --exclusive benchlua x.lua --out out"
   end
 
+  it("the allocation's remaining time caps the budget", function()
+    box:write("x.lua", "require('benchlua').experiment { command = 'true', max_runs = 1 }")
+    local function said(minutes)
+      local command = "salloc --quiet --time=%d benchlua x.lua --out out%d"
+      return exits(0, box:sh(command:format(minutes, minutes))).err
+    end
+    assert.matches("the allocation leaves [2-5]%d s for runs", said(1))
+    sandbox.lacks(said(10), "allocation")
+  end)
+
   it("collectors run on every node, on the run's time axis, and show the one that lags", function()
     exits(
       0,

@@ -1,6 +1,9 @@
 -- Whole experiments with the real schedule, and a formula in place of the workload.
 
+local cpulist = require "benchlua.base.cpulist"
 local folder = require "tests.support.folder"
+local points = require "benchlua.analysis.points"
+local scaling = require "benchlua.analysis.scaling"
 local schedule = require "benchlua.plan.schedule"
 local tables = require "benchlua.base.tables"
 
@@ -16,24 +19,72 @@ end
 function simulate.experiment(options)
   local experiment = folder.results(tables.merge(options, { rounds = 0 })).experiment
   experiment.plan.runs = options.plan and options.plan.runs
-  experiment.seed = options.seed or 1
+  experiment.seed, experiment.extensions = options.seed or 1, options.extensions
   return experiment
 end
 
-function simulate.results(options)
-  local experiment, runs, elapsed = simulate.experiment(options), {}, 0
-  local rounds = schedule.new(experiment)
-  for points, round in rounds.next_round, rounds do
-    for _, params in ipairs(points) do
-      local blank = { status = "ok", metrics = {}, collectors = {}, warnings = {} }
-      local run = tables.merge(blank, options.measure(params, round))
-      elapsed = elapsed + (run.wall or 0)
-      run.run, run.round, run.params, run.elapsed = #runs + 1, round, params, elapsed
-      runs[#runs + 1] = run
-      rounds:record(run)
+local function list(first, size, total, threads)
+  local parts = {}
+  for core = first, first + size - 1 do
+    for thread = 0, threads - 1 do
+      parts[#parts + 1] = core + thread * total
     end
   end
-  return { experiment = experiment, runs = runs, state = rounds:state(), notes = {} }
+  table.sort(parts)
+  return cpulist.format(parts)
+end
+
+-- The options for a machine with two hardware threads on each core, and a NUMA node in each socket.
+function simulate.machine(sockets, caches_each, cores_each)
+  local cores = sockets * caches_each * cores_each
+  local function parts(size)
+    local lists = {}
+    for first = 0, cores - 1, size do
+      lists[#lists + 1] = list(first, size, cores, 2)
+    end
+    return lists
+  end
+  local socket = parts(cores // sockets)
+  local topology = { sockets = socket, numa = socket, caches = parts(cores_each), cores = parts(1) }
+  return { cpus = 2 * cores, machine = { cores = cores, sockets = sockets, topology = topology } }
+end
+
+-- Goes on after `options.stored`, for `options.most` runs at most. `options.overhead` is the
+-- seconds around each run, and `options.seconds_left` what an allocation has.
+function simulate.results(options)
+  local experiment, runs = simulate.experiment(options), tables.merge(options.stored or {})
+  local turns = schedule.new(experiment, runs, options.seconds_left)
+  local elapsed = turns.budget.spent
+  while #runs < (options.most or math.huge) do
+    local turn = turns:next()
+    if not turn then break end
+    local blank = { status = "ok", metrics = {}, collectors = {}, warnings = {} }
+    local run = tables.merge(blank, options.measure(turn.params, turn.round))
+    local cutoff = math.min(turn.cutoff or math.huge, (turn.deadline or math.huge) - elapsed)
+    if (run.wall or 0) > cutoff then
+      run.status, run.wall, run.bound, run.metrics = "cut-off", cutoff, cutoff, {}
+    end
+    elapsed = elapsed + (run.wall or 0) + (options.overhead or 0)
+    run.run, run.round, run.params = #runs + 1, turn.round, turn.params
+    run.elapsed = not experiment.plan.runs and elapsed or nil
+    runs[#runs + 1] = run
+    turns:record(run)
+  end
+  return { experiment = experiment, runs = runs, state = turns:state(), notes = {} }
+end
+
+-- The point that the first answer recommends, as the summary has it.
+function simulate.winner(results)
+  return scaling.choose(points.curves(results)[1], results).recommended.point
+end
+
+-- The seconds that all runs took.
+function simulate.seconds(results)
+  local seconds = 0
+  for _, run in ipairs(results.runs) do
+    seconds = seconds + (run.wall or 0)
+  end
+  return seconds
 end
 
 return simulate

@@ -9,6 +9,7 @@ local limited = require "benchlua.analysis.limited"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local points = require "benchlua.analysis.points"
+local rivals = require "benchlua.model.rivals"
 local setbacks = require "benchlua.analysis.setbacks"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
@@ -65,6 +66,17 @@ local function advantage(goal, sample, reference, name)
   return ("%.2f× %s %s than with %s"):format(ratio, way, goal.name, name)
 end
 
+---The first count above the recommended one that was cut off when it had lost to that one.
+local function outrun(case)
+  local chosen, is_time = case.recommended, objective.is_wall_time(case.goal)
+  return tables.find(is_time and chosen.count and case.curve.samples or {}, function(other)
+    local bound = other.point.bound and other.point.bound / grid.work(case.plan, other.params)
+    return bound
+      and other.count > chosen.count
+      and objective.loss(case.goal, bound, chosen.even.median) > 0
+  end)
+end
+
 local function what_more_gain(case)
   local curve, chosen = case.curve, case.recommended
   local more = tables.filter(curve.samples, function(other) return other.count > chosen.count end)
@@ -72,6 +84,7 @@ local function what_more_gain(case)
     return other.median and objective.is_dependable(#other.finished, other.point.failed)
   end
   if not tables.find(more, works) then
+    if outrun(case) then return case.plan.weak and "more get less done" or "more are slower" end
     return more[1] and more[1].point.failed > 0 and "more fail" or nil
   end
   local next_up = tables.find(curve.measured, function(other) return other.count > chosen.count end)
@@ -169,7 +182,7 @@ end
 
 local function verdict(case)
   if not case.best then return empty_headline(case) end
-  if #case.contenders == 1 then return lone_headline(case) end
+  if #case.contenders == 1 and not outrun(case) then return lone_headline(case) end
   return case.best.count and count_headline(case) or best_headline(case)
 end
 
@@ -220,14 +233,22 @@ local function aside(case, why)
   return ("%s is%s held back by %s: %s."):format(where, also, found.limit, found.evidence)
 end
 
+---An adaptive schedule gives few runs to a point that is clearly beaten.
 ---@param choice benchlua.Choice
----@return benchlua.Sample? # a contender with too few runs for an interval
-function answers.unsure(choice)
-  return tables.find(choice.contenders, function(sample) return not sample.point.ci end)
+---@param plan benchlua.StoredPlan
+---@param state benchlua.State
+---@return benchlua.Sample? # a contender that may win, and has too few runs for an interval
+function answers.unsure(choice, plan, state)
+  local is_race = state.adaptive and grid.choice_axes(plan)[1]
+  local standing = is_race and rivals.standing(plan, choice.contenders)
+  return tables.find(choice.contenders, function(sample)
+    if sample.point.ci then return false end
+    return not standing or sample == choice.recommended or standing:is_rival(sample)
+  end)
 end
 
 local function provisional(case)
-  local unsure = answers.unsure(case)
+  local unsure = answers.unsure(case, case.plan, case.results.state)
   return unsure
     and ("This is provisional: a 95%% interval takes %d runs of each point, not %d."):format(
       stats.FEWEST,
@@ -244,7 +265,10 @@ local function may_cross(sample, share)
 end
 
 local function too_close(case)
-  if #case.contenders < 2 or answers.unsure(case) then return nil end
+  if answers.unsure(case, case.plan, case.results.state) then return nil end
+  local with_intervals = tables.filter(case.contenders, function(it) return it.point.ci end)
+  if #with_intervals < 2 then return nil end
+  case = tables.merge(case, { contenders = with_intervals })
   local goal, chosen = case.goal, case.recommended
   local function doubt(other, how)
     return ("Too close to tell: %s may be %s. More runs may settle it."):format(other.name, how)

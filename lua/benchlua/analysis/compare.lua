@@ -2,10 +2,12 @@
 
 local choice = require "benchlua.analysis.choice"
 local fault = require "benchlua.base.fault"
+local grid = require "benchlua.model.grid"
 local machine = require "benchlua.model.machine"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local points = require "benchlua.analysis.points"
+local rivals = require "benchlua.model.rivals"
 local scaling = require "benchlua.analysis.scaling"
 local shift = require "benchlua.analysis.shift"
 local tables = require "benchlua.base.tables"
@@ -16,7 +18,7 @@ local compare = {}
 ---interval is narrower than a 95% one.
 local FALSE_ALARM, WIDEST_TAIL = 0.05, 0.025
 
----@alias benchlua.Verdict "worse"|"better"|"same"|"few"|"broken"|"mended"|"missing"|"dead"
+---@alias benchlua.Verdict "worse"|"better"|"same"|"few"|"broken"|"mended"|"missing"|"dead"|"cut"
 
 ---@class benchlua.Change
 ---@field params benchlua.Params
@@ -33,7 +35,7 @@ local FALSE_ALARM, WIDEST_TAIL = 0.05, 0.025
 ---@field axes benchlua.Axis[]
 ---@field confidence number of each interval, as a share
 ---@field fewest integer runs that each side needs for one
----@field searched boolean a search left some counts with few runs on purpose
+---@field raced boolean points that were beaten got few runs on purpose
 ---@field changes benchlua.Change[]
 ---@field only_old string[] the points' labels
 ---@field only_new string[]
@@ -65,6 +67,7 @@ local function measure(change, old, new, goal, tail)
 end
 
 local function without_results(old, new)
+  if new.point.bound or old.point.bound and new.median then return "cut" end
   if new.median then return old.point.failed > 0 and "mended" or "missing" end
   if new.point.failed == 0 then return "missing" end
   return old.median and "broken" or old.point.failed > 0 and "dead" or "missing"
@@ -75,6 +78,11 @@ local function unmatched(samples, others, axes)
     if others[point.key(sample.point.params)] then return nil end
     return axes[1] and point.label(sample.point.params, axes) or "the point with no parameters"
   end)
+end
+
+local function is_raced(results)
+  local state, plan = results.state, results.experiment.plan
+  return (state.search or state.adaptive and grid.choice_axes(plan)[1]) ~= nil
 end
 
 local function samples_of(results)
@@ -127,7 +135,7 @@ function compare.results(old, new)
     axes = plan.axes,
     confidence = 1 - 2 * tail,
     fewest = shift.fewest(tail),
-    searched = (old.state.search or new.state.search) ~= nil,
+    raced = is_raced(old) or is_raced(new),
     changes = tables.map(matches, function(match)
       local change =
         { params = match.new.point.params, old = match.old.point, new = match.new.point }
@@ -149,6 +157,15 @@ end
 ---@field judged integer points that had enough runs
 ---@field culprits benchlua.Change[] those that failed it, or kept it from deciding
 
+---Whether a point with few runs shows no sign of being worse. One that had an interval, and has
+---none now, has lost its place among the leaders, so it gets no benefit of the doubt.
+local function looks_harmless(change, goal, limit)
+  local old, new = change.old, change.new
+  if new.failed > 0 or new.bound and not objective.is_wall_time(goal) then return false end
+  local loss = old.median and objective.loss(goal, new.median or new.bound, old.median) or 0
+  return loss <= limit + (old.ci and not new.ci and 0 or rivals.ONE_RUN_DOUBT)
+end
+
 ---A gate that cannot see must not pass: it is then undecided.
 ---@param comparison benchlua.Comparison
 ---@param limit number
@@ -160,8 +177,14 @@ function compare.gate(comparison, limit)
     return too_slow or change.verdict == "broken"
   end)
   local blind = tables.filter(comparison.changes, function(change)
-    local excused = comparison.searched and judged > 0 and change.new.failed == 0
-    return change.verdict == "missing" or change.verdict == "few" and not excused
+    if change.verdict ~= "few" and change.verdict ~= "cut" then
+      return change.verdict == "missing"
+    end
+    return not (
+      comparison.raced
+      and judged > 0
+      and looks_harmless(change, comparison.objective, limit)
+    )
   end)
   return {
     outcome = failed[1] and "failed" or (blind[1] or judged == 0) and "undecided" or "passed",

@@ -7,6 +7,7 @@ local json = require "benchlua.base.json"
 local point = require "benchlua.model.point"
 local points = require "benchlua.analysis.points"
 local scaling = require "benchlua.analysis.scaling"
+local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local warnings = require "benchlua.analysis.warnings"
@@ -19,16 +20,20 @@ local analysis = {}
 local ENDINGS = {
   runs = function() return "" end,
   max_runs = function() return ", the most allowed" end,
-  precision = function(plan)
-    return (", until every interval was within ±%g%%"):format(100 * plan.precision)
+  precision = function(plan, state)
+    local whose = state.adaptive and grid.choice_axes(plan)[1] and "the winner's" or "every"
+    return (", until %s interval was within ±%g%%"):format(whose, 100 * plan.precision)
   end,
-  budget = function(plan) return (", until the budget of %g s was spent"):format(plan.budget) end,
+  budget = function(plan, state)
+    if state.capped then return ", until the allocation had no time for more" end
+    return (", until the budget of %g s had no room for more"):format(plan.budget)
+  end,
 }
 
 local function count_rounds(runs)
   local seen, rounds = {}, 0
   for _, run in ipairs(runs) do
-    if run.status ~= "interrupted" and not seen[run.round] then
+    if status.is_done(run) and not seen[run.round] then
       seen[run.round], rounds = true, rounds + 1
     end
   end
@@ -40,7 +45,8 @@ local function ending(results, rounds)
   local cut_short = search and tables.find(search, function(record) return not record.finalists end)
   return ("%s%s%s."):format(
     text.count(rounds, "round"),
-    reason and reason(results.experiment.plan) or " so far: the experiment is unfinished",
+    reason and reason(results.experiment.plan, results.state)
+      or " so far: the experiment is unfinished",
     reason and cut_short and ", which cut the search short" or ""
   )
 end
@@ -115,7 +121,7 @@ function analysis.summarize(results)
     summary.answers[index] = answers.of(curve, choice, results, explained)
     summary.choice[index] = tables.merge(choices.of(curve, choice), { why = explained })
     summary.answers[index].why = not plan.scale and explained or nil
-    summary.provisional = summary.provisional or answers.unsure(choice) ~= nil
+    summary.provisional = summary.provisional or answers.unsure(choice, plan, results.state) ~= nil
   end
   add_scaling(summary, lines, results)
   if experiment.plan.scale and not experiment.plan.choose and plan.note then

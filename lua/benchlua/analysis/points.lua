@@ -6,8 +6,10 @@ local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
+local rivals = require "benchlua.model.rivals"
 local sides = require "benchlua.analysis.sides"
 local stats = require "benchlua.base.stats"
+local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local words = require "benchlua.analysis.words"
 local workers = require "benchlua.analysis.workers"
@@ -27,6 +29,7 @@ local points = {}
 ---@field runs benchlua.Run[] one for each of `point.values`
 ---@field ok_runs benchlua.Run[] those, and any that lack the objective
 ---@field finished benchlua.Run[] those, and any that failed
+---@field cut_off benchlua.Run[]
 
 ---The points that differ only in their choices: the smallest count first, and among equals the
 ---better one. All points, if no axis is a choice.
@@ -62,7 +65,7 @@ local function sort_runs(results, plan)
     local sample = { point = blank, params = params, count = grid.count(plan, params) }
     blank.count = grid.is_joint(plan) and sample.count or nil
     sample.name = words.choices(params, plan)
-    sample.runs, sample.ok_runs, sample.finished = {}, {}, {}
+    sample.runs, sample.ok_runs, sample.finished, sample.cut_off = {}, {}, {}, {}
     table.insert(curve_of(scale and point.key(params, scale) or "", params).samples, sample)
     return sample
   end)
@@ -70,7 +73,7 @@ local function sort_runs(results, plan)
   for _, params in ipairs(scale and not plan.kept and point.combinations(others) or {}) do
     curve_of(point.key(params), params)
   end
-  for _, params in ipairs(grid.points(plan)) do
+  for _, params in ipairs(tables.append(grid.points(plan), results.state.untried or {})) do
     sample_of(point.key(params), params)
   end
   for _, run in ipairs(results.runs) do
@@ -81,7 +84,8 @@ local function sort_runs(results, plan)
       table.insert(sample.runs, run)
     end
     if run.status == "ok" then table.insert(sample.ok_runs, run) end
-    if run.status ~= "interrupted" then table.insert(sample.finished, run) end
+    if run.status == "cut-off" then table.insert(sample.cut_off, run) end
+    if status.is_whole(run) then table.insert(sample.finished, run) end
   end
   if not curves[1] then curve_of("", {}) end -- a search that has not begun
   return curves
@@ -123,7 +127,12 @@ local function for_even_work(result, work)
   return { median = result.median / work, ci = interval }
 end
 
-local function measure(sample, plan)
+local function set_interval(sample, plan, picks)
+  sample.point.ci = stats.interval(sample.sorted, picks)
+  sample.even = for_even_work(sample.point, grid.work(plan, sample.params))
+end
+
+local function measure(sample, plan, picks)
   local result, values = sample.point, sample.point.values
   for field, of_run in pairs(MEDIANS) do
     result[field] = stats.median(tables.map(sample.ok_runs, of_run))
@@ -135,15 +144,27 @@ local function measure(sample, plan)
   if limits[1] and sample.ok_runs[1] then
     result.limits, result.within_limits = constraints.judge(limits, sample.ok_runs)
   end
+  for _, run in ipairs(sample.ok_runs[1] and {} or sample.cut_off) do
+    result.bound = math.max(result.bound or 0, run.bound)
+  end
   sample.sorted = stats.sorted(values)
   if result.n == 0 then return end
   local median, nearest = stats.quantile(sample.sorted, 0.5), 1
   for index, value in ipairs(values) do
     if math.abs(value - median) < math.abs(values[nearest] - median) then nearest = index end
   end
-  sample.median, result.median, result.ci = median, median, stats.interval(sample.sorted)
-  result.median_run = sample.runs[nearest].run
-  sample.even = for_even_work(result, grid.work(plan, sample.params))
+  sample.median, result.median, result.median_run = median, median, sample.runs[nearest].run
+  set_interval(sample, plan, picks)
+end
+
+local function allow_for_luck(curve)
+  local allowed = tables.filter(
+    curve.measured,
+    function(it) return it.point.within_limits ~= false end
+  )
+  local standing = grid.choice_axes(curve.plan)[1]
+    and rivals.standing(curve.plan, allowed, curve.measured[1])
+  if standing then set_interval(standing.winner, curve.plan, standing:picks()) end
 end
 
 ---How many times better `result` is than `reference`; nil unless both are positive.
@@ -291,12 +312,13 @@ function points.curves(results)
     for _, sample in ipairs(line.samples) do
       sample.index = #samples + 1
       samples[sample.index] = sample
-      measure(sample, plan)
+      measure(sample, plan, results.state.adaptive and rivals.LOOKS)
     end
   end
   local curves = grid.is_joint(plan) and samples[1] and by_condition(samples, plan) or lines
   for _, curve in ipairs(curves) do
     split(curve)
+    if results.state.adaptive then allow_for_luck(curve) end
     for _, sample in ipairs(curve.samples) do
       if sample.median then relate(sample, curve) end
       judge(sample, curve, results.experiment.machine)

@@ -1,7 +1,9 @@
 -- What failed, was ignored, was interrupted or was never tried, in sentences for the headline.
 
+local format = require "benchlua.base.format"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
+local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
@@ -73,10 +75,21 @@ local function affected(kind, curve, plan, chosen)
   return clauses[1] and kind[1]:format(listed(clauses, "point"))
 end
 
+local function cut_off(curve, plan)
+  local clauses = tables.map(curve.samples, function(sample)
+    local bound = sample.point.bound
+    return bound
+      and ("%s after %s"):format(sample.name, format.time(bound, plan.objective.time_unit))
+  end)
+  return clauses[1] and ("Cut off, and so with no time: %s."):format(listed(clauses, "point"))
+end
+
+local function is_untried(sample) return not (sample.finished[1] or sample.cut_off[1]) end
+
 local function untried(curve)
   local names = tables.map(
-    curve.samples,
-    function(sample) return not sample.finished[1] and sample.name or nil end
+    tables.filter(curve.samples, is_untried),
+    function(sample) return sample.name end
   )
   return #curve.samples > 1 and names[1] and ("Not tried: %s."):format(listed(names, "point"))
     or nil
@@ -112,10 +125,27 @@ end
 function setbacks.stopped_at(results)
   local last = results.runs[#results.runs]
   local stops = results.experiment.plan.on_failure == "stop" and not results.state.ended
-  return stops and last and last.status ~= "ok" and last.status ~= "interrupted" and last or nil
+  return stops and last and status.has_failed(last) and last or nil
+end
+
+local function too_short(results)
+  local budget, first = results.experiment.plan.budget, tables.find(results.runs, status.is_whole)
+  if not first and results.state.capped then return "The allocation had no time for one run." end
+  local function fits(run) return status.is_whole(run) and (run.wall or 0) <= budget end
+  if tables.find(results.runs, fits) then return nil end
+  return ("The budget of %g s is too short for one run."):format(budget)
+end
+
+local function more_time(curve, results)
+  local lacks = tables.find(curve.samples, is_untried) or not curve.measured[1]
+  return results.state.ended == "budget"
+      and lacks
+      and "`benchlua resume DIR --budget TIME` goes on from here."
+    or nil
 end
 
 local function ending(results, failure)
+  if results.state.ended == "budget" then return too_short(results) end
   if results.state.ended then return nil end
   if failure then return ("It stopped at the first failure, in run %d."):format(failure.run) end
   if results.lost then
@@ -137,7 +167,9 @@ function setbacks.of(curve, results, chosen)
   sentences[#sentences + 1] = untimed[1]
     and ("Outside the timed runs, %s."):format(listed(untimed, "failure"))
   sentences[#sentences + 1] = ending(results, failure)
+  sentences[#sentences + 1] = cut_off(curve, plan)
   sentences[#sentences + 1] = untried(curve)
+  sentences[#sentences + 1] = more_time(curve, results)
   sentences[#sentences + 1] = failure and way_on(failure, results)
   return sentences
 end

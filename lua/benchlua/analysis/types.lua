@@ -32,6 +32,7 @@
 ---@field failed integer
 ---@field values number[] the objective of each of the `n`, in the order run
 ---@field median number?
+---@field bound number? with no ok run, but one that was cut off: it takes more than these seconds
 ---@field ci benchlua.Interval?
 ---@field median_run integer? the number of the run nearest to the median
 ---@field speedup number? against the smallest count; with no scale axis, against the first point

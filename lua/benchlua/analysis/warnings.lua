@@ -8,6 +8,7 @@ local misplaced = require "benchlua.analysis.misplaced"
 local neighbors = require "benchlua.analysis.neighbors"
 local patterns = require "benchlua.analysis.patterns"
 local stats = require "benchlua.base.stats"
+local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local words = require "benchlua.analysis.words"
@@ -243,7 +244,7 @@ function warnings.of(results, samples)
     goal = plan.objective,
     warmup = math.tointeger(plan.warmup) or 0,
     machine = results.experiment.machine,
-    runs = tables.filter(results.runs, function(run) return run.status ~= "interrupted" end),
+    runs = tables.filter(results.runs, status.is_whole),
     samples = samples,
     spreads = patterns.spreads(samples, plan.objective),
   }

@@ -23,6 +23,17 @@ function words.value(goal, value)
   return show(value, goal.time_unit)
 end
 
+---What stands in place of the median of a point that was cut off: "> 1.20 s".
+---@param goal benchlua.Objective
+---@param result benchlua.Point
+---@param show (fun(seconds: number): string)?
+---@return string?
+function words.bound(goal, result, show)
+  if not result.bound then return nil end
+  if goal.name ~= "wall" then return "cut off" end
+  return "> " .. (show and show(result.bound) or words.value(goal, result.bound))
+end
+
 ---"1 thread", "4 ranks"; "n = 4" when the axis's name is no plain plural.
 ---@param axis string
 ---@param count number

@@ -5,7 +5,7 @@ local stats = {}
 ---The fewest values whose range holds the median 95 times in 100.
 stats.FEWEST = 6
 
-local TAIL, Z = 0.025, 1.959964
+local TAIL = 0.025
 
 ---Beyond this, 2^-n nears the smallest float, and the normal approximation is as good.
 local EXACT_UP_TO = 1000
@@ -47,12 +47,19 @@ end
 ---@return number? # nil if there are none
 function stats.median(values) return values[1] and stats.quantile(stats.sorted(values), 0.5) end
 
----The highest rank that lies above the median with a chance of TAIL at most; 0 if none does.
-local function lower_rank(n)
-  if n > EXACT_UP_TO then return math.floor((n + 1 - Z * math.sqrt(n)) / 2) end
+---How far out a normal distribution leaves `tail`, to 0.0005: Abramowitz and Stegun, 26.2.23.
+local function deviations(tail)
+  local t = math.sqrt(-2 * math.log(tail))
+  local above = 2.515517 + t * (0.802853 + t * 0.010328)
+  return t - above / (1 + t * (1.432788 + t * (0.189269 + t * 0.001308)))
+end
+
+---The highest rank that lies above the median with a chance of `tail` at most; 0 if none does.
+local function lower_rank(n, tail)
+  if n > EXACT_UP_TO then return math.floor((n + 1 - deviations(tail) * math.sqrt(n)) / 2) end
   local rank, term = 0, 0.5 ^ n
   local chance = term
-  while chance <= TAIL do
+  while chance <= tail do
     rank = rank + 1
     term = term * (n - rank + 1) / rank
     chance = chance + term
@@ -62,10 +69,12 @@ end
 
 ---Two of the values, between which the true median lies at least 95 times in 100.
 ---@param sorted number[]
+---@param picks integer? it is the most pleasing of so many intervals, and must be wider for that
 ---@return benchlua.Interval? # nil with fewer than FEWEST values
-function stats.interval(sorted)
-  local rank = lower_rank(#sorted)
-  return rank > 0 and { sorted[rank], sorted[#sorted + 1 - rank] } or nil
+function stats.interval(sorted, picks)
+  if #sorted < stats.FEWEST then return nil end
+  local rank = math.max(1, lower_rank(#sorted, TAIL / (picks or 1)))
+  return { sorted[rank], sorted[#sorted + 1 - rank] }
 end
 
 ---@alias benchlua.Estimate {median: number?, ci: benchlua.Interval?}

@@ -1,5 +1,6 @@
 -- `benchlua EXPERIMENT.lua`: runs a script. Other commands run theirs through here too.
 
+local allocation = require "benchlua.slurm.allocation"
 local bench = require "benchlua"
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
@@ -39,6 +40,7 @@ local WORKLOADS = {
 ---@field source string? of the script, in place of what its file holds now
 ---@field make_folder (fun(name: string): string)? in place of results/NAME-TIMESTAMP
 ---@field host string?
+---@field seconds_left fun(): number? until the machine is gone
 ---@field unseen boolean? benchlua wrote the script, so its line numbers would only confuse
 ---@field rounds_are_jobs boolean?
 ---@field batch table? has other machines run the rounds: `check`, `run` and `MARK`
@@ -106,7 +108,7 @@ end
 ---@return integer status
 function script.execute(name, source, options, wishes)
   local invocation = tables.merge(wishes or {}, { workloads = WORKLOADS, experiments = 0 })
-  invocation.host = nodes.own_name()
+  invocation.host, invocation.seconds_left = nodes.own_name(), allocation.seconds_left
   function invocation.may_have_axis(axis) return rehearsal.may_have_axis(name, source, axis) end
   take_options(invocation, options)
   local path, resumed =

@@ -16,6 +16,11 @@ objective.FIELDS = { wall = "seconds", user = "seconds", sys = "seconds", max_rs
 ---@return boolean
 function objective.is_speed(goal) return goal.name == "wall" or not objective.FIELDS[goal.name] end
 
+---Whether the shortest run wins, so that one which is cut off has a bound on its result.
+---@param goal benchlua.Objective
+---@return boolean
+function objective.is_wall_time(goal) return goal.name == "wall" and goal.direction == "minimize" end
+
 ---@param goal benchlua.Objective
 ---@param run benchlua.Run
 ---@return number? # nil if the run failed or lacks it

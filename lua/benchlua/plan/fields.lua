@@ -167,7 +167,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
 ---Those that experiment.json keeps as they are in the plan.
 fields.STORED_AS_IS = [[scale counts choose kept min_efficiency weak at_most at_least
   placement left_out
-  objective runs min_runs max_runs precision budget warmup timeout grace
+  objective runs min_runs max_runs precision budget firm_budget warmup timeout grace
   on_failure cwd cpus stdin burn shell slurm explain runtimes grouped]]
 
 ---@alias benchlua.Duration number|string seconds, or text such as "250ms" and "5m"

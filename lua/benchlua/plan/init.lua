@@ -220,6 +220,7 @@ function planning.make(given, invocation)
   plan.workloads, plan.elsewhere = invocation.workloads, invocation.batch ~= nil
   local listed = plan.collectors or DEFAULT_COLLECTORS
   plan.collectors = fault.within("collectors", collectors.lanes, listed, invocation.script.folder)
+  plan.firm_budget = given.budget ~= nil and plan.budget > 0 or nil
   apply_overrides(plan, invocation)
   plan.axes, plan.objective = axes.from_sweep(plan.sweep), objective_of(plan)
   constraints.check(plan, function(...) check_metric(plan, ...) end)

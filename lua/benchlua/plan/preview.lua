@@ -16,8 +16,9 @@ local MOST_POINTS = 200
 
 local function rounds_of(plan, points, searching)
   if not plan.runs then
-    local rule = "until every interval is within %s, or %s are spent"
-    return rule:format(format.percent(plan.precision), format.span(plan.budget))
+    local whose = grid.choice_axes(plan)[1] and "the winner's" or "every"
+    local rule = "until %s interval is within %s, or %s are spent"
+    return rule:format(whose, format.percent(plan.precision), format.span(plan.budget))
   end
   return searching and tostring(plan.runs)
     or ("%d (%s)"):format(plan.runs, text.count(plan.runs * points, "run"))

@@ -21,6 +21,7 @@ local VERDICTS = {
   few = { "too few runs", style = "yellow" },
   broken = { "now fails", style = "red" },
   mended = { "now works", style = "green" },
+  cut = { "only a bound", style = "yellow" },
   missing = { "no result", style = "yellow" },
   dead = { "still fails", style = "yellow" },
 }
@@ -49,7 +50,9 @@ local function measure_columns(found)
     return { title = title, cells = tables.map(found.changes, shown) }
   end
   local goal = found.objective
-  local function median(result) return result.median and words.value(goal, result.median) end
+  local function median(result)
+    return result.median and words.value(goal, result.median) or words.bound(goal, result)
+  end
   local function amount(change, value)
     if not change.ratio then return (value > 0 and "+" or "") .. format.number(value) end
     return value >= 0.1 and value < 10 and ("%.3f"):format(value) or format.number(value)

@@ -1,5 +1,6 @@
--- What failed, was ignored, was interrupted or was never tried at each point.
+-- What failed, was ignored, was interrupted, was cut off or was never tried at each point.
 
+local format = require "benchlua.base.format"
 local point = require "benchlua.model.point"
 local setbacks = require "benchlua.analysis.setbacks"
 local tables = require "benchlua.base.tables"
@@ -8,16 +9,20 @@ local text = require "benchlua.base.text"
 local problems = {}
 
 ---@class benchlua.Problems
----@field failed integer runs, as are the next two
+---@field failed integer runs, as are the next three
 ---@field ignored integer they exited non-zero, and count as results
 ---@field interrupted integer
+---@field cut_off integer
+---@field bound number? the most seconds after which one was cut off
 ---@field tried boolean
 ---@field text string all of it in words
 
-local KINDS = { "failed", "ignored", "interrupted" }
+local KINDS = { "failed", "ignored", "interrupted", "cut_off" }
+local VERBS = { ignored = "failed, which was ignored", cut_off = "cut off" }
 
 local function kind_of(run)
   if run.status == "interrupted" then return "interrupted" end
+  if run.status == "cut-off" then return "cut_off", "it takes over " .. format.time(run.bound) end
   if run.status ~= "ok" then return "failed", setbacks.cause(run) end
   if (run.exit_code or 0) ~= 0 then return "ignored", setbacks.cause(run) end
 end
@@ -25,6 +30,9 @@ end
 local function of_runs(runs, state)
   local found, clauses = {}, {}
   found.tried = runs[1] ~= nil
+  for _, run in ipairs(runs) do
+    if run.bound then found.bound = math.max(found.bound or 0, run.bound) end
+  end
   for _, kind in ipairs(KINDS) do
     local count, causes = 0, {}
     for _, run in ipairs(runs) do
@@ -32,7 +40,7 @@ local function of_runs(runs, state)
       if own == kind then count = count + 1 end
       if own == kind and cause then causes[cause] = true end
     end
-    local verb = kind == "ignored" and "failed, which was ignored" or kind
+    local verb = VERBS[kind] or kind
     local why = next(causes) and (" (%s)"):format(table.concat(tables.keys(causes), ", ")) or ""
     found[kind] = count
     clauses[#clauses + 1] = count > 0

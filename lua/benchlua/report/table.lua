@@ -24,7 +24,7 @@ local COLUMNS = {
   { "bottleneck", "bottleneck", "kind" },
 }
 
----The axes, COLUMNS, the metrics, and any cost, name and problems. A taken title gets a prefix.
+---The axes, COLUMNS, the metrics, and what only some points have. A taken title gets a prefix.
 local function columns_of(rows, axes)
   local taken = tables.set(tables.map(COLUMNS, function(column) return column[1] end))
   local function column(name, field)
@@ -61,6 +61,7 @@ function summary_table.csv(summary, results)
     local found = problems_at(result.params)
     local notes = { name = point.name(result.params, axes), problems = found and found.text }
     notes.within_limits = result.limits and tostring(result.within_limits)
+    notes.bound = result.bound
     notes.core_hours = is_weighed and result.core_hours or nil
     return tables.merge(result, { params = point.spelled(result.params, axes), point = notes })
   end)

@@ -49,12 +49,16 @@ local function cpus_used(of) return of.cpus_used and ("%.1f"):format(of.cpus_use
 ---Each `cell` takes a point and the table's view; a column in which it finds nothing is left out.
 local COLUMNS = {
   {
-    cell = function(result, view) return result.n > 0 and view.show(result.median) .. view.unit end,
+    cell = function(result, view)
+      local function show(value) return view.show(value) .. view.unit end
+      return result.n > 0 and show(result.median) or words.bound(view.goal, result, show)
+    end,
     always = true,
   },
   {
     title = "95% interval",
     cell = function(result, view)
+      if result.bound then return view.intervals and "cut off" end
       if not result.ci then return view.intervals and text.count(result.n, "run") end
       return ("%s – %s"):format(view.show(result.ci[1]), view.show(result.ci[2]))
     end,

@@ -96,10 +96,11 @@ local run_fields = record {
   round = count,
   params = map_of(scalar),
   dir = optional(inner_path),
-  status = one_of("ok", "failed", "signaled", "timeout", "interrupted", "not-started"),
+  status = one_of("ok", "failed", "signaled", "timeout", "cut-off", "interrupted", "not-started"),
   exit_code = maybe_integer,
   signal = maybe_integer,
   error = maybe_text,
+  bound = maybe_amount,
   out_of_memory = maybe_flag,
   conclude_failed = maybe_flag,
   paused = maybe_text,
@@ -169,10 +170,10 @@ local run_fields = record {
 }
 
 ---@type benchlua.Shape
-shapes.run = both(
-  run_fields,
-  function(run) return run.status == "ok" and not run.wall and ".wall" or nil end
-)
+shapes.run = both(run_fields, function(run)
+  if run.status == "cut-off" and not run.bound then return ".bound" end
+  return run.status == "ok" and not run.wall and ".wall" or nil
+end)
 
 ---A run of this plan has a value on each axis, and on an axis of numbers a number.
 ---@param plan benchlua.StoredPlan
@@ -273,6 +274,7 @@ shapes.experiment = record {
     runtimes = optional(list_of(runtime)),
     precision = number,
     budget = number,
+    firm_budget = maybe_flag,
     warmup = maybe_amount,
     timeout = maybe_number,
     on_failure = optional(one_of("continue", "stop")),
@@ -317,6 +319,9 @@ shapes.state = record {
   ended = optional(one_of("runs", "precision", "budget", "max_runs")),
   runs = optional(tally),
   untimed_failures = maybe_texts,
+  adaptive = maybe_flag,
+  capped = maybe_flag,
+  untried = optional(list_of(map_of(scalar))),
   search = optional(list_of(record {
     params = map_of(scalar),
     steps = list_of(list_of(number)),

@@ -35,6 +35,7 @@
 ---@field max_runs integer?
 ---@field precision number a share: 0.02
 ---@field budget number seconds
+---@field firm_budget boolean? the user gave it, so it binds even a point's first run
 ---@field warmup integer
 ---@field timeout number?
 ---@field grace number
@@ -123,7 +124,7 @@
 ---@field notes string[]? what the machine lacks, and the like
 ---@field details table? plain data that is no number, such as the CPUs that threads were allowed
 
----@alias benchlua.Status "ok"|"failed"|"signaled"|"timeout"|"interrupted"|"not-started"
+---@alias benchlua.Status "ok"|"failed"|"signaled"|"timeout"|"cut-off"|"interrupted"|"not-started"
 
 ---A line of runs.jsonl. The measures are absent when the workload did not start.
 ---@class benchlua.Run
@@ -135,6 +136,7 @@
 ---@field exit_code integer?
 ---@field signal integer?
 ---@field error string? why it is not ok, in words
+---@field bound number? if it was cut off: it would have taken more than these seconds
 ---@field out_of_memory boolean? it ended by the kernel's kill for memory
 ---@field conclude_failed boolean? `warnings` says how
 ---@field ended_by ("time"|"exit"|"signal")? what ended a watch
@@ -170,6 +172,9 @@
 ---@field ended ("runs"|"precision"|"budget"|"max_runs")? absent while runs are missing
 ---@field runs integer? how many had finished by then
 ---@field untimed_failures string[]? of warm-ups and of `cleanup`
+---@field adaptive boolean? the results so far decided which points were run again
+---@field capped boolean? the budget that ended them was an allocation's remaining time
+---@field untried benchlua.Params[]? what a search would have tried next, had the budget allowed
 ---@field search table? what a search tried, and its finalists
 
 ---@class benchlua.Results

@@ -5,6 +5,7 @@ local files = require "benchlua.base.files"
 local format = require "benchlua.base.format"
 local point = require "benchlua.model.point"
 local screen = require "benchlua.base.screen"
+local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local whereabouts = require "benchlua.model.whereabouts"
@@ -12,6 +13,8 @@ local whereabouts = require "benchlua.model.whereabouts"
 local progress = {}
 
 local REDRAW, LOG_LINE = 0.1, 30
+
+local MINUTE, HALF_A_DAY = 60, 12 * 3600
 
 local noted = {}
 
@@ -46,7 +49,7 @@ end
 ---@class benchlua.Progress
 ---@field private name string
 ---@field private axes benchlua.Axis[]
----@field private outlook fun(): integer, boolean runs left, and whether that is exact
+---@field private outlook fun(): benchlua.Outlook
 ---@field private done integer
 ---@field private done_here integer by this process, since `began`
 ---@field private began number
@@ -55,6 +58,14 @@ end
 local Progress = {}
 Progress.__index = Progress
 
+---"40 s left", or "12 min 5 s left, until 14:32".
+local function time_left(seconds)
+  local left = format.span(seconds) .. " left"
+  if seconds < MINUTE then return left end
+  local ends = os.time() + math.ceil(math.min(seconds, 1e9))
+  return left .. os.date(seconds < HALF_A_DAY and ", until %H:%M" or ", until %F %H:%M", ends)
+end
+
 ---Says how far the runs are. Nothing is drawn while one goes on, as that would disturb it.
 ---@param params benchlua.Params of the run that is about to start
 function Progress:begin(params)
@@ -62,14 +73,15 @@ function Progress:begin(params)
   if self.done_here == 0 then self.began = now end
   if screen.quiet or now - self.drawn < (live and REDRAW or LOG_LINE) then return end
   self.drawn = now
-  local left, exact = self.outlook()
+  local ahead = self.outlook()
   local line = ("%s: run %d"):format(self.name, self.done + 1)
-  if exact or self.done > 0 then -- a guess needs to know how long a run takes
-    line = ("%s of %s%d"):format(line, exact and "" or "about ", self.done + math.max(left, 1))
+  if ahead.is_exact or self.done > 0 then -- a guess needs to know how long a run takes
+    local total = self.done + math.max(ahead.runs, 1)
+    line = ("%s of %s%d"):format(line, ahead.is_exact and "" or "about ", total)
   end
   if self.done_here > 0 then
-    local seconds = left * (now - self.began) / self.done_here
-    line = ("%s, %s left"):format(line, format.span(math.max(seconds, 1)))
+    local seconds = ahead.seconds or ahead.runs * (now - self.began) / self.done_here
+    line = ("%s, %s"):format(line, time_left(math.max(seconds, 1)))
   elseif not live then
     self.drawn = now - LOG_LINE + 1 -- say the time left as soon as it is known
   end
@@ -83,7 +95,7 @@ end
 ---@param title string
 ---@param stderr string the file's path
 function Progress:tell_failure(run, title, stderr)
-  if run.status == "ok" or run.status == "interrupted" then return end
+  if not status.has_failed(run) then return end
   local kind = point.key(run.params) .. run.status .. tostring(run.exit_code or run.signal)
   if self.failures[kind] then return end
   self.failures[kind] = true
@@ -102,15 +114,13 @@ function Progress:finish(run, stderr)
   progress.tell_warnings(run)
 end
 
----Counts a run that an earlier start has done.
-function Progress:skip() self.done = self.done + 1 end
-
 ---@param plan benchlua.Plan
----@param outlook fun(): integer, boolean
+---@param outlook fun(): benchlua.Outlook
+---@param done integer? runs that an earlier start has done
 ---@return benchlua.Progress
-function progress.new(plan, outlook)
+function progress.new(plan, outlook, done)
   local self = { name = plan.name, axes = plan.axes, outlook = outlook, failures = {} }
-  self.done, self.done_here, self.drawn = 0, 0, -math.huge
+  self.done, self.done_here, self.drawn = done or 0, 0, -math.huge
   return setmetatable(self, Progress)
 end
 

@@ -5,6 +5,7 @@ local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
+local format = require "benchlua.base.format"
 local hooks = require "benchlua.run.hooks"
 local interrupts = require "benchlua.base.interrupts"
 local json = require "benchlua.base.json"
@@ -24,6 +25,8 @@ local runner = {}
 ---@field stdout string the file's path
 ---@field stderr string
 ---@field round integer? 1
+---@field cutoff number? the seconds after which it has lost by far
+---@field deadline number? the clock's reading at which the budget ends
 ---@field is_unique boolean? it cannot be done again, so it is kept even after a pause
 ---@field rehearsal boolean? a warm-up: no load, collectors or metrics
 
@@ -39,6 +42,20 @@ Runner.__index = Runner
 
 local function mark_interrupted(run, cause)
   run.status, run.error = "interrupted", cause or "interrupted"
+end
+
+---Brings the timeout forward if the run is to be cut off before it.
+---@return string? cause of the cutoff
+local function shorten_timeout(launch, trial)
+  local lost, late = trial.cutoff or math.huge, (trial.deadline or math.huge) - core.now()
+  if math.min(lost, late) >= (launch.timeout or math.huge) then return nil end
+  launch.timeout = math.max(1, math.floor(1000 * math.min(lost, late))) / 1000
+  return late < lost and "the budget was spent" or "it had lost by far"
+end
+
+local function mark_cut_off(run, seconds, cause)
+  run.status, run.bound = "cut-off", seconds
+  run.error = ("cut off after %s, as %s"):format(format.time(seconds), cause)
 end
 
 ---@private
@@ -91,11 +108,15 @@ function Runner:measure(run, trial)
   if interrupts.signal() then return end
   if measured then self.background:mark() end
   local _ <close> = owned.scope()
+  local cutoff_cause = shorten_timeout(launch, trial)
   workload:start()
   collectors:follow(workload, plan.show_output and function() streams:show() end)
   if measured then self.background:record(run) end
   self:keep_harvests(run, trial.dir, collectors:finish(workload:usage()))
   workload:finish(run)
+  if cutoff_cause and run.status == "timeout" then
+    mark_cut_off(run, launch.timeout, cutoff_cause)
+  end
   if measured and run.status == "ok" and next(plan.metrics) then
     metrics.extract(plan.metrics, run, trial.dir, { stdout = trial.stdout, stderr = trial.stderr })
     -- Its metrics may be missing, so it has to be measured again.
@@ -111,7 +132,7 @@ function Runner:bring_up(run, trial)
   run.error = problem
   for round = 1, is_cold and not trial.rehearsal and plan.warmup or 0 do
     local rehearsal = runner.trial(trial.dir .. "/warmup", trial.params)
-    rehearsal.rehearsal, rehearsal.round = true, round
+    rehearsal.rehearsal, rehearsal.round, rehearsal.deadline = true, round, trial.deadline
     fault.check(core.mkdir(rehearsal.dir, plan.dir_mode, plan.user and plan.user.uid))
     local failure = self:run(rehearsal).error
     files.remove_tree(rehearsal.dir)

@@ -80,6 +80,13 @@ function client.active(name)
   return states
 end
 
+---@param job string
+---@return string? # as squeue prints it
+---@return string? problem
+function client.time_left(job)
+  return capture { "squeue", "--noheader", "--jobs=" .. job, "--format=%L" }
+end
+
 ---@param name string
 ---@return string? problem
 function client.cancel(name)

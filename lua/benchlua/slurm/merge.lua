@@ -1,12 +1,12 @@
 -- Gathers the runs that tasks have written to their own files into the ordinary runs.jsonl.
 
 local files = require "benchlua.base.files"
+local fixed = require "benchlua.plan.schedule.fixed"
 local folder = require "benchlua.results.folder"
 local grid = require "benchlua.model.grid"
 local lfs = require "lfs"
 local progress = require "benchlua.run.progress"
 local reader = require "benchlua.results.reader"
-local sweep = require "benchlua.run.sweep"
 
 local merge = {}
 
@@ -28,7 +28,7 @@ Merge.__index = Merge
 function Merge:count(run)
   self.numbers[run.run] = true
   if run.status == "interrupted" then return end
-  self.places[sweep.place(run)] = true
+  self.places[fixed.place(run)] = true
   self.counts[run.round], self.done = (self.counts[run.round] or 0) + 1, self.done + 1
 end
 
@@ -42,7 +42,7 @@ end
 
 ---@private
 function Merge:take(run, task_dir)
-  if self.numbers[run.run] or self.places[sweep.place(run)] then return end
+  if self.numbers[run.run] or self.places[fixed.place(run)] then return end
   if not next(self.numbers) then self:adopt_machine(task_dir) end
   self.journal:append(run)
   self:count(run)
@@ -81,7 +81,10 @@ function merge.new(plan, results, journal)
   local self =
     { results = results, journal = journal, points = points, total = points * plan.runs, done = 0 }
   self.numbers, self.places, self.counts, self.sizes = {}, {}, {}, {}
-  self.progress = progress.new(plan, function() return self.total - self.done, true end)
+  self.progress = progress.new(
+    plan,
+    function() return { runs = self.total - self.done, is_exact = true } end
+  )
   setmetatable(self, Merge)
   for _, run in ipairs(results.runs) do
     self:count(run)

@@ -11,19 +11,6 @@ local sweep = require "benchlua.run.sweep"
 
 local task = {}
 
-local function one_round(points, round)
-  local left, given = #points, false
-  return {
-    next_round = function()
-      if given then return nil end
-      given = true
-      return points, round
-    end,
-    record = function() left = left - 1 end,
-    outlook = function() return left, true end,
-  }
-end
-
 ---A task that was requeued or submitted again goes on in the same files, after the runs they hold.
 ---@param plan benchlua.Plan
 ---@param experiment benchlua.Experiment
@@ -37,9 +24,12 @@ function task.run(plan, experiment, root, round)
   local stored = {}
   local torn_at = reader.each_run(dir .. "/runs.jsonl", function(run) stored[#stored + 1] = run end)
   local log <close> = journal.open(root, dir, plan, stored, torn_at)
-  local points = schedule.round(experiment, round)
-  local rounds = one_round(points, round)
-  sweep.run { plan = plan, schedule = rounds, journal = log, warmup_points = points }
+  sweep.run {
+    plan = plan,
+    schedule = schedule.of_round(experiment, stored, round),
+    journal = log,
+    warmup_points = schedule.warmup_points(experiment),
+  }
 end
 
 return task

@@ -37,7 +37,9 @@ function grid.render(view)
 
   local function cell(at)
     local trouble = at and view:trouble(at)
-    if not at or not at.median then
+    if at and at.bound then
+      return html.fill('<td class="soft" title="$">$</td>', view:tip(at), view:bound(at))
+    elseif not at or not at.median then
       return html.fill('<td class="bad">$</td>', trouble and "failed")
     end
     return html.fill(

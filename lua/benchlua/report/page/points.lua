@@ -19,6 +19,7 @@ end
 
 local function runs(at, view)
   local trouble = view:trouble(at)
+  if not trouble and at.bound then return "cut off" end
   if not trouble then return view:ran(at) and at.n or "not tried" end
   local brief = at.failed > 0 and at.failed .. " failed" or "errors"
   local before = at.n > 0 and at.n .. (at.failed > 0 and " + " or ", with ")
@@ -47,7 +48,9 @@ end
 ---A column that is empty throughout is left out, as is a `relative` one with a single point.
 ---@type {title: string?, class: string?, relative: boolean?, cell: function}[]
 local COLUMNS = {
-  { cell = function(at, view) return at.median and view.objective.show(at.median) end },
+  {
+    cell = function(at, view) return at.median and view.objective.show(at.median) or view:bound(at) end,
+  },
   {
     title = "95% interval",
     class = "soft",
@@ -141,11 +144,13 @@ function points.render(view)
   for index, at in ipairs(shown) do
     classes[1 + index] = marked and view.chosen[at] and "chosen" or nil
   end
+  local has_bound = tables.find(shown, function(at) return at.bound end)
   local compared = fastest > 0 and #shown > 1
   return {
     html.table(#head < 5 and "few", tables.append({ head }, rows), classes),
     html.note(
       (#view:measured() > 0 and "Medians of the runs that succeeded." or "No run has a value.")
+        .. (has_bound and " A run that was cut off gives only a bound." or "")
         .. (compared and (" Speedups are against %s."):format(view:against()) or "")
         .. (marked and " A marked row is recommended." or "")
     ),

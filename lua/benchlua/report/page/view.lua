@@ -8,6 +8,7 @@ local html = require "benchlua.report.page.html"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local speedup = require("benchlua.analysis.points").speedup
+local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local thin = require "benchlua.report.page.thin"
@@ -54,10 +55,7 @@ local function speller(summary)
   return function(value) return format.number(value * per_second) .. " " .. unit end
 end
 
----A run that Ctrl-C cut short is neither a result nor a failure.
----@param run benchlua.Run
----@return boolean
-function View.failed(run) return run.status ~= "ok" and run.status ~= "interrupted" end
+View.failed = status.has_failed
 
 ---A run that counts only because `accept` allows its exit status.
 ---@param run benchlua.Run
@@ -67,7 +65,7 @@ function View.accepted(run) return run.status == "ok" and (run.exit_code or 0) ~
 local function outcomes(runs)
   local found = {}
   for _, run in ipairs(runs) do
-    if run.status ~= "interrupted" then
+    if status.is_done(run) then
       local key = point.key(run.params)
       found[key] = found[key] or { accepted = 0 }
       found[key].accepted = found[key].accepted + (View.accepted(run) and 1 or 0)
@@ -113,10 +111,15 @@ function view.new(summary, results)
   }, View)
 end
 
----Whether any run of a point came to its end.
+---Whether any run of a point came to its end, or was cut off.
 ---@param at benchlua.Point
 ---@return boolean
 function View:ran(at) return self.outcomes[point.key(at.params)] ~= nil end
+
+---What stands in place of the median of a point that was cut off: "> 1.20 s".
+---@param at benchlua.Point
+---@return string?
+function View:bound(at) return words.bound(self.summary.objective, at, self.objective.show) end
 
 ---What went wrong at a point: "2 runs failed".
 ---@param at benchlua.Point
@@ -262,6 +265,7 @@ end
 function View:tip(at)
   local interval = at.ci and (" (95%% interval %s)"):format(self:interval(at.ci)) or ""
   local parts = { at.median and "median " .. self.objective.show(at.median) .. interval }
+  parts[#parts + 1] = at.bound and "cut off after " .. format.time(at.bound)
   parts[#parts + 1] = self:trouble(at)
   return ("%s: %s"):format(
     self:name(at.params),

@@ -24,7 +24,10 @@ end
 local function cell(view, case, at)
   if not at then return html.trusted '<td class="blank"></td>' end
   if not at.median then
-    local word = at.failed > 0 and "failed" or view:ran(at) and "no value" or "not tried"
+    local word = at.failed > 0 and "failed"
+      or view:bound(at)
+      or view:ran(at) and "no value"
+      or "not tried"
     return html.fill(
       '<td class="$" title="$">$</td>',
       at.failed > 0 and "bad" or "blank",

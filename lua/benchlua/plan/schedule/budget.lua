@@ -1,0 +1,76 @@
+-- The time that an experiment has: what is spent, what is kept back, and what is left.
+
+local budget = {}
+
+---A run that outlasts a firm budget by this share of it is cut off.
+local OVERTIME = 0.03
+
+---What the extra runs take for one answer: so many runs of each of two points, and some seconds.
+local EXTRA_RUNS, EXTRA_SECONDS = 7, 3
+
+---The shares of the budget that the extra runs and the warm-up may have.
+local MOST_FOR_EXTRA, MOST_FOR_WARMUP = 0.4, 0.5
+
+---A firm budget is one that the user gave. The default one lets every point have its first run.
+---@class benchlua.Budget
+---@field seconds number
+---@field firm number the seconds that bind even a first run; huge if none do
+---@field deadline number? the seconds at which a run is cut off
+---@field is_capped boolean it is all the time that the machine is there
+---@field spent number
+---@field reserve number for the extra runs
+---@field private since integer runs up to this number had an earlier budget
+---@field private last benchlua.Run?
+---@field private between {seconds: number, count: integer} the time from one run to the next
+local Budget = {}
+Budget.__index = Budget
+
+---@param run benchlua.Run
+function Budget:record(run)
+  if run.run <= self.since or not run.elapsed then return end
+  if self.last then
+    local gap = math.max(0, run.elapsed - self.last.elapsed - (run.wall or 0))
+    self.between = { seconds = self.between.seconds + gap, count = self.between.count + 1 }
+  end
+  self.last, self.spent = run, math.max(self.spent, run.elapsed)
+end
+
+---@return number # the seconds that a run takes beyond its wall time, as for hooks and collectors
+function Budget:overhead() return self.between.seconds / math.max(1, self.between.count) end
+
+---Keeps time back for the extra runs, unless even one run of each of their points is too much.
+---@param seconds number for one run of each of those points
+function Budget:keep_for_extra(seconds)
+  local most = MOST_FOR_EXTRA * self.seconds
+  self.reserve = seconds <= most and math.min(EXTRA_RUNS * seconds + EXTRA_SECONDS, most) or 0
+end
+
+---@return number # for repeated runs
+function Budget:left() return self.seconds - self.reserve - self.spent end
+
+---@return number? # the seconds of the budget at which a warm-up that begins now must end
+function Budget:warmup_deadline()
+  return self.deadline and self.spent + MOST_FOR_WARMUP * (self.firm - self.spent)
+end
+
+---Each extension of a folder has the budget anew.
+---@param experiment benchlua.Experiment
+---@param stored benchlua.Run[]
+---@param seconds_left number? until the machine is gone
+---@return benchlua.Budget
+function budget.new(experiment, stored, seconds_left)
+  local plan, extensions = experiment.plan, experiment.extensions or {}
+  local self = { spent = 0, reserve = 0, between = { seconds = 0, count = 0 } }
+  self.since = extensions[1] and extensions[#extensions].after or 0
+  for _, run in ipairs(stored) do
+    if run.run > self.since then self.spent = math.max(self.spent, run.elapsed or 0) end
+  end
+  local own = plan.runs and math.huge or plan.budget
+  local cap = not plan.runs and seconds_left and self.spent + seconds_left or math.huge
+  local promised = plan.firm_budget and own or math.huge
+  self.seconds, self.firm, self.is_capped = math.min(own, cap), math.min(promised, cap), cap < own
+  self.deadline = self.firm < math.huge and math.min((1 + OVERTIME) * promised, cap) or nil
+  return setmetatable(self, Budget)
+end
+
+return budget

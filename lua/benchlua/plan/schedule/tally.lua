@@ -1,0 +1,104 @@
+-- What the runs of one point have shown so far.
+
+local constraints = require "benchlua.model.constraints"
+local grid = require "benchlua.model.grid"
+local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
+local stats = require "benchlua.base.stats"
+local status = require "benchlua.model.status"
+local tables = require "benchlua.base.tables"
+
+local tally = {}
+
+---A point with no result in this many runs in a row is not waited for.
+local HOPELESS = 10
+
+---@class benchlua.PointTally
+---@field params benchlua.Params
+---@field key string
+---@field count number of workers; 1 with no count axis
+---@field sorted number[] the objective's values
+---@field median number? absent too if most runs failed
+---@field bound number? the longest that a run went on before it was cut off
+---@field runs integer those that came to their own end
+---@field seconds number their wall time
+---@field first_round integer? absent until it has been tried
+---@field breaks_limit boolean? of `at_most` or `at_least`, so it cannot win
+---@field may_keep_limits boolean? all the same, by the spread of its runs
+---@field private goal benchlua.Objective
+---@field private limited {constraint: benchlua.Constraint, sorted: number[]}[]
+---@field private failed integer
+---@field private misses integer runs since the last result
+local Tally = {}
+Tally.__index = Tally
+
+local function insert_sorted(list, value)
+  local low, high = 1, #list + 1
+  while low < high do
+    local middle = (low + high) // 2
+    if list[middle] <= value then
+      low = middle + 1
+    else
+      high = middle
+    end
+  end
+  table.insert(list, low, value)
+end
+
+---@private
+function Tally:judge_limits(run)
+  self.breaks_limit, self.may_keep_limits = false, true
+  for _, metric in ipairs(self.limited) do
+    local value = objective.of(metric.constraint --[[@as table]], run)
+    if value then insert_sorted(metric.sorted, value) end
+    local reading = constraints.read(metric.constraint, metric.sorted)
+    self.breaks_limit = self.breaks_limit or not reading.kept
+    self.may_keep_limits = self.may_keep_limits and (reading.kept or reading.in_doubt)
+  end
+end
+
+---@param run benchlua.Run
+function Tally:add(run)
+  self.first_round = self.first_round or run.round
+  if not status.is_whole(run) then
+    self.bound = math.max(self.bound or 0, run.bound)
+    return
+  end
+  local value = objective.of(self.goal, run)
+  if value then insert_sorted(self.sorted, value) end
+  self:judge_limits(run)
+  self.misses = value and 0 or self.misses + 1
+  self.runs, self.seconds = self.runs + 1, self.seconds + (run.wall or 0)
+  self.failed = self.failed + (status.has_failed(run) and 1 or 0)
+  local counts = self.sorted[1] and objective.is_dependable(self.runs, self.failed)
+  self.median = counts and stats.quantile(self.sorted, 0.5) or nil
+end
+
+---@return number? # the mean wall time of a whole run
+function Tally:wall() return self.runs > 0 and self.seconds / self.runs or nil end
+
+---@return boolean
+function Tally:is_hopeless() return self.misses >= HOPELESS end
+
+---Half the interval's width, as a share of the median; infinite while there is no interval.
+---@param picks integer
+---@return number
+function Tally:half_width(picks)
+  local interval = stats.interval(self.sorted, picks)
+  if not interval then return math.huge end
+  local half = (interval[2] - interval[1]) / 2
+  return half > 0 and half / math.abs(stats.quantile(self.sorted, 0.5)) or 0
+end
+
+---@param plan benchlua.StoredPlan
+---@param params benchlua.Params
+---@return benchlua.PointTally
+function tally.new(plan, params)
+  local self = { params = params, key = point.key(params), count = grid.count(plan, params) or 1 }
+  local function blank(constraint) return { constraint = constraint, sorted = {} } end
+  self.goal, self.sorted, self.limited = plan.objective, {}, tables.map(constraints.of(plan), blank)
+  self.runs, self.seconds, self.failed, self.misses = 0, 0, 0, 0
+  return setmetatable(self, Tally)
+end
+
+return tally

@@ -1,0 +1,43 @@
+-- How far experiments on steady workloads go past their budget, from benchlua's start to its exit.
+
+package.path = "./?.lua;" .. package.path
+local core = require "benchlua.core"
+local figures = require "tests.support.figures"
+local sandbox = require "tests.support.sandbox"
+
+-- A precision that is never reached leaves the end to the budget.
+local SCRIPT = [[
+local bench = require "benchlua"
+bench.experiment {
+  command = function(p) return { "sleep", tostring(%s) } end,
+  sweep = { threads = %s }, budget = %g, precision = 1e-9, %s
+}]]
+
+local CASES = {
+  { "short runs", "0.1 / p.threads", "{ 1, 2 }", 3, "" },
+  { "a round that is most of the budget", "2.2 / p.threads", "{ 1, 2, 4 }", 6, "" },
+  { "a search", "0.8 / p.threads + 0.01 * p.threads", "bench.search(1, 32)", 5, "" },
+  {
+    "hooks and a warm-up",
+    "0.3",
+    "{ 1, 2 }",
+    4,
+    'setup = "sleep 0.5", prepare = "sleep 0.3", warmup = 1',
+  },
+  { "no extra runs", "0.7 / p.threads", "{ 1, 2 }", 4, "explain = false" },
+  { "a count that is slower than it seemed", "p.threads == 1 and 9 or 0.5", "{ 1, 2 }", 3, "" },
+  { "a budget too short for one run", "9", "{ 1, 2 }", 2, "" },
+}
+
+figures.title "Time past the budget, in percent of it; below 0 is early"
+for _, case in ipairs(CASES) do
+  local label, seconds, axis, budget, fields = table.unpack(case)
+  local box = sandbox.new()
+  box:write("x.lua", SCRIPT:format(seconds, axis, budget, fields))
+  local began = core.now()
+  box:sh "benchlua x.lua --out out"
+  local past = 100 * ((core.now() - began) / budget - 1)
+  assert(box:json("out/summary.json").ended == "budget", label)
+  figures.row(("%s, %g s"):format(label, budget), past, { at_most = 10, aim = 0 })
+end
+figures.finish()
