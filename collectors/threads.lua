@@ -283,6 +283,7 @@ end
 
 function threads:poll()
   if self.unable then return true end
+  if self.workers then self.workers:look() end
   local now, pids = bench.now(), bench.workload(self.run)
   local seconds = self.time and now - self.time
   local rows, living, processes, pages = {}, {}, 0, 0

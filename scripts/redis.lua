@@ -6,6 +6,7 @@ local requests = tonumber(os.getenv "REDIS_REQUESTS") or 100000
 local scratch = ("%s/benchlua-redis-%x"):format(os.getenv "TMPDIR" or "/tmp", math.random(0))
 
 -- Each side gets half of the CPUs, so that they do not compete.
+-- redis's I/O threads spin, so there are no more of them than it has CPUs.
 local cpus = bench.cpus()
 local half = math.max(1, #cpus // 2)
 local server_cpus, client_cpus =
@@ -31,7 +32,7 @@ bench.experiment {
   ) .. (half > 1 and " --threads " .. half or ""),
   cwd = scratch,
   cpus = client_cpus,
-  sweep = { threads = bench.powers(1, math.max(2, math.min(half, 8))), clients = { 1, 64 } },
+  sweep = { threads = bench.powers(1, math.min(half, 8)), clients = { 1, 64 } },
   metrics = { rps = '"SET","([%d.]+)"' },
   maximize = "rps",
   warmup = 1,

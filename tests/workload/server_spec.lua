@@ -288,6 +288,18 @@ describe("a server that runs already", function()
     assert.is_true(server:alive())
   end)
 
+  it("has its stacks sampled from a process that outlasts a killed benchlua", function()
+    local server <close> = redis()
+    local fields = 'runs = 1, collectors = { "stacks" }, command = "touch seen; sleep 600"'
+    local job = start(by_pid(server), fields)
+    box:await "seen"
+    assert.is_true(box:exists "out/runs/0001/server/sampler.log")
+    job:signal "KILL"
+    exits(137, job:wait())
+    sandbox.wait_for("the sampler to end", function() return not next(box:processes()) end)
+    assert.equal("PONG\n", box:sh(CLI .. "ping").out)
+  end)
+
   it("ends the experiment when it dies", function()
     local server <close> = redis()
     local result = experiment(by_pid(server), client(CLI .. "shutdown; sleep 600", "runs = 3"))

@@ -3,6 +3,7 @@
 
 local core = require "benchlua.core"
 local lfs = require "lfs"
+local task = require "benchlua.proc.task"
 
 local workers = {}
 
@@ -68,7 +69,7 @@ local function polling(count)
 end
 
 local function transferring(thread, arguments)
-  if not is_socket(thread.pid, arguments[1]) then return "other" end
+  if not is_socket(thread.pid, arguments[1]) then return nil end
   thread.serves = true
   return "socket"
 end
@@ -79,7 +80,7 @@ end
 
 ---What each system call waits for. `untimed` is a wait for another thread: a lock if the waiter
 ---serves connections itself, and else perhaps only an idle pool.
----@type table<string, fun(thread: table, arguments: integer[]): string>
+---@type table<string, fun(thread: table, arguments: integer[]): string?>
 local CALLS = {}
 for names, kind_of in pairs {
   ["epoll_wait epoll_pwait"] = epolling(milliseconds),
@@ -87,6 +88,7 @@ for names, kind_of in pairs {
   ["poll ppoll"] = polling(2),
   ["select pselect6"] = polling(1),
   ["read readv recvfrom recvmsg recvmmsg write writev sendto sendmsg sendfile"] = transferring,
+  ["fsync fdatasync sync_file_range msync pread64 pwrite64 preadv pwritev"] = always "disk",
   ["accept accept4 connect"] = always "socket",
   ["nanosleep clock_nanosleep"] = always "timer",
   ["futex futex_waitv semop semtimedop flock fcntl"] = always "untimed",
@@ -96,19 +98,21 @@ for names, kind_of in pairs {
   end
 end
 
----@return string? # nil if the wait ended before it could be read
-local function kind_of_wait(thread, sighting, read)
-  if sighting.reason == "disk" then return "disk" end
-  if sighting.mutex then return "lock" end
-  if sighting.reason == "futex" then return "untimed" end
-  local call = read(thread.folder .. "syscall")
+---@param call string the file `syscall`; empty if it may not be read
+---@param reason string? what its state and `wchan` told
+---@return string? # nil if it does not wait
+local function kind_of_wait(thread, call, reason)
   if call:find "^running" then return nil end
   local number, arguments = call:match "^(%d+) ", {}
   for digits in call:gmatch " 0x(%x+)" do
     arguments[#arguments + 1] = tonumber(digits, 16)
   end
-  local kind_of = number and CALLS[core.call_name(tonumber(number)) or ""]
-  return kind_of and kind_of(thread, arguments) or "other"
+  local name = number and core.call_name(tonumber(number))
+  if name == "futex" and task.awaits_mutex(call) then return "lock" end
+  return CALLS[name or ""] and CALLS[name](thread, arguments)
+    or reason == "disk" and "disk"
+    or reason == "futex" and "untimed"
+    or "other"
 end
 
 ---@class benchlua.Workers
@@ -119,6 +123,14 @@ end
 ---@field private read fun(path: string): string
 local Workers = {}
 Workers.__index = Workers
+
+---Call it first thing in a poll. The poll may take one side's CPU, and within a millisecond the
+---other side is then waiting for that one, whatever it waited for before.
+function Workers:look()
+  for _, thread in pairs(self.threads) do
+    thread.call = thread.is_active and self.read(thread.folder .. "syscall")
+  end
+end
 
 ---Books one interval of a thread.
 ---@param account table the ledger's
@@ -134,9 +146,12 @@ function Workers:book(account, row, seconds, is_alone)
   thread.running = thread.running + row.running * seconds
   thread.queued = thread.queued + row.queued * seconds
   thread.blocked = thread.blocked + (row.disk + row.futex + row.asleep) * seconds
-  if sighting ~= thread.sighting then
-    thread.sighting = sighting
-    thread.wait = sighting.reason and kind_of_wait(thread, sighting, self.read)
+  local call = thread.call ~= "" and thread.call
+  thread.call, thread.is_active = nil, row.running > 0
+  if call or sighting ~= thread.sighting then
+    thread.sighting = not call and sighting
+    call = call or sighting.reason and self.read(thread.folder .. "syscall")
+    thread.wait = call and kind_of_wait(thread, call, sighting.reason)
     -- A process of one thread has nobody to hand a connection to.
     thread.serves = thread.serves or thread.wait == "untimed" and is_alone and has_socket(thread)
   end

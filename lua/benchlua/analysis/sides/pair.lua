@@ -79,6 +79,7 @@ local function side_of(name, runs, machine)
     for _, state in ipairs(STATES) do
       side.time[state] = (metric(runs, "threads.worker_" .. state) or 0) / 100
     end
+    side.disk = math.max(side.disk, side.time.disk * side.workers) -- which misses fewer short waits
   end
   return side
 end
@@ -93,7 +94,8 @@ function pair.gather(runs, machine)
   local is_clients = tables.set(client.cpus)
   local shared = tables.filter(server.cpus, function(cpu) return is_clients[cpu] end)
   for side, other in pairs { [server] = client, [client] = server } do
-    side.fill = (side.used + side.others + other.used * #shared / other.allowed) / side.allowed
+    side.fill = (side.used + side.others + side.steal + other.used * #shared / other.allowed)
+      / side.allowed
     side.load = math.min(1, math.max(side.busiest, side.used / side.allowed))
   end
   local connections = metric(runs, "threads.sockets")

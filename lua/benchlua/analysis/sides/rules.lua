@@ -4,47 +4,18 @@ local cpulist = require "benchlua.base.cpulist"
 local format = require "benchlua.base.format"
 local general = require "benchlua.analysis.rules"
 local pair = require "benchlua.analysis.sides.pair"
+local strain = require "benchlua.analysis.sides.strain"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
-local percent = format.percent
-
----A side is saturated from this load, and a set of CPUs is full from this share in use.
-local SATURATED, FULL = 0.85, 0.9
-
----Of two saturated sides, one is the limit only if its load is higher by this much.
-local LEAD = 0.05
+local percent, spends, outdoes = format.percent, strain.spends, strain.outdoes
+local is_full, is_saturated, is_listening = strain.is_full, strain.is_saturated, strain.is_listening
+local SATURATED = strain.SATURATED
 
 ---A side with a smaller share of the CPU time does not compete with the other.
 local MINOR = 0.2
 
 local function count(number, noun) return text.count(math.floor(number + 0.5), noun) end
-
-local function spends(side, ...)
-  local share = 0
-  for _, state in ipairs(side.time and { ... } or {}) do
-    share = share + side.time[state]
-  end
-  return share
-end
-
-local function is_full(side) return side.fill >= FULL end
-
-local function is_saturated(side) return side.load >= SATURATED end
-
-local function outdoes(side, other)
-  return is_saturated(side) and (not is_saturated(other) or side.load >= other.load + LEAD)
-end
-
-local function has_room(side) return not is_saturated(side) and not is_full(side) end
-
-local function is_listening(side) return spends(side, "socket") >= 0.5 end
-
----Each connection's request is being worked on by one of the two, so nothing else holds it.
-local function take_turns(server, client, both)
-  local under_way = server.used + server.queued + client.used + client.queued
-  return under_way >= 0.5 * (both.connections or math.huge)
-end
 
 local function usage(side) return ("%.2f of its %s"):format(side.used, count(side.allowed, "CPU")) end
 
@@ -56,10 +27,13 @@ local function idleness(server)
 end
 
 local function exertion(side)
-  if side.used / side.allowed >= SATURATED or not side.time then
+  if side.busiest < SATURATED or not side.time then
     return ("the %s keeps %s busy"):format(side.name, usage(side))
   end
-  return ("a thread of the %s is busy %s of the time"):format(side.name, percent(side.load))
+  return ("a thread of the %s is busy %s of the time"):format(
+    side.name,
+    percent(math.min(1, side.busiest))
+  )
 end
 
 local NOTHING_OF_THE_SERVER = "These numbers say nothing of what the server can do. "
@@ -87,7 +61,10 @@ local function borrowed(kind, name)
     because = ("the %s is held back by %s"):format(name, rule.limit),
     matches = function(server, client)
       local side, other = own(server, client), own(client, server)
-      return rule.matches(side) and not (rule.matches(other) and other.used > side.used)
+      local is_shared = rule.matches(other)
+        and strain.is_pressed(other, side)
+        and other.used > side.used
+      return rule.matches(side) and strain.is_pressed(side, other) and not is_shared
     end,
     evidence = function(server, client)
       return ("in the %s, %s"):format(name, rule.evidence(own(server, client)))
@@ -184,7 +161,7 @@ return {
     matches = function(server, client, both)
       local takes_most = both.shared[1] and client.used < MINOR * (server.used + client.used)
       return is_full(server)
-        and (takes_most or server.used >= SATURATED * server.allowed and outdoes(server, client))
+        and (takes_most or strain.fills_its_cpus(server) and outdoes(server, client))
     end,
     evidence = function(server, client)
       return ("the server keeps %s busy, %s of that in the kernel, and the client %.2f"):format(
@@ -218,7 +195,7 @@ return {
       return is_occupied
         and not lone_and_busy
         and not is_full(server)
-        and (has_room(client) or outdoes(server, client))
+        and (strain.has_room(client) or outdoes(server, client))
         and (both.connections or 0) >= 1.5 * server.workers
     end,
     evidence = function(server, _, both)
@@ -271,7 +248,7 @@ return {
     matches = function(server, client, both)
       return spends(server, "timer", "due") >= 0.5
         and is_listening(client)
-        and not take_turns(server, client, both)
+        and not strain.take_turns(both)
     end,
     evidence = function(server)
       return ("the server's workers wait for timers %s of the time"):format(
@@ -317,8 +294,9 @@ return {
     kind = "connections",
     limit = "the number of the client's connections",
     because = "the client is the limit, as it has too few requests under way",
-    matches = function(server, client, both)
-      return take_turns(server, client, both)
+    matches = function(server, _, both)
+      return strain.take_turns(both)
+        and server.queued < server.allowed
         and spends(server, "socket", "due") > spends(server, "timer", "lock", "disk")
     end,
     evidence = function(server, client, both)
@@ -337,7 +315,7 @@ return {
     because = "the evidence does not tell which side is the limit",
     matches = function() return true end,
     evidence = function(server, client)
-      return ("neither side is busy: the server uses %s, and the client %.2f"):format(
+      return ("neither side is saturated: the server uses %s, and the client %.2f"):format(
         usage(server),
         client.used
       )

@@ -36,35 +36,48 @@ local QUEUEING = tables.set { "competition", "neighbor", "throttled" }
 ---The state in which each kind of limit shows. For the rest, it is `running`.
 local SHOWS_IN = { lock = "lock", disk = "disk", memory = "disk", waiting = "timer" }
 
+---Limits for which no code is to blame.
+local PLACELESS = tables.set { "connections", "unknown" }
+
+---A thread that is runnable in one of these calls has only just been woken, and awaits a CPU.
+-- stylua: ignore
+local WAKING = tables.set {
+  "epoll_wait", "epoll_pwait", "epoll_pwait2", "poll", "ppoll", "select", "pselect6", "futex",
+}
+
+---A thread is active if it was seen at work this often, as a share of the most active one.
+local ACTIVE = 0.1
+
+---A function with this share of the work under it is only the main loop.
+local MAIN_LOOP = 0.9
+
 local function add(map, key, amount) map[key] = (map[key] or 0) + amount end
 
----Each thread's time on a CPU, and the most that any has.
-local function weights_of(profile)
-  local weights, most = {}, 0
+---For each thread, the moments at which it ran or had moved on; and the most that any has.
+local function activity_of(profile)
+  local counts, last, most = {}, {}, 0
   for moment in profile:moments() do
     for id, stack in pairs(moment.stacks) do
-      add(weights, id, stack.state == "running" and moment.seconds or 0)
-      most = math.max(most, weights[id])
+      add(counts, id, (stack.state == "running" or stack ~= (last[id] or stack)) and 1 or 0)
+      last[id], most = stack, math.max(most, counts[id])
     end
   end
-  return weights, most
+  return counts, most
 end
 
----The cost of each stack, and the functions in which idle threads wait. As in the collector, a
----thread counts by its CPU time.
+---The seconds of each stack of the active threads, and the functions in which only idle ones wait.
 local function survey(profiles)
   local costs, idle, idle_in = {}, {}, {}
   for _, profile in ipairs(profiles) do
-    local weights, most = weights_of(profile)
+    local counts, most = activity_of(profile)
     for moment in profile:moments() do
       for id, stack in pairs(moment.stacks) do
-        if weights[id] > 0 then add(costs, stack, moment.seconds * weights[id] / most) end
-        idle[stack] = idle[stack] ~= false and weights[id] == 0
+        add(counts[id] >= ACTIVE * most and costs or idle, stack, moment.seconds)
       end
     end
   end
-  for stack, is_idle in pairs(idle) do
-    for _, frame in ipairs(is_idle and stack.frames or {}) do
+  for stack in pairs(idle) do
+    for _, frame in ipairs(not costs[stack] and stack.frames or {}) do
       idle_in[frame.label] = true
     end
   end
@@ -84,7 +97,12 @@ end
 local function places_of(profiles, state)
   local costs, idle_in = survey(profiles)
   if state == "running" then
-    return places.gathered(only(costs, function(stack) return stack.state == "running" end))
+    local work = only(
+      costs,
+      function(stack) return stack.state == "running" and not WAKING[stack.call or ""] end
+    )
+    local list = places.scaled(places.gathered(work), 1)
+    return list[1] and list[1].share < MAIN_LOOP and list or places.of(work)
   end
   local waits = only(
     costs,
@@ -197,7 +215,7 @@ function served.why(sample, curve, results)
 
   local time, list = time_of(side, limit) or { running = 1, timer = 0 }, {}
   local state = state_of(limit, time)
-  if profiles and limit.side and (time[state] or 0) > 0 then
+  if profiles and not PLACELESS[limit.kind] and (time[state] or 0) > 0 then
     list = places.scaled(places_of(profiles, state), time[state])
   end
   local evidence = limit.evidence:gsub("^%l", string.upper) .. "."
