@@ -1,24 +1,10 @@
 -- `benchlua collectors`: lists the built-in collectors, and tries each on this machine.
 
 local collectors = require "benchlua.plan.collectors"
-local core = require "benchlua.core"
 local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
-
----Takes a collector through one poll, with benchlua itself in the supervisor's place.
-local function try(collector)
-  local pid = math.tointeger((core.realpath "/proc/self" or ""):match "%d+$")
-  collector.run = { name = collector.name, params = {}, pid = pid, cpus = core.cpus(), grace = 2 }
-  collector.outdir = "."
-  local ok, problem = pcall(function()
-    collector:start()
-    if collector.poll then collector:poll() end
-    collector:stop()
-  end)
-  if not ok then return "fails: " .. tostring(problem) end
-  return collector.notes and collector.notes[1] and table.concat(collector.notes, "; ") or "works"
-end
+local try_collector = require "benchlua.cli.try_collector"
 
 ---"user, system (%); switches (1/s)"
 local function columns(collector)
@@ -44,7 +30,7 @@ local function entry(name)
     for _, option in ipairs(tables.keys(collector.options or {})) do
       add("  option", option .. ": " .. collector.options[option])
     end
-    add("  here", try(collector))
+    add("  here", try_collector(collector) or "works")
   end
   return table.concat(lines, "\n") .. "\n\n"
 end

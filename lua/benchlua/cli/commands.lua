@@ -17,8 +17,19 @@ local commands = {}
 ---@field define fun(command: table)
 ---@field run fun(options: table, wishes: table?): integer
 
-commands.NAMES =
-  { "run", "watch", "burn", "cpu", "resume", "explain", "report", "compare", "new", "collectors" }
+commands.NAMES = {
+  "run",
+  "watch",
+  "burn",
+  "cpu",
+  "resume",
+  "explain",
+  "report",
+  "compare",
+  "new",
+  "collectors",
+  "doctor",
+}
 
 ---What benchlua starts for itself.
 local INTERNAL =

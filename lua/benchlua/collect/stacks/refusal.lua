@@ -34,6 +34,13 @@ function refusal.obstacle()
   return reason and "there are no stacks, only the threads' states, because " .. reason or nil
 end
 
+---What bars the stacks of all programs that benchlua has not started, if anything does.
+---@return string?
+function refusal.of_outsiders()
+  if yama() ~= 1 or is_privileged() then return nil end
+  return "kernel.yama.ptrace_scope is 1, which lets benchlua trace only what it has started"
+end
+
 local function descends_from_us(pid)
   local own = assert(math.tointeger(lfs.symlinkattributes("/proc/self", "target")))
   for _, each in ipairs(core.pids(own)) do
@@ -58,9 +65,8 @@ local function reason_for(thread, errno)
     if owner and owner ~= core.uid then
       return "it has privileges or has made itself undumpable, so that only root may trace it"
     end
-    if yama() == 1 and not descends_from_us(thread.pid) then
-      return "kernel.yama.ptrace_scope is 1, which lets benchlua trace only what it has started"
-    end
+    local barred = refusal.of_outsiders()
+    if barred and not descends_from_us(thread.pid) then return barred end
   end
   return errno and ("the kernel refused ptrace (error %d)"):format(errno)
 end

@@ -1,0 +1,157 @@
+-- What benchlua can measure and use on this machine. Each is tried, where that changes nothing.
+
+local cgroup = require "benchlua.proc.cgroup"
+local collectors = require "benchlua.plan.collectors"
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local format = require "benchlua.base.format"
+local kernel = require "benchlua.proc.kernel"
+local meter = require "benchlua.load.meter"
+local process = require "benchlua.command.process"
+local refusal = require "benchlua.collect.stacks.refusal"
+local try_collector = require "benchlua.cli.try_collector"
+
+local abilities = {}
+
+---Seconds for a program to print its version.
+local PATIENCE = 10
+
+---Before this version, a step with --overlap does not share the job's memory.
+local OLDEST_SLURM = 22.05
+
+local function setting(name) return tonumber(files.read("/proc/sys/kernel/" .. name) or "") end
+
+local function threads()
+  local collector = collectors.configure "threads"
+  local problem = try_collector(collector)
+  if problem then
+    local admin = collector.unable and "install a kernel with CONFIG_SCHED_INFO" or nil
+    return { status = "no", detail = problem, admin = admin }
+  end
+  return { status = "yes", detail = "each thread's running, queueing and waiting" }
+end
+
+local function stacks()
+  local obstacle, outsiders = refusal.obstacle(), refusal.of_outsiders()
+  if obstacle then
+    local scope = not core.sampler_obstacle() and setting "yama/ptrace_scope"
+    local admin = scope and "set it to 1" .. (scope >= 3 and ", which takes a reboot" or "")
+    return { status = "no", detail = obstacle, admin = admin or nil }
+  end
+  if not outsiders then return { status = "yes", detail = "for --explain and `benchlua watch`" } end
+  local detail = "for --explain, but not `benchlua watch`: " .. outsiders
+  return { status = "partly", detail = detail, admin = "set it to 0" }
+end
+
+local function counters()
+  local collector = collectors.configure "counters"
+  local problem, paranoid = try_collector(collector), setting "perf_event_paranoid"
+  if not problem then
+    return { status = "yes", detail = "cycles, instructions and cache misses" }
+  end
+  local is_barred = problem:find "perf_event_paranoid" and paranoid and paranoid > 1
+  return {
+    status = next(collector.files or {}) and "partly" or "no",
+    detail = problem,
+    admin = is_barred and ("lower it from %d to 1"):format(paranoid) or nil,
+  }
+end
+
+local function load(here)
+  local best <close> = meter.open("auto", here.cpus)
+  local detail = ("`hold` steers by the %s meter"):format(best.source)
+  -- Since 7.2 the kernel times only those rests of a CPU for which it stops the tick.
+  local is_sampled = best.source == "ticks"
+    or best.source == "idle" and kernel.is_at_least(here.kernel, 7, 2)
+  if not is_sampled then return { status = "yes", detail = detail } end
+  return {
+    status = "partly",
+    detail = detail .. ", which this kernel only samples, so the level wavers",
+    user = "use `add`, which is exact",
+  }
+end
+
+local function pressure()
+  if not try_collector(collectors.configure "pressure") then
+    return { status = "yes", detail = "the time that tasks stall on CPU, memory and I/O" }
+  end
+  local detail = "this kernel has no /proc/pressure"
+  return { status = "no", detail = detail, admin = "boot it with psi=1" }
+end
+
+local function limits(here)
+  if not cgroup.own_folders("cpu")[1] then
+    local detail = "no cgroup is mounted, so a CPU quota would go unnoticed"
+    return { status = "no", detail = detail, admin = "mount /sys/fs/cgroup" }
+  end
+  local free = cgroup.free_memory()
+  free = free and free < (here.memory or math.huge) and free or nil
+  local detail = ("the cgroup has %s and %s"):format(
+    here.quota and ("a quota of %g CPUs"):format(here.quota) or "no CPU quota",
+    free and format.bytes(free) .. " of memory left" or "no memory limit"
+  )
+  local is_tight = here.quota and here.quota < #here.cpus
+  local user = is_tight and "ask for a larger quota, as more busy threads are throttled"
+  return { status = "yes", detail = detail, user = user or nil }
+end
+
+---@return string? output nil if there is no such program
+---@return string? problem why it failed
+local function version_of(program)
+  local reading <close>, writing <close> = core.pipe()
+  fault.check(reading, writing)
+  local order =
+    { command = { program, "--version" }, stdout = writing, stderr = writing, timeout = PATIENCE }
+  local child <close> = process.start(order)
+  local outcome = fault.check(child:wait())
+  if outcome.status == "not-started" then return nil end
+  local said = core.receive(reading, 0) or ""
+  if outcome.status == "ok" then return said end
+  return said, ("`%s --version` failed: %s"):format(program, said:match "[^\n]+" or outcome.error)
+end
+
+local function mpi()
+  local said, problem = version_of "mpirun"
+  if not said then
+    return { status = "no", detail = "no mpirun is on the PATH", user = "load an MPI module" }
+  end
+  if problem then return { status = "no", detail = problem } end
+  local hydra = said:match "^HYDRA.-Version:%s*(%S+)"
+  local name = hydra and "mpirun (MPICH's Hydra) " .. hydra or said:match "[^\n]+" or "mpirun"
+  return { status = "yes", detail = "found " .. name }
+end
+
+local function slurm()
+  local said, problem = version_of "srun"
+  if not said then return { status = "no", detail = "no srun is on the PATH" } end
+  if problem then return { status = "no", detail = problem } end
+  local version, job = said:match "%d+%.%d+", os.getenv "SLURM_JOB_ID"
+  local finding =
+    { status = "yes", detail = "found Slurm " .. (version or "of an unknown version") }
+  if version and tonumber(version) < OLDEST_SLURM then
+    finding.status, finding.admin = "partly", "upgrade it"
+    finding.detail = ("%s; collectors on a job's nodes need %.2f"):format(
+      finding.detail,
+      OLDEST_SLURM
+    )
+  end
+  if not (job and os.getenv "SLURMD_NODENAME") then
+    finding.user = "check a compute node with `srun benchlua doctor`"
+  end
+  return finding
+end
+
+---@type benchlua.Check[]
+abilities.CHECKS = {
+  { name = "threads", look = threads },
+  { name = "stacks", look = stacks },
+  { name = "counters", look = counters },
+  { name = "load", look = load },
+  { name = "pressure", look = pressure },
+  { name = "limits", look = limits },
+  { name = "MPI", look = mpi },
+  { name = "Slurm", look = slurm },
+}
+
+return abilities
