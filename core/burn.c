@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "clock.h"
 #include "cpuset.h"
@@ -34,7 +33,9 @@ struct burner {
   size_t buffer_size;
   struct stream stream;
   _Atomic int64_t moved;
-  sem_t ready, wake;
+  sem_t ready;
+  pthread_mutex_t lock; /* held only to wait for `changed`, or to signal it */
+  pthread_cond_t changed;
   _Atomic double share;
   atomic_bool stopping;
 };
@@ -70,9 +71,25 @@ static void burn_until(struct burner *burner, double goal, int64_t cycle_end) {
 
 static void burn_rest(struct burner *burner, int64_t until) {
   struct timespec deadline = clock_timespec(until);
+  pthread_mutex_lock(&burner->lock);
   while (!burner->stopping && clock_now() < until) {
-    sem_clockwait(&burner->wake, CLOCK_MONOTONIC, &deadline);
+    pthread_cond_timedwait(&burner->changed, &burner->lock, &deadline);
   }
+  pthread_mutex_unlock(&burner->lock);
+}
+
+static void burn_await_share(struct burner *burner) {
+  pthread_mutex_lock(&burner->lock);
+  while (burner->share <= 0 && !burner->stopping) {
+    pthread_cond_wait(&burner->changed, &burner->lock);
+  }
+  pthread_mutex_unlock(&burner->lock);
+}
+
+static void burn_wake(struct burner *burner) {
+  pthread_mutex_lock(&burner->lock);
+  pthread_cond_signal(&burner->changed);
+  pthread_mutex_unlock(&burner->lock);
 }
 
 static bool burn_pin(const struct burner *burner) {
@@ -109,9 +126,8 @@ static int burn_settle(struct burner *burner) {
   prctl(PR_SET_NAME, "burn");
   prctl(PR_SET_TIMERSLACK, 1);
   if (!burn_pin(burner)) return errno;
-  id_t self = (id_t)gettid();
-  int priority = getpriority(PRIO_PROCESS, self) + burner->nice;
-  if (burner->nice && setpriority(PRIO_PROCESS, self, priority)) return errno;
+  int priority = getpriority(PRIO_PROCESS, 0) + burner->nice; /* on Linux, this thread's own */
+  if (burner->nice && setpriority(PRIO_PROCESS, 0, priority)) return errno;
   return burner->buffer_size ? work_open_stream(&burner->stream, burner->buffer_size) : 0;
 }
 
@@ -122,7 +138,7 @@ static void *burn_main(void *argument) {
   sem_post(&burner->ready);
   while (!error && !burner->stopping) {
     burn_cycles(burner, &seed);
-    if (burner->share <= 0 && !burner->stopping) sem_wait(&burner->wake);
+    burn_await_share(burner);
   }
   return NULL;
 }
@@ -135,7 +151,11 @@ struct burner *burn_start(int cpu, int64_t period, int nice, size_t buffer_size)
   burner->nice = nice;
   burner->buffer_size = buffer_size;
   sem_init(&burner->ready, 0, 0);
-  sem_init(&burner->wake, 0, 0);
+  pthread_mutex_init(&burner->lock, NULL);
+  pthread_condattr_t monotonic;
+  pthread_condattr_init(&monotonic);
+  pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+  pthread_cond_init(&burner->changed, &monotonic);
   int error = pthread_create(&burner->thread, NULL, burn_main, burner);
   if (error) {
     free(burner);
@@ -149,7 +169,7 @@ struct burner *burn_start(int cpu, int64_t period, int nice, size_t buffer_size)
 }
 
 void burn_set(struct burner *burner, double share) {
-  if (atomic_exchange(&burner->share, share) <= 0 && share > 0) sem_post(&burner->wake);
+  if (atomic_exchange(&burner->share, share) <= 0 && share > 0) burn_wake(burner);
 }
 
 int64_t burn_cpu_time(struct burner *burner) { return clock_read(burner->clock); }
@@ -158,7 +178,7 @@ int64_t burn_bytes_moved(struct burner *burner) { return burner->moved; }
 
 void burn_stop(struct burner *burner) {
   burner->stopping = true;
-  sem_post(&burner->wake);
+  burn_wake(burner);
   pthread_join(burner->thread, NULL);
   work_close_stream(&burner->stream);
   free(burner);

@@ -1,5 +1,6 @@
 #include "supervisor.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -178,6 +179,17 @@ static void supervisor_serve(void) {
   }
 }
 
+/* closefrom, which glibc has only from 2.34. */
+static void supervisor_close_above(int highest_kept) {
+  DIR *folder = opendir("/proc/self/fd");
+  if (!folder) return;
+  for (struct dirent *entry; (entry = readdir(folder));) {
+    int fd = (int)strtol(entry->d_name, NULL, 10);
+    if (fd > highest_kept && fd != dirfd(folder)) close(fd);
+  }
+  closedir(folder);
+}
+
 /* Commands must inherit no ignored signal, no descriptor and no terminal. */
 static void supervisor_detach(void) {
   sigset_t all;
@@ -185,7 +197,7 @@ static void supervisor_detach(void) {
   sigprocmask(SIG_SETMASK, &all, NULL);
   for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
   prctl(PR_SET_NAME, SUPERVISOR_NAME);
-  closefrom(SUPERVISOR_SOCKET + 1);
+  supervisor_close_above(SUPERVISOR_SOCKET);
   fcntl(SUPERVISOR_SOCKET, F_SETFD, FD_CLOEXEC);
   /* Not setsid: a new session is a new scheduler autogroup, and would change the fair shares. */
   int terminal = open("/dev/tty", O_RDONLY | O_NOCTTY | O_NONBLOCK);

@@ -130,6 +130,20 @@ static int supervisor_start(lua_State *L) {
   return luaL_fileresult(L, errno == 0, "the supervisor");
 }
 
+/* Of the signals that can kill; NULL for a real-time one. glibc has sigabbrev_np only from 2.32. */
+static const char *supervisor_signal_name(int number) {
+#define N(name) [SIG##name] = #name
+  /* clang-format off */
+  static const char *const names[NSIG] = {
+      N(HUP), N(INT), N(QUIT), N(ILL), N(TRAP), N(ABRT), N(BUS), N(FPE), N(KILL), N(USR1), N(SEGV),
+      N(USR2), N(PIPE), N(ALRM), N(TERM), N(STKFLT), N(XCPU), N(XFSZ), N(VTALRM), N(PROF), N(POLL),
+      N(PWR), N(SYS),
+  };
+  /* clang-format on */
+#undef N
+  return number < NSIG ? names[number] : NULL;
+}
+
 static void supervisor_set_seconds(lua_State *L, const char *key, int64_t nanoseconds) {
   bind_push_seconds(L, nanoseconds);
   lua_setfield(L, -2, key);
@@ -162,7 +176,7 @@ static void supervisor_push_report(lua_State *L, const struct report *report) {
     bind_set_integer(L, "exit_code", WEXITSTATUS(report->wait_status));
   } else {
     bind_set_integer(L, "signal", WTERMSIG(report->wait_status));
-    lua_pushstring(L, sigabbrev_np(WTERMSIG(report->wait_status)));
+    lua_pushstring(L, supervisor_signal_name(WTERMSIG(report->wait_status)));
     lua_setfield(L, -2, "signal_name");
   }
   supervisor_set_seconds(L, "wall", report->ended - report->started);
