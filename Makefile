@@ -2,18 +2,21 @@
 # make deps demo     install what the demo needs (Debian, Ubuntu), and run it
 # make deps test     the same for the tests; SPEC=tests/plan runs a part
 # make install       honours PREFIX and DESTDIR
-# Also: lint, test-asan, test-tsan, test-slurm, test-guest, bench, soak. `deps` serves each of them.
+# make dist          an archive that needs only glibc 2.28; it takes micromamba to build
+# Also: lint, test-asan, test-tsan, test-slurm, test-guest, test-dist, bench, soak. `deps` serves each.
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
 BUILD ?= build
-LUA ?= lua5.4
 CFLAGS ?= -O2 -g
 
 # Not := because `make deps demo` installs Lua after this file is read.
-LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4)
-LUA_LIBS ?= -Wl,-Bstatic $(shell pkg-config --libs lua5.4) -Wl,-Bdynamic
+# Debian says lua5.4 and has a static library; Fedora and conda say lua, and have a shared one.
+LUA_NAME = $(shell pkg-config --exists lua5.4 && echo lua5.4 || echo lua)
+LUA ?= $(LUA_NAME)
+LUA_CFLAGS ?= $(shell pkg-config --cflags $(LUA_NAME))
+LUA_LIBS ?= $(patsubst -llua5.4,-l:liblua5.4.a,$(shell pkg-config --libs $(LUA_NAME)))
 
 LIBRARIES = hwloc libdw
 LIBRARY_CFLAGS ?= $(shell pkg-config --cflags $(LIBRARIES))
@@ -30,7 +33,7 @@ WORKLOADS := $(WORKLOAD_SOURCES:tests/%.c=$(BUILD)/%)
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 .PHONY: all deps demo install uninstall clean workloads test test-asan test-tsan test-slurm
-.PHONY: test-guest lint format bench soak rock git-rockspec
+.PHONY: test-guest lint format bench soak rock git-rockspec dist test-dist
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/benchlua
@@ -94,6 +97,11 @@ git-rockspec:
 	@mkdir -p $(BUILD)
 	sed 's|^source = .*|source = { url = "git+file://$(CURDIR)" }|' $(ROCKSPEC) > $(BUILD)/$(ROCKSPEC)
 
+ARCHIVE := $(BUILD)/$(RELEASE)-linux-$(shell uname -m).tar.gz
+
+dist:
+	tools/dist.sh $(ARCHIVE)
+
 clean:
 	rm -rf $(BUILD)
 
@@ -115,6 +123,9 @@ test-slurm: all workloads
 
 test-guest: all workloads
 	tests/guest/boot.sh $(BUILD) env SPEC="--tags=guest $(or $(SPEC),tests/guest)" build/benchlua tests/run.lua
+
+test-dist: all dist
+	ARCHIVE=$(ARCHIVE) SPEC="--tags=dist tests/dist" $(BUILD)/benchlua tests/run.lua
 
 C_FILES := $(CORE) $(WORKLOAD_SOURCES) $(wildcard scripts/*.c)
 LUA_FOLDERS := lua collectors scripts tests tools

@@ -11,8 +11,8 @@ local spec = os.getenv "SPEC" or ""
 for word in (spec ~= "" and spec or "tests"):gmatch "%S+" do
   arguments[#arguments + 1] = word
 end
--- These need a cluster or the emulated server around them, which their make targets provide.
-for _, tag in ipairs { "slurm", "guest" } do
+-- These need a cluster, the emulated server or the archive, which their make targets provide.
+for _, tag in ipairs { "slurm", "guest", "dist" } do
   if not spec:find("--tags=" .. tag, 1, true) then
     arguments[#arguments + 1] = "--exclude-tags=" .. tag
   end

@@ -1,6 +1,34 @@
 #!/bin/sh
-# Installs the Debian or Ubuntu packages that the given make targets need, if any is missing.
+# Installs the packages that the given make targets need, if any is missing. On Debian and Ubuntu it
+# knows every target's. With dnf it knows those of the build and the demo.
 set -eu
+as_root=
+[ "$(id -u)" = 0 ] || as_root=sudo
+
+install_with_dnf() {
+  for target in "$@"; do
+    case $target in
+      test* | soak | bench | lint)
+        echo "make deps knows the packages for \`make $target\` only on Debian and Ubuntu" >&2
+        exit 1
+        ;;
+    esac
+  done
+  set -- gcc glibc-devel pkgconf-pkg-config lua lua-devel lua-filesystem lua-argparse lua-dkjson \
+    hwloc-devel elfutils-devel xz
+  rpm --query --quiet "$@" || $as_root dnf install --assumeyes "$@" || {
+    echo "RHEL 9 and its kin need the CRB and EPEL repositories. RHEL 8 has no Lua 5.4:" \
+      "docs/install.md has two other ways." >&2
+    exit 1
+  }
+}
+
+if ! command -v apt-get > /dev/null; then
+  command -v dnf > /dev/null ||
+    { echo "make deps needs apt-get or dnf: docs/install.md has two other ways" >&2 && exit 1; }
+  install_with_dnf "$@"
+  exit
+fi
 
 build="gcc libc6-dev pkg-config lua5.4 liblua5.4-dev lua-filesystem lua-argparse lua-dkjson
   libhwloc-dev libdw-dev"
@@ -16,6 +44,7 @@ for target in "$@"; do
   case $target in
     demo) wanted="$wanted graphicsmagick xz-utils" ;;
     test | test-asan | test-tsan | soak) wanted="$wanted $tests" ;;
+    test-dist) wanted="$wanted $tests binutils busybox-static" ;;
     test-slurm) wanted="$wanted $tests slurmctld slurmd slurm-client munge" ;;
     bench) wanted="$wanted $tests $causes stress-ng time zstd pigz sysbench python3 memcached
       gunicorn" ;;
@@ -33,8 +62,6 @@ done
 [ -n "$missing" ] || exit 0
 
 echo "Installing:$missing"
-as_root=
-[ "$(id -u)" = 0 ] || as_root=sudo
 $as_root apt-get update
 # shellcheck disable=SC2086
 $as_root env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends $missing

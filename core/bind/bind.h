@@ -7,6 +7,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#if LUA_VERSION_NUM != 504
+#error "benchlua needs Lua 5.4. docs/install.md shows how to get it without root."
+#endif
+
 /* Each takes the module's table on top of the stack. */
 void bind_burn(lua_State *L);
 void bind_counter(lua_State *L);

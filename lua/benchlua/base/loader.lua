@@ -6,17 +6,17 @@ local text = require "benchlua.base.text"
 
 local loader = {}
 
-local function searched(path, extra)
-  local entries = {}
+local function searched(path, own)
+  local entries = { own }
   for entry in path:gmatch "[^;]+" do
     entries[#entries + 1] = entry:find "^/" and entry or nil
   end
-  entries[#entries + 1] = extra
   return table.concat(entries, ";")
 end
 
----No module comes from the working folder, which may be a stranger's. luarocks gives an
----executable no wrapper, so the libraries of its own tree are looked up from where it lies.
+---No module comes from the working folder, which may be a stranger's. The libraries of a rock's tree
+---or of the archive are looked up from where the executable lies. They come first, because a
+---cluster's LUA_CPATH may hold those of another Lua.
 function loader.set_search_paths()
   local tree = (core.realpath "/proc/self/exe" or ""):match "^(.*)/bin/[^/]+$"
   package.path = searched(package.path, tree and tree .. "/share/lua/5.4/?.lua")
