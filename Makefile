@@ -124,8 +124,13 @@ test-slurm: all workloads
 test-guest: all workloads
 	tests/guest/boot.sh $(BUILD) env SPEC="--tags=guest $(or $(SPEC),tests/guest)" build/benchlua tests/run.lua
 
-test-dist: all dist
-	ARCHIVE=$(ARCHIVE) SPEC="--tags=dist tests/dist" $(BUILD)/benchlua tests/run.lua
+$(BUILD)/toolchain/conda-meta: tools/conda-env.sh
+	rm -rf $(@D)
+	tools/conda-env.sh $(@D) || { rm -rf $(@D); exit 1; }
+
+test-dist: all dist $(BUILD)/toolchain/conda-meta
+	ARCHIVE=$(ARCHIVE) TOOLCHAIN=$(BUILD)/toolchain SPEC="--tags=dist $(or $(SPEC),tests/dist)" \
+	  $(BUILD)/benchlua tests/run.lua
 
 C_FILES := $(CORE) $(WORKLOAD_SOURCES) $(wildcard scripts/*.c)
 LUA_FOLDERS := lua collectors scripts tests tools

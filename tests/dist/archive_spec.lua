@@ -42,10 +42,13 @@ describe("the archive #dist", function()
   local function on_bare_machine(command)
     return exits(
       0,
-      box:sh(text.command { sandbox.root .. "/tests/dist/bare-machine.sh", "root" } .. (" %s/*/sysroot %s"):format(
-        given "TOOLCHAIN",
-        text.shell_word("PATH=/links:$PATH; " .. command)
-      ))
+      box:sh(
+        text.command { sandbox.root .. "/tests/dist/bare-machine.sh", "root" }
+          .. (" %s/*/sysroot %s"):format(
+            given "TOOLCHAIN",
+            text.shell_word("PATH=/links:$PATH; " .. command)
+          )
+      )
     )
   end
 
