@@ -11,6 +11,9 @@ DATADIR ?= $(PREFIX)/share
 BUILD ?= build
 CFLAGS ?= -O2 -g
 
+# conda's pkg-config would look for the libraries there.
+unexport PREFIX
+
 # Not := because `make deps demo` installs Lua after this file is read.
 # Debian says lua5.4 and has a static library; Fedora and conda say lua, and have a shared one.
 LUA_NAME = $(shell pkg-config --exists lua5.4 && echo lua5.4 || echo lua)

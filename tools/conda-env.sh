@@ -11,7 +11,7 @@ command -v "$conda" > /dev/null ||
 
 platform=linux-$(uname -m | sed s/x86_64/64/)
 # No ICU: hwloc's libxml2 would load it into the supervisor, whose size is the floor of max_rss.
-export CONDA_OVERRIDE_GLIBC=2.28 CONDA_PINNED_PACKAGES='icu<0.0a0'
+export CONDA_PINNED_PACKAGES='icu<0.0a0' MAMBA_PINNED_PACKAGES='icu<0.0a0' CONDA_OVERRIDE_GLIBC=2.28
 # The last line is what pkg-config wants to see beside hwloc and libdw.
 "$conda" create --quiet --yes --prefix "$folder" "$@" \
   --override-channels --channel conda-forge \
