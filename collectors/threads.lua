@@ -61,6 +61,19 @@ local function close_unused()
   end
 end
 
+local EPERM, EACCES = 1, 13
+
+-- With Yama at 1 only an ancestor may read a thread's system call, and on a node we are none.
+function threads:system_call(file, _, errno)
+  local call
+  if file then
+    call, _, errno = bench.reread(file)
+  end
+  self.calls_read = self.calls_read or call ~= nil
+  self.calls_denied = self.calls_denied or errno == EPERM or errno == EACCES
+  return call or ""
+end
+
 local function note_futex(sighting, folder, call)
   sighting.mutex, sighting.fleeting = task.awaits_mutex(call), call:find "^running"
   sighting.waits = bench.scan(read(folder .. "status"), "voluntary_ctxt_switches")
@@ -108,15 +121,20 @@ function threads:find_wait(sighting, folder)
   local state, wchan = sighting.stat.state, read(folder .. "wchan")
   if #wchan > 1 then
     self.sees_waits = true
+    if state == "D" then self.uninterruptible = wchan end
   elseif self:schedstat(folder) ~= sighting.running then
     return -- it woke as we looked
   elseif (task.stat(read(folder .. "stat")) or {}).state ~= state then
     return
   else
     self.missed_waits = self.missed_waits + 1
+    -- The state alone would mean storage. The latest such wait with a name is a better guess.
+    if state == "D" then wchan = self.uninterruptible or wchan end
   end
-  sighting.reason = task.reason(state, wchan)
-  if sighting.reason == "futex" then note_futex(sighting, folder, read(folder .. "syscall")) end
+  sighting.reason, sighting.in_kernel = task.reason(state, wchan, self.recent_traffic)
+  if sighting.reason ~= "futex" then return end
+  local file <close>, problem, errno = bench.open(folder .. "syscall")
+  note_futex(sighting, folder, self:system_call(file, problem, errno))
 end
 
 -- A poll hides short waits: it takes the CPU that the waiter left, and the waiter wakes and queues
@@ -130,11 +148,12 @@ function threads:ambush(sighting, folder)
     local wchan = bench.reread(wchan_file) or ""
     if task.reason("S", wchan) == "futex" then
       sighting.reason = "futex"
-      note_futex(sighting, folder, call_file and bench.reread(call_file) or "")
+      note_futex(sighting, folder, self:system_call(call_file))
     elseif #wchan > 1 then
       local stat = task.stat(read(folder .. "stat"))
       if stat and stat.state ~= "R" then
-        sighting.reason, sighting.fleeting = task.reason(stat.state, wchan), nil
+        sighting.reason, sighting.in_kernel = task.reason(stat.state, wchan, self.recent_traffic)
+        sighting.fleeting = nil
       end
     end
   end
@@ -158,6 +177,7 @@ function threads:look(folder, last)
   end
   local sighting = { running = running, queued = queued, switches = switches, stat = stat }
   if stat.state ~= "R" then self:find_wait(sighting, folder) end
+  sighting.tickless = stat.state == "R" and self.tickless[stat.cpu]
   return sighting
 end
 
@@ -264,7 +284,19 @@ function threads:pace(polls)
   return needed
 end
 
+local function tickless_cpus()
+  local cpus = {}
+  for first, last in (bench.read "/sys/devices/system/cpu/nohz_full" or ""):gmatch "(%d+)%-?(%d*)" do
+    for cpu = tonumber(first), tonumber(last) or tonumber(first) do
+      cpus[cpu] = true
+    end
+  end
+  return cpus
+end
+
 function threads:start()
+  self.tickless = tickless_cpus()
+  function self.recent_traffic() return self.bytes_a_second end
   local limit = bench.scan(read "/proc/self/limits", "Max open files") or 0
   room = math.min(MOST_KEPT, (limit - RESERVED) // 4)
   self.ledger, self.accounts, self.pasts, self.rates = ledger.new(), {}, {}, bench.rates()
@@ -306,6 +338,7 @@ function threads:poll()
   self.accounts, self.count = living, #rows
 
   local tree = self.counts_traffic and self.rates:update(self:traffic(pids), now) or {}
+  self.bytes_a_second = (tree.read or 0) + (tree.written or 0)
   close_unused()
   tree_row(rows, tree)
   tree.processes, tree.rss = processes, pages * bench.page_size
@@ -344,8 +377,14 @@ function threads:stop()
     metrics.kernel = 100 * self.system / (self.user + self.system)
   end
   if self:is_blind() then
-    metrics.futex, metrics.mutex, metrics.contended = nil, nil, nil
+    metrics.futex, metrics.mutex, metrics.contended, metrics.kernel_wait = nil, nil, nil, nil
     self.notes = { "the kernel does not say what these threads wait for, so locks count as sleep" }
+  elseif self.calls_denied and not self.calls_read then
+    metrics.mutex = nil
+    self.notes = {
+      "these threads' system calls may not be read (see kernel.yama.ptrace_scope), "
+        .. "so a mutex is not told from other futexes",
+    }
   end
   if self.workers then self.workers:summarize(metrics) end
   self.metrics = metrics

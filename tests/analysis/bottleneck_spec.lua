@@ -69,6 +69,8 @@ describe("on 128 CPUs", function()
     { "lock", 4, run(1.36, { queued = 1.14, futex = 1.5, mutex = 1.5 }, { cpus = "0-1" }) },
     { "serial", 64, run(6, { futex = 58, contended = 58, busiest = 99 }) },
     { "serial", nil, run(3, { team = 32, busiest = 100 }) },
+    { "kernel", 64, run(6, { asleep = 58, kernel_wait = 58 }) },
+    { "kernel", nil, run(1, { asleep = 7, kernel_wait = 7 }) },
     { "disk", 64, run(2, { disk = 61 }) },
     { "disk", 1, run(0.1, { disk = 0.9, ["memory.paged_in"] = 1e9 }, { major_faults = 1e5 }) },
     { "waiting", 64, run(20, { asleep = 44, dozing = 69, busiest = 32 }) },

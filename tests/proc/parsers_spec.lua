@@ -131,10 +131,29 @@ describe("a task", function()
       { "D", "0", "disk" },
       { "S", "read_events", "disk" },
       { "D", "kernel_clone", "asleep" },
-      { "D", "lock_mm_and_find_vma", "asleep" },
+      { "D", "lock_mm_and_find_vma", "asleep", true },
       { "S", "pipe_read", "asleep" },
+      { "I", "cl_sync_io_wait", "disk" },
+      { "S", "ptlrpc_set_wait", "disk" },
+      { "S", "ldlm_completion_ast", "disk" },
+      { "S", "ldlm_flock_completion_ast", "asleep" },
+      { "S", "poll_schedule_timeout.constprop.0", "asleep" },
+      { "S", "do_epoll_wait", "asleep" },
+      { "D", "rwsem_down_write_slowpath", "asleep", true },
+      { "D", "call_rwsem_down_read_failed", "asleep", true },
+      { "D", "do_user_addr_fault", "asleep", true },
+      { "D", "migration_entry_wait_on_locked", "asleep", true },
+      { "D", "__do_sys_brk", "asleep", true },
     } do
-      assert.equal(case[3], task.reason(case[1], case[2]), case[2])
+      assert.same({ case[3], case[4] }, { task.reason(case[1], case[2]) }, case[2])
+    end
+  end)
+
+  it("waits for storage in io_uring only while it has traffic", function()
+    for _, wchan in ipairs { "io_cqring_wait", "__do_sys_io_uring_enter" } do
+      assert.equal("disk", task.reason("S", wchan, function() return 4e6 end))
+      assert.equal("asleep", task.reason("S", wchan, function() return 4096 end))
+      assert.equal("asleep", task.reason("S", wchan))
     end
   end)
 

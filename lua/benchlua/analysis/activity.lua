@@ -13,7 +13,7 @@ local activity = {}
 ---Beside the runtimes' kinds: `futex` and `spin` wait for another thread in a way that only the
 ---other threads can explain, and `io` for a pipe, a socket or a child.
 ---@class benchlua.Stack
----@field kind benchlua.WaitKind|"futex"|"io"|"sleep"|"disk"
+---@field kind benchlua.WaitKind|"futex"|"io"|"sleep"|"disk"|"kernel"
 ---@field working boolean
 ---@field waits_in string?
 ---@field known benchlua.RuntimeWait? the rule that told its kind
@@ -22,6 +22,9 @@ local activity = {}
 ---@field by_regions boolean it waits in such a runtime
 
 local SLEEPS = tables.set { "nanosleep", "clock_nanosleep", "pause" }
+
+---Waits that the kernel imposes, whatever function the thread is in.
+local IN_KERNEL = tables.set { "disk", "kernel" }
 
 ---Code that is inlined from these is a library's, though it lies in the program's file.
 local SYSTEM_HEADERS = { "^/usr/include/", "^/usr/lib/gcc/", "/include/c%+%+/" }
@@ -88,7 +91,7 @@ local function waiting_runtime(stack, depth)
 end
 
 local function by_state(stack, name)
-  if stack.wait == "disk" then return "disk", stack.call or "a page fault" end
+  if IN_KERNEL[stack.wait] then return stack.wait, stack.call or "a page fault" end
   if stack.mutex then return "lock", "a mutex" end
   if stack.call == "futex" or stack.wait == "futex" then return "futex", name or "a futex" end
   if stack.spins or stack.call == "sched_yield" then return "spin", "a spin loop" end
@@ -111,7 +114,7 @@ local function classify(stack, depth, runtimes)
   if around and not (runtime and runtime.otherwise) then
     wait, runtime, name = around.otherwise, around, around.name
   end
-  if wait and wait.kind ~= "work" and (stack.wait ~= "disk" or runtime.opaque) then
+  if wait and wait.kind ~= "work" and (not IN_KERNEL[stack.wait] or runtime.opaque) then
     stack.kind, stack.known = wait.kind, wait
     stack.waits_in = wait.what or name:gsub("^PMPI_", "MPI_")
   else

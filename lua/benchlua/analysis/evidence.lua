@@ -19,6 +19,7 @@ local mean = stats.mean
 ---@field futex number
 ---@field asleep number
 ---@field locked number the part of `futex` that is contention
+---@field kernel_wait number the part of `asleep` that is for the kernel's own locks and pages
 ---@field napping number the part of `asleep` that belongs to the threads that do the work
 ---@field busiest number the share of the run in which one thread, the busiest, had work
 ---@field team number threads seen to have work at the same time
@@ -38,7 +39,7 @@ local mean = stats.mean
 -- stylua: ignore
 local ADDITIVE = tables.set {
   "allowed", "used", "kernel", "queued", "disk", "futex", "asleep", "locked", "napping", "team",
-  "others", "steal", "throttled", "quota", "major_faults", "faults", "traffic",
+  "others", "steal", "throttled", "quota", "major_faults", "faults", "traffic", "kernel_wait",
 }
 
 ---Pages that come back soon after they were reclaimed mean too little memory, not a slow disk.
@@ -62,13 +63,13 @@ local function measure_threads(found, metric)
   local queued = metric "threads.queued" or 0
   found.queued = running >= 0.1 and queued * found.used / running or queued
   found.disk, found.futex = metric "threads.disk" or 0, metric "threads.futex" or 0
-  found.asleep = metric "threads.asleep" or 0
+  found.asleep, found.kernel_wait = metric "threads.asleep" or 0, metric "threads.kernel_wait" or 0
   found.busiest = (metric "threads.busiest" or 0) / 100
   -- Threads also block in turn when they wait for one that never does, or for a timer.
   local in_turn = found.busiest < 0.9 and found.used >= 0.7 and metric "threads.contended" or 0
   found.locked = (metric "threads.mutex" or 0) + in_turn
   found.napping = math.min(found.asleep, (found.used + found.queued) * dozing / (1.001 - dozing))
-  local present = math.ceil(found.used + found.queued + found.locked - 0.3)
+  local present = math.ceil(found.used + found.queued + found.locked + found.kernel_wait - 0.3)
   found.team = math.max(1, math.floor((metric "threads.team" or 0) + 0.5), present)
 end
 

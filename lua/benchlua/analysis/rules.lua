@@ -44,6 +44,8 @@ local function is_locked(e)
   return not is_busy(e) and e.locked + waking >= 0.3 * math.min(idle(e), e.team)
 end
 
+local function waits_in_kernel(e) return not is_busy(e) and loss(e, e.kernel_wait) >= 0.2 end
+
 ---@class benchlua.Rule
 ---@field kind string
 ---@field limit string the kind in words
@@ -142,14 +144,20 @@ return {
   {
     kind = "kernel",
     limit = "the kernel",
-    when = "it uses half a CPU, and system time is 35% of that and outweighs waits for locks",
+    when = "it uses half a CPU, and system time is 35% of that and outweighs waits for locks"
+      .. "; or CPUs stand idle, and waits for the kernel's o"
+      .. "wn locks are 20% of its threads' active time",
     matches = function(e)
+      if waits_in_kernel(e) then return true end
       return e.used >= 0.5
         and e.kernel >= 0.35 * e.used
         and not (is_locked(e) and e.locked > e.kernel)
     end,
     evidence = function(e)
       local faults = e.faults >= 5e4 and (", with %.0f page faults a second"):format(e.faults)
+      if waits_in_kernel(e) then
+        return ("%s wait for locks in the kernel%s"):format(threads(e.kernel_wait), faults or "")
+      end
       return ("%s of its CPU time is system time%s"):format(
         percent(e.kernel / e.used),
         faults or ""

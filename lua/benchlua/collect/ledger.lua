@@ -9,6 +9,8 @@ local ledger = {}
 ---@field queued number
 ---@field switches integer
 ---@field reason ("disk"|"futex"|"asleep")? absent if it is runnable
+---@field in_kernel boolean? whether it is asleep for a lock or a page of the kernel's
+---@field tickless boolean? it is runnable on a CPU that updates `running` only once a second
 ---@field mutex boolean? whether the futex is a mutex, if that could be read
 ---@field waits integer? how often it has blocked so far; needed for a futex
 
@@ -17,14 +19,19 @@ local STARTUP_WAITS = 4
 ---A worker has at least this share of the CPU time of the thread that does the typical work.
 local WORKER = 0.6
 
----Sightings are kept as these; the last two are kinds of futex wait.
-local WAITS = { "disk", "asleep", "futex", "mutex", "repeated" }
+---Sightings are kept as these. `kernel` is a kind of sleep, and the last two are futex waits.
+local WAITS = { "disk", "asleep", "kernel", "futex", "mutex", "repeated" }
 
-local function no_waits() return { disk = 0, asleep = 0, futex = 0, mutex = 0, repeated = 0 } end
+local function no_waits()
+  return { disk = 0, asleep = 0, kernel = 0, futex = 0, mutex = 0, repeated = 0 }
+end
 
 local function sum(waits)
-  return waits.disk + waits.asleep + waits.futex + waits.mutex + waits.repeated
+  return waits.disk + waits.asleep + waits.kernel + waits.futex + waits.mutex + waits.repeated
 end
+
+local ONLY_SLEEP = no_waits()
+ONLY_SLEEP.asleep = 1
 
 ---@class benchlua.Ledger
 ---@field private span number seconds in which threads were seen
@@ -60,6 +67,7 @@ end
 
 ---A join or an idle pool stays in one wait; a lock blocks its threads again and again.
 local function kind_of_wait(account, sighting)
+  if sighting.in_kernel then return "kernel" end
   if sighting.reason ~= "futex" then return sighting.reason end
   local again = (sighting.waits or 0) > account.waits
   if again then account.waits = sighting.waits end
@@ -80,7 +88,8 @@ function Ledger:book(account, sighting, seconds, lived)
   local switches = sighting.switches - (last and last.switches or 0)
   local still = last and switches == 0 and sighting.running == last.running
   -- The counters trail by a tick, or by a whole wait in the queue: what is over is carried on.
-  local running = math.min(lived, sighting.running - account.running)
+  local running = math.min(lived, math.max(0, sighting.running - account.running))
+  if sighting.tickless and last and switches == 0 and not last.reason then running = lived end
   local queued = math.min(lived - running, math.max(0, sighting.queued - account.queued))
   if still and not reason and not last.reason then queued = lived - running end
   account.running, account.queued = account.running + running, account.queued + queued
@@ -115,7 +124,7 @@ end
 ---Adds a thread that is gone to the totals.
 ---@param account table
 function Ledger:close(account)
-  local totals, running = self.totals, account.last.running
+  local totals, running = self.totals, math.max(account.running, account.last.running)
   local queued = math.max(account.queued, account.last.queued)
   local life = math.max(account.life, running + queued)
   -- Each sighting stands for a whole interval, which makes up for the threads that none caught.
@@ -127,7 +136,7 @@ function Ledger:close(account)
   end
   local seen = sum(account.seen) > 0 and account.seen
     or sum(self.active) > 0 and self.active
-    or { disk = 0, asleep = 1, futex = 0, mutex = 0, repeated = 0 }
+    or ONLY_SLEEP
   local each = blocked / sum(seen)
   for _, kind in ipairs(WAITS) do
     totals[kind] = totals[kind] + seen[kind] * each
@@ -188,7 +197,8 @@ function Ledger:summary()
     queued = totals.queued / span,
     disk = totals.disk / span,
     futex = (totals.futex + totals.mutex + totals.repeated) / span,
-    asleep = totals.asleep / span,
+    asleep = (totals.asleep + totals.kernel) / span,
+    kernel_wait = totals.kernel / span,
     mutex = totals.mutex / span,
     contended = self:contention() / span,
     busiest = 100 * totals.busiest / span,

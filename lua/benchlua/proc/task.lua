@@ -1,7 +1,6 @@
 -- The files of /proc/PID/task/TID. A task that vanished leaves an empty text, which gives nil.
 
 local scan = require("benchlua.core").scan
-local tables = require "benchlua.base.tables"
 
 local task = {}
 
@@ -95,36 +94,56 @@ function task.schedstat(text)
   return running / 1e9, queued / 1e9, switches
 end
 
----Parts of the kernel functions in which a task waits, whose names vary from version to version.
----Any other uninterruptible wait is taken to be for storage.
+---Patterns for the kernel functions in which a task waits, whose names vary from version to
+---version. The first that matches wins. Any other uninterruptible wait is taken to be for storage.
 local WAITS = {
   { "futex", "futex" },
-  { "read_events", "disk" }, -- asynchronous I/O
-  { "request_wait_answer", "disk" }, -- FUSE
-  { "fork", "asleep" }, -- the parent of a vfork
-  { "clone", "asleep" },
-  { "mmap", "asleep" }, -- the lock of the address space
-  { "munmap", "asleep" },
-  { "mprotect", "asleep" },
-  { "madvise", "asleep" },
-  { "vma", "asleep" },
-  { "rcu", "asleep" },
-  { "percpu_rwsem", "asleep" },
+  { "ring", "io_cqring_wait io_uring_enter" },
+  { "asleep", "fork clone" }, -- the parent of a vfork
+  { "asleep", "flock" }, -- another process's lock, on any file system
+  { "disk", "read_events request_wait_answer p9_client_" }, -- asynchronous I/O, FUSE and 9p
+  { "disk", "^cl_ ^ll_ ^osc_ ^ptlrpc_ ^ldlm_ ^obd_get_" }, -- Lustre waits in state S or I
+  { "disk", "^cxiWait ^ceph_mdsc_" }, -- GPFS and Ceph
+  { "kernel", "rwsem rcu" },
+  { "kernel", "mmap munmap mremap mprotect madvise vma brk$" }, -- the lock of the address space
+  { "kernel", "do_user_addr_fault do_page_fault exc_page_fault" }, -- the same, in a page fault
+  { "kernel", "migration_entry_wait softleaf_entry_wait numa_page migrate_pages" }, -- a page moves
 }
+
+local function look_up(wchan)
+  for _, wait in ipairs(WAITS) do
+    for pattern in wait[2]:gmatch "%S+" do
+      if wchan:find(pattern) then return wait[1] end
+    end
+  end
+  return false
+end
 
 local known = setmetatable({}, {
   __index = function(known, wchan)
-    local wait = tables.find(WAITS, function(wait) return wchan:find(wait[1], 1, true) end)
-    known[wchan] = wait and wait[2] or false
+    known[wchan] = look_up(wchan)
     return known[wchan]
   end,
 })
 
+---Bytes a second. One small request at a time to a spinning disk moves more, and a log less.
+local RING_TRAFFIC = 256 * 1024
+
 ---Why a task that is not runnable waits.
 ---@param state string
 ---@param wchan string
+---@param traffic (fun(): number?)? its bytes a second to and from storage. Only that tells an
+---io_uring that waits for files from one that waits for sockets or timers.
 ---@return "disk"|"futex"|"asleep"
-function task.reason(state, wchan) return known[wchan] or state == "D" and "disk" or "asleep" end
+---@return true? in_kernel it is asleep until the kernel frees a lock or a page of its own
+function task.reason(state, wchan, traffic)
+  local wait = known[wchan]
+  if wait == "kernel" then return "asleep", true end
+  if wait == "ring" then
+    return (traffic and traffic() or 0) >= RING_TRAFFIC and "disk" or "asleep"
+  end
+  return wait or state == "D" and "disk" or "asleep"
+end
 
 local FUTEX_COMMAND, FUTEX_WAIT, FUTEX_LOCK_PI = 0x7f, 0, 6
 local CONTENDED = 2

@@ -22,7 +22,7 @@ local stacks = {}
 ---@field frames benchlua.Frame[] the innermost first
 ---@field state "running"|"blocked"
 ---@field call string? the system call that it is in
----@field wait ("futex"|"disk"|"asleep")?
+---@field wait ("futex"|"disk"|"kernel"|"asleep")?
 ---@field mutex boolean?
 ---@field spins boolean?
 ---@field cut boolean?

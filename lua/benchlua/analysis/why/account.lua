@@ -77,6 +77,7 @@ end
 
 local function divide_by_collectors(cpus, e, waking)
   take(cpus, "disk", e.disk)
+  take(cpus, "kernel", e.kernel_wait)
   take(cpus, "lock", e.locked + math.min(waking, e.locked))
   take(cpus, "waiting", e.busiest < 0.85 and e.napping or 0)
   take(cpus, e.used + e.queued >= 0.7 and "serial" or "waiting", cpus.left)

@@ -13,10 +13,12 @@ local MOST_SAMPLES = 300000
 local LATE = 0.15
 
 ---Waits that are a cause in themselves.
-local OWN_CAUSE = { lock = "lock", disk = "disk", sleep = "waiting", startup = "communication" }
+local OWN_CAUSE =
+  { lock = "lock", disk = "disk", kernel = "kernel", sleep = "waiting", startup = "communication" }
 
 ---Which blocked threads explain the empty seats first.
-local PRIORITY = { "lock", "mpi", "startup", "disk", "sleep", "barrier", "futex", "io", "join" }
+local PRIORITY =
+  { "lock", "mpi", "startup", "disk", "kernel", "sleep", "barrier", "futex", "io", "join" }
 
 ---What one cause cost, in seconds of one seat.
 ---@class benchlua.Charge
@@ -97,7 +99,7 @@ end
 
 ---The thread whose wait holds up a process, or all, when none of it works.
 function Moment:holder(process)
-  for _, kind in ipairs { "mpi", "startup", "disk", "lock", "sleep" } do
+  for _, kind in ipairs { "mpi", "startup", "disk", "kernel", "lock", "sleep" } do
     for _, id in ipairs(self.waiting[kind] or {}) do
       if not process or self.threads[id].process == process then return id end
     end

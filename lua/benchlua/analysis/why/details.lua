@@ -165,6 +165,10 @@ local function for_growth(found, cause)
 end
 
 local function for_kernel(found)
+  local waits = found.side.tally.charges.kernel
+  if waits and waits.idle > found.side.evidence.kernel * found.side.tally.seconds then
+    return for_waiters(found, "kernel")
+  end
   local calling, calls = {}, {}
   for stack, seconds in pairs(found.side.tally.work) do
     if stack.call then
@@ -229,6 +233,9 @@ local BY_COLLECTORS = {
   disk = function(e) return threads(e.disk) .. " wait for storage" end,
   memory = function(e) return ("%.0f major faults a second"):format(e.major_faults) end,
   kernel = function(e)
+    if e.kernel_wait > e.kernel then
+      return threads(e.kernel_wait) .. " wait for locks in the kernel"
+    end
     return format.percent(e.kernel / e.used) .. " of its CPU time is system time"
   end,
   serial = function(e) return ("it keeps only %.2f CPUs busy"):format(e.used) end,

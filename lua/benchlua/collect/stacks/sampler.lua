@@ -10,6 +10,9 @@ local task = require "benchlua.proc.task"
 
 local sampler = {}
 
+---The least seconds over which a process's traffic with storage is measured.
+local TRAFFIC_SPAN = 0.05
+
 ---@class benchlua.LiveThread one thread, between two execs
 ---@field pid integer
 ---@field tid integer
@@ -111,10 +114,29 @@ function Sampler:drop_gone()
   self.followed, self.handles = followed, handles
 end
 
+---Bytes a second to and from storage, since it was last asked a while ago.
+local function traffic_of(process)
+  local now, last = core.now(), process.traffic
+  if last and now - last.time < TRAFFIC_SPAN then return last.rate end
+  local text = files.read(("/proc/%d/io"):format(process.pid)) or ""
+  local bytes = (core.scan(text, "read_bytes") or 0) + (core.scan(text, "write_bytes") or 0)
+  local rate = last and (bytes - last.bytes) / (now - last.time)
+  process.traffic = { time = now, bytes = bytes, rate = rate }
+  return rate
+end
+
+local function wait_of(snapshot, process)
+  local function traffic() return traffic_of(process) end
+  -- A thread that has only just blocked has no wchan, and its call is the next best name.
+  local name = #snapshot.wchan > 1 and snapshot.wchan or snapshot.call or ""
+  local reason, in_kernel = task.reason(snapshot.state, name, traffic)
+  return in_kernel and "kernel" or reason
+end
+
 ---@private
-function Sampler:intern(state, snapshot)
+function Sampler:intern(state, snapshot, process)
   local call, wait, mutex, address = snapshot.call, nil, nil, nil
-  if state == "blocked" then wait = task.reason(snapshot.state, snapshot.wchan) end
+  if state == "blocked" then wait = wait_of(snapshot, process) end
   if state == "blocked" and call == "futex" then
     wait, address = "futex", snapshot.syscall:match "^%d+ (0x%x+)"
     mutex = task.awaits_mutex(snapshot.syscall) or nil
@@ -169,7 +191,7 @@ function Sampler:note(moment, each, state, snapshot)
   if snapshot.call == "restart_syscall" then snapshot.call = each.call or snapshot.call end
   each.call = snapshot.call
   if snapshot.generated then self.namer:meet_generator(process.pid) end
-  local stack = self:intern(state, snapshot)
+  local stack = self:intern(state, snapshot, process)
   if stack ~= each.stack then change(moment, each, stack) end
 end
 

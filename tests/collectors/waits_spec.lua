@@ -1,0 +1,53 @@
+-- Waits that a thread's state alone would misname.
+
+local ledger = require "benchlua.collect.ledger"
+local sandbox = require "tests.support.sandbox"
+
+local NO_RING = 77
+
+-- Returns the metrics of `threads`, and the text of the stacks; nothing where io_uring is barred.
+local function measure(kind)
+  local box = sandbox.new()
+  local source = [[bench.experiment { command = { %q, %q }, runs = 1, accept = { %d },
+    collectors = { "threads", "stacks" } }]]
+  sandbox.exits(0, box:script(source:format(sandbox.workload "waiter", kind, NO_RING)))
+  local run = box:runs()[1]
+  if run.exit_code == NO_RING then return pending "io_uring or direct I/O is not allowed here" end
+  return function(name) return run.metrics["threads." .. name] end,
+    box:sh("cat out/runs/0001/stacks*").out
+end
+
+describe("a thread", function()
+  it("that waits for the address space waits for the kernel, not for storage", function()
+    local metric, stacks = measure "mapping"
+    assert.is_true(
+      metric "kernel_wait" > 10 * metric "disk",
+      metric "kernel_wait" .. " " .. metric "disk"
+    )
+    sandbox.has(stacks, '"wait":"kernel"')
+  end)
+
+  it("that reads a file through io_uring waits for storage", function()
+    local metric, stacks = measure "ring-file"
+    assert.is_true(metric "disk" > metric "asleep")
+    sandbox.has(stacks, '"wait":"disk"')
+  end)
+
+  it("that waits for a timer in io_uring is asleep", function()
+    local metric = measure "ring-timer"
+    assert.is_true(metric "asleep" > 10 * metric "disk")
+  end)
+
+  it("on a tickless CPU runs, though its time moves once a second", function()
+    local book, account = ledger.new(), ledger.account()
+    for tenth = 1, 35 do
+      local seen = { running = 0.1 + (tenth - 1) // 10, queued = 0, switches = 1, tickless = true }
+      assert.near(100, book:book(account, seen, 0.1, 0.1).running, 1e-6)
+      book:advance(0.1, 1)
+    end
+    book:close(account)
+    local metrics = book:summary()
+    assert.near(1, metrics.running, 1e-6)
+    assert.near(0, metrics.queued + metrics.asleep, 1e-6)
+  end)
+end)
