@@ -6,9 +6,11 @@ local stat = bench.proc.stat
 local cpu = {
   name = "cpu",
   description = "what each CPU spends its time on, and the run queue",
-  options = { source = "the meter of `busy`: auto, idle, ticks, cycles or tasks" },
+  options = {
+    source = "the meter of `busy`: auto, idle, ticks, cycles or tasks",
+    frequency = "true reads it even where that interrupts the CPUs; false never does",
+  },
   getinfo = bench.easing,
-  pace = bench.easing,
 }
 
 cpu.columns, cpu.units = bench.columns {
@@ -23,6 +25,11 @@ local SPAN = 0.04
 -- These need no read beside that of /proc/stat.
 local FREE_METERS = { "idle", "ticks" }
 
+-- Sampling may take the share BUDGET of one CPU, and run up to CREDIT seconds ahead of that.
+local BUDGET, CREDIT = 0.004, 0.02
+
+-- Each CPU's frequency is a file of its own, so the CPUs take turns when there are more than this.
+local MOST_FREQUENCIES = 32
 local FREQUENCY = "/sys/devices/system/cpu/cpu%d/cpufreq/scaling_cur_freq"
 
 local function shares(id, before, after)
@@ -58,6 +65,23 @@ local function megahertz(id)
   return kilohertz and kilohertz / 1000
 end
 
+-- Before Linux 5.19, x86 interrupts a CPU to learn its frequency, and may sleep for 10 ms.
+function cpu:why_no_frequency()
+  local shown <close> = bench.open(FREQUENCY:format(self.run.cpus[1]))
+  if not shown then return "this machine does not show its CPUs' frequency" end
+  local release = bench.read "/proc/sys/kernel/osrelease"
+  if self.frequency or bench.proc.kernel.is_at_least(release, 5, 19) then return nil end
+  return "the CPUs' frequency is left out, as reading it can interrupt them before Linux 5.19"
+end
+
+function cpu:add_frequencies(rows)
+  local stride = math.max(1, math.ceil(#rows / MOST_FREQUENCIES))
+  self.turn = self.turn + 1
+  for index = self.turn % stride + 1, #rows, stride do
+    rows[index].frequency = megahertz(rows[index].id)
+  end
+end
+
 function cpu:rows(ids, before, after)
   local rows = {}
   for _, id in ipairs(ids) do
@@ -72,6 +96,7 @@ function cpu:rows(ids, before, after)
 end
 
 function cpu:check()
+  assert(type(self.frequency or false) == "boolean", "`frequency` must be true or false")
   if self.source then bench.meter(self.source, bench.cpus()):close() end
 end
 
@@ -83,15 +108,22 @@ function cpu:start()
   end
   table.sort(self.ids)
   self.meter = bench.meter(self.source or FREE_METERS, self.ids)
-  self.scales = megahertz(self.run.cpus[1]) ~= nil
-  if not self.scales then
-    self.notes = { "this machine does not show its CPUs' frequency" }
-    table.remove(self.columns)
-  end
+  self.budget, self.turn = bench.budget(BUDGET, CREDIT), 0
+  self.notes = { self.frequency ~= false and self:why_no_frequency() or nil }
+  self.scales = self.frequency ~= false and not self.notes[1]
+  if not self.scales then table.remove(self.columns) end
+end
+
+-- A large machine is sampled at every second, third… tick, so `system` still wakes only once.
+function cpu:pace(polls)
+  local usual = bench.easing(self, polls)
+  local needed = self.budget:spend(bench.thread_time() - self.spent, self.seconds)
+  return usual * math.max(1, math.ceil(needed / usual))
 end
 
 function cpu:poll()
   local now = bench.now()
+  self.spent, self.seconds = bench.thread_time(), self.last and now - self.last.time or 0
   local present = stat.parse(self.read()) --[[@as table]]
   present.time, present.reading = now, self.meter:read(present, now)
   self.first, self.last = self.first or present, present
@@ -102,10 +134,8 @@ function cpu:poll()
   all.runnable = present.runnable and math.max(0, present.runnable - 1) -- without this thread
   all.blocked = present.blocked
   all.switches = before and present.switches and (present.switches - before.switches) / seconds
-  if self.scales then
-    for _, row in ipairs(rows) do
-      row.frequency = megahertz(row.id)
-    end
+  if self.scales and before then
+    self:add_frequencies(rows)
     all.frequency = mean(rows, "frequency")
   end
   table.insert(rows, 1, all)

@@ -272,13 +272,11 @@ end
 function threads:pace(polls)
   if not self.seconds then return nil end
   local spent, usual = bench.thread_time(), bench.easing(self, polls)
-  local budget = self.workers and SIDE_BUDGET or BUDGET
-  self.credit = math.min(CREDIT, self.credit + budget * self.seconds) - (spent - self.spent)
+  local needed = self.budget:spend(spent - self.spent, self.seconds)
   self.spent = spent
-  local needed = -self.credit / budget
   -- Event loops have timers of 100 ms too, and a fixed grid would always find them in one state.
   if self.workers then return math.max(needed, usual * (0.6 + 0.8 * math.random())) end
-  if self.count < MANY then self.credit = math.max(0, self.credit) end
+  if self.count < MANY then self.budget:forgive() end
   if self.count < MANY or needed <= usual then return usual end
   self.notes = { "the workload has so many threads that they are sampled less often" }
   return needed
@@ -301,7 +299,8 @@ function threads:start()
   room = math.min(MOST_KEPT, (limit - RESERVED) // 4)
   self.ledger, self.accounts, self.pasts, self.rates = ledger.new(), {}, {}, bench.rates()
   self.user, self.system, self.count, self.spent = 0, 0, 0, bench.thread_time()
-  self.most_traffic, self.peaks, self.credit = { read = 0, written = 0 }, {}, CREDIT
+  self.most_traffic, self.peaks = { read = 0, written = 0 }, {}
+  self.budget = bench.budget(self.run.side and SIDE_BUDGET or BUDGET, CREDIT)
   self.samples, self.counts_traffic = 0, read "/proc/self/io" ~= ""
   self.workers = self.run.side and bench.workers(read)
   self.missed_waits, self.details, self.listed = 0, {}, {}

@@ -26,6 +26,17 @@ static int system_cpus(lua_State *L) {
   return 1;
 }
 
+static int system_pin(lua_State *L) {
+  struct cpuset wanted = {0};
+  for (lua_Integer i = 1, count = luaL_len(L, 1); i <= count; i++, lua_pop(L, 1)) {
+    lua_geti(L, 1, i);
+    cpuset_add(&wanted, (int)luaL_checkinteger(L, -1));
+  }
+  if (sched_setaffinity(0, sizeof wanted, wanted.bits)) return bind_failure(L, errno, NULL);
+  lua_pushboolean(L, true);
+  return 1;
+}
+
 static int system_user(lua_State *L) {
   struct passwd entry, *user = NULL;
   char strings[PASSWD_SIZE];
@@ -68,11 +79,9 @@ static int system_erfc(lua_State *L) {
 }
 
 void bind_system(lua_State *L) {
-  static const luaL_Reg functions[] = {{"cpus", system_cpus},
-                                       {"user", system_user},
-                                       {"process_time", system_process_time},
-                                       {"erfc", system_erfc},
-                                       {0}};
+  static const luaL_Reg functions[] = {{"cpus", system_cpus}, {"pin", system_pin},
+                                       {"user", system_user}, {"process_time", system_process_time},
+                                       {"erfc", system_erfc}, {0}};
   luaL_setfuncs(L, functions, 0);
   bind_set_integer(L, "pid", getpid());
   bind_set_integer(L, "uid", geteuid());

@@ -58,6 +58,11 @@ function core.embedded_paths() end
 ---@return integer[]
 function core.cpus() end
 
+---Keeps the calling thread, and what it starts from now on, to these CPUs.
+---@param cpus integer[]
+---@return boolean?, string?, integer?
+function core.pin(cpus) end
+
 ---Each list has the CPUs of each such part of the whole machine, as "0-3,8".
 ---@class benchlua.Topology
 ---@field sockets string[]

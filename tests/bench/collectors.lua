@@ -1,11 +1,12 @@
 -- What the built-in collectors cost, and whether they agree with sysstat. PARTS is a Lua pattern
--- that picks among cost, slowdown, ticks, crowd and values.
+-- that picks among cost, slowdown, large, ticks, crowd and values. PAIRS is for slowdown.
 package.path = "./?.lua;" .. package.path
 
 local core = require "benchlua.core"
 local figures = require "tests.support.figures"
 local files = require "benchlua.base.files"
 local json = require "benchlua.base.json"
+local large_machine = require "tests.support.large_machine"
 local reader = require "benchlua.results.reader"
 local sandbox = require "tests.support.sandbox"
 local whole_series = require "tests.support.whole_series"
@@ -77,7 +78,7 @@ local function cost()
   row(
     "system / sadc",
     function(try) return try.system / try.sadc end,
-    { at_most = 0.6, aim = 0.33 }
+    { at_most = 0.45, aim = 0.35 }
   )
   row(
     "  with the runner's own thread",
@@ -85,17 +86,46 @@ local function cost()
   )
 end
 
--- The workload needs a fixed CPU time, so whatever is taken from it shows in its wall time.
+-- The workload needs a fixed CPU time on every CPU, so whatever is taken from it shows in its wall
+-- time. The two runs of a pair take turns to be first. The limit is kept only if the whole 95%
+-- interval of the median is below it.
 local function slowdown()
-  local command, shares, ratios = ("%s plain %d 100 %d"):format(LIMITED, CPUS, 3 * CPUS), {}, {}
-  for pair = 1, 5 do
-    local bare, watched = run(command, ""), run(command, '"system", "threads"')
+  local command, shares, ratios = ("%s plain %d 100 %d"):format(LIMITED, CPUS, 2 * CPUS), {}, {}
+  for pair = 1, math.tointeger(os.getenv "PAIRS") or 60 do
+    local bare = pair % 2 == 0 and run(command, "")
+    local watched = run(command, '"system", "threads"')
+    bare = bare or run(command, "")
     shares[pair] = 100 * spent(watched) / (watched.user + watched.sys)
     ratios[pair] = 100 * (watched.wall / bare.wall - 1)
   end
   local target = { at_most = 1, aim = 0.3 }
+  local interval = assert(stats.interval(stats.sorted(ratios)), "too few pairs for an interval")
   figures.row("default collectors, percent of a full load's CPU time", stats.median(shares), target)
-  figures.row("  slowdown in interleaved timings, percent", stats.median(ratios), target)
+  figures.row(("  slowdown, percent: the median of %d pairs"):format(#ratios), stats.median(ratios))
+  figures.row("  the low end of its 95% interval", interval[1])
+  figures.row("  the high end", interval[2], target)
+end
+
+-- /proc/stat and the frequencies are generated files, so the kernel's work to print them is
+-- missing. The threads are real, and each runs between any two samples.
+local function large()
+  local box, seconds = sandbox.new(), 30
+  large_machine.write(box, { cpus = 512, seconds = seconds + 5 })
+  local script = [[bench.experiment { command = "%s crowd 511 0 %d", runs = 1, collectors = {
+    bench.group { "stand_in.lua", "cpu", "memory", "disk", "net", "pressure", "cgroup" }, "threads" } }]]
+  sandbox.exits(0, box:script(script:format(LIMITED, seconds), "--quiet"))
+  local record = box:runs()[1]
+  record.collectors.stand_in = nil
+  local label = "512 CPUs and 512 threads, percent of a CPU"
+  figures.row(label, 100 * spent(record) / record.wall, { at_most = 2, aim = 1 })
+  for _, name in ipairs { "cpu", "threads" } do
+    local own = record.collectors[name]
+    assert(not own.error, own.error)
+    figures.row(
+      ("  of that %s, with %d samples"):format(name, own.samples),
+      100 * own.cpu / record.wall
+    )
+  end
 end
 
 local function ticks()
@@ -190,6 +220,7 @@ figures.title "Built-in collectors"
 for _, part in ipairs {
   { "cost", cost },
   { "slowdown", slowdown },
+  { "large", large },
   { "ticks", ticks },
   { "crowd", crowd },
   { "values", values },

@@ -1,3 +1,4 @@
+local audit = require "benchlua.load.audit"
 local core = require "benchlua.core"
 local hold = require "benchlua.load.hold"
 local shortfall = require "benchlua.load.shortfall"
@@ -80,5 +81,56 @@ describe("a shortfall", function()
     assert.is_nil(cause("hold", 60, 0, 100))
     assert.is_nil(cause("hold", 60, 55, 55, 0.1))
     assert.is_string(cause("hold", 60, 55, 55, 5))
+  end)
+end)
+
+describe("the audit of a meter", function()
+  before_each(function() math.randomseed(7) end)
+
+  -- A burner alone at 60%. `idle_in` gives the idle time that the meter adds in one step.
+  local function fails(seconds, idle_in, skew)
+    local judge, idle, iowait = audit.new(), math.random(), math.random()
+    for step = 1, seconds / STEP do
+      local rest, time, late = idle_in(), step * STEP, (skew or 0) * math.random()
+      idle, iowait = idle + 0.7 * rest, iowait + 0.3 * rest
+      local busy = time - idle // 0.01 * 0.01 - iowait // 0.01 * 0.01
+      judge:check(time, busy - 0.6 * (time + late), late)
+    end
+    return judge.failed == true
+  end
+
+  it("passes an exact one for an hour, in spite of rounding, drift and late readings", function()
+    assert.is_false(fails(3600, function() return 0.4 * STEP * 1.001 end, 0.1))
+  end)
+
+  it("fails one that counts idle time twice, or samples it at ticks", function()
+    assert.is_true(fails(1, function() return 0.46 * STEP end))
+    assert.is_true(fails(5, function()
+      local ticks = 0
+      for _ = 1, 5 do
+        ticks = ticks + (math.random() < 0.4 and 1 or 0)
+      end
+      return ticks * STEP / 5
+    end))
+  end)
+end)
+
+describe("a hold that reads its target", function()
+  local function doubt(fields)
+    local stats = { { steal = fields.steal }, mode = fields.mode or "hold", source = "idle" }
+    stats.target, stats.seconds = fields.target or 60, fields.seconds or 5
+    stats.is_inexact = fields.is_inexact
+    return shortfall.doubt(stats, { resolution = 0.01 })
+  end
+
+  it("is doubted for an inexact meter, and for steal that the meter counts", function()
+    assert.matches("idle meter showed less", doubt { is_inexact = true })
+    assert.matches("steal time", doubt { steal = 3 })
+  end)
+
+  it("is not doubted where the meter has no say, or for one step of steal", function()
+    assert.is_nil(doubt { is_inexact = true, target = 100 })
+    assert.is_nil(doubt { steal = 30, mode = "add" })
+    assert.is_nil(doubt { steal = 10, seconds = 0.1 })
   end)
 end)

@@ -109,6 +109,8 @@ function burn.run(options)
   summarize(stats)
   local cause = shortfall.cause(stats, load, (cgroup.throttled() or 0) > throttled)
   if cause then screen.warn("the target was not reached: " .. cause) end
+  local doubt = shortfall.doubt(stats, load)
+  if doubt then screen.warn("the held load may be off: " .. doubt) end
   return 0
 end
 

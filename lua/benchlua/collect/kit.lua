@@ -13,10 +13,12 @@ kit.thread_time, kit.counter, kit.count = core.thread_time, core.counter, core.c
 kit.mean = require("benchlua.base.stats").mean
 kit.file_name = require("benchlua.base.text").file_name
 kit.meter = require("benchlua.load.meter").open
+kit.budget = require("benchlua.collect.budget").new
 kit.ledger = require "benchlua.collect.ledger"
 kit.proc = {
   cgroup = require "benchlua.proc.cgroup",
   devices = require "benchlua.proc.devices",
+  kernel = require "benchlua.proc.kernel",
   stat = require "benchlua.proc.stat",
   task = require "benchlua.proc.task",
 }

@@ -123,10 +123,12 @@ end
 
 ---@param members benchlua.Lane
 ---@param run table the collectors' `self.run`
+---@param cpus integer[]? where the thread runs; default: anywhere
 ---@return benchlua.RunningLane
-function lane.start(members, run)
+function lane.start(members, run, cpus)
   local self = { members = members, grace = math.max(run.grace, LEAST_GRACE), heard = {} }
   local task = { lane = transfer.pack(members, "collectors"), run = transfer.pack(run, "run") }
+  task.cpus = cpus
   self.thread, self.link = thread.start("benchlua.collect.worker", task)
   self.since = core.now()
   return setmetatable(self, Lane)

@@ -4,6 +4,7 @@ local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local interrupts = require "benchlua.base.interrupts"
 local lane = require "benchlua.collect.lane"
+local spare = require "benchlua.collect.spare"
 local tables = require "benchlua.base.tables"
 
 local session = {}
@@ -54,14 +55,14 @@ end
 
 function Session:__close() self:finish {} end
 
-local function start_scope(started, lanes, scope, run)
+local function start_scope(started, lanes, scope, run, cpus)
   local prefix = scope.name and scope.name .. "/" or ""
   if scope.name then
     run.dir = run.dir .. "/" .. scope.name
     fault.check(core.mkdir(run.dir))
   end
   for _, members in ipairs(scope.relay and { lanes } or lanes) do
-    local running = (scope.relay or lane.start)(members, run)
+    local running = (scope.relay or lane.start)(members, run, cpus)
     started[#started + 1] = { running = running, prefix = prefix, scope = scope }
   end
 end
@@ -73,7 +74,11 @@ end
 ---@param left_out table<string, any> names of collectors
 ---@return benchlua.Session
 function session.start(lanes, scopes, run, left_out)
-  local started = {}
+  local started, taken = {}, {}
+  for _, scope in ipairs(scopes) do
+    tables.append(taken, tables.merge(run, scope.run).cpus or {})
+  end
+  local cpus = lanes[1] and spare.cpus(taken)
   local guard <close> = setmetatable({ lanes = started }, Session) -- in case one cannot start
   for _, scope in ipairs(scopes) do
     local function is_wanted(member)
@@ -83,7 +88,7 @@ function session.start(lanes, scopes, run, left_out)
       members = tables.filter(members, is_wanted)
       return members[1] and members
     end)
-    if wanted[1] then start_scope(started, wanted, scope, tables.merge(run, scope.run)) end
+    if wanted[1] then start_scope(started, wanted, scope, tables.merge(run, scope.run), cpus) end
   end
   for _, each in ipairs(started) do
     each.running:await_start()

@@ -37,8 +37,9 @@ local function next_due(members)
 end
 
 ---@param link benchlua.Channel
----@param task {lane: string, run: string}
+---@param task {lane: string, run: string, cpus: integer[]?}
 function worker.serve(link, task)
+  if task.cpus then core.pin(task.cpus) end -- if they have gone offline, any CPU will do
   local run = transfer.unpack(task.run)
   guard_folder(run.dir)
   forbid_exit()

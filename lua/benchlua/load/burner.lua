@@ -18,6 +18,7 @@ local burner = {}
 ---@field target number
 ---@field own number?
 ---@field total number?
+---@field steal number? the part of `total` that the hypervisor took, if the meter counts that
 ---@field bandwidth number? bytes a second that a memory load read and wrote
 
 ---The means over the CPUs, and as a list, each CPU's.
@@ -31,6 +32,7 @@ local burner = {}
 ---@field total number?
 ---@field achieved number? `own` for add, `total` for hold
 ---@field bandwidth number? of all the CPUs together
+---@field is_inexact boolean? `hold` has found its meter to be wrong
 ---@field [integer] benchlua.CpuLoad
 
 ---@class benchlua.Burner
@@ -98,11 +100,13 @@ function Burner:between(from, to)
   local stats = tables.map(self.options.cpus, function(cpu)
     local total = seconds >= 5 * self.resolution and meter.share(from, to, cpu)
     local own = seconds > 0 and math.min(1, (to.own[cpu] - from.own[cpu]) / seconds)
+    local stolen = total and to.stolen and to.stolen[cpu] - from.stolen[cpu]
     return {
       cpu = cpu,
       target = target,
       own = own and 100 * own or nil,
       total = total and 100 * total or nil,
+      steal = stolen and 100 * stolen / seconds or nil,
       bandwidth = streamed and (to.moved[cpu] - from.moved[cpu]) / seconds or nil,
     }
   end) --[[@as benchlua.LoadStats]]
@@ -110,6 +114,7 @@ function Burner:between(from, to)
     self.options.mode, self.source, seconds, target
   stats.own, stats.total = mean(stats, "own"), mean(stats, "total")
   stats.kind, stats.bandwidth = self.options.kind, sum(stats, "bandwidth")
+  stats.is_inexact = to.is_inexact
   stats.achieved = stats[stats.mode == "hold" and "total" or "own"]
   return stats
 end

@@ -9,10 +9,11 @@ local meter = {}
 
 ---@alias benchlua.MeterSource "auto"|"cycles"|"tasks"|"idle"|"ticks"
 
----Two growing counts of seconds for each CPU. Plain data, so it can cross threads.
+---Growing counts of seconds for each CPU. Plain data, so it can cross threads.
 ---@class benchlua.Reading
 ---@field busy table<integer, number>
 ---@field span table<integer, number>
+---@field stolen table<integer, number>? the part of `busy` that is steal time, if it counts
 
 ---@class benchlua.Meter
 ---@field source string
@@ -116,16 +117,17 @@ function Meter:read(parsed, now)
   end
   parsed = parsed or stat.parse(fault.check(core.reread(self.files[1])))
   now = now or core.now()
+  local stolen = {}
   for _, cpu in ipairs(self.cpus) do
     local t = parsed.cpus[cpu] -- an offline CPU has no line
     if t then
       local rest = (t.idle + t.iowait) * TICK
       local ticked = (t.user + t.nice + t.system + t.irq + t.softirq + t.steal) * TICK
       span[cpu] = self.source == "idle" and now or ticked + rest
-      busy[cpu] = span[cpu] - rest
+      busy[cpu], stolen[cpu] = span[cpu] - rest, t.steal * TICK
     end
   end
-  return { busy = busy, span = span }
+  return { busy = busy, span = span, stolen = stolen }
 end
 
 ---@param before benchlua.Reading

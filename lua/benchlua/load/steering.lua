@@ -1,5 +1,6 @@
 -- The thread that owns the burn threads: it ramps and holds them, and answers for their readings.
 
+local audit = require "benchlua.load.audit"
 local buffers = require "benchlua.load.buffers"
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
@@ -16,6 +17,7 @@ local EACCES = 13
 ---@field time number
 ---@field own table<integer, number> CPU time of each burn thread
 ---@field moved table<integer, integer> bytes that each has read and written
+---@field is_inexact boolean? the meter has contradicted a burn thread's clock
 ---@field asked number what one burn thread's target adds up to
 ---@field target number the present target, from 0 to 1
 
@@ -32,12 +34,27 @@ Steering.__index = Steering
 
 function Steering:read()
   local reading = self.meter:read()
+  reading.is_inexact = self.is_inexact
   reading.time, reading.own, reading.moved, reading.target = core.now(), {}, {}, self.target
   reading.asked = self.asked + self.target * (reading.time - self.steered_at)
   for cpu, burner in pairs(self.burners) do
     reading.own[cpu], reading.moved[cpu] = burner:time(), burner:moved()
   end
   return reading
+end
+
+---The share that one CPU's thread should burn now.
+function Steering:hold(cpu, reading, skew)
+  local span, audits = reading.span[cpu], self.audits
+  if not span then
+    audits[cpu] = nil -- it is offline, and its counts may start anew
+    return 0
+  end
+  local used = reading.busy[cpu] - reading.own[cpu]
+  audits[cpu] = audits[cpu] or audit.new()
+  audits[cpu]:check(span, used, skew)
+  self.is_inexact = self.is_inexact or audits[cpu].failed
+  return self.holds[cpu]:steer(span, used, self.target)
 end
 
 ---Returns when to steer again: a steady `add` needs no more.
@@ -47,13 +64,9 @@ function Steering:steer()
   self.asked = self.asked + self.target * (now - self.steered_at)
   self.target, self.steered_at = self.percent / 100 * climbed, now
   local reading = self.holds and self:read()
+  local skew = core.now() - now
   for cpu, burner in pairs(self.burners) do
-    local share = self.target
-    if reading then
-      local span = reading.span[cpu]
-      share = span and self.holds[cpu]:steer(span, reading.busy[cpu] - reading.own[cpu], share) or 0
-    end
-    burner:set(share)
+    burner:set(reading and self:hold(cpu, reading, skew) or self.target)
   end
   return (climbed < 1 or self.holds and self.percent > 0) and now + STEP or nil
 end
@@ -65,7 +78,7 @@ function steering.serve(link, options)
   local self =
     setmetatable({ percent = options.percent, ramp = options.ramp or 0, burners = {} }, Steering)
   self.meter = meter.open(options.source, options.cpus)
-  self.holds = options.mode == "hold" and {} or nil
+  self.holds, self.audits = options.mode == "hold" and {} or nil, {}
   local sizes = options.kind == "memory" and buffers.for_cpus(options.cpus) or {}
   for _, cpu in ipairs(options.cpus) do
     self.burners[cpu] = start_burner(cpu, options, sizes[cpu])

@@ -99,8 +99,8 @@ end
 ---@return string? output nil if there is no such program
 ---@return string? problem why it failed
 local function version_of(program)
-  local reading <close>, writing <close> = core.pipe()
-  fault.check(reading, writing)
+  local reading <close>, writing = core.pipe()
+  local _ <close> = fault.check(reading, writing) and writing
   local order =
     { command = { program, "--version" }, stdout = writing, stderr = writing, timeout = PATIENCE }
   local child <close> = process.start(order)

@@ -20,6 +20,7 @@ local collectors = {}
 ---@field lane_bytes integer a target for the size of one chart of lanes
 ---@field strip_bytes integer and for one collector's strips
 ---@field strips integer the most of one collector
+---@field topology benchlua.Topology? of the machine whose charts these are, if it is known
 
 ---@class benchlua.Source
 ---@field name string

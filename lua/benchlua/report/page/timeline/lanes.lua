@@ -2,6 +2,7 @@
 
 local bands = require "benchlua.report.page.bands"
 local chart = require "benchlua.report.page.chart"
+local cpu_groups = require "benchlua.report.page.timeline.cpu_groups"
 local csv = require "benchlua.base.csv"
 local html = require "benchlua.report.page.html"
 local samples = require "benchlua.report.page.timeline.samples"
@@ -34,7 +35,7 @@ local function lanes_with(data, column)
 end
 
 ---`kind` is a benchlua.LaneChart whose lanes have `tracks` in place of cells, with the `columns` to
----average, a function to `paint` their means, and a `legend`.
+---average, a function to `paint` their means, and a `legend`. Its `groups` are drawn apart.
 ---@return benchlua.Lanes
 local function prepare(kind, data, canvas, notes)
   local limit = bands.affordable(canvas.lane_bytes, #kind.lanes, kind.bands)
@@ -59,7 +60,12 @@ local function prepare(kind, data, canvas, notes)
       local last = lane.tracks[1].last
       lane.unsampled = { last, time:next_look(last) }
     end
-    local drawn, unsampled = bands.draw(kind, time.edges, canvas.span)
+    local drawn, unsampled = {}, false
+    for index, group in ipairs(kind.groups or { {} }) do
+      local lanes_drawn, has_gap = bands.draw(tables.merge(kind, group), time.edges, canvas.span)
+      local heading = group.heading and html.fill('<p class="note group">$</p>', group.heading)
+      drawn[index], unsampled = { heading or false, lanes_drawn }, unsampled or has_gap
+    end
     local legend = tables.append(
       { table.unpack(kind.legend) },
       { unsampled and bands.UNSAMPLED or nil }
@@ -111,6 +117,16 @@ local function add_busiest(data, tracks, prepared)
   }
 end
 
+local function cpu_lanes(tracks, together)
+  local found = {}
+  for first = 1, #tracks, together do
+    local members = table.move(tracks, first, math.min(#tracks, first + together - 1), 1, {})
+    local ids = html.shorten(cpu_groups.ids(members), 16)
+    found[#found + 1] = { name = "CPU", id = ids, tracks = members }
+  end
+  return found
+end
+
 ---The CPU × time heat map.
 ---@param data benchlua.Survey
 ---@param canvas benchlua.Canvas
@@ -121,19 +137,20 @@ function lanes.cpus(data, canvas, notes)
   if #tracks == 0 then return nil end
   table.sort(tracks, function(a, b) return #a.id < #b.id or #a.id == #b.id and a.id < b.id end)
   if data.forgot then notes:add("There are too many CPUs to show them all") end
-  local together, groups = (#tracks - 1) // MOST_CPUS + 1, {}
+  local together, all = (#tracks - 1) // MOST_CPUS + 1, {}
   if together > 1 then notes:add("A lane is the mean of %d CPUs", together) end
-  for first = 1, #tracks, together do
-    local group = table.move(tracks, first, math.min(#tracks, first + together - 1), 1, {})
-    local ids = group[1].id .. (#group > 1 and "–" .. group[#group].id or "")
-    groups[#groups + 1] = { name = "CPU", id = html.shorten(ids, 16), tracks = group }
-  end
+  local groups = tables.map(cpu_groups.of(tracks, canvas.topology), function(group)
+    local own = cpu_lanes(group.tracks, together)
+    tables.append(all, own)
+    local title = "How busy each CPU was" .. (group.heading and ". " .. group.heading or "")
+    return { title = title, heading = group.heading, lanes = own }
+  end)
   local prepared = prepare({
-    title = "How busy each CPU was",
-    lanes = groups,
+    lanes = all,
+    groups = groups,
     columns = { "busy" },
     bands = 1,
-    pitch = scale.clamp(400 // #groups, 2, 20),
+    pitch = scale.clamp(400 // #all, 2, 20),
     paints = HEAT,
     paint = function(means) return { math.floor(means[1] / 10 + 0.5) + 1 } end,
     legend = { { key = "ramp", label = "0 to 100% busy, with any task" } },

@@ -75,10 +75,11 @@ local function charts(view, at, run, bytes)
   local function column(node)
     local lag = node.lag and html.fill(' <span class="bad" title="$">lags</span>', node.lag)
     local title = node.name and html.fill("<h3>$$</h3>", html.shorten(node.name, 40), lag)
+    local topology = node == here and view.results.experiment.machine.topology or nil
     return html.fill(
       '<div class="collectors">$$</div>',
       title,
-      collectors.render(node.sources, canvas)
+      collectors.render(node.sources, tables.merge(canvas, { topology = topology }))
     )
   end
   return html.fill('<div class="run" $>$</div>', attributes, {
