@@ -14,8 +14,8 @@ local function searched(path, own)
   return table.concat(entries, ";")
 end
 
----No module comes from the working folder, which may be a stranger's. The libraries of a rock's tree
----or of the archive are looked up from where the executable lies. They come first, because a
+---No module comes from the working folder, which may be a stranger's. The libraries of a rock's
+---tree or of the archive are looked up from where the executable lies. They come first, because a
 ---cluster's LUA_CPATH may hold those of another Lua.
 function loader.set_search_paths()
   local tree = (core.realpath "/proc/self/exe" or ""):match "^(.*)/bin/[^/]+$"

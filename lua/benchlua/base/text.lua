@@ -109,4 +109,9 @@ function text.count(count, noun, plural)
   return ("%s %s"):format(count, count == 1 and noun or plural or noun .. "s")
 end
 
+---A clause with a capital and a full stop.
+---@param clause string
+---@return string
+function text.sentence(clause) return (clause:gsub("^%l", string.upper):gsub("([^.])$", "%1.")) end
+
 return text

@@ -182,12 +182,8 @@ end
 ---@param cpus integer[]
 ---@return integer
 function placement.touched(parts, cpus)
-  local owner, seen, count = owners(parts), {}, 0
-  for _, cpu in ipairs(cpus) do
-    local part = owner[cpu] or 0
-    seen[part], count = true, count + (seen[part] and 0 or 1)
-  end
-  return count
+  local owner = owners(parts)
+  return #tables.keys(tables.set(tables.map(cpus, function(cpu) return owner[cpu] or 0 end)))
 end
 
 return placement

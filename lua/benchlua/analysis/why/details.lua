@@ -20,6 +20,15 @@ local function total(amounts)
   return sum
 end
 
+---Whether it is known only by its library and offset.
+---@param place benchlua.Place
+---@return boolean
+function details.is_nameless(place)
+  return not place.file
+    and place.library ~= nil
+    and place.name:sub(1, #place.library) == place.library
+end
+
 ---"relax (heat.c:17)"; "liblzma.so.5+0x1a2b0, inside lzma_code".
 ---@param place benchlua.Place
 ---@return string
@@ -31,9 +40,8 @@ function details.place(place)
       place.line and ":" .. place.line or ""
     )
   end
-  local is_nameless = place.library and place.name:sub(1, #place.library) == place.library
-  return is_nameless and place.caller and ("%s, inside %s"):format(place.name, place.caller)
-    or place.name
+  local caller = details.is_nameless(place) and place.caller
+  return caller and ("%s, inside %s"):format(place.name, caller) or place.name
 end
 
 ---"rank 1", "a thread", or nil for several.

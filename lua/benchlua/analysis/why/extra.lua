@@ -4,8 +4,11 @@ local point = require "benchlua.model.point"
 local profile = require "benchlua.analysis.profile"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
 
 local extra = {}
+
+extra.NO_STACKS = "No stacks were sampled. `benchlua explain DIR` does that, and names the code."
 
 ---Fewer moments than this, over all the sampled runs of a count, are no evidence.
 local FEWEST_MOMENTS = 15
@@ -69,6 +72,20 @@ function extra.profiles(results, runs, side)
     return nil, runs[1] and "a run is too short to sample its stacks: give it more work"
   end
   return profiles, denied
+end
+
+---What went wrong with the extra runs, as a sentence.
+---@param runs benchlua.ExtraRun[]
+---@param problem string? from `extra.profiles`
+---@return string?
+function extra.trouble(runs, problem)
+  if problem then return text.sentence(problem) end
+  local failed = tables.find(runs, function(run) return run.status ~= "ok" end)
+  return failed
+    and ("An extra run failed (%s); see explain/%s."):format(
+      failed.error or failed.status,
+      failed.dir
+    )
 end
 
 ---CPU time for one unit of work. A maximized objective tells the work.

@@ -9,6 +9,7 @@ local json = require "benchlua.base.json"
 local places = require "benchlua.analysis.why.places"
 local tables = require "benchlua.base.tables"
 local telling = require "benchlua.analysis.why.telling"
+local text = require "benchlua.base.text"
 
 local served = {}
 
@@ -149,9 +150,7 @@ local function headline(sample, curve, plan)
   local because = result.bottleneck.because or "the evidence does not tell which side is the limit"
   if not result.efficiency or baseline == sample then
     local name = curve.samples[2] and sample.name
-    return (
-      name and ("With %s, %s."):format(name, because) or because:gsub("^%l", string.upper) .. "."
-    )
+    return text.sentence(name and ("With %s, %s"):format(name, because) or because)
   end
   if result.efficiency >= SCALES_WELL then
     return ("It scales well to %s, at %s efficiency. There %s."):format(
@@ -167,29 +166,12 @@ local function headline(sample, curve, plan)
   )
 end
 
-local function missing(runs, profiles, problem)
-  local failed = tables.find(runs, function(run) return run.status ~= "ok" end)
-  if problem then return problem:gsub("^%l", string.upper):gsub("%.?$", ".", 1) end
-  if failed then
-    return ("An extra run failed (%s); see explain/%s."):format(
-      failed.error or failed.status,
-      failed.dir
-    )
-  end
-  return not profiles
-      and "No stacks were sampled. `benchlua explain DIR` does that, and names the code."
-    or nil
-end
-
 local function clause(state, place, share)
   if state == "running" then
     return ("%s of it in %s"):format(format.percent(place.share / share), details.place(place))
   end
-  return ("in %s%s"):format(
-    details.place(place),
-    place.caller and not details.place(place):find ", below " and ", called from " .. place.caller
-      or ""
-  )
+  local caller = not details.is_nameless(place) and place.caller
+  return ("in %s%s"):format(details.place(place), caller and ", called from " .. caller or "")
 end
 
 local function stacks_of(sample, run, sides)
@@ -218,7 +200,7 @@ function served.why(sample, curve, results)
   if profiles and not PLACELESS[limit.kind] and (time[state] or 0) > 0 then
     list = places.scaled(places_of(profiles, state), time[state])
   end
-  local evidence = limit.evidence:gsub("^%l", string.upper) .. "."
+  local evidence = text.sentence(limit.evidence)
   local where = list[1] and clause(state, list[1], time[state])
   if where and side == server and by_state[state] then
     by_state[state].detail = where
@@ -227,7 +209,7 @@ function served.why(sample, curve, results)
     evidence = ("%s The %s%s %s."):format(evidence, side.name, doing, where)
   end
 
-  local text, none = headline(sample, curve, curve.plan)
+  local sentence, none = headline(sample, curve, curve.plan)
   local shown =
     by_state[limit.side == "client" and "socket" or QUEUEING[limit.kind] and "queued" or state]
   local large = tables.filter(list, function(place) return place.share >= LISTED end)
@@ -237,13 +219,13 @@ function served.why(sample, curve, results)
     side = limit.side,
     cause = none or limit.kind,
     share = shown and shown.share or 0,
-    text = text,
+    text = sentence,
     evidence = evidence,
     advice = limit.advice,
     account = shares,
     rows = rows,
     where = json.list(table.move(large, 1, math.min(#large, MOST_PLACES), 1, {})),
-    missing = (missing(runs, profiles, problem)),
+    missing = extra.trouble(runs, problem) or not profiles and extra.NO_STACKS or nil,
     stacks = profiles
       and stacks_of(sample, sampled[1], side == server and { client, server } or { server, client }),
   }

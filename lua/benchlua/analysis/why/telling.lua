@@ -2,6 +2,7 @@
 
 local causes = require "benchlua.analysis.causes"
 local details = require "benchlua.analysis.why.details"
+local extra = require "benchlua.analysis.why.extra"
 local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
@@ -207,21 +208,11 @@ local function advice(found)
   )
 end
 
-local function as_sentence(clause) return clause:gsub("^%l", string.upper):gsub("([^.])$", "%1.") end
-
 local function missing(found, where)
-  local failed = tables.find(found.runs, function(run) return run.status ~= "ok" end)
-  if found.problem then return (as_sentence(found.problem)) end
-  if failed then
-    return ("An extra run failed (%s); see explain/%s."):format(
-      failed.error or failed.status,
-      failed.dir
-    )
-  end
-  if not is_sampled(found) and found.runs[1] then return nil end -- the advice says what is lacking
-  if not is_sampled(found) then
-    return "No stacks were sampled. `benchlua explain DIR` does that, and names the code."
-  end
+  local trouble = extra.trouble(found.runs, found.problem)
+  if trouble then return trouble end
+  -- After extra runs, the advice says what is lacking.
+  if not is_sampled(found) then return not found.runs[1] and extra.NO_STACKS or nil end
   local wall, timed = found.side.sampled[1].wall, found.side.cpu_seconds / found.side.evidence.used
   if wall > 1.6 * timed + 0.1 or wall < timed / 1.6 then
     return ("The sampled run took %s and a timed one %s, so the stacks may not show the same thing."):format(

@@ -33,13 +33,11 @@ local LINE = "  %-9s%-8s"
 ---@param command table
 function doctor.define(command) command:flag("--json", "Print the findings as JSON.") end
 
-local function sentence(words) return words:gsub("^%l", string.upper) .. "." end
-
 ---One check that breaks on an odd machine must not cost the user the others.
 local function examine(check, here)
   local ok, finding = pcall(check.look, here)
   if not ok then finding = { status = "unknown", detail = "the check failed: " .. finding } end
-  return tables.merge(finding, { name = check.name, detail = sentence(finding.detail) })
+  return tables.merge(finding, { name = check.name, detail = text.sentence(finding.detail) })
 end
 
 local function entry(finding)

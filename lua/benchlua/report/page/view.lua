@@ -177,7 +177,7 @@ function View.cause(at)
   local found, share = at.bottleneck, at.cause and at.account and at.account[at.cause]
   local word = at.cause or found and found.kind
   if found and found.kind == word and not share then
-    return words.kind(found), found.evidence:gsub("^%l", string.upper) .. "."
+    return words.kind(found), text.sentence(found.evidence)
   end
   local cost = share and (" That costs %.0f%% of the time."):format(100 * share) or ""
   return word, word and (causes[word] or causes.none).meaning .. cost
