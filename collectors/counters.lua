@@ -34,18 +34,49 @@ local EVENTS = {
 
 local ENFILE, EMFILE = 23, 24
 
+-- A hybrid CPU has a unit for each kind of core. An event that names none counts on the fast ones.
+local function hardware_units()
+  local units = {}
+  for _, name in ipairs { "cpu_core", "cpu_atom", "cpu_lowpower" } do
+    local number = bench.read(("/sys/bus/event_source/devices/%s/type"):format(name))
+    units[#units + 1] = math.tointeger(number)
+  end
+  return units[1] and units or { 0 }
+end
+
+local function close_all(files)
+  for _, file in ipairs(files) do
+    file:close()
+  end
+end
+
+-- One counter for each unit, or nil if any is refused.
 local function open(event, pid, user_only)
   if user_only and event.in_kernel then return nil end
-  local kind, config = event.type, event.config
-  local counter, problem, errno = bench.counter {
-    type = kind,
-    config = config,
-    pid = pid,
-    children = true,
-    user_only = user_only,
-  }
-  if errno == EMFILE or errno == ENFILE then error(problem .. " (see ulimit -n)", 0) end
-  return counter
+  local files = setmetatable({}, { __close = close_all })
+  for index, unit in ipairs(event.type == HARDWARE and hardware_units() or { 0 }) do
+    local counter, problem, errno = bench.counter {
+      type = event.type,
+      config = unit << 32 | event.config,
+      pid = pid,
+      children = true,
+      user_only = user_only,
+    }
+    if errno == EMFILE or errno == ENFILE then error(problem .. " (see ulimit -n)", 0) end
+    if not counter then return close_all(files) end
+    files[index] = counter
+  end
+  return files
+end
+
+-- Each unit counts only while the workload is on its cores, so their times add up.
+local function count(files)
+  local sum, enabled, counting = 0, 0, 0
+  for _, file in ipairs(files) do
+    local value, on, running = assert(bench.count(file))
+    sum, enabled, counting = sum + value, math.max(enabled, on), counting + running
+  end
+  return sum, enabled, counting
 end
 
 local function with_ipc(counts)
@@ -80,8 +111,8 @@ end
 function counters:poll()
   if not next(self.files) then return true end
   local readings = {}
-  for event, file in pairs(self.files) do
-    local value, enabled, running = assert(bench.count(file))
+  for event, files in pairs(self.files) do
+    local value, enabled, running = count(files)
     local name = event.name
     readings[name], readings[name .. " on"], readings[name .. " counting"] =
       value * (event.scale or 1), enabled, running
@@ -103,8 +134,8 @@ end
 
 function counters:stop()
   self.metrics = self:scaled((self.rates:total()))
-  for _, file in pairs(self.files) do
-    file:close()
+  for _, files in pairs(self.files) do
+    close_all(files)
   end
 end
 

@@ -7,7 +7,7 @@ local tables = require "benchlua.base.tables"
 local LAYERS = {
   "core", "base", "model", "proc", "command", "load", "collect", "workload", "results", "plan",
   "run", "analysis", "report", "slurm", "publish", "explain", "rejudge",
-  "experiment", "watch", "init", "cli",
+  "extend", "experiment", "watch", "init", "cli",
 }
 
 local sources = {}

@@ -50,7 +50,7 @@ for target in "$@"; do
       gunicorn" ;;
     lint) wanted="$wanted lua-check clang-format clang-tidy libopenmpi-dev g++ libomp-dev libtbb-dev" ;;
     test-guest) wanted="$wanted $tests qemu-system-x86 linux-image-amd64 busybox-static cpio kmod
-      e2fsprogs mpich libmpich-dev" ;;
+      e2fsprogs mpich libmpich-dev nfs-kernel-server" ;;
   esac
 done
 

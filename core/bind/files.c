@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -126,6 +127,12 @@ static int files_socketpair(lua_State *L) { return files_pair(L, files_make_sock
 
 static int files_pipe(lua_State *L) { return files_pair(L, files_make_pipe, "r"); }
 
+static int files_memory_file(lua_State *L) {
+  luaL_Stream *file = bind_new_file(L);
+  int fd = memfd_create("benchlua", MFD_CLOEXEC);
+  return fd < 0 ? bind_failure(L, errno, NULL) : bind_adopt(L, file, fd, "r+", NULL);
+}
+
 static int files_receive(lua_State *L) {
   int fd = bind_descriptor(L, 1);
   if (interrupt_wait(fd, bind_to_nanoseconds(L, 2)) != WAKE_READABLE) {
@@ -156,6 +163,7 @@ void bind_files(lua_State *L) {
       {"socketpair", files_socketpair},
       {"receive", files_receive},
       {"pipe", files_pipe},
+      {"memory_file", files_memory_file},
       {"guard", files_guard},
       {0},
   };

@@ -309,6 +309,10 @@ function core.socketpair() end
 ---@return file* reading, file* writing
 function core.pipe() end
 
+---An empty file that needs no disk, as /tmp may be full or read-only.
+---@return file*
+function core.memory_file() end
+
 ---@param file file*
 ---@param deadline number?
 ---@return string|false|nil # what has arrived; false if nothing has, nil at the end

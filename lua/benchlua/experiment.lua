@@ -3,6 +3,7 @@
 local analysis = require "benchlua.analysis"
 local core = require "benchlua.core"
 local explain = require "benchlua.explain"
+local extend = require "benchlua.extend"
 local fault = require "benchlua.base.fault"
 local folder = require "benchlua.results.folder"
 local format = require "benchlua.base.format"
@@ -66,6 +67,7 @@ end
 local function store_state(results, state)
   state.runs = state.ended and reader.count_finished(results.runs)
   state.untimed_failures = results.state.untimed_failures
+  state.adaptive = state.adaptive or results.state.adaptive -- more runs do not undo that
   folder.write_json(results.dir, "state.json", state)
   results.state = state
 end
@@ -86,7 +88,7 @@ local function run_here(plan, results, log, invocation)
     explain.run(
       plan,
       results,
-      { seconds = when == "within_budget" and deadline - core.now() or nil }
+      { seconds = when == "within_budget" and deadline - core.now() or nil, only_new = true }
     )
   end
   local function on_untimed_failure(failure)
@@ -99,6 +101,7 @@ local function run_here(plan, results, log, invocation)
     schedule = rounds,
     journal = log,
     warmup_points = warmup_points,
+    beforehand = function(run_untimed) extend.recheck(results, run_untimed) end,
     afterwards = afterwards,
     on_untimed_failure = on_untimed_failure,
   }
@@ -123,6 +126,11 @@ local function conclude(results, invocation, seen_live)
   return tables.merge(summary, { runs = results.runs, dir = results.dir })
 end
 
+local function additions_to(index, invocation)
+  local resume = invocation.resume
+  return resume and index == resume.experiment.script.index and invocation.additions or nil
+end
+
 local function carry_out(plan, invocation)
   local old = invocation.resume and origin.find(invocation.resume, invocation.experiments)
   local root = old or origin.make_folder(invocation, plan.name, plan.dir_mode)
@@ -131,7 +139,8 @@ local function carry_out(plan, invocation)
     folder.check_unused(root) -- again, now that no other writer can come between
     folder.write_json(root, "experiment.json", experiment.describe(plan, invocation), true)
   end
-  local results = reader.open(root)
+  local results, additions = reader.open(root), additions_to(invocation.experiments, invocation)
+  if additions then extend.begin(results, planning.stored(plan), additions) end
   origin.adopt_plan(results.experiment, planning.stored(plan))
   if old then tell_of_resuming(results, invocation) end
   local ran, problem = pcall(function()
@@ -172,7 +181,14 @@ end
 ---@param invocation benchlua.Invocation
 ---@return benchlua.Plan
 function experiment.plan(given, invocation)
-  local plan = planning.make(given, invocation)
+  local index = invocation.experiments + 1
+  local root, additions =
+    invocation.resume and origin.find(invocation.resume, index), additions_to(index, invocation)
+  local stored = root and reader.experiment(root)
+  -- Jobs run on other machines, where a script that counts the CPUs gives other points.
+  local decides = stored and (additions or stored.extensions or invocation.rounds_are_jobs)
+  local plan =
+    planning.make(given, invocation, decides and stored and stored.plan or nil, additions)
   if invocation.batch and not invocation.resume then invocation.batch.check(plan, invocation) end
   return plan
 end

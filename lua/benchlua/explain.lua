@@ -5,6 +5,7 @@ local burner = require "benchlua.load.burner"
 local collectors = require "benchlua.plan.collectors"
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
+local extra = require "benchlua.analysis.why.extra"
 local fault = require "benchlua.base.fault"
 local interrupts = require "benchlua.base.interrupts"
 local journal = require "benchlua.results.journal"
@@ -147,6 +148,7 @@ function Explaining:control(found)
 end
 
 function Explaining:explain(curve, target)
+  if target.ok_runs[1].launcher then return end -- its stacks would not be the work's
   if target.point.sides then -- its account needs no other count, and no controls
     return self:has_time(typical_wall(target)) and self:sample(target, target, SAMPLING)
   end
@@ -183,22 +185,27 @@ end
 ---Makes the runs, and adds them to `results.extra`. The caller runs `setup` and `cleanup`.
 ---@param plan benchlua.Plan
 ---@param results benchlua.Results
----@param options {wanted: table<string, string>?, seconds: number?} seconds: what a budget leaves
+---@param options {wanted: table<string, string>?, seconds: number?, only_new: boolean?} `seconds`
+---is what a budget leaves, and `only_new` spares the points that were explained before
 function explain.run(plan, results, options)
   local targets, dir = explain.targets(results, options.wanted), results.dir .. "/explain"
   if options.seconds then -- nobody asked for them, so there must be a count to explain
     targets = tables.filter(targets, function(target) return target.curve.plan.scale end)
   end
+  if options.only_new then
+    local function is_new(target) return not extra.runs(results, target.sample.point.params)[1] end
+    targets = tables.filter(targets, is_new)
+  end
   if not targets[1] or (options.seconds or 1) <= 0 then return end
   core.mkdir(dir, plan.dir_mode)
-  local extra, torn_at = reader.extra(results.dir)
-  local log <close> = journal.open(dir, dir, plan, extra, torn_at)
-  results.extra = extra
+  local stored, torn_at = reader.extra(results.dir)
+  local log <close> = journal.open(dir, dir, plan, stored, torn_at)
+  results.extra = stored
   local self = {
     plan = plan,
     results = results,
     journal = log,
-    round = extra[1] and extra[#extra].round + 1 or 1,
+    round = stored[1] and stored[#stored].round + 1 or 1,
   }
   self.deadline = core.now() + (options.seconds or math.huge)
   if not screen.is_live then

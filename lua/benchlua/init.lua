@@ -150,7 +150,11 @@ function bench.burn(options) return checked("benchlua.load.burner", "start", opt
 bench.now = core.now
 
 ---The ids of the allowed CPUs.
-bench.cpus = core.cpus
+---@return integer[]
+function bench.cpus()
+  if invocation then invocation.has_counted_cpus = true end
+  return core.cpus()
+end
 
 ---A process and its descendants, parents first.
 bench.pids = core.pids

@@ -115,6 +115,37 @@ describe("on Slurm #slurm", function()
     assert_each_run_once()
   end)
 
+  it("a user's filters for squeue hide no job", function()
+    box:write("x.lua", "require('benchlua').experiment { command = 'sleep 2', runs = 1 }")
+    exits(0, box:sh "SQUEUE_STATES=FAILED SQUEUE_PARTITION=other benchlua x.lua --slurm --out out")
+    assert.equal(1, #box:runs())
+  end)
+
+  it("jobs keep the points of the machine that submitted them", function()
+    box:write(
+      "x.lua",
+      [[local bench = require "benchlua"
+      local cpus = #bench.cpus() * (os.getenv "SLURM_JOB_ID" and 64 or 1)
+      bench.experiment { command = "true {threads}", runs = 1, sweep = { threads = bench.range(1, cpus) } }]]
+    )
+    has(exits(0, box:sh "benchlua x.lua --slurm --out out").err, "bench.cpus() gave")
+    assert.equal(#require("benchlua").cpus(), #box:runs())
+  end)
+
+  it("resume adds a point and a round by more jobs", function()
+    local source = "bench.experiment { command = 'true {n}', runs = 2, sweep = { n = { 1 } } }"
+    exits(0, box:script(source, "--slurm"))
+    exits(0, box:sh "benchlua resume out n=2 --runs 3")
+    assert_each_run_once()
+  end)
+
+  it("a job that shares its node asks for the sweep's CPUs, as far as a node has them", function()
+    local source = [[bench.experiment { runs = 1, sweep = { threads = { 1, 8 } },
+      command = "echo $SLURM_CPUS_ON_NODE > cpus; : {threads}", slurm = { exclusive = false } }]]
+    exits(0, box:script(source, "--slurm"))
+    assert.equal("2\n", box:read "cpus")
+  end)
+
   it("refuses before submitting", function()
     for fields, cause in pairs {
       ["slurm = { partition = 'nowhere' }"] = "nvalid partition",
@@ -206,6 +237,43 @@ describe("on Slurm #slurm", function()
       assert.equal("unknown", box:json("out/summary.json").points[1].bottleneck.kind)
     end
   )
+
+  it("collectors find a task that starts late, whatever the job's variables ask of srun", function()
+    box:write("prolog", "#!/bin/sh\nsleep 1.5\n")
+    box:write(
+      "x.lua",
+      [[local bench = require "benchlua"
+      bench.experiment { runs = 1, collectors = { bench.on_each_node "threads" }, command =
+        "env -u SLURM_NTASKS_PER_GPU -u SLURM_LABELIO srun --overlap -n2 --task-prolog=$PWD/prolog sha256sum /dev/zero & sleep 3; kill $!" }]]
+    )
+    local variables = "SLURM_NTASKS_PER_GPU=2 SLURM_LABELIO=1"
+    local command =
+      "chmod +x prolog; salloc --quiet -N2 --exclusive env %s benchlua x.lua --out out"
+    exits(0, box:sh(command:format(variables)))
+    for _, node in ipairs { "n1", "n2" } do
+      has(box:read(("out/runs/0001/%s/threads.csv"):format(node)), "sha256sum")
+    end
+  end)
+
+  it(
+    "under salloc, a command that starts no step is judged where it ran, with a warning",
+    function()
+      local result = exits(0, in_allocation "bench.experiment { runs = 1, command = 'sleep 0.6' }")
+      has(result.err, "salloc has left benchlua on this machine")
+      assert.equal("waiting", box:json("out/summary.json").points[1].bottleneck.kind)
+    end
+  )
+
+  it("does not advise collectors on the nodes when they are there", function()
+    exits(
+      0,
+      in_allocation [[bench.experiment { runs = 1, collectors = { bench.on_each_node "threads" },
+        command = "srun --overlap env -u BENCHLUA_RUN_DIR sleep 0.6" }]]
+    )
+    local found = box:json("out/summary.json").points[1].bottleneck
+    assert.equal("unknown", found.kind)
+    has(found.advice, "BENCHLUA_RUN_DIR")
+  end)
 
   it("kill -9 in a run over two nodes leaves no step", function()
     box:write(

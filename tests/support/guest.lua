@@ -20,6 +20,25 @@ function guest.as_root(command)
   assert(os.execute(AS_ROOT .. text.shell_word(command)), "as root, this failed: " .. command)
 end
 
+function guest.changed(command, undo)
+  guest.as_root(command)
+  return undone_by(function() guest.as_root(undo) end)
+end
+
+local NFS = [[set -e; PATH=$PATH:/usr/sbin; modprobe -a nfsd nfsv4
+  mkdir -p /var/lib/nfs/v4recovery /var/export /var/here /var/there; chmod 777 /var/export
+  touch /var/lib/nfs/etab; mount -t nfsd nfsd /proc/fs/nfsd; echo 10 > /proc/fs/nfsd/nfsv4gracetime
+  exportfs -i -o rw,fsid=0,no_subtree_check,async 127.0.0.1:/var/export
+  rpc.mountd --no-nfs-version 2 --no-nfs-version 3 < /dev/null > /dev/null 2>&1; rpc.nfsd --no-nfs-version 3 2
+  for folder in here there; do mount -t nfs4 -o nosharecache,actimeo=60 127.0.0.1:/ /var/$folder; done]]
+
+-- One export on the guest's own loopback, mounted `here` and `there` as by two machines.
+function guest.nfs()
+  local mounted = guest.changed(NFS, "umount /var/here /var/there")
+  mounted.here, mounted.there = "/var/here", "/var/there"
+  return mounted
+end
+
 local function write(path, value)
   guest.as_root(("echo %s > %s"):format(text.shell_word(tostring(value)), text.shell_word(path)))
 end

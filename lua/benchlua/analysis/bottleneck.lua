@@ -27,6 +27,10 @@ local UNKNOWN = {
     evidence = "its threads were not sampled on the nodes where it ran",
     advice = 'Sample them there: collectors = { bench.on_each_node "system", bench.on_each_node "threads" }.',
   },
+  unseen = {
+    evidence = "the collectors on the nodes found none of its processes",
+    advice = "Start it on those nodes, and let its launcher pass on the variable BENCHLUA_RUN_DIR.",
+  },
   brief = {
     evidence = "a run is too short for 3 samples of its threads",
     advice = "Give it more work, or sample faster: "
@@ -62,6 +66,19 @@ local function too_few_samples(runs, found)
     advice = "Give it more work, or fix the interval, which takes more CPU time from it: "
       .. remedy:format(wall / 5),
   }
+end
+
+local function not_sampled(runs)
+  if runs[1].launcher then
+    return {
+      evidence = ("%s has its work done outside the processes that benchlua started"):format(
+        runs[1].launcher
+      ),
+      advice = "Run benchlua where the work runs, or use `benchlua watch` on its process there.",
+    }
+  end
+  if not runs[1].remote then return UNKNOWN.unsampled end
+  return evidence.nodes(runs)[1] and UNKNOWN.unseen or UNKNOWN.remote
 end
 
 local function unknown(why) return tables.merge({ kind = "unknown", limit = "unknown" }, why) end
@@ -153,7 +170,7 @@ end
 function bottleneck.judge(runs, context)
   if not runs[1] then return nil end
   local found, nodes = gather(runs, context.machine)
-  if not found then return unknown(runs[1].remote and UNKNOWN.remote or UNKNOWN.unsampled) end
+  if not found then return unknown(not_sampled(runs)) end
   if found.samples < FEWEST_SAMPLES then return unknown(too_few_samples(runs, found)) end
   found.wanted = math.max(1, math.min(context.asked or found.team, found.allowed))
   found.inflation = inflation(runs, found, context)

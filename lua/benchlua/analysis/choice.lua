@@ -78,8 +78,9 @@ end
 ---@return string?
 function choice.cost(curve, made)
   local chosen = made.recommended
-  if not (choice.is_weighed(curve.plan) and chosen and chosen.point.core_hours) then return nil end
-  local hours, other = chosen.point.core_hours, fastest(made, curve.plan)
+  local hours = chosen and chosen.point.core_hours
+  if not (choice.is_weighed(curve.plan) and chosen and hours) then return nil end
+  local other = fastest(made, curve.plan)
   local cost = ("A run%s costs %s core-hours%s."):format(
     other and " with " .. chosen.name or "",
     format.number(hours),

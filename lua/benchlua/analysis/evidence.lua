@@ -24,6 +24,7 @@ local mean = stats.mean
 ---@field busiest number the share of the run in which one thread, the busiest, had work
 ---@field team number threads seen to have work at the same time
 ---@field others number CPUs that other tasks used, of those that its threads could use
+---@field strangers number the part of `others` that is not the experiment's own load
 ---@field steal number CPUs that the hypervisor took from it
 ---@field throttled number CPUs that a quota withheld
 ---@field quota number?
@@ -40,6 +41,7 @@ local mean = stats.mean
 local ADDITIVE = tables.set {
   "allowed", "used", "kernel", "queued", "disk", "futex", "asleep", "locked", "napping", "team",
   "others", "steal", "throttled", "quota", "major_faults", "faults", "traffic", "kernel_wait",
+  "strangers",
 }
 
 ---Pages that come back soon after they were reclaimed mean too little memory, not a slow disk.
@@ -116,6 +118,8 @@ function evidence.gather(runs, machine, node)
   found.steal = used > 0 and steal * used / (used + others) or 0
   found.others = mean(runs, function(run) return (neighbors.within_reach(run, prefix)) end)
     or others
+  local burned = mean(runs, function(run) return neighbors.burner(run, cpus) end) or 0
+  found.strangers = math.max(0, found.others - burned)
   -- Without the cgroup's own count, a workload that sits at its quota has queued because of it.
   found.throttled = found.throttled
     or used >= 0.9 * (found.quota or math.huge) and found.queued

@@ -82,8 +82,8 @@ end
 ---@return benchlua.Summary
 function analysis.as_shown(summary)
   local shown = tables.map(summary.points, function(at)
-    if not at.overall then return at end
     local copy, overall = tables.merge(at), at.overall
+    if not overall then return at end
     copy.speedup, copy.speedup_ci, copy.efficiency =
       overall.speedup, overall.speedup_ci, overall.efficiency
     return copy

@@ -145,8 +145,8 @@ return {
     kind = "kernel",
     limit = "the kernel",
     when = "it uses half a CPU, and system time is 35% of that and outweighs waits for locks"
-      .. "; or CPUs stand idle, and waits for the kernel's o"
-      .. "wn locks are 20% of its threads' active time",
+      .. "; or CPUs stand idle, and waits for the kernel's own "
+      .. "locks are 20% of its threads' active time",
     matches = function(e)
       if waits_in_kernel(e) then return true end
       return e.used >= 0.5
@@ -222,7 +222,12 @@ return {
     limit = "waiting",
     when = "none of the above: its threads are asleep",
     matches = function() return true end,
-    evidence = function(e) return ("it sleeps, and keeps only %s busy"):format(usage(e)) end,
+    evidence = function(e)
+      local others = is_sleeper(e)
+        and e.strangers >= 0.5
+        and (", while other tasks, which may be doing its work, use %.2f CPUs"):format(e.strangers)
+      return ("it sleeps, and keeps only %s busy%s"):format(usage(e), others or "")
+    end,
     advice = "It waits for a timer, a pipe or a socket: look at what is on the other end. "
       .. "More threads than CPUs may help.",
     fallback = true,

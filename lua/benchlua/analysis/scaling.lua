@@ -29,11 +29,12 @@ end
 ---After a search only the finalists contend: another count's few runs may be luck.
 local function contenders(curve, state)
   local axis, finalists, all = grid.searched(curve.plan), {}, eligible(curve)
-  for _, record in ipairs(axis and state.search or {}) do
+  if not axis then return all end
+  for _, record in ipairs(state.search or {}) do
     finalists[point.key(record.params)] = tables.set(record.finalists or {})
   end
   local kept = tables.filter(
-    axis and all or {},
+    all,
     function(sample)
       return (finalists[point.key(sample.params, axis.name)] or {})[sample.params[axis.name]]
     end

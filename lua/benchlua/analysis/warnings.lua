@@ -1,6 +1,7 @@
 -- Reasons to doubt the results, each with what to do about it.
 
 local counts = require "benchlua.model.counts"
+local drift = require "benchlua.analysis.drift"
 local fault = require "benchlua.base.fault"
 local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
@@ -68,7 +69,21 @@ local function slow_start(case)
     )
 end
 
-local function drift(case)
+local function drift_since(case)
+  local change, extension = drift.of(case.results)
+  return change
+    and extension
+    and ("The machine has drifted: after run %d, when `resume` added to this folder, %s. %s"):format(
+      extension.after,
+      ("the same points were %s %s"):format(
+        format.percent(math.abs(change)),
+        words.change(case.goal, change > 0)
+      ),
+      "Old and new runs cannot be compared fairly, so measure all points in a new folder."
+    )
+end
+
+local function trend(case)
   local change = patterns.drift(case.spreads)
   return change
     and ("The results drift: the last third of the runs was %s %s than the first. %s"):format(
@@ -196,7 +211,7 @@ local CHECKS = {
   { "no-objective", no_objective },
   { "no-scaling", word_among_counts },
   { "first-run", slow_start },
-  { "drift", drift },
+  { "drift", function(case) return drift_since(case) or trend(case) end },
   { "outliers", outliers },
   { "clusters", clusters },
   { "hosts", hosts },
@@ -240,6 +255,7 @@ end
 function warnings.of(results, samples)
   local plan = results.experiment.plan
   local case = {
+    results = results,
     plan = plan,
     goal = plan.objective,
     warmup = math.tointeger(plan.warmup) or 0,

@@ -85,7 +85,7 @@ end
 local function is_partner(name, usual, verdicts)
   local function noun(axis) return counts.NOUNS[axis] or axis end
   local pair = tables.set { noun(name), noun(usual) }
-  return pair.threads and pair.ranks and not (verdicts[usual] and verdicts[name] == false)
+  return pair["threads"] and pair["ranks"] and not (verdicts[usual] and verdicts[name] == false)
 end
 
 ---@param results benchlua.Results

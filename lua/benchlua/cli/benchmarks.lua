@@ -104,6 +104,30 @@ local function benchmark_of(params, name, telling, parameters)
   }
 end
 
+local function with_command(set, benchmark, command)
+  local params = tables.merge(benchmark.params, { command = set.commands[2] and command.label })
+  return tables.merge(benchmark, { params = params })
+end
+
+---The list, and after it the points that `resume` has added.
+---@param set benchlua.Benchmarks
+---@param planned benchlua.Axis[]
+---@return benchlua.Benchmark[]
+function benchmarks.with_added(set, planned)
+  local list = tables.merge(set.list)
+  local known = tables.set(tables.map(list, function(it) return point.key(it.params) end))
+  local function is_parameter(axis) return not (set.commands[2] and axis.name == "command") end
+  local parameters = tables.filter(planned, is_parameter)
+  for _, params in ipairs(point.combinations(parameters)) do
+    for _, command in ipairs(set.commands) do
+      local shown = command.name or command.text
+      local added = with_command(set, benchmark_of(params, shown, shown, parameters), command)
+      list[#list + 1] = not known[point.key(added.params)] and added or nil
+    end
+  end
+  return list
+end
+
 ---@param options table
 ---@return benchlua.Benchmarks
 function benchmarks.of(options)
@@ -123,9 +147,8 @@ function benchmarks.of(options)
       local shown = name or command.text
       local benchmark =
         benchmark_of(params, shown, { shown, is_by_point and command.text }, parameters)
-      benchmark.params = tables.merge(params, { command = commands[2] and command.label })
       set.names_points = set.names_points or name ~= nil and benchmark.name ~= name
-      table.insert(set.list, benchmark)
+      table.insert(set.list, with_command(set, benchmark, command))
     end
   end
   if commands[2] then

@@ -23,7 +23,7 @@ local command = {
 
 ---@param parser table
 function command.define(parser)
-  resume.define(parser)
+  resume.define_shared(parser)
   parser
     :argument("point", "Explain this count, or only these conditions.")
     :argname("AXIS=VALUE")
@@ -85,7 +85,7 @@ function command.run(options)
     return (#results.extra == before or last.status ~= "ok") and not interrupts.signal() and 1 or 0
   end
   -- The copy is the script that was measured, whatever has become of its file.
-  return resume.run(options, { visit = visit, source = reader.script(stored) })
+  return resume.enter(options, { visit = visit, source = reader.script(stored) })
 end
 
 return command

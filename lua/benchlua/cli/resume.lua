@@ -4,40 +4,73 @@ local fault = require "benchlua.base.fault"
 local lfs = require "lfs"
 local reader = require "benchlua.results.reader"
 local screen = require "benchlua.base.screen"
+local script = require "benchlua.cli.script"
 local staging = require "benchlua.results.staging"
 local tables = require "benchlua.base.tables"
 
-local resume = { summary = "Go on with an unfinished experiment. This runs its script." }
+local resume = {
+  summary = "Finish an experiment, or add points and rounds to it. This runs its script.",
+  examples = {
+    "benchlua resume results/latest",
+    "benchlua resume trial threads=1,2,24 --runs 6",
+    "benchlua resume trial --budget 10m",
+  },
+}
 
+---What the other commands that come back to a folder share.
 ---@param command table
-function resume.define(command)
+function resume.define_shared(command)
   command:argument("dir", "A results folder."):argname "DIR"
   command:flag("-q --quiet", "Show no progress.")
 end
 
+---@param command table
+function resume.define(command)
+  resume.define_shared(command)
+  command:argument("values", "Add these values to an axis."):argname("AXIS=V1,V2"):args "*"
+  command:option("--runs", "Bring every point up to N runs."):argname "N"
+  command:option("--budget", "Without fixed runs: go on for this long."):argname "TIME"
+  command:option("--precision", "Without fixed runs: a new goal, as in 1%."):argname "SHARE"
+end
+
+---Runs the folder's command again.
 ---@param options table
----@param wishes table? for the invocation
+---@param wishes table for the invocation
 ---@return integer status
-function resume.run(options, wishes)
+function resume.enter(options, wishes)
   local experiment, root = reader.experiment(staging.recover(options.dir))
   if experiment.watched then
     local problem =
       "%s is a watch of the past, which cannot go on: `benchlua watch` makes a new one"
     fault.raise(problem, options.dir)
   end
-  local script = experiment.script
+  local cwd = experiment.script.cwd
   screen.quiet = options.quiet
-  if not lfs.chdir(script.cwd) then
-    local problem = ("the experiment ran in %s, which cannot be entered now"):format(script.cwd)
-    if not (wishes and wishes.source) then fault.raise(problem) end
+  if not lfs.chdir(cwd) then
+    local problem = ("the experiment ran in %s, which cannot be entered now"):format(cwd)
+    if not wishes.source then fault.raise(problem) end
     screen.warn(problem .. ", so it runs in this folder")
   end
-  local command, recorded = options.parse(script.args)
+  local command, recorded = options.parse(experiment.script.args)
   if not command.runs_a_script then
     fault.raise("%s/experiment.json is damaged: it names no script", root)
   end
   local stored = { dir = root, experiment = experiment }
-  return command.run(recorded, tables.merge(wishes or {}, { resume = stored }))
+  return command.run(recorded, tables.merge(wishes, { resume = stored }))
+end
+
+---@param options table
+---@return integer status
+function resume.run(options)
+  local adds = options.values[1] or options.runs or options.budget or options.precision
+  return resume.enter(options, {
+    additions = adds and {
+      values = script.parse_overrides(options.values),
+      runs = options.runs,
+      budget = options.budget,
+      precision = tonumber(options.precision or "") or options.precision,
+    },
+  })
 end
 
 return resume

@@ -138,7 +138,8 @@ local function exporter(options, set)
   return function(results)
     screen.silent = false -- an export to "-" was asked for
     if not next(paths) then return end
-    local entries = exports.entries(results, set.list)
+    local planned = results.experiment and results.experiment.plan.axes or set.axes
+    local entries = exports.entries(results, benchmarks.with_added(set, planned))
     for _, kind in ipairs(tables.keys(paths)) do
       export(paths[kind], exports.FORMATS[kind](entries, options))
     end

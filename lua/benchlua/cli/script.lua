@@ -45,9 +45,11 @@ local WORKLOADS = {
 ---@field rounds_are_jobs boolean?
 ---@field batch table? has other machines run the rounds: `check`, `run` and `MARK`
 ---@field resume {dir: string, experiment: benchlua.Experiment}?
+---@field additions benchlua.Additions? to the experiment that is resumed
 ---@field visit (fun(plan, experiment, root): integer)? what to do there in place of resuming
 ---@field on_results fun(results: benchlua.Results, summary: benchlua.Summary)? for exports
 ---@field experiments integer how many the script has begun
+---@field has_counted_cpus boolean? whether the script has called bench.cpus
 ---@field failed boolean? whether any run has failed
 
 ---The options that `benchlua run` shares.
@@ -75,7 +77,9 @@ end
 ---@return string
 function script.hash(source) return text.hash((text.without_bom(source):gsub("\r\n", "\n"))) end
 
-local function parse_overrides(words)
+---@param words string[]? each AXIS=V1,V2
+---@return table<string, string[]>
+function script.parse_overrides(words)
   local overrides = {}
   for _, word in ipairs(words or {}) do
     local name, list = word:match "^([%a_][%w_-]*)=(.*)$"
@@ -88,7 +92,7 @@ end
 
 local function take_options(invocation, options)
   screen.quiet = screen.quiet or options.quiet
-  invocation.overrides = parse_overrides(options.overrides)
+  invocation.overrides = script.parse_overrides(options.overrides)
   invocation.runs = options.runs
     and fault.within("--runs", values.integer(1, limits.runs), options.runs)
   invocation.seed = options.seed

@@ -4,7 +4,7 @@ local fault = require "benchlua.base.fault"
 local resume = require "benchlua.cli.resume"
 local task = require "benchlua.slurm.task"
 
-local slurm_task = { summary = "Run one round of an experiment.", define = resume.define }
+local slurm_task = { summary = "Run one round of an experiment.", define = resume.define_shared }
 
 ---@param options table
 ---@return integer status
@@ -12,7 +12,7 @@ function slurm_task.run(options)
   local round =
     fault.check(math.tointeger(os.getenv "SLURM_ARRAY_TASK_ID"), "this is no task of a job array")
   local function visit(plan, experiment, root) return task.run(plan, experiment, root, round) or 0 end
-  return resume.run(options, { visit = visit })
+  return resume.enter(options, { visit = visit })
 end
 
 return slurm_task

@@ -38,9 +38,7 @@ local function processes_of(given)
   local processes, seen = {}, {}
   for word in table.concat(given, " "):gmatch "[^%s,]+" do
     local pid = word:find "^%d+$" and math.tointeger(tonumber(word))
-    if not pid then
-      fault.raise("%s is not a process id: `pgrep NAME` finds one", fault.show(word))
-    end
+      or fault.raise("%s is not a process id: `pgrep NAME` finds one", fault.show(word))
     processes[#processes + 1], seen[pid] = not seen[pid] and attached.process(pid) or nil, true
   end
   return processes[1] and processes or fault.raise "no process id was given"

@@ -103,11 +103,11 @@ end
 ---@return string? # nil if it does not wait
 local function kind_of_wait(thread, call, reason)
   if call:find "^running" then return nil end
-  local number, arguments = call:match "^(%d+) ", {}
+  local number, arguments = math.tointeger(call:match "^(%d+) "), {}
   for digits in call:gmatch " 0x(%x+)" do
     arguments[#arguments + 1] = tonumber(digits, 16)
   end
-  local name = number and core.call_name(tonumber(number))
+  local name = number and core.call_name(number)
   if name == "futex" and task.awaits_mutex(call) then return "lock" end
   return CALLS[name or ""] and CALLS[name](thread, arguments)
     or reason == "disk" and "disk"
@@ -146,7 +146,7 @@ function Workers:book(account, row, seconds, is_alone)
   thread.running = thread.running + row.running * seconds
   thread.queued = thread.queued + row.queued * seconds
   thread.blocked = thread.blocked + (row.disk + row.futex + row.asleep) * seconds
-  local call = thread.call ~= "" and thread.call
+  local call = thread.call ~= "" and thread.call or nil ---@type string?
   thread.call, thread.is_active = nil, row.running > 0
   if call or sighting ~= thread.sighting then
     thread.sighting = not call and sighting

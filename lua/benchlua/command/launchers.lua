@@ -153,22 +153,16 @@ local KNOWN = {
   { name = "MPICH", says = "HYDRA build details", ranks = "-np", flags = mpich },
 }
 
----The first line of its output is enough to tell a launcher.
 local function version_of(program, launch)
-  local output <close> = fault.check(io.tmpfile())
-  local child <close> = process.start {
+  local outcome, output, errors = process.capture {
     command = { program, "--version" },
     env = launch.env,
     cwd = program:find "/" and launch.cwd or nil,
     user = launch.user,
-    stdout = output,
-    stderr = output,
     timeout = PATIENCE,
   }
-  local outcome = fault.check(child:wait())
   if outcome.status == "not-started" then return nil, outcome.error end
-  output:seek "set"
-  return output:read(4096) or ""
+  return output .. errors
 end
 
 local versions = {}

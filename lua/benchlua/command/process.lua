@@ -185,4 +185,16 @@ function process.start(launch, supervisor)
   return self
 end
 
+---Runs a program that has little to say, to its end.
+---@param launch table a benchlua.Launch, with no streams
+---@return benchlua.Outcome
+---@return string output
+---@return string errors its standard error
+function process.capture(launch)
+  local out <close> = fault.check(core.memory_file())
+  local err <close> = fault.check(core.memory_file())
+  local child <close> = process.start(tables.merge(launch, { stdout = out, stderr = err }))
+  return fault.check(child:wait()), core.reread(out) or "", core.reread(err) or ""
+end
+
 return process

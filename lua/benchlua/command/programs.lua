@@ -40,4 +40,21 @@ function programs.of(command)
   return names
 end
 
+---@param run benchlua.Run
+---@return string[] # the programs that the `threads` collector saw on this machine
+function programs.seen(run)
+  local details = run.collectors.threads and run.collectors.threads.details
+  return details and details.programs or {}
+end
+
+---These have their work done by a daemon or another machine, outside the command's own processes.
+local DELEGATES =
+  tables.set(text.split("ssh rsh pdsh clush docker nerdctl ctr kubectl lxc incus systemd-run", " "))
+
+---@param names string[]
+---@return string? # the first that hands its work to others
+function programs.delegate(names)
+  return tables.find(names, function(name) return DELEGATES[name] end)
+end
+
 return programs

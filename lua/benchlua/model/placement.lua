@@ -35,7 +35,7 @@ function placement.parts(lists)
     end
     parsed[lists] = { parts, owner }
   end
-  return table.unpack(parsed[lists])
+  return parsed[lists][1], parsed[lists][2]
 end
 
 local function owners(lists) return select(2, placement.parts(lists)) end

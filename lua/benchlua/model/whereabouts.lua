@@ -164,9 +164,9 @@ local function of_nodes(run, asked, machine)
     local problem = seen
       and (ranks_elsewhere(seen, asked) or on_a_node(seen, asked, machine.topology))
     if problem then return ("on %s, %s"):format(name:match "^[^/]*", problem), true end
-    is_checked = is_checked or seen and true
+    if seen then is_checked = true end
   end
-  return nil, is_checked or false
+  return nil, is_checked
 end
 
 ---@param run benchlua.Run

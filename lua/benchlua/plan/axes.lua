@@ -115,12 +115,18 @@ local SPECIAL = {
 ---@return boolean
 function axes.acts_by_itself(name) return SPECIAL[name] ~= nil end
 
+---A value as the plan will hold it.
+---@param name string the axis
+---@param value any
+---@return benchlua.Value
+function axes.checked(name, value) return (SPECIAL[name] or ordinary)(value) end
+
 local function axis_of(name, given)
   if not name:find "^[%a_][%w_-]*$" then fault.raise "a name is letters, digits, _ and -" end
   if type(given) == "table" and given.search then
     return {
       name = name,
-      values = {},
+      values = tables.append({}, given),
       search = axes.search(given.search.min, given.search.max).search,
     }
   end

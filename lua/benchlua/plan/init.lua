@@ -4,6 +4,7 @@ local axes = require "benchlua.plan.axes"
 local collectors = require "benchlua.plan.collectors"
 local constraints = require "benchlua.model.constraints"
 local counts = require "benchlua.model.counts"
+local extension = require "benchlua.plan.extension"
 local fault = require "benchlua.base.fault"
 local fields = require "benchlua.plan.fields"
 local files = require "benchlua.base.files"
@@ -211,8 +212,10 @@ end
 
 ---@param given table what the script passed
 ---@param invocation benchlua.Invocation
+---@param stored benchlua.StoredPlan? of a folder that decides the points and the number of runs
+---@param additions benchlua.Additions? to those
 ---@return benchlua.Plan
-function planning.make(given, invocation)
+function planning.make(given, invocation, stored, additions)
   local blank = { sweep = {}, env = {}, metrics = {}, warnings = {} }
   local plan = tables.merge(DEFAULTS, blank, values.fields(given, fields.OF_AN_EXPERIMENT))
   if not plan.command then fault.raise "an experiment needs a `command`" end
@@ -222,6 +225,8 @@ function planning.make(given, invocation)
   plan.collectors = fault.within("collectors", collectors.lanes, listed, invocation.script.folder)
   plan.firm_budget = given.budget ~= nil and plan.budget > 0 or nil
   apply_overrides(plan, invocation)
+  if stored then extension.follow(plan, stored) end
+  if additions then extension.add(plan, additions) end
   plan.axes, plan.objective = axes.from_sweep(plan.sweep), objective_of(plan)
   constraints.check(plan, function(...) check_metric(plan, ...) end)
   placements.assign(plan)

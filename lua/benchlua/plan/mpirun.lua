@@ -82,8 +82,8 @@ function mpirun.completed(command, has_axis)
   if not ranks then
     fault.raise 'mpirun: there is no axis `ranks` or `np`: add one, or give ranks = 4 or "{AXIS}"'
   end
-  local threads = default("threads", has_axis)
-  threads = command.threads or threads ~= ranks and threads or nil
+  local usual = default("threads", has_axis)
+  local threads = command.threads or usual ~= ranks and usual or nil
   return setmetatable(tables.merge(command, { ranks = ranks, threads = threads }), MPIRUN)
 end
 

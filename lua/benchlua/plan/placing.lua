@@ -102,11 +102,11 @@ end
 local function threads_of_a_rank(plan, params, typed)
   local is_parsed, line = pcall(placing.launch_line, plan, typed)
   local names, product = tables.set(grid.count_axes(plan)), 1
-  names.threads = type(params.threads) == "number" or nil
-  local is_spelled_out = not (is_parsed and line) or line.ranks:find "^%d+$"
+  names["threads"] = type(params.threads) == "number" or nil
+  local ranks = is_parsed and line and not line.ranks:find "^%d+$" and line.ranks
   for name in pairs(names) do
-    local counts_ranks = is_spelled_out and counts.is_of_processes(name)
-      or not is_spelled_out and template.mentions(line.ranks, name)
+    local counts_ranks = ranks and template.mentions(ranks, name)
+      or not ranks and counts.is_of_processes(name)
     product = product * (counts_ranks and 1 or params[name])
   end
   return product
@@ -156,8 +156,8 @@ end
 ---What a point asks for, and on which CPUs if they are known.
 ---@param plan benchlua.Plan
 ---@param params benchlua.Params
----@param typed benchlua.Command the command
----@param command benchlua.Command the same, filled in
+---@param typed benchlua.CommandLine the command
+---@param command benchlua.CommandLine the same, filled in
 ---@param launch table its variables, CPUs, folder and user
 ---@return benchlua.Request
 function placing.request(plan, params, typed, command, launch)

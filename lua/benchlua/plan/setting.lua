@@ -12,7 +12,7 @@ local values = require "benchlua.base.values"
 
 local setting = {}
 
----@alias benchlua.Command string|string[]|benchlua.Mpirun
+---@alias benchlua.CommandLine string|string[]|benchlua.Mpirun
 
 local function filled(value, params)
   return type(value) == "string" and template.text(value, params) or value
@@ -86,7 +86,7 @@ end
 
 ---@param plan benchlua.Plan
 ---@param params benchlua.Params
----@return benchlua.Command # with its {axis} still in it
+---@return benchlua.CommandLine # with its {axis} still in it
 function setting.typed_command(plan, params)
   local command = plan.command
   if type(command) ~= "function" then return command end
@@ -95,8 +95,8 @@ end
 
 ---@param plan benchlua.Plan
 ---@param params benchlua.Params
----@param typed benchlua.Command? if it is at hand
----@return benchlua.Command # filled in, and not yet placed
+---@param typed benchlua.CommandLine? if it is at hand
+---@return benchlua.CommandLine # filled in, and not yet placed
 function setting.command(plan, params, typed)
   typed = typed or setting.typed_command(plan, params)
   local fill = mpirun.is(typed) and mpirun.filled or template.command
@@ -105,7 +105,7 @@ end
 
 ---@param plan benchlua.Plan
 ---@param params benchlua.Params
----@param typed benchlua.Command
+---@param typed benchlua.CommandLine
 ---@param launch table from `setting.at`
 ---@return benchlua.Request
 function setting.request(plan, params, typed, launch)

@@ -58,7 +58,7 @@ local function token(rest, names)
   local operator = tables.find(OPERATORS, function(it) return rest:sub(1, #it[1]) == it[1] end)
   if operator then return operator[1], operator[2] or operator[1] end
   local stray = number or rest:match "^.[\128-\191]*"
-  return fault.raise("%s cannot stand in an expression%s", fault.show(stray), HINTS[stray] or "")
+  error(("%s cannot stand in an expression%s"):format(fault.show(stray), HINTS[stray] or ""), 0)
 end
 
 local function compile(source, names)
@@ -71,10 +71,11 @@ local function compile(source, names)
   -- Bare, the code cannot be "a) or (b", and in brackets it cannot be "a, b".
   local code = table.concat(codes, " ")
   local chunk = load("return " .. code, "=", "t", {})
-    and load("local params, math = ...; return (" .. code .. ")", "=", "t", {})
-  if not chunk then
-    fault.raise("%s is not a whole expression, such as 'ranks * threads <= 8'", fault.show(source))
-  end
+      and load("local params, math = ...; return (" .. code .. ")", "=", "t", {})
+    or fault.raise(
+      "%s is not a whole expression, such as 'ranks * threads <= 8'",
+      fault.show(source)
+    )
   return function(params)
     local ok, verdict = pcall(chunk, params, math)
     if not ok then fault.raise((verdict:gsub("^:%d+: ", ""):gsub(" %(%a+ '.*'%)$", ""))) end

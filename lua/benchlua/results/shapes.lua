@@ -108,6 +108,7 @@ local run_fields = record {
   elapsed = maybe_amount,
   host = maybe_text,
   remote = maybe_flag,
+  launcher = maybe_text,
   command = maybe_command,
   env = optional(map_of(text)),
   cpus = optional(cpu_list),
@@ -282,6 +283,11 @@ shapes.experiment = record {
     metrics = maybe_texts,
     env = maybe_texts,
   },
+  extensions = optional(list_of(record {
+    after = tally,
+    started = maybe_text,
+    recheck = optional(record { params = map_of(scalar), values = list_of(number) }),
+  })),
   watched = optional(
     both(
       list_of(record { pid = integer, name = text, command = text }),

@@ -3,7 +3,7 @@
 
 ---@class benchlua.Axis
 ---@field name string
----@field values benchlua.Value[] empty for a search
+---@field values benchlua.Value[] of a search: only the counts that were added to it
 ---@field spellings table<string, string>? of the values that were typed otherwise: "1" is "1.0"
 ---@field point_names table<string, string>? on one axis: the points' names, by their keys
 ---@field search {min: integer, max: integer}?
@@ -38,6 +38,9 @@
 ---@field firm_budget boolean? the user gave it, so it binds even a point's first run
 ---@field warmup integer
 ---@field timeout number?
+---@field cwd string?
+---@field stdin string?
+---@field shell string[]?
 ---@field grace number
 ---@field on_failure "continue"|"stop"
 ---@field collectors string[]
@@ -91,6 +94,13 @@
 ---@field script benchlua.Script
 ---@field watched benchlua.Attached[]? by `benchlua watch`, which has no script
 ---@field machine benchlua.Machine
+---@field extensions benchlua.Extension[]?
+
+---One time that `resume` made the plan larger.
+---@class benchlua.Extension
+---@field after integer the number of the last run before it
+---@field started string?
+---@field recheck {params: benchlua.Params, values: number[]}? of an old point, to show drift
 
 ---@class benchlua.LoadRecord
 ---@field mode "add"|"hold"
@@ -147,7 +157,8 @@
 ---@field placement benchlua.Asked?
 ---@field command (string|string[])? what a `command` function gave
 ---@field env table<string, string>? the variables that can be no secrets
----@field remote boolean? the work ran on nodes, so the local tree is only a launcher
+---@field remote boolean? the work ran elsewhere, so the local tree is only a launcher
+---@field launcher string? the program that took it where no collector can follow
 ---@field wall number?
 ---@field user number?
 ---@field sys number?

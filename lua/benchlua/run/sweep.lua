@@ -21,6 +21,7 @@ local MOST_ATTEMPTS = 10
 ---@field schedule benchlua.Schedule
 ---@field journal benchlua.Journal
 ---@field warmup_points benchlua.Params[]
+---@field beforehand fun(run_untimed: fun(params: benchlua.Params): benchlua.Run)? after the warm-up
 ---@field afterwards fun(deadline: number)? before `cleanup`, with the clock at the budget's end
 ---@field on_untimed_failure fun(failure: string)? of a warm-up or of `cleanup`, in one line
 
@@ -35,20 +36,30 @@ end
 ---@param seconds number?
 function Sweep:clock_at(seconds) return seconds and self.began + seconds end
 
+---A run that is not stored.
+---@param name string of its folder, and of the run in messages
+---@param settings table for its trial
+---@return benchlua.Run
+function Sweep:run_untimed(machinery, name, params, settings)
+  local dir = ("%s/%s"):format(self.journal.dir, name:gsub("%-", ""))
+  local trial = tables.merge(runner.trial(dir, params), settings)
+  if files.is_folder(dir) then files.remove_tree(dir) end -- left by a crash
+  fault.check(self.journal:make_folder(dir))
+  local run = machinery:run(trial)
+  self.progress:tell_failure(run, name, trial.stderr)
+  if status.has_failed(run) then self:note_untimed(("a %s failed: %s"):format(name, run.error)) end
+  files.remove_tree(dir)
+  return run
+end
+
 function Sweep:warm_up(machinery)
   local deadline = self:clock_at(self.schedule.budget:warmup_deadline())
   for round = 1, self.plan.warmup do
     for _, params in ipairs(self.warmup_points) do
       if interrupts.signal() then return end
       screen.status(("%s: warm-up %d of %d"):format(self.plan.name, round, self.plan.warmup))
-      local trial = runner.trial(self.journal.dir .. "/warmup", params)
-      trial.rehearsal, trial.round, trial.deadline = true, round, deadline
-      if files.is_folder(trial.dir) then files.remove_tree(trial.dir) end -- left by a crash
-      fault.check(self.journal:make_folder(trial.dir))
-      local run = machinery:run(trial)
-      self.progress:tell_failure(run, "warm-up", trial.stderr)
-      if status.has_failed(run) then self:note_untimed("a warm-up failed: " .. run.error) end
-      files.remove_tree(trial.dir)
+      local settings = { rehearsal = true, round = round, deadline = deadline }
+      self:run_untimed(machinery, "warm-up", params, settings)
       if deadline and core.now() >= deadline then
         return screen.warn "the warm-up was cut short, to leave half of the budget for timed runs"
       end
@@ -132,6 +143,12 @@ function sweep.run(order)
   local failure = sweep.between_hooks(plan, dir, function()
     local machinery <close> = runner.new(plan)
     self:warm_up(machinery)
+    if order.beforehand and not interrupts.signal() then
+      local settings = { deadline = self:clock_at(time:warmup_deadline()) }
+      order.beforehand(
+        function(params) return self:run_untimed(machinery, "recheck", params, settings) end
+      )
+    end
     -- The default budget is for the runs alone.
     if not (plan.firm_budget or time.is_capped) then self.began = core.now() - time.spent end
     self:measure(machinery, first)

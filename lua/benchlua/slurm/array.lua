@@ -10,6 +10,7 @@ local interrupts = require "benchlua.base.interrupts"
 local merge = require "benchlua.slurm.merge"
 local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
 
 local array = {}
 
@@ -23,6 +24,15 @@ local CANCEL_WAIT = 60
 ---What experiment.json gains.
 array.MARK = { on_slurm = true }
 
+local function options_of(plan)
+  local options, workers = tables.merge(plan.slurm or {}), 1
+  for _, params in ipairs(grid.points(plan)) do
+    workers = math.max(workers, grid.count(plan, params) or 1)
+  end
+  options.cpus = client.cpus_for(options, workers)
+  return options
+end
+
 ---@param plan benchlua.Plan
 ---@param invocation benchlua.Invocation
 function array.check(plan, invocation)
@@ -30,7 +40,12 @@ function array.check(plan, invocation)
   if grid.searched(plan) then
     fault.raise "--slurm takes no bench.search, whose rounds depend on each other: list the counts"
   end
-  if not invocation.dry_run then client.try(plan.slurm or {}, plan.runs) end
+  if not invocation.dry_run then client.try(options_of(plan), plan.runs) end
+  if invocation.has_counted_cpus then
+    local warning = "bench.cpus() gave the %s of this machine, and the jobs keep the points that "
+      .. "follow from that: to suit the nodes, give the counts as AXIS=V1,V2"
+    table.insert(plan.warnings, warning:format(text.count(#core.cpus(), "CPU")))
+  end
 end
 
 local Watch = {}
@@ -51,7 +66,7 @@ end
 
 ---The queue first and the files after, so that a task which has left the queue is wholly seen.
 function Watch:query()
-  local active, problem = client.active(self.name)
+  local active, problem = client.active(self.options, self.name)
   self.failures = active and 0 or self.failures + 1
   if self.failures >= QUERY_FAILURES or not active and not self.active then fault.raise(problem) end
   self.active = active or self.active
@@ -64,7 +79,7 @@ function Watch:submit_missing()
   local function is_due(round) return not self.active[round] and not self.submitted[round] end
   local rounds = tables.filter(self.merge:missing(), is_due)
   if not rounds[1] or interrupts.signal() then return end
-  local job = client.submit(self.plan.slurm or {}, self.name, rounds, self.root)
+  local job = client.submit(self.options, self.name, rounds, self.root)
   for _, round in ipairs(rounds) do
     self.submitted[round], self.active[round] = true, "PENDING"
   end
@@ -90,7 +105,7 @@ function Watch:wait()
 end
 
 function Watch:cancel()
-  local problem = client.cancel(self.name)
+  local problem = client.cancel(self.options, self.name)
   if problem then return screen.warn("the jobs may still run: " .. problem) end
   screen.say "Cancelled the jobs; waiting for them to stop."
   local deadline = core.now() + CANCEL_WAIT
@@ -119,7 +134,7 @@ function array.run(plan, results, journal, invocation)
   local self =
     setmetatable({ plan = plan, root = results.dir, submitted = {}, failures = 0 }, Watch)
   self.name = ("benchlua-%s-%d"):format(script.invocation, script.index)
-  self.merge = merge.new(plan, results, journal)
+  self.options, self.merge = options_of(plan), merge.new(plan, results, journal)
   core.mkdir(results.dir .. "/tasks")
   self:wait()
   local signal = interrupts.signal()

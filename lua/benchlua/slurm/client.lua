@@ -3,6 +3,7 @@
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
 local process = require "benchlua.command.process"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -13,15 +14,30 @@ local PATIENCE = 120
 
 ---@return string? output
 ---@return string? problem
-local function capture(command, cwd)
-  local out <close> = fault.check(io.tmpfile())
-  local err <close> = fault.check(io.tmpfile())
-  local child <close> =
-    process.start { command = command, cwd = cwd, stdout = out, stderr = err, timeout = PATIENCE }
-  local outcome = child:wait() --[[@as benchlua.Outcome]]
-  if outcome.status == "ok" then return core.reread(out) end
-  local said = (core.reread(err) or ""):match "^%s*(.-)%s*$"
+local function capture(command)
+  local outcome, output, errors = process.capture { command = command, timeout = PATIENCE }
+  if outcome.status == "ok" then return output end
+  local said = errors:match "^%s*(.-)%s*$"
   return nil, said ~= "" and said or ("%s: %s"):format(command[1], outcome.error)
+end
+
+---A command without the variables that match one of `patterns`. Slurm takes those for options.
+---@param command string[]
+---@param patterns string[]
+---@return string[]
+function client.without_variables(command, patterns)
+  local words = { "env" }
+  for name in ("\0" .. (files.read "/proc/self/environ" or "")):gmatch "\0([%w_]+)=" do
+    if tables.find(patterns, function(pattern) return name:find(pattern) end) then
+      tables.append(words, { "-u", name })
+    end
+  end
+  return words[2] and tables.append(words, command) or command
+end
+
+---A user's defaults for these two are filters, which would hide our jobs.
+local function unfiltered(command)
+  return capture(client.without_variables(command, { "^SQUEUE_", "^SCANCEL_" }))
 end
 
 ---@class benchlua.SlurmOptions
@@ -30,9 +46,53 @@ end
 ---@field time string? in Slurm's spelling
 ---@field exclusive boolean? true
 ---@field args string[]?
+---@field cpus integer? to ask for on each node
+
+---The value of an option among the user's arguments for sbatch, where the last one wins.
+local function argument(options, long, short)
+  local args, value = options.args or {}, nil
+  for index, word in ipairs(args) do
+    value = (word == "--" .. long or word == short) and args[index + 1]
+      or word:match("^%-%-" .. long:gsub("%-", "%%-") .. "=(.*)")
+      or short and word:match("^%" .. short .. "(.+)")
+      or value
+  end
+  return value
+end
+
+---The option that takes another command to the clusters which sbatch submits to.
+local function clusters(options)
+  local names = argument(options, "clusters", "-M")
+    or argument(options, "cluster")
+    or os.getenv "SBATCH_CLUSTERS"
+  return names and "--clusters=" .. names
+end
+
+---A job that shares its node gets one CPU, unless it asks for more. No node gives more than it has.
+---@param options benchlua.SlurmOptions
+---@param workers number the most that a point has
+---@return integer? # nil if the job has whole nodes, or the user has asked for CPUs or tasks
+function client.cpus_for(options, workers)
+  local is_asked = argument(options, "cpus-per-task", "-c")
+    or argument(options, "ntasks", "-n")
+    or argument(options, "ntasks-per-node")
+  if options.exclusive ~= false or is_asked or workers <= 1 then return nil end
+  local command, most = { "sinfo", "--noheader", "--exact", "--format=%c %P" }, 1
+  command[#command + 1] = clusters(options)
+  local named = argument(options, "partition", "-p") or options.partition
+  local is_named = tables.set(text.split(named or "", ","))
+  local listing = fault.check(capture(client.without_variables(command, { "^SINFO_" })))
+  for cpus, partition, star in listing:gmatch "(%d+) ([^%s*]+)(%*?)" do
+    if is_named[partition] or not named and star == "*" then
+      most = math.max(most, tonumber(cpus))
+    end
+  end
+  return math.min(most, math.ceil(workers / (options.nodes or 1)))
+end
 
 local function sbatch(options, ours)
   local command = { "sbatch", options.exclusive ~= false and "--exclusive" or nil }
+  command[#command + 1] = options.cpus and "--cpus-per-task=" .. options.cpus
   for _, name in ipairs { "partition", "nodes", "time" } do
     command[#command + 1] = options[name] and ("--%s=%s"):format(name, options[name])
   end
@@ -65,16 +125,18 @@ function client.submit(options, name, rounds, root)
   return said:match "%d+"
 end
 
+---@param options benchlua.SlurmOptions
 ---@param name string
 ---@return table<integer, string>? # the state of each round that is still queued or running
 ---@return string? problem
-function client.active(name)
+function client.active(options, name)
   local command =
     { "squeue", "--noheader", "--array", "--all", "--name=" .. name, "--format=%K %T" }
-  local said, problem = capture(tables.append(command, { "--user=" .. core.uid }))
+  local said, problem =
+    unfiltered(tables.append(command, { "--user=" .. core.uid, clusters(options) }))
   if not said then return nil, problem end
   local states = {}
-  for round, state in said:gmatch "(%d+) (%S+)" do
+  for round, state in ("\n" .. said):gmatch "\n(%d+) (%S+)" do
     states[tonumber(round)] = state
   end
   return states
@@ -84,13 +146,17 @@ end
 ---@return string? # as squeue prints it
 ---@return string? problem
 function client.time_left(job)
-  return capture { "squeue", "--noheader", "--jobs=" .. job, "--format=%L" }
+  return unfiltered { "squeue", "--noheader", "--jobs=" .. job, "--format=%L" }
 end
 
+---@param options benchlua.SlurmOptions
 ---@param name string
 ---@return string? problem
-function client.cancel(name)
-  return select(2, capture { "scancel", "--name=" .. name, "--user=" .. core.uid })
+function client.cancel(options, name)
+  return select(
+    2,
+    unfiltered { "scancel", "--name=" .. name, "--user=" .. core.uid, clusters(options) }
+  )
 end
 
 return client

@@ -1,12 +1,13 @@
 -- Gathers the runs that tasks have written to their own files into the ordinary runs.jsonl.
 
+local core = require "benchlua.core"
 local files = require "benchlua.base.files"
 local fixed = require "benchlua.plan.schedule.fixed"
 local folder = require "benchlua.results.folder"
 local grid = require "benchlua.model.grid"
-local lfs = require "lfs"
 local progress = require "benchlua.run.progress"
 local reader = require "benchlua.results.reader"
+local tables = require "benchlua.base.tables"
 
 local merge = {}
 
@@ -32,6 +33,9 @@ function Merge:count(run)
   self.counts[run.round], self.done = (self.counts[run.round] or 0) + 1, self.done + 1
 end
 
+---@private
+function Merge:lacks(round) return (self.counts[round] or 0) < self.points end
+
 ---The runs are to be judged against a compute node, not the one that submitted them.
 ---@private
 function Merge:adopt_machine(task_dir)
@@ -50,12 +54,19 @@ function Merge:take(run, task_dir)
   self.progress:tell_failure(run, "run " .. run.run, stderr)
 end
 
+---NFS caches sizes and missing names for up to a minute. Opening a folder or a file renews them.
+local function present_size(dir)
+  if not tables.set(files.list(dir))["runs.jsonl"] then return nil end
+  local file <close> = core.open(dir .. "/runs.jsonl", "r")
+  return file and file:seek "end"
+end
+
 ---Takes in what is new. A line that a task is just writing waits for the next time.
 function Merge:gather()
   local tasks = self.results.dir .. "/tasks"
   for _, name in ipairs(files.list(tasks)) do
-    local dir = tasks .. "/" .. name
-    local size = lfs.attributes(dir .. "/runs.jsonl", "size")
+    local dir, round = tasks .. "/" .. name, math.tointeger(name)
+    local size = round and self:lacks(round) and present_size(dir)
     if size and size ~= self.sizes[name] then
       self.sizes[name] = size
       reader.each_run(dir .. "/runs.jsonl", function(run) self:take(run, dir) end)
@@ -67,7 +78,7 @@ end
 function Merge:missing()
   local rounds = {}
   for round = 1, self.results.experiment.plan.runs do
-    rounds[#rounds + 1] = (self.counts[round] or 0) < self.points and round or nil
+    rounds[#rounds + 1] = self:lacks(round) and round or nil
   end
   return rounds
 end

@@ -2,6 +2,7 @@
 
 local fault = require "benchlua.base.fault"
 local launcher = require "benchlua.slurm.launcher"
+local launchers = require "benchlua.command.launchers"
 local nodes = require "benchlua.slurm.nodes"
 local programs = require "benchlua.command.programs"
 local tables = require "benchlua.base.tables"
@@ -9,6 +10,12 @@ local tables = require "benchlua.base.tables"
 local step = { scheduler = launcher }
 
 local SPANS_NODES = nodes.count() > 1
+
+local NOT_ON_A_NODE = "salloc has left benchlua on this machine, and only what srun or mpirun "
+  .. "starts runs on the nodes. bench.cpus() and the folder's `machine` are not a node's, "
+  .. "unless you start benchlua with sbatch"
+
+local function has_mpirun(names) return tables.find(names, launchers.is_named_so) ~= nil end
 
 local function has_srun(names) return tables.set(names)["srun"] end
 
@@ -27,6 +34,10 @@ function step.check(plan, invocation)
   if spans and (plan.sweep.load or plan.burn) then
     fault.about("load", "it would act on this node only, and the work may run on others")
   end
+  local is_beside = os.getenv "SLURM_JOB_ID" and not os.getenv "SLURMD_NODENAME"
+  if is_beside and not invocation.rounds_are_jobs then
+    table.insert(plan.warnings, NOT_ON_A_NODE)
+  end
 end
 
 ---@param inner benchlua.Workload
@@ -44,8 +55,10 @@ function step.new(_, inner)
 
   function workload:finish(run)
     inner.finish(self, run)
-    local seen = run.collectors.threads and run.collectors.threads.details or {}
-    run.remote = through_srun or SPANS_NODES or has_srun(seen.programs or {})
+    local seen = programs.seen(run)
+    local may_spread = SPANS_NODES and (not seen[1] or has_mpirun(seen))
+    run.remote = run.remote or through_srun or has_srun(seen) or may_spread
+    if through_srun or SPANS_NODES then run.launcher = nil end -- collectors can follow it there
     run.host = os.getenv "SLURM_JOB_ID" and nodes.own_name()
   end
 

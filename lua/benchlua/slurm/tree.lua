@@ -7,9 +7,6 @@ local text = require "benchlua.base.text"
 
 local tree = {}
 
----A process is looked at this many times, as it may be seen before its exec.
-local LOOKS = 5
-
 local function belongs(pid, run)
   local environment = "\0" .. (files.read("/proc/" .. pid .. "/environ") or "")
   if not environment:find("\0BENCHLUA_RUN_DIR=" .. run.run_dir .. "\0", 1, true) then
@@ -20,26 +17,25 @@ local function belongs(pid, run)
     and files.read("/proc/" .. pid .. "/comm") ~= "srun\n"
 end
 
+local function processes() return tables.map(files.list "/proc", math.tointeger) end
+
+---What was there before the run is no part of it. Any other process is looked at again and again,
+---as slurmstepd holds a task for as long as its prolog takes, and the environment comes with exec.
 ---@param run {node: string, run_dir: string}
 ---@return fun(): integer[]
 function tree.finder(run)
-  local known
-  local function find()
-    local looks = {}
-    local pids = tables.map(files.list "/proc", function(name)
-      local pid = math.tointeger(name)
-      if not pid then return nil end
-      -- What was there before the run is no part of it.
-      local count = known and (known[pid] or 0) or LOOKS
-      looks[pid] = (count == true or count < LOOKS and belongs(pid, run)) or count + 1
-      return looks[pid] == true and pid or nil
-    end)
-    known = looks
+  local is_old, is_own = tables.set(processes()), {}
+  return function()
+    local present = processes()
+    local pids = tables.filter(
+      present,
+      function(pid) return is_own[pid] or not is_old[pid] and belongs(pid, run) end
+    )
+    is_old = tables.set(tables.filter(present, function(pid) return is_old[pid] end))
+    is_own = tables.set(pids)
     table.sort(pids)
     return pids
   end
-  find()
-  return find
 end
 
 return tree

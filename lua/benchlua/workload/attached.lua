@@ -66,7 +66,14 @@ function attached.process(pid)
     fault.raise("expected a process id, got %s", fault.show(pid))
   end
   local stat, status = attached.stat { pid = pid }, read(pid, "status")
-  if not stat or status == "" then return fault.raise("there is no process %d", pid) end
+  if not stat or status == "" then
+    local hides = (files.read "/proc/self/mounts" or ""):find " /proc proc %S*hidepid=[^0o]"
+    return fault.raise(
+      "there is no process %d%s",
+      pid,
+      hides and ", or hidepid hides it as another user's" or ""
+    )
+  end
   local label = ("%d (%s)"):format(pid, text.line(stat.name))
   -- The name comes first, and may hold any word.
   status = status:match "\n.*"

@@ -5,6 +5,7 @@ local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local interrupts = require "benchlua.base.interrupts"
 local process = require "benchlua.command.process"
+local programs = require "benchlua.command.programs"
 local text = require "benchlua.base.text"
 
 local Command = {}
@@ -12,6 +13,9 @@ Command.__index = Command
 
 local TOO_SHORT_FOR_A_SHELL = 0.01
 local SIGKILL, SIGTERM = 9, 15
+
+---A command that keeps this many CPUs busy does work of its own, whatever it runs.
+local LAUNCHER_CPUS = 0.25
 
 ---A signal to everyone, as at a shutdown, may reach the workload a moment before benchlua.
 local SIGNAL_LAG = 0.2
@@ -85,6 +89,14 @@ function Command:settle_status(run)
   end
 end
 
+---If its own processes hardly compute, their figures say nothing of the work.
+function Command:look_for_launcher(run)
+  if run.status ~= "ok" or run.user + run.sys >= LAUNCHER_CPUS * run.wall then return end
+  run.launcher = programs.delegate(programs.seen(run))
+    or programs.delegate(programs.of(self.launch.command))
+  run.remote = run.launcher and true
+end
+
 function Command:finish(run)
   self.process:drain()
   if not self.process:left_clean() then self:close() end
@@ -97,6 +109,7 @@ function Command:finish(run)
   end
   self:look_for_memory_kill(run)
   self:settle_status(run)
+  self:look_for_launcher(run)
   if (report.leftovers or 0) > 0 and not report.stopped and not report.timed_out then
     table.insert(run.warnings, WARNINGS.leftovers)
   end

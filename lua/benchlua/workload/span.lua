@@ -76,9 +76,11 @@ function Span:hand_over(readings)
     while heir and not readings[heir.id] do
       heir = self.accounts[heir.parent]
     end
-    for key in pairs(heir and ROUNDING or {}) do
-      heir.counted[key] = heir.counted[key] + gone.own[key] + gone.reaped[key] + gone.counted[key]
+    if heir then
       heir.inherits = true
+      for key in pairs(ROUNDING) do
+        heir.counted[key] = heir.counted[key] + gone.own[key] + gone.reaped[key] + gone.counted[key]
+      end
     end
   end
 end

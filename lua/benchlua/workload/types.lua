@@ -23,7 +23,7 @@
 
 ---Processes and CPUs of a workload, which collectors observe as one.
 ---@class benchlua.Scope
----@field run {cpus: integer[]?, pid: integer?, find: function?} added to the collectors' `self.run`
+---@field run {cpus: integer[]?, pid: integer?, find: function?, side: string?} joins `self.run`
 ---@field name string? a folder for its files, and a prefix for its metrics
 ---@field takes (fun(collector: benchlua.Collector): any)? default: every collector
 ---@field usage (fun(): benchlua.Usage)? where that differs from the workload's

@@ -24,7 +24,7 @@ local sides = {}
 local REMOTE = {
   kind = "unknown",
   limit = "unknown",
-  evidence = "the client ran on other nodes",
+  evidence = "the client ran elsewhere",
   advice = "Run it on this machine to compare the two sides.",
 }
 

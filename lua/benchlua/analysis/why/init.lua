@@ -89,13 +89,13 @@ function why.target(curve, choice, machine)
 end
 
 local function median_wall(runs)
-  return stats.median(tables.map(runs, function(run) return run.wall end))
+  return stats.median(tables.map(runs, function(run) return run.wall or nil end))
 end
 
 ---The account is of the median, so runs that something slowed far beyond it are left out.
 local function typical(runs)
-  local longest = runs[1] and DISTURBED * median_wall(runs)
-  return tables.filter(runs, function(run) return run.wall <= longest end)
+  local longest = DISTURBED * (median_wall(runs) or 0)
+  return tables.filter(runs, function(run) return run.wall and run.wall <= longest end)
 end
 
 ---The timed runs give the totals, unless they had no collectors or were too short for them.

@@ -211,8 +211,8 @@ end
 local function missing(found, where)
   local trouble = extra.trouble(found.runs, found.problem)
   if trouble then return trouble end
-  -- After extra runs, the advice says what is lacking.
-  if not is_sampled(found) then return not found.runs[1] and extra.NO_STACKS or nil end
+  local advice_tells = found.runs[1] or found.sample.ok_runs[1].launcher
+  if not is_sampled(found) then return not advice_tells and extra.NO_STACKS or nil end
   local wall, timed = found.side.sampled[1].wall, found.side.cpu_seconds / found.side.evidence.used
   if wall > 1.6 * timed + 0.1 or wall < timed / 1.6 then
     return ("The sampled run took %s and a timed one %s, so the stacks may not show the same thing."):format(

@@ -3,7 +3,6 @@
 local cgroup = require "benchlua.proc.cgroup"
 local collectors = require "benchlua.plan.collectors"
 local core = require "benchlua.core"
-local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local format = require "benchlua.base.format"
 local kernel = require "benchlua.proc.kernel"
@@ -99,14 +98,10 @@ end
 ---@return string? output nil if there is no such program
 ---@return string? problem why it failed
 local function version_of(program)
-  local reading <close>, writing = core.pipe()
-  local _ <close> = fault.check(reading, writing) and writing
-  local order =
-    { command = { program, "--version" }, stdout = writing, stderr = writing, timeout = PATIENCE }
-  local child <close> = process.start(order)
-  local outcome = fault.check(child:wait())
+  local outcome, output, errors =
+    process.capture { command = { program, "--version" }, timeout = PATIENCE }
   if outcome.status == "not-started" then return nil end
-  local said = core.receive(reading, 0) or ""
+  local said = output .. errors
   if outcome.status == "ok" then return said end
   return said, ("`%s --version` failed: %s"):format(program, said:match "[^\n]+" or outcome.error)
 end

@@ -37,9 +37,9 @@ end
 
 ---@private
 function Map:add(line)
-  local start, size, name = line:gsub("%f[%w]0x", "", 2):match "^(%x+) +(%x+) +(.+)"
+  local first, length, name = line:gsub("%f[%w]0x", "", 2):match "^(%x+) +(%x+) +(.+)"
   self.entries = self.entries + 1
-  start, size = tonumber(start or "0", 16), tonumber(size or "0", 16)
+  local start, size = tonumber(first or "0", 16), tonumber(length or "0", 16)
   if start <= 0 or size <= 0 or size > LARGEST_FUNCTION then return end
   local entry = { start, size, name }
   for page = start >> PAGE, (start + size - 1) >> PAGE do

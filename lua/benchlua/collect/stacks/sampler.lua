@@ -48,8 +48,8 @@ local KEPT_OPEN = 48
 -- A thread that queues for a CPU stops only once it gets one. It is waited for this long.
 local LONGEST_QUEUE = 1
 
--- So many refusals in a row count even if no cause is found.
-local LASTING_REFUSAL = 5
+-- Refusals that go on for so many seconds count even if no cause is found.
+local LASTING_REFUSAL = 0.5
 
 local function identify(process, tid, program, ranks)
   local folder = ("/proc/%d/task/%d/"):format(process.pid, tid)
@@ -70,7 +70,7 @@ function Sampler:add(pid, tid)
   local process = self.processes[pid] or { pid = pid, space = core.sampler_space(), count = 0 }
   self.processes[pid], process.count = process, process.count + 1
   self.kept = self.kept + (keeps and 1 or 0)
-  self.by_tid[tid] = { tid = tid, process = process, handle = handle, keeps = keeps, refusals = 0 }
+  self.by_tid[tid] = { tid = tid, process = process, handle = handle, keeps = keeps }
   table.insert(self.followed, self.by_tid[tid])
   table.insert(self.handles, handle)
   return true
@@ -160,9 +160,10 @@ end
 ---An exec gives a thread the id of another, which has it refused for a moment and for no cause.
 ---@private
 function Sampler:deny(each, state, errno)
-  each.refusals = each.refusals + 1
-  if each.denied or state == "running" and each.refusals < 2 then return end
-  local lasting = state == "blocked" or each.refusals >= LASTING_REFUSAL
+  local since = each.refused_since
+  each.refused_since = since or core.now()
+  if each.denied or state == "running" and not since then return end
+  local lasting = state == "blocked" or core.now() - since >= LASTING_REFUSAL
   local sentence = self.obstacle or refusal.explain(each.thread, lasting and errno or nil)
   if not sentence then return end
   each.denied, self.denied, self.refusal = true, self.denied + 1, self.refusal or sentence
@@ -185,7 +186,7 @@ function Sampler:note(moment, each, state, snapshot)
   if snapshot.error or self.obstacle then
     self:deny(each, state, snapshot.error)
   else
-    each.refusals = 0
+    each.refused_since = nil
   end
   -- A timed wait that was stopped goes on under another name.
   if snapshot.call == "restart_syscall" then snapshot.call = each.call or snapshot.call end

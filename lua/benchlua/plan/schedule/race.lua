@@ -188,7 +188,7 @@ function Race:wall(tally)
   if self.at_count[tally.count] then
     guess = self.at_count[tally.count]:wall()
   elseif smallest and tally.count > 0 and tally.count < self.winner.count then
-    local far = tally.count < smallest.count and self.measured[2] or self.winner
+    local far = assert(tally.count < smallest.count and self.measured[2] or self.winner)
     guess = extrapolate(self.at_count[smallest.count], self.at_count[far.count], tally.count)
   elseif smallest then
     guess = self.winner:wall()

@@ -32,9 +32,9 @@ local SHARES = { 0.25, 0.5, 0.75, 0.9 }
 ---@class benchlua.Search
 ---@field first benchlua.Params[] the points that it begins with
 ---@field private plan benchlua.StoredPlan
----@field private axes benchlua.Axis[] those that are searched
+---@field package axes benchlua.Axis[] those that are searched
 ---@field private survey benchlua.Survey
----@field private sign integer 1 if higher values are better, else -1
+---@field package sign integer 1 if higher values are better, else -1
 local Search = {}
 Search.__index = Search
 
@@ -192,7 +192,7 @@ end
 
 ---In each condition, the whole line through the smallest count, which draws the curve. Of every
 ---other line, the point that is most likely to be fast. And any count that the user asked for.
----@private
+---@package
 function Search:first_points(machine)
   local plan, name, smallest, fullest = self.plan, self.axes[1].name, {}, {}
   local function count(params) return grid.count(plan, params) end

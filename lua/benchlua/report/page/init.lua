@@ -77,10 +77,11 @@ function page.render(summary, results)
   local has_curves = not (choices and (summary.counts[2] or summary.choose)) -- else the maps do
   local charts = has_curves and (axis and scaling.render(view, axis) or spread.render(view))
   local accounts, explanations = why.render(view)
+  local is_explained = accounts[1] or false
   return html.fill(
     PAGE,
     name,
-    { asset "page.css", asset "why.css", asset "choice.css" },
+    { asset "page.css", is_explained and asset "why.css", asset "choice.css" },
     header(view, name),
     {
       answer.render(view, accounts),
@@ -95,7 +96,7 @@ function page.render(summary, results)
       html.section("Setup", about.render(view)),
     },
     html.join(tables.map(RAW_FILES, function(file) return html.file(file) end), ", "),
-    { asset "page.js", asset "flame.js" }
+    { asset "page.js", is_explained and asset "flame.js" }
   ).source
 end
 

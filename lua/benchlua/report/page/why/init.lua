@@ -107,7 +107,7 @@ end
 local SECTIONS = { places.to_change, ranks.render, flames, places.grown, lanes }
 
 ---@param view benchlua.View
----@return benchlua.Content accounts
+---@return benchlua.Content[] accounts
 ---@return benchlua.Content sections
 function why.render(view)
   local cases, count = chosen(view)

@@ -1,0 +1,93 @@
+-- Adds points and rounds to a stored experiment, and checks that old and new runs can be compared.
+
+local drift = require "benchlua.analysis.drift"
+local extension = require "benchlua.plan.extension"
+local folder = require "benchlua.results.folder"
+local json = require "benchlua.base.json"
+local objective = require "benchlua.model.objective"
+local origin = require "benchlua.results.origin"
+local point = require "benchlua.model.point"
+local screen = require "benchlua.base.screen"
+local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local words = require "benchlua.analysis.words"
+
+local extend = {}
+
+---The fields of a plan that follow from its points.
+local POINTS = { "axes", "kept", "left_out", "scale", "counts", "choose" }
+
+local function store(results)
+  folder.write_json(results.dir, "experiment.json", results.experiment, true)
+end
+
+local function grown(results, planned)
+  local plan = tables.merge(results.experiment.plan)
+  for _, field in ipairs(tables.append(tables.merge(POINTS), extension.AMOUNTS)) do
+    plan[field] = planned[field]
+  end
+  for _, run in ipairs(plan.kept and results.runs or {}) do
+    plan.kept[point.key(run.params)] = true
+  end
+  return plan
+end
+
+---Stores the larger plan. The state goes first, so after a crash between the two files the folder
+---is the old experiment, with no run missing.
+---@param results benchlua.Results
+---@param planned benchlua.StoredPlan
+---@param additions benchlua.Additions
+function extend.begin(results, planned, additions)
+  local experiment, old, last = results.experiment, results.experiment.plan, 0
+  experiment.plan = grown(results, planned)
+  origin.adopt_plan(experiment, planned)
+  if json.encode(old) == json.encode(experiment.plan) and not additions.budget then return end
+  for _, run in ipairs(results.runs) do
+    last = math.max(last, run.run)
+  end
+  results.state.ended = nil
+  folder.write_json(results.dir, "state.json", results.state, true)
+  experiment.extensions = experiment.extensions or {}
+  table.insert(experiment.extensions, { after = last, started = os.date "!%Y-%m-%dT%H:%M:%SZ" })
+  store(results)
+end
+
+---The old point with the most results, and of those the quickest; nil if enough old points run
+---again in any case.
+local function witness(results, latest)
+  local plan, best, again = results.experiment.plan, nil, 0
+  for _, past in ipairs(drift.before(results, latest)) do
+    again = again + math.max(0, (plan.runs or 0) - #past.sorted)
+    local has_more = not best or #past.sorted > #best.sorted
+    if has_more or #past.sorted == #best.sorted and past.wall < best.wall then best = past end
+  end
+  return again < drift.FEWEST and best or nil
+end
+
+---Runs an old point once more, outside the statistics. If it differs, it is repeated to be sure.
+---@param results benchlua.Results
+---@param run_again fun(params: benchlua.Params): benchlua.Run
+function extend.recheck(results, run_again)
+  local extensions, plan = results.experiment.extensions or {}, results.experiment.plan
+  local latest, goal, values = extensions[#extensions], plan.objective, {}
+  local past = latest and not latest.recheck and witness(results, latest)
+  if not past then return end
+  repeat
+    local value = objective.of(goal, run_again(past.params))
+    if not value then
+      return screen.warn "an old point did not run again, so drift is not ruled out"
+    end
+    table.insert(values, value)
+  until #values == drift.FEWEST or drift.side(past, value) == 0
+  latest.recheck = { params = past.params, values = values }
+  store(results)
+  local note = ("note: to check for drift, %s ran again, and gave %s against %s before"):format(
+    words.point(past.params, plan.axes),
+    words.value(goal, stats.median(values)),
+    words.value(goal, stats.quantile(past.sorted, 0.5))
+  )
+  screen.progress(screen.wrap(text.line(note), "  "))
+end
+
+return extend
