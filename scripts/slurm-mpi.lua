@@ -1,6 +1,8 @@
 -- The stencil solver over the nodes of a Slurm allocation, with collectors on each node.
--- From a folder that the nodes share:  salloc --nodes=2 --exclusive benchlua slurm-mpi.lua
--- or with a job for each round:        benchlua slurm-mpi.lua --slurm
+-- From a folder that the nodes share:
+--   sbatch --nodes=2 --exclusive --wrap 'benchlua slurm-mpi.lua'
+-- or with a job for each round:
+--   benchlua slurm-mpi.lua --slurm
 local bench = require "benchlua"
 
 local source = arg[0]:gsub("[^/]*$", "stencil.c", 1)

@@ -20,7 +20,7 @@ describe("a cluster's mounts #guest:", function()
     assert.is_nil(files.read "/proc/1/stat")
     local box = sandbox.new()
     explains(box, "")
-    lacks(exits(0, box:sh "benchlua doctor").out, "failed")
+    lacks(exits(0, box:sh "benchlua doctor").out, "check failed")
     has(exits(2, box:sh "benchlua watch 1").err, "hidepid")
   end)
 

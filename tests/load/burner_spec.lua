@@ -114,7 +114,7 @@ describe("a load axis", function()
     end
     assert.equal(
       1,
-      select(2, result.err:gsub("a load of 90%% was not reached: beside k busy threads", ""))
+      select(2, result.err:gsub("a load of 90%% was not reached: the burner shares its", ""))
     )
   end)
 

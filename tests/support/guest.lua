@@ -25,7 +25,8 @@ function guest.changed(command, undo)
   return undone_by(function() guest.as_root(undo) end)
 end
 
-local NFS = [[set -e; PATH=$PATH:/usr/sbin; modprobe -a nfsd nfsv4
+-- With no leases, as the server takes the two mounts for one client, and would recall none.
+local NFS = [[set -e; PATH=$PATH:/usr/sbin; modprobe -a nfsd nfsv4; echo 0 > /proc/sys/fs/leases-enable
   mkdir -p /var/lib/nfs/v4recovery /var/export /var/here /var/there; chmod 777 /var/export
   touch /var/lib/nfs/etab; mount -t nfsd nfsd /proc/fs/nfsd; echo 10 > /proc/fs/nfsd/nfsv4gracetime
   exportfs -i -o rw,fsid=0,no_subtree_check,async 127.0.0.1:/var/export

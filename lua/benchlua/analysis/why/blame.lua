@@ -123,6 +123,8 @@ function Moment:explain(id, seconds)
   local runners = peers or not holder and self.runners[1] and self.runners
   if runners then return self:wait_for(runners, wait, id, seconds) end
   holder = holder or self:holder()
+  -- A program that hardly runs has no worker to take the seat, or one that only waits for a child.
+  if self.busy == 0 and (not stack or kind == "join") then holder = holder or self.sleeper end
   if holder then return self:explain(holder, seconds) end
   -- Threads that only run to pass the word on are in nobody's debt, and are not asleep either.
   self:book(self.busy > 0 and "other" or "waiting", id, seconds)
@@ -143,6 +145,8 @@ function Moment:sort(ids)
       if thread.in_mpi then table.insert(self.ranks, id) end
     elseif thread.is_worker or stack.kind == "disk" or stack.kind == "startup" then
       append(self.waiting, stack.kind, id)
+    elseif stack.kind == "sleep" then
+      self.sleeper = self.sleeper or id
     end
   end
 end
