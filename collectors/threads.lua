@@ -183,11 +183,10 @@ end
 
 -- Threads are mostly pinned early or never, so their CPUs are read at sightings 1, 2, 4, 8…
 -- The count starts again with a new name, as a launcher pins a process and then runs the program.
-local function note_allowed(account, name)
+function threads:note_allowed(account, name)
   account.sightings, account.name = (account.name == name and account.sightings or 0) + 1, name
   if account.sightings & (account.sightings - 1) ~= 0 then return end
-  local cpus = read(account.folder .. "status"):match "\nCpus_allowed_list:%s*(%d%S*)"
-  account.cpus = cpus or account.cpus
+  account.cpus = task.allowed(read(account.folder .. "status"), self.online) or account.cpus
 end
 
 -- A list in `self.details` has one entry for each key, and no more than MOST_DETAILS.
@@ -232,7 +231,7 @@ function threads:sample(pid, tid, living, seconds, is_alone)
     lived = math.min(seconds, math.max(age, sighting.running + sighting.queued, TICK / 10))
   end
   living[tid] = account
-  if sighting ~= account.last then note_allowed(account, sighting.stat.name) end
+  if sighting ~= account.last then self:note_allowed(account, sighting.stat.name) end
   if tid == pid then self:detail("programs", sighting.stat.name, sighting.stat.name) end
   local row = self.ledger:book(account, sighting, seconds, lived)
   row.id, row.name, row.pid, row.cpu = tid, sighting.stat.name, pid, sighting.stat.cpu
@@ -293,7 +292,7 @@ local function tickless_cpus()
 end
 
 function threads:start()
-  self.tickless = tickless_cpus()
+  self.tickless, self.online = tickless_cpus(), bench.read "/sys/devices/system/cpu/online"
   function self.recent_traffic() return self.bytes_a_second end
   local limit = bench.scan(read "/proc/self/limits", "Max open files") or 0
   room = math.min(MOST_KEPT, (limit - RESERVED) // 4)

@@ -79,8 +79,7 @@ local function run_here(plan, results, log, invocation)
     local note = "note: the allocation leaves %s for runs, which is less than the budget"
     screen.say(note:format(format.span(seconds_left --[[@as number]])))
   end
-  local warms_up_first = plan.warmup > 0 and not plan.grouped -- else after each start
-  local warmup_points = warms_up_first and schedule.warmup_points(results.experiment) or {}
+  local warmup_points = plan.warmup > 0 and schedule.warmup_points(results.experiment) or {}
   local function afterwards(deadline)
     local when, state = results.experiment.plan.explain, rounds:state()
     if not (when and state.ended) then return end

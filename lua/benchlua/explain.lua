@@ -149,15 +149,12 @@ end
 
 function Explaining:explain(curve, target)
   if target.ok_runs[1].launcher then return end -- its stacks would not be the work's
-  if target.point.sides then -- its account needs no other count, and no controls
-    return self:has_time(typical_wall(target)) and self:sample(target, target, SAMPLING)
-  end
-  local baseline = target.point.efficiency and curve.measured[1] ~= target and curve.measured[1]
+  local baseline = why.baseline(target, curve)
   if not self:has_time(typical_wall(target) + (baseline and typical_wall(baseline) or 0)) then
     return
   end
   if baseline and not self:sample(baseline, target, SAMPLING_SMALLEST) then return end
-  if not self:sample(target, target, SAMPLING) then return end
+  if not self:sample(target, target, SAMPLING) or target.point.sides then return end
   local found = why.examine(target, curve, self.results)
   if why.needs_controls(found) then self:control(found) end
 end
@@ -172,14 +169,20 @@ end
 ---The point to explain on each curve: the one that falls short, or the one that the user names.
 ---@param results benchlua.Results
 ---@param wanted table<string, string>? a value for some axes
----@return {curve: benchlua.Curve, sample: benchlua.Sample}[]
+---@return {curve: benchlua.Curve, sample: benchlua.Sample, is_usual: boolean}[]
 function explain.targets(results, wanted)
   return tables.map(points.curves(results), function(curve)
     local usual = why.target(curve, scaling.choose(curve, results), results.experiment.machine)
     local sample = usual and is_wanted(usual, wanted or {}) and usual
       or tables.find(curve.measured, function(other) return is_wanted(other, wanted or {}) end)
-    return sample and { curve = curve, sample = sample }
+    return sample and { curve = curve, sample = sample, is_usual = sample == usual }
   end)
+end
+
+local function is_explained(target, results)
+  local runs = extra.runs(results, target.sample.point.params)
+  local baseline = why.baseline(target.sample, target.curve)
+  return runs[1] and (not baseline or extra.select(runs, "stacks", baseline.point.params)[1])
 end
 
 ---Makes the runs, and adds them to `results.extra`. The caller runs `setup` and `cleanup`.
@@ -189,13 +192,11 @@ end
 ---is what a budget leaves, and `only_new` spares the points that were explained before
 function explain.run(plan, results, options)
   local targets, dir = explain.targets(results, options.wanted), results.dir .. "/explain"
-  if options.seconds then -- nobody asked for them, so there must be a count to explain
-    targets = tables.filter(targets, function(target) return target.curve.plan.scale end)
-  end
-  if options.only_new then
-    local function is_new(target) return not extra.runs(results, target.sample.point.params)[1] end
-    targets = tables.filter(targets, is_new)
-  end
+  targets = tables.filter(targets, function(target)
+    -- If nobody asked for them, there must be a count to explain.
+    local is_due = not options.seconds or target.is_usual and target.curve.plan.scale
+    return is_due and not (options.only_new and is_explained(target, results))
+  end)
   if not targets[1] or (options.seconds or 1) <= 0 then return end
   core.mkdir(dir, plan.dir_mode)
   local stored, torn_at = reader.extra(results.dir)

@@ -33,23 +33,32 @@ local function grown(results, planned)
   return plan
 end
 
+local function last_number(runs)
+  local last = 0
+  for _, run in ipairs(runs) do
+    last = math.max(last, run.run)
+  end
+  return last
+end
+
 ---Stores the larger plan. The state goes first, so after a crash between the two files the folder
 ---is the old experiment, with no run missing.
 ---@param results benchlua.Results
 ---@param planned benchlua.StoredPlan
 ---@param additions benchlua.Additions
 function extend.begin(results, planned, additions)
-  local experiment, old, last = results.experiment, results.experiment.plan, 0
+  local experiment, old = results.experiment, results.experiment.plan
   experiment.plan = grown(results, planned)
   origin.adopt_plan(experiment, planned)
   if json.encode(old) == json.encode(experiment.plan) and not additions.budget then return end
-  for _, run in ipairs(results.runs) do
-    last = math.max(last, run.run)
-  end
   results.state.ended = nil
   folder.write_json(results.dir, "state.json", results.state, true)
   experiment.extensions = experiment.extensions or {}
-  table.insert(experiment.extensions, { after = last, started = os.date "!%Y-%m-%dT%H:%M:%SZ" })
+  table.insert(experiment.extensions, {
+    after = last_number(results.runs),
+    after_extra = last_number(results.extra),
+    started = os.date "!%Y-%m-%dT%H:%M:%SZ",
+  })
   store(results)
 end
 

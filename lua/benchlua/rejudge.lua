@@ -115,7 +115,7 @@ function rejudge.apply(results, given)
   )
   if not old.runs or results.state.search then
     results.judged = results.judged
-      .. " They were spent on that one, so some points may have too few."
+      .. " The number of runs was chosen for that one, so some points may have too few."
   end
   results.state.search = nil -- its finalists were those of the first answer
   results.experiment.plan = plan

@@ -157,7 +157,7 @@ describe("a race", function()
     assert.same({}, summary.warnings)
     sandbox.has(
       summary.answers[1].headline,
-      "Cut off, and so with no time: 32 threads after 2.25 s."
+      "These were cut off early, so they have no measured time: 32 threads after 2.25 s."
     )
   end)
 

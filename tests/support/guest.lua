@@ -26,7 +26,8 @@ function guest.changed(command, undo)
 end
 
 -- With no leases, as the server takes the two mounts for one client, and would recall none.
-local NFS = [[set -e; PATH=$PATH:/usr/sbin; modprobe -a nfsd nfsv4; echo 0 > /proc/sys/fs/leases-enable
+local NFS =
+  [[set -e; PATH=$PATH:/usr/sbin; modprobe -a nfsd nfsv4; echo 0 > /proc/sys/fs/leases-enable
   mkdir -p /var/lib/nfs/v4recovery /var/export /var/here /var/there; chmod 777 /var/export
   touch /var/lib/nfs/etab; mount -t nfsd nfsd /proc/fs/nfsd; echo 10 > /proc/fs/nfsd/nfsv4gracetime
   exportfs -i -o rw,fsid=0,no_subtree_check,async 127.0.0.1:/var/export

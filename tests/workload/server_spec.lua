@@ -243,7 +243,7 @@ describe("no client runs when the server", function()
     ["command = function() end, ready = 'b'"] = "server: command: expected a command",
     ["pid = 99999999"] = "there is no process 99999999",
     ["pid = 'redis'"] = "expected a process id",
-    ["command = 'a', pid = " .. core.pid] = "cannot stand beside `pid`",
+    ["command = 'a', pid = " .. core.pid] = "cannot be combined with `pid`",
   } do
     it("is { " .. fields:gsub("%d+$", "N") .. " }", function()
       fails(2, fields, message)

@@ -218,7 +218,7 @@ end
 local COMMON = tables.set { "throttled", "memory", "disk", "neighbor", "kernel", "waiting" }
 
 local function aside(case, why)
-  if not why then return limit(case) end
+  if not (why and case.recommended) then return limit(case) end
   local found = case.recommended.point.bottleneck
   if found and found.because then -- with a server, where the count to use may have another limit
     return (found.side ~= why.side or why.cause ~= "none" and found.kind ~= why.cause)

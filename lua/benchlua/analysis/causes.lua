@@ -135,7 +135,7 @@ local causes = {
   },
   {
     name = "unknown",
-    meaning = "The evidence does not carry a cause.",
+    meaning = "The evidence does not point to a cause.",
     because = "the evidence does not tell",
   },
 }

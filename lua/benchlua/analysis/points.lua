@@ -118,7 +118,8 @@ end
 
 local function core_hours(sample)
   local wall = stats.median(tables.map(sample.ok_runs, function(run) return run.wall end))
-  return wall and (sample.count or 0) > 0 and sample.count * wall / 3600 or nil
+  local counts_cores = wall and (sample.count or 0) > 0 and not sample.ok_runs[1].server
+  return counts_cores and sample.count * wall / 3600 or nil
 end
 
 local function for_even_work(result, work)

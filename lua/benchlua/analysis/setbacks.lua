@@ -81,7 +81,10 @@ local function cut_off(curve, plan)
     return bound
       and ("%s after %s"):format(sample.name, format.time(bound, plan.objective.time_unit))
   end)
-  return clauses[1] and ("Cut off, and so with no time: %s."):format(listed(clauses, "point"))
+  return clauses[1]
+    and ("These were cut off early, so they have no measured time: %s."):format(
+      listed(clauses, "point")
+    )
 end
 
 local function is_untried(sample) return not (sample.finished[1] or sample.cut_off[1]) end
@@ -116,6 +119,9 @@ local function way_on(failure, results)
   local others = tables.filter(axis.values, function(v) return v ~= failure.params[axis.name] end)
   local list = text.shell_word(table.concat(tables.map(others, point.text), ","))
   local option = (is_one_liner and "-L %s %s" or "%s=%s"):format(axis.name, list)
+  if is_one_liner and axis.name == results.experiment.plan.placement then
+    option = "--place " .. list
+  end
   return ("To go on without that point, start again with `%s`."):format(option)
 end
 

@@ -45,7 +45,7 @@
 ---@field max_rss number?
 ---@field load number? percent achieved
 ---@field metrics table<string, number> medians
----@field limits benchlua.Reading[]? under `at_most` and `at_least`
+---@field limits benchlua.LimitReading[]? under `at_most` and `at_least`
 ---@field within_limits boolean?
 ---@field time benchlua.TimeShares?
 ---@field bottleneck benchlua.Bottleneck?

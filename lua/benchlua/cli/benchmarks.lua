@@ -15,12 +15,14 @@ local benchmarks = {}
 ---@field parameters table<string, string> as typed, and without the command
 ---@field name string from -n, or else the command; filled in
 ---@field label string the name, and the parameters that it does not show
+---@field pattern string the label before it is filled in
 
 ---@class benchlua.Benchmarks
 ---@field commands {text: string, name: string?, label: string}[] the label is its value on its axis
 ---@field axes (benchlua.Axis|{range: (string|integer)[]?, is_placement: true?})[] as given
 ---@field list benchlua.Benchmark[] the command varies fastest
 ---@field names_points boolean whether -n names points, and not only commands
+---@field lists_points boolean? whether an option was given once for each point
 
 ---A whole number, or else the text, which keeps its decimals.
 local function range_end(word)
@@ -93,14 +95,16 @@ local function benchmark_of(params, name, telling, parameters)
   local spelled = point.spelled(params, parameters)
   local function unshown(axis)
     local is_shown = template.mentions(telling, axis.name)
-    return not is_shown and axis.name .. " = " .. spelled[axis.name] or nil
+    return not is_shown and ("%s = {%s}"):format(axis.name, axis.name) or nil
   end
-  local filled, others = template.text(name, spelled), tables.map(parameters, unshown)
+  local others = tables.map(parameters, unshown)
+  local pattern = others[1] and ("%s (%s)"):format(name, table.concat(others, ", ")) or name
   return {
     params = params,
     parameters = spelled,
-    name = filled,
-    label = others[1] and ("%s (%s)"):format(filled, table.concat(others, ", ")) or filled,
+    name = template.text(name, spelled),
+    label = template.text(pattern, spelled),
+    pattern = pattern,
   }
 end
 
@@ -139,6 +143,7 @@ function benchmarks.of(options)
   local commands = commands_of(options, is_by_point and {} or names)
   local set =
     { commands = commands, axes = tables.merge(parameters), list = {}, names_points = is_by_point }
+  set.lists_points = is_by_point
   local unused = is_by_point and tables.merge(names) or {}
   for _, params in ipairs(points) do
     for index, command in ipairs(commands) do

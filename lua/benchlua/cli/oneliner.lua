@@ -58,6 +58,7 @@ local function choices(flag, given, set)
   if #given ~= #set.list then
     fault.raise("%s: give it once, once for each command, or once for each point", flag)
   end
+  set.lists_points = true
   return set.axes, set.list
 end
 
@@ -128,7 +129,8 @@ function oneliner.script(options, set)
     preamble = preamble .. ("local commands = %s\n\n"):format(literal(block(commands, "")))
     command = code "function(params) return commands[params.command] end"
   end
-  local labels = tables.map(set.list, function(benchmark) return benchmark.label end)
+  local named = set.lists_points and set.list or table.move(set.list, 1, #set.commands, 1, {})
+  local labels = tables.map(named, function(benchmark) return benchmark.pattern end)
   local collectors = options.collect[1] and text.split(table.concat(options.collect, ","), ",")
   local judged = judging.fields(options)
   local function by_name(map)

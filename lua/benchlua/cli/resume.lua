@@ -40,8 +40,7 @@ end
 function resume.enter(options, wishes)
   local experiment, root = reader.experiment(staging.recover(options.dir))
   if experiment.watched then
-    local problem =
-      "%s is a watch of the past, which cannot go on: `benchlua watch` makes a new one"
+    local problem = "%s was recorded by `benchlua watch`, and cannot be resumed: watch again"
     fault.raise(problem, options.dir)
   end
   local cwd = experiment.script.cwd

@@ -196,6 +196,9 @@ function run.run(options, wishes)
   hints.on_names(options)
   local set = benchmarks.of(options)
   local source = oneliner.script(options, set)
+  if set.lists_points and wishes and wishes.additions and next(wishes.additions.values) then
+    fault.raise "no point can be added, because an option of this one-liner was given for each point"
+  end
   if options.print_script then
     screen.print(source)
     return 0

@@ -2,7 +2,7 @@
 
 local budget = {}
 
----@class benchlua.Budget
+---@class benchlua.CpuBudget
 ---@field private share number
 ---@field private most number
 ---@field private credit number
@@ -22,7 +22,7 @@ function Budget:forgive() self.credit = math.max(0, self.credit) end
 
 ---@param share number of one CPU, from 0 to 1
 ---@param credit number seconds by which it may run ahead, so that a short run gets enough samples
----@return benchlua.Budget
+---@return benchlua.CpuBudget
 function budget.new(share, credit)
   return setmetatable({ share = share, most = credit, credit = credit }, Budget)
 end

@@ -29,6 +29,13 @@ local SUFFIXES = {
   gib = { "bytes", "GiB" },
 }
 
+---Before "_s", these make a rate and not a time.
+-- stylua: ignore
+local COUNTED = tables.set {
+  "op", "ops", "req", "reqs", "requests", "items", "rows", "tx", "bytes", "kb", "mb", "gb", "kib",
+  "mib", "gib",
+}
+
 local EXAMPLES = { seconds = '"5ms"', bytes = '"2GiB"' }
 local SHOW = { seconds = format.time, bytes = format.bytes }
 
@@ -37,7 +44,8 @@ local SHOW = { seconds = format.time, bytes = format.bytes }
 ---@return number size of one of its values, in seconds or bytes
 function constraints.unit(name)
   if objective.FIELDS[name] then return objective.FIELDS[name], 1 end
-  local suffix = not name:find "per_%a+$" and SUFFIXES[name:lower():match "_(%a+)$"]
+  local is_rate = name:find "per_%a+$" or COUNTED[name:lower():match "(%a+)_s$"]
+  local suffix = not is_rate and SUFFIXES[name:lower():match "_(%a+)$"]
   if not suffix then return nil, 1 end
   return suffix[1], assert(units.find(suffix[1], suffix[2])).size
 end
@@ -125,7 +133,7 @@ function constraints.text(all)
   return table.concat(tables.map(all, clause), " and ")
 end
 
----@class benchlua.Reading : benchlua.Constraint one limit at one point
+---@class benchlua.LimitReading : benchlua.Constraint one limit at one point
 ---@field median number? absent if no run gave the metric
 ---@field ci benchlua.Interval?
 ---@field kept boolean by the median
@@ -133,7 +141,7 @@ end
 
 ---@param constraint benchlua.Constraint
 ---@param sorted number[] the metric's values at a point
----@return benchlua.Reading
+---@return benchlua.LimitReading
 function constraints.read(constraint, sorted)
   local reading = tables.merge(constraint, { ci = stats.interval(sorted) })
   reading.median = sorted[1] and stats.quantile(sorted, 0.5)
@@ -146,7 +154,7 @@ end
 
 ---@param all benchlua.Constraint[]
 ---@param runs benchlua.Run[] of one point
----@return benchlua.Reading[]
+---@return benchlua.LimitReading[]
 ---@return boolean within whether it keeps all of them
 function constraints.judge(all, runs)
   local readings = tables.map(all, function(each)

@@ -118,6 +118,8 @@ return {
     waits = {
       { kind = "lock", what = "a Java monitor", functions = { "^ObjectMonitor::[Ee]nter", "^ObjectMonitor::ReenterI", "^ObjectMonitor::TrySpin" },
         advice = "Make the `synchronized` code shorter, or use the classes of java.util.concurrent. `jstack` names the monitor and the method." },
+      -- An allocation that does not fit waits for the collector, on a mutex or for its turn.
+      { kind = "barrier", what = "a pause of the JVM", functions = { "^SafepointSynchronize::block$", "^VMThread::execute$", "Heap::mem_allocate", "::attempt_allocation" } },
     },
   },
   {

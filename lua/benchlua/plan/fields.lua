@@ -75,7 +75,7 @@ local SLURM = {
 }
 
 local patterns = values.list_of(values.pattern)
-local wait_kind = values.one_of("work", "lock", "barrier", "join", "mpi", "spin")
+local wait_kind = values.one_of("work", "lock", "barrier", "join", "mpi", "startup", "spin")
 
 local function record_of(known, ...)
   local required = { ... }

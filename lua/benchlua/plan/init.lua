@@ -1,8 +1,10 @@
 -- Checks an experiment's table as a whole, before anything runs, and gives its plan.
 
 local axes = require "benchlua.plan.axes"
+local burner = require "benchlua.load.burner"
 local collectors = require "benchlua.plan.collectors"
 local constraints = require "benchlua.model.constraints"
+local core = require "benchlua.core"
 local counts = require "benchlua.model.counts"
 local extension = require "benchlua.plan.extension"
 local fault = require "benchlua.base.fault"
@@ -72,6 +74,11 @@ local function objective_of(plan)
   local direction = plan.maximize and "maximize" or "minimize"
   local name = plan[direction] or "wall"
   check_metric(plan, direction, name)
+  if objective.FIELDS[name] and plan.metrics[name] then
+    local warning =
+      "the objective is the `%s` that benchlua measures: give your metric another name"
+    table.insert(plan.warnings, warning:format(name))
+  end
   return { name = name, direction = direction, time_unit = plan.time_unit }
 end
 
@@ -118,7 +125,7 @@ end
 ---Fields that contradict each other.
 local function check_conflicts(plan)
   if plan.runs and (plan.min_runs or plan.max_runs) then
-    fault.about("runs", "it fixes the rounds, so min_runs and max_runs cannot stand beside it")
+    fault.about("runs", "it fixes the rounds, so min_runs and max_runs cannot be combined with it")
   end
   if (plan.min_runs or 0) > (plan.max_runs or math.huge) then
     fault.about("min_runs", "it is above max_runs")
@@ -127,7 +134,11 @@ local function check_conflicts(plan)
     fault.about("cpus", "it is given both as a field and as an axis")
   end
   if plan.output and plan.show_output then
-    fault.about("output", "it cannot stand beside show_output")
+    fault.about("output", "it cannot be combined with show_output")
+  end
+  local function is_pattern(name) return type(plan.metrics[name]) == "string" end
+  if plan.output == "inherit" and tables.find(tables.keys(plan.metrics), is_pattern) then
+    fault.about("output", "with inherit no output is kept, so `metrics` would find nothing")
   end
   if plan.burn and (plan.burn.percent ~= nil) == (plan.sweep.load ~= nil) then
     fault.about("burn", "give either a `load` axis or burn.percent, to say how much")
@@ -180,6 +191,10 @@ local function check_points(plan)
   local cpus = plan.burn and plan.burn.cpus
   if cpus and not plan.elsewhere then
     fault.within("burn", fault.within, "cpus", values.cpus, cpus)
+  end
+  if plan.burn and not plan.elsewhere then -- a priority or a meter may be refused
+    local idle = tables.merge(plan.burn, { percent = 0, cpus = cpus or { core.cpus()[1] } })
+    fault.within("burn", burner.start, idle):stop()
   end
   local paths_exist = not plan.setup and not plan.prepare -- else a hook may yet make them
   for _, params in ipairs(points) do

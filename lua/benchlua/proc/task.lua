@@ -1,6 +1,8 @@
 -- The files of /proc/PID/task/TID. A task that vanished leaves an empty text, which gives nil.
 
+local cpulist = require "benchlua.base.cpulist"
 local scan = require("benchlua.core").scan
+local tables = require "benchlua.base.tables"
 
 local task = {}
 
@@ -92,6 +94,20 @@ function task.schedstat(text)
   local running, queued, switches = scan(text)
   if not switches then return nil, 0, 0 end
   return running / 1e9, queued / 1e9, switches
+end
+
+---The CPUs that a thread may run on. One that was never pinned also lists those that could be
+---plugged in.
+---@param text string status
+---@param online string? /sys/devices/system/cpu/online
+---@return string? # such as "0-3,8"
+function task.allowed(text, online)
+  local list = text:match "\nCpus_allowed_list:%s*(%d%S*)"
+  online = online and online:match "%d%S*"
+  if not (list and online) or list == online then return list end
+  local is_online = tables.set(cpulist.parse(online))
+  local cpus = tables.filter(cpulist.parse(list), function(cpu) return is_online[cpu] end)
+  return cpus[1] and cpulist.format(cpus)
 end
 
 ---Patterns for the kernel functions in which a task waits, whose names vary from version to

@@ -4,6 +4,7 @@ local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local folder = require "benchlua.results.folder"
 local json = require "benchlua.base.json"
+local point = require "benchlua.model.point"
 local reader = require "benchlua.results.reader"
 local tables = require "benchlua.base.tables"
 
@@ -76,6 +77,17 @@ local function substance(plan)
   return tables.merge(plan, { axes = tables.map(plan.axes, axis_of), objective = goal })
 end
 
+local function shown(plan, field)
+  local function axis_text(axis)
+    local values = table.concat(tables.map(axis.values, point.text), ",")
+    return axis.name .. " = " .. (axis.search and "a search" or values)
+  end
+  if field == "axes" and plan.axes[1] then
+    return table.concat(tables.map(plan.axes, axis_text), "; ")
+  end
+  return plan[field] and json.encode(plan[field]) or "none"
+end
+
 ---Checks that the script still gives the stored plan: it can depend on more than its own text.
 ---@param experiment benchlua.Experiment
 ---@param planned benchlua.StoredPlan
@@ -89,9 +101,9 @@ function origin.adopt_plan(experiment, planned)
   local old, new = substance(experiment.plan), substance(planned)
   for _, field in ipairs { "axes", "command", "objective", "runs", "server" } do
     if json.encode(old[field]) ~= json.encode(new[field]) then
-      local cause =
-        "the script now gives other `%s` than the folder has, so their runs cannot be mixed"
-      fault.raise(cause, field)
+      local cause = "the script now gives other `%s`, so its runs cannot join the folder's: "
+        .. "the folder has %s, and the script has %s"
+      fault.raise(cause, field, shown(old, field), shown(new, field))
     end
   end
   experiment.plan.axes = planned.axes -- JSON has respelled any value that is not UTF-8

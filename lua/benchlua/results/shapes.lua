@@ -285,6 +285,7 @@ shapes.experiment = record {
   },
   extensions = optional(list_of(record {
     after = tally,
+    after_extra = optional(tally),
     started = maybe_text,
     recheck = optional(record { params = map_of(scalar), values = list_of(number) }),
   })),

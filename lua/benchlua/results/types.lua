@@ -99,6 +99,7 @@
 ---One time that `resume` made the plan larger.
 ---@class benchlua.Extension
 ---@field after integer the number of the last run before it
+---@field after_extra integer? the same in explain/
 ---@field started string?
 ---@field recheck {params: benchlua.Params, values: number[]}? of an old point, to show drift
 

@@ -50,7 +50,7 @@ local function shorten_timeout(launch, trial)
   local lost, late = trial.cutoff or math.huge, (trial.deadline or math.huge) - core.now()
   if math.min(lost, late) >= (launch.timeout or math.huge) then return nil end
   launch.timeout = math.max(1, math.floor(1000 * math.min(lost, late))) / 1000
-  return late < lost and "the budget was spent" or "it had lost by far"
+  return late < lost and "the budget was spent" or "it was already far slower than the best point"
 end
 
 local function mark_cut_off(run, seconds, cause)

@@ -48,13 +48,14 @@ function Sweep:run_untimed(machinery, name, params, settings)
   local run = machinery:run(trial)
   self.progress:tell_failure(run, name, trial.stderr)
   if status.has_failed(run) then self:note_untimed(("a %s failed: %s"):format(name, run.error)) end
+  if self.plan.grouped then machinery:close() end -- what outlives a run has its files there
   files.remove_tree(dir)
   return run
 end
 
 function Sweep:warm_up(machinery)
   local deadline = self:clock_at(self.schedule.budget:warmup_deadline())
-  for round = 1, self.plan.warmup do
+  for round = 1, self.plan.grouped and 0 or self.plan.warmup do -- else it follows each start
     for _, params in ipairs(self.warmup_points) do
       if interrupts.signal() then return end
       screen.status(("%s: warm-up %d of %d"):format(self.plan.name, round, self.plan.warmup))

@@ -21,7 +21,7 @@ local GLANCE, RAREST_QUERY = 1, 30
 local QUERY_FAILURES = 10
 local CANCEL_WAIT = 60
 
----What experiment.json gains.
+---What experiment.json gains, for whoever reads it.
 array.MARK = { on_slurm = true }
 
 local function options_of(plan)

@@ -142,19 +142,14 @@ end
 
 ---@return integer[] # the CPUs that any of its threads may use
 function Tree:cpus()
-  local lists = {}
+  local lists, online = {}, files.read "/sys/devices/system/cpu/online"
   for _, pid in ipairs(self:pids()) do
     for _, tid in ipairs(kit.tids(pid)) do
-      local list = read(pid, "task/" .. tid .. "/status"):match "\nCpus_allowed_list:%s*(%d%S*)"
+      local list = task.allowed(read(pid, "task/" .. tid .. "/status"), online)
       if list then lists[list] = true end
     end
   end
-  if not next(lists) then return core.cpus() end
-  -- A thread that was never pinned also lists the CPUs that could be plugged in.
-  local online = fault.check(files.read "/sys/devices/system/cpu/online")
-  local is_online = tables.set(cpulist.parse(online))
-  local allowed = cpulist.parse(table.concat(tables.keys(lists), ","))
-  return tables.filter(allowed, function(cpu) return is_online[cpu] end)
+  return next(lists) and cpulist.parse(table.concat(tables.keys(lists), ",")) or core.cpus()
 end
 
 ---@return function find for a scope: it is copied to each collector's thread

@@ -99,7 +99,7 @@ end
 
 function Command:finish(run)
   self.process:drain()
-  if not self.process:left_clean() then self:close() end
+  if not self.process:left_clean() then Command.close(self) end -- and no kind around it
   local report = self.process.report
   for key, value in pairs(self.process:outcome()) do
     run[key] = value

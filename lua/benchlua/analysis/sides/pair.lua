@@ -65,10 +65,6 @@ local function side_of(name, runs, machine)
   local side = evidence.gather(runs, machine) --[[@as benchlua.SideEvidence?]]
   if not side then return nil end
   side.name, side.cpus = name, account.confinement(runs) or neighbors.cpus(runs[1], machine)
-  local started_on = tables.set(neighbors.cpus(runs[1], machine))
-  -- A thread that was never pinned also lists the CPUs that could be plugged in.
-  local usable = tables.filter(side.cpus, function(cpu) return started_on[cpu] end)
-  side.cpus = usable[1] and usable or side.cpus
   side.allowed = #side.cpus
   side.wanted = math.min(side.team, side.allowed)
   local running = metric(runs, "threads.worker_running")

@@ -146,8 +146,8 @@ return {
     end,
     advice = function(both)
       local parting = pair.parting(both)
-      if not parting then return "With one CPU they cannot be parted: use a larger machine." end
-      return ('Part them: give the server `cpus = "%s"`, and the experiment `cpus = "%s"`.'):format(
+      if not parting then return "With one CPU they cannot be separated: use a larger machine." end
+      return ('Separate them: give the server `cpus = "%s"`, and the experiment `cpus = "%s"`.'):format(
         parting.server,
         parting.client
       )

@@ -187,13 +187,19 @@ function account.alone(side)
   return balance(losses, work)
 end
 
----Divides `inflation` by what the controls did to the smallest count.
+---Divides `inflation` by what the controls did to the smallest count. They clear nothing on a
+---machine whose own speed varies half as much, and where it varies as much, the loss may be chance.
 ---@param shares table<string, number>
 ---@param slowdown number
 ---@param controls {cpu: number, memory: number}
-function account.apply_controls(shares, slowdown, controls)
+---@param unsteadiness number
+function account.apply_controls(shares, slowdown, controls, unsteadiness)
   local lost = shares.inflation
   if not lost or slowdown <= 1 then return end
+  if unsteadiness >= slowdown - 1 then
+    shares.other, shares.inflation = shares.other + lost, nil
+  end
+  if unsteadiness >= (slowdown - 1) / 2 then return end
   local core = controls.cpu >= NOISE and controls.cpu - 1 or 0
   local bandwidth = controls.memory >= NOISE * (1 + core) and controls.memory - 1 - core or 0
   local whole = core + bandwidth >= HARDWARE * (slowdown - 1) and core + bandwidth or slowdown - 1

@@ -153,9 +153,9 @@ function details.grown(found)
 end
 
 local CONTROLS = {
-  bandwidth = "; a memory load on the other CPUs alone makes that %.2f×",
-  core = "; a CPU load on the other CPUs alone makes that %.2f×",
-  sharing = "; a load on the other CPUs makes that only %.2f×",
+  bandwidth = "; the smallest count takes %.2f× beside a memory load on the other CPUs",
+  core = "; the smallest count takes %.2f× beside a CPU load on the other CPUs",
+  sharing = "; the smallest count takes only %.2f× beside a load on the other CPUs",
 }
 
 local function for_growth(found, cause)

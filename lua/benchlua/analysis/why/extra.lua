@@ -110,4 +110,17 @@ function extra.controls(runs, goal)
     or nil
 end
 
+---How much the CPU time of the same work varies on this machine with nothing added beside it.
+---@param runs benchlua.ExtraRun[]
+---@param baseline benchlua.Sample
+---@param goal benchlua.Objective
+---@return number # a share
+function extra.unsteadiness(runs, baseline, goal)
+  local equals = tables.append(extra.select(runs, "alone"), baseline.ok_runs)
+  tables.append(equals, extra.select(runs, "stacks", baseline.point.params))
+  local costs = stats.sorted(tables.map(equals, function(run) return cost(run, goal) end))
+  local low = costs[1] and stats.quantile(costs, 0.1)
+  return low and low > 0 and stats.quantile(costs, 0.9) / low - 1 or 0
+end
+
 return extra

@@ -5,6 +5,7 @@ local blame = require "benchlua.analysis.why.blame"
 local bottleneck = require "benchlua.analysis.bottleneck"
 local cpulist = require "benchlua.base.cpulist"
 local extra = require "benchlua.analysis.why.extra"
+local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
@@ -52,7 +53,10 @@ local DISTURBED = 1.1
 ---@field runs benchlua.ExtraRun[]
 ---@field shares table<string, number>
 ---@field cause string
+---@field efficiency number? absent unless the objective is a speed
+---@field whole_efficiency number? that of the whole runs, if the objective times only a part of them
 ---@field slowdown number?
+---@field unsteadiness number? the share by which equal runs of the smallest count differed
 ---@field controls {cpu: number, memory: number}?
 ---@field mpi benchlua.RankTimes?
 ---@field problem string? with the stacks
@@ -86,6 +90,19 @@ function why.target(curve, choice, machine)
         and sample.count <= allowed_cpus(sample, machine)
     end
   ) or chosen
+end
+
+local function efficiency_of(sample, curve)
+  return objective.is_speed(curve.plan.objective) and sample.point.efficiency or nil
+end
+
+---The point that an account is held against. One with a server needs none.
+---@param sample benchlua.Sample
+---@param curve benchlua.Curve
+---@return benchlua.Sample?
+function why.baseline(sample, curve)
+  local first = efficiency_of(sample, curve) and not sample.point.sides and curve.measured[1]
+  return first ~= sample and first or nil
 end
 
 local function median_wall(runs)
@@ -127,9 +144,24 @@ local function largest_loss(shares)
   return (cause == "other" or shares[cause] < NEGLIGIBLE / 2) and "unknown" or cause
 end
 
+---The collectors see whole runs. If those scale otherwise than the objective, it times only a part.
+---@return number? # the efficiency of the whole runs, where that is so
+local function other_efficiency(found, plan)
+  local sample, baseline, goal = found.sample, found.baseline, plan.objective
+  if not baseline or goal.name == "wall" or plan.weak and goal.direction == "maximize" then
+    return nil
+  end
+  local function wall(each) return median_wall(each.ok_runs) / grid.work(plan, each.params) end
+  local speedup = wall(baseline) / wall(sample)
+  local has_set_duration = goal.direction == "maximize" and math.abs(speedup - 1) < NEGLIGIBLE
+  local whole = speedup * baseline.count / sample.count
+  local is_apart = math.abs(whole - found.efficiency) > (1 - math.min(whole, found.efficiency)) / 2
+  return not has_set_duration and 1 - found.efficiency >= NEGLIGIBLE and is_apart and whole or nil
+end
+
 local function weigh(found, goal)
-  local side, smallest, efficiency = found.side, found.smallest, found.sample.point.efficiency
-  if not side or found.baseline and not smallest then
+  local side, smallest, efficiency = found.side, found.smallest, found.efficiency
+  if not side or found.baseline and not smallest or found.whole_efficiency then
     local work = math.min(1, efficiency or 1)
     return { work = work, other = 1 - work }
   end
@@ -141,7 +173,10 @@ local function weigh(found, goal)
   if not smallest then return efficiency and { work = 1, other = 0 } or account.alone(side) end
   local shares, slowdown = account.against(side, smallest, efficiency)
   found.slowdown, found.controls = slowdown, side.tally and extra.controls(found.runs, goal)
-  if found.controls and slowdown then account.apply_controls(shares, slowdown, found.controls) end
+  if found.controls and slowdown then
+    found.unsteadiness = extra.unsteadiness(found.runs, found.baseline, goal)
+    account.apply_controls(shares, slowdown, found.controls, found.unsteadiness)
+  end
   if found.mpi and side.profiles[1].folded[2] then account.apply_ranks(shares, found.mpi) end
   return shares
 end
@@ -151,10 +186,11 @@ end
 ---@param results benchlua.Results
 ---@return benchlua.Finding
 function why.examine(sample, curve, results)
-  local baseline = sample.point.efficiency and curve.measured[1] ~= sample and curve.measured[1]
-    or nil
+  local baseline = why.baseline(sample, curve)
   local found =
     { sample = sample, baseline = baseline, runs = extra.runs(results, sample.point.params) }
+  found.efficiency = efficiency_of(sample, curve)
+  found.whole_efficiency = other_efficiency(found, curve.plan)
   local problem
   found.side, found.problem = side_of(sample, found.runs, results)
   if baseline then
@@ -176,14 +212,17 @@ function why.needs_controls(found)
     and (found.shares.inflation or 0) >= WORTH_CONTROLS * lost
 end
 
----The point that was last explained on this curve, which the user may have chosen.
+---The point that was last explained on this curve, which the user may have chosen. Runs that were
+---added since may have changed the question.
 local function last_explained(curve, results)
-  local by_key, latest = {}, nil
+  local by_key, latest, extensions = {}, nil, results.experiment.extensions or {}
+  local since = extensions[1] and extensions[#extensions].after_extra or 0
   for _, sample in ipairs(curve.measured) do
     by_key[point.key(sample.point.params)] = sample
   end
   for _, run in ipairs(results.extra or {}) do
-    latest = run.status ~= "interrupted" and by_key[point.key(run.explains)] or latest
+    latest = run.run > since and run.status ~= "interrupted" and by_key[point.key(run.explains)]
+      or latest
   end
   return latest
 end

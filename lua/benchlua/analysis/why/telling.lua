@@ -32,6 +32,9 @@ local UNNAMED_JIT = "The code that was compiled at run time has no names. Java 1
   .. "`-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer`, "
   .. "and Node.js with `--perf-basic-prof`."
 
+local PART_OF_A_RUN = "The whole runs are %s efficient, and the samples cover all of them. Make the "
+  .. "timed part most of the run, or use `benchlua report --minimize wall` to explain the whole."
+
 local function first(list, count)
   return json.list(table.move(list, 1, math.min(#list, count), 1, {}))
 end
@@ -52,7 +55,14 @@ end
 
 local function is_diffuse(found) return found.cause == "unknown" and found.shares.other < DETAILED end
 
+local function is_unsteady(found)
+  return found.unsteadiness
+    and found.slowdown > 1
+    and found.unsteadiness >= (found.slowdown - 1) / 2
+end
+
 local function because(found)
+  if found.whole_efficiency then return "the objective times only a part of the run" end
   if is_diffuse(found) then return "no one cause stands out" end
   if is_startup(found) then return "starting and ending MPI takes much of the run" end
   if found.cause == "waiting" and not found.baseline then return "it waits" end
@@ -103,10 +113,10 @@ local function headline(found, curve, plan)
     return sentence:format(name, format.percent(found.sample.point.efficiency))
   end
   if found.cause == "unknown" and not found.side then return "Where its time goes is not known." end
-  if found.sample.point.efficiency then
+  if found.efficiency then
     local none_fits = curve.measured[2] and " No larger count that was measured fits its CPUs."
       or ""
-    return ("With %s there is no scaling to lose.%s"):format(name, none_fits)
+    return ("The smallest count is %s, so there is no loss to explain.%s"):format(name, none_fits)
   end
   local whose = found.side.count == 1 and "its thread's"
     or ("its %d threads'"):format(found.side.count // 1 | 0)
@@ -175,6 +185,9 @@ local ADVICE = {
   end,
   unknown = function(found)
     local side, smallest = found.side, found.smallest
+    if found.whole_efficiency then
+      return PART_OF_A_RUN:format(format.percent(found.whole_efficiency))
+    end
     if not side or found.baseline and not smallest then
       local limit = found.sample.point.bottleneck
       return limit and limit.kind == "unknown" and limit.advice
@@ -184,7 +197,7 @@ local ADVICE = {
       return "Each of these losses is small, so no one change would gain much."
     end
     if smallest and smallest.evidence.used > 1.15 * smallest.count then
-      return ("The smallest count already keeps %.2f CPUs busy, so the count is not all that it uses."):format(
+      return ("The smallest count already keeps %.2f CPUs busy, so it starts more threads than it is asked for."):format(
         smallest.evidence.used
       )
     end
@@ -211,8 +224,17 @@ end
 local function missing(found, where)
   local trouble = extra.trouble(found.runs, found.problem)
   if trouble then return trouble end
-  local advice_tells = found.runs[1] or found.sample.ok_runs[1].launcher
+  local was_tried = found.runs[1] and (not found.smallest or found.smallest.sampled[1])
+  local advice_tells = was_tried or found.sample.ok_runs[1].launcher or found.whole_efficiency
   if not is_sampled(found) then return not advice_tells and extra.NO_STACKS or nil end
+  if (found.cause == "unknown" or found.cause == "inflation") and is_unsteady(found) then
+    return ("The work took %.2f× the CPU time, but equal runs of %s differed by %s, %s."):format(
+      found.slowdown,
+      found.baseline.name,
+      format.percent(found.unsteadiness),
+      "so this machine is too unsteady to tell why"
+    )
+  end
   local wall, timed = found.side.sampled[1].wall, found.side.cpu_seconds / found.side.evidence.used
   if wall > 1.6 * timed + 0.1 or wall < timed / 1.6 then
     return ("The sampled run took %s and a timed one %s, so the stacks may not show the same thing."):format(
@@ -223,8 +245,8 @@ local function missing(found, where)
   if where[1] and where[1].name == "[jit]" then return UNNAMED_JIT end
   if found.cause == "inflation" then
     return found.sample.ok_runs[1].remote
-        and "No control runs tell why, as a load cannot be put on the nodes."
-      or "No control runs tell why. `benchlua explain DIR` makes them, where there is a CPU to spare."
+        and "The reason is not known, because control runs cannot put a load on the nodes."
+      or "The reason is not known yet. `benchlua explain DIR` looks for it, if there is a CPU to spare."
   end
 end
 

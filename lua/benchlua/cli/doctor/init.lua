@@ -9,14 +9,14 @@ local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
----@class benchlua.Finding
+---@class benchlua.Diagnosis
 ---@field name string?
 ---@field status "yes"|"partly"|"no"|"quiet"|"noisy"|"unknown"
 ---@field detail string
 ---@field user string? what the user can do
 ---@field admin string? what their administrator can do
 
----@alias benchlua.Check {name: string, look: fun(here: benchlua.Machine): benchlua.Finding}
+---@alias benchlua.Check {name: string, look: fun(here: benchlua.Machine): benchlua.Diagnosis}
 
 local doctor = {
   summary = "Show what can be measured here, and what will add noise.",

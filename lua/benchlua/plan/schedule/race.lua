@@ -121,7 +121,9 @@ function Race:cutoff(tally)
     patience = patience * math.max(1, winner.count / tally.count)
   end
   if tally == self.next_up and self.plan.explain then patience = patience * NEXT_UP_PATIENCE end
-  return LOST * patience * winner.median + HICCUP
+  -- Of the smallest count the best point is wanted, so that is the one to lose to.
+  local to_beat = tally.count == self.measured[1].count and self.at_count[tally.count].median or 0
+  return LOST * math.max(patience * winner.median, to_beat) + HICCUP
 end
 
 ---Half the width of a leader's interval, as the summary will give it, as a share of its median.

@@ -28,7 +28,8 @@ local function repeat_command(experiment)
   end
   tables.append(words, not experiment.watched and { "--seed", experiment.seed } or {})
   table.move(script.args, index, #script.args, #words + 1, words)
-  return ("cd %s\n%s"):format(text.shell_word(script.cwd), text.command(words))
+  local added = experiment.extensions and "\n# `benchlua resume` then added points or runs." or ""
+  return ("cd %s\n%s%s"):format(text.shell_word(script.cwd), text.command(words), added)
 end
 
 local function facts(rows)

@@ -240,7 +240,7 @@ function scaling.render(view, axis)
     return curve.usl and html.fill('<p class="law">$$</p>', label, curve.usl.words)
   end)
   if tables.find(curves, function(curve) return curve.usl and curve.explained end) then
-    notes:add "The law only fits the curve’s shape. Its “serial share” stands for any of the causes at the top of the page"
+    notes:add "The law describes only the curve’s shape. The causes are at the top of the page"
   end
   local figures = { objective_figure(sweep), speedup_figure(sweep) }
   return {

@@ -69,7 +69,9 @@ function setting.check(given)
   server.process, server.pid = server.pid, nil
   if not server.process then check_started(server) end
   for _, field in ipairs(server.process and FOR_STARTING or {}) do
-    if server[field] then fault.raise("`%s` cannot stand beside `pid`: it runs already", field) end
+    if server[field] then
+      fault.raise("`%s` cannot be combined with `pid`: it runs already", field)
+    end
   end
   return server
 end

@@ -27,7 +27,7 @@ local collectors = {}
 ---@field built_in boolean
 ---@field notes benchlua.Notes
 ---@field link benchlua.Markup?
----@field data benchlua.Survey?
+---@field data benchlua.SeriesSurvey?
 
 local MOST_NOTES = 5
 

@@ -128,7 +128,7 @@ local function cpu_lanes(tracks, together)
 end
 
 ---The CPU × time heat map.
----@param data benchlua.Survey
+---@param data benchlua.SeriesSurvey
 ---@param canvas benchlua.Canvas
 ---@param notes benchlua.Notes
 ---@return benchlua.Lanes? # nothing, unless there is a `busy` column for numbered ids
@@ -173,7 +173,7 @@ local function thread_lane(track, place)
 end
 
 ---The thread × time state chart.
----@param data benchlua.Survey
+---@param data benchlua.SeriesSurvey
 ---@param canvas benchlua.Canvas
 ---@param notes benchlua.Notes
 ---@return benchlua.Lanes? # nothing, unless there is a `running` column for numbered ids

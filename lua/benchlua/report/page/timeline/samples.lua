@@ -28,7 +28,7 @@ samples.BUSIEST = 144
 ---@field listeners benchlua.Listener[]?
 ---@field reached number? how far the replay is
 
----@class benchlua.Survey: benchlua.Series
+---@class benchlua.SeriesSurvey: benchlua.Series
 ---@field tracks benchlua.Track[] in the order of first appearance
 ---@field worded table<integer, true> the places of the columns that hold any text
 ---@field moments integer how many positive times there are
@@ -62,7 +62,7 @@ local function by_id(tracks)
   return found
 end
 
----@param data benchlua.Survey
+---@param data benchlua.SeriesSurvey
 local function survey(data)
   local width, worded, known, blank = data.width, data.worded, {}, {}
   local running, queued = data.places.running, data.places.queued
@@ -111,7 +111,7 @@ end
 ---@param results benchlua.Results
 ---@param run benchlua.Run
 ---@param key string
----@return benchlua.Survey?
+---@return benchlua.SeriesSurvey?
 ---@return string? problem
 function samples.survey(results, run, key)
   local opened, problem = series.open(results, run, key)
@@ -132,7 +132,7 @@ end
 function samples.name(track) return csv.text(track.id) end
 
 ---"1,000", or "over 10,000" if the survey lost count.
----@param data benchlua.Survey
+---@param data benchlua.SeriesSurvey
 ---@param count integer
 ---@return string
 function samples.how_many(data, count)
@@ -146,7 +146,7 @@ function samples.follow(track, listener)
 end
 
 ---Rows from before the workload's start come with the time 0.
----@param data benchlua.Survey
+---@param data benchlua.SeriesSurvey
 ---@param on_moment fun(time: number)? called before the first row of each later time
 function samples.replay(data, on_moment)
   local followed = by_id(tables.filter(data.tracks, function(track) return track.listeners end))

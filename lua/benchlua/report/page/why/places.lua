@@ -45,7 +45,7 @@ function places.to_change(_, case)
     end
   )
   local lead = is_work and "Little is lost%s, so these are the functions that do the work."
-    or "The share of the time that is lost to each function%s. "
+    or "Each bar is the share of the time that a function costs%s. "
       .. "The blame goes to code that runs while others wait, takes a lock, communicates, or gets slower."
   if case.at.sides then
     local side = case.why.side == "client" and "client" or "server"
