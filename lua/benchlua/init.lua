@@ -92,7 +92,7 @@ function bench.powers(first, last) return checked("benchlua.plan.axes", "powers"
 ---@return table
 function bench.search(least, most) return checked("benchlua.plan.axes", "search", least, most) end
 
----An axis of ways to pin the workers. See docs/placement.md.
+---An axis of ways to pin the workers. See docs/choosing.md.
 ---@param names ("free"|"compact"|"spread"|"smt")[]
 ---@return string[]
 function bench.placements(names) return checked("benchlua.plan.placements", "axis", names) end

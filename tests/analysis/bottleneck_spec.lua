@@ -185,7 +185,7 @@ end)
 
 describe("the manual", function()
   it("mirrors the rules, in their order", function()
-    local manual, rows = files.read(sandbox.root .. "/docs/bottlenecks.md"), {}
+    local manual, rows = files.read(sandbox.root .. "/docs/explain.md"), {}
     for index, rule in ipairs(rules) do
       rows[index] = ("| `%s` | %s | %s |"):format(rule.kind, rule.when, rule.advice)
     end

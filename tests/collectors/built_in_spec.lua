@@ -205,7 +205,7 @@ end)
 describe("the listing and the manual", function()
   it("name every collector, column and option", function()
     local listing = sandbox.exits(0, sandbox.new():sh "benchlua collectors").out
-    local manual = files.read(sandbox.root .. "/docs/built-in-collectors.md") .. "\n## "
+    local manual = files.read(sandbox.root .. "/docs/collectors.md") .. "\n## "
     sandbox.lacks(listing, "fails")
     for _, name in ipairs(collectors.built_in()) do
       local collector = collectors.configure(name)

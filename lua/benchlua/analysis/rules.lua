@@ -1,4 +1,4 @@
--- The bottleneck rules, in order: the first that matches wins. docs/bottlenecks.md mirrors them.
+-- The bottleneck rules, in order: the first that matches wins. docs/explain.md mirrors them.
 
 local format = require "benchlua.base.format"
 

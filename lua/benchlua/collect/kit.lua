@@ -54,7 +54,7 @@ end
 ---@return benchlua.Sampler
 function kit.sampler(options) return require("benchlua.collect.stacks.sampler").new(options) end
 
----Tells whom the working threads of a server or its client wait for. See docs/servers.md.
+---Tells whom the working threads of a server or its client wait for. See docs/causes.md.
 ---@param read fun(path: string): string
 ---@return benchlua.Workers
 function kit.workers(read) return require("benchlua.collect.workers").new(read) end

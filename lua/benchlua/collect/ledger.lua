@@ -186,7 +186,7 @@ function Ledger:team()
   end
 end
 
----Call it once all accounts are closed. docs/built-in-collectors.md explains each number.
+---Call it once all accounts are closed. docs/collectors.md explains each number.
 ---@return table<string, number> metrics none if no thread was seen
 ---@return number seen seconds of CPU time that the samples saw
 function Ledger:summary()

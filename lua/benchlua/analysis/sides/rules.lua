@@ -1,4 +1,4 @@
--- Which side is the limit, and why. The first rule that matches wins; docs/servers.md mirrors them.
+-- Which side is the limit, and why. The first rule that matches wins; docs/causes.md mirrors them.
 
 local cpulist = require "benchlua.base.cpulist"
 local format = require "benchlua.base.format"
