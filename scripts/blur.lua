@@ -19,6 +19,6 @@ bench.experiment {
   command = "OMP_NUM_THREADS={threads} gm convert ppm:- -blur 0x9 png:/dev/null",
   stdin = picture,
   sweep = { threads = bench.powers(1, math.max(2, math.min(#bench.cpus(), 16))) },
-  budget = "25s",
+  budget = "35s",
   cleanup = function() os.remove(picture) end,
 }

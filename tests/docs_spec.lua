@@ -6,22 +6,39 @@ for _, name in ipairs(files.list(sandbox.root .. "/docs")) do
   pages[#pages + 1] = name:find "%.md$" and name ~= "slurm.md" and "docs/" .. name or nil
 end
 
+local TUTORIAL = "docs/tutorial.md"
+
 local run_examples = require "tests.support.examples"
 
+local function anchors_of(source)
+  local anchors = {}
+  for title in ("\n" .. source):gmatch "\n#+ ([^\n]+)" do
+    anchors[title:lower():gsub("[^%w _-]", ""):gsub(" ", "-")] = true
+  end
+  return anchors
+end
+
 describe("the manual", function()
+  it("has a tutorial whose commands name the line that it goes on to fix #examples", function()
+    if #require("benchlua").cpus() < 2 then return pending "it needs two CPUs" end
+    local box = run_examples(TUTORIAL)
+    local why = box:json("before/summary.json").scaling[1].why
+    assert.same({ "lock", 17 }, { why.cause, why.where[1].line })
+    assert.matches("^" .. ("[^\n]*\n"):rep(16) .. "#pragma omp atomic", box:read "primes.c")
+  end)
+
   for _, page in ipairs(pages) do
     local source = files.read(sandbox.root .. "/" .. page)
 
-    if source:find "\n```lua\n" or source:find "\n```sh\n" then
+    if page ~= TUTORIAL and (source:find "\n```lua\n" or source:find "\n```sh\n") then
       it("has examples that run: " .. page .. " #examples", function() run_examples(page) end)
     end
 
     it("has no dead link: " .. page, function()
-      for target in source:gmatch "%]%(([^)#:]+)[)#]" do
-        assert.is_string(
-          files.read(("%s/%s/%s"):format(sandbox.root, files.split(page), target)),
-          target
-        )
+      for target, anchor in source:gmatch "%]%(([^)#:]*)#?([^):]*)%)" do
+        local path = ("%s/%s/%s"):format(sandbox.root, files.split(page), target)
+        local linked = target == "" and source or assert(files.read(path))
+        assert.is_true(anchor == "" or anchors_of(linked)[anchor], target .. "#" .. anchor)
       end
     end)
   end

@@ -324,6 +324,63 @@ describe("why", function()
   end)
 end)
 
+describe("why invents no cause", function()
+  local function works() return RELAX end
+
+  it("on a machine whose own speed varies as much as the work's", function()
+    for pace, cause in pairs { [1.1] = "sharing", [1.8] = "inflation", [3] = "unknown" } do
+      local controls = { cpu = 1, memory = 1 }
+      local why =
+        recording.explain { count = 2, wall = 0.7, doing = works, controls = controls, pace = pace }
+      assert.equal(cause, why.cause)
+      assert.equal(cause ~= "sharing", (why.missing or ""):find "too unsteady" ~= nil)
+    end
+  end)
+
+  it("from an objective that is no speed", function()
+    local _, summary = recording.explain {
+      count = 2,
+      wall = 0.5,
+      doing = works,
+      run = function() return { max_rss = 1000 } end,
+      plan = { objective = { name = "max_rss", direction = "minimize" } },
+    }
+    assert.equal("none", summary.choice[1].why.cause)
+    lacks(summary.choice[1].why.text, "Why")
+  end)
+
+  it("from a part of the run that the objective does not time", function()
+    local function why_with(solve)
+      return then_alone(2, 0.3, RELAX, READ, CONDITION, {
+        run = function(count) return { metrics = { solve = count == 1 and 1 or solve } } end,
+        plan = { objective = { name = "solve", direction = "minimize" } },
+      })
+    end
+    assert.equal("serial", why_with(0.75).cause)
+    assert.same({ "unknown", {} }, { why_with(0.6).cause, why_with(0.6).where })
+    has(why_with(0.6).text, "times only a part of the run")
+  end)
+
+  it("and answers when no point keeps a limit", function()
+    local _, summary = recording.explain {
+      count = 2,
+      wall = 0.5,
+      doing = works,
+      run = function() return { max_rss = 1000 } end,
+      plan = { at_most = { max_rss = 1 } },
+    }
+    has(summary.answers[1].headline, "No answer")
+  end)
+
+  it("in the JVM's own mutexes, which are held while it collects garbage", function()
+    local heap =
+      "pthread_mutex_lock@libc.so.6 Mutex::lock_contended@libjvm.so Mutex::lock@libjvm.so ?@[jit]"
+    local collects = stack "collect@libjvm.so VMThread::run@libjvm.so"
+    local waits = blocked(heap, "futex", { mutex = true })
+    assert.equal("serial", then_alone(2, 0.2, stack "?@[jit]", collects, waits).cause)
+  end)
+end)
+
 describe("the count that why explains", function()
   local function why_of(walls, cpus, name)
     local counts = table.move({ 1, 2, 4, 8 }, 1, #walls, 1, {})

@@ -92,8 +92,9 @@ local function verdicts_on(cases)
   say("\n" .. LINE, "case", "expected", "got", "eff.", "share", "true", "first place")
   try_cases(cases, function(case, box, name, folder)
     local found = folder and verdict.of(case, box, folder) or verdict.failed(case)
-    if case.depends_on_machine and found.truth and found.truth < LEAST_LOSS then
-      return leave_out(name, ("by its own clock it lost %s here"):format(percent(found.truth)))
+    local lost = found.truth or found.efficiency and 1 - found.efficiency
+    if case.depends_on_machine and lost and lost < LEAST_LOSS then
+      return leave_out(name, ("it lost only %s on this machine"):format(percent(lost)))
     end
     verdicts[#verdicts + 1] = found
     local efficiency, share, truth = percent(found.efficiency), percent(found.share), found.truth

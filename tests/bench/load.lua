@@ -141,7 +141,7 @@ end
 
 -- Judged by the CPU clocks of both burners and the observer, and by no meter that could steer it.
 -- So any other task on this CPU counts as error.
-local function hold(source, settling_target, mean_target)
+local function hold(source)
   local steering <close> = meter.open(source, { cpu })
   local other <close> = bench.burn { percent = 0 }
   local load <close> = start(BURN:format("60 --hold --source " .. source))
@@ -153,11 +153,15 @@ local function hold(source, settling_target, mean_target)
     worst = math.max(worst, math.abs(percent(table.unpack(trace(readers, 5, 5))) - 60))
   end
   local label = "hold by " .. steering.source
-  figures.row(label .. ": s until within 5 points, worst of 6", slowest, settling_target)
-  figures.row(label .. ": error of the 5 s mean, worst of 6", worst, mean_target)
+  figures.row(
+    label .. ": s until within 5 points, worst of 6",
+    slowest,
+    { at_most = 0.5, aim = 0.25 }
+  )
+  figures.row(label .. ": error of the 5 s mean, worst of 6", worst, { at_most = 1, aim = 0.3 })
 end
 
-function parts.hold() hold("auto", { at_most = 0.5, aim = 0.25 }, { at_most = 1, aim = 0.3 }) end
+function parts.hold() hold "auto" end
 
 function parts.idle() hold "idle" end
 

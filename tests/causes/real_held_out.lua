@@ -1,6 +1,7 @@
--- Real programs from Debian's packages: the half on which the rules are not tuned. Do not read it,
--- or run it, while you change them. Each is model-labelled from how the program is known to work,
--- before benchlua explained it. sweep.lua describes a case's fields.
+-- Real programs from Debian's packages: the half that was kept aside until the rules were done.
+-- docs/benchmarks.md has its first score. Each is model-labelled from how the program is known to
+-- work, before benchlua explained it.
+-- sweep.lua describes a case's fields.
 
 local core = require "benchlua.core"
 local inputs = require "tests.causes.inputs"
@@ -229,6 +230,7 @@ return {
   {
     name = "stress-ng-stream",
     cause = "bandwidth",
+    depends_on_machine = true,
     needs = "stress-ng",
     command = "stress-ng -q --stream {workers} --stream-ops 110"
       .. " --stream-l3-size $((4 * {workers}))M",

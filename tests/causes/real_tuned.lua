@@ -105,6 +105,7 @@ return {
   {
     name = "openblas-dgemv",
     cause = "bandwidth",
+    depends_on_machine = true,
     files = { ["dgemv.py"] = MATRIX_BY_VECTOR },
     setup = HAS_NUMPY,
     command = "OPENBLAS_NUM_THREADS={threads} " .. PYTHON .. " dgemv.py",

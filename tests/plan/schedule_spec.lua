@@ -173,6 +173,19 @@ describe("a race", function()
     assert.equal(50, sweep(WALLS, { objective = goal })[32].median)
   end)
 
+  it("finds the best choice of the smallest count for a baseline, whatever the seed", function()
+    for seed = 1, 8 do
+      local summary = analysis.summarize(simulate.results {
+        axes = { simulate.threads(1, 8), { name = "way", values = { 1, 2 } } },
+        plan = { choose = { "way" }, budget = 1e9 },
+        cpus = 8,
+        seed = seed,
+        measure = function(p) return { wall = 40 * p.way / p.threads } end,
+      })
+      assert.equal(8, summary.choice[1].speedup)
+    end
+  end)
+
   it("allows for the work that grows with the count", function()
     local at, summary = sweep({ [1] = 1, [8] = 1.1, [64] = 4 }, { weak = true })
     assert.same({ 4, 64 }, { at[64].median, summary.scaling[1].recommended })

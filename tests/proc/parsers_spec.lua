@@ -222,3 +222,12 @@ describe("cells", function()
     assert.is_nil((core.cells(setmetatable({}, { __index = { a = 1 } }), { "a" })))
   end)
 end)
+
+describe("a thread's allowed CPUs", function()
+  it("leave out those that could only be plugged in", function()
+    local status = "Name:\tx\nCpus_allowed_list:\t%s\n"
+    assert.equal("0-2,4", task.allowed(status:format "0-127", "0-2,4\n"))
+    assert.equal("1", task.allowed(status:format "1", "0-2,4\n"))
+    assert.equal("0-127", task.allowed(status:format "0-127", nil))
+  end)
+end)

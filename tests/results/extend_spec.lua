@@ -121,6 +121,20 @@ describe("resume, on a finished folder,", function()
     sandbox.wait_for("the workload to end", function() return not next(box:processes()) end)
   end)
 
+  it("samples a new baseline, so that the code is still named", function()
+    exits(0, box:sh "benchlua run -r 1 -L threads 2,4 --explain --out out 'sleep 0.6; : {threads}'")
+    exits(0, resume "threads=1")
+    local why = box:json("out/summary.json").scaling[1].why
+    assert.same({ 1, nil }, { why.stacks[1].count, why.missing })
+  end)
+
+  it("names a one-liner's new points, and refuses them where each has its own hook", function()
+    exits(0, box:sh "benchlua run -r 1 -L n 1,2 -n 'level-{n}' --collect none --out out 'true {n}'")
+    has(exits(0, resume "n=9").out, "level-9")
+    exits(0, box:sh "benchlua run -r 1 -L n 1,2 -p true -p : --collect none --out own 'true {n}'")
+    has(exits(2, box:sh "benchlua resume own n=9").err, "given for each point")
+  end)
+
   it("adds to a one-liner, and to its exports", function()
     exits(
       0,

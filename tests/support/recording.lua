@@ -81,8 +81,8 @@ local function record(options, count, wall)
 end
 
 -- options: count, wall (there; it is 1 s at count 1), doing(thread, phase, count) -> a stack,
--- idle (threads beyond the count), mpi, controls { cpu, memory }, plan, and run(count) -> more
--- fields. Returns why, summary, dir.
+-- idle (threads beyond the count), mpi, controls { cpu, memory }, pace (the machine's, in
+-- the controls), plan, and run(count) -> more fields. Returns why, summary, dir.
 function recording.explain(options)
   local dir, extra, measured = sandbox.new():path "out", {}, {}
   local function add_extra(purpose, count, fields)
@@ -111,10 +111,11 @@ function recording.explain(options)
       add_extra("stacks", count, tables.merge(measured[count], { collectors = collectors }))
     files.replace(sampled .. "/stacks.jsonl", content)
   end
+  local pace = options.pace or 1
   for purpose, ratio in
     pairs(options.controls and tables.merge(options.controls, { alone = 1 }) or {})
   do
-    add_extra(purpose, 1, { wall = ratio, user = ratio, sys = 0 })
+    add_extra(purpose, 1, { wall = ratio * pace, user = ratio * pace, sys = 0 })
   end
   files.replace(dir .. "/explain/runs.jsonl", table.concat(extra))
   local results = folder.results {

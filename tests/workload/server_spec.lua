@@ -34,6 +34,25 @@ end
 describe("a server", function()
   before_and_after_each()
 
+  it("outlives a client that kills its own supervisor", function()
+    local fields = client("[ -e once ] || { touch once; kill -9 $PPID; }", "runs = 2")
+    exits(1, experiment(servers.redis "", fields))
+    local first, second = table.unpack(box:runs())
+    assert.same(
+      { "signaled", "ok", "0001" },
+      { first.status, second.status, second.server.started_in }
+    )
+  end)
+
+  it("keeps its log when resume has checked for drift with it", function()
+    exits(
+      0,
+      experiment(servers.redis "", client(CLI .. "ping {n}", "runs = 1, sweep = { n = { 1 } }"))
+    )
+    has(exits(0, box:sh "benchlua resume out n=2").err, "to check for drift")
+    has(log_of(box:runs()[2]), "Redis")
+  end)
+
   it("is started once for each setting in a round, and warm-up follows each start", function()
     local fields = "runs = 3, warmup = 2, sweep = { n = { 1, 2, 3 }, size = { 100, 200 } }"
     exits(

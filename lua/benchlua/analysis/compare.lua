@@ -11,6 +11,7 @@ local rivals = require "benchlua.model.rivals"
 local scaling = require "benchlua.analysis.scaling"
 local shift = require "benchlua.analysis.shift"
 local tables = require "benchlua.base.tables"
+local why = require "benchlua.analysis.why"
 
 local compare = {}
 
@@ -87,6 +88,9 @@ end
 
 local function samples_of(results)
   local curves, samples = points.curves(results)
+  for _, curve in ipairs(results.extra and results.extra[1] and curves or {}) do
+    why.of(curve, scaling.choose(curve, results), results) -- for each point's `cause`
+  end
   local by_key = {}
   for _, sample in ipairs(samples) do
     by_key[point.key(sample.point.params)] = sample

@@ -74,11 +74,12 @@ end
 ---@param left_out table<string, any> names of collectors
 ---@return benchlua.Session
 function session.start(lanes, scopes, run, left_out)
+  if not lanes[1] then return setmetatable({ lanes = {} }, Session) end
   local started, taken = {}, {}
   for _, scope in ipairs(scopes) do
     tables.append(taken, tables.merge(run, scope.run).cpus or {})
   end
-  local cpus = lanes[1] and spare.cpus(taken)
+  local cpus = spare.cpus(taken)
   local guard <close> = setmetatable({ lanes = started }, Session) -- in case one cannot start
   for _, scope in ipairs(scopes) do
     local function is_wanted(member)

@@ -105,21 +105,21 @@ return {
     },
   },
   {
-    name = "Rust's standard library",
-    sources = { "^/rustc/" },
-    waits = {
-      { kind = "lock", what = "a mutex", functions = { "Mutex.*lock_contended" } },
-      { kind = "lock", what = "a read-write lock", functions = { "RwLock.*_contended" } },
-    },
-  },
-  {
     name = "the JVM",
     libraries = { "^libjvm%.", "^libjli%." },
     waits = {
       { kind = "lock", what = "a Java monitor", functions = { "^ObjectMonitor::[Ee]nter", "^ObjectMonitor::ReenterI", "^ObjectMonitor::TrySpin" },
         advice = "Make the `synchronized` code shorter, or use the classes of java.util.concurrent. `jstack` names the monitor and the method." },
-      -- An allocation that does not fit waits for the collector, on a mutex or for its turn.
-      { kind = "barrier", what = "a pause of the JVM", functions = { "^SafepointSynchronize::block$", "^VMThread::execute$", "Heap::mem_allocate", "::attempt_allocation" } },
+      -- Its own mutexes are mostly held through a pause, such as the garbage collector's.
+      { kind = "barrier", what = "a pause of the JVM", functions = { "^SafepointSynchronize::block$", "^VMThread::execute$", "^Mutex::lock" } },
+    },
+  },
+  {
+    name = "Rust's standard library",
+    sources = { "^/rustc/" },
+    waits = {
+      { kind = "lock", what = "a mutex", functions = { "Mutex.*lock_contended" } },
+      { kind = "lock", what = "a read-write lock", functions = { "RwLock.*_contended" } },
     },
   },
   {

@@ -35,12 +35,14 @@ local function times(user, nice, system, idle, iowait, irq, softirq, steal)
   }
 end
 
+local function add_cpu(cpus, id, ...) cpus[id] = times(...) end
+
 ---@param text string
 ---@return benchlua.Stat
 function stat.parse(text)
   local cpus, from = {}, text:find("\ncpu", 1, true)
   while from do
-    cpus[scan(text, nil, from + 4)] = times(select(2, scan(text, nil, from + 4)))
+    add_cpu(cpus, scan(text, nil, from + 4))
     from = text:find("\ncpu", from + 4, true)
   end
   return {

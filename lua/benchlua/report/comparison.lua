@@ -92,8 +92,10 @@ local function notes(found)
   for _, change in ipairs(found.changes) do
     local name, old, new = words.point(change.params, found.axes), change.old, change.new
     local was, is = old.bottleneck and old.bottleneck.kind, new.bottleneck and new.bottleneck.kind
-    if was and is and was ~= is and was ~= "unknown" and is ~= "unknown" then
-      table.insert(limits, ("%s, from %s to %s"):format(name, was, is))
+    -- The collectors tell whether it changed, as both sides have them. Stacks name it better.
+    local from, to = old.cause or was, new.cause or is
+    if was and is and was ~= is and from ~= to and from ~= "unknown" and to ~= "unknown" then
+      table.insert(limits, ("%s, from %s to %s"):format(name, from, to))
     end
     if new.failed > old.failed then
       table.insert(failures, ("%s, from %d to %d"):format(name, old.failed, new.failed))

@@ -2,7 +2,6 @@
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
-local files = require "benchlua.base.files"
 local interrupts = require "benchlua.base.interrupts"
 local process = require "benchlua.command.process"
 local programs = require "benchlua.command.programs"
@@ -31,8 +30,9 @@ local WARNINGS = {
 }
 
 ---Of the whole machine, as a command may move to a cgroup of its own.
-local function kills_for_memory()
-  local counters = files.read "/proc/vmstat" or ""
+function Command:kills_for_memory()
+  self.vmstat = self.vmstat or io.open "/proc/vmstat"
+  local counters = self.vmstat and core.reread(self.vmstat) or ""
   local at = counters:find("\noom_kill ", 1, true)
   return at and tonumber(counters:match("%d+", at)) or 0
 end
@@ -42,7 +42,7 @@ function Command:prepare(launch)
     local supervisor, root = core.supervisor()
     self.supervisor, self.root = fault.check(supervisor, root), root
   end
-  self.launch, self.earlier_kills = launch, kills_for_memory()
+  self.launch, self.earlier_kills = launch, self:kills_for_memory()
   return { { run = { pid = self.root, cpus = launch.cpus or core.cpus() } } }
 end
 
@@ -66,7 +66,7 @@ end
 
 ---A shell reports its child's signal as an exit status of 128 and the signal.
 function Command:look_for_memory_kill(run)
-  if kills_for_memory() == self.earlier_kills then return end
+  if self:kills_for_memory() == self.earlier_kills then return end
   local killed = run.signal == SIGKILL or run.exit_code == 128 + SIGKILL
   if killed and not self.process.report.timed_out and not self.process.report.stopped then
     run.out_of_memory = true
@@ -91,7 +91,8 @@ end
 
 ---If its own processes hardly compute, their figures say nothing of the work.
 function Command:look_for_launcher(run)
-  if run.status ~= "ok" or run.user + run.sys >= LAUNCHER_CPUS * run.wall then return end
+  local is_idle = run.status == "ok" and run.user + run.sys < LAUNCHER_CPUS * run.wall
+  if not is_idle or run.wall < TOO_SHORT_FOR_A_SHELL then return end
   run.launcher = programs.delegate(programs.seen(run))
     or programs.delegate(programs.of(self.launch.command))
   run.remote = run.launcher and true
@@ -99,7 +100,6 @@ end
 
 function Command:finish(run)
   self.process:drain()
-  if not self.process:left_clean() then Command.close(self) end -- and no kind around it
   local report = self.process.report
   for key, value in pairs(self.process:outcome()) do
     run[key] = value
@@ -108,6 +108,7 @@ function Command:finish(run)
     run[key] = report[key]
   end
   self:look_for_memory_kill(run)
+  if not self.process:left_clean() then Command.close(self) end -- and no kind around it
   self:settle_status(run)
   self:look_for_launcher(run)
   if (report.leftovers or 0) > 0 and not report.stopped and not report.timed_out then
@@ -125,7 +126,8 @@ end
 
 function Command:close()
   if self.supervisor then self.supervisor:close() end
-  self.supervisor = nil
+  if self.vmstat then self.vmstat:close() end
+  self.supervisor, self.vmstat = nil, nil
 end
 
 ---@type benchlua.WorkloadKind
