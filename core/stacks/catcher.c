@@ -94,7 +94,7 @@ static struct moment *catcher_await(struct catcher *catcher) {
     pthread_cond_wait(&catcher->changed, &catcher->lock);
   }
   struct moment *moment = NULL;
-  while (!moment && !catcher->closing) {
+  while (catcher->moment && !catcher->closing) {
     struct timespec time = clock_timespec(catcher->moment->time);
     if (pthread_cond_timedwait(&catcher->changed, &catcher->lock, &time) == 0) continue;
     moment = catcher->moment;

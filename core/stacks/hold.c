@@ -58,7 +58,8 @@ static bool hold_interrupt(struct snapshot *snapshot) {
   }
   if (ptrace(PTRACE_SEIZE, task->tid, 0, PTRACE_O_TRACESYSGOOD) == 0) {
     ptrace(PTRACE_INTERRUPT, task->tid, 0, 0);
-    return snapshot->interrupted = true;
+    snapshot->interrupted = true;
+    return true;
   }
   task_refuse(snapshot, errno);
   task->held = false;

@@ -58,8 +58,8 @@ static struct span *lines_unit(struct binary *binary, uint64_t address) {
   }
   struct span *unit = lines_span(binary->units, address);
   if (!unit || unit->functions) return unit;
-  struct span *first = binary->units->spans; /* a unit's spans share one list */
-  while (first->die.addr != unit->die.addr) first++;
+  struct span *first = unit; /* a unit's spans lie together, and share one list */
+  while (first > binary->units->spans && first[-1].die.addr == unit->die.addr) first--;
   if (!first->functions && (first->functions = calloc(1, sizeof(struct units)))) {
     lines_add_functions(first->functions, &first->die, 0);
   }

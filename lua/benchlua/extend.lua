@@ -64,14 +64,16 @@ end
 
 ---The old point with the most results, and of those the quickest; nil if enough old points run
 ---again in any case.
-local function witness(results, latest)
-  local plan, best, again = results.experiment.plan, nil, 0
-  for _, past in ipairs(drift.before(results, latest)) do
-    again = again + math.max(0, (plan.runs or 0) - #past.sorted)
-    local has_more = not best or #past.sorted > #best.sorted
-    if has_more or #past.sorted == #best.sorted and past.wall < best.wall then best = past end
+local function point_to_repeat(results, latest)
+  local pasts, again = drift.before(results, latest), 0
+  for _, past in ipairs(pasts) do
+    again = again + math.max(0, (results.experiment.plan.runs or 0) - #past.sorted)
   end
-  return again < drift.FEWEST and best or nil
+  table.sort(pasts, function(a, b)
+    if #a.sorted ~= #b.sorted then return #a.sorted > #b.sorted end
+    return a.wall < b.wall
+  end)
+  return again < drift.FEWEST and pasts[1] or nil
 end
 
 ---Runs an old point once more, outside the statistics. If it differs, it is repeated to be sure.
@@ -80,7 +82,7 @@ end
 function extend.recheck(results, run_again)
   local extensions, plan = results.experiment.extensions or {}, results.experiment.plan
   local latest, goal, values = extensions[#extensions], plan.objective, {}
-  local past = latest and not latest.recheck and witness(results, latest)
+  local past = latest and not latest.recheck and point_to_repeat(results, latest)
   if not past then return end
   repeat
     local value = objective.of(goal, run_again(past.params))
@@ -93,7 +95,7 @@ function extend.recheck(results, run_again)
   store(results)
   local note = ("note: to check for drift, %s ran again, and gave %s against %s before"):format(
     words.point(past.params, plan.axes),
-    words.value(goal, stats.median(values)),
+    words.value(goal, stats.quantile(stats.sorted(values), 0.5)),
     words.value(goal, stats.quantile(past.sorted, 0.5))
   )
   screen.progress(screen.wrap(text.line(note), "  "))

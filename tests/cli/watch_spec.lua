@@ -88,7 +88,7 @@ describe("benchlua watch", function()
       assert.equal(said, exits(0, box:sh "benchlua report out").out)
       has(said, exits(0, box:sh "benchlua explain out").out)
       has(exits(2, box:sh "benchlua explain out threads=2").err, "has no axes")
-      has(exits(2, box:sh "benchlua resume out").err, "`benchlua watch` makes a new one")
+      has(exits(2, box:sh "benchlua resume out").err, "cannot be resumed")
       has(exits(2, box:sh "benchlua compare out out").err, "no result to compare")
     end
   )

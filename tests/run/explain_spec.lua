@@ -84,6 +84,7 @@ describe("the extra runs", function()
     local account = why_in(box).account
     -- Beside other load the loss may be the neighbor's, and then there must be none.
     local slower = (account.sharing or 0) + (account.core or 0) + (account.bandwidth or 0) > 0
+      or why_in(box).unsteadiness ~= nil
     assert.same(
       { slower, slower, slower },
       { made["alone 1"] or false, made["cpu 1"] or false, made["memory 1"] or false }

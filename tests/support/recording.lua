@@ -28,7 +28,7 @@ function recording.blocked(frames, call, fields)
 end
 
 local function frame_of(word)
-  local name, line = word:match "^[^@:>]*", tonumber(word:match ":(%d+)")
+  local name, line = word:match("^[^@>]*"):gsub(":%d+$", ""), tonumber(word:match ":(%d+)")
   return {
     name = name ~= "?" and name or nil,
     start = not word:find "@%[jit%]" and 0x1a0 or nil,
@@ -115,7 +115,9 @@ function recording.explain(options)
   for purpose, ratio in
     pairs(options.controls and tables.merge(options.controls, { alone = 1 }) or {})
   do
-    add_extra(purpose, 1, { wall = ratio * pace, user = ratio * pace, sys = 0 })
+    for _ = 1, 3 do
+      add_extra(purpose, 1, { wall = ratio * pace, user = ratio * pace, sys = 0 })
+    end
   end
   files.replace(dir .. "/explain/runs.jsonl", table.concat(extra))
   local results = folder.results {

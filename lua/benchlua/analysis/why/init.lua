@@ -41,6 +41,7 @@ local DISTURBED = 1.1
 ---@field grown benchlua.Growth[]?
 ---@field mpi benchlua.RankTimes?
 ---@field controls {cpu: number, memory: number}?
+---@field unsteadiness number? where it kept the controls from telling
 ---@field missing string?
 ---@field stacks {count: number, run: integer, params: benchlua.Params}[]?
 
@@ -54,7 +55,7 @@ local DISTURBED = 1.1
 ---@field shares table<string, number>
 ---@field cause string
 ---@field efficiency number? absent unless the objective is a speed
----@field whole_efficiency number? that of the whole runs, if the objective times only a part of them
+---@field whole_efficiency number? of the whole runs, if the objective times only a part of them
 ---@field slowdown number?
 ---@field unsteadiness number? the share by which equal runs of the smallest count differed
 ---@field controls {cpu: number, memory: number}?

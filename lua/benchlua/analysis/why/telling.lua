@@ -312,6 +312,7 @@ function telling.of(found, curve)
     grown = grown and first(grown, MOST_PLACES) or nil,
     mpi = found.mpi,
     controls = found.controls,
+    unsteadiness = is_unsteady(found) and found.unsteadiness or nil,
     missing = missing(found, where),
   }
 end
