@@ -328,7 +328,7 @@ describe("why invents no cause", function()
   local function works() return RELAX end
 
   it("on a machine whose own speed varies as much as the work's", function()
-    for pace, cause in pairs { [1.1] = "sharing", [1.8] = "inflation", [3] = "unknown" } do
+    for pace, cause in pairs { [1.1] = "sharing", [1.3] = "inflation", [3] = "unknown" } do
       local controls = { cpu = 1, memory = 1 }
       local why =
         recording.explain { count = 2, wall = 0.7, doing = works, controls = controls, pace = pace }

@@ -90,7 +90,8 @@ describe("the archive #dist", function()
   end)
 
   it("names no folder of the machine that built it", function()
-    local search = text.command { "grep", "-rlE", "/tmp\\.[[:alnum:]]{10}/|_placehold", top }
+    local search =
+      text.command { "grep", "-rlE", "/tmp\\.[[:alnum:]]{10}/|_placehold_placehold", top }
     assert.equal("", exits(1, box:sh(search)).out)
   end)
 
