@@ -27,166 +27,12 @@ local MANY, BUDGET, CREDIT = 50, 0.012, 0.03
 -- A server and its client often fill the machine, so each has less, whatever its threads.
 local SIDE_BUDGET = 0.006
 local MOST_DETAILS, NOTABLE_QUEUEING = 1024, 0.02
--- Further looks in one poll for waits that it missed, and the seconds before each.
-local AMBUSHES, STEP_ASIDE = 4, 0.0003
-
--- Opening costs more than reading, so a few of what may be thousands of files stay open. All
--- collectors share the limit on open files, so it keeps none of the first RESERVED, and then few.
-local MOST_KEPT, RESERVED = 32, 128
-local kept, room, polled = {}, 0, {}
-
--- Any task may be gone by now, which gives an empty text.
-local function read(path)
-  local file = kept[path] or bench.open(path)
-  if not file then return "" end
-  local text = bench.reread(file) or ""
-  if not kept[path] and room > 0 then
-    kept[path], room = file, room - 1
-  end
-  if kept[path] then
-    polled[path] = text ~= ""
-  else
-    file:close()
-  end
-  return text
-end
-
-local function close_unused()
-  for path, file in pairs(kept) do
-    if not polled[path] then
-      file:close()
-      kept[path], room = nil, room + 1
-    end
-    polled[path] = nil
-  end
-end
-
-local EPERM, EACCES = 1, 13
-
--- With Yama at 1 only an ancestor may read a thread's system call, and on a node we are none.
-function threads:system_call(file, _, errno)
-  local call
-  if file then
-    call, _, errno = bench.reread(file)
-  end
-  self.calls_read = self.calls_read or call ~= nil
-  self.calls_denied = self.calls_denied or errno == EPERM or errno == EACCES
-  return call or ""
-end
-
-local function note_futex(sighting, folder, call)
-  sighting.mutex, sighting.fleeting = task.awaits_mutex(call), call:find "^running"
-  sighting.waits = bench.scan(read(folder .. "status"), "voluntary_ctxt_switches")
-end
-
-local function is_explained(sighting) return sighting.reason and not sighting.fleeting end
-
--- Much of its time is neither running nor queueing, and the poll did not find out why.
-local function hides_waits(sighting, last, seconds)
-  if is_explained(sighting) or sighting.switches == last.switches then return false end
-  local queued = sighting.queued - last.queued
-  local blocked = seconds - (sighting.running - last.running) - queued
-  return blocked > math.max(seconds / 10, TICK, queued)
-end
-
--- A thread that has only just blocked has no wchan either, so a few misses prove nothing on a
--- kernel that does name the wait of the tree's root.
-function threads:is_blind()
-  return not self.sees_waits and self.missed_waits >= (self.has_wchan and 5 or 1)
-end
-
--- A thread that is older than the run, as a server's is, counts only from the first poll.
-function threads:note_pasts(pids)
-  for _, pid in ipairs(pids) do
-    for _, tid in ipairs(bench.tids(pid)) do
-      local folder = ("/proc/%d/task/%d/"):format(pid, tid)
-      local past = task.stat(read(folder .. "stat"))
-      if past then
-        past.waits = bench.scan(read(folder .. "status"), "voluntary_ctxt_switches")
-        past.running, past.queued, past.switches = task.schedstat(read(folder .. "schedstat"))
-        self.pasts[folder] = past.running and past
-      end
-    end
-  end
-end
-
-function threads:schedstat(folder)
-  local running, queued, switches = task.schedstat(read(folder .. "schedstat"))
-  local past = self.pasts[folder]
-  if not (running and past) then return running, queued, switches end
-  return running - past.running, queued - past.queued, switches - past.switches
-end
-
-function threads:find_wait(sighting, folder)
-  local state, wchan = sighting.stat.state, read(folder .. "wchan")
-  if #wchan > 1 then
-    self.sees_waits = true
-    if state == "D" then self.uninterruptible = wchan end
-  elseif self:schedstat(folder) ~= sighting.running then
-    return -- it woke as we looked
-  elseif (task.stat(read(folder .. "stat")) or {}).state ~= state then
-    return
-  else
-    self.missed_waits = self.missed_waits + 1
-    -- The state alone would mean storage. The latest such wait with a name is a better guess.
-    if state == "D" then wchan = self.uninterruptible or wchan end
-  end
-  sighting.reason, sighting.in_kernel = task.reason(state, wchan, self.recent_traffic)
-  if sighting.reason ~= "futex" then return end
-  local file <close>, problem, errno = bench.open(folder .. "syscall")
-  note_futex(sighting, folder, self:system_call(file, problem, errno))
-end
-
--- A poll hides short waits: it takes the CPU that the waiter left, and the waiter wakes and queues
--- before its turn to be read. So step aside, and look first thing on coming back.
-function threads:ambush(sighting, folder)
-  local wchan_file <close> = bench.open(folder .. "wchan")
-  local call_file <close> = bench.open(folder .. "syscall")
-  while wchan_file and self.ambushes < AMBUSHES and not is_explained(sighting) do
-    self.ambushes = self.ambushes + 1
-    bench.sleep(STEP_ASIDE)
-    local wchan = bench.reread(wchan_file) or ""
-    if task.reason("S", wchan) == "futex" then
-      sighting.reason = "futex"
-      note_futex(sighting, folder, self:system_call(call_file))
-    elseif #wchan > 1 then
-      local stat = task.stat(read(folder .. "stat"))
-      if stat and stat.state ~= "R" then
-        sighting.reason, sighting.in_kernel = task.reason(stat.state, wchan, self.recent_traffic)
-        sighting.fleeting = nil
-      end
-    end
-  end
-end
-
-function threads:look(folder, last)
-  local running, queued, switches = self:schedstat(folder)
-  if not running then return nil end
-  -- A blocked thread that has not run since is still in the same wait.
-  if last and last.reason and last.switches == switches and last.running == running then
-    return last
-  end
-  local stat = task.stat(read(folder .. "stat"))
-  if not stat or stat.state == "Z" or stat.state == "X" then return nil end
-  local past = self.pasts[folder]
-  if past and past.born ~= stat.born then -- another thread has its id now
-    self.pasts[folder] = nil
-    return self:look(folder, last)
-  elseif past then
-    stat.user, stat.system = stat.user - past.user, stat.system - past.system
-  end
-  local sighting = { running = running, queued = queued, switches = switches, stat = stat }
-  if stat.state ~= "R" then self:find_wait(sighting, folder) end
-  sighting.tickless = stat.state == "R" and self.tickless[stat.cpu]
-  return sighting
-end
-
--- Threads are mostly pinned early or never, so their CPUs are read at sightings 1, 2, 4, 8…
+-- Threads are mostly pinned early or never, so their CPUs are self.read at sightings 1, 2, 4, 8…
 -- The count starts again with a new name, as a launcher pins a process and then runs the program.
 function threads:note_allowed(account, name)
   account.sightings, account.name = (account.name == name and account.sightings or 0) + 1, name
   if account.sightings & (account.sightings - 1) ~= 0 then return end
-  account.cpus = task.allowed(read(account.folder .. "status"), self.online) or account.cpus
+  account.cpus = task.allowed(self.read(account.folder .. "status"), self.online) or account.cpus
 end
 
 -- A list in `self.details` has one entry for each key, and no more than MOST_DETAILS.
@@ -217,16 +63,16 @@ end
 function threads:sample(pid, tid, living, seconds, is_alone)
   local account = self.accounts[tid]
   local folder = account and account.folder or ("/proc/%d/task/%d/"):format(pid, tid)
-  local sighting = self:look(folder, account and account.last)
+  local sighting = self.inspector:look(folder, account and account.last)
   if not sighting then return nil end
   local lived = seconds
   if account and sighting.running >= account.last.running then
     self.accounts[tid] = nil
-    if hides_waits(sighting, account.last, seconds) then self:ambush(sighting, folder) end
+    self.inspector:look_again(folder, sighting, account.last, seconds)
   else -- a new thread, perhaps with an old one's id
     account = ledger.account()
     account.folder, account.tid = folder, tid
-    account.waits = (self.pasts[folder] or {}).waits or account.waits
+    account.waits = (self.inspector.pasts[folder] or {}).waits or account.waits
     local age = self.time - self.booted - sighting.stat.born * TICK
     lived = math.min(seconds, math.max(age, sighting.running + sighting.queued, TICK / 10))
   end
@@ -243,7 +89,7 @@ end
 function threads:traffic(pids)
   local read_bytes, written_bytes = 0, 0
   for index = self.run.pids and 1 or 0, #pids do
-    local text = read("/proc/" .. (pids[index] or self.run.pid) .. "/io")
+    local text = self.read("/proc/" .. (pids[index] or self.run.pid) .. "/io")
     read_bytes = read_bytes + (bench.scan(text, "read_bytes") or 0)
     written_bytes = written_bytes + (bench.scan(text, "write_bytes") or 0)
   end
@@ -281,31 +127,18 @@ function threads:pace(polls)
   return needed
 end
 
-local function tickless_cpus()
-  local cpus = {}
-  for first, last in (bench.read "/sys/devices/system/cpu/nohz_full" or ""):gmatch "(%d+)%-?(%d*)" do
-    for cpu = tonumber(first), tonumber(last) or tonumber(first) do
-      cpus[cpu] = true
-    end
-  end
-  return cpus
-end
-
 function threads:start()
-  self.tickless, self.online = tickless_cpus(), bench.read "/sys/devices/system/cpu/online"
-  function self.recent_traffic() return self.bytes_a_second end
-  local limit = bench.scan(read "/proc/self/limits", "Max open files") or 0
-  room = math.min(MOST_KEPT, (limit - RESERVED) // 4)
-  self.ledger, self.accounts, self.pasts, self.rates = ledger.new(), {}, {}, bench.rates()
+  self.inspector = bench.inspector(self.run.pid)
+  self.read, self.online = self.inspector.read, bench.read "/sys/devices/system/cpu/online"
+  self.ledger, self.accounts, self.rates = ledger.new(), {}, bench.rates()
   self.user, self.system, self.count, self.spent = 0, 0, 0, bench.thread_time()
   self.most_traffic, self.peaks = { read = 0, written = 0 }, {}
   self.budget = bench.budget(self.run.side and SIDE_BUDGET or BUDGET, CREDIT)
-  self.samples, self.counts_traffic = 0, read "/proc/self/io" ~= ""
-  self.workers = self.run.side and bench.workers(read)
-  self.missed_waits, self.details, self.listed = 0, {}, {}
-  self.has_wchan = #read(("/proc/%s/wchan"):format(self.run.pid or "self")) > 1
-  self.booted = bench.now() - tonumber(read("/proc/uptime"):match "%S+")
-  if select(3, task.schedstat(read "/proc/self/schedstat")) == 0 then
+  self.samples, self.counts_traffic = 0, self.read "/proc/self/io" ~= ""
+  self.workers = self.run.side and bench.workers(self.read)
+  self.details, self.listed = {}, {}
+  self.booted = bench.now() - tonumber(self.read("/proc/uptime"):match "%S+")
+  if select(3, task.schedstat(self.read "/proc/self/schedstat")) == 0 then
     self.notes = { "this kernel keeps no schedstat, so threads cannot be followed" }
     self.unable = true
   end
@@ -317,8 +150,8 @@ function threads:poll()
   local now, pids = bench.now(), bench.workload(self.run)
   local seconds = self.time and now - self.time
   local rows, living, processes, pages = {}, {}, 0, 0
-  self.time, self.seconds, self.ambushes = now, seconds, 0
-  if not seconds and self.run.pids then self:note_pasts(pids) end
+  self.time, self.seconds = now, seconds
+  if not seconds and self.run.pids then self.inspector:note_pasts(pids) end
   for _, pid in ipairs(seconds and pids or {}) do
     local before, tids = #rows, bench.tids(pid)
     for _, tid in ipairs(tids) do
@@ -327,7 +160,7 @@ function threads:poll()
     end
     if #rows > before then
       processes = processes + 1
-      pages = pages + (select(2, bench.scan(read("/proc/" .. pid .. "/statm"))) or 0)
+      pages = pages + (select(2, bench.scan(self.read("/proc/" .. pid .. "/statm"))) or 0)
     end
   end
   for _, account in pairs(self.accounts) do
@@ -336,8 +169,7 @@ function threads:poll()
   self.accounts, self.count = living, #rows
 
   local tree = self.counts_traffic and self.rates:update(self:traffic(pids), now) or {}
-  self.bytes_a_second = (tree.read or 0) + (tree.written or 0)
-  close_unused()
+  self.inspector:end_poll((tree.read or 0) + (tree.written or 0))
   tree_row(rows, tree)
   tree.processes, tree.rss = processes, pages * bench.page_size
   if seconds then self.samples = self.samples + 1 end
@@ -351,7 +183,7 @@ function threads:poll()
     end
   end
   table.insert(rows, 1, tree)
-  if self:is_blind() then
+  if self.inspector:is_blind() then
     for _, row in ipairs(rows) do
       row.futex = nil
     end
@@ -360,7 +192,7 @@ function threads:poll()
 end
 
 function threads:stop()
-  close_unused()
+  self.inspector:end_poll()
   if self.unable then return end
   for _, account in pairs(self.accounts) do
     self:retire(account)
@@ -374,13 +206,13 @@ function threads:stop()
   elseif self.user + self.system > 0 then -- on another node, where nobody reaps the workload for us
     metrics.kernel = 100 * self.system / (self.user + self.system)
   end
-  if self:is_blind() then
+  if self.inspector:is_blind() then
     metrics.futex, metrics.mutex, metrics.contended, metrics.kernel_wait = nil, nil, nil, nil
     self.notes = { "the kernel does not say what these threads wait for, so locks count as sleep" }
-  elseif self.calls_denied and not self.calls_read then
+  elseif self.inspector:is_denied() then
     metrics.mutex = nil
     self.notes = {
-      "these threads' system calls may not be read (see kernel.yama.ptrace_scope), "
+      "these threads' system calls may not be self.read (see kernel.yama.ptrace_scope), "
         .. "so a mutex is not told from other futexes",
     }
   end

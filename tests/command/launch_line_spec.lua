@@ -1,8 +1,8 @@
 local launch_line = require "benchlua.command.launch_line"
-local launchers = require "benchlua.command.launchers"
+local placement = require "benchlua.model.placement"
 local sandbox = require "tests.support.sandbox"
 
-local function find(command) return launch_line.find(command, launchers.is_named_so) end
+local function find(command) return launch_line.find(command, placement.is_mpirun) end
 
 describe("a launcher in a command", function()
   for typed, expected in pairs {

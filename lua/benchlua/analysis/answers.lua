@@ -1,22 +1,24 @@
 -- The verdict on one curve, in sentences: what to use, what limits it, and how sure that is.
 
+local caveats = require "benchlua.analysis.caveats"
 local choices = require "benchlua.analysis.choice"
-local counts = require "benchlua.model.counts"
 local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local limited = require "benchlua.analysis.limited"
+local margins = require "benchlua.analysis.margins"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local points = require "benchlua.analysis.points"
-local rivals = require "benchlua.model.rivals"
 local setbacks = require "benchlua.analysis.setbacks"
-local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local words = require "benchlua.analysis.words"
 
 local answers = {}
+
+local is_efficient, runner_up = margins.is_efficient, margins.runner_up
+local loss, loss_range = margins.loss, margins.loss_range
 
 ---A smaller gain is called nothing.
 local NOTHING = 0.005
@@ -24,30 +26,9 @@ local NOTHING = 0.005
 ---The headline mentions CPU time from this many times that of the smallest count.
 local COSTLY = 1.15
 
----A curve still gains where twice the count would give this much more.
-local GAIN_PER_DOUBLING = 1.25
-
 ---What the sentences are made from: a benchlua.Choice, with `curve`, `results`, `plan`, `goal`
 ---and `machine`.
 ---@alias benchlua.Case table
-
-local function loss(case, sample, reference)
-  return objective.loss(case.goal, sample.even.median, reference.even.median)
-end
-
-local function is_efficient(case, sample)
-  return (sample.point.efficiency or 1) >= (case.plan.min_efficiency or 0) - 1e-12
-end
-
----The least and the most by which `sample` may be worse than `reference`, as shares of it.
-local function loss_range(goal, sample, reference)
-  local own, other = sample.even, reference.even
-  local down = math.sqrt((own.median - own.ci[1]) ^ 2 + (other.ci[2] - other.median) ^ 2)
-  local up = math.sqrt((own.ci[2] - own.median) ^ 2 + (other.median - other.ci[1]) ^ 2)
-  local low = objective.loss(goal, own.median - down, other.median)
-  local high = objective.loss(goal, own.median + up, other.median)
-  return math.min(low, high), math.max(low, high)
-end
 
 ---"1.95× faster than NAME", or the two values where they have no ratio.
 local function advantage(goal, sample, reference, name)
@@ -118,14 +99,6 @@ local function cost(case, chosen, baseline)
   local ratio = used and least and speedup and least > 0 and used / least / speedup or 0
   local matters = ratio >= COSTLY and objective.is_speed(case.goal)
   return matters and (", for %.2f× the CPU time"):format(ratio) or ""
-end
-
-local function runner_up(case, among)
-  local others = tables.filter(
-    among or case.contenders,
-    function(it) return it ~= case.recommended end
-  )
-  return (objective.choose(case.goal, others))
 end
 
 ---Where the winner has the smallest count, what it beat is another way to use that count.
@@ -233,94 +206,6 @@ local function aside(case, why)
   return ("%s is%s held back by %s: %s."):format(where, also, found.limit, found.evidence)
 end
 
----An adaptive schedule gives few runs to a point that is clearly beaten.
----@param choice benchlua.Choice
----@param plan benchlua.StoredPlan
----@param state benchlua.State
----@return benchlua.Sample? # a contender that may win, and has too few runs for an interval
-function answers.unsure(choice, plan, state)
-  local is_race = state.adaptive and grid.choice_axes(plan)[1]
-  local standing = is_race and rivals.standing(plan, choice.contenders)
-  return tables.find(choice.contenders, function(sample)
-    if sample.point.ci then return false end
-    return not standing or sample == choice.recommended or standing:is_rival(sample)
-  end)
-end
-
-local function provisional(case)
-  local unsure = answers.unsure(case, case.plan, case.results.state)
-  return unsure
-    and ("This is provisional: a 95%% interval takes %d runs of each point, not %d."):format(
-      stats.FEWEST,
-      unsure.point.n
-    )
-end
-
----Whether the interval of a point's efficiency holds `share`.
-local function may_cross(sample, share)
-  local at = sample.point
-  if not (at.efficiency and at.speedup_ci) then return false end
-  local per_speedup = at.efficiency / at.speedup
-  return at.speedup_ci[1] * per_speedup < share and share < at.speedup_ci[2] * per_speedup
-end
-
-local function too_close(case)
-  if answers.unsure(case, case.plan, case.results.state) then return nil end
-  local with_intervals = tables.filter(case.contenders, function(it) return it.point.ci end)
-  if #with_intervals < 2 then return nil end
-  case = tables.merge(case, { contenders = with_intervals })
-  local goal, chosen = case.goal, case.recommended
-  local function doubt(other, how)
-    return ("Too close to tell: %s may be %s. More runs may settle it."):format(other.name, how)
-  end
-  local function is_equal(other) return other.count == chosen.count end
-  if #tables.filter(case.contenders, is_equal) == #case.contenders then
-    local second = runner_up(case)
-    return loss_range(goal, second, chosen) <= 0 and doubt(second, "as good") or nil
-  end
-  local margin = format.percent(objective.TOLERANCE):gsub("%.0", "")
-  local eligible = tables.filter(case.contenders, function(it) return is_efficient(case, it) end)
-  local best = grid.winner(case.plan, eligible) or chosen
-  for _, other in ipairs(case.plan.min_efficiency and case.contenders or {}) do
-    local matters = other == chosen or loss(case, chosen, other) > objective.TOLERANCE
-    if matters and may_cross(other, case.plan.min_efficiency) then
-      local side = is_efficient(case, other) and "under" or "over"
-      return doubt(other, ("%s %g%% efficient"):format(side, 100 * case.plan.min_efficiency))
-    end
-  end
-  for _, other in ipairs(eligible) do
-    if other.count < chosen.count then
-      local may_do = loss_range(goal, other, best) <= objective.TOLERANCE
-      if may_do then return doubt(other, ("within %s of the best"):format(margin)) end
-    elseif other ~= chosen and select(2, loss_range(goal, chosen, other)) > objective.TOLERANCE then
-      return doubt(other, ("over %s %s"):format(margin, words.change(goal, false)))
-    end
-  end
-end
-
-local function still_gaining(case)
-  local best, chosen, samples = case.best, case.recommended, case.curve.samples
-  if #case.contenders < 2 or not best.count then return nil end
-  if best.count ~= samples[#samples].count or not is_efficient(case, best) then return nil end
-  -- Among counts as close as 31 and 32, a steep curve gains less than the tolerance.
-  local lower = chosen ~= best and chosen or points.below(case.contenders, best.count)
-  if not lower then return nil end
-  local gain = 1 + loss(case, lower, best)
-  local doublings = lower.count > 0 and math.log(best.count / lower.count, 2) or math.huge
-  if gain < GAIN_PER_DOUBLING ^ doublings then return nil end
-  local cpus = #case.machine.cpus
-  local counts_threads = tables.set(counts.NAMES)[case.plan.scale]
-    or case.plan.note
-    or choices.is_weighed(case.plan)
-  local spent = counts_threads and best.count >= cpus
-  return ("It is still gaining at %s, the largest count tried%s."):format(
-    best.name,
-    spent and ", on " .. text.count(cpus, "CPU") or ": try more"
-  )
-end
-
-local CAVEATS = { provisional, limited.doubt, too_close, still_gaining }
-
 ---@param curve benchlua.Curve
 ---@param choice benchlua.Choice
 ---@param results benchlua.Results
@@ -339,7 +224,7 @@ function answers.of(curve, choice, results, why)
     cost = choices.cost(curve, choice),
     limit = limit(case),
     aside = aside(case, why),
-    caveats = json.list(tables.map(CAVEATS, function(caveat) return caveat(case) end)),
+    caveats = json.list(caveats.of(case)),
   }
 end
 

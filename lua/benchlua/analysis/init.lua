@@ -1,6 +1,7 @@
 -- From a results folder to its summary: a pure function, so any machine gives the same answer.
 
 local answers = require "benchlua.analysis.answers"
+local caveats = require "benchlua.analysis.caveats"
 local choices = require "benchlua.analysis.choice"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
@@ -121,7 +122,7 @@ function analysis.summarize(results)
     summary.answers[index] = answers.of(curve, choice, results, explained)
     summary.choice[index] = tables.merge(choices.of(curve, choice), { why = explained })
     summary.answers[index].why = not plan.scale and explained or nil
-    summary.provisional = summary.provisional or answers.unsure(choice, plan, results.state) ~= nil
+    summary.provisional = summary.provisional or caveats.unsure(choice, plan, results.state) ~= nil
   end
   add_scaling(summary, lines, results)
   if experiment.plan.scale and not experiment.plan.choose and plan.note then

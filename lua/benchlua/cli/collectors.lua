@@ -36,7 +36,7 @@ local function entry(name)
 end
 
 return {
-  summary = "List the built-in collectors, and whether they work here",
+  summary = "List the built-in collectors, and whether they work here.",
 
   define = function(command)
     command:argument("names", "Only these collectors."):argname("NAME"):args "*"

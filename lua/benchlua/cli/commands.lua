@@ -64,6 +64,12 @@ local function overview()
   )
 end
 
+---"-r, --runs N", where argparse would give each spelling a line.
+local function one_line_label(option)
+  local words = { table.concat(option._public_aliases, ", ") }
+  return { table.concat(tables.append(words, option:_get_argument_list()), " ") }
+end
+
 ---@param name string? nil for a script
 ---@param for_help boolean? the overview loads every command, so it is left out otherwise
 ---@return table parser
@@ -73,6 +79,9 @@ function commands.parser(name, for_help)
   local parser = argparse(title, name and module.summary or commands.PURPOSE)
   parser:help_max_width(80):usage_max_width(80):help_description_margin(27)
   module.define(parser)
+  for _, option in ipairs(parser._options) do
+    option._get_label_lines = one_line_label
+  end
   if module.examples then parser:epilog(examples_text(module.examples)) end
   if not name then parser:flag("-V --version", "Show the version.") end
   if not name and for_help then parser:epilog(overview()) end

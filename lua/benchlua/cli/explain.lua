@@ -17,7 +17,7 @@ local sweep = require "benchlua.run.sweep"
 local tables = require "benchlua.base.tables"
 
 local command = {
-  summary = "Say why a result stops scaling, and name the code. This runs its script.",
+  summary = "Run a folder's script again, to say why it stops scaling.",
   examples = { "benchlua explain results/latest", "benchlua explain trial threads=8 load=0" },
 }
 

@@ -7,7 +7,7 @@ local reader = require "benchlua.results.reader"
 local rejudge = require "benchlua.rejudge"
 local staging = require "benchlua.results.staging"
 
-local report = { summary = "Make a results folder's summaries and page again, or judge it anew." }
+local report = { summary = "Write a folder's report again, or judge it by another goal." }
 report.examples = { "benchlua report trial --metric 'solve=solved in (%S+) s' --minimize solve" }
 report.has_nothing_to_stop = true
 

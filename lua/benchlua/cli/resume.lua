@@ -9,7 +9,7 @@ local staging = require "benchlua.results.staging"
 local tables = require "benchlua.base.tables"
 
 local resume = {
-  summary = "Finish an experiment, or add points and rounds to it. This runs its script.",
+  summary = "Run a folder's script again, to finish it or add to it.",
   examples = {
     "benchlua resume results/latest",
     "benchlua resume trial threads=1,2,24 --runs 6",

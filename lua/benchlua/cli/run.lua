@@ -20,7 +20,7 @@ local run = {
   examples = {
     "benchlua run -P threads 1 8 'xz -T{threads} -k -c big > /dev/null'",
     "benchlua run -w 1 -r 20 'gzip -c big' 'zstd -c big' --export-json out.json",
-    "benchlua run -P np 1 8 -P t 1 8 --scale np,t --where 'np*t<=8' './job {np} {t}'",
+    "benchlua run -P n 1 8 -P t 1 8 --scale n,t --where 'n*t<=8' './job {n} {t}'",
     "benchlua run -L threads 1,2,4 --load 0,50 'make -Bj{threads}' --print-script",
   },
 }

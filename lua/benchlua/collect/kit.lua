@@ -54,6 +54,11 @@ end
 ---@return benchlua.Sampler
 function kit.sampler(options) return require("benchlua.collect.stacks.sampler").new(options) end
 
+---Looks at threads: their times, and what they wait for.
+---@param root integer? `self.run.pid`
+---@return benchlua.Inspector
+function kit.inspector(root) return require("benchlua.collect.inspector").new(kit, root) end
+
 ---Tells whom the working threads of a server or its client wait for. See docs/causes.md.
 ---@param read fun(path: string): string
 ---@return benchlua.Workers

@@ -8,6 +8,8 @@ local ledger = {}
 ---@field running number seconds since its birth, as is `queued`
 ---@field queued number
 ---@field switches integer
+---@field stat benchlua.TaskStat
+---@field fleeting any the wait ended while it was read
 ---@field reason ("disk"|"futex"|"asleep")? absent if it is runnable
 ---@field in_kernel boolean? whether it is asleep for a lock or a page of the kernel's
 ---@field tickless boolean? it is runnable on a CPU that updates `running` only once a second

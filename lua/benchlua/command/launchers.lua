@@ -191,13 +191,4 @@ function launchers.identify(program, launch, others)
   )
 end
 
----Whether a program's name is one that MPI libraries give their launcher.
----@param name string a base name
----@return boolean
-function launchers.is_named_so(name)
-  local stem = name:match "^[^.]*"
-  local is_script = name:find "%.sh$" or name:find "%.py$"
-  return (stem == "mpirun" or stem == "mpiexec" or stem == "orterun") and not is_script
-end
-
 return launchers

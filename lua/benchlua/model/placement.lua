@@ -5,6 +5,8 @@ local tables = require "benchlua.base.tables"
 
 local placement = {}
 
+local MPIRUN_NAMES = tables.set { "mpirun", "mpiexec", "orterun", "prterun" }
+
 placement.NAMES = { "free", "compact", "spread", "smt" }
 
 ---A machine, a socket or a NUMA node, as far as it is allowed.
@@ -184,6 +186,14 @@ end
 function placement.touched(parts, cpus)
   local owner = owners(parts)
   return #tables.keys(tables.set(tables.map(cpus, function(cpu) return owner[cpu] or 0 end)))
+end
+
+---Whether a program's name is one that MPI libraries give their launcher.
+---@param name string a base name
+---@return boolean
+function placement.is_mpirun(name)
+  local is_script = name:find "%.sh$" or name:find "%.py$"
+  return MPIRUN_NAMES[name:match "^[^.]*"] == true and not is_script
 end
 
 return placement

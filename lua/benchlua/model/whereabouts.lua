@@ -50,11 +50,10 @@ local function sighting(run, name)
   )
   if not groups[1] then return nil end
   local least = SLIGHT * time_of(groups) / #groups
-  local function is_mpirun(program) return program:find "^mpi[re][ux]" or program:find "^[op]rterun" end
   return {
     groups = groups,
     working = tables.filter(groups, function(group) return group.cpu_time >= least end),
-    has_mpirun = tables.find(details.programs or {}, is_mpirun) ~= nil,
+    has_mpirun = tables.find(details.programs or {}, placement.is_mpirun) ~= nil,
     processes = run.metrics[name .. ".processes"] or 0,
     is_crowded = (run.metrics[name .. ".queued"] or 0)
       > CROWDED * (run.metrics[name .. ".running"] or math.huge),

@@ -94,7 +94,7 @@ function placing.launch_line(plan, command)
   local own = (schedulers_launchers(plan)[1] or {}).program
   return launch_line.find(
     command,
-    function(name) return name == own or launchers.is_named_so(name) end
+    function(name) return name == own or placement.is_mpirun(name) end
   )
 end
 

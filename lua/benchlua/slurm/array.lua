@@ -17,7 +17,7 @@ local array = {}
 local SIGINT = 2
 
 ---Files are looked at every second. The controller serves everyone, and is asked ever more rarely.
-local GLANCE, RAREST_QUERY = 1, 30
+local POLL, RAREST_QUERY = 1, 30
 local QUERY_FAILURES = 10
 local CANCEL_WAIT = 60
 
@@ -87,7 +87,7 @@ function Watch:submit_missing()
 end
 
 function Watch:wait()
-  local gap = GLANCE
+  local gap = POLL
   while not interrupts.signal() do
     if self:query() then self:submit_missing() end
     if not next(self.active) then return end
@@ -95,10 +95,10 @@ function Watch:wait()
     gap = math.min(RAREST_QUERY, gap * 1.3)
     while core.now() < next_query and not interrupts.signal() do
       self:show()
-      interrupts.pause(GLANCE)
+      interrupts.pause(POLL)
       self.merge:gather()
       if not was_complete and self.merge.done == self.merge.total then
-        gap, next_query = GLANCE, 0 -- the last task is about to end
+        gap, next_query = POLL, 0 -- the last task is about to end
       end
     end
   end
@@ -110,7 +110,7 @@ function Watch:cancel()
   screen.say "Cancelled the jobs; waiting for them to stop."
   local deadline = core.now() + CANCEL_WAIT
   while self:query() and next(self.active) and core.now() < deadline and not interrupts.hurried() do
-    core.sleep_until(core.now() + GLANCE)
+    core.sleep_until(core.now() + POLL)
   end
 end
 

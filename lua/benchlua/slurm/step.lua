@@ -2,8 +2,8 @@
 
 local fault = require "benchlua.base.fault"
 local launcher = require "benchlua.slurm.launcher"
-local launchers = require "benchlua.command.launchers"
 local nodes = require "benchlua.slurm.nodes"
+local placement = require "benchlua.model.placement"
 local programs = require "benchlua.command.programs"
 local tables = require "benchlua.base.tables"
 
@@ -15,7 +15,7 @@ local NOT_ON_A_NODE = "salloc has left benchlua on this machine, and only what s
   .. "starts runs on the nodes. bench.cpus() and the folder's `machine` are not a node's, "
   .. "unless you start benchlua with sbatch"
 
-local function has_mpirun(names) return tables.find(names, launchers.is_named_so) ~= nil end
+local function has_mpirun(names) return tables.find(names, placement.is_mpirun) ~= nil end
 
 local function has_srun(names) return tables.set(names)["srun"] end
 

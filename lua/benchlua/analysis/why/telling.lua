@@ -6,6 +6,7 @@ local extra = require "benchlua.analysis.why.extra"
 local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
+local placement = require "benchlua.model.placement"
 local places = require "benchlua.analysis.why.places"
 local points = require "benchlua.analysis.points"
 local tables = require "benchlua.base.tables"
@@ -19,8 +20,6 @@ local SHOWN, DETAILED = 0.02, 0.08
 
 ---A place is listed from this share of the account.
 local LISTED, MOST_PLACES = 0.01, 10
-
-local MPI_LAUNCHERS = tables.set { "mpirun", "mpiexec", "orterun", "prterun", "mpirun.openmpi" }
 
 ---Without stacks, the collectors cannot tell these from their neighbors.
 local HEDGED = {
@@ -139,7 +138,7 @@ local function launched_by_mpi(found)
   for _, run in ipairs { found.sample.ok_runs[1], found.side.sampled[1] } do
     local record = run.collectors.threads
     local names = record and record.details and record.details.programs or {}
-    local launcher = tables.find(names, function(name) return MPI_LAUNCHERS[name] end)
+    local launcher = tables.find(names, placement.is_mpirun)
     if launcher then return launcher end
   end
 end
