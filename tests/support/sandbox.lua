@@ -97,8 +97,9 @@ end
 -- Starts a shell command in the box, with benchlua on the PATH. Begin it with `exec` to signal it.
 function Box:start(command)
   local name = ".job" .. #self.jobs + 1
-  local setting =
-    'echo $$; cd %s; export SANDBOX="$PWD" PATH=%s:"$PATH"; exec </dev/null >%s.out 2>%s.err\n'
+  -- It tells its pid last, as a signal may follow at once.
+  local setting = 'cd %s; export SANDBOX="$PWD" PATH=%s:"$PATH"; '
+    .. "exec 3>&1 </dev/null >%s.out 2>%s.err; echo $$ >&3; exec 3>&-\n"
   local folder = text.shell_word((files.split(sandbox.benchlua)))
   local pipe =
     assert(io.popen(setting:format(text.shell_word(self.dir), folder, name, name) .. command))
