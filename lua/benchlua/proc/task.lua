@@ -122,7 +122,7 @@ local WAITS = {
   { "disk", "^cxiWait ^ceph_mdsc_" }, -- GPFS and Ceph
   { "kernel", "rwsem rcu" },
   { "kernel", "mmap munmap mremap mprotect madvise vma brk$" }, -- the lock of the address space
-  { "kernel", "do_user_addr_fault do_page_fault exc_page_fault" }, -- the same, in a page fault
+  { "kernel", "do_user_addr_fault do_page_fault exc_page_fault mm_populate" }, -- the same lock
   { "kernel", "migration_entry_wait softleaf_entry_wait numa_page migrate_pages" }, -- a page moves
 }
 
