@@ -112,9 +112,13 @@ clean:
 test: all workloads
 	SPEC="$(SPEC)" $(BUILD)/benchlua tests/run.lua
 
+UNDER_ASAN = BUILD=$(BUILD)/asan SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=all"
+
+# One spec meets a leak inside libelf. Only the slow unwinder tells that one from others.
 test-asan: | $(AFTER_DEPS)
-	$(MAKE) test BUILD=$(BUILD)/asan \
-	  SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=all"
+	$(MAKE) test $(UNDER_ASAN) SPEC="--exclude-tags=mutants $(or $(SPEC),tests)"
+	ASAN_OPTIONS=fast_unwind_on_malloc=0 LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/libelf.supp \
+	  $(MAKE) test $(UNDER_ASAN) SPEC="--tags=mutants tests/collectors"
 
 # ThreadSanitizer turns vfork into fork; glibc's other name for it is left alone.
 test-tsan: | $(AFTER_DEPS)

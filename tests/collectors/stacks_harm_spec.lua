@@ -93,11 +93,12 @@ describe("where stacks are refused, the run succeeds and one sentence says why:"
         }]]):gsub("ACTION", action)
       )
       sandbox.exits(0, box:sh "cc filter.c -o filter")
-      local sentence, read = note(box, "./filter", STACKED .. " locks")
+      local filtered = "ASAN_OPTIONS=detect_leaks=0 ./filter" -- LeakSanitizer needs ptrace too
+      local sentence, read = note(box, filtered, STACKED .. " locks")
       assert.matches("only the threads' states, because a seccomp filter forbids ptrace", sentence)
       local last = read.stack[#read.stack]
       assert.same({ "blocked", "futex", 0 }, { last.state, last.wait, #last.frames })
-      sandbox.has(box:sh("./filter benchlua collectors stacks").out, "seccomp")
+      sandbox.has(box:sh(filtered .. " benchlua collectors stacks").out, "seccomp")
     end)
   end
 

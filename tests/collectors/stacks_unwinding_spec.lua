@@ -273,7 +273,7 @@ describe("damage", function()
   end)
 
   -- The loader reads neither the tables nor the debug information, so the program still runs.
-  it("to an executable gives fewer names, and no crash", function()
+  it("to an executable gives fewer names, and no crash #mutants", function()
     local box, dice = sandbox.new(), random.new(tonumber(os.getenv "SEED") or 1)
     stacks.compile(box, "-O2 -g -static-libgcc")
     local whole, sections = box:read "stacked", {}
