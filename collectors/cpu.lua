@@ -26,7 +26,7 @@ local SPAN = 0.04
 local FREE_METERS = { "idle", "ticks" }
 
 -- Sampling may take the share BUDGET of one CPU, and run up to CREDIT seconds ahead of that.
-local BUDGET, CREDIT = 0.004, 0.02
+local BUDGET, CREDIT = 0.003, 0.02
 
 -- Each CPU's frequency is a file of its own, so the CPUs take turns when there are more than this.
 local MOST_FREQUENCIES = 32

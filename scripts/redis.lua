@@ -23,7 +23,7 @@ bench.experiment {
       io-threads {threads}
       io-threads-do-reads yes
     ]],
-    ready = "redis-cli -s redis.sock ping",
+    ready = "redis-cli -e -s redis.sock ping", -- -e: it fails while redis loads its data
     cwd = scratch,
     cpus = server_cpus,
   },

@@ -84,11 +84,11 @@ local function run_here(plan, results, log, invocation)
     local when, state = results.experiment.plan.explain, rounds:state()
     if not (when and state.ended) then return end
     store_state(results, state) -- the timed runs are whole now
-    explain.run(
-      plan,
-      results,
-      { seconds = when == "within_budget" and deadline - core.now() or nil, only_new = true }
-    )
+    explain.run(plan, results, {
+      seconds = when == "within_budget" and deadline - core.now() or nil,
+      overhead = rounds.budget:overhead(),
+      only_new = true,
+    })
   end
   local function on_untimed_failure(failure)
     local known = results.state.untimed_failures or {}

@@ -40,6 +40,9 @@ local function typical_wall(sample)
   return stats.median(tables.map(sample.ok_runs, function(run) return run.wall end))
 end
 
+---The seconds that a run of this point takes, with its hooks and collectors.
+function Explaining:duration(sample) return sample and typical_wall(sample) + self.overhead or 0 end
+
 function Explaining:has_time(seconds)
   return not interrupts.signal() and core.now() + seconds <= self.deadline
 end
@@ -51,6 +54,7 @@ function Explaining:run(changes, params, purpose, target)
   screen.status(
     ("%s: %s%s"):format(self.plan.name, doing, label == "" and "" or " (" .. label .. ")")
   )
+  local began = core.now()
   local machinery <close> = runner.new(tables.merge(self.plan, changes, { show_output = false }))
   local number, name = self.journal:claim()
   local run = machinery:run(runner.trial(self.journal.root .. "/" .. name, params))
@@ -58,6 +62,7 @@ function Explaining:run(changes, params, purpose, target)
   run.run, run.round, run.dir, run.purpose, run.explains =
     number, self.round, name, purpose, target.point.params
   self.journal:append(run)
+  self.overhead = math.max(self.overhead, core.now() - began - (run.wall or 0))
   return run.status == "ok" and run or nil
 end
 
@@ -83,7 +88,8 @@ function Explaining:sample(sample, target, enough)
       or listed
   )
   for index = 1, enough.runs do
-    if interrupts.signal() or index > 1 and not self:has_time(wall) then break end
+    local needed = self:duration(sample) + self:duration(sample ~= target and target)
+    if interrupts.signal() or index > 1 and not self:has_time(needed) then break end
     local run = self:run({ collectors = lanes }, sample.point.params, "stacks", target)
     if not run then return false end
     moments = moments + moments_of(run)
@@ -137,7 +143,7 @@ function Explaining:control(found)
   local own, added = control_cpus(found, self.results.experiment.machine)
   if not (own[1] and added[1]) or found.sample.ok_runs[1].remote then return end
   local changes, params = { collectors = {}, cpus = own }, found.baseline.point.params
-  local round = 3 * typical_wall(found.baseline)
+  local round = 3 * (self:duration(found.baseline) + SETTLE)
   for _ = 1, math.min(CONTROLLING.runs, math.ceil(CONTROLLING.seconds / round)) do
     local done = self:has_time(round)
       and self:run(changes, params, "alone", found.sample)
@@ -150,9 +156,7 @@ end
 function Explaining:explain(curve, target)
   if target.ok_runs[1].launcher then return end -- its stacks would not be the work's
   local baseline = why.baseline(target, curve)
-  if not self:has_time(typical_wall(target) + (baseline and typical_wall(baseline) or 0)) then
-    return
-  end
+  if not self:has_time(self:duration(target) + self:duration(baseline)) then return end
   if baseline and not self:sample(baseline, target, SAMPLING_SMALLEST) then return end
   if not self:sample(target, target, SAMPLING) or target.point.sides then return end
   local found = why.examine(target, curve, self.results)
@@ -185,11 +189,16 @@ local function is_explained(target, results)
   return runs[1] and (not baseline or extra.select(runs, "stacks", baseline.point.params)[1])
 end
 
+---@class benchlua.ExplainOptions
+---@field wanted table<string, string>? a value for some axes
+---@field seconds number? what a budget leaves
+---@field overhead number? the seconds that a run takes beyond its wall time
+---@field only_new boolean? spare the points that were explained before
+
 ---Makes the runs, and adds them to `results.extra`. The caller runs `setup` and `cleanup`.
 ---@param plan benchlua.Plan
 ---@param results benchlua.Results
----@param options {wanted: table<string, string>?, seconds: number?, only_new: boolean?} `seconds`
----is what a budget leaves, and `only_new` spares the points that were explained before
+---@param options benchlua.ExplainOptions
 function explain.run(plan, results, options)
   local targets, dir = explain.targets(results, options.wanted), results.dir .. "/explain"
   targets = tables.filter(targets, function(target)
@@ -206,6 +215,7 @@ function explain.run(plan, results, options)
     plan = plan,
     results = results,
     journal = log,
+    overhead = options.overhead or 0,
     round = stored[1] and stored[#stored].round + 1 or 1,
   }
   self.deadline = core.now() + (options.seconds or math.huge)

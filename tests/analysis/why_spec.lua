@@ -324,6 +324,23 @@ describe("why", function()
   end)
 end)
 
+describe("a rank's time in MPI", function()
+  it("is not cut short by a sample inside MPI_Init that lacks its callers", function()
+    local init, send = stack "PMPI_Init@libmpi.so.40 main:5", stack "PMPI_Send@libmpi.so.40 main:9"
+    local cut = stack("?@ld-linux-x86-64.so.2", { cut = true })
+    local why = recording.explain {
+      count = 2,
+      wall = 1,
+      mpi = true,
+      doing = function(rank, phase)
+        if phase < 0.1 then return phase > 0.04 and phase < 0.05 and cut or init end
+        return rank == 1 and RELAX or send
+      end,
+    }
+    assert.near(1, why.mpi.ranks[2].mpi, 0.01)
+  end)
+end)
+
 describe("why invents no cause", function()
   local function works() return RELAX end
 
@@ -335,6 +352,17 @@ describe("why invents no cause", function()
       assert.equal(cause, why.cause)
       assert.equal(cause ~= "sharing", (why.missing or ""):find "too unsteady" ~= nil)
     end
+  end)
+
+  it("by elimination, when some runs of the count were not slower at all", function()
+    local why = recording.explain {
+      count = 2,
+      wall = 0.7,
+      doing = works,
+      controls = { cpu = 1, memory = 1 },
+      sampled_paces = { 0.7, 0.7, 0.7 },
+    }
+    assert.equal("inflation", why.cause)
   end)
 
   it("from an objective that is no speed", function()

@@ -93,10 +93,18 @@ local function real_servers(box, seconds)
   }
 end
 
--- pidstat reports on SIGINT, and with -T CHILD includes the children that a process has reaped.
+-- With no interval pidstat gives a process's totals, and -T CHILD adds the children that it reaped.
 local UNDER_PIDSTAT = [[main=$(head -n 1 %s); all=$(echo $main $(pgrep -P $main) | tr ' ' ,)
-  LC_ALL=C env --default-signal=INT pidstat -T CHILD -u -p $all 600 1 > pidstat.out & watcher=$!
-  sleep 0.2; %s; sleep 0.2; kill -INT $watcher; wait $watcher]]
+  totals() { LC_ALL=C pidstat -T CHILD -u -p $all > $1; }
+  totals before; %s; sleep 0.2; totals after]]
+
+local function by_pidstat(box, name)
+  local seconds = 0
+  for user, system in box:read(name):gmatch "\n%d[%d:]+ +%d+ +%d+ +(%d+) +(%d+)" do
+    seconds = seconds + (user + system) / 1000
+  end
+  return seconds
+end
 
 local function compare_with_pidstat()
   figures.title "A server's CPU time against pidstat's over the same span, percent off"
@@ -106,10 +114,7 @@ local function compare_with_pidstat()
       0,
       experiment(box, "out", each.server, UNDER_PIDSTAT:format(each.pid_file, each.client))
     )
-    local ours, theirs = box:runs()[1].server, 0
-    for user, system in box:read("pidstat.out"):gmatch "\n%d[%d:]+ +%d+ +%d+ +(%d+) +(%d+)" do
-      theirs = theirs + (user + system) / 1000
-    end
+    local ours, theirs = box:runs()[1].server, by_pidstat(box, "after") - by_pidstat(box, "before")
     local label = ("%s, %.2f s"):format(each.name, theirs)
     figures.row(
       label,

@@ -8,7 +8,7 @@ PATH=$PATH:/usr/sbin
 build=$(realpath "$1")
 shift
 cd "$(dirname "$0")/../.."
-patience=${GUEST_SECONDS:-900}
+patience=${GUEST_SECONDS:-1800}
 
 kernel=$(find /boot -name 'vmlinuz-*[0-9]-amd64' | sort --version-sort | tail -n 1)
 [[ $kernel ]] || { echo "the guest needs Debian's kernel: run make deps test-guest" >&2 && exit 1; }

@@ -82,7 +82,8 @@ end
 
 -- options: count, wall (there; it is 1 s at count 1), doing(thread, phase, count) -> a stack,
 -- idle (threads beyond the count), mpi, controls { cpu, memory }, pace (the machine's, in
--- the controls), plan, and run(count) -> more fields. Returns why, summary, dir.
+-- the controls), sampled_paces (the same, in each sampled run of the count), plan,
+-- and run(count) -> more fields. Returns why, summary, dir.
 function recording.explain(options)
   local dir, extra, measured = sandbox.new():path "out", {}, {}
   local function add_extra(purpose, count, fields)
@@ -107,9 +108,12 @@ function recording.explain(options)
     measured[count] = tables.merge({ wall = wall, user = (running - queued) * wall, sys = 0 }, more)
     measured[count].metrics = tables.merge(metrics, more.metrics or {})
     local collectors = tables.merge(more.collectors or {}, { stacks = { samples = 0 } })
-    local sampled =
-      add_extra("stacks", count, tables.merge(measured[count], { collectors = collectors }))
-    files.replace(sampled .. "/stacks.jsonl", content)
+    local paces = count > 1 and options.sampled_paces or { 1 }
+    for _, pace in ipairs(paces) do
+      local fields = { collectors = collectors, user = pace * measured[count].user }
+      local sampled = add_extra("stacks", count, tables.merge(measured[count], fields))
+      files.replace(sampled .. "/stacks.jsonl", content)
+    end
   end
   local pace = options.pace or 1
   for purpose, ratio in

@@ -13,7 +13,7 @@ local servers = {}
 servers.BENCHMARK = "redis-benchmark -s redis.sock "
 
 function servers.redis(options)
-  local fields = [[command = %q, ready = "redis-cli -s redis.sock ping",]]
+  local fields = [[command = %q, ready = "redis-cli -e -s redis.sock ping",]]
   return fields:format(
     "redis-server --port 0 --unixsocket redis.sock --save '' " .. (options or "")
   )

@@ -13,7 +13,7 @@ local is_full, is_saturated, is_listening = strain.is_full, strain.is_saturated,
 local SATURATED = strain.SATURATED
 
 ---A side with a smaller share of the CPU time does not compete with the other.
-local MINOR = 0.2
+local MINOR = 0.15
 
 local function count(number, noun) return text.count(math.floor(number + 0.5), noun) end
 
@@ -79,8 +79,6 @@ return {
   borrowed("throttled", "client"),
   borrowed("memory", "server"),
   borrowed("memory", "client"),
-  borrowed("neighbor", "server"),
-  borrowed("neighbor", "client"),
   {
     side = "server",
     kind = "disk",
@@ -99,6 +97,8 @@ return {
     end,
     advice = "Use faster storage, or let the server sync less often or for more requests at once.",
   },
+  borrowed("neighbor", "server"),
+  borrowed("neighbor", "client"),
   {
     side = "server",
     kind = "lock",

@@ -192,21 +192,27 @@ end
 ---@param shares table<string, number>
 ---@param slowdown number
 ---@param controls {cpu: number, memory: number}
----@param unsteadiness number
-function account.apply_controls(shares, slowdown, controls, unsteadiness)
+---@param noise {share: number, least_slowdown: number} how much the smallest count's runs differ,
+---and the slowdown from its slow runs to the larger count's quick ones
+---@return boolean # false if the noise has hidden a cause
+function account.apply_controls(shares, slowdown, controls, noise)
   local lost = shares.inflation
-  if not lost or slowdown <= 1 then return end
-  if unsteadiness >= slowdown - 1 then
+  if not lost or slowdown <= 1 then return true end
+  if noise.share >= slowdown - 1 then
     shares.other, shares.inflation = shares.other + lost, nil
   end
-  if unsteadiness >= (slowdown - 1) / 2 then return end
+  if noise.share >= (slowdown - 1) / 2 then return false end
   local core = controls.cpu >= NOISE and controls.cpu - 1 or 0
   local bandwidth = controls.memory >= NOISE * (1 + core) and controls.memory - 1 - core or 0
-  local whole = core + bandwidth >= HARDWARE * (slowdown - 1) and core + bandwidth or slowdown - 1
+  local is_hardware = core + bandwidth >= HARDWARE * (slowdown - 1)
+  -- Sharing is known only by what it is not, so even the quick runs must outdo the controls.
+  if not is_hardware and noise.least_slowdown - 1 <= core + bandwidth then return false end
+  local whole = is_hardware and core + bandwidth or slowdown - 1
   shares.inflation = nil
   for cause, part in pairs { core = core, bandwidth = bandwidth, sharing = whole - core - bandwidth } do
     shares[cause] = part > 1e-9 and lost * part / whole or nil
   end
+  return true
 end
 
 ---Nodes are not sampled at the same instants, so between them POP's metrics divide the time in MPI.

@@ -110,17 +110,21 @@ function extra.controls(runs, goal)
     or nil
 end
 
----How much the CPU time of the same work varies on this machine with nothing added beside it.
+---How the CPU time of one point varies on this machine, with nothing added beside it.
 ---@param runs benchlua.ExtraRun[]
----@param baseline benchlua.Sample
+---@param sample benchlua.Sample
 ---@param goal benchlua.Objective
----@return number # a share
-function extra.unsteadiness(runs, baseline, goal)
-  local equals = tables.append(extra.select(runs, "alone"), baseline.ok_runs)
-  tables.append(equals, extra.select(runs, "stacks", baseline.point.params))
-  local costs = stats.sorted(tables.map(equals, function(run) return cost(run, goal) end))
-  local low = costs[1] and stats.quantile(costs, 0.1)
-  return low and low > 0 and stats.quantile(costs, 0.9) / low - 1 or 0
+---@return number low all but a tenth of its runs lie above this share of the timed runs' median
+---@return number high and below this
+function extra.spread(runs, sample, goal)
+  local function costs(list)
+    return stats.sorted(tables.map(list, function(run) return cost(run, goal) end))
+  end
+  local equals = tables.append(extra.select(runs, "alone", sample.params), sample.ok_runs)
+  local all = costs(tables.append(equals, extra.select(runs, "stacks", sample.params)))
+  local median = stats.median(costs(sample.ok_runs))
+  if not median or all[1] <= 0 then return 1, 1 end
+  return stats.quantile(all, 0.1) / median, stats.quantile(all, 0.9) / median
 end
 
 return extra

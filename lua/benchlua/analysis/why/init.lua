@@ -57,7 +57,7 @@ local DISTURBED = 1.1
 ---@field efficiency number? absent unless the objective is a speed
 ---@field whole_efficiency number? of the whole runs, if the objective times only a part of them
 ---@field slowdown number?
----@field unsteadiness number? the share by which equal runs of the smallest count differed
+---@field unsteadiness number? the share by which equal runs differed, if that hid the cause
 ---@field controls {cpu: number, memory: number}?
 ---@field mpi benchlua.RankTimes?
 ---@field problem string? with the stacks
@@ -175,8 +175,11 @@ local function weigh(found, goal)
   local shares, slowdown = account.against(side, smallest, efficiency)
   found.slowdown, found.controls = slowdown, side.tally and extra.controls(found.runs, goal)
   if found.controls and slowdown then
-    found.unsteadiness = extra.unsteadiness(found.runs, found.baseline, goal)
-    account.apply_controls(shares, slowdown, found.controls, found.unsteadiness)
+    local low, high = extra.spread(found.runs, assert(found.baseline), goal)
+    local quickest, slowest = extra.spread(found.runs, found.sample, goal)
+    local noise = { share = high / low - 1, least_slowdown = slowdown * quickest / high }
+    local is_clear = account.apply_controls(shares, slowdown, found.controls, noise)
+    found.unsteadiness = not is_clear and math.max(high / low, slowest / quickest) - 1 or nil
   end
   if found.mpi and side.profiles[1].folded[2] then account.apply_ranks(shares, found.mpi) end
   return shares

@@ -30,13 +30,12 @@ local function follow(profile, totals)
     end
     for process, now in pairs(doing) do
       local phase = phases[process] or { seconds = 0, calls = {} }
-      if now.startup and not phase.initialized then
-        phase = { seconds = 0, calls = {}, in_init = true } -- what came before does not count
-      elseif now.startup then
+      if now.startup and tostring(now.startup):find "[Ff]inalize" then
         phase.finalized = true
+      elseif now.startup then
+        phase = { seconds = 0, calls = {} } -- what came before does not count
       elseif not phase.finalized then
-        phase.initialized, phase.seconds =
-          phase.in_init or phase.initialized or now.mpi, phase.seconds + moment.seconds
+        phase.seconds = phase.seconds + moment.seconds
         local call = not now.work and now.mpi
         if call then phase.calls[call] = (phase.calls[call] or 0) + moment.seconds end
       end

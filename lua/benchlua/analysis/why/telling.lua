@@ -54,12 +54,6 @@ end
 
 local function is_diffuse(found) return found.cause == "unknown" and found.shares.other < DETAILED end
 
-local function is_unsteady(found)
-  return found.unsteadiness
-    and found.slowdown > 1
-    and found.unsteadiness >= (found.slowdown - 1) / 2
-end
-
 local function because(found)
   if found.whole_efficiency then return "the objective times only a part of the run" end
   if is_diffuse(found) then return "no one cause stands out" end
@@ -226,10 +220,9 @@ local function missing(found, where)
   local was_tried = found.runs[1] and (not found.smallest or found.smallest.sampled[1])
   local advice_tells = was_tried or found.sample.ok_runs[1].launcher or found.whole_efficiency
   if not is_sampled(found) then return not advice_tells and extra.NO_STACKS or nil end
-  if (found.cause == "unknown" or found.cause == "inflation") and is_unsteady(found) then
-    return ("The work took %.2f× the CPU time, but equal runs of %s differed by %s, %s."):format(
+  if (found.cause == "unknown" or found.cause == "inflation") and found.unsteadiness then
+    return ("The work took %.2f× the CPU time, but equal runs differed by %s, %s."):format(
       found.slowdown,
-      found.baseline.name,
       format.percent(found.unsteadiness),
       "so this machine is too unsteady to tell why"
     )
@@ -311,7 +304,7 @@ function telling.of(found, curve)
     grown = grown and first(grown, MOST_PLACES) or nil,
     mpi = found.mpi,
     controls = found.controls,
-    unsteadiness = is_unsteady(found) and found.unsteadiness or nil,
+    unsteadiness = found.unsteadiness,
     missing = missing(found, where),
   }
 end
