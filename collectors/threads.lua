@@ -23,7 +23,7 @@ threads.columns, threads.units = bench.columns {
 local TICK = 1 / bench.ticks_per_second
 -- With MANY threads, sampling may take the share BUDGET of one CPU. It may run up to CREDIT seconds
 -- ahead of that, so that a short run gets enough samples for a verdict.
-local MANY, BUDGET, CREDIT = 50, 0.009, 0.03
+local MANY, BUDGET, CREDIT = 50, 0.0075, 0.03
 -- A server and its client often fill the machine, so each has less, whatever its threads.
 local SIDE_BUDGET = 0.006
 local MOST_DETAILS, NOTABLE_QUEUEING = 1024, 0.02

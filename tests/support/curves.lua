@@ -215,6 +215,33 @@ curves.HELD_ASIDE = {
       end
     end,
   },
+  {
+    "a grid of ranks, whose borders grow when it is not square",
+    function(draw)
+      local border = draw(0.005, 0.08)
+      return function(n)
+        local rows = math.floor(math.sqrt(n))
+        while n % rows > 0 do
+          rows = rows - 1
+        end
+        return 1 / (1 / n + border * (rows + n // rows - 2) / n + border / 20 * math.log(n))
+      end
+    end,
+  },
+  {
+    "a loss at two threads, which more make up for",
+    function(draw, shape)
+      local toll, serial = draw(2, 6), draw(0.002, 0.03)
+      return function(n) return n == 1 and 1 or amdahl(cpus(n, shape, 0.2), serial) / toll end
+    end,
+  },
+  {
+    "memory that runs out",
+    function(draw)
+      local room, serial = draw(5, 110), draw(0.002, 0.05)
+      return function(n) return amdahl(n, serial) / (1 + 8 * math.max(0, n / room - 1)) ^ 2 end
+    end,
+  },
 }
 
 -- A random member of a family, and simulate's options for the machine that it runs on.
