@@ -2,9 +2,9 @@ local guest = require "tests.support.guest"
 local sandbox = require "tests.support.sandbox"
 local servers = require "tests.support.servers"
 
--- Ended by the clock, and long, as emulated programs are slow to start.
+-- Ended by the clock, and long, as the server idles while an emulated client starts.
 local function experiment(server, arguments, fields)
-  local command = ("timeout 6 %s-q -n 100000000 %s"):format(servers.BENCHMARK, arguments)
+  local command = ("timeout 15 %s-q -n 100000000 %s"):format(servers.BENCHMARK, arguments)
   local source = "server = { %s }, command = %q, accept = { 124 }, %s"
   return guest.experiment(source:format(server, command, fields or ""))
 end
