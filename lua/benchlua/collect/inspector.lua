@@ -59,7 +59,7 @@ function Inspector:note_pasts(pids)
   for _, pid in ipairs(pids) do
     for _, tid in ipairs(self.tids(pid)) do
       local folder = ("/proc/%d/task/%d/"):format(pid, tid)
-      local past = task.stat(self.read(folder .. "stat"))
+      local past = task.stat(self.read(folder .. "stat")) --[[@as table?]]
       if past then
         past.waits = core.scan(self.read(folder .. "status"), "voluntary_ctxt_switches")
         past.running, past.queued, past.switches = task.schedstat(self.read(folder .. "schedstat"))
