@@ -205,7 +205,7 @@ describe("beside the real hyperfine 1.20 (needs it), benchlua run", function()
     spec("refuses " .. line, function()
       local theirs, ours = both(line)
       assert.is_nil(theirs.err)
-      has(ours.err:gsub("%s+", " "), cause)
+      has(ours.err, cause)
     end)
   end
 

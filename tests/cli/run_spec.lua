@@ -184,7 +184,7 @@ describe("benchlua run", function()
     it("says what " .. arguments .. " means here", function()
       local said = run(0, "--dry-run " .. arguments).err
       if hint then
-        has(said:gsub("%s+", " "), hint)
+        has(said, hint)
       else
         assert.equal("", said)
       end

@@ -59,7 +59,7 @@ describe("resume, on a finished folder,", function()
     it("says that the machine has drifted, after " .. arguments, function()
       measure("{ 1, 4 }", "runs = 3")
       box:write("pace", "3600")
-      has(exits(0, resume(arguments)).err:gsub("%s+", " "), "the same points were 50% worse")
+      has(exits(0, resume(arguments)).err, "the same points were 50% worse")
       has(exits(0, box:sh "benchlua report out").err, "The machine has drifted")
     end)
   end

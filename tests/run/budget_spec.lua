@@ -58,7 +58,7 @@ describe("a budget", function()
 
   it("that is too short for one run ends it, and says so", function()
     local result = exits(1, box:script "bench.experiment { command = 'sleep 600', budget = 0.2 }")
-    has(result.out:gsub("%s+", " "), "The budget of 0.2 s is too short for one run.")
+    has(result.out, "The budget of 0.2 s is too short for one run.")
     assert.same({ ["cut-off"] = true }, statuses(box))
   end)
 

@@ -114,7 +114,7 @@ describe("benchlua explain", function()
     local box = sandbox.new()
     local first =
       exits(0, box:sh("benchlua run -r 3 -L threads 1,2 --out out " .. text.shell_word(LOCKED)))
-    has(first.out:gsub("\n", " "), "`benchlua explain out`")
+    has(first.out, "`benchlua explain out`")
     local runs = box:read "out/runs.jsonl"
     local screen = exits(0, box:sh "benchlua explain out").out
     local why = why_in(box)

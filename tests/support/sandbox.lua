@@ -149,15 +149,19 @@ function sandbox.clean()
   return strays
 end
 
--- Plain containment, with the text in the failure's message.
+-- Where a sentence wraps depends on the figures in it, so a space also matches a line break.
+local function contains(whole, part)
+  return whole:find(part, 1, true) or whole:gsub("\n *", " "):find(part, 1, true)
+end
+
 function sandbox.has(whole, part)
-  if not tostring(whole):find(part, 1, true) then
+  if not contains(tostring(whole), part) then
     error(("expected %q in:\n%s"):format(part, whole), 2)
   end
 end
 
 function sandbox.lacks(whole, part)
-  if whole:find(part, 1, true) then error(("did not expect %q in:\n%s"):format(part, whole), 2) end
+  if contains(whole, part) then error(("did not expect %q in:\n%s"):format(part, whole), 2) end
 end
 
 -- Checks a finished command's exit status, and returns it.

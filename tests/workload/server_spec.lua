@@ -181,7 +181,7 @@ describe("no client runs when the server", function()
   local function fails(status, server, ...)
     local result = exits(status, experiment(server, client("touch ran", "runs = 3")))
     for _, part in ipairs { ... } do
-      has(result.err:gsub("%s+", " "), part)
+      has(result.err, part)
     end
     assert.is_false(box:exists "ran")
   end
