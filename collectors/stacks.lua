@@ -33,9 +33,9 @@ function stacks:pace() return self.wait end
 
 function stacks:start()
   -- Carrying on with a call is safe only in a workload that ends when benchlua is killed, or from
-  -- a process apart, which then still finishes it.
+  -- a process of its own, which then still finishes it.
   local is_ours = not self.run.pids or self.run.node ~= nil or self.run.supervised
-  self.sampler = bench.sampler { finish_calls = is_ours or self.run.apart, ranks = RANKS }
+  self.sampler = bench.sampler { finish_calls = is_ours or self.run.own_process, ranks = RANKS }
   self.profile = bench.profile(self.sampler, self.outdir .. "/" .. self.run.name)
   self.loadavg = bench.watch "/proc/loadavg"
   self.began, self.time, self.spent = bench.now(), bench.now(), bench.thread_time()

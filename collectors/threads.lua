@@ -27,7 +27,7 @@ local MANY, BUDGET, CREDIT = 50, 0.0075, 0.03
 -- A server and its client often fill the machine, so each has less, whatever its threads.
 local SIDE_BUDGET = 0.006
 local MOST_DETAILS, NOTABLE_QUEUEING = 1024, 0.02
--- Threads are mostly pinned early or never, so their CPUs are self.read at sightings 1, 2, 4, 8…
+-- Threads are mostly pinned early or never, so their CPUs are read at sightings 1, 2, 4, 8…
 -- The count starts again with a new name, as a launcher pins a process and then runs the program.
 function threads:note_allowed(account, name)
   account.sightings, account.name = (account.name == name and account.sightings or 0) + 1, name
@@ -54,7 +54,7 @@ function threads:retire(account)
     self:detail("queued", account.folder, { tid = account.tid, seconds = account.queued })
   end
   self.ledger:close(account)
-  if self.workers then self.workers:close(account) end
+  if self.side_waits then self.side_waits:close(account) end
   self.user = self.user + account.last.stat.user
   self.system = self.system + account.last.stat.system
 end
@@ -81,7 +81,7 @@ function threads:sample(pid, tid, living, seconds, is_alone)
   if tid == pid then self:detail("programs", sighting.stat.name, sighting.stat.name) end
   local row = self.ledger:book(account, sighting, seconds, lived)
   row.id, row.name, row.pid, row.cpu = tid, sighting.stat.name, pid, sighting.stat.cpu
-  if self.workers then self.workers:book(account, row, seconds, is_alone) end
+  if self.side_waits then self.side_waits:book(account, row, seconds, is_alone) end
   return row
 end
 
@@ -120,7 +120,7 @@ function threads:pace(polls)
   local needed = self.budget:spend(spent - self.spent, self.seconds)
   self.spent = spent
   -- Event loops have timers of 100 ms too, and a fixed grid would always find them in one state.
-  if self.workers then return math.max(needed, usual * (0.6 + 0.8 * math.random())) end
+  if self.side_waits then return math.max(needed, usual * (0.6 + 0.8 * math.random())) end
   if self.count < MANY then self.budget:forgive() end
   if self.count < MANY or needed <= usual then return usual end
   self.notes = { "the workload has so many threads that they are sampled less often" }
@@ -135,7 +135,7 @@ function threads:start()
   self.most_traffic, self.peaks = { read = 0, written = 0 }, {}
   self.budget = bench.budget(self.run.side and SIDE_BUDGET or BUDGET, CREDIT)
   self.samples, self.counts_traffic = 0, self.read "/proc/self/io" ~= ""
-  self.workers = self.run.side and bench.workers(self.read)
+  self.side_waits = self.run.side and bench.side_waits(self.read)
   self.details, self.listed = {}, {}
   self.booted = bench.now() - tonumber(self.read("/proc/uptime"):match "%S+")
   if select(3, task.schedstat(self.read "/proc/self/schedstat")) == 0 then
@@ -146,7 +146,7 @@ end
 
 function threads:poll()
   if self.unable then return true end
-  if self.workers then self.workers:look() end
+  if self.side_waits then self.side_waits:look() end
   local now, pids = bench.now(), bench.workload(self.run)
   local seconds = self.time and now - self.time
   local rows, living, processes, pages = {}, {}, 0, 0
@@ -175,7 +175,7 @@ function threads:poll()
   if seconds then self.samples = self.samples + 1 end
   -- Connections are opened early, and may be thousands.
   local is_due = self.run.side == "client" and self.samples & (self.samples - 1) == 0
-  if is_due then self.workers:count_sockets(pids) end
+  if is_due then self.side_waits:count_sockets(pids) end
   if #rows > 0 then
     self.ledger:advance(seconds, (tree.running + tree.queued) / 100)
     for _, key in ipairs { "threads", "processes", "rss" } do
@@ -212,11 +212,11 @@ function threads:stop()
   elseif self.inspector:is_denied() then
     metrics.mutex = nil
     self.notes = {
-      "these threads' system calls may not be self.read (see kernel.yama.ptrace_scope), "
+      "these threads' system calls may not be read (see kernel.yama.ptrace_scope), "
         .. "so a mutex is not told from other futexes",
     }
   end
-  if self.workers then self.workers:summarize(metrics) end
+  if self.side_waits then self.side_waits:summarize(metrics) end
   self.metrics = metrics
 end
 

@@ -228,7 +228,7 @@ static int sampler_demangle(lua_State *L) {
 }
 
 static int sampler_obstacle(lua_State *L) {
-  lua_pushstring(L, !ARCH_SUPPORTED ? "processor" : hold_is_filtered() ? "seccomp" : NULL);
+  lua_pushstring(L, !ARCH_SUPPORTED ? "processor" : seize_is_filtered() ? "seccomp" : NULL);
   return 1;
 }
 

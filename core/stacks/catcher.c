@@ -22,7 +22,7 @@ struct catcher {
   pthread_t id;
   atomic_int owners;
   int cpu;
-  struct holder holder;
+  struct tracer tracer;
   struct snapshot *gathered; /* while an order is put together */
   atomic_bool busy;
   atomic_llong cpu_time;
@@ -107,25 +107,25 @@ static struct moment *catcher_await(struct catcher *catcher) {
 static void *catcher_main(void *argument) {
   struct catcher *catcher = argument;
   catcher_settle(catcher->cpu);
-  bool opened = hold_open(&catcher->holder);
-  if (!opened) catcher->holder.options.stacks = false;
+  bool opened = seize_open(&catcher->tracer);
+  if (!opened) catcher->tracer.options.stacks = false;
   for (struct moment *moment; (moment = catcher_await(catcher));) {
-    hold_all(&catcher->holder, catcher->first);
+    seize_all(&catcher->tracer, catcher->first);
     moment_release(moment);
     catcher->cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
     catcher->busy = false;
   }
-  if (opened) hold_close(&catcher->holder);
+  if (opened) seize_close(&catcher->tracer);
   catcher_release(catcher);
   return NULL;
 }
 
-static struct catcher *catcher_start(int cpu, struct hold_options options) {
+static struct catcher *catcher_start(int cpu, struct seize_options options) {
   struct catcher *catcher = calloc(1, sizeof *catcher);
   if (!catcher) return NULL;
   catcher->owners = 2;
   catcher->cpu = cpu;
-  catcher->holder.options = options;
+  catcher->tracer.options = options;
   pthread_mutex_init(&catcher->lock, NULL);
   pthread_condattr_t monotonic;
   pthread_condattr_init(&monotonic);
@@ -203,10 +203,10 @@ void catchers_close(struct catchers *catchers) {
   }
   int64_t began = clock_now(), deadline = began + PARTING_TIME;
   for (struct catcher *each; (each = catchers->first);) {
-    each->holder.leaving = clock_now() > began + FINISHING_TIME;
+    each->tracer.leaving = clock_now() > began + FINISHING_TIME;
     struct timespec soon = clock_timespec(clock_read(CLOCK_REALTIME) + 2 * MILLISECOND);
     bool joined = pthread_timedjoin_np(each->id, NULL, &soon) == 0;
-    if (!joined) pthread_kill(each->id, HOLD_SIGNAL);
+    if (!joined) pthread_kill(each->id, SEIZE_SIGNAL);
     if (!joined && clock_now() < deadline) continue;
     if (!joined) pthread_detach(each->id);
     catchers->first = each->next;

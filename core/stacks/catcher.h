@@ -3,7 +3,7 @@
  * and all wake at the same time: every thread is displaced before it can notice. */
 #pragma once
 
-#include "hold.h"
+#include "seize.h"
 
 struct moment {
   atomic_int owners;
@@ -13,7 +13,7 @@ struct moment {
 };
 
 struct catchers {
-  struct hold_options options;
+  struct seize_options options;
   struct catcher *first;
 };
 

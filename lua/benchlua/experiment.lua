@@ -65,7 +65,7 @@ local function tell_of_resuming(results, invocation)
 end
 
 local function store_state(results, state)
-  state.runs = state.ended and reader.count_finished(results.runs)
+  state.runs = state.ended and reader.count_done(results.runs)
   state.untimed_failures = results.state.untimed_failures
   state.adaptive = state.adaptive or results.state.adaptive -- more runs do not undo that
   folder.write_json(results.dir, "state.json", state)
@@ -164,14 +164,15 @@ local function carry_out(plan, invocation)
 end
 
 ---Comes back to one stored experiment. Those before it give their results, and none follows it.
-local function visit(plan, invocation)
+local function instead_of_resume(plan, invocation)
   local resume = invocation.resume
   if invocation.experiments < resume.experiment.script.index then
     local results = reader.open(fault.check(origin.find(resume, invocation.experiments)))
     return tables.merge(analysis.summarize(results), { runs = results.runs, dir = results.dir })
   end
   origin.adopt_plan(resume.experiment, planning.stored(plan))
-  local code, signal = invocation.visit(plan, resume.experiment, resume.dir), interrupts.signal()
+  local code, signal =
+    invocation.instead_of_resume(plan, resume.experiment, resume.dir), interrupts.signal()
   core.exit(signal and 128 + signal or code)
 end
 
@@ -210,7 +211,11 @@ function experiment.run(plan, invocation)
     return tables.merge(nothing, { name = plan.name, objective = plan.objective })
   end
   if not invocation.resume then probe.command(plan) end
-  return interrupts.deferred(invocation.visit and visit or carry_out, plan, invocation)
+  return interrupts.deferred(
+    invocation.instead_of_resume and instead_of_resume or carry_out,
+    plan,
+    invocation
+  )
 end
 
 return experiment

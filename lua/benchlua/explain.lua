@@ -36,12 +36,14 @@ local SETTLE = 0.05
 local Explaining = {}
 Explaining.__index = Explaining
 
-local function typical_wall(sample)
-  return stats.median(tables.map(sample.ok_runs, function(run) return run.wall end))
+local function typical_wall(measurement)
+  return stats.median(tables.map(measurement.ok_runs, function(run) return run.wall end))
 end
 
 ---The seconds that a run of this point takes, with its hooks and collectors.
-function Explaining:duration(sample) return sample and typical_wall(sample) + self.overhead or 0 end
+function Explaining:duration(measurement)
+  return measurement and typical_wall(measurement) + self.overhead or 0
+end
 
 function Explaining:has_time(seconds)
   return not interrupts.signal() and core.now() + seconds <= self.deadline
@@ -55,9 +57,9 @@ function Explaining:run(changes, params, purpose, target)
     ("%s: %s%s"):format(self.plan.name, doing, label == "" and "" or " (" .. label .. ")")
   )
   local began = core.now()
-  local machinery <close> = runner.new(tables.merge(self.plan, changes, { show_output = false }))
+  local executor <close> = runner.new(tables.merge(self.plan, changes, { show_output = false }))
   local number, name = self.journal:claim()
-  local run = machinery:run(runner.trial(self.journal.root .. "/" .. name, params))
+  local run = executor:run(runner.trial(self.journal.root .. "/" .. name, params))
   ---@cast run benchlua.ExtraRun
   run.run, run.round, run.dir, run.purpose, run.explains =
     number, self.round, name, purpose, target.point.params
@@ -77,20 +79,20 @@ local function moments_of(run)
 end
 
 ---The default collectors come along: the timed runs may have had none, or an older benchlua's.
-function Explaining:sample(sample, target, enough)
-  local wall, moments = typical_wall(sample), 0
+function Explaining:sample_stacks(measurement, target, enough)
+  local wall, moments = typical_wall(measurement), 0
   local interval = wall < SHORT_RUN and math.max(0.01, wall / 6) or nil
   local threads = collectors.configure("threads", { list_queued = true, interval = interval })
   local listed = { "system", threads, "stacks" }
-  local lanes = collectors.lanes(
-    sample.ok_runs[1].remote
+  local groups = collectors.by_thread(
+    measurement.ok_runs[1].remote
         and tables.map(listed, function(name) return collectors.on_each_node(name) end)
       or listed
   )
   for index = 1, enough.runs do
-    local needed = self:duration(sample) + self:duration(sample ~= target and target)
+    local needed = self:duration(measurement) + self:duration(measurement ~= target and target)
     if interrupts.signal() or index > 1 and not self:has_time(needed) then break end
-    local run = self:run({ collectors = lanes }, sample.point.params, "stacks", target)
+    local run = self:run({ collectors = groups }, measurement.point.params, "stacks", target)
     if not run then return false end
     moments = moments + moments_of(run)
     if index * wall >= enough.seconds and moments >= enough.moments then break end
@@ -120,11 +122,11 @@ local function control_cpus(found, machine)
   local function usable(cpus)
     return by_core(tables.filter(cpus, function(cpu) return here[cpu] end), machine.topology)
   end
-  local least, most = math.ceil(found.smallest.count), math.ceil(found.side.count)
+  local least, most = math.ceil(found.smallest.count), math.ceil(found.observed.count)
   local own = table.move(usable(found.smallest.confined or machine.cpus), 1, least, 1, {})
   local is_own = tables.set(own)
   local others = tables.filter(
-    usable(found.side.confined or machine.cpus),
+    usable(found.observed.confined or machine.cpus),
     function(cpu) return not is_own[cpu] end
   )
   table.sort(own)
@@ -141,14 +143,14 @@ end
 
 function Explaining:control(found)
   local own, added = control_cpus(found, self.results.experiment.machine)
-  if not (own[1] and added[1]) or found.sample.ok_runs[1].remote then return end
+  if not (own[1] and added[1]) or found.measurement.ok_runs[1].remote then return end
   local changes, params = { collectors = {}, cpus = own }, found.baseline.point.params
   local round = 3 * (self:duration(found.baseline) + SETTLE)
   for _ = 1, math.min(CONTROLLING.runs, math.ceil(CONTROLLING.seconds / round)) do
     local done = self:has_time(round)
-      and self:run(changes, params, "alone", found.sample)
-      and self:beside("cpu", added, changes, params, "cpu", found.sample)
-      and self:beside("memory", added, changes, params, "memory", found.sample)
+      and self:run(changes, params, "alone", found.measurement)
+      and self:beside("cpu", added, changes, params, "cpu", found.measurement)
+      and self:beside("memory", added, changes, params, "memory", found.measurement)
     if not done then return end
   end
 end
@@ -157,15 +159,15 @@ function Explaining:explain(curve, target)
   if target.ok_runs[1].launcher then return end -- its stacks would not be the work's
   local baseline = why.baseline(target, curve)
   if not self:has_time(self:duration(target) + self:duration(baseline)) then return end
-  if baseline and not self:sample(baseline, target, SAMPLING_SMALLEST) then return end
-  if not self:sample(target, target, SAMPLING) or target.point.sides then return end
+  if baseline and not self:sample_stacks(baseline, target, SAMPLING_SMALLEST) then return end
+  if not self:sample_stacks(target, target, SAMPLING) or target.point.sides then return end
   local found = why.examine(target, curve, self.results)
   if why.needs_controls(found) then self:control(found) end
 end
 
-local function is_wanted(sample, wanted)
+local function is_wanted(measurement, wanted)
   for axis, value in pairs(wanted) do
-    if point.text(sample.point.params[axis]) ~= value then return false end
+    if point.text(measurement.point.params[axis]) ~= value then return false end
   end
   return true
 end
@@ -173,19 +175,20 @@ end
 ---The point to explain on each curve: the one that falls short, or the one that the user names.
 ---@param results benchlua.Results
 ---@param wanted table<string, string>? a value for some axes
----@return {curve: benchlua.Curve, sample: benchlua.Sample, is_usual: boolean}[]
+---@return {curve: benchlua.Curve, measurement: benchlua.Measurement, is_usual: boolean}[]
 function explain.targets(results, wanted)
   return tables.map(points.curves(results), function(curve)
     local usual = why.target(curve, scaling.choose(curve, results), results.experiment.machine)
-    local sample = usual and is_wanted(usual, wanted or {}) and usual
+    local measurement = usual and is_wanted(usual, wanted or {}) and usual
       or tables.find(curve.measured, function(other) return is_wanted(other, wanted or {}) end)
-    return sample and { curve = curve, sample = sample, is_usual = sample == usual }
+    return measurement
+      and { curve = curve, measurement = measurement, is_usual = measurement == usual }
   end)
 end
 
 local function is_explained(target, results)
-  local runs = extra.runs(results, target.sample.point.params)
-  local baseline = why.baseline(target.sample, target.curve)
+  local runs = extra.runs(results, target.measurement.point.params)
+  local baseline = why.baseline(target.measurement, target.curve)
   return runs[1] and (not baseline or extra.select(runs, "stacks", baseline.point.params)[1])
 end
 
@@ -228,7 +231,7 @@ function explain.run(plan, results, options)
       Explaining.explain,
       setmetatable(self, Explaining),
       target.curve,
-      target.sample
+      target.measurement
     )
   end
 end

@@ -1,7 +1,7 @@
 -- Adds points and rounds to a stored experiment, and checks that old and new runs can be compared.
 
 local drift = require "benchlua.analysis.drift"
-local extension = require "benchlua.plan.extension"
+local resumed = require "benchlua.plan.resumed"
 local folder = require "benchlua.results.folder"
 local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
@@ -24,7 +24,7 @@ end
 
 local function grown(results, planned)
   local plan = tables.merge(results.experiment.plan)
-  for _, field in ipairs(tables.append(tables.merge(POINTS), extension.AMOUNTS)) do
+  for _, field in ipairs(tables.append(tables.merge(POINTS), resumed.AMOUNTS)) do
     plan[field] = planned[field]
   end
   for _, run in ipairs(plan.kept and results.runs or {}) do
@@ -90,7 +90,7 @@ function extend.recheck(results, run_again)
       return screen.warn "an old point did not run again, so drift is not ruled out"
     end
     table.insert(values, value)
-  until #values == drift.FEWEST or drift.side(past, value) == 0
+  until #values == drift.FEWEST or drift.direction(past, value) == 0
   latest.recheck = { params = past.params, values = values }
   store(results)
   local note = ("note: to check for drift, %s ran again, and gave %s against %s before"):format(

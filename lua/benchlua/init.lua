@@ -44,7 +44,7 @@ local function checked(module, name, ...)
     level = level + 1
     call = debug.getinfo(level, "Sl")
   end
-  if not call or type(result) ~= "string" or invocation and invocation.unseen then
+  if not call or type(result) ~= "string" or invocation and invocation.is_generated then
     error(result, 0)
   end
   fault.raise("%s:%d: %s", call.source:sub(2), line_of(fault.field_of(result), call), result)
@@ -95,7 +95,7 @@ function bench.search(least, most) return checked("benchlua.plan.axes", "search"
 ---An axis of ways to pin the workers. See docs/choosing.md.
 ---@param names ("free"|"compact"|"spread"|"smt")[]
 ---@return string[]
-function bench.placements(names) return checked("benchlua.plan.placements", "axis", names) end
+function bench.placements(names) return checked("benchlua.plan.placement_axis", "axis", names) end
 
 ---An experiment's `command` that starts an MPI program with the flags for each point's ranks,
 ---threads and placement.

@@ -80,13 +80,14 @@ local function objective_of(given, results)
   return { name = given[direction], direction = direction, time_unit = old.time_unit }
 end
 
----A new limit joins the stored ones, or replaces that on the same metric and side.
+---A new limit joins the stored ones, or replaces that on the same metric and direction.
 local function add_limits(results, plan, given)
-  for _, side in ipairs(constraints.SIDES) do
-    plan[side] = given[side] and tables.merge(plan[side] or {}, given[side]) or plan[side]
+  for _, direction in ipairs(constraints.DIRECTIONS) do
+    plan[direction] = given[direction] and tables.merge(plan[direction] or {}, given[direction])
+      or plan[direction]
   end
-  constraints.check(plan, function(side, name)
-    if (given[side] or {})[name] then check_metric(results, side, name) end
+  constraints.check(plan, function(direction, name)
+    if (given[direction] or {})[name] then check_metric(results, direction, name) end
   end)
 end
 

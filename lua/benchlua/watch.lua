@@ -49,11 +49,11 @@ end
 
 local function measure(plan, root)
   local log <close> = journal.open(root, root, plan, {})
-  local machinery <close> = runner.new(plan)
+  local executor <close> = runner.new(plan)
   local number, name = log:claim()
   local trial = runner.trial(root .. "/" .. name, {})
   trial.is_unique = true
-  local run = machinery:run(trial)
+  local run = executor:run(trial)
   run.run, run.round, run.dir = number, 1, name
   log:append(run)
   return run

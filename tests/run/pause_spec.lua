@@ -48,7 +48,7 @@ describe("a suspended machine", function()
     local real, suspended = core.pauses, 100
     finally(function() core.pauses = real end)
     core.pauses = function() return 0, suspended end
-    local latest = pauses.watch()
+    local latest = pauses.tracker()
     suspended = 100.001
     assert.is_nil(latest())
     suspended = 103

@@ -13,8 +13,8 @@ local function run_once(kinds, command)
   local invocation = { script = { name = "x.lua" }, overrides = {}, workloads = kinds }
   local given =
     { command = command, collectors = { bench.collector("threads", { interval = 0.02 }) } }
-  local machinery <close> = runner.new(planning.make(given, invocation))
-  return machinery:run(runner.trial(box.dir, {})), box
+  local executor <close> = runner.new(planning.make(given, invocation))
+  return executor:run(runner.trial(box.dir, {})), box
 end
 
 local function scope_of(pid, name)

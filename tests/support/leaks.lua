@@ -18,7 +18,7 @@ end
 -- ThreadSanitizer starts a thread of its own with the first one of ours.
 do
   local near <close>, far = core.socketpair()
-  local thread = core.thread("benchlua.model.limits", far)
+  local thread = core.thread("benchlua.model.caps", far)
   far:close()
   core.receive(near)
   thread:join()

@@ -90,7 +90,7 @@ describe("a server", function()
       )
     )
     lacks(exits(0, result).err, "used nowhere")
-    assert.same({ "a", "b", "c" }, box:json("out/experiment.json").plan.grouped)
+    assert.same({ "a", "b", "c" }, box:json("out/experiment.json").plan.restart_axes)
     for _, run in ipairs(box:runs()) do
       assert.equal(("%d\n%d\n%d\n"):format(run.params.a, run.params.b, run.params.c), stdout(run))
       has(

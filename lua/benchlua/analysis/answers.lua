@@ -10,7 +10,7 @@ local margins = require "benchlua.analysis.margins"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local points = require "benchlua.analysis.points"
-local setbacks = require "benchlua.analysis.setbacks"
+local problems = require "benchlua.analysis.problems"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local words = require "benchlua.analysis.words"
@@ -31,13 +31,13 @@ local COSTLY = 1.15
 ---@alias benchlua.Case table
 
 ---"1.95× faster than NAME", or the two values where they have no ratio.
-local function advantage(goal, sample, reference, name)
-  local ratio = points.speedup(goal, sample.even, reference.even)
+local function advantage(goal, measurement, reference, name)
+  local ratio = points.speedup(goal, measurement.per_work, reference.per_work)
   if not ratio then
-    local own, other = words.value(goal, sample.median), words.value(goal, reference.median)
+    local own, other = words.value(goal, measurement.median), words.value(goal, reference.median)
     return ("%s is %s, against %s with %s"):format(goal.name, own, other, name)
   end
-  if sample.even ~= sample.point or reference.even ~= reference.point then
+  if measurement.per_work ~= measurement.point or reference.per_work ~= reference.point then
     return ("%.2f× the work of %s in the same time"):format(ratio, name)
   end
   if words.change(goal, false) == "faster" then
@@ -50,19 +50,22 @@ end
 ---The first count above the recommended one that was cut off when it had lost to that one.
 local function outrun(case)
   local chosen, is_time = case.recommended, objective.is_wall_time(case.goal)
-  return tables.find(is_time and chosen.count and case.curve.samples or {}, function(other)
+  return tables.find(is_time and chosen.count and case.curve.measurements or {}, function(other)
     local bound = other.point.bound and other.point.bound / grid.work(case.plan, other.params)
     return bound
       and other.count > chosen.count
-      and objective.loss(case.goal, bound, chosen.even.median) > 0
+      and objective.loss(case.goal, bound, chosen.per_work.median) > 0
   end)
 end
 
 local function what_more_gain(case)
   local curve, chosen = case.curve, case.recommended
-  local more = tables.filter(curve.samples, function(other) return other.count > chosen.count end)
+  local more = tables.filter(
+    curve.measurements,
+    function(other) return other.count > chosen.count end
+  )
   local function works(other)
-    return other.median and objective.is_dependable(#other.finished, other.point.failed)
+    return other.median and objective.is_dependable(#other.whole_runs, other.point.failed)
   end
   if not tables.find(more, works) then
     if outrun(case) then return case.plan.weak and "more get less done" or "more are slower" end
@@ -70,7 +73,7 @@ local function what_more_gain(case)
   end
   local next_up = tables.find(curve.measured, function(other) return other.count > chosen.count end)
   ---@cast next_up -nil
-  local is_worse = not objective.as_good(case.goal, next_up.even.median, chosen.even.median)
+  local is_worse = not objective.as_good(case.goal, next_up.per_work.median, chosen.per_work.median)
   if case.best == chosen and is_worse then
     local worse = case.plan.weak and "get less done" or "are " .. words.change(case.goal, true)
     return ("%s %s"):format(grid.is_joint(case.plan) and "more" or point.text(next_up.count), worse)
@@ -134,7 +137,7 @@ local function lone_headline(case)
     words.value(case.goal, result.median),
     text.count(result.n, "run")
   )
-  if #case.curve.samples == 1 then return "T" .. median end
+  if #case.curve.measurements == 1 then return "T" .. median end
   local how = case.curve.measured[2] and "succeeded in most of its runs"
     or case.curve.beside[1] and "is on the curve"
     or "gave a result"
@@ -142,14 +145,20 @@ local function lone_headline(case)
 end
 
 local function empty_headline(case)
-  local samples = case.curve.samples
+  local measurements = case.curve.measurements
   if case.curve.measured[1] then return "No answer: no point succeeded in most of its runs." end
-  if tables.find(samples, function(sample) return sample.ok_runs[1] end) then
+  if tables.find(measurements, function(measurement) return measurement.ok_runs[1] end) then
     return ("No answer: no run gave a value for %s."):format(case.goal.name)
   end
-  local failed = tables.find(samples, function(sample) return sample.point.failed > 0 end)
+  local failed = tables.find(
+    measurements,
+    function(measurement) return measurement.point.failed > 0 end
+  )
   if not failed then return "No answer: no run has finished." end
-  local untried = tables.find(samples, function(sample) return not sample.finished[1] end)
+  local untried = tables.find(
+    measurements,
+    function(measurement) return not measurement.whole_runs[1] end
+  )
   return untried and "No answer yet." or "No answer: every run failed."
 end
 
@@ -159,22 +168,22 @@ local function verdict(case)
   return case.best.count and count_headline(case) or best_headline(case)
 end
 
-local function beside_the_curve(case, sample)
-  local speedup = sample.point.speedup
+local function beside_the_curve(case, measurement)
+  local speedup = measurement.point.speedup
   return ('A count of %s often means "all", so %s stands beside the curve: %s%s.'):format(
-    point.text(sample.count),
-    grid.is_joint(case.plan) and sample.name or "it",
-    words.value(case.goal, sample.median),
+    point.text(measurement.count),
+    grid.is_joint(case.plan) and measurement.name or "it",
+    words.value(case.goal, measurement.median),
     speedup and (", a speedup of %.2f×"):format(speedup) or ""
   )
 end
 
 local function headline(case)
   local sentences = { limited.verdict(case) or verdict(case), limited.all_keep(case) }
-  for _, sample in ipairs(case.curve.beside) do
-    sentences[#sentences + 1] = beside_the_curve(case, sample)
+  for _, measurement in ipairs(case.curve.beside) do
+    sentences[#sentences + 1] = beside_the_curve(case, measurement)
   end
-  tables.append(sentences, setbacks.of(case.curve, case.results, case.recommended))
+  tables.append(sentences, problems.of(case.curve, case.results, case.recommended))
   return table.concat(sentences, " ")
 end
 
@@ -182,7 +191,7 @@ local function limit(case)
   local found = case.recommended and case.recommended.point.bottleneck
   if not found then return nil end
   local opening = case.best.count and ("At %s the"):format(case.recommended.name)
-    or #case.curve.samples > 1 and "Its"
+    or #case.curve.measurements > 1 and "Its"
     or "The"
   return ("%s limit is %s: %s."):format(opening, found.limit, found.evidence)
 end

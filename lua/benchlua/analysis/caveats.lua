@@ -26,13 +26,13 @@ local GAIN_PER_DOUBLING = 1.25
 ---@param choice benchlua.Choice
 ---@param plan benchlua.StoredPlan
 ---@param state benchlua.State
----@return benchlua.Sample? # a contender that may win, and has too few runs for an interval
+---@return benchlua.Measurement? # a contender that may win, and has too few runs for an interval
 function caveats.unsure(choice, plan, state)
   local is_race = state.adaptive and grid.choice_axes(plan)[1]
   local standing = is_race and rivals.standing(plan, choice.contenders)
-  return tables.find(choice.contenders, function(sample)
-    if sample.point.ci then return false end
-    return not standing or sample == choice.recommended or standing:is_rival(sample)
+  return tables.find(choice.contenders, function(measurement)
+    if measurement.point.ci then return false end
+    return not standing or measurement == choice.recommended or standing:is_rival(measurement)
   end)
 end
 
@@ -46,11 +46,11 @@ local function provisional(case)
 end
 
 ---Whether the interval of a point's efficiency holds `share`.
-local function may_cross(sample, share)
-  local at = sample.point
-  if not (at.efficiency and at.speedup_ci) then return false end
-  local per_speedup = at.efficiency / at.speedup
-  return at.speedup_ci[1] * per_speedup < share and share < at.speedup_ci[2] * per_speedup
+local function may_cross(measurement, share)
+  local result = measurement.point
+  if not (result.efficiency and result.speedup_ci) then return false end
+  local per_speedup = result.efficiency / result.speedup
+  return result.speedup_ci[1] * per_speedup < share and share < result.speedup_ci[2] * per_speedup
 end
 
 local function too_close(case)
@@ -88,9 +88,11 @@ local function too_close(case)
 end
 
 local function still_gaining(case)
-  local best, chosen, samples = case.best, case.recommended, case.curve.samples
+  local best, chosen, measurements = case.best, case.recommended, case.curve.measurements
   if #case.contenders < 2 or not best.count then return nil end
-  if best.count ~= samples[#samples].count or not is_efficient(case, best) then return nil end
+  if best.count ~= measurements[#measurements].count or not is_efficient(case, best) then
+    return nil
+  end
   -- Among counts as close as 31 and 32, a steep curve gains less than the tolerance.
   local lower = chosen ~= best and chosen or points.below(case.contenders, best.count)
   if not lower then return nil end

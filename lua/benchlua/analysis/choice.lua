@@ -4,7 +4,7 @@ local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
-local recipe = require "benchlua.analysis.recipe"
+local command_line = require "benchlua.analysis.command_line"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local words = require "benchlua.analysis.words"
@@ -18,20 +18,20 @@ function choice.is_weighed(plan)
   return grid.is_joint(plan) or plan.min_efficiency ~= nil or plan.weak == true
 end
 
-local function described(sample, plan)
-  local at = sample.point
-  local command, needs = recipe.of(plan, sample.runs[#sample.runs])
-  local server = sample.runs[#sample.runs].server or {}
+local function described(measurement, plan)
+  local result = measurement.point
+  local command, needs = command_line.of(plan, measurement.runs[#measurement.runs])
+  local server = measurement.runs[#measurement.runs].server or {}
   return {
-    params = at.params,
-    point = sample.index,
-    count = sample.count,
-    median = at.median,
-    ci = at.ci,
-    speedup = at.speedup,
-    speedup_ci = at.speedup_ci,
-    efficiency = at.efficiency,
-    core_hours = at.core_hours,
+    params = result.params,
+    point = measurement.index,
+    count = measurement.count,
+    median = result.median,
+    ci = result.ci,
+    speedup = result.speedup,
+    speedup_ci = result.speedup_ci,
+    efficiency = result.efficiency,
+    core_hours = result.core_hours,
     command = command,
     needs_env = needs,
     server_command = server.command and text.command(server.command),
@@ -44,7 +44,8 @@ end
 function choice.of(curve, made)
   local entry = made.recommended and described(made.recommended, curve.plan) or {}
   entry.conditions = curve.params
-  entry.points = json.list(tables.map(curve.samples, function(sample) return sample.index end))
+  entry.points =
+    json.list(tables.map(curve.measurements, function(measurement) return measurement.index end))
   entry.fastest = made.best and described(made.best, curve.plan)
   entry.baseline = made.best and made.best.count and curve.measured[1].point.params
   return entry
@@ -53,15 +54,15 @@ end
 local function fastest(made, plan)
   local best, chosen = made.best, made.recommended
   if best == chosen then return nil end
-  local is_speed, at = objective.is_speed(plan.objective), best.point
-  local result = is_speed and at.speedup and ("%.2f×"):format(at.speedup)
+  local is_speed, top = objective.is_speed(plan.objective), best.point
+  local result = is_speed and top.speedup and ("%.2f×"):format(top.speedup)
     or words.value(plan.objective, best.median)
   local cost = is_speed
-    and at.efficiency
+    and top.efficiency
     and chosen.point.efficiency
     and (" at %.0f%% efficiency, for %.2f× the %s"):format(
-      100 * at.efficiency,
-      chosen.point.efficiency / at.efficiency,
+      100 * top.efficiency,
+      chosen.point.efficiency / top.efficiency,
       plan.objective.name == "wall" and not plan.weak and "core-hours" or "cost of the same work"
     )
   return ("The %s is %s: %s%s."):format(

@@ -74,10 +74,10 @@ local function without_results(old, new)
   return old.median and "broken" or old.point.failed > 0 and "dead" or "missing"
 end
 
-local function unmatched(samples, others, axes)
-  return tables.map(samples, function(sample)
-    if others[point.key(sample.point.params)] then return nil end
-    return axes[1] and point.label(sample.point.params, axes) or "the point with no parameters"
+local function unmatched(measurements, others, axes)
+  return tables.map(measurements, function(measurement)
+    if others[point.key(measurement.point.params)] then return nil end
+    return axes[1] and point.label(measurement.point.params, axes) or "the point with no parameters"
   end)
 end
 
@@ -86,16 +86,16 @@ local function is_raced(results)
   return (state.search or state.adaptive and grid.choice_axes(plan)[1]) ~= nil
 end
 
-local function samples_of(results)
-  local curves, samples = points.curves(results)
+local function measurements_of(results)
+  local curves, measurements = points.curves(results)
   for _, curve in ipairs(results.extra and results.extra[1] and curves or {}) do
     why.of(curve, scaling.choose(curve, results), results) -- for each point's `cause`
   end
   local by_key = {}
-  for _, sample in ipairs(samples) do
-    by_key[point.key(sample.point.params)] = sample
+  for _, measurement in ipairs(measurements) do
+    by_key[point.key(measurement.point.params)] = measurement
   end
-  return samples, by_key, curves
+  return measurements, by_key, curves
 end
 
 ---The winner's name, by the label of its conditions. A plain curve's table tells its own story.
@@ -125,11 +125,12 @@ function compare.results(old, new)
     local message = "the objectives differ: the old results %s %s, and the new ones %s %s"
     fault.raise(message, old_goal.direction, old_goal.name, goal.direction, goal.name)
   end
-  local old_samples, old_by_key, old_curves = samples_of(old)
-  local new_samples, new_by_key, new_curves = samples_of(new)
-  local matches = tables.map(new_samples, function(sample)
-    local before = old_by_key[point.key(sample.point.params)]
-    return before and { old = before, new = sample, measured = before.median and sample.median }
+  local old_measurements, old_by_key, old_curves = measurements_of(old)
+  local new_measurements, new_by_key, new_curves = measurements_of(new)
+  local matches = tables.map(new_measurements, function(measurement)
+    local before = old_by_key[point.key(measurement.point.params)]
+    return before
+      and { old = before, new = measurement, measured = before.median and measurement.median }
   end)
   local tests = #tables.filter(matches, function(match) return match.measured end)
   local tail = math.min(WIDEST_TAIL, FALSE_ALARM / tests)
@@ -147,8 +148,8 @@ function compare.results(old, new)
         or without_results(match.old, match.new)
       return change
     end),
-    only_old = unmatched(old_samples, new_by_key, old_plan.axes),
-    only_new = unmatched(new_samples, old_by_key, plan.axes),
+    only_old = unmatched(old_measurements, new_by_key, old_plan.axes),
+    only_new = unmatched(new_measurements, old_by_key, plan.axes),
     choices = changed_choices(winners(old_curves, old), winners(new_curves, new)),
     machine = machine.differences(old.experiment.machine, new.experiment.machine),
     unfinished = tables.filter({ "old", "new" }, is_unfinished),

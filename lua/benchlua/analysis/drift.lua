@@ -41,21 +41,21 @@ end
 ---@param past benchlua.Past
 ---@param value number
 ---@return integer # 1 if it is clearly above the point's old values, -1 if below, or else 0
-function drift.side(past, value)
+function drift.direction(past, value)
   local low, high = stats.quantile(past.sorted, 0.1), stats.quantile(past.sorted, 0.9)
   if value > high + MARGIN * math.abs(high) then return 1 end
   return value < low - MARGIN * math.abs(low) and -1 or 0
 end
 
 local function change_at(results, extension, last_run)
-  local goal, losses, sides = results.experiment.plan.objective, {}, 0
+  local goal, losses, directions = results.experiment.plan.objective, {}, 0
   local _, pasts = drift.before(results, extension)
   local function compare(params, value)
     local past = value and pasts[point.key(params)]
     local median = past and stats.quantile(past.sorted, 0.5)
     if not median or median == 0 then return end
-    losses[#losses + 1], sides =
-      objective.loss(goal, value, median), sides + drift.side(past, value)
+    losses[#losses + 1], directions =
+      objective.loss(goal, value, median), directions + drift.direction(past, value)
   end
   local recheck = not results.judged and extension.recheck -- else it is of another objective
   for _, value in ipairs(recheck and recheck.values or {}) do
@@ -65,7 +65,9 @@ local function change_at(results, extension, last_run)
   for _, run in ipairs(tables.filter(results.runs, is_added)) do
     compare(run.params, objective.of(goal, run))
   end
-  return #losses >= drift.FEWEST and math.abs(sides) >= AGREEING * #losses and stats.median(losses)
+  return #losses >= drift.FEWEST
+    and math.abs(directions) >= AGREEING * #losses
+    and stats.median(losses)
 end
 
 ---@param results benchlua.Results

@@ -68,12 +68,12 @@ end
 ---answer goes by moves to `overall`.
 local function keep_own_speedups(summary, lines)
   for _, line in ipairs(lines) do
-    for _, sample in ipairs(line.samples) do
-      local at, overall = summary.points[sample.index], {}
+    for _, measurement in ipairs(line.measurements) do
+      local result, overall = summary.points[measurement.index], {}
       for _, field in ipairs { "speedup", "speedup_ci", "efficiency" } do
-        overall[field], at[field] = at[field], sample.point[field]
+        overall[field], result[field] = result[field], measurement.point[field]
       end
-      at.overall = overall
+      result.overall = overall
     end
   end
 end
@@ -82,9 +82,9 @@ end
 ---@param summary benchlua.Summary
 ---@return benchlua.Summary
 function analysis.as_shown(summary)
-  local shown = tables.map(summary.points, function(at)
-    local copy, overall = tables.merge(at), at.overall
-    if not overall then return at end
+  local shown = tables.map(summary.points, function(result)
+    local copy, overall = tables.merge(result), result.overall
+    if not overall then return result end
     copy.speedup, copy.speedup_ci, copy.efficiency =
       overall.speedup, overall.speedup_ci, overall.efficiency
     return copy
@@ -96,7 +96,7 @@ end
 ---@return benchlua.Summary
 function analysis.summarize(results)
   local experiment, rounds = results.experiment, count_rounds(results.runs)
-  local curves, samples, lines = points.curves(results)
+  local curves, measurements, lines = points.curves(results)
   local plan = curves[1].plan
   ---@type benchlua.Summary
   local summary = {
@@ -109,12 +109,17 @@ function analysis.summarize(results)
     rounds = rounds,
     ended = results.state.ended,
     ending = ending(results, rounds),
-    provisional = not tables.find(samples, function(sample) return sample.median end),
-    points = json.list(tables.map(samples, function(sample) return sample.point end)),
+    provisional = not tables.find(
+      measurements,
+      function(measurement) return measurement.median end
+    ),
+    points = json.list(
+      tables.map(measurements, function(measurement) return measurement.point end)
+    ),
     scaling = json.list {},
     choice = json.list {},
     answers = json.list {},
-    warnings = warnings.of(results, samples),
+    warnings = warnings.of(results, measurements),
   }
   for index, curve in ipairs(curves) do
     local choice = scaling.choose(curve, results)

@@ -15,14 +15,14 @@ local function is_absent(reading) return not reading.median end
 local function having(case, test)
   return tables.filter(
     case.curve.measured,
-    function(sample) return tables.find(sample.point.limits or {}, test) end
+    function(measurement) return tables.find(measurement.point.limits or {}, test) end
   )
 end
 
 ---"p99_ms 9.20 ms".
-local function breaches(sample)
+local function breaches(measurement)
   local clauses = tables.map(
-    tables.filter(sample.point.limits, is_broken),
+    tables.filter(measurement.point.limits, is_broken),
     function(reading)
       return ("%s %s"):format(reading.name, constraints.show(reading.name, reading.median))
     end
@@ -35,15 +35,15 @@ local function the_limit(case)
   return (all[2] and "the limits, " or "the limit, ") .. constraints.text(all)
 end
 
-local function result_of(case, sample)
+local function result_of(case, measurement)
   local name = case.goal.name == "wall" and "wall time" or case.goal.name
-  return ("%s %s"):format(name, words.value(case.goal, sample.median))
+  return ("%s %s"):format(name, words.value(case.goal, measurement.median))
 end
 
 ---By how many times its worst reading misses.
-local function excess(sample)
+local function excess(measurement)
   local worst = 0
-  for _, reading in ipairs(tables.filter(sample.point.limits, is_broken)) do
+  for _, reading in ipairs(tables.filter(measurement.point.limits, is_broken)) do
     local miss = math.abs(reading.median - reading.limit)
     worst = math.max(worst, reading.limit == 0 and miss or miss / math.abs(reading.limit))
   end
@@ -55,7 +55,7 @@ local function none_keeps(case, breakers)
   for _, other in ipairs(breakers) do
     nearest = excess(other) < excess(nearest) and other or nearest
   end
-  if not case.curve.samples[2] then
+  if not case.curve.measurements[2] then
     return ("It breaks %s: it has %s."):format(the_limit(case), breaches(nearest))
   end
   return ("No answer: no point keeps %s. The nearest is %s, with %s."):format(
@@ -65,22 +65,26 @@ local function none_keeps(case, breakers)
   )
 end
 
-local function is_better(case, sample)
-  return objective.loss(case.goal, sample.even.median, case.recommended.even.median) < 0
+local function is_better(case, measurement)
+  return objective.loss(case.goal, measurement.per_work.median, case.recommended.per_work.median)
+    < 0
 end
 
 ---What the limit costs: the best of the points that break it.
 local function forgone(case, breakers)
-  local better = tables.filter(breakers, function(sample) return is_better(case, sample) end)
+  local better = tables.filter(
+    breakers,
+    function(measurement) return is_better(case, measurement) end
+  )
   local top = better[1]
   for _, other in ipairs(better) do
-    top = objective.loss(case.goal, other.even.median, top.even.median) < 0 and other or top
+    top = objective.loss(case.goal, other.per_work.median, top.per_work.median) < 0 and other or top
   end
   if not top then
     local count = text.count(#breakers, "point breaks", "points break")
     return breakers[1] and ("%s the limit, with no better result."):format(count)
   end
-  local ratio = points.speedup(case.goal, top.even, case.recommended.even)
+  local ratio = points.speedup(case.goal, top.per_work, case.recommended.per_work)
   return ("Beyond the limit, %s would give %s%s, with %s."):format(
     top.name,
     result_of(case, top),
@@ -96,7 +100,7 @@ local function recommendation(case, chosen)
       return ("%s is %s, %s its limit of %s"):format(
         reading.name,
         constraints.show(reading.name, reading.median),
-        reading.side == "at_most" and "within" or "not below",
+        reading.direction == "at_most" and "within" or "not below",
         constraints.show(reading.name, reading.limit)
       )
     end
@@ -156,17 +160,17 @@ end
 ---@return string? # a caveat, if more runs may put a point that matters on the limit's other side
 function limited.doubt(case)
   local chosen = case.recommended
-  for _, sample in ipairs(case.curve.measured) do
-    local readings = sample.point.limits or {}
+  for _, measurement in ipairs(case.curve.measured) do
+    local readings = measurement.point.limits or {}
     local open = tables.find(readings, function(reading) return reading.in_doubt end)
     local is_out = tables.find(readings, function(it) return not (it.kept or it.in_doubt) end)
     local matters = not chosen
-      or sample == chosen
-      or not sample.point.within_limits
-        and not objective.as_good(case.goal, chosen.even.median, sample.even.median)
+      or measurement == chosen
+      or not measurement.point.within_limits
+        and not objective.as_good(case.goal, chosen.per_work.median, measurement.per_work.median)
     if open and not is_out and matters then
       return ("Too close to tell: with %s, %s may be on either side of its limit. More runs may settle it."):format(
-        sample.name,
+        measurement.name,
         open.name
       )
     end

@@ -2,7 +2,7 @@
 
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
-local whereabouts = require "benchlua.model.whereabouts"
+local placement_check = require "benchlua.model.placement_check"
 local words = require "benchlua.analysis.words"
 
 local misplaced = {}
@@ -11,18 +11,19 @@ local misplaced = {}
 ---all CPUs for a moment as it starts.
 ---@return string? problem
 ---@return boolean is_checked
-local function verdict(sample, machine)
+local function verdict(measurement, machine)
   local problems, checked = {}, 0
-  for _, run in ipairs(sample.ok_runs) do
-    local problem, is_checked = whereabouts.check(run, machine)
+  for _, run in ipairs(measurement.ok_runs) do
+    local problem, is_checked = placement_check.check(run, machine)
     problems[#problems + 1], checked = problem, checked + (is_checked and 1 or 0)
   end
   return 2 * #problems >= checked and problems[1] or nil, checked > 0
 end
 
-local function naming(samples, plan)
-  local name = words.point(samples[1].point.params, plan.axes)
-  return samples[2] and ("%s (and %s)"):format(name, text.count(#samples - 1, "other point"))
+local function naming(measurements, plan)
+  local name = words.point(measurements[1].point.params, plan.axes)
+  return measurements[2]
+      and ("%s (and %s)"):format(name, text.count(#measurements - 1, "other point"))
     or name
 end
 
@@ -32,18 +33,18 @@ local function why_unchecked(run, plan)
   return "The threads collector did not see the work, as when a run is very short."
 end
 
----@param samples benchlua.Sample[]
+---@param measurements benchlua.Measurement[]
 ---@param experiment benchlua.Experiment
 ---@return string[]
-function misplaced.warnings(samples, experiment)
+function misplaced.warnings(measurements, experiment)
   local plan, wrong, unchecked, problems, found = experiment.plan, {}, {}, {}, {}
-  for _, sample in ipairs(samples) do
-    local problem, is_checked = verdict(sample, experiment.machine)
-    local asked = sample.ok_runs[1] and sample.ok_runs[1].placement
+  for _, measurement in ipairs(measurements) do
+    local problem, is_checked = verdict(measurement, experiment.machine)
+    local asked = measurement.ok_runs[1] and measurement.ok_runs[1].placement
     if problem then
-      wrong[#wrong + 1], problems[#problems + 1] = sample, problem
+      wrong[#wrong + 1], problems[#problems + 1] = measurement, problem
     elseif asked and asked.name ~= "free" and not is_checked then
-      unchecked[#unchecked + 1] = sample
+      unchecked[#unchecked + 1] = measurement
     end
   end
   if wrong[1] then

@@ -13,22 +13,27 @@ local ODD_RUN, CLUSTER_GAP, TREND = 0.1, 0.05, 0.03
 
 ---A point whose values are shares by which a run was worse than the median.
 ---@class benchlua.Spread
----@field sample benchlua.Sample
+---@field measurement benchlua.Measurement
 ---@field losses number[] in the order run
 ---@field sorted number[]
 ---@field sigma number the noise's standard deviation, judged from the middle of the values
 
----@param samples benchlua.Sample[]
+---@param measurements benchlua.Measurement[]
 ---@param goal benchlua.Objective
 ---@return benchlua.Spread[] # of the points with enough runs to show a pattern
-function patterns.spreads(samples, goal)
+function patterns.spreads(measurements, goal)
   ---@type benchlua.Spread[]
-  local spreads = tables.map(samples, function(sample)
-    if sample.point.n < 3 or sample.median == 0 then return nil end
-    local function loss(value) return objective.loss(goal, value, sample.median) end
-    local losses = tables.map(sample.point.values, loss)
+  local spreads = tables.map(measurements, function(measurement)
+    if measurement.point.n < 3 or measurement.median == 0 then return nil end
+    local function loss(value) return objective.loss(goal, value, measurement.median) end
+    local losses = tables.map(measurement.point.values, loss)
     local sigma = 1.4826 * stats.median(tables.map(losses, function(x) return math.abs(x) end))
-    return { sample = sample, losses = losses, sorted = stats.sorted(losses), sigma = sigma }
+    return {
+      measurement = measurement,
+      losses = losses,
+      sorted = stats.sorted(losses),
+      sigma = sigma,
+    }
   end)
   -- A few runs can agree by luck, so no point counts as quieter than the typical one.
   local typical = stats.median(tables.map(spreads, function(spread) return spread.sigma end))
@@ -65,7 +70,7 @@ end
 ---@return number[]? low
 ---@return number[]? high
 function patterns.clusters(spread)
-  local values, median = spread.sample.sorted, assert(spread.sample.median)
+  local values, median = spread.measurement.sorted, assert(spread.measurement.median)
   local n, total, squares = #values, 0, 0
   if n < 10 then return nil end
   for _, value in ipairs(values) do
@@ -101,7 +106,7 @@ end
 ---Spearman's test of the values against their order, over all the points at once.
 ---@param spreads benchlua.Spread[]
 ---@return number? # how much worse the last third of the runs was than the first; below 0 if better
-function patterns.drift(spreads)
+function patterns.trend(spreads)
   local score, variance, early, late = 0, 0, {}, {}
   for _, spread in ipairs(spreads) do
     local n, ranks = #spread.losses, centered_ranks(spread.sorted)
@@ -122,7 +127,7 @@ end
 function patterns.hosts(spreads)
   local by_host = {}
   for _, spread in ipairs(spreads) do
-    for index, run in ipairs(spread.sample.runs) do
+    for index, run in ipairs(spread.measurement.runs) do
       local losses = run.host and (by_host[run.host] or {})
       if losses then
         by_host[run.host], losses[#losses + 1] = losses, spread.losses[index]

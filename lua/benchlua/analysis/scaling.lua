@@ -9,9 +9,9 @@ local usl = require "benchlua.analysis.usl"
 local scaling = {}
 
 ---@class benchlua.Choice
----@field contenders benchlua.Sample[] those it was made among
----@field best benchlua.Sample?
----@field recommended benchlua.Sample?
+---@field contenders benchlua.Measurement[] those it was made among
+---@field best benchlua.Measurement?
+---@field recommended benchlua.Measurement?
 
 ---A lone command is not chosen, only measured.
 local function eligible(curve)
@@ -19,10 +19,12 @@ local function eligible(curve)
     curve.measured,
     function(it) return it.point.within_limits ~= false end
   )
-  if #curve.samples == 1 and not curve.samples[1].count then return within end
+  if #curve.measurements == 1 and not curve.measurements[1].count then return within end
   return tables.filter(
     within,
-    function(sample) return objective.is_dependable(#sample.finished, sample.point.failed) end
+    function(measurement)
+      return objective.is_dependable(#measurement.whole_runs, measurement.point.failed)
+    end
   )
 end
 
@@ -35,8 +37,8 @@ local function contenders(curve, state)
   end
   local kept = tables.filter(
     all,
-    function(sample)
-      return (finalists[point.key(sample.params, axis.name)] or {})[sample.params[axis.name]]
+    function(measurement)
+      return (finalists[point.key(measurement.params, axis.name)] or {})[measurement.params[axis.name]]
     end
   )
   return kept[1] and kept or all
@@ -53,12 +55,12 @@ end
 
 local function fit_law(curve, experiment)
   local plan, counts, throughputs = curve.plan, {}, {}
-  for index, sample in ipairs(curve.measured) do
+  for index, measurement in ipairs(curve.measured) do
     -- The law is about fixed work.
-    if sample.median <= 0 or grid.work(plan, sample.params) ~= 1 then return nil end
-    counts[index] = sample.count
-    throughputs[index] = plan.objective.direction == "maximize" and sample.median
-      or 1 / sample.median
+    if measurement.median <= 0 or grid.work(plan, measurement.params) ~= 1 then return nil end
+    counts[index] = measurement.count
+    throughputs[index] = plan.objective.direction == "maximize" and measurement.median
+      or 1 / measurement.median
   end
   local law = usl.fit(counts, throughputs)
   if law then

@@ -102,7 +102,7 @@
 ---@class benchlua.Answer
 ---@field params benchlua.Params the conditions
 ---@field point integer? index in `points` of the one that it recommends
----@field headline string "Use 2 threads: 1.95× faster than 1.", and then any setbacks
+---@field headline string "Use 2 threads: 1.95× faster than 1.", and then what failed
 ---@field cost string? the fastest point and the core-hours, unless the curve is a plain one
 ---@field limit string? "At 2 threads the limit is CPU: the program keeps …"
 ---@field aside string? what of `limit` is worth saying beside `why`

@@ -3,7 +3,7 @@
 -- The law is also N / (a + bN + cN(N-1)), where a, b, c >= 0 says just that 0 <= σ <= 1 and κ >= 0.
 -- So the bounded fit is the best of the free fits, over each choice of terms, with none negative.
 
-local count_axes = require "benchlua.model.counts"
+local count_names = require "benchlua.model.counts"
 local format = require "benchlua.base.format"
 local tables = require "benchlua.base.tables"
 local words = require "benchlua.analysis.words"
@@ -179,7 +179,7 @@ end
 function usl.describe(law, axis, largest, cpus)
   local coherence = law.kappa == 0 and "no coherence cost"
     or ("a coherence cost of %s%% for each pair"):format(format.number(100 * law.kappa))
-  local crowded = tables.set(count_axes.NAMES)[axis] and largest > cpus
+  local crowded = tables.set(count_names.NAMES)[axis] and largest > cpus
   local sentence =
     "The Universal Scalability Law finds a share of %s that does not scale and %s, and predicts %s.%s"
   return sentence:format(

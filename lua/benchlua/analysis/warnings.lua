@@ -28,7 +28,7 @@ local MOST_RUN_WARNINGS = 20
 
 ---"threads 4", or "threads 4 (and 2 other points)".
 local function where(case, spreads)
-  local name = words.point(spreads[1].sample.point.params, case.plan.axes)
+  local name = words.point(spreads[1].measurement.point.params, case.plan.axes)
   if #spreads == 1 then return name end
   return ("%s (and %s)"):format(name, text.count(#spreads - 1, "other point"))
 end
@@ -48,8 +48,8 @@ end
 
 local function no_objective(case)
   local missing = 0
-  for _, sample in ipairs(case.samples) do
-    missing = missing + #sample.ok_runs - #sample.runs
+  for _, measurement in ipairs(case.measurements) do
+    missing = missing + #measurement.ok_runs - #measurement.runs
   end
   return missing > 0
     and ("%s gave no value for %s. Check that metric against the output in runs/."):format(
@@ -84,7 +84,7 @@ local function drift_since(case)
 end
 
 local function trend(case)
-  local change = patterns.drift(case.spreads)
+  local change = patterns.trend(case.spreads)
   return change
     and ("The results drift: the last third of the runs was %s %s than the first. %s"):format(
       format.percent(math.abs(change)),
@@ -101,12 +101,12 @@ local function outliers(case)
     function(spread) return patterns.outliers(spread)[1] and not patterns.clusters(spread) end
   )
   if not spreads[1] then return nil end
-  local sample, index = spreads[1].sample, patterns.outliers(spreads[1])[1]
+  local measurement, index = spreads[1].measurement, patterns.outliers(spreads[1])[1]
   return ("There are outliers in the runs of %s: run %d gave %s, and the median is %s. %s"):format(
     where(case, spreads),
-    sample.runs[index].run,
-    words.value(case.goal, sample.point.values[index]),
-    words.value(case.goal, sample.median),
+    measurement.runs[index].run,
+    words.value(case.goal, measurement.point.values[index]),
+    words.value(case.goal, measurement.median),
     "The median resists them; if they matter, look in that run's folder, or quiet the machine."
   )
 end
@@ -250,9 +250,9 @@ local function from_runs(runs)
 end
 
 ---@param results benchlua.Results
----@param samples benchlua.Sample[]
+---@param measurements benchlua.Measurement[]
 ---@return benchlua.Warning[]
-function warnings.of(results, samples)
+function warnings.of(results, measurements)
   local plan = results.experiment.plan
   local case = {
     results = results,
@@ -261,8 +261,8 @@ function warnings.of(results, samples)
     warmup = math.tointeger(plan.warmup) or 0,
     machine = results.experiment.machine,
     runs = tables.filter(results.runs, status.is_whole),
-    samples = samples,
-    spreads = patterns.spreads(samples, plan.objective),
+    measurements = measurements,
+    spreads = patterns.spreads(measurements, plan.objective),
   }
   local found = json.list {}
   local function add(kind, texts)
@@ -273,7 +273,7 @@ function warnings.of(results, samples)
   for _, check in ipairs(CHECKS) do
     add(check[1], { check[2](case) or nil })
   end
-  add("placement", misplaced.warnings(samples, results.experiment))
+  add("placement", misplaced.warnings(measurements, results.experiment))
   add("folder", results.notes)
   add("run", from_runs(results.runs))
   return found

@@ -66,19 +66,19 @@ end
 
 ---With nothing to divide, an account would only say that all the time is lost.
 local function without_account(summary, headline, aside)
-  local answer, at = summary.answers[1], summary.points[1]
+  local answer, result = summary.answers[1], summary.points[1]
   answer.headline, answer.limit, answer.aside, answer.why = headline, aside, aside, nil
-  summary.choice[1].why, at.account, at.cause = nil, nil, nil
+  summary.choice[1].why, result.account, result.cause = nil, nil, nil
 end
 
 local function retell_answer(summary, results)
-  local run, answer, at = results.runs[1], summary.answers[1], summary.points[1]
+  local run, answer, result = results.runs[1], summary.answers[1], summary.points[1]
   local name, used = words.processes(results.experiment.watched), (run.user or 0) + (run.sys or 0)
   if run.wall < BRIEF then
     local advice = run.ended_by ~= "exit" and "Watch it for a second or more." or nil
     without_account(summary, ("%s was seen too briefly for a verdict."):format(name), advice)
-    at.bottleneck = nil
-  elseif used < IDLE * run.wall and at.bottleneck.kind == "waiting" then
+    result.bottleneck = nil
+  elseif used < IDLE * run.wall and result.bottleneck.kind == "waiting" then
     local amount = used > 0 and format.time(used) .. " of" or "no"
     local headline = ("%s was idle%s: it used %s CPU time."):format(name, with_team(run), amount)
     without_account(summary, headline, waits(results))

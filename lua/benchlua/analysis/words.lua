@@ -93,12 +93,12 @@ function words.brief(params, plan)
 end
 
 ---A point's name after another's, where a plain count needs no noun: "4 threads are faster than 2".
----@param sample benchlua.Sample
+---@param measurement benchlua.Measurement
 ---@param plan benchlua.StoredPlan
 ---@return string
-function words.again(sample, plan)
-  if sample.count == 1 and grid.count_axes(plan)[2] then return "1 worker" end
-  return grid.is_joint(plan) and sample.name or point.text(sample.count)
+function words.again(measurement, plan)
+  if measurement.count == 1 and grid.count_axes(plan)[2] then return "1 worker" end
+  return grid.is_joint(plan) and measurement.name or point.text(measurement.count)
 end
 
 ---"redis-server (pid 42)", "lmp (pid 42) and 3 more".

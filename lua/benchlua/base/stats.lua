@@ -69,11 +69,11 @@ end
 
 ---Two of the values, between which the true median lies at least 95 times in 100.
 ---@param sorted number[]
----@param picks integer? it is the most pleasing of so many intervals, and must be wider for that
+---@param comparisons integer? it is the best of so many intervals, and must be wider for that
 ---@return benchlua.Interval? # nil with fewer than FEWEST values
-function stats.interval(sorted, picks)
+function stats.interval(sorted, comparisons)
   if #sorted < stats.FEWEST then return nil end
-  local rank = math.max(1, lower_rank(#sorted, TAIL / (picks or 1)))
+  local rank = math.max(1, lower_rank(#sorted, TAIL / (comparisons or 1)))
   return { sorted[rank], sorted[#sorted + 1 - rank] }
 end
 

@@ -2,7 +2,7 @@
 
 local axes = require "benchlua.plan.axes"
 local fault = require "benchlua.base.fault"
-local placements = require "benchlua.plan.placements"
+local placement_axis = require "benchlua.plan.placement_axis"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local template = require "benchlua.command.template"
@@ -42,7 +42,7 @@ local function placed(words)
   )
   return {
     name = "place",
-    values = fault.within("--place", placements.known, names),
+    values = fault.within("--place", placement_axis.known, names),
     is_placement = true,
   }
 end

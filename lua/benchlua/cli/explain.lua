@@ -70,7 +70,7 @@ function command.run(options)
     return stored.extra[1] and 0 or 1
   end
   local wanted = wanted_of(options.point, stored)
-  local function visit(plan, _, root)
+  local function instead_of_resume(plan, _, root)
     local _ <close> = folder.lock(root)
     local results = reader.open(root)
     local before = #results.extra
@@ -85,7 +85,10 @@ function command.run(options)
     return (#results.extra == before or last.status ~= "ok") and not interrupts.signal() and 1 or 0
   end
   -- The copy is the script that was measured, whatever has become of its file.
-  return resume.enter(options, { visit = visit, source = reader.script(stored) })
+  return resume.enter(
+    options,
+    { instead_of_resume = instead_of_resume, source = reader.script(stored) }
+  )
 end
 
 return command

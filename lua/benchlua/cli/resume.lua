@@ -35,9 +35,9 @@ end
 
 ---Runs the folder's command again.
 ---@param options table
----@param wishes table for the invocation
+---@param preset table for the invocation
 ---@return integer status
-function resume.enter(options, wishes)
+function resume.enter(options, preset)
   local experiment, root = reader.experiment(staging.recover(options.dir))
   if experiment.watched then
     local problem = "%s was recorded by `benchlua watch`, and cannot be resumed: watch again"
@@ -47,7 +47,7 @@ function resume.enter(options, wishes)
   screen.quiet = options.quiet
   if not lfs.chdir(cwd) then
     local problem = ("the experiment ran in %s, which cannot be entered now"):format(cwd)
-    if not wishes.source then fault.raise(problem) end
+    if not preset.source then fault.raise(problem) end
     screen.warn(problem .. ", so it runs in this folder")
   end
   local command, recorded = options.parse(experiment.script.args)
@@ -55,7 +55,7 @@ function resume.enter(options, wishes)
     fault.raise("%s/experiment.json is damaged: it names no script", root)
   end
   local stored = { dir = root, experiment = experiment }
-  return command.run(recorded, tables.merge(wishes, { resume = stored }))
+  return command.run(recorded, tables.merge(preset, { resume = stored }))
 end
 
 ---@param options table

@@ -147,35 +147,35 @@ local function exporter(options, set)
 end
 
 ---Runs the script with its results folder out of the command's sight, unless --out names one.
-local function execute(source, options, wishes, write_exports)
+local function execute(source, options, preset, write_exports)
   local staged, exported
   local function note(root)
     staged = root
     screen.progress("Until it ends, the results are in " .. root)
     return root
   end
-  function wishes.make_folder(name)
+  function preset.make_folder(name)
     staging.recover()
     return note(staging.make(name))
   end
-  function wishes.on_results(results)
+  function preset.on_results(results)
     exported = true
     write_exports(results)
   end
   local function deliver()
     if staged then interrupts.deferred(staging.deliver, staged) end
   end
-  local visit = wishes.visit
-  wishes.visit = visit
-    and function(...) -- benchlua exits right after a visit
-      local status = visit(...)
+  local instead_of_resume = preset.instead_of_resume
+  preset.instead_of_resume = instead_of_resume
+    and function(...) -- benchlua exits right after that
+      local status = instead_of_resume(...)
       deliver()
       return status
     end
-  local resume = not options.out and wishes.resume
+  local resume = not options.out and preset.resume
   if resume then resume.dir = staging.withdraw(resume.dir) end
   if resume and staging.destination(resume.dir) then note(resume.dir) end
-  local ok, result = pcall(script.execute, "run.lua", source, options, wishes)
+  local ok, result = pcall(script.execute, "run.lua", source, options, preset)
   deliver()
   if ok then return result end
   -- `setup` has failed. An earlier export must not pass for this one's.
@@ -186,9 +186,9 @@ local function execute(source, options, wishes, write_exports)
 end
 
 ---@param options table
----@param wishes table?
+---@param preset table?
 ---@return integer status
-function run.run(options, wishes)
+function run.run(options, preset)
   options.ignore_failure = options.ignore_codes or options.ignore_failure and "all-non-zero"
   for _, choice in ipairs(CHOICES) do
     if options[choice[2]] then fault.within(choice[1], choice[3], options[choice[2]]) end
@@ -196,7 +196,7 @@ function run.run(options, wishes)
   hints.on_names(options)
   local set = benchmarks.of(options)
   local source = oneliner.script(options, set)
-  if set.lists_points and wishes and wishes.additions and next(wishes.additions.values) then
+  if set.lists_points and preset and preset.additions and next(preset.additions.values) then
     fault.raise "no point can be added, because an option of this one-liner was given for each point"
   end
   if options.print_script then
@@ -211,7 +211,7 @@ function run.run(options, wishes)
   return execute(
     source,
     options,
-    tables.merge({ unseen = true }, wishes or {}),
+    tables.merge({ is_generated = true }, preset or {}),
     exporter(options, set)
   )
 end

@@ -1,12 +1,12 @@
--- `benchlua sampler`: the other end of collect/apart.lua. Not for users.
+-- `benchlua sampler`: the other end of collect/sampler_process.lua. Not for users.
 
-local apart = require "benchlua.collect.apart"
+local sampler_process = require "benchlua.collect.sampler_process"
 
 local sampler = { summary = "Run collectors for another benchlua.", define = function() end }
 
 ---@return integer status
 function sampler.run()
-  apart.serve()
+  sampler_process.serve()
   return 0
 end
 

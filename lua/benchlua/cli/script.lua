@@ -7,11 +7,11 @@ local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local folder = require "benchlua.results.folder"
 local interrupts = require "benchlua.base.interrupts"
-local limits = require "benchlua.model.limits"
+local caps = require "benchlua.model.caps"
 local loader = require "benchlua.base.loader"
 local nodes = require "benchlua.slurm.nodes"
 local owned = require "benchlua.base.owned"
-local rehearsal = require "benchlua.cli.rehearsal"
+local find_axis = require "benchlua.cli.find_axis"
 local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -41,12 +41,12 @@ local WORKLOADS = {
 ---@field make_folder (fun(name: string): string)? in place of results/NAME-TIMESTAMP
 ---@field host string?
 ---@field seconds_left fun(): number? until the machine is gone
----@field unseen boolean? benchlua wrote the script, so its line numbers would only confuse
+---@field is_generated boolean? benchlua wrote the script, so its line numbers would only confuse
 ---@field rounds_are_jobs boolean?
 ---@field batch table? has other machines run the rounds: `check`, `run` and `MARK`
 ---@field resume {dir: string, experiment: benchlua.Experiment}?
 ---@field additions benchlua.Additions? to the experiment that is resumed
----@field visit (fun(plan, experiment, root): integer)? what to do there in place of resuming
+---@field instead_of_resume (fun(plan, experiment, root): integer)? does something else there
 ---@field on_results fun(results: benchlua.Results, summary: benchlua.Summary)? for exports
 ---@field experiments integer how many the script has begun
 ---@field has_counted_cpus boolean? whether the script has called bench.cpus
@@ -94,11 +94,13 @@ local function take_options(invocation, options)
   screen.quiet = screen.quiet or options.quiet
   invocation.overrides = script.parse_overrides(options.overrides)
   invocation.runs = options.runs
-    and fault.within("--runs", values.integer(1, limits.runs), options.runs)
+    and fault.within("--runs", values.integer(1, caps.runs), options.runs)
   invocation.seed = options.seed
     and fault.within("--seed", values.integer(0, 1 << 53), options.seed)
   invocation.dry_run, invocation.rounds_are_jobs = options.dry_run, options.slurm
-  invocation.batch = options.slurm and not invocation.visit and require "benchlua.slurm.array"
+  invocation.batch = options.slurm
+      and not invocation.instead_of_resume
+      and require "benchlua.slurm.array"
     or nil
   invocation.explain = options.explain
   invocation.out = options.out and files.absolute(fault.within("--out", values.text, options.out))
@@ -108,12 +110,12 @@ end
 ---@param name string
 ---@param source string
 ---@param options table
----@param wishes table? of the command that calls this
+---@param preset table? of the command that calls this
 ---@return integer status
-function script.execute(name, source, options, wishes)
-  local invocation = tables.merge(wishes or {}, { workloads = WORKLOADS, experiments = 0 })
+function script.execute(name, source, options, preset)
+  local invocation = tables.merge(preset or {}, { workloads = WORKLOADS, experiments = 0 })
   invocation.host, invocation.seconds_left = nodes.own_name(), allocation.seconds_left
-  function invocation.may_have_axis(axis) return rehearsal.may_have_axis(name, source, axis) end
+  function invocation.may_have_axis(axis) return find_axis.may_have_axis(name, source, axis) end
   take_options(invocation, options)
   local path, resumed =
     files.absolute(name), invocation.resume and invocation.resume.experiment.script
@@ -150,15 +152,15 @@ function script.execute(name, source, options, wishes)
 end
 
 ---@param options table
----@param wishes table?
+---@param preset table?
 ---@return integer status
-function script.run(options, wishes)
-  local source, problem = wishes and wishes.source, nil
+function script.run(options, preset)
+  local source, problem = preset and preset.source, nil
   if not source then
     source, problem = files.read(options.script)
   end
   if not source then return fault.raise("cannot read %s%s", problem, options.hint or "") end
-  return script.execute(options.script, source, options, wishes)
+  return script.execute(options.script, source, options, preset)
 end
 
 return script

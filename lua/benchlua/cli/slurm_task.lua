@@ -11,8 +11,10 @@ local slurm_task = { summary = "Run one round of an experiment.", define = resum
 function slurm_task.run(options)
   local round =
     fault.check(math.tointeger(os.getenv "SLURM_ARRAY_TASK_ID"), "this is no task of a job array")
-  local function visit(plan, experiment, root) return task.run(plan, experiment, root, round) or 0 end
-  return resume.enter(options, { visit = visit })
+  local function instead_of_resume(plan, experiment, root)
+    return task.run(plan, experiment, root, round) or 0
+  end
+  return resume.enter(options, { instead_of_resume = instead_of_resume })
 end
 
 return slurm_task

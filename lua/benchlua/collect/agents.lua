@@ -1,5 +1,5 @@
 -- Collectors in other processes, here or on other machines. The host's side has the methods of a
--- local lane, and talks to its agents over one command's standard streams.
+-- local thread, and talks to its agents over one command's standard streams.
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
@@ -54,30 +54,30 @@ function Agents:tell(facts, ended)
   wire.send(self.socket, "host", { age = core.now() - facts.started, facts = facts, ended = ended })
 end
 
-function Agents.watch() end
+function Agents.free_if_stuck() end
 
-function Agents:harvest()
-  local by_sender, all = self:collect "harvests"
+function Agents:results()
+  local by_sender, all = self:collect "results"
   self.process:wait(all and not interrupts.hurried() and PATIENCE or PARTING)
   self.process:stop()
   self.socket:close()
-  local harvests = {}
+  local results = {}
   for _, of_one in pairs(by_sender) do
-    harvests = tables.merge(harvests, of_one)
+    results = tables.merge(results, of_one)
   end
   if not all then
     local said = table.concat(files.tail(self.log, 2), "; ")
     local cause = said ~= "" and said or self.process:outcome().error or "no reason was given"
-    harvests[self.order.name] = { record = { error = self.order.silence .. ": " .. cause } }
+    results[self.order.name] = { record = { error = self.order.silence .. ": " .. cause } }
   end
-  return harvests
+  return results
 end
 
 ---@param order benchlua.AgentOrder
----@param lanes benchlua.Lane[]
+---@param groups benchlua.CollectorGroup[]
 ---@param run table the collectors' `self.run`
----@return benchlua.RunningLane
-function agents.start(order, lanes, run)
+---@return benchlua.RunningGroup
+function agents.start(order, groups, run)
   local near, far = core.socketpair()
   local _ <close> = fault.check(near, far) and far
   local self = { order = order, run = run, socket = near, receive = wire.receiver(near) }
@@ -92,9 +92,9 @@ function agents.start(order, lanes, run)
     terminate = true,
   }
   local task = { path = package.path, cpath = package.cpath }
-  task.lanes, task.run = transfer.pack(lanes, "collectors"), transfer.pack(run, "run")
+  task.groups, task.run = transfer.pack(groups, "collectors"), transfer.pack(run, "run")
   wire.send(near, "host", task)
-  return setmetatable(self, Agents) --[[@as benchlua.RunningLane]]
+  return setmetatable(self, Agents) --[[@as benchlua.RunningGroup]]
 end
 
 ---The workload as an agent knows it: by what the host says of its start and its end.
@@ -119,10 +119,10 @@ function agents.serve(scope_of)
   local run = transfer.unpack(task.run)
   local scope = scope_of(run)
   local sender, workload = scope.name or "here", reported(receive, not scope.name)
-  local collectors <close> = session.start(transfer.unpack(task.lanes), { scope }, run, {})
+  local collectors <close> = session.start(transfer.unpack(task.groups), { scope }, run, {})
   wire.send(io.stdout, sender, { started = true })
   collectors:follow(workload)
-  wire.send(io.stdout, sender, { harvests = collectors:finish(workload:usage()) })
+  wire.send(io.stdout, sender, { results = collectors:finish(workload:usage()) })
 end
 
 return agents

@@ -61,8 +61,8 @@ function kit.inspector(root) return require("benchlua.collect.inspector").new(ki
 
 ---Tells whom the working threads of a server or its client wait for. See docs/causes.md.
 ---@param read fun(path: string): string
----@return benchlua.Workers
-function kit.workers(read) return require("benchlua.collect.workers").new(read) end
+---@return benchlua.SideWaits
+function kit.side_waits(read) return require("benchlua.collect.side_waits").new(read) end
 
 ---Writes a sampler's moments to STEM.jsonl and STEM.folded.
 ---@param sampler benchlua.Sampler

@@ -4,7 +4,7 @@ local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local interrupts = require "benchlua.base.interrupts"
 local json = require "benchlua.base.json"
-local limits = require "benchlua.model.limits"
+local caps = require "benchlua.model.caps"
 local samples = require "benchlua.collect.samples"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
@@ -12,7 +12,7 @@ local values = require "benchlua.base.values"
 local member = {}
 
 ---The thread's mark tells the host who is running: calls * MARKS + the member's index, or 0.
-member.MARKS = limits.collectors + 1
+member.MARKS = caps.collectors + 1
 
 local calls = 0
 
@@ -161,8 +161,8 @@ local function entries(map, kind)
       kept[key], count = value, count + 1
     end
   end
-  if count > limits.columns then
-    fault.raise("more than %d metrics or units, which is the limit", limits.columns)
+  if count > caps.columns then
+    fault.raise("more than %d metrics or units, which is the limit", caps.columns)
   end
   return kept
 end
@@ -187,14 +187,14 @@ function Member:finish()
   self:guard(self.gather, self)
 end
 
----@class benchlua.Harvest
+---@class benchlua.CollectorResult
 ---@field record benchlua.CollectorRecord
 ---@field metrics table<string, number>?
 ---@field units table<string, string>?
 ---@field abandoned boolean?
 
----@return benchlua.Harvest
-function Member:harvest()
+---@return benchlua.CollectorResult
+function Member:result()
   return {
     record = {
       samples = self.samples and self.samples.count or 0,

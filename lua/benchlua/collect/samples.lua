@@ -3,7 +3,7 @@
 local core = require "benchlua.core"
 local csv = require "benchlua.base.csv"
 local fault = require "benchlua.base.fault"
-local limits = require "benchlua.model.limits"
+local caps = require "benchlua.model.caps"
 local tables = require "benchlua.base.tables"
 
 local samples = {}
@@ -13,7 +13,7 @@ local samples = {}
 ---@field private path string
 ---@field private preferred string[] the declared columns: they come first, even if they stay empty
 ---@field private keys any[] in the order of the columns after `t`
----@field private place table<any, integer>
+---@field private position table<any, integer>
 ---@field private early {[1]: number, [2]: string[]}[] samples from before the start was known
 ---@field private started number?
 ---@field private file file*?
@@ -26,16 +26,16 @@ Samples.__index = Samples
 function Samples:add_columns(row)
   local candidates = tables.append({ row.id ~= nil and "id" or nil }, self.preferred)
   for _, key in ipairs(tables.append(candidates, tables.keys(row))) do
-    if not self.place[key] then
+    if not self.position[key] then
       if type(key) ~= "string" then
         fault.raise("a sample's keys must be names, not %s", fault.show(key))
       end
-      if #self.keys == limits.columns then
+      if #self.keys == caps.columns then
         local cause = "more than %d columns, which is the limit; tell series apart by `id`"
-        fault.raise(cause, limits.columns)
+        fault.raise(cause, caps.columns)
       end
       self.keys[#self.keys + 1] = key
-      self.place[key] = #self.keys
+      self.position[key] = #self.keys
     end
   end
 end
@@ -45,9 +45,9 @@ local WRITABLE = { number = true, string = true, boolean = true }
 ---@private
 function Samples:cells(row)
   if type(row) ~= "table" then fault.raise("a row must be a table, not %s", fault.show(row)) end
-  local place = self.place
+  local position = self.position
   for key, value in next, row do
-    if not place[key] then self:add_columns(row) end
+    if not position[key] then self:add_columns(row) end
     if not WRITABLE[type(value)] then
       fault.raise("the sample's '%s' is %s", key, fault.show(value))
     end
@@ -143,7 +143,7 @@ end
 ---@return benchlua.Samples
 function samples.new(path, preferred)
   local self =
-    { path = path, preferred = preferred or {}, keys = {}, place = {}, early = {}, count = 0 }
+    { path = path, preferred = preferred or {}, keys = {}, position = {}, early = {}, count = 0 }
   return setmetatable(self, Samples)
 end
 

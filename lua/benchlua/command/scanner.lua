@@ -9,7 +9,7 @@ local scanner = {}
 ---@alias benchlua.Quoting
 ---| "bare"|"single"|"double"|"arithmetic"|"document"|"literal"|"comment"|"escapes"|"backticks"
 
----@class benchlua.ShellPlace
+---@class benchlua.ShellContext
 ---@field quoting benchlua.Quoting
 ---@field closer string?
 ---@field name string? the line that ends a here-document
@@ -42,9 +42,9 @@ end
 
 ---@class benchlua.Scanner
 ---@field plain boolean nothing but quotes has been opened so far
----@field private documents benchlua.ShellPlace[] announced, and to begin on the next line
+---@field private documents benchlua.ShellContext[] announced, and to begin on the next line
 ---@field private backtick integer? the depth of the open `…`
----@field [integer] benchlua.ShellPlace the open places, the innermost last
+---@field [integer] benchlua.ShellContext the open contexts, the innermost last
 local Scanner = {}
 Scanner.__index = Scanner
 
@@ -54,8 +54,8 @@ function scanner.new()
   return setmetatable({ outermost, plain = true, documents = {} }, Scanner)
 end
 
----@return benchlua.ShellPlace
-function Scanner:place() return self[#self] end
+---@return benchlua.ShellContext
+function Scanner:context() return self[#self] end
 
 function Scanner:open(length, quoting, closer, has_commands)
   self[#self + 1] = { quoting = quoting, closer = closer, next = has_commands and "command" or nil }
@@ -115,15 +115,15 @@ local LEADERS =
   tables.set { "!", "{", "do", "elif", "else", "if", "then", "time", "until", "while" }
 
 ---Keywords matter for one reason: inside a `case`, a lone `)` ends a pattern and closes nothing.
-function Scanner:keyword_step(command, at, place)
+function Scanner:keyword_step(command, at, context)
   local word = command:match("^[^%s;&|<>()`]*", at)
-  if place.case == "subject" and word == "in" then
-    place.case, place.next = "branches", "command"
-  elseif place.next ~= "command" then
+  if context.case == "subject" and word == "in" then
+    context.case, context.next = "branches", "command"
+  elseif context.next ~= "command" then
     return nil
   elseif word == "case" and command:find("^case%s+[^%s|)]", at) then
     self[#self + 1] = { quoting = "bare", next = "word", case = "subject" }
-  elseif word == "esac" and place.case and command:sub(at - 1, at - 1) ~= "|" then
+  elseif word == "esac" and context.case and command:sub(at - 1, at - 1) ~= "|" then
     self[#self] = nil
   elseif not LEADERS[word] then
     return nil
@@ -132,15 +132,15 @@ function Scanner:keyword_step(command, at, place)
 end
 
 ---What only means something among commands: operators, comments, keywords and groups.
-function Scanner:command_step(command, at, place)
+function Scanner:command_step(command, at, context)
   local char = command:sub(at, at)
   if char:find "[ \t<>]" then
-    if place.next == "rest" or char:find "[<>]" then place.next = "word" end
+    if context.next == "rest" or char:find "[<>]" then context.next = "word" end
     if command:find("^<<<", at) then return 3 end
     return command:find("^<<", at) and self:announce(command, at) or 1
   end
   if char:find "[;&|()\n]" then
-    place.next = "command"
+    context.next = "command"
     if char == "\n" and self.documents[1] then
       self[#self + 1] = table.remove(self.documents, 1)
       return 0
@@ -148,15 +148,15 @@ function Scanner:command_step(command, at, place)
     if char ~= "(" then return 1 end
     if command:find("^%b()%)", at + 1) then return self:open(2, "arithmetic", "))") end
     -- bash's <(…) and name=(…) are words, and a subshell is none.
-    if command:sub(at - 1, at - 1):find "[<>=]" then place.next = "rest" end
+    if command:sub(at - 1, at - 1):find "[<>=]" then context.next = "rest" end
     return self:open(1, "bare", ")", true)
   end
-  if place.next == "rest" then return nil end
+  if context.next == "rest" then return nil end
   if char == "#" then return self:open(1, "comment", "\n") end
-  local length = self:keyword_step(command, at, place)
+  local length = self:keyword_step(command, at, context)
   if length then return length end
-  local index = place.next == "command" and command:match("^[%a_][%w_]*()%b[]%+?=", at)
-  place.next = "rest"
+  local index = context.next == "command" and command:match("^[%a_][%w_]*()%b[]%+?=", at)
+  context.next = "rest"
   return index and self:open(index + 1 - at, "arithmetic", "]")
 end
 
@@ -177,24 +177,24 @@ local EXPANDS = tables.set { "bare", "double", "document", "arithmetic" }
 ---@param at integer
 ---@return integer
 function Scanner:step(command, at)
-  local place, char = self:place(), command:sub(at, at)
-  local quoting = place.quoting
+  local context, char = self:context(), command:sub(at, at)
+  local quoting = context.quoting
   if char == "`" and (self.backtick or EXPANDS[quoting]) then
-    if place.next then place.next = "rest" end
+    if context.next then context.next = "rest" end
     return self:backtick_step(command, at)
   end
-  local line = place.name and command:match("^\n([^\n]*)", at)
-  if line and line:gsub("^\t+", place.strips and "" or "%0") == place.name then
+  local line = context.name and command:match("^\n([^\n]*)", at)
+  if line and line:gsub("^\t+", context.strips and "" or "%0") == context.name then
     self[#self] = nil
     return 1 + #line
   end
-  if place.closer and command:sub(at, at + #place.closer - 1) == place.closer then
+  if context.closer and command:sub(at, at + #context.closer - 1) == context.closer then
     self[#self] = nil
-    return quoting == "comment" and 0 or #place.closer
+    return quoting == "comment" and 0 or #context.closer
   end
-  local length = place.next
+  local length = context.next
     and not command:find("^\\\n", at)
-    and self:command_step(command, at, place)
+    and self:command_step(command, at, context)
   if length then return length end
   if char == "\\" then
     return ESCAPED[quoting] and command:find(ESCAPED[quoting], at + 1) and 2 or 1
@@ -215,8 +215,8 @@ end
 ---@param text string
 ---@param is_code boolean?
 function Scanner:pass(text, is_code)
-  local place, at = self:place(), 1
-  if place.next and not is_code then place.next = "rest" end
+  local context, at = self:context(), 1
+  if context.next and not is_code then context.next = "rest" end
   while is_code and at <= #text do
     at = at + self:step(text, at)
   end

@@ -18,11 +18,11 @@ function shell.fitting(argument)
   return fault.raise(message, #argument, shell.LONGEST)
 end
 
----Gets a token's position and quoting, whether all quoting so far was plain, and the place that it
----is in. It may return new text and the length that this replaces; and true if the text is code,
+---Gets a token's position and quoting, whether all quoting so far was plain, and the context that
+---it is in. It may return new text and the length that this replaces; and true if the text is code,
 ---which can open or close quotes.
 ---@alias benchlua.Replace
----| fun(at: integer, quoting: string, plain: boolean, place: table): string?, integer?, boolean?
+---| fun(at: integer, quoting: string, plain: boolean, context: table): string?, integer?, boolean?
 
 ---Rewrites a command from left to right, token by token.
 ---@param command string
@@ -31,8 +31,8 @@ end
 function shell.rewrite(command, replace)
   local state, parts, at = scanner.new(), {}, 1
   while at <= #command do
-    local place = state:place()
-    local new, length, is_code = replace(at, place.quoting, state.plain, place)
+    local context = state:context()
+    local new, length, is_code = replace(at, context.quoting, state.plain, context)
     if new then state:pass(new, is_code) end
     length = length or state:step(command, at)
     parts[#parts + 1] = new or command:sub(at, at + length - 1)

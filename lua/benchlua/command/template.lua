@@ -50,8 +50,8 @@ local KEYWORDS = tables.set(shell.split [[case coproc do done elif else esac fi 
 local REACH = 256
 
 ---Whether the value can stand as it is, which keeps commands readable and `{1..{n}}` working.
-local function is_harmless(value, place, before, source, after)
-  local quoting = place.quoting
+local function is_harmless(value, context, before, source, after)
+  local quoting = context.quoting
   if quoting == "escapes" then
     return not value:find "['\\]" and not before:gsub("\\[\\abefnrtv'\"]", ""):find "\\%w*$"
   end
@@ -64,7 +64,7 @@ local function is_harmless(value, place, before, source, after)
   if quoting == "double" or quoting == "document" then return true end
   return not (
     KEYWORDS[value]
-    or place.closer == "}" and value:find "[%%/,]" -- ${x%{suffix}}
+    or context.closer == "}" and value:find "[%%/,]" -- ${x%{suffix}}
     or before:find "~[%w_.+-]*$" -- ~{user}
     or source:find("^%d*[<>]", after) -- {n}>file
     or value:find "[,.]" and before:find "{[^%s}]*$" -- {a,{list}}
@@ -72,29 +72,33 @@ local function is_harmless(value, place, before, source, after)
 end
 
 ---A line of a here-document must not become its end, nor lose a value's tabs to `<<-`.
-local function check_line(line, place, params)
+local function check_line(line, context, params)
   local filled = template.text(line, params)
   if filled == line then return end
-  if filled:gsub("^\t+", place.strips and "" or "%0") == place.name then
-    fault.raise("%s cannot stand as text in a here-document that it would end", place.name)
+  if filled:gsub("^\t+", context.strips and "" or "%0") == context.name then
+    fault.raise("%s cannot stand as text in a here-document that it would end", context.name)
   end
-  if place.strips and place.quoting == "literal" and filled:match "^\t*" ~= line:match "^\t*" then
+  if
+    context.strips
+    and context.quoting == "literal"
+    and filled:match "^\t*" ~= line:match "^\t*"
+  then
     fault.raise "a tab cannot stand as text at the start of a line after <<-"
   end
 end
 
 local function for_shell(source, params)
   local assignments, previous = {}, 1
-  local filled = shell.rewrite(source, function(at, quoting, plain, place)
+  local filled = shell.rewrite(source, function(at, quoting, plain, context)
     -- A backslash that stood for itself must not swallow what is put after it.
     local lone = quoting ~= "single" and at == previous + 1 and source:match("^\\", previous) or ""
     previous = at
-    local line = place.name and source:match("^\n([^\n]*)", at)
-    if line then check_line(line, place, params) end
+    local line = context.name and source:match("^\n([^\n]*)", at)
+    if line then check_line(line, context, params) end
     local value, length, raw = placeholder(source, at, params)
     if not value or quoting == "comment" then return end
     local before = source:sub(math.max(1, at - REACH), at - 1):gsub("^.*[ \t]", "")
-    if raw or is_harmless(value, place, before, source, at + length) then
+    if raw or is_harmless(value, context, before, source, at + length) then
       return value, length, raw
     end
     if REFUSED[quoting] then

@@ -10,11 +10,11 @@ local values = require "benchlua.base.values"
 
 local constraints = {}
 
-constraints.SIDES = { "at_most", "at_least" }
+constraints.DIRECTIONS = { "at_most", "at_least" }
 
 ---@class benchlua.Constraint
 ---@field name string of a metric, or of a run's field
----@field side "at_most"|"at_least"
+---@field direction "at_most"|"at_least"
 ---@field limit number in the metric's own unit
 
 ---A metric is a bare number, so only the end of its name can tell its unit.
@@ -84,9 +84,9 @@ end
 ---@return benchlua.Constraint[]
 function constraints.of(plan)
   local all = {}
-  for _, side in ipairs(constraints.SIDES) do
-    for _, name in ipairs(tables.keys(plan[side] or {})) do
-      all[#all + 1] = { name = name, side = side, limit = plan[side][name] }
+  for _, direction in ipairs(constraints.DIRECTIONS) do
+    for _, name in ipairs(tables.keys(plan[direction] or {})) do
+      all[#all + 1] = { name = name, direction = direction, limit = plan[direction][name] }
     end
   end
   return all
@@ -96,8 +96,10 @@ end
 ---@param check_metric fun(field: string, name: string) raises if there is no such metric
 function constraints.check(plan, check_metric)
   for _, each in ipairs(constraints.of(plan)) do
-    check_metric(each.side, each.name)
-    if each.side == "at_least" and each.limit > ((plan.at_most or {})[each.name] or math.huge) then
+    check_metric(each.direction, each.name)
+    if
+      each.direction == "at_least" and each.limit > ((plan.at_most or {})[each.name] or math.huge)
+    then
       fault.about("at_least", "for %s it is above at_most, so nothing could keep both", each.name)
     end
   end
@@ -108,7 +110,7 @@ end
 ---@return boolean
 function constraints.holds(constraint, value)
   if not value then return false end
-  if constraint.side == "at_most" then return value <= constraint.limit end
+  if constraint.direction == "at_most" then return value <= constraint.limit end
   return value >= constraint.limit
 end
 
@@ -126,7 +128,7 @@ function constraints.text(all)
   local function clause(each)
     return ("%s %s %s"):format(
       each.name,
-      each.side:gsub("_", " "),
+      each.direction:gsub("_", " "),
       constraints.show(each.name, each.limit)
     )
   end

@@ -10,7 +10,7 @@ local rivals = {}
 local DOUBT, MEDIAN_ERROR = 1.5, 1.25
 
 ---To stop as soon as an interval is narrow enough is like picking the better of so many.
-rivals.LOOKS = 2
+rivals.COMPARISONS = 2
 
 ---The noise to expect before any point has been repeated, and how many runs that guess is worth.
 local USUAL_NOISE, GUESS_WEIGHT = 0.04, 2
@@ -96,14 +96,14 @@ end
 
 ---The winner may owe its place to lucky runs, the more so the more points could have had it.
 ---@return integer # for stats.interval
-function Standing:picks()
+function Standing:comparisons()
   local close = tables.filter(self.points, function(measured)
     local n = #measured.sorted
     if n == 1 or measured == self.winner then return false end
     local margin = DOUBT * rivals.error(self.noise, n, #self.winner.sorted)
     return self:wins_by(measured, measured.median, margin)
   end)
-  return rivals.LOOKS + #close
+  return rivals.COMPARISONS + #close
 end
 
 ---@param plan benchlua.StoredPlan

@@ -2,7 +2,7 @@
 
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
-local limits = require "benchlua.model.limits"
+local caps = require "benchlua.model.caps"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
@@ -21,8 +21,8 @@ local function tidy(number)
 end
 
 local function check_size(count, what)
-  if count > limits.points then
-    fault.raise("%.0f %s are more than the limit of %d", count, what, limits.points)
+  if count > caps.points then
+    fault.raise("%.0f %s are more than the limit of %d", count, what, caps.points)
   end
 end
 
@@ -93,7 +93,7 @@ end
 ---@param most integer
 ---@return table
 function axes.search(least, most)
-  local count = values.integer(1, limits.points)
+  local count = values.integer(1, caps.points)
   check_ends(count(least), count(most))
   return { search = { min = count(least), max = count(most) } }
 end

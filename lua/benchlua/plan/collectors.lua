@@ -1,9 +1,9 @@
--- Turns what a script lists in `collectors` into lanes: the named collectors of one thread.
+-- Turns what a script lists in `collectors` into groups: the named collectors of one thread.
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
-local limits = require "benchlua.model.limits"
+local caps = require "benchlua.model.caps"
 local loader = require "benchlua.base.loader"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -29,7 +29,7 @@ local collectors = {}
 ---@field details table? plain data for the run's record
 ---@field [any] any
 
----@alias benchlua.Lane {name: string, collector: benchlua.Collector}[]
+---@alias benchlua.CollectorGroup {name: string, collector: benchlua.Collector}[]
 
 local METHODS = { "setoutdir", "getinfo", "start", "poll", "stop" }
 
@@ -147,13 +147,13 @@ end
 
 ---@param list any
 ---@param folder string?
----@return benchlua.Lane[]
-function collectors.lanes(list, folder)
+---@return benchlua.CollectorGroup[]
+function collectors.by_thread(list, folder)
   local taken, taken_on_nodes, count = {}, {}, 0
   local function admit(collector)
     count = count + 1
-    if count > limits.collectors then
-      fault.raise("more than %d, which is the limit", limits.collectors)
+    if count > caps.collectors then
+      fault.raise("more than %d, which is the limit", caps.collectors)
     end
     local name = unique_name(collector, collector.on_each_node and taken_on_nodes or taken)
     fault.within(name, check, collector, name)

@@ -3,7 +3,7 @@
 local constraints = require "benchlua.model.constraints"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
-local limits = require "benchlua.model.limits"
+local caps = require "benchlua.model.caps"
 local load_options = require "benchlua.load.options"
 local mpirun = require "benchlua.plan.mpirun"
 local server = require "benchlua.workload.server.setting"
@@ -63,7 +63,7 @@ end
 
 local SLURM = {
   partition = values.text,
-  nodes = values.integer(1, limits.points),
+  nodes = values.integer(1, caps.points),
   -- Slurm's own spellings ("1:30:00") pass through; it would read a bare number as minutes.
   time = function(value)
     if type(value) == "string" and value:find "^%d[%d-]*[:-][%d:]+$" then return value end
@@ -108,7 +108,7 @@ local RUNTIME = {
 }
 
 local action = or_function(values.command)
-local rounds = values.integer(1, limits.runs)
+local rounds = values.integer(1, caps.runs)
 
 ---What `run_test` takes too.
 ---@type table<string, benchlua.Checker>
@@ -159,7 +159,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
   slurm = function(value) return values.fields(value, SLURM) end,
   sweep = values.map_of(anything),
   time_unit = values.one_of("microsecond", "millisecond", "second"),
-  warmup = values.integer(0, limits.runs),
+  warmup = values.integer(0, caps.runs),
   weak = values.boolean,
   where = or_function(values.text),
 })
@@ -168,7 +168,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
 fields.STORED_AS_IS = [[scale counts choose kept min_efficiency weak at_most at_least
   placement left_out
   objective runs min_runs max_runs precision budget firm_budget warmup timeout grace
-  on_failure cwd cpus stdin burn shell slurm explain runtimes grouped]]
+  on_failure cwd cpus stdin burn shell slurm explain runtimes restart_axes]]
 
 ---@alias benchlua.Duration number|string seconds, or text such as "250ms" and "5m"
 ---@alias benchlua.Share number|string 0.7, or "70%"

@@ -6,17 +6,17 @@ local collectors = require "benchlua.plan.collectors"
 local constraints = require "benchlua.model.constraints"
 local core = require "benchlua.core"
 local counts = require "benchlua.model.counts"
-local extension = require "benchlua.plan.extension"
+local resumed = require "benchlua.plan.resumed"
 local fault = require "benchlua.base.fault"
 local fields = require "benchlua.plan.fields"
 local files = require "benchlua.base.files"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local lfs = require "lfs"
-local limits = require "benchlua.model.limits"
+local caps = require "benchlua.model.caps"
 local mpirun = require "benchlua.plan.mpirun"
 local objective = require "benchlua.model.objective"
-local placements = require "benchlua.plan.placements"
+local placement_axis = require "benchlua.plan.placement_axis"
 local point = require "benchlua.model.point"
 local roles = require "benchlua.plan.roles"
 local server = require "benchlua.workload.server.setting"
@@ -36,13 +36,13 @@ local planning = {}
 ---@field command benchlua.Action
 ---@field axes benchlua.Axis[]
 ---@field objective benchlua.Objective
----@field collectors benchlua.Lane[]
+---@field collectors benchlua.CollectorGroup[]
 ---@field metrics table<string, string|function>
 ---@field env table<string, string>
 ---@field workloads benchlua.WorkloadKind[]
----@field elsewhere boolean the runs are for other machines, whose CPUs are not known here
+---@field is_batch boolean the runs are for other machines, whose CPUs are not known here
 ---@field warnings string[]
----@field grouped string[]? as in the stored plan
+---@field restart_axes string[]? as in the stored plan
 ---@field [string] any
 
 local DEFAULTS = { warmup = 0, precision = 0.02, budget = 120, grace = 2, on_failure = "continue" }
@@ -51,8 +51,8 @@ local TEMPLATED = { "command", "env", "cwd", "cpus", "stdin", "output", "prepare
 
 local function each_collector(plan)
   local all = {}
-  for _, lane in ipairs(plan.collectors) do
-    tables.append(all, lane)
+  for _, group in ipairs(plan.collectors) do
+    tables.append(all, group)
   end
   return all
 end
@@ -104,8 +104,8 @@ local function is_used(plan, axis)
     if type(plan[field]) == "function" or template.mentions(plan[field], axis) then return true end
   end
   return axes.acts_by_itself(axis)
-    or tables.set(plan.grouped or {})[axis]
-    or placements.use(plan, axis)
+    or tables.set(plan.restart_axes or {})[axis]
+    or placement_axis.use(plan, axis)
 end
 
 local function check_axis_use(plan)
@@ -149,7 +149,7 @@ end
 local function explaining(plan, invocation, listed)
   local asked = invocation.explain
   if asked == nil then asked = plan.explain end
-  if asked and plan.elsewhere then
+  if asked and plan.is_batch then
     table.insert(
       plan.warnings,
       "the jobs make no extra runs: use `benchlua explain` in an allocation"
@@ -185,14 +185,14 @@ end
 local function check_points(plan)
   local points = planning.points(plan)
   local total = #points * ((plan.runs or plan.min_runs or 1) + plan.warmup)
-  if total > limits.runs then
-    fault.about("runs", "%d runs are more than the limit of %d", total, limits.runs)
+  if total > caps.runs then
+    fault.about("runs", "%d runs are more than the limit of %d", total, caps.runs)
   end
   local cpus = plan.burn and plan.burn.cpus
-  if cpus and not plan.elsewhere then
+  if cpus and not plan.is_batch then
     fault.within("burn", fault.within, "cpus", values.cpus, cpus)
   end
-  if plan.burn and not plan.elsewhere then -- a priority or a meter may be refused
+  if plan.burn and not plan.is_batch then -- a priority or a meter may be refused
     local idle = tables.merge(plan.burn, { percent = 0, cpus = cpus or { core.cpus()[1] } })
     fault.within("burn", burner.start, idle):stop()
   end
@@ -235,20 +235,21 @@ function planning.make(given, invocation, stored, additions)
   local plan = tables.merge(DEFAULTS, blank, values.fields(given, fields.OF_AN_EXPERIMENT))
   if not plan.command then fault.raise "an experiment needs a `command`" end
   plan.name = plan.name or invocation.script.name:match "([^/]-)%.lua$" or "experiment"
-  plan.workloads, plan.elsewhere = invocation.workloads, invocation.batch ~= nil
+  plan.workloads, plan.is_batch = invocation.workloads, invocation.batch ~= nil
   local listed = plan.collectors or DEFAULT_COLLECTORS
-  plan.collectors = fault.within("collectors", collectors.lanes, listed, invocation.script.folder)
+  plan.collectors =
+    fault.within("collectors", collectors.by_thread, listed, invocation.script.folder)
   plan.firm_budget = given.budget ~= nil and plan.budget > 0 or nil
   apply_overrides(plan, invocation)
-  if stored then extension.follow(plan, stored) end
-  if additions then extension.add(plan, additions) end
+  if stored then resumed.follow(plan, stored) end
+  if additions then resumed.add(plan, additions) end
   plan.axes, plan.objective = axes.from_sweep(plan.sweep), objective_of(plan)
   constraints.check(plan, function(...) check_metric(plan, ...) end)
-  placements.assign(plan)
+  placement_axis.assign(plan)
   roles.assign(plan, plan.scale)
   plan.axes = roles.ordered(plan)
   if plan.where then fault.within("where", where.apply, plan) end
-  placements.restrict(plan, invocation.rounds_are_jobs)
+  placement_axis.restrict(plan, invocation.rounds_are_jobs)
   plan.explain = explaining(plan, invocation, listed)
   check_conflicts(plan)
   for _, kind in ipairs(plan.workloads) do

@@ -76,7 +76,7 @@ function preview.render(plan)
   if plan.warmup > 0 then
     add(
       "warm-up",
-      plan.grouped and text.count(plan.warmup, "run") .. " after each start"
+      plan.restart_axes and text.count(plan.warmup, "run") .. " after each start"
         or text.count(plan.warmup, "round")
     )
   end

@@ -3,7 +3,7 @@
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local mpirun = require "benchlua.plan.mpirun"
-local placing = require "benchlua.plan.placing"
+local place_command = require "benchlua.plan.place_command"
 local shell = require "benchlua.command.shell"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
@@ -53,7 +53,7 @@ function setting.at(plan, params)
   if type(cpus) == "table" then
     cpus = tables.map(cpus, function(id) return tonumber(filled(id, params)) or id end)
   end
-  local check = plan.elsewhere and cpulist.parse or values.cpus
+  local check = plan.is_batch and cpulist.parse or values.cpus
   local launch =
     { shell = plan.shell, user = plan.user, timeout = plan.timeout, grace = plan.grace }
   launch.env, launch.cwd, launch.stdin = env, filled(plan.cwd, params), filled(plan.stdin, params)
@@ -110,7 +110,7 @@ end
 ---@return benchlua.Request
 function setting.request(plan, params, typed, launch)
   local command = setting.command(plan, params, typed)
-  return fault.within("command", placing.request, plan, params, typed, command, launch)
+  return fault.within("command", place_command.request, plan, params, typed, command, launch)
 end
 
 ---@param plan benchlua.Plan
@@ -120,7 +120,12 @@ function setting.launch(plan, params)
   local launch, typed = setting.at(plan, params), setting.typed_command(plan, params)
   launch.allowed = launch.cpus
   if plan.placement or mpirun.is(typed) then
-    fault.within("command", placing.apply, setting.request(plan, params, typed, launch), launch)
+    fault.within(
+      "command",
+      place_command.apply,
+      setting.request(plan, params, typed, launch),
+      launch
+    )
   else
     launch.command = setting.command(plan, params, typed)
   end

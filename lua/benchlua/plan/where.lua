@@ -4,7 +4,7 @@
 
 local fault = require "benchlua.base.fault"
 local grid = require "benchlua.model.grid"
-local limits = require "benchlua.model.limits"
+local caps = require "benchlua.model.caps"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -92,8 +92,8 @@ local function check_size(plan)
   for _, axis in ipairs(plan.axes) do
     size = size * size_of(axis)
   end
-  if size > limits.filtered then
-    fault.raise("%.0f points to look at are more than the limit of %d", size, limits.filtered)
+  if size > caps.filtered then
+    fault.raise("%.0f points to look at are more than the limit of %d", size, caps.filtered)
   end
 end
 

@@ -4,7 +4,7 @@ local csv = require "benchlua.base.csv"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local markup = require "benchlua.report.markup"
-local problems = require "benchlua.report.problems"
+local point_problems = require "benchlua.report.point_problems"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 local units = require "benchlua.base.units"
@@ -43,7 +43,7 @@ end
 ---@param benchmarks benchlua.Benchmark[]
 ---@return benchlua.Entry[] # those with no statistics come last
 function exports.entries(results, benchmarks)
-  local problems_at, measured, others = problems.by_point(results), {}, {}
+  local problems_at, measured, others = point_problems.by_point(results), {}, {}
   local plan = results.experiment and results.experiment.plan or {}
   for _, benchmark in
     ipairs(tables.filter(benchmarks, function(it) return grid.keeps(plan, it.params) end))

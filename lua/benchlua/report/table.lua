@@ -2,7 +2,7 @@
 
 local csv = require "benchlua.base.csv"
 local point = require "benchlua.model.point"
-local problems = require "benchlua.report.problems"
+local point_problems = require "benchlua.report.point_problems"
 local tables = require "benchlua.base.tables"
 
 local summary_table = {}
@@ -55,7 +55,7 @@ end
 ---@param results benchlua.Results
 ---@return string
 function summary_table.csv(summary, results)
-  local axes, problems_at = results.experiment.plan.axes, problems.by_point(results)
+  local axes, problems_at = results.experiment.plan.axes, point_problems.by_point(results)
   local is_weighed = tables.find(summary.answers, function(answer) return answer.cost end)
   local rows = tables.map(summary.points, function(result)
     local found = problems_at(result.params)

@@ -131,8 +131,8 @@ local COLUMNS = {
 local function limit_column(limit, index)
   local function cell(result)
     local reading = result.limits and result.limits[index] or {}
-    local side = reading.kept and "" or limit.side == "at_most" and ", over" or ", under"
-    return reading.median and constraints.show(limit.name, reading.median) .. side
+    local remark = reading.kept and "" or limit.direction == "at_most" and ", over" or ", under"
+    return reading.median and constraints.show(limit.name, reading.median) .. remark
   end
   local function style(result)
     return result.limits and not result.limits[index].kept and "red" or nil
@@ -180,11 +180,11 @@ end
 local function leading(points, winner, summary)
   local named = tables.set { summary.points[winner.point], summary.points[winner.fastest.point] }
   local explained, place = winner.why and point.key(winner.why.params), {}
-  return tables.filter(points, function(at)
-    local count = at.count or 0
+  return tables.filter(points, function(result)
+    local count = result.count or 0
     place[count] = (place[count] or 0) + 1
     local room = count == (winner.count or 0) and 1 + MOST_RIVALS or 1
-    return place[count] <= room or named[at] or point.key(at.params) == explained
+    return place[count] <= room or named[result] or point.key(result.params) == explained
   end)
 end
 

@@ -108,7 +108,7 @@ end
 
 ---@param runs benchlua.Run[]
 ---@return integer # how many of them were not interrupted
-function reader.count_finished(runs)
+function reader.count_done(runs)
   return #tables.filter(runs, function(run) return run.status ~= "interrupted" end)
 end
 
@@ -122,7 +122,7 @@ end
 local function notice_losses(results)
   if not results.state.ended then return results end
   local due, found =
-    runs_due(results.experiment.plan, results.state), reader.count_finished(results.runs)
+    runs_due(results.experiment.plan, results.state), reader.count_done(results.runs)
   if found < due then
     local note = "runs.jsonl holds only %d of the %d runs that had finished; "
       .. "`benchlua resume` measures what is missing"

@@ -4,7 +4,7 @@ local core = require "benchlua.core"
 local csv = require "benchlua.base.csv"
 local files = require "benchlua.base.files"
 local json = require "benchlua.base.json"
-local limits = require "benchlua.model.limits"
+local caps = require "benchlua.model.caps"
 local shapes = require "benchlua.results.shapes"
 
 local series = {}
@@ -17,10 +17,10 @@ local LONGEST_ID = 200
 ---@class benchlua.Series
 ---@field path string
 ---@field columns string[] without `t` and `id`
----@field places table<string, integer> where in a row each of these is
+---@field positions table<string, integer> where in a row each of these is
 ---@field units table<string, string>
 ---@field width integer the cells of a row
----@field id_place integer?
+---@field id_position integer?
 
 local function records(file)
   return csv.records(function() return file:read(CHUNK) end)
@@ -45,16 +45,16 @@ function series.open(results, run, name)
   local opened = {
     path = path,
     columns = {},
-    places = {},
+    positions = {},
     units = not shapes.units(units) and units[name] or {},
-    width = math.min(#header, 1 + limits.columns),
+    width = math.min(#header, 1 + caps.columns),
   }
-  for place = 2, opened.width do
-    local column = csv.text(header[place])
+  for position = 2, opened.width do
+    local column = csv.text(header[position])
     if column == "id" then
-      opened.id_place = place
-    elseif not opened.places[column] then
-      opened.columns[#opened.columns + 1], opened.places[column] = column, place
+      opened.id_position = position
+    elseif not opened.positions[column] then
+      opened.columns[#opened.columns + 1], opened.positions[column] = column, position
     end
   end
   return opened
@@ -68,14 +68,14 @@ end
 function series.each(opened, take)
   local file <close> = core.open(opened.path, "r")
   if not file then return 0 end
-  local next_record, width, id_place = records(file), opened.width, opened.id_place
+  local next_record, width, id_position = records(file), opened.width, opened.id_position
   local texts, numbers, damaged = {}, {}, 0
   next_record(texts, numbers, width)
   while true do
-    local whole = next_record(texts, numbers, width, id_place)
+    local whole = next_record(texts, numbers, width, id_position)
     if whole == nil then return damaged end
     if whole and numbers[1] then
-      local id = texts[id_place] or ""
+      local id = texts[id_position] or ""
       if #id > LONGEST_ID then id = id:sub(1, LONGEST_ID // 2) .. id:sub(-LONGEST_ID // 2) end
       take(numbers[1], id, numbers, texts)
     else

@@ -243,7 +243,7 @@ shapes.experiment = record {
   plan = record {
     command = maybe_command,
     server = optional(record { command = maybe_command, pid = maybe_integer }),
-    grouped = maybe_texts,
+    restart_axes = maybe_texts,
     axes = list_of(record {
       name = text,
       values = list_of(scalar),

@@ -47,7 +47,7 @@
 ---@field explain ("always"|"within_budget")? when extra runs are made
 ---@field runtimes benchlua.Runtime[]?
 ---@field server benchlua.StoredServer?
----@field grouped string[]? something that outlives a run is started again when these axes change
+---@field restart_axes string[]? what outlives a run is started again when these axes change
 ---@field metrics string[]
 ---@field env string[] names only, as values may be secrets
 

@@ -8,7 +8,7 @@ local pauses = {}
 local SHORTEST_SUSPEND = 0.5
 
 ---@return fun(): string? # the cause of any pause since it was last called, in words
-function pauses.watch()
+function pauses.tracker()
   local stops, suspended = core.pauses()
   return function()
     local earlier_stops, earlier_suspended = stops, suspended

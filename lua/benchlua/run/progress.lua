@@ -8,7 +8,7 @@ local screen = require "benchlua.base.screen"
 local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
-local whereabouts = require "benchlua.model.whereabouts"
+local placement_check = require "benchlua.model.placement_check"
 
 local progress = {}
 
@@ -42,7 +42,7 @@ function progress.tell_warnings(run)
   for _, warning in ipairs(run.warnings) do
     screen.warn(warning)
   end
-  local misplaced = run.status == "ok" and whereabouts.check(run, { cpus = core.cpus() })
+  local misplaced = run.status == "ok" and placement_check.check(run, { cpus = core.cpus() })
   if misplaced and is_news("placement", "") then screen.warn(misplaced) end
 end
 

@@ -28,7 +28,7 @@ local runner = {}
 ---@field cutoff number? the seconds after which it has lost by far
 ---@field deadline number? the clock's reading at which the budget ends
 ---@field is_unique boolean? it cannot be done again, so it is kept even after a pause
----@field rehearsal boolean? a warm-up: no load, collectors or metrics
+---@field is_warmup boolean? a warm-up: no load, collectors or metrics
 
 ---@class benchlua.Runner
 ---@field private plan benchlua.Plan
@@ -59,18 +59,18 @@ local function mark_cut_off(run, seconds, cause)
 end
 
 ---@private
-function Runner:keep_harvests(run, dir, harvests)
+function Runner:keep_results(run, dir, results)
   local units = {}
-  for _, name in ipairs(tables.keys(harvests)) do
-    local harvest = harvests[name]
-    run.collectors[name] = harvest.record
-    units[name] = next(harvest.units or {}) and harvest.units or nil
-    for key, value in pairs(harvest.metrics or {}) do
+  for _, name in ipairs(tables.keys(results)) do
+    local result = results[name]
+    run.collectors[name] = result.record
+    units[name] = next(result.units or {}) and result.units or nil
+    for key, value in pairs(result.metrics or {}) do
       run.metrics[name .. "." .. key] = value
     end
-    if harvest.abandoned then
+    if result.abandoned then
       self.abandoned[name:match "[^/]*$"] = true
-      harvest.record.error = harvest.record.error .. "; abandoned, and left out of later runs"
+      result.record.error = result.record.error .. "; abandoned, and left out of later runs"
     end
   end
   if next(units) then files.replace(dir .. "/units.json", json.encode(units)) end
@@ -82,8 +82,8 @@ end
 
 ---@private
 function Runner:measure(run, trial)
-  local plan, workload, measured = self.plan, self.workload, not trial.rehearsal
-  local lanes = measured and plan.collectors or {}
+  local plan, workload, measured = self.plan, self.workload, not trial.is_warmup
+  local groups = measured and plan.collectors or {}
   local launch = interrupts.exposed(setting.launch, plan, trial.params)
   local is_made = type(plan.command) == "function" and next(trial.params) or launch.placement
   run.command, run.placement = is_made and launch.command or nil, launch.placement
@@ -99,12 +99,12 @@ function Runner:measure(run, trial)
   local iteration = (measured and "" or "warmup-") .. (trial.round or 1) - 1
   launch.env.BENCHLUA_ITERATION, launch.env.HYPERFINE_ITERATION = iteration, iteration
   launch.stdin, launch.stdout, launch.stderr = stdin, streams.stdout, streams.stderr
-  launch.announce = lanes[1] ~= nil
+  launch.announce = groups[1] ~= nil
   local scopes = workload:prepare(launch, trial.params)
 
   if measured then self.background:settle(trial.params, launch.allowed) end
   local about = { params = trial.params, dir = trial.dir, grace = plan.grace }
-  local collectors <close> = session.start(lanes, scopes, about, self.abandoned)
+  local collectors <close> = session.start(groups, scopes, about, self.abandoned)
   if interrupts.signal() then return end
   if measured then self.background:mark() end
   local _ <close> = owned.scope()
@@ -112,7 +112,7 @@ function Runner:measure(run, trial)
   workload:start()
   collectors:follow(workload, plan.show_output and function() streams:show() end)
   if measured then self.background:record(run) end
-  self:keep_harvests(run, trial.dir, collectors:finish(workload:usage()))
+  self:keep_results(run, trial.dir, collectors:finish(workload:usage()))
   workload:finish(run)
   if cutoff_cause and run.status == "timeout" then
     mark_cut_off(run, launch.timeout, cutoff_cause)
@@ -130,12 +130,12 @@ end
 function Runner:bring_up(run, trial)
   local plan, is_cold, problem = self.plan, self.workload:bring_up(trial)
   run.error = problem
-  for round = 1, is_cold and not trial.rehearsal and plan.warmup or 0 do
-    local rehearsal = runner.trial(trial.dir .. "/warmup", trial.params)
-    rehearsal.rehearsal, rehearsal.round, rehearsal.deadline = true, round, trial.deadline
-    fault.check(core.mkdir(rehearsal.dir, plan.dir_mode, plan.user and plan.user.uid))
-    local failure = self:run(rehearsal).error
-    files.remove_tree(rehearsal.dir)
+  for round = 1, is_cold and not trial.is_warmup and plan.warmup or 0 do
+    local warmup = runner.trial(trial.dir .. "/warmup", trial.params)
+    warmup.is_warmup, warmup.round, warmup.deadline = true, round, trial.deadline
+    fault.check(core.mkdir(warmup.dir, plan.dir_mode, plan.user and plan.user.uid))
+    local failure = self:run(warmup).error
+    files.remove_tree(warmup.dir)
     if interrupts.signal() then return end
     if failure then return table.insert(run.warnings, "a warm-up run failed: " .. failure) end
   end
@@ -199,7 +199,7 @@ end
 ---@return benchlua.Runner
 function runner.new(plan)
   local self = { plan = plan, abandoned = {}, background = background.new(plan.burn) }
-  self.latest_pause = pauses.watch()
+  self.latest_pause = pauses.tracker()
   for _, kind in ipairs(plan.workloads) do
     self.workload = kind.new(plan, self.workload)
   end

@@ -54,15 +54,15 @@ end
 local function carry_out(plan)
   local dir = make_folder(plan)
   local stem = dir .. "/" .. plan.name
-  local machinery <close> = runner.new(plan)
-  local run = machinery:run {
+  local executor <close> = runner.new(plan)
+  local run = executor:run {
     params = {},
     dir = dir,
     stdout = stem .. ".out",
     stderr = stem .. ".err",
     is_unique = true,
   }
-  machinery:close()
+  executor:close()
   run.run, run.round, run.dir = 1, 1, dir
   if run.paused then table.insert(run.warnings, run.paused .. " during the run: do it again") end
   files.replace(dir .. "/run.json", json.encode(run, true) .. "\n")

@@ -40,27 +40,27 @@ function Sweep:clock_at(seconds) return seconds and self.began + seconds end
 ---@param name string of its folder, and of the run in messages
 ---@param settings table for its trial
 ---@return benchlua.Run
-function Sweep:run_untimed(machinery, name, params, settings)
+function Sweep:run_untimed(executor, name, params, settings)
   local dir = ("%s/%s"):format(self.journal.dir, name:gsub("%-", ""))
   local trial = tables.merge(runner.trial(dir, params), settings)
   if files.is_folder(dir) then files.remove_tree(dir) end -- left by a crash
   fault.check(self.journal:make_folder(dir))
-  local run = machinery:run(trial)
+  local run = executor:run(trial)
   self.progress:tell_failure(run, name, trial.stderr)
   if status.has_failed(run) then self:note_untimed(("a %s failed: %s"):format(name, run.error)) end
-  if self.plan.grouped then machinery:close() end -- what outlives a run has its files there
+  if self.plan.restart_axes then executor:close() end -- what outlives a run has its files there
   files.remove_tree(dir)
   return run
 end
 
-function Sweep:warm_up(machinery)
+function Sweep:warm_up(executor)
   local deadline = self:clock_at(self.schedule.budget:warmup_deadline())
-  for round = 1, self.plan.grouped and 0 or self.plan.warmup do -- else it follows each start
+  for round = 1, self.plan.restart_axes and 0 or self.plan.warmup do -- else it follows each start
     for _, params in ipairs(self.warmup_points) do
       if interrupts.signal() then return end
       screen.status(("%s: warm-up %d of %d"):format(self.plan.name, round, self.plan.warmup))
-      local settings = { rehearsal = true, round = round, deadline = deadline }
-      self:run_untimed(machinery, "warm-up", params, settings)
+      local settings = { is_warmup = true, round = round, deadline = deadline }
+      self:run_untimed(executor, "warm-up", params, settings)
       if deadline and core.now() >= deadline then
         return screen.warn "the warm-up was cut short, to leave half of the budget for timed runs"
       end
@@ -80,12 +80,12 @@ end
 
 ---@return benchlua.Run
 ---@return string stderr the file's path
-function Sweep:attempt(machinery, turn)
+function Sweep:attempt(executor, turn)
   self.progress:begin(turn.params)
   local began, number, name = core.now(), self.journal:claim()
   local trial = runner.trial(self.journal.root .. "/" .. name, turn.params)
   trial.round, trial.cutoff, trial.deadline = turn.round, turn.cutoff, self:clock_at(turn.deadline)
-  local run = machinery:run(trial)
+  local run = executor:run(trial)
   if run.paused then self.began = self.began + core.now() - began end -- not the budget's
   run.run, run.round, run.dir = number, turn.round, name
   run.elapsed = not self.plan.runs and math.floor((core.now() - self.began) * 1000) / 1000 or nil
@@ -96,18 +96,18 @@ function Sweep:attempt(machinery, turn)
 end
 
 ---Repeats a run until it goes through with no pause.
-function Sweep:run(machinery, turn)
+function Sweep:run(executor, turn)
   for attempt = 1, MOST_ATTEMPTS do
-    local run, stderr = self:attempt(machinery, turn)
+    local run, stderr = self:attempt(executor, turn)
     if not run.paused or interrupts.signal() then return run, stderr end
     if attempt == MOST_ATTEMPTS then fault.raise("%s in %d runs in a row", run.paused, attempt) end
     screen.say(("note: %s during run %d, so it is done again"):format(run.paused, run.run))
   end
 end
 
-function Sweep:measure(machinery, turn)
+function Sweep:measure(executor, turn)
   while turn and not interrupts.signal() do
-    local run, stderr = self:run(machinery, turn)
+    local run, stderr = self:run(executor, turn)
     if not status.is_done(run) then return end
     self.schedule:record(run)
     self.progress:finish(run, stderr)
@@ -142,18 +142,18 @@ function sweep.run(order)
 
   self.began = core.now() - time.spent
   local failure = sweep.between_hooks(plan, dir, function()
-    local machinery <close> = runner.new(plan)
-    self:warm_up(machinery)
+    local executor <close> = runner.new(plan)
+    self:warm_up(executor)
     if order.beforehand and not interrupts.signal() then
       local settings = { deadline = self:clock_at(time:warmup_deadline()) }
       order.beforehand(
-        function(params) return self:run_untimed(machinery, "recheck", params, settings) end
+        function(params) return self:run_untimed(executor, "recheck", params, settings) end
       )
     end
     -- The default budget is for the runs alone.
     if not (plan.firm_budget or time.is_capped) then self.began = core.now() - time.spent end
-    self:measure(machinery, first)
-    machinery:close()
+    self:measure(executor, first)
+    executor:close()
     if order.afterwards and not interrupts.signal() then
       order.afterwards(self:clock_at(time.seconds))
     end

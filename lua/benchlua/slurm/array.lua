@@ -48,10 +48,10 @@ function array.check(plan, invocation)
   end
 end
 
-local Watch = {}
-Watch.__index = Watch
+local JobArray = {}
+JobArray.__index = JobArray
 
-function Watch:show()
+function JobArray:show()
   local running, waiting = 0, 0
   for _, state in pairs(self.active) do
     running, waiting =
@@ -65,7 +65,7 @@ function Watch:show()
 end
 
 ---The queue first and the files after, so that a task which has left the queue is wholly seen.
-function Watch:query()
+function JobArray:query()
   local active, problem = client.active(self.options, self.name)
   self.failures = active and 0 or self.failures + 1
   if self.failures >= QUERY_FAILURES or not active and not self.active then fault.raise(problem) end
@@ -75,7 +75,7 @@ function Watch:query()
 end
 
 ---Each round is submitted once: a task that keeps failing must not keep the queue busy.
-function Watch:submit_missing()
+function JobArray:submit_missing()
   local function is_due(round) return not self.active[round] and not self.submitted[round] end
   local rounds = tables.filter(self.merge:missing(), is_due)
   if not rounds[1] or interrupts.signal() then return end
@@ -86,7 +86,7 @@ function Watch:submit_missing()
   screen.progress(("%s: rounds %s are job %s"):format(self.plan.name, cpulist.format(rounds), job))
 end
 
-function Watch:wait()
+function JobArray:wait()
   local gap = POLL
   while not interrupts.signal() do
     if self:query() then self:submit_missing() end
@@ -104,7 +104,7 @@ function Watch:wait()
   end
 end
 
-function Watch:cancel()
+function JobArray:cancel()
   local problem = client.cancel(self.options, self.name)
   if problem then return screen.warn("the jobs may still run: " .. problem) end
   screen.say "Cancelled the jobs; waiting for them to stop."
@@ -114,7 +114,7 @@ function Watch:cancel()
   end
 end
 
-function Watch:explain(missing)
+function JobArray:explain(missing)
   local log = ("%s/tasks/%d.log"):format(self.root, missing[1])
   local lines = files.tail(log, 5)
   local hint = lines[1] and "see " .. log or "there is no log: can the nodes reach this folder?"
@@ -132,7 +132,7 @@ end
 function array.run(plan, results, journal, invocation)
   local script = results.experiment.script
   local self =
-    setmetatable({ plan = plan, root = results.dir, submitted = {}, failures = 0 }, Watch)
+    setmetatable({ plan = plan, root = results.dir, submitted = {}, failures = 0 }, JobArray)
   self.name = ("benchlua-%s-%d"):format(script.invocation, script.index)
   self.options, self.merge = options_of(plan), merge.new(plan, results, journal)
   core.mkdir(results.dir .. "/tasks")

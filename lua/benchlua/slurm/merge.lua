@@ -19,7 +19,7 @@ local merge = {}
 ---@field private progress benchlua.Progress
 ---@field private points integer in a round
 ---@field private numbers table<integer, true>
----@field private places table<string, true>
+---@field private run_keys table<string, true>
 ---@field private counts table<integer, integer> by round
 ---@field private sizes table<string, integer> of the tasks' files when last read
 local Merge = {}
@@ -29,7 +29,7 @@ Merge.__index = Merge
 function Merge:count(run)
   self.numbers[run.run] = true
   if run.status == "interrupted" then return end
-  self.places[fixed.place(run)] = true
+  self.run_keys[fixed.key(run)] = true
   self.counts[run.round], self.done = (self.counts[run.round] or 0) + 1, self.done + 1
 end
 
@@ -46,7 +46,7 @@ end
 
 ---@private
 function Merge:take(run, task_dir)
-  if self.numbers[run.run] or self.places[fixed.place(run)] then return end
+  if self.numbers[run.run] or self.run_keys[fixed.key(run)] then return end
   if not next(self.numbers) then self:adopt_machine(task_dir) end
   self.journal:append(run)
   self:count(run)
@@ -91,7 +91,7 @@ function merge.new(plan, results, journal)
   local points = #grid.points(results.experiment.plan)
   local self =
     { results = results, journal = journal, points = points, total = points * plan.runs, done = 0 }
-  self.numbers, self.places, self.counts, self.sizes = {}, {}, {}, {}
+  self.numbers, self.run_keys, self.counts, self.sizes = {}, {}, {}, {}
   self.progress = progress.new(
     plan,
     function() return { runs = self.total - self.done, is_exact = true } end

@@ -33,10 +33,10 @@ function nodes.own_name()
     or (files.read "/proc/sys/kernel/hostname" or ""):match "[^\n]+"
 end
 
----@param lanes benchlua.Lane[]
+---@param groups benchlua.CollectorGroup[]
 ---@param run table the collectors' `self.run`
----@return benchlua.RunningLane
-function nodes.start(lanes, run)
+---@return benchlua.RunningGroup
+function nodes.start(groups, run)
   local count = nodes.count()
   local agent = { fault.check(core.realpath "/proc/self/exe"), "slurm-node" }
   local command = tables.append(text.split(SRUN:format(count, count), " "), agent)
@@ -47,7 +47,7 @@ function nodes.start(lanes, run)
     name = "on_each_node",
     silence = "not every node answered",
   }
-  return agents.start(order, lanes, run)
+  return agents.start(order, groups, run)
 end
 
 return nodes

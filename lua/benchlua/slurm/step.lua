@@ -30,7 +30,7 @@ local function is_for_nodes(collector) return collector.on_each_node end
 ---@param invocation benchlua.Invocation
 function step.check(plan, invocation)
   local spans = SPANS_NODES or not invocation.rounds_are_jobs and runs_srun(plan.command)
-  if plan.elsewhere then spans = (plan.slurm and plan.slurm.nodes or 1) > 1 end
+  if plan.is_batch then spans = (plan.slurm and plan.slurm.nodes or 1) > 1 end
   if spans and (plan.sweep.load or plan.burn) then
     fault.about("load", "it would act on this node only, and the work may run on others")
   end

@@ -27,7 +27,8 @@
 ---@field name string? a folder for its files, and a prefix for its metrics
 ---@field takes (fun(collector: benchlua.Collector): any)? default: every collector
 ---@field usage (fun(): benchlua.Usage)? where that differs from the workload's
----@field relay (fun(lanes: benchlua.Lane[], run: table): benchlua.RunningLane)? to other machines
+---@field relay (fun(groups: benchlua.CollectorGroup[], run: table): benchlua.RunningGroup)? runs
+---them in another process, or on other machines
 
 ---Each kind may build on the workload that the kinds before it made, or replace it.
 ---@class benchlua.WorkloadKind

@@ -1,6 +1,6 @@
 -- The workload that runs already. A run is one span of its life, and its end leaves it alone.
 
-local apart = require "benchlua.collect.apart"
+local sampler_process = require "benchlua.collect.sampler_process"
 local attached = require "benchlua.workload.attached"
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
@@ -22,7 +22,7 @@ function Watched:prepare()
   self.cpus = self.tree:cpus()
   -- It may be doing real work, and a watch is long enough for fewer samples a second.
   local run = { find = self.tree:finder(), cpus = self.cpus, gentle = true }
-  return { { run = run, relay = apart.start } }
+  return { { run = run, relay = sampler_process.start } }
 end
 
 function Watched:start()

@@ -20,7 +20,7 @@ local NOISE = 1.04
 local HARDWARE = 0.35
 
 ---What is known of one count.
----@class benchlua.Side
+---@class benchlua.Observation
 ---@field count number
 ---@field evidence benchlua.Evidence
 ---@field confined integer[]? the CPUs that its working threads were allowed
@@ -58,17 +58,17 @@ local function idle_anyway(tally)
   return seconds > 0 and seconds / tally.seconds or 0
 end
 
-local function divide_queueing(cpus, side)
-  local e = side.evidence
-  local reach = math.min(e.allowed, side.confined and #side.confined or math.huge)
+local function divide_queueing(cpus, observed)
+  local e = observed.evidence
+  local reach = math.min(e.allowed, observed.confined and #observed.confined or math.huge)
   -- Other tasks are in the way only for as long as its threads want those CPUs too.
   local behind_others = math.min(e.queued, e.others * math.min(1, (e.used + e.queued) / reach))
   local crowded = e.queued - behind_others - e.throttled
   -- Threads that take turns on too few CPUs also wait for each other, which is the same loss.
-  if reach < side.count and crowded >= 0.15 * reach and e.used + e.others >= 0.75 * reach then
-    take(cpus, "oversubscribed", side.count - e.allowed)
-    local barred = math.min(side.count, e.allowed) - reach
-    take(cpus, "pinning", math.min(barred, cpus.left - idle_anyway(side.tally)))
+  if reach < observed.count and crowded >= 0.15 * reach and e.used + e.others >= 0.75 * reach then
+    take(cpus, "oversubscribed", observed.count - e.allowed)
+    local barred = math.min(observed.count, e.allowed) - reach
+    take(cpus, "pinning", math.min(barred, cpus.left - idle_anyway(observed.tally)))
   end
   take(cpus, "throttled", e.throttled)
   take(cpus, "neighbor", behind_others + e.steal)
@@ -91,10 +91,10 @@ local function sum(charges, key)
   return total
 end
 
-local function divide_idle(cpus, side, waking)
-  local tally, idle = side.tally, cpus.left
+local function divide_idle(cpus, observed, waking)
+  local tally, idle = observed.tally, cpus.left
   local seen = tally and sum(tally.charges, "idle")
-  if not tally then return divide_by_collectors(cpus, side.evidence, waking) end
+  if not tally then return divide_by_collectors(cpus, observed.evidence, waking) end
   -- A thread that was woken waits for its CPU in state R, so its stack is among the spinning ones.
   local key = seen / tally.seconds >= IDLE_SEEN * idle and "idle" or "spinning"
   seen = sum(tally.charges, key)
@@ -104,8 +104,8 @@ local function divide_idle(cpus, side, waking)
   end
 end
 
-local function divide_running(cpus, side)
-  local e, tally = side.evidence, side.tally
+local function divide_running(cpus, observed)
+  local e, tally = observed.evidence, observed.tally
   local per_second = tally and tally.running > 0 and e.used / tally.running or 0
   cpus.left = e.used
   for _, cause in ipairs(tally and tables.keys(tally.charges) or {}) do
@@ -117,11 +117,12 @@ end
 
 ---Where a count's CPUs went, as shares that add up to 1. `other` is below zero for a program that
 ---keeps more CPUs busy than its count.
-local function usage(side)
-  local e = side.evidence
-  local cpus = { left = math.max(0, side.count - e.used), other = math.min(0, side.count - e.used) }
-  divide_idle(cpus, side, divide_queueing(cpus, side))
-  divide_running(cpus, side)
+local function usage(observed)
+  local e = observed.evidence
+  local cpus =
+    { left = math.max(0, observed.count - e.used), other = math.min(0, observed.count - e.used) }
+  divide_idle(cpus, observed, divide_queueing(cpus, observed))
+  divide_running(cpus, observed)
   local delayer, most = "imbalance", 0
   for _, cause in ipairs { "neighbor", "throttled", "pinning", "oversubscribed" } do
     if (cpus[cause] or 0) > most then
@@ -134,7 +135,7 @@ local function usage(side)
   end
   cpus.left = nil
   for cause, amount in pairs(cpus) do
-    cpus[cause] = amount / side.count
+    cpus[cause] = amount / observed.count
   end
   return cpus
 end
@@ -157,13 +158,13 @@ local function balance(losses, efficiency)
 end
 
 ---What a count loses against the smallest: all that it spends beyond what that one did.
----@param side benchlua.Side
----@param smallest benchlua.Side
+---@param observed benchlua.Observation
+---@param smallest benchlua.Observation
 ---@param efficiency number
 ---@return table<string, number> shares
 ---@return number? slowdown CPU time of the work itself, over that at the smallest count
-function account.against(side, smallest, efficiency)
-  local now, before, losses, e = usage(side), usage(smallest), {}, side.evidence
+function account.against(observed, smallest, efficiency)
+  local now, before, losses, e = usage(observed), usage(smallest), {}, observed.evidence
   for cause, share in pairs(now) do
     losses[cause == "work" and "inflation" or cause] = share - (before[cause] or 0) * efficiency
   end
@@ -178,10 +179,10 @@ function account.against(side, smallest, efficiency)
 end
 
 ---With no count to compare with, all that its threads work at is work.
----@param side benchlua.Side
+---@param observed benchlua.Observation
 ---@return table<string, number>
-function account.alone(side)
-  local losses = usage(side)
+function account.alone(observed)
+  local losses = usage(observed)
   local work = losses.work + (losses.kernel or 0)
   losses.work, losses.kernel = nil, nil
   return balance(losses, work)

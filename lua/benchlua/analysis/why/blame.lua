@@ -1,5 +1,5 @@
 -- Shares out each moment of sampled runs: who worked, who waited, and for whom.
--- A count of n has n seats. A thread that runs takes one, and each empty seat needs a reason.
+-- A count of n has n slots. A thread that runs takes one, and each empty slot needs a reason.
 
 local code = require "benchlua.analysis.why.code"
 local tables = require "benchlua.base.tables"
@@ -16,11 +16,11 @@ local LATE = 0.15
 local OWN_CAUSE =
   { lock = "lock", disk = "disk", kernel = "kernel", sleep = "waiting", startup = "communication" }
 
----Which blocked threads explain the empty seats first.
+---Which blocked threads explain the empty slots first.
 local PRIORITY =
   { "lock", "mpi", "startup", "disk", "kernel", "sleep", "barrier", "futex", "io", "join" }
 
----What one cause cost, in seconds of one seat.
+---What one cause cost, in seconds of one slot.
 ---@class benchlua.Charge
 ---@field spinning number on a CPU
 ---@field idle number
@@ -108,7 +108,7 @@ end
 
 local GENERIC = { futex = "futex", spin = "futex" }
 
----@param id integer? nil for a seat that no thread is there to take
+---@param id integer? nil for a slot that no thread is there to take
 function Moment:explain(id, seconds)
   local stack = self.stacks[id]
   local kind, process = stack and stack.kind, stack and self.threads[id].process
@@ -123,7 +123,7 @@ function Moment:explain(id, seconds)
   local runners = peers or not holder and self.runners[1] and self.runners
   if runners then return self:wait_for(runners, wait, id, seconds) end
   holder = holder or self:holder()
-  -- A program that hardly runs has no worker to take the seat, or one that only waits for a child.
+  -- A program that hardly runs has no worker to take the slot, or one that only waits for a child.
   if self.busy == 0 and (not stack or kind == "join") then holder = holder or self.sleeper end
   if holder then return self:explain(holder, seconds) end
   -- Threads that only run to pass the word on are in nobody's debt, and are not asleep either.
@@ -151,19 +151,19 @@ function Moment:sort(ids)
   end
 end
 
-function Moment:fill_seats(seats, seconds)
+function Moment:fill_slots(slots, seconds)
   for _, kind in ipairs(PRIORITY) do
     local blocked = tables.filter(
       self.waiting[kind] or {},
       function(id) return self.stacks[id].state ~= "running" end
     )
-    local taken = math.min(seats, #blocked)
+    local taken = math.min(slots, #blocked)
     for _, id in ipairs(taken > 0 and blocked or {}) do
       self:explain(id, seconds * taken / #blocked)
     end
-    seats = seats - taken
+    slots = slots - taken
   end
-  if seats > 0 then self:explain(nil, seconds * seats) end
+  if slots > 0 then self:explain(nil, seconds * slots) end
 end
 
 local function sorted_ids(stacks)
@@ -191,7 +191,7 @@ local function settle(tally, profile, moment, count)
       self:explain(id, on_cpu)
     end
   end
-  self:fill_seats(math.max(0, count - self.busy), seconds)
+  self:fill_slots(math.max(0, count - self.busy), seconds)
   self:blame_runners()
 end
 

@@ -105,7 +105,7 @@ local function waiting_clause(charge, tally, preposition)
 end
 
 local function for_runners(found, cause)
-  local tally = found.side.tally
+  local tally = found.observed.tally
   local charge = tally.charges[cause]
   -- A helper that parallel code calls too says less than the serial function that calls it.
   local list = places.gathered(
@@ -114,7 +114,10 @@ local function for_runners(found, cause)
       or helpers.of(charge.runs, tally)
   )
   local waits, who = waiting_clause(charge, tally, "in"), subject(charge.runners)
-  who = who or cause == "serial" and "one thread" or found.side.count > 2 and "others" or "another"
+  who = who
+    or cause == "serial" and "one thread"
+    or found.observed.count > 2 and "others"
+    or "another"
   local runs = list[1]
     and ("%s run%s %s"):format(who, who == "others" and "" or "s", details.place(list[1]))
   if not runs or not waits then return list, waits or runs and "CPUs stand idle while " .. runs end
@@ -122,7 +125,7 @@ local function for_runners(found, cause)
 end
 
 local function for_waiters(found, cause)
-  local tally = found.side.tally
+  local tally = found.observed.tally
   local charge = tally.charges[cause == "memory" and "disk" or cause]
   if not charge then return {} end
   return places.of(charge.waits, lock_skipper(tally)),
@@ -130,26 +133,30 @@ local function for_waiters(found, cause)
 end
 
 ---The CPU seconds of each function, in one timed run.
----@param side benchlua.Side
+---@param observed benchlua.Observation
 ---@return benchlua.Place[]
-function details.work(side)
-  local tally = assert(side.tally)
+function details.work(observed)
+  local tally = assert(observed.tally)
   local share = tally.running > 0 and total(tally.work) / tally.running or 0
-  return places.scaled(places.of(tally.work), share * side.cpu_seconds)
+  return places.scaled(places.of(tally.work), share * observed.cpu_seconds)
 end
 
 ---@param found benchlua.Finding
 ---@return benchlua.Growth[]
 function details.grown(found)
-  local smallest, side = assert(found.smallest), assert(found.side)
+  local smallest, observed = assert(found.smallest), assert(found.observed)
   -- Where the objective is a rate, the larger count did more work in its run.
-  local work = (found.sample.point.efficiency * side.count * side.cpu_seconds / side.evidence.used)
-    / (smallest.count * smallest.cpu_seconds / smallest.evidence.used)
+  local work = (
+    found.measurement.point.efficiency
+    * observed.count
+    * observed.cpu_seconds
+    / observed.evidence.used
+  ) / (smallest.count * smallest.cpu_seconds / smallest.evidence.used)
   local before = tables.map(
     details.work(smallest),
     function(place) return tables.merge(place, { share = place.share * work }) end
   )
-  return places.grown(before, details.work(side))
+  return places.grown(before, details.work(observed))
 end
 
 local CONTROLS = {
@@ -173,20 +180,20 @@ local function for_growth(found, cause)
 end
 
 local function for_kernel(found)
-  local waits = found.side.tally.charges.kernel
-  if waits and waits.idle > found.side.evidence.kernel * found.side.tally.seconds then
+  local waits = found.observed.tally.charges.kernel
+  if waits and waits.idle > found.observed.evidence.kernel * found.observed.tally.seconds then
     return for_waiters(found, "kernel")
   end
   local calling, calls = {}, {}
-  for stack, seconds in pairs(found.side.tally.work) do
+  for stack, seconds in pairs(found.observed.tally.work) do
     if stack.call then
       calling[stack], calls[stack.call] = seconds, (calls[stack.call] or 0) + seconds
     end
   end
-  local e, tally = found.side.evidence, found.side.tally
+  local e, tally = found.observed.evidence, found.observed.tally
   -- What is not in system calls is in page faults, which show only as the function's own time.
   if total(calling) < e.kernel / e.used * tally.running / 2 then
-    local list = found.smallest and details.grown(found) or details.work(found.side)
+    local list = found.smallest and details.grown(found) or details.work(found.observed)
     return list,
       list[1] and ("%.0f page faults a second, most of all in %s"):format(
         e.faults,
@@ -219,7 +226,7 @@ local function threads(count) return ("on average %.1f threads"):format(count) e
 ---@type table<string, fun(e: benchlua.Evidence, found: benchlua.Finding): string?>
 local BY_COLLECTORS = {
   pinning = function(e, found)
-    local cpus = assert(found.side.confined)
+    local cpus = assert(found.observed.confined)
     return ("its threads may run only on CPU %s, though %s allowed"):format(
       cpulist.format(cpus),
       text.count(e.allowed // 1 | 0, "CPU is", "CPUs are")
@@ -257,13 +264,14 @@ local BY_COLLECTORS = {
 ---@return benchlua.Place[] # their shares add up to the cause's
 ---@return string? clause
 function details.of(found, cause)
-  local side, list, clause = found.side, {}, nil
-  if not side then return list end
-  local has_charge = side.tally and (BY_STACKS[cause] ~= for_runners or side.tally.charges[cause])
+  local observed, list, clause = found.observed, {}, nil
+  if not observed then return list end
+  local has_charge = observed.tally
+    and (BY_STACKS[cause] ~= for_runners or observed.tally.charges[cause])
   if has_charge and BY_STACKS[cause] then
     list, clause = BY_STACKS[cause](found, cause)
   end
-  clause = clause or BY_COLLECTORS[cause] and BY_COLLECTORS[cause](side.evidence, found)
+  clause = clause or BY_COLLECTORS[cause] and BY_COLLECTORS[cause](observed.evidence, found)
   return places.scaled(list, found.shares[cause]), clause
 end
 

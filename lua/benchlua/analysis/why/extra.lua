@@ -112,17 +112,17 @@ end
 
 ---How the CPU time of one point varies on this machine, with nothing added beside it.
 ---@param runs benchlua.ExtraRun[]
----@param sample benchlua.Sample
+---@param measurement benchlua.Measurement
 ---@param goal benchlua.Objective
 ---@return number low all but a tenth of its runs lie above this share of the timed runs' median
 ---@return number high and below this
-function extra.spread(runs, sample, goal)
+function extra.spread(runs, measurement, goal)
   local function costs(list)
     return stats.sorted(tables.map(list, function(run) return cost(run, goal) end))
   end
-  local equals = tables.append(extra.select(runs, "alone", sample.params), sample.ok_runs)
-  local all = costs(tables.append(equals, extra.select(runs, "stacks", sample.params)))
-  local median = stats.median(costs(sample.ok_runs))
+  local equals = tables.append(extra.select(runs, "alone", measurement.params), measurement.ok_runs)
+  local all = costs(tables.append(equals, extra.select(runs, "stacks", measurement.params)))
+  local median = stats.median(costs(measurement.ok_runs))
   if not median or all[1] <= 0 then return 1, 1 end
   return stats.quantile(all, 0.1) / median, stats.quantile(all, 0.9) / median
 end

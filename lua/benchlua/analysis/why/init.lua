@@ -10,10 +10,10 @@ local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local ranks = require "benchlua.analysis.why.ranks"
-local served = require "benchlua.analysis.why.served"
+local server_why = require "benchlua.analysis.why.server"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
-local telling = require "benchlua.analysis.why.telling"
+local sentences = require "benchlua.analysis.why.sentences"
 
 local why = {}
 
@@ -47,10 +47,10 @@ local DISTURBED = 1.1
 
 ---All that is known of one point, from which its `why` is told.
 ---@class benchlua.Finding
----@field sample benchlua.Sample
----@field baseline benchlua.Sample? if that is another
----@field side benchlua.Side? absent if its threads were not sampled
----@field smallest benchlua.Side?
+---@field measurement benchlua.Measurement
+---@field baseline benchlua.Measurement? if that is another
+---@field observed benchlua.Observation? absent if its threads were not sampled
+---@field smallest benchlua.Observation?
 ---@field runs benchlua.ExtraRun[]
 ---@field shares table<string, number>
 ---@field cause string
@@ -62,16 +62,16 @@ local DISTURBED = 1.1
 ---@field mpi benchlua.RankTimes?
 ---@field problem string? with the stacks
 
----@class benchlua.Side
+---@class benchlua.Observation
 ---@field profiles benchlua.Profile[]?
 ---@field sampled benchlua.ExtraRun[]
 ---@field cpu_seconds number of one run
 
-local function allowed_cpus(sample, machine)
-  local run = sample.ok_runs[1]
+local function allowed_cpus(measurement, machine)
+  local run = measurement.ok_runs[1]
   if run.server then return math.huge end -- the count may be of connections
   if not run.remote then return #(run.cpus and cpulist.parse(run.cpus) or machine.cpus) end
-  local found = bottleneck.measure(sample.ok_runs, machine)
+  local found = bottleneck.measure(measurement.ok_runs, machine)
   return found and found.allowed or math.huge
 end
 
@@ -79,31 +79,33 @@ end
 ---@param curve benchlua.Curve
 ---@param choice benchlua.Choice
 ---@param machine benchlua.Machine
----@return benchlua.Sample?
+---@return benchlua.Measurement?
 function why.target(curve, choice, machine)
   local chosen = choice.recommended
   if not (chosen and chosen.count) then return chosen end
   return tables.find(
     curve.measured,
-    function(sample)
-      return sample.count > chosen.count
+    function(measurement)
+      return measurement.count > chosen.count
         and chosen.count > 0
-        and sample.count <= allowed_cpus(sample, machine)
+        and measurement.count <= allowed_cpus(measurement, machine)
     end
   ) or chosen
 end
 
-local function efficiency_of(sample, curve)
-  return objective.is_speed(curve.plan.objective) and sample.point.efficiency or nil
+local function efficiency_of(measurement, curve)
+  return objective.is_speed(curve.plan.objective) and measurement.point.efficiency or nil
 end
 
 ---The point that an account is held against. One with a server needs none.
----@param sample benchlua.Sample
+---@param measurement benchlua.Measurement
 ---@param curve benchlua.Curve
----@return benchlua.Sample?
-function why.baseline(sample, curve)
-  local first = efficiency_of(sample, curve) and not sample.point.sides and curve.measured[1]
-  return first ~= sample and first or nil
+---@return benchlua.Measurement?
+function why.baseline(measurement, curve)
+  local first = efficiency_of(measurement, curve)
+    and not measurement.point.sides
+    and curve.measured[1]
+  return first ~= measurement and first or nil
 end
 
 local function median_wall(runs)
@@ -117,19 +119,20 @@ local function typical(runs)
 end
 
 ---The timed runs give the totals, unless they had no collectors or were too short for them.
-local function side_of(sample, runs, results)
+local function observe(measurement, runs, results)
   local machine = results.experiment.machine
-  local sampled = typical(extra.select(runs, "stacks", sample.point.params))
-  local found = bottleneck.measure(typical(sample.ok_runs), machine)
+  local sampled = typical(extra.select(runs, "stacks", measurement.point.params))
+  local found = bottleneck.measure(typical(measurement.ok_runs), machine)
     or bottleneck.measure(sampled, machine)
   local profiles, problem = extra.profiles(results, sampled)
   if not found then return nil, problem end
-  local count = (sample.count or 0) > 0 and sample.count or math.min(found.team, found.allowed)
+  local count = (measurement.count or 0) > 0 and measurement.count
+    or math.min(found.team, found.allowed)
   return {
     count = count,
     evidence = found,
-    cpu_seconds = found.used * median_wall(sample.ok_runs),
-    confined = account.confinement(sample.ok_runs) or account.confinement(sampled),
+    cpu_seconds = found.used * median_wall(measurement.ok_runs),
+    confined = account.confinement(measurement.ok_runs) or account.confinement(sampled),
     profiles = profiles,
     sampled = sampled,
   },
@@ -148,61 +151,66 @@ end
 ---The collectors see whole runs. If those scale otherwise than the objective, it times only a part.
 ---@return number? # the efficiency of the whole runs, where that is so
 local function other_efficiency(found, plan)
-  local sample, baseline, goal = found.sample, found.baseline, plan.objective
+  local measurement, baseline, goal = found.measurement, found.baseline, plan.objective
   if not baseline or goal.name == "wall" or plan.weak and goal.direction == "maximize" then
     return nil
   end
   local function wall(each) return median_wall(each.ok_runs) / grid.work(plan, each.params) end
-  local speedup = wall(baseline) / wall(sample)
+  local speedup = wall(baseline) / wall(measurement)
   local has_set_duration = goal.direction == "maximize" and math.abs(speedup - 1) < NEGLIGIBLE
-  local whole = speedup * baseline.count / sample.count
+  local whole = speedup * baseline.count / measurement.count
   local is_apart = math.abs(whole - found.efficiency) > (1 - math.min(whole, found.efficiency)) / 2
   return not has_set_duration and 1 - found.efficiency >= NEGLIGIBLE and is_apart and whole or nil
 end
 
 local function weigh(found, goal)
-  local side, smallest, efficiency = found.side, found.smallest, found.efficiency
-  if not side or found.baseline and not smallest or found.whole_efficiency then
+  local observed, smallest, efficiency = found.observed, found.smallest, found.efficiency
+  if not observed or found.baseline and not smallest or found.whole_efficiency then
     local work = math.min(1, efficiency or 1)
     return { work = work, other = 1 - work }
   end
   -- The two counts must be read alike, or the difference would be that of the methods.
-  for _, each in ipairs(side.profiles and (smallest or side).profiles and { side, smallest } or {}) do
+  for _, each in
+    ipairs(observed.profiles and (smallest or observed).profiles and { observed, smallest } or {})
+  do
     each.tally = blame.tally(each.profiles, each.count)
   end
-  found.mpi = side.tally and ranks.of(side.profiles)
-  if not smallest then return efficiency and { work = 1, other = 0 } or account.alone(side) end
-  local shares, slowdown = account.against(side, smallest, efficiency)
-  found.slowdown, found.controls = slowdown, side.tally and extra.controls(found.runs, goal)
+  found.mpi = observed.tally and ranks.of(observed.profiles)
+  if not smallest then return efficiency and { work = 1, other = 0 } or account.alone(observed) end
+  local shares, slowdown = account.against(observed, smallest, efficiency)
+  found.slowdown, found.controls = slowdown, observed.tally and extra.controls(found.runs, goal)
   if found.controls and slowdown then
     local low, high = extra.spread(found.runs, assert(found.baseline), goal)
-    local quickest, slowest = extra.spread(found.runs, found.sample, goal)
+    local quickest, slowest = extra.spread(found.runs, found.measurement, goal)
     local noise = { share = high / low - 1, least_slowdown = slowdown * quickest / high }
     local is_clear = account.apply_controls(shares, slowdown, found.controls, noise)
     found.unsteadiness = not is_clear and math.max(high / low, slowest / quickest) - 1 or nil
   end
-  if found.mpi and side.profiles[1].folded[2] then account.apply_ranks(shares, found.mpi) end
+  if found.mpi and observed.profiles[1].folded[2] then account.apply_ranks(shares, found.mpi) end
   return shares
 end
 
----@param sample benchlua.Sample
+---@param measurement benchlua.Measurement
 ---@param curve benchlua.Curve
 ---@param results benchlua.Results
 ---@return benchlua.Finding
-function why.examine(sample, curve, results)
-  local baseline = why.baseline(sample, curve)
-  local found =
-    { sample = sample, baseline = baseline, runs = extra.runs(results, sample.point.params) }
-  found.efficiency = efficiency_of(sample, curve)
+function why.examine(measurement, curve, results)
+  local baseline = why.baseline(measurement, curve)
+  local found = {
+    measurement = measurement,
+    baseline = baseline,
+    runs = extra.runs(results, measurement.point.params),
+  }
+  found.efficiency = efficiency_of(measurement, curve)
   found.whole_efficiency = other_efficiency(found, curve.plan)
   local problem
-  found.side, found.problem = side_of(sample, found.runs, results)
+  found.observed, found.problem = observe(measurement, found.runs, results)
   if baseline then
-    found.smallest, problem = side_of(baseline, found.runs, results)
+    found.smallest, problem = observe(baseline, found.runs, results)
   end
   found.problem = found.problem or problem
   found.shares = weigh(found, results.experiment.plan.objective)
-  found.cause = (found.side or baseline) and largest_loss(found.shares) or "unknown"
+  found.cause = (found.observed or baseline) and largest_loss(found.shares) or "unknown"
   return found
 end
 
@@ -210,7 +218,7 @@ end
 ---@return boolean # whether the same code got so much slower that controls should tell why
 function why.needs_controls(found)
   local lost = 1 - found.shares.work
-  local is_sampled = found.side ~= nil and found.side.tally ~= nil
+  local is_sampled = found.observed ~= nil and found.observed.tally ~= nil
   return is_sampled
     and lost >= NEGLIGIBLE
     and (found.shares.inflation or 0) >= WORTH_CONTROLS * lost
@@ -221,8 +229,8 @@ end
 local function last_explained(curve, results)
   local by_key, latest, extensions = {}, nil, results.experiment.extensions or {}
   local since = extensions[1] and extensions[#extensions].after_extra or 0
-  for _, sample in ipairs(curve.measured) do
-    by_key[point.key(sample.point.params)] = sample
+  for _, measurement in ipairs(curve.measured) do
+    by_key[point.key(measurement.point.params)] = measurement
   end
   for _, run in ipairs(results.extra or {}) do
     latest = run.run > since and run.status ~= "interrupted" and by_key[point.key(run.explains)]
@@ -236,8 +244,8 @@ local GUESSES = tables.set { "cpu", "inflation", "serial", "lock" }
 
 ---A word for the point that agrees with its account.
 local function label(found, explained)
-  local kind = found.sample.point.bottleneck and found.sample.point.bottleneck.kind
-  if not found.side then return kind end
+  local kind = found.measurement.point.bottleneck and found.measurement.point.bottleneck.kind
+  if not found.observed then return kind end
   if found.cause == "none" then return found.baseline and GUESSES[kind] and "cpu" or kind end
   if found ~= explained and found.cause == "unknown" and not GUESSES[kind] then return kind end
   return found.cause
@@ -245,7 +253,9 @@ end
 
 ---Where one count's stacks show that the collectors misread it, they misread the others too.
 local function withdraw_guesses(found, explained)
-  if found.side and found.side.tally or not (explained.side and explained.side.tally) then
+  if
+    found.observed and found.observed.tally or not (explained.observed and explained.observed.tally)
+  then
     return
   end
   for cause in pairs(GUESSES) do
@@ -272,25 +282,25 @@ function why.of(curve, choice, results)
     or (scales or experiment.plan.server) and why.target(curve, choice, experiment.machine)
   target = target or experiment.watched and choice.recommended
   if not target then return nil end
-  if target.point.sides then return served.why(target, curve, results) end
+  if target.point.sides then return server_why.why(target, curve, results) end
   local explained = why.examine(target, curve, results)
-  for _, sample in ipairs(scales and curve.measured or { target }) do
-    local found = sample == target and explained or why.examine(sample, curve, results)
+  for _, measurement in ipairs(scales and curve.measured or { target }) do
+    local found = measurement == target and explained or why.examine(measurement, curve, results)
     if found ~= explained and found.baseline then withdraw_guesses(found, explained) end
-    sample.point.account, sample.point.cause = found.shares, label(found, explained)
+    measurement.point.account, measurement.point.cause = found.shares, label(found, explained)
   end
-  local told = telling.of(explained, curve)
-  told.stacks = explained.side and explained.side.tally and json.list {}
-  for _, side in
+  local told = sentences.of(explained, curve)
+  told.stacks = explained.observed and explained.observed.tally and json.list {}
+  for _, observed in
     ipairs(
       told.stacks
-          and { explained.smallest or explained.side, explained.smallest and explained.side }
+          and { explained.smallest or explained.observed, explained.smallest and explained.observed }
         or {}
     )
   do
     table.insert(
       told.stacks,
-      { count = side.count, run = side.sampled[1].run, params = side.sampled[1].params }
+      { count = observed.count, run = observed.sampled[1].run, params = observed.sampled[1].params }
     )
   end
   return told

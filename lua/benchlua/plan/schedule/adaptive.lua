@@ -68,7 +68,7 @@ function Adaptive:need(its_race, own)
   if own.runs < self.least then return "required" end
   if own.runs >= self.most then return nil end
   if not own.first_round then return "first" end
-  if its_race:leads(own) then return self:is_precise(own) and "company" or "deciding" end
+  if its_race:leads(own) then return self:is_precise(own) and "keeping_pace" or "deciding" end
   local met_cold_caches = own == self.tried[1] and own.runs == 1
   return its_race:need(own) or met_cold_caches and "supporting" or nil
 end
@@ -93,7 +93,10 @@ function Adaptive:in_order(slots)
   for index, params in ipairs(points) do
     slot_of[params] = slots[index]
   end
-  return tables.map(point.grouped(points, self.plan.grouped), function(it) return slot_of[it] end)
+  return tables.map(
+    point.grouped(points, self.plan.restart_axes),
+    function(it) return slot_of[it] end
+  )
 end
 
 ---A guess at the seconds that a point's next run takes from the budget.
@@ -151,7 +154,7 @@ function Adaptive:outcome()
   return is_open and "max_runs" or "precision"
 end
 
-local function keeps_rounds_going(slot) return slot.need ~= "company" end
+local function keeps_rounds_going(slot) return slot.need ~= "keeping_pace" end
 
 ---@return benchlua.Ending? # if the round that was planned is not to be run
 function Adaptive:ending()
@@ -201,7 +204,7 @@ function Adaptive:outlook()
   for index, slot in ipairs(self.ended and {} or self.slots) do
     local own, is_due = slot.tally, index >= self.position and not self.is_stored[slot]
     local wanted = slot.need == "deciding" and stats.FEWEST or slot.race:supporting_runs(own)
-    local stays = slot.race:leads(own) or slot.need == "company" or not slot.race.tallies[2]
+    local stays = slot.race:leads(own) or slot.need == "keeping_pace" or not slot.race.tallies[2]
     if stays then wanted = math.max(own.runs, 1) + rounds end
     local required, duration = math.max(0, self.least - own.runs), self:duration(own)
     local ahead = math.max(math.min(wanted, self.most) - own.runs, required, is_due and 1 or 0)

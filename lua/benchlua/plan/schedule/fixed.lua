@@ -11,10 +11,10 @@ local fixed = {}
 local Fixed = {}
 Fixed.__index = Fixed
 
----A run's place in the plan: each place is measured once.
+---The same for two runs of one point in one round, of which only one is needed.
 ---@param run {round: integer, params: benchlua.Params}
 ---@return string
-function fixed.place(run) return run.round .. " " .. point.key(run.params) end
+function fixed.key(run) return run.round .. " " .. point.key(run.params) end
 
 ---In a folder that was extended, a point may have had its runs in other rounds.
 function Fixed:next()
@@ -22,12 +22,12 @@ function Fixed:next()
     if self.position == #self.order then
       self.round, self.position = self.round + 1, 0
       local shuffled = random.new(self.seed, self.round):shuffle(tables.merge(self.points))
-      self.order = point.grouped(shuffled, self.grouped)
+      self.order = point.grouped(shuffled, self.restart_axes)
     end
     self.position = self.position + 1
     local params = self.order[self.position]
     local turn = { params = tables.merge(params), round = self.round }
-    if self.missing[params] > 0 and not (next(self.taken) and self.taken[fixed.place(turn)]) then
+    if self.missing[params] > 0 and not (next(self.taken) and self.taken[fixed.key(turn)]) then
       return turn
     end
   end
@@ -50,12 +50,12 @@ function Fixed:state() return { ended = self.left == 0 and "runs" or nil } end
 function fixed.new(experiment, stored, budget, only)
   local self = { seed = experiment.seed, points = grid.points(experiment.plan), budget = budget }
   self.round, self.order, self.position = (only or 1) - 1, {}, 0
-  self.taken, self.missing, self.left, self.grouped = {}, {}, 0, experiment.plan.grouped
+  self.taken, self.missing, self.left, self.restart_axes = {}, {}, 0, experiment.plan.restart_axes
   local had = {}
   for _, run in ipairs(stored) do
-    local key, place = point.key(run.params), fixed.place(run)
-    had[key] = (had[key] or 0) + (status.is_whole(run) and not self.taken[place] and 1 or 0)
-    self.taken[place] = true
+    local key, run_key = point.key(run.params), fixed.key(run)
+    had[key] = (had[key] or 0) + (status.is_whole(run) and not self.taken[run_key] and 1 or 0)
+    self.taken[run_key] = true
   end
   for _, params in ipairs(self.points) do
     local due = only and 1 or experiment.plan.runs

@@ -36,9 +36,9 @@ local RETRY = 1.5
 ---Within a round the standing is brought up to date when the measured points grow by this share.
 local REVIEW_AFTER = 0.05
 
----Why a point runs. "deciding" may change the answer, and "supporting" only adds to it. "company"
----runs while others do, so that all meet the same changes of the machine.
----@alias benchlua.Need "required"|"first"|"deciding"|"supporting"|"company"
+---Why a point runs. "deciding" may change the answer, and "supporting" only adds to it. One that
+---is "keeping_pace" runs while others do, so that all meet the same changes of the machine.
+---@alias benchlua.Need "required"|"first"|"deciding"|"supporting"|"keeping_pace"
 
 ---@class benchlua.Race
 ---@field tallies benchlua.PointTally[] those that were tried, and those that are to be
@@ -130,7 +130,9 @@ end
 ---@param tally benchlua.PointTally
 ---@return number
 function Race:half_width(tally)
-  return tally:half_width(tally == self.winner and self.standing:picks() or rivals.LOOKS)
+  return tally:half_width(
+    tally == self.winner and self.standing:comparisons() or rivals.COMPARISONS
+  )
 end
 
 ---The runs that a point gets though it cannot win.
@@ -171,7 +173,7 @@ function Race:need(tally)
   end
   if is_rival and #tally.sorted < stats.FEWEST then return "deciding" end
   if #tally.sorted < self:supporting_runs(tally) then return "supporting" end
-  return is_rival and self.rules.rivals_go_on and "company" or nil
+  return is_rival and self.rules.rivals_go_on and "keeping_pace" or nil
 end
 
 ---The wall time at `count` on the power law through two points, between flat and ideal.

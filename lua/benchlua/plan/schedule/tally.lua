@@ -81,10 +81,10 @@ function Tally:wall() return self.runs > 0 and self.seconds / self.runs or nil e
 function Tally:is_hopeless() return self.misses >= HOPELESS end
 
 ---Half the interval's width, as a share of the median; infinite while there is no interval.
----@param picks integer
+---@param comparisons integer
 ---@return number
-function Tally:half_width(picks)
-  local interval = stats.interval(self.sorted, picks)
+function Tally:half_width(comparisons)
+  local interval = stats.interval(self.sorted, comparisons)
   if not interval then return math.huge end
   local half = (interval[2] - interval[1]) / 2
   return half > 0 and half / math.abs(stats.quantile(self.sorted, 0.5)) or 0

@@ -70,7 +70,7 @@ local function plan_facts(summary, experiment)
       server.command and text.command(server.command) or server.pid and "process " .. server.pid,
     },
     {
-      plan.grouped and "Warm-up runs after each start" or "Warm-up rounds",
+      plan.restart_axes and "Warm-up runs after each start" or "Warm-up rounds",
       plan.warmup ~= 0 and plan.warmup,
     },
     { "Timeout", plan.timeout and format.time(plan.timeout) },

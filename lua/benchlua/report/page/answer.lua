@@ -7,7 +7,7 @@ local html = require "benchlua.report.page.html"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local thin = require "benchlua.report.page.thin"
-local troubles = require "benchlua.report.page.troubles"
+local problems = require "benchlua.report.page.problems"
 
 local answer = {}
 
@@ -31,39 +31,41 @@ local function figure(name, value, interval, reference)
   })
 end
 
-local function count_figure(view, at)
+local function count_figure(view, result)
   local names = view.summary.counts
   local function joined(show) return table.concat(tables.map(names, show), " × ") end
   return figure(
     joined(function(name) return counts.NOUNS[name] or view.title(name) end),
-    joined(function(name) return view:value(at.params[name]) end)
+    joined(function(name) return view:value(result.params[name]) end)
   )
 end
 
-local function key_figures(view, at)
-  local scale, speedup, interval = view.summary.scale, view:speedup(at)
+local function key_figures(view, result)
+  local scale, speedup, interval = view.summary.scale, view:speedup(result)
   local compared = speedup and not (scale and speedup == 1)
   return html.fill('<dl class="figures">$</dl>', {
-    scale and count_figure(view, at) or false,
+    scale and count_figure(view, result) or false,
     tables.map(
       view.summary.choose or {},
-      function(name) return figure(view.title(name), view:value(at.params[name])) end
+      function(name) return figure(view.title(name), view:value(result.params[name])) end
     ),
     compared and figure(
       "Speedup",
       view.ratio(speedup) .. "×",
       view:interval(interval, view.ratio),
-      view:against(at)
+      view:against(result)
     ) or false,
-    figure(view.objective.title, view.objective.show(at.median), view:interval(at.ci)),
-    compared and at.efficiency and figure("Efficiency", ("%.0f%%"):format(100 * at.efficiency))
-      or false,
-    at.cpus_used and figure("CPUs used", ("%.2f"):format(at.cpus_used)) or false,
+    figure(view.objective.title, view.objective.show(result.median), view:interval(result.ci)),
+    compared and result.efficiency and figure(
+      "Efficiency",
+      ("%.0f%%"):format(100 * result.efficiency)
+    ) or false,
+    result.cpus_used and figure("CPUs used", ("%.2f"):format(result.cpus_used)) or false,
   })
 end
 
-local function lagging_nodes(at)
-  local lags = tables.map(at.nodes or {}, function(node)
+local function lagging_nodes(result)
+  local lags = tables.map(result.nodes or {}, function(node)
     local words = node.lag and ("Node %s lags: %s"):format(node.name, node.lag)
     return sentence('<p class="caveat">$</p>', words) or nil
   end)
@@ -89,16 +91,16 @@ local function limits(verdict, bottleneck)
 end
 
 local function card(view, verdict, index)
-  local at, label = view.summary.points[verdict.point] or {}, view:label(verdict.params)
-  local headline, setbacks = split(verdict.headline)
+  local result, label = view.summary.points[verdict.point] or {}, view:label(verdict.params)
+  local headline, what_failed = split(verdict.headline)
   return html.fill("<article>$</article>\n", {
     label ~= "" and html.fill('<p class="eyebrow">$</p>', label),
     sentence("<h2>$</h2>", headline),
-    sentence('<p class="limit">$</p>', setbacks),
-    at.median and key_figures(view, at) or false,
+    sentence('<p class="limit">$</p>', what_failed),
+    result.median and key_figures(view, result) or false,
     choice.card(view, index),
-    limits(verdict, not view:why(index) and at.bottleneck or {}),
-    lagging_nodes(at),
+    limits(verdict, not view:why(index) and result.bottleneck or {}),
+    lagging_nodes(result),
     tables.map(
       verdict.caveats,
       function(words) return sentence('<p class="caveat">$</p>', words) end
@@ -161,7 +163,7 @@ end
 ---@param accounts benchlua.Content
 ---@return benchlua.Content
 function answer.render(view, accounts)
-  return { troubles.alerts(view), verdicts(view), accounts, troubles.failures(view), warnings(view) }
+  return { problems.alerts(view), verdicts(view), accounts, problems.failures(view), warnings(view) }
 end
 
 return answer

@@ -41,10 +41,10 @@ local function bar(measured, name, axis)
   return chart.stacked(parts, name)
 end
 
-local function rows(view, at, axis)
-  local nodes = at.nodes or at.sides or {}
+local function rows(view, result, axis)
+  local nodes = result.nodes or result.sides or {}
   local shown = thin.greatest(nodes, MOST_NODES, function(node) return node.lag and 1 or 0 end)
-  local name = view:name(at.params)
+  local name = view:name(result.params)
   local function node_row(node)
     local node_name = html.shorten(node.name, 40)
     return html.fill(
@@ -57,10 +57,10 @@ local function rows(view, at, axis)
   return {
     html.fill(
       '<div class="row bar$"><b>$ <small>$</small></b>$</div>\n',
-      view.chosen[at] and " chosen",
+      view.chosen[result] and " chosen",
       name,
-      view.cause(at),
-      bar(at, name, axis)
+      view.cause(result),
+      bar(result, name, axis)
     ),
     tables.map(shown, node_row),
     #shown < #nodes and html.note("%d of %d nodes are shown.", #shown, #nodes),
@@ -72,15 +72,17 @@ end
 function demand.render(view)
   local known = tables.filter(
     view.summary.points,
-    function(at)
-      return at.nodes or at.sides and at.sides[1].time or not at.account and threads_of(at)
+    function(result)
+      return result.nodes
+        or result.sides and result.sides[1].time
+        or not result.account and threads_of(result)
     end
   )
   if #known == 0 then return false end
   local shown, note = view:some(known, MOST_POINTS)
   local most = 1
-  for _, at in ipairs(shown) do
-    for _, measured in ipairs(tables.append({ at }, at.nodes or at.sides or {})) do
+  for _, result in ipairs(shown) do
+    for _, measured in ipairs(tables.append({ result }, result.nodes or result.sides or {})) do
       local _, total = threads_of(measured)
       most = math.max(most, total)
     end
@@ -89,7 +91,7 @@ function demand.render(view)
   return html.fill('<figure class="marks">$</figure>', {
     chart.caption("Threads with something to do", nil, "on average; those that sleep are left out"),
     chart.legend(STATES),
-    tables.map(shown, function(at) return rows(view, at, axis) end),
+    tables.map(shown, function(result) return rows(view, result, axis) end),
     html.fill('<div class="row">$</div>', chart.ticks(axis)),
     note,
   })

@@ -8,7 +8,7 @@ local glossary = {}
 
 local function any_point(field)
   return function(view)
-    return tables.find(view.summary.points, function(at) return at[field] end)
+    return tables.find(view.summary.points, function(result) return result[field] end)
   end
 end
 
@@ -66,10 +66,10 @@ end
 function glossary.render(view)
   local terms, seen = tables.filter(TERMS, function(term) return term[3](view) end), {}
   terms[#terms + 1] = glossary.load(view) and { "Background load", glossary.load(view) }
-  for _, at in ipairs(view.summary.points) do
-    local word, found = view.cause(at), at.bottleneck
+  for _, result in ipairs(view.summary.points) do
+    local word, found = view.cause(result), result.bottleneck
     if word and not seen[word] and word ~= "unknown" then
-      local meaning = at.cause and causes[word] and causes[word].meaning
+      local meaning = result.cause and causes[word] and causes[word].meaning
         or found and (found.side or found.kind == word) and ("The limit is %s."):format(found.limit)
         or causes.none.meaning
       seen[word], terms[#terms + 1] = true, { ("Bottleneck “%s”"):format(word), meaning }

@@ -15,8 +15,8 @@ local FULL_CONTRAST = 1.5
 ---1 for the best median, and down to 0 for the worst: by ratios, where there are any.
 local function merit(view, measured)
   local low, high = math.huge, -math.huge
-  for _, at in ipairs(measured) do
-    low, high = math.min(low, at.median), math.max(high, at.median)
+  for _, result in ipairs(measured) do
+    low, high = math.min(low, result.median), math.max(high, result.median)
   end
   local warp = low > 0 and math.log or function(value) return value / 2 end
   local span = math.max(warp(high) - warp(low), low > 0 and math.log(FULL_CONTRAST) or 0)
@@ -35,28 +35,28 @@ function grid.render(view)
   local columns, rows = thin.evenly(values, MOST_COLUMNS), thin.evenly(groups, MOST_ROWS)
   local shade = merit(view, measured)
 
-  local function cell(at)
-    local trouble = at and view:trouble(at)
-    if at and at.bound then
-      return html.fill('<td class="soft" title="$">$</td>', view:tip(at), view:bound(at))
-    elseif not at or not at.median then
+  local function cell(result)
+    local trouble = result and view:trouble(result)
+    if result and result.bound then
+      return html.fill('<td class="soft" title="$">$</td>', view:tip(result), view:bound(result))
+    elseif not result or not result.median then
       return html.fill('<td class="bad">$</td>', trouble and "failed")
     end
     return html.fill(
       '<td class="$" style="--heat:$" title="$">$$</td>',
-      view.chosen[at] and "chosen",
-      chart.percent(shade(at.median)),
-      view:tip(at),
-      view.objective.show(at.median),
+      view.chosen[result] and "chosen",
+      chart.percent(shade(result.median)),
+      view:tip(result),
+      view.objective.show(result.median),
       trouble and " ×"
     )
   end
 
   local body = tables.map(rows, function(row)
     local by_value = {}
-    for _, at in ipairs(row.points) do
-      local value = at.params[across.name]
-      if value ~= nil then by_value[value] = at end
+    for _, result in ipairs(row.points) do
+      local value = result.params[across.name]
+      if value ~= nil then by_value[value] = result end
     end
     local cells = tables.map(columns, function(value) return cell(by_value[value]) end)
     return tables.append({ html.fill('<th scope="row">$</th>', row.label) }, cells)
@@ -65,7 +65,8 @@ function grid.render(view)
   local detail = "a stronger colour is better"
     .. (next(view.chosen) and "; framed is recommended" or "")
     .. (
-      tables.find(measured, function(at) return view:trouble(at) end) and "; × marks failures"
+      tables.find(measured, function(result) return view:trouble(result) end)
+        and "; × marks failures"
       or ""
     )
   local head = tables.map(

@@ -48,24 +48,24 @@ local function series_of(view, points)
   return groups, along
 end
 
-local function tip(view, at, reading)
+local function tip(view, result, reading)
   return ("%s: %s %s, %s %s%s"):format(
-    view:name(at.params),
+    view:name(result.params),
     html.shorten(view.objective.title, LONGEST_NAME),
-    view.objective.show(at.median),
+    view.objective.show(result.median),
     html.shorten(reading.name, LONGEST_NAME),
     constraints.show(reading.name, reading.median),
-    at.within_limits and "" or "; it breaks a limit"
+    result.within_limits and "" or "; it breaks a limit"
   )
 end
 
 local function figure(view, index, constraint, groups, along)
-  local function has_value(at) return at.limits[index].median end
+  local function has_value(result) return result.limits[index].median end
   local xs, ys = {}, { constraint.limit }
   for _, group in ipairs(groups) do
-    for _, at in ipairs(tables.filter(group.points, has_value)) do
-      xs[#xs + 1] = at.median
-      tables.append(ys, at.limits[index].ci or { at.limits[index].median })
+    for _, result in ipairs(tables.filter(group.points, has_value)) do
+      xs[#xs + 1] = result.median
+      tables.append(ys, result.limits[index].ci or { result.limits[index].median })
     end
   end
   local name = html.shorten(constraint.name, LONGEST_NAME)
@@ -74,21 +74,21 @@ local function figure(view, index, constraint, groups, along)
   local y, y_unit, y_factor = axis_for(constraint.name, ys, WIDE_METRIC)
   local plot = chart.plot(x, y)
   local label = "limit: " .. constraints.show(constraint.name, constraint.limit)
-  plot:limit(constraint.limit * y_factor, constraint.side == "at_most", label)
+  plot:limit(constraint.limit * y_factor, constraint.direction == "at_most", label)
   for colour, group in ipairs(groups) do
     local shown, class = tables.filter(group.points, has_value), "c" .. colour
     local places = tables.map(
       shown,
-      function(at) return { at.median * x_factor, at.limits[index].median * y_factor } end
+      function(result) return { result.median * x_factor, result.limits[index].median * y_factor } end
     )
     plot:line(class, along and places or {})
-    for place, at in ipairs(shown) do
-      local reading, left = at.limits[index], places[place][1]
+    for place, result in ipairs(shown) do
+      local reading, left = result.limits[index], places[place][1]
       if reading.ci then
         plot:range(class, left, reading.ci[1] * y_factor, reading.ci[2] * y_factor)
       end
-      local mark = view.chosen[at] and " chosen" or at.within_limits and "" or " outside"
-      plot:dot(class .. mark, left, places[place][2], tip(view, at, reading))
+      local mark = view.chosen[result] and " chosen" or result.within_limits and "" or " outside"
+      plot:dot(class .. mark, left, places[place][2], tip(view, result, reading))
     end
   end
   local title = html.shorten(view.objective.title, LONGEST_NAME)

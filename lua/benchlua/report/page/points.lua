@@ -10,59 +10,61 @@ local points = {}
 
 local MOST_ROWS, MOST_METRICS, LONGEST_TITLE = 256, 6, 40
 
-local function speedup(at, view, fastest)
-  local ratio = view:speedup(at)
+local function speedup(result, view, fastest)
+  local ratio = view:speedup(result)
   if not ratio then return nil end
   local bar = '$×<span class="meter"><i style="width:$"></i></span>'
   return html.fill(bar, view.ratio(ratio), chart.percent(fastest > 0 and ratio / fastest or 0))
 end
 
-local function runs(at, view)
-  local trouble = view:trouble(at)
-  if not trouble and at.bound then return "cut off" end
-  if not trouble then return view:ran(at) and at.n or "not tried" end
-  local brief = at.failed > 0 and at.failed .. " failed" or "errors"
-  local before = at.n > 0 and at.n .. (at.failed > 0 and " + " or ", with ")
+local function runs(result, view)
+  local trouble = view:trouble(result)
+  if not trouble and result.bound then return "cut off" end
+  if not trouble then return view:ran(result) and result.n or "not tried" end
+  local brief = result.failed > 0 and result.failed .. " failed" or "errors"
+  local before = result.n > 0 and result.n .. (result.failed > 0 and " + " or ", with ")
   return html.fill('$<span class="bad" title="$">$</span>', before, trouble, brief)
 end
 
-local function bottleneck(at, view)
-  local word, sentence = view.cause(at)
+local function bottleneck(result, view)
+  local word, sentence = view.cause(result)
   return word and html.fill('<span title="$">$</span>', sentence, word)
 end
 
 local function field(name, show)
-  return function(at) return at[name] and show(at[name]) end
+  return function(result) return result[name] and show(result[name]) end
 end
 
 local function two_decimals(number) return ("%.2f"):format(number) end
 
 local function of_side(index, name, show)
-  return function(at) return at.sides and field(name, show)(at.sides[index]) end
+  return function(result) return result.sides and field(name, show)(result.sides[index]) end
 end
 
 local function alone(cell)
-  return function(at) return not at.sides and cell(at) or nil end
+  return function(result) return not result.sides and cell(result) or nil end
 end
 
 ---A column that is empty throughout is left out, as is a `relative` one with a single point.
 ---@type {title: string?, class: string?, relative: boolean?, cell: function}[]
 local COLUMNS = {
   {
-    cell = function(at, view) return at.median and view.objective.show(at.median) or view:bound(at) end,
+    cell = function(result, view)
+      return result.median and view.objective.show(result.median) or view:bound(result)
+    end,
   },
   {
     title = "95% interval",
     class = "soft",
-    cell = function(at, view) return view:interval(at.ci) end,
+    cell = function(result, view) return view:interval(result.ci) end,
   },
   { title = "Speedup", relative = true, cell = speedup },
   {
     title = "95% interval",
     class = "soft",
     relative = true,
-    cell = function(at, view)
-      local _, interval = view:speedup(at)
+    cell = function(result, view)
+      local _, interval = view:speedup(result)
       return view:interval(interval, view.ratio)
     end,
   },
@@ -84,9 +86,9 @@ local COLUMNS = {
   {
     title = "Limits",
     class = "words",
-    cell = function(at)
-      return at.limits
-        and (at.within_limits and "kept" or html.fill('<span class="bad">not kept</span>'))
+    cell = function(result)
+      return result.limits
+        and (result.within_limits and "kept" or html.fill('<span class="bad">not kept</span>'))
     end,
   },
   { title = "Runs", cell = runs },
@@ -97,10 +99,10 @@ local COLUMNS = {
 local function all_columns(view)
   local columns = tables.map(view.axes, function(axis)
     local _, numeric = view:values(view.summary.points, axis.name)
-    local function cell(at) return view:value(at.params[axis.name], axis) end
+    local function cell(result) return view:value(result.params[axis.name], axis) end
     return { title = view.title(axis.name), class = numeric and "axis" or "axis words", cell = cell }
   end)
-  local function given_name(at) return at.name and view:value(at.name) end
+  local function given_name(result) return result.name and view:value(result.name) end
   table.insert(columns, 1, { title = "Name", class = "axis words", cell = given_name })
   local several = #view.summary.points > 1
   tables.append(
@@ -109,7 +111,7 @@ local function all_columns(view)
   )
   local metrics = view.results.experiment.plan.metrics or {}
   for _, name in ipairs(thin.first(metrics, MOST_METRICS)) do
-    local function cell(at) return at.metrics[name] and format.number(at.metrics[name]) end
+    local function cell(result) return result.metrics[name] and format.number(result.metrics[name]) end
     if name ~= view.summary.objective.name then
       columns[#columns + 1] = { title = name, cell = cell }
     end
@@ -127,24 +129,27 @@ function points.render(view)
   local shown, note = view:some(view.summary.points, MOST_ROWS)
   if #shown == 0 then return false end
   local fastest, head, rows = 0, {}, tables.map(shown, function() return {} end)
-  for _, at in ipairs(shown) do
-    fastest = math.max(fastest, view:speedup(at) or 0)
+  for _, result in ipairs(shown) do
+    fastest = math.max(fastest, view:speedup(result) or 0)
   end
   for _, column in ipairs(all_columns(view)) do
-    if tables.find(shown, function(at) return column.cell(at, view, fastest) end) then
+    if tables.find(shown, function(result) return column.cell(result, view, fastest) end) then
       head[#head + 1] =
         cell("th", column.class, html.shorten(column.title or view.objective.title, LONGEST_TITLE))
-      for index, at in ipairs(shown) do
-        table.insert(rows[index], cell("td", column.class, column.cell(at, view, fastest) or "–"))
+      for index, result in ipairs(shown) do
+        table.insert(
+          rows[index],
+          cell("td", column.class, column.cell(result, view, fastest) or "–")
+        )
       end
     end
   end
   local marked = #shown > 1 and next(view.chosen) ~= nil
   local classes = {}
-  for index, at in ipairs(shown) do
-    classes[1 + index] = marked and view.chosen[at] and "chosen" or nil
+  for index, result in ipairs(shown) do
+    classes[1 + index] = marked and view.chosen[result] and "chosen" or nil
   end
-  local has_bound = tables.find(shown, function(at) return at.bound end)
+  local has_bound = tables.find(shown, function(result) return result.bound end)
   local compared = fastest > 0 and #shown > 1
   return {
     html.table(#head < 5 and "few", tables.append({ head }, rows), classes),

@@ -33,7 +33,9 @@ end
 local function drawable(view, axis)
   return tables.filter(
     view.summary.points,
-    function(at) return type(at.params[axis]) == "number" and (at.median or at.failed > 0) end
+    function(result)
+      return type(result.params[axis]) == "number" and (result.median or result.failed > 0)
+    end
   )
 end
 
@@ -51,7 +53,7 @@ local function curves_along(view, axis, notes)
     local law = laws[curve.key] or {}
     curve.baseline = tables.find(
       curve.points,
-      function(at) return at.params[axis] == law.baseline end
+      function(result) return result.params[axis] == law.baseline end
     )
     curve.beside, curve.explained = tables.set(law.beside or {}), law.why
     curve.class, curve.usl, curve.points =
@@ -94,31 +96,33 @@ end
 ---`read` gives a point's value, its interval, and its tooltip. The line breaks where there is none.
 local function draw_curve(plot, sweep, curve, read)
   local pieces, view = { {} }, sweep.view
-  for _, at in ipairs(curve.points) do
-    local value = at.median and not curve.beside[at.params[sweep.axis]] and read(at)
+  for _, result in ipairs(curve.points) do
+    local value = result.median and not curve.beside[result.params[sweep.axis]] and read(result)
     table.insert(
       value and pieces[#pieces] or pieces,
-      value and { at.params[sweep.axis], value } or {}
+      value and { result.params[sweep.axis], value } or {}
     )
   end
   for _, piece in ipairs(pieces) do
     plot:line(curve.class, piece)
   end
-  for _, at in ipairs(curve.points) do
-    local x, value, interval, tip = at.params[sweep.axis], nil, nil, nil
-    if at.median then
-      value, interval, tip = read(at)
+  for _, result in ipairs(curve.points) do
+    local x, value, interval, tip = result.params[sweep.axis], nil, nil, nil
+    if result.median then
+      value, interval, tip = read(result)
     end
     if interval then plot:range(curve.class, x, interval[1], interval[2]) end
-    if value then plot:dot(curve.class .. (view.chosen[at] and " chosen" or ""), x, value, tip) end
-    if view:trouble(at) then plot:cross(x, value, view:tip(at)) end
+    if value then
+      plot:dot(curve.class .. (view.chosen[result] and " chosen" or ""), x, value, tip)
+    end
+    if view:trouble(result) then plot:cross(x, value, view:tip(result)) end
   end
 end
 
 local function objective_figure(sweep)
   local view, low, high = sweep.view, math.huge, -math.huge
-  for _, at in ipairs(sweep.points) do
-    for _, value in ipairs(at.values) do
+  for _, result in ipairs(sweep.points) do
+    for _, value in ipairs(result.values) do
       low, high = math.min(low, value), math.max(high, value)
     end
   end
@@ -132,18 +136,20 @@ local function objective_figure(sweep)
       local function law(count) return factor * fitted(view, curve.usl, count) end
       plot:line("fit " .. curve.class, trace(sweep, law))
     end
-    for _, at in ipairs(curve.points) do
-      for _, value in ipairs(thin.evenly(stats.sorted(at.values), sweep.dots)) do
+    for _, result in ipairs(curve.points) do
+      for _, value in ipairs(thin.evenly(stats.sorted(result.values), sweep.dots)) do
         local tip = "one run: " .. view.objective.show(value)
-        plot:dot("single " .. curve.class, at.params[sweep.axis], value * factor, tip)
+        plot:dot("single " .. curve.class, result.params[sweep.axis], value * factor, tip)
       end
     end
     draw_curve(
       plot,
       sweep,
       curve,
-      function(at)
-        return at.median * factor, at.ci and { at.ci[1] * factor, at.ci[2] * factor }, view:tip(at)
+      function(result)
+        return result.median * factor,
+          result.ci and { result.ci[1] * factor, result.ci[2] * factor },
+          view:tip(result)
       end
     )
   end
@@ -152,8 +158,8 @@ end
 
 local function speedup_figure(sweep)
   local view, low, high = sweep.view, math.huge, -math.huge
-  for _, at in ipairs(sweep.points) do
-    local speedup, interval = view:speedup(at)
+  for _, result in ipairs(sweep.points) do
+    local speedup, interval = view:speedup(result)
     interval = interval or { speedup, speedup }
     low, high = math.min(low, interval[1] or low), math.max(high, interval[2] or high)
   end
@@ -172,10 +178,10 @@ local function speedup_figure(sweep)
       end
       plot:line("fit " .. curve.class, trace(sweep, law))
     end
-    draw_curve(plot, sweep, curve, function(at)
-      local speedup, interval = view:speedup(at)
+    draw_curve(plot, sweep, curve, function(result)
+      local speedup, interval = view:speedup(result)
       if not speedup then return nil end
-      local tip = ("%s: %s×"):format(view:name(at.params), view.ratio(speedup))
+      local tip = ("%s: %s×"):format(view:name(result.params), view.ratio(speedup))
       local range = view:interval(interval, view.ratio)
       return speedup, interval, range and ("%s (95%% interval %s)"):format(tip, range) or tip
     end)
@@ -200,7 +206,7 @@ local function legend(sweep)
     {
       key = "cross",
       label = "runs failed",
-      shown = tables.find(sweep.points, function(at) return sweep.view:trouble(at) end),
+      shown = tables.find(sweep.points, function(result) return sweep.view:trouble(result) end),
     },
     { key = "fit", label = "fitted law", shown = any(sweep.curves, "usl") },
     { key = "ideal", label = "ideal", shown = sweep.counts and sweep.smallest },
@@ -232,7 +238,7 @@ function scaling.render(view, axis)
     ),
     dots = math.min(MOST_DOTS_A_POINT, MOST_DOTS // #points),
   }
-  if tables.find(points, function(at) return #at.values > sweep.dots end) then
+  if tables.find(points, function(result) return #result.values > sweep.dots end) then
     notes:add("Up to %d runs of a point are drawn, its extremes among them", sweep.dots)
   end
   local laws = tables.map(curves, function(curve)

@@ -15,9 +15,9 @@ local MOST_DOTS = 50
 
 local BINS, TALLEST = 60, 70
 
-local function dots(view, at, place)
+local function dots(view, result, place)
   return tables.map(
-    at.values,
+    result.values,
     function(value, index)
       return html.fill(
         '<circle class="single" cx="$" cy="$%" r="4"><title>one run: $</title></circle>',
@@ -29,9 +29,9 @@ local function dots(view, at, place)
   )
 end
 
-local function histogram(view, at, place)
+local function histogram(view, result, place)
   local bins, fullest = {}, 0
-  for _, value in ipairs(at.values) do
+  for _, value in ipairs(result.values) do
     local index = (place(value) * (BINS - 1e-3) + 5e-4) // 1 -- both ends of the axis fall inside
     local bin = bins[index] or { value, value, count = 0 }
     if value < bin[1] then bin[1] = value end
@@ -57,11 +57,11 @@ local function histogram(view, at, place)
   return bars
 end
 
-local function row(view, at, place)
-  local trouble = view:trouble(at)
+local function row(view, result, place)
+  local trouble = view:trouble(result)
   local name =
-    { view:name(at.params), trouble and html.fill(' <small class="bad">$</small>', trouble) }
-  if not at.median then
+    { view:name(result.params), trouble and html.fill(' <small class="bad">$</small>', trouble) }
+  if not result.median then
     return html.fill('<div class="row spread"><b>$</b><svg></svg></div>\n', name)
   end
   local function left(value) return chart.percent(place(value)) end
@@ -69,27 +69,30 @@ local function row(view, at, place)
     '<div class="row spread c1"><b>$</b><svg role="img" aria-label="$">$$'
       .. '<circle cx="$" cy="86%" r="4"><title>$</title></circle></svg></div>\n',
     name,
-    view:tip(at),
-    (#at.values > MOST_DOTS and histogram or dots)(view, at, place),
-    at.ci
+    view:tip(result),
+    (#result.values > MOST_DOTS and histogram or dots)(view, result, place),
+    result.ci
       and html.fill(
         '<line class="range" x1="$" x2="$" y1="86%" y2="86%"/>',
-        left(at.ci[1]),
-        left(at.ci[2])
+        left(result.ci[1]),
+        left(result.ci[2])
       ),
-    left(at.median),
-    view:tip(at)
+    left(result.median),
+    view:tip(result)
   )
 end
 
 ---@param view benchlua.View
 ---@return benchlua.Content
 function spread.render(view)
-  local ran = tables.filter(view.summary.points, function(at) return at.median or at.failed > 0 end)
+  local ran = tables.filter(
+    view.summary.points,
+    function(result) return result.median or result.failed > 0 end
+  )
   local shown, note = view:some(ran, MOST_POINTS)
   local low, high = math.huge, -math.huge
-  for _, at in ipairs(shown) do
-    for _, value in ipairs(at.values) do
+  for _, result in ipairs(shown) do
+    for _, value in ipairs(result.values) do
       if value < low then low = value end
       if value > high then high = value end
     end
@@ -101,7 +104,7 @@ function spread.render(view)
     or scale.linear(low * factor, high * factor, 6)
   local function place(value) return axis.at(value * factor) end
   local legend = { { key = "single c1", label = "runs" }, { key = "dot c1", label = "median" } }
-  if tables.find(shown, function(at) return at.ci end) then
+  if tables.find(shown, function(result) return result.ci end) then
     legend[3] = { key = "range c1", label = "its 95% interval" }
   end
   return html.fill(
@@ -109,7 +112,7 @@ function spread.render(view)
     #view.summary.points == 1 and " alone",
     chart.caption(view.objective.title, unit, { view.better, wide and ", log scale" }),
     chart.legend(legend),
-    tables.map(shown, function(at) return row(view, at, place) end),
+    tables.map(shown, function(result) return row(view, result, place) end),
     chart.ticks(axis, unit),
     note
   )

@@ -45,8 +45,8 @@ View.__index = View
 ---Times are easier to compare in one unit, as long as they are of about one size.
 local function speller(summary)
   local least, most = math.huge, 0
-  for _, at in ipairs(summary.points) do
-    least, most = math.min(least, at.median or least), math.max(most, at.median or most)
+  for _, result in ipairs(summary.points) do
+    least, most = math.min(least, result.median or least), math.max(most, result.median or most)
   end
   if (MEASURES[summary.objective.name] or {}).unit ~= "s" or most > 100 * least then
     return function(value) return words.value(summary.objective, value) end
@@ -78,11 +78,11 @@ end
 local function reference(summary, best)
   local others = tables.filter(
     summary.points,
-    function(at)
-      return at.median
-        and at ~= best
-        and at.within_limits ~= false
-        and objective.is_dependable(at.n + at.failed, at.failed)
+    function(result)
+      return result.median
+        and result ~= best
+        and result.within_limits ~= false
+        and objective.is_dependable(result.n + result.failed, result.failed)
     end
   )
   return best and not summary.scale and objective.choose(summary.objective, others) or nil
@@ -112,44 +112,46 @@ function view.new(summary, results)
 end
 
 ---Whether any run of a point came to its end, or was cut off.
----@param at benchlua.Point
+---@param result benchlua.Point
 ---@return boolean
-function View:ran(at) return self.outcomes[point.key(at.params)] ~= nil end
+function View:ran(result) return self.outcomes[point.key(result.params)] ~= nil end
 
 ---What stands in place of the median of a point that was cut off: "> 1.20 s".
----@param at benchlua.Point
+---@param result benchlua.Point
 ---@return string?
-function View:bound(at) return words.bound(self.summary.objective, at, self.objective.show) end
+function View:bound(result) return words.bound(self.summary.objective, result, self.objective.show) end
 
 ---What went wrong at a point: "2 runs failed".
----@param at benchlua.Point
+---@param result benchlua.Point
 ---@return string?
-function View:trouble(at)
-  local accepted = (self.outcomes[point.key(at.params)] or { accepted = 0 }).accepted
+function View:trouble(result)
+  local accepted = (self.outcomes[point.key(result.params)] or { accepted = 0 }).accepted
   local parts = {}
-  if at.failed > 0 then parts[1] = text.count(at.failed, "run") .. " failed" end
+  if result.failed > 0 then parts[1] = text.count(result.failed, "run") .. " failed" end
   if accepted > 0 then parts[#parts + 1] = text.count(accepted, "run") .. " had an error status" end
   return parts[1] and table.concat(parts, ", ")
 end
 
 ---Every speedup on the page has the headline's reference, so that they all agree with it.
----@param at benchlua.Point
+---@param result benchlua.Point
 ---@return number?
 ---@return benchlua.Interval?
-function View:speedup(at)
-  if self.summary.scale then return at.speedup, at.speedup ~= 1 and at.speedup_ci or nil end
+function View:speedup(result)
+  if self.summary.scale then
+    return result.speedup, result.speedup ~= 1 and result.speedup_ci or nil
+  end
   if not self.reference then return nil end
-  local ratio, interval = speedup(self.summary.objective, at, self.reference)
-  return ratio, at ~= self.reference and interval or nil
+  local ratio, interval = speedup(self.summary.objective, result, self.reference)
+  return ratio, result ~= self.reference and interval or nil
 end
 
 ---That reference in words, to follow "against".
----@param at benchlua.Point? to name the count, which may differ between curves
+---@param result benchlua.Point? to name the count, which may differ between curves
 ---@return string
-function View:against(at)
+function View:against(result)
   local scale = self.summary.scale
   if not scale then return self:name(self.reference.params) end
-  local key = at and grid.condition(self.plan, at.params)
+  local key = result and grid.condition(self.plan, result.params)
   local function is_its(winner) return point.key(winner.conditions) == key end
   local baseline = (tables.find(self.summary.choice, is_its) or {}).baseline
   return baseline and self:choices(baseline)
@@ -170,12 +172,13 @@ function View:why(index) return self.summary.choice[index].why end
 
 ---What holds a point back, in a word and in a sentence. The account overrules the collectors,
 ---whose figures have another base, and who take spinning for work.
----@param at benchlua.Point
+---@param result benchlua.Point
 ---@return string? word
 ---@return string? sentence
-function View.cause(at)
-  local found, share = at.bottleneck, at.cause and at.account and at.account[at.cause]
-  local word = at.cause or found and found.kind
+function View.cause(result)
+  local found, share =
+    result.bottleneck, result.cause and result.account and result.account[result.cause]
+  local word = result.cause or found and found.kind
   if found and found.kind == word and not share then
     return words.kind(found), text.sentence(found.evidence)
   end
@@ -190,12 +193,12 @@ function View:curve(index)
   local winner, seen = self.summary.choice[index], {}
   local explained = winner.why and point.key(winner.why.params)
   return tables.map(winner.points, function(number)
-    local at = self.summary.points[number]
-    local is_shown = not seen[at.count]
+    local result = self.summary.points[number]
+    local is_shown = not seen[result.count]
       or number == winner.point
-      or point.key(at.params) == explained
-    seen[at.count or at] = true
-    return is_shown and at or nil
+      or point.key(result.params) == explained
+    seen[result.count or result] = true
+    return is_shown and result or nil
   end)
 end
 
@@ -205,10 +208,10 @@ end
 function View:choices(params) return html.shorten(words.choices(params, self.plan), LONGEST_LABEL) end
 
 ---The same; with no scale axis, the point's name.
----@param at benchlua.Point
+---@param result benchlua.Point
 ---@return string
-function View:count(at)
-  return self.summary.scale and self:choices(at.params) or self:name(at.params)
+function View:count(result)
+  return self.summary.scale and self:choices(result.params) or self:name(result.params)
 end
 
 ---One value of an axis.
@@ -260,15 +263,15 @@ function View:interval(interval, show)
 end
 
 ---A point's median, its interval and its failures, as a tooltip says them.
----@param at benchlua.Point
+---@param result benchlua.Point
 ---@return string
-function View:tip(at)
-  local interval = at.ci and (" (95%% interval %s)"):format(self:interval(at.ci)) or ""
-  local parts = { at.median and "median " .. self.objective.show(at.median) .. interval }
-  parts[#parts + 1] = at.bound and "cut off after " .. format.time(at.bound)
-  parts[#parts + 1] = self:trouble(at)
+function View:tip(result)
+  local interval = result.ci and (" (95%% interval %s)"):format(self:interval(result.ci)) or ""
+  local parts = { result.median and "median " .. self.objective.show(result.median) .. interval }
+  parts[#parts + 1] = result.bound and "cut off after " .. format.time(result.bound)
+  parts[#parts + 1] = self:trouble(result)
   return ("%s: %s"):format(
-    self:name(at.params),
+    self:name(result.params),
     parts[1] and table.concat(parts, "; ") or "no value"
   )
 end
@@ -280,10 +283,10 @@ end
 ---@return benchlua.Content note on what was left out
 function View:some(points, limit)
   if #points <= limit then return points, false end
-  local chosen = tables.filter(points, function(at) return self.chosen[at] end)
+  local chosen = tables.filter(points, function(result) return self.chosen[result] end)
   chosen = thin.evenly(chosen, limit // 2)
   local kept = tables.merge(tables.set(chosen), tables.set(thin.evenly(points, limit - #chosen)))
-  local shown = tables.filter(points, function(at) return kept[at] end)
+  local shown = tables.filter(points, function(result) return kept[result] end)
   return shown, html.note("%d of %d points are shown; summary.json has them all.", #shown, #points)
 end
 
@@ -293,13 +296,13 @@ end
 ---@return {key: string, label: string, points: benchlua.Point[]}[]
 function View:groups(points, along)
   local groups, by_key = {}, {}
-  for _, at in ipairs(points) do
-    local key = point.key(at.params, along)
+  for _, result in ipairs(points) do
+    local key = point.key(result.params, along)
     if not by_key[key] then
-      by_key[key] = { key = key, label = self:label(at.params, along), points = {} }
+      by_key[key] = { key = key, label = self:label(result.params, along), points = {} }
       groups[#groups + 1] = by_key[key]
     end
-    table.insert(by_key[key].points, at)
+    table.insert(by_key[key].points, result)
   end
   return groups
 end
@@ -311,8 +314,8 @@ end
 ---@return boolean numeric
 function View:values(points, name)
   local values, seen, numeric = {}, {}, true
-  for _, at in ipairs(points) do
-    local value = at.params[name]
+  for _, result in ipairs(points) do
+    local value = result.params[name]
     numeric = numeric and type(value) == "number"
     if value ~= nil and not seen[value] then
       seen[value], values[#values + 1] = true, value
@@ -324,7 +327,7 @@ end
 
 ---@return benchlua.Point[] # those with a median
 function View:measured()
-  return tables.filter(self.summary.points, function(at) return at.median end)
+  return tables.filter(self.summary.points, function(result) return result.median end)
 end
 
 return view

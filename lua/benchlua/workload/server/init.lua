@@ -1,7 +1,7 @@
 -- The workload that has two sides: a server, and the command as its client. The run is the
 -- client's, and the server is measured over the same span, in a scope of its own.
 
-local apart = require "benchlua.collect.apart"
+local sampler_process = require "benchlua.collect.sampler_process"
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
@@ -35,10 +35,10 @@ local INCOMPLETE = "the server does not wait for its children, so the CPU time o
 ---@param plan benchlua.Plan
 function server.check(plan)
   if not plan.server then return end
-  local axes = fault.within("server", setting.survey, plan)
+  local axes = fault.within("server", setting.check_points, plan)
   if not plan.server.process then
-    plan.grouped = json.list(axes)
-  elseif plan.elsewhere then
+    plan.restart_axes = json.list(axes)
+  elseif plan.is_batch then
     fault.about("server", "a `pid` means nothing on the machines that run the jobs")
   end
 end
@@ -56,7 +56,7 @@ local function scope_of(handle, plan, usage)
   end
   local run = { side = "server", cpus = handle.cpus, find = handle.tree:finder() }
   run.supervised = not plan.server.process
-  local relay = plan.server.process and apart.start -- it outlives benchlua
+  local relay = plan.server.process and sampler_process.start -- it outlives benchlua
   return { name = "server", run = run, takes = takes, usage = usage, relay = relay }
 end
 

@@ -112,7 +112,7 @@ local function fill(plan, server, params, config_path)
     cpus = tables.map(cpus, function(id) return tonumber(filled(id)) or id end)
   end
   at.cpus = cpus
-    and fault.within("cpus", plan.elsewhere and cpulist.parse or values.cpus, filled(cpus))
+    and fault.within("cpus", plan.is_batch and cpulist.parse or values.cpus, filled(cpus))
   for _, field in ipairs { "command", "ready" } do
     local action = server[field]
     at[field] = action
@@ -164,7 +164,7 @@ end
 ---Checks the server at every point.
 ---@param plan benchlua.Plan
 ---@return string[] # the axes that it uses
-function setting.survey(plan)
+function setting.check_points(plan)
   local used = {}
   for _, params in ipairs(grid.possible(plan)) do
     local server = evaluated(plan.server, observed(params, used))

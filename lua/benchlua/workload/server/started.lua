@@ -92,7 +92,7 @@ function Started:start(params, dir)
 end
 
 function Started:bring_up(trial)
-  local key = point.key_on(trial.params, self.plan.grouped)
+  local key = point.key_on(trial.params, self.plan.restart_axes)
   if key == self.key then
     if self.process and not self:ending() then return false end
     if self.failed and self.failed.round == trial.round then return false, self.failed.problem end
@@ -104,7 +104,7 @@ function Started:bring_up(trial)
   if not problem then return true end
   self:close()
   -- With no other setting to try, every run would fail alike.
-  if not (self.has_served or self.plan.grouped[1] or interrupts.signal()) then
+  if not (self.has_served or self.plan.restart_axes[1] or interrupts.signal()) then
     fault.fail { message = problem }
   end
   self.failed = { round = trial.round, problem = problem }

@@ -11,25 +11,29 @@ local cost = {}
 
 local MOST_DOTS = 240
 
-local function has_place(at) return at.speedup and at.core_hours end
+local function has_place(result) return result.speedup and result.core_hours end
 
 local function axis_for(points, read)
   local low, high = math.huge, 0
-  for _, at in ipairs(points) do
-    low, high = math.min(low, read(at)), math.max(high, read(at))
+  for _, result in ipairs(points) do
+    low, high = math.min(low, read(result)), math.max(high, read(result))
   end
   if low > 0 and high > 100 * low then return scale.log(low, high) end
   return scale.linear(0, high * 1.05, 5)
 end
 
-local function speedup_of(at) return at.speedup end
+local function speedup_of(result) return result.speedup end
 
 ---The marked points come last, so that none lies over them.
 local function draw_dots(plot, view, case, read, tip)
   local groups, marked = case.groups(case.counts + 1), {}
   for index, group in ipairs(groups) do
-    for _, at in ipairs((view:some(tables.filter(group.points, has_place), MOST_DOTS // #groups))) do
-      if at ~= case.winner then plot:dot("c" .. index, read(at), at.speedup, tip(at)) end
+    for _, result in
+      ipairs((view:some(tables.filter(group.points, has_place), MOST_DOTS // #groups)))
+    do
+      if result ~= case.winner then
+        plot:dot("c" .. index, read(result), result.speedup, tip(result))
+      end
     end
     marked[#marked + 1] = tables.set(group.points)[case.winner] and "c" .. index or nil
   end
@@ -48,9 +52,9 @@ local function frontier(points, read)
     if read(a) ~= read(b) then return read(a) < read(b) end
     return a.speedup > b.speedup
   end)
-  for _, at in ipairs(by_cost) do
-    if not path[1] or at.speedup > path[#path][2] then
-      path[#path + 1] = { read(at), at.speedup }
+  for _, result in ipairs(by_cost) do
+    if not path[1] or result.speedup > path[#path][2] then
+      path[#path + 1] = { read(result), result.speedup }
     end
   end
   return path
@@ -60,8 +64,8 @@ local function by_cost(view, case, points)
   local base = case.baseline
   local unit = base.core_hours < 0.01 and "core-seconds" or "core-hours"
   local per_hour = base.core_hours < 0.01 and 3600 or 1
-  local function read(at)
-    return per_hour * base.core_hours * case.count(at) / case.count(base) / at.speedup
+  local function read(result)
+    return per_hour * base.core_hours * case.count(result) / case.count(base) / result.speedup
   end
   local plot = chart.plot(axis_for(points, read), axis_for(points, speedup_of))
   if case.min_efficiency then
@@ -76,11 +80,11 @@ local function by_cost(view, case, points)
     view,
     case,
     read,
-    function(at)
+    function(result)
       return ("%s: %s for %s %s"):format(
-        view:name(at.params),
-        case.times(at.speedup),
-        format.number(read(at)),
+        view:name(result.params),
+        case.times(result.speedup),
+        format.number(read(result)),
         unit
       )
     end
@@ -105,13 +109,13 @@ local function by_count(view, case, points)
     local speedup = (counts[#counts] / counts[1]) ^ (step / 48)
     ideal[step + 1] = { counts[1] * speedup, speedup }
   end
-  for _, at in ipairs(points) do
-    local is_first = not best[1] or best[#best][1] ~= case.count(at)
-    best[#best + 1] = is_first and { case.count(at), at.speedup } or nil
+  for _, result in ipairs(points) do
+    local is_first = not best[1] or best[#best][1] ~= case.count(result)
+    best[#best + 1] = is_first and { case.count(result), result.speedup } or nil
   end
   plot:line("ideal", ideal)
   plot:line("frontier", best)
-  draw_dots(plot, view, case, case.count, function(at) return view:tip(at) end)
+  draw_dots(plot, view, case, case.count, function(result) return view:tip(result) end)
   return plot:figure(
     "Speedup by count",
     nil,

@@ -14,48 +14,48 @@ local MOST_ROWS, MOST_COLUMNS = 24, 12
 local function shown_values(view, case, axis, limit)
   local values = view:values(case.points, axis.name)
   local kept = tables.set(thin.evenly(values, limit))
-  for _, at in ipairs { case.winner, case.fastest } do
-    kept[at.params[axis.name]] = true
+  for _, result in ipairs { case.winner, case.fastest } do
+    kept[result.params[axis.name]] = true
   end
   local shown = tables.filter(values, function(value) return kept[value] end)
   return shown, #shown < #values
 end
 
-local function cell(view, case, at)
-  if not at then return html.trusted '<td class="blank"></td>' end
-  if not at.median then
-    local word = at.failed > 0 and "failed"
-      or view:bound(at)
-      or view:ran(at) and "no value"
+local function cell(view, case, result)
+  if not result then return html.trusted '<td class="blank"></td>' end
+  if not result.median then
+    local word = result.failed > 0 and "failed"
+      or view:bound(result)
+      or view:ran(result) and "no value"
       or "not tried"
     return html.fill(
       '<td class="$" title="$">$</td>',
-      at.failed > 0 and "bad" or "blank",
-      view:tip(at),
+      result.failed > 0 and "bad" or "blank",
+      view:tip(result),
       word
     )
   end
-  local class = at == case.winner and "chosen" or at == case.fastest and "fastest" or ""
+  local class = result == case.winner and "chosen" or result == case.fastest and "fastest" or ""
   return html.fill(
     '<td class="$$" style="--heat:$" title="$">$$<small>$$$</small></td>',
     class,
-    (case.is_wasteful(at) or at.within_limits == false) and " wasteful",
-    chart.percent(at.speedup and math.min(1, at.speedup / (case.fastest.speedup or 1)) or 0),
-    view:tip(at),
-    at == case.winner and "★ ",
-    at.speedup and case.times(at.speedup),
-    view.objective.show(at.median),
-    at.within_limits == false and ", past the limit",
-    view:trouble(at) and html.trusted ' <span class="bad">×</span>'
+    (case.is_wasteful(result) or result.within_limits == false) and " wasteful",
+    chart.percent(result.speedup and math.min(1, result.speedup / (case.fastest.speedup or 1)) or 0),
+    view:tip(result),
+    result == case.winner and "★ ",
+    result.speedup and case.times(result.speedup),
+    view.objective.show(result.median),
+    result.within_limits == false and ", past the limit",
+    view:trouble(result) and html.trusted ' <span class="bad">×</span>'
   )
 end
 
 local function map(view, case, group, rows, columns)
   local down, across, by_row = case.axes[1], case.axes[2], {}
-  for _, at in ipairs(group.points) do
-    local row = at.params[down.name]
+  for _, result in ipairs(group.points) do
+    local row = result.params[down.name]
     by_row[row] = by_row[row] or {}
-    by_row[row][at.params[across.name]] = at
+    by_row[row][result.params[across.name]] = result
   end
   local head = { html.fill("<th>$ ↓</th>", html.shorten(down.name, 24)) }
   for _, value in ipairs(columns) do
@@ -92,7 +92,7 @@ function heat.render(view, case)
     {
       key = "cross",
       label = "runs failed",
-      shown = any(function(at) return at.median and view:trouble(at) end),
+      shown = any(function(result) return result.median and view:trouble(result) end),
     },
   }
   return html.fill('<figure class="maps">$</figure>', {

@@ -25,26 +25,26 @@ local MOST_CONDITIONS, LONGEST_COMMAND = 4, 4000
 ---@field counts integer how many of them are count axes
 ---@field is_speed boolean
 ---@field min_efficiency number?
----@field count fun(at: benchlua.Point): number
+---@field count fun(result: benchlua.Point): number
 ---@field times fun(speedup: number): string
----@field is_wasteful fun(at: benchlua.Point): boolean
+---@field is_wasteful fun(result: benchlua.Point): boolean
 ---@field groups fun(from: integer): table the points by their values on the axes from that one on
 
 ---As many groups as there are colours, with the winner's among them.
 local function grouped(view, points, axes, winner)
   local groups, by_key = {}, {}
-  for _, at in ipairs(points) do
+  for _, result in ipairs(points) do
     local params = {}
     for _, axis in ipairs(axes) do
-      params[axis.name] = at.params[axis.name]
+      params[axis.name] = result.params[axis.name]
     end
     local key = point.key(params)
     if not by_key[key] then
       by_key[key] = { label = view:label(params), points = {} }
       groups[#groups + 1] = by_key[key]
     end
-    table.insert(by_key[key].points, at)
-    by_key[key].rank = at == winner and 1 or by_key[key].rank or 0
+    table.insert(by_key[key].points, result)
+    by_key[key].rank = result == winner and 1 or by_key[key].rank or 0
   end
   local shown = thin.greatest(groups, chart.COLOURS, function(group) return group.rank end)
   table.sort(shown, function(a, b) return a.label < b.label end)
@@ -65,11 +65,16 @@ local function contest(view, winner)
   case.axes = tables.map(names, function(name)
     return tables.find(view.axes, function(axis) return axis.name == name end)
   end)
-  case.baseline = tables.find(case.points, function(at) return at.params == winner.baseline end)
+  case.baseline = tables.find(
+    case.points,
+    function(result) return result.params == winner.baseline end
+  )
   case.against = view:choices(winner.baseline)
-  function case.count(at) return at.count or at.params[summary.scale] end
+  function case.count(result) return result.count or result.params[summary.scale] end
   function case.times(speedup) return format.number(speedup) .. "×" end
-  function case.is_wasteful(at) return (at.efficiency or 1) < (plan.min_efficiency or 0) - 1e-12 end
+  function case.is_wasteful(result)
+    return (result.efficiency or 1) < (plan.min_efficiency or 0) - 1e-12
+  end
   function case.groups(from)
     return grouped(view, case.points, { table.unpack(case.axes, from) }, case.winner)
   end

@@ -27,7 +27,7 @@ local collectors = {}
 ---@field built_in boolean
 ---@field notes benchlua.Notes
 ---@field link benchlua.Markup?
----@field data benchlua.SeriesSurvey?
+---@field data benchlua.ScannedSeries?
 
 local MOST_NOTES = 5
 
@@ -51,7 +51,7 @@ local function load_source(results, run, key)
     notes:add(source.link and "It wrote text, and no samples to draw" or "It took no samples")
     return source
   end
-  local data, problem = samples.survey(results, run, key)
+  local data, problem = samples.scan(results, run, key)
   if not data then
     notes:add("No chart: %s", problem)
     return source

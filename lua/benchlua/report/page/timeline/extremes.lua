@@ -14,12 +14,12 @@ local function keep(line, time, value)
 end
 
 ---Of several rows at time 0, which are from before the workload's start, the last is kept.
----@param places integer[] the columns to follow
+---@param positions integer[] the columns to follow
 ---@param width number the seconds of a slice; 0 keeps every sample
 ---@return benchlua.Listener
----@return fun(): benchlua.Line[] finish gives a line for each of `places`
-function extremes.new(places, width)
-  local count, lines, lows, highs, low_times, high_times = #places, {}, {}, {}, {}, {}
+---@return fun(): benchlua.Line[] finish gives a line for each of `positions`
+function extremes.new(positions, width)
+  local count, lines, lows, highs, low_times, high_times = #positions, {}, {}, {}, {}, {}
   local opened, edge, since = nil, 0.0, nil
   for index = 1, count do
     lines[index] = { times = {}, values = {} }
@@ -55,7 +55,7 @@ function extremes.new(places, width)
       open(time)
     end
     for index = 1, count do
-      local value = numbers[places[index]]
+      local value = numbers[positions[index]]
       if value then
         if value < lows[index] then
           lows[index], low_times[index] = value, time

@@ -24,8 +24,9 @@ local function runs_to_show(view)
     by_number[run.run] = run
     if view.failed(run) and run.wall then failed[point.key(run.params)] = run end
   end
-  for _, at in ipairs(view.summary.points) do
-    shown[at] = by_number[at.median_run] or next(failed) and failed[point.key(at.params)]
+  for _, result in ipairs(view.summary.points) do
+    shown[result] = by_number[result.median_run]
+      or next(failed) and failed[point.key(result.params)]
   end
   return shown
 end
@@ -33,12 +34,12 @@ end
 ---Recommended points, then both ends, then ever finer between: any first part covers the sweep.
 local function by_priority(view, points)
   local order, taken = {}, {}
-  local function take(at)
-    order[#order + 1] = not taken[at] and at or nil
-    taken[at] = true
+  local function take(result)
+    order[#order + 1] = not taken[result] and result or nil
+    taken[result] = true
   end
-  for _, at in ipairs(points) do
-    if view.chosen[at] then take(at) end
+  for _, result in ipairs(points) do
+    if view.chosen[result] then take(result) end
   end
   take(points[1])
   take(points[#points])
@@ -50,10 +51,10 @@ local function by_priority(view, points)
   return order
 end
 
-local function introduction(view, at, run)
+local function introduction(view, result, run)
   local unit = view.summary.objective.time_unit
-  local word, sentence = view.cause(at)
-  local advice = not at.cause and at.bottleneck and html.prose(at.bottleneck.advice)
+  local word, sentence = view.cause(result)
+  local advice = not result.cause and result.bottleneck and html.prose(result.bottleneck.advice)
   local measures = html.join({
     run.wall and format.time(run.wall, unit) .. " wall" or false,
     run.user and format.time(run.user, unit) .. " user" or false,
@@ -65,7 +66,7 @@ local function introduction(view, at, run)
       "<p><b>Run $</b>, $ of $: $.</p>",
       run.run,
       run.status == "ok" and "the median run" or "the last failed run",
-      view:name(at.params),
+      view:name(result.params),
       measures
     ),
     word and html.fill('<p><span class="kind">$</span> $ $</p>', word, sentence, advice) or false,
@@ -76,29 +77,31 @@ end
 ---@return benchlua.Content
 function timeline.render(view)
   local runs = runs_to_show(view)
-  local candidates = tables.filter(view.summary.points, function(at) return runs[at] end)
+  local candidates = tables.filter(view.summary.points, function(result) return runs[result] end)
   if #candidates == 0 then return false end
   local points = view:some(candidates, MOST_POINTS)
   local order, bodies, spent = by_priority(view, points), {}, 0
-  for index, at in ipairs(order) do
+  for index, result in ipairs(order) do
     local share = (BUDGET - spent) // (#order - index + 1)
     local bytes = index == 1 and LARGEST_PANEL or scale.clamp(share, SMALLEST_PANEL, LARGEST_PANEL)
-    local body =
-      html.source { introduction(view, at, runs[at]), run_view.render(view, at, runs[at], bytes) }
+    local body = html.source {
+      introduction(view, result, runs[result]),
+      run_view.render(view, result, runs[result], bytes),
+    }
     spent = spent + #body
     if spent > BUDGET and index > 1 then break end
-    bodies[at] = html.trusted(body)
+    bodies[result] = html.trusted(body)
   end
 
   local options, panels = {}, {}
-  for _, at in ipairs(tables.filter(points, function(at) return bodies[at] end)) do
-    local id, first = "run-" .. runs[at].run, at == order[1]
-    local name = view:name(at.params)
-      .. (view.chosen[at] and #points > 1 and " (recommended)" or "")
+  for _, result in ipairs(tables.filter(points, function(result) return bodies[result] end)) do
+    local id, first = "run-" .. runs[result].run, result == order[1]
+    local name = view:name(result.params)
+      .. (view.chosen[result] and #points > 1 and " (recommended)" or "")
     options[#options + 1] =
       html.fill('<option value="$"$>$</option>', id, first and " selected", name)
     panels[#panels + 1] =
-      html.fill('<div class="panel" id="$"$>$</div>\n', id, not first and " hidden", bodies[at])
+      html.fill('<div class="panel" id="$"$>$</div>\n', id, not first and " hidden", bodies[result])
   end
   return {
     #options > 1

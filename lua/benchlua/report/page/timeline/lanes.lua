@@ -27,10 +27,10 @@ local MOST_CPUS = 256
 function lanes.is_lane(track) return track.id:find "^%d+$" ~= nil end
 
 local function lanes_with(data, column)
-  local place = data.places[column]
+  local position = data.positions[column]
   return tables.filter(
-    place and data.tracks or {},
-    function(track) return lanes.is_lane(track) and track.last > 0 and track.sizes[place] >= 0 end
+    position and data.tracks or {},
+    function(track) return lanes.is_lane(track) and track.last > 0 and track.sizes[position] >= 0 end
   )
 end
 
@@ -40,10 +40,13 @@ end
 local function prepare(kind, data, canvas, notes)
   local limit = bands.affordable(canvas.lane_bytes, #kind.lanes, kind.bands)
   local time = slices.new(data.moments, canvas.span, limit)
-  local places = tables.map(kind.columns, function(column) return data.places[column] or false end)
+  local positions = tables.map(
+    kind.columns,
+    function(column) return data.positions[column] or false end
+  )
   for _, lane in ipairs(kind.lanes) do
     local listener
-    listener, lane.means = time:averager(places)
+    listener, lane.means = time:averager(positions)
     for _, track in ipairs(lane.tracks) do
       samples.follow(track, listener)
     end
@@ -86,24 +89,24 @@ end
 ---Adds the column "busiest CPU", in which a spike of one CPU outlasts the heat map's averaging.
 ---It belongs to a made-up track, whose listeners are called when a moment is complete.
 local function add_busiest(data, tracks, prepared)
-  local busy, place, row, since, now = data.places.busy, data.width + 1, {}, 0.0, 0.0
-  local busiest = { id = "all", count = data.moments, sizes = { [place] = 0 } }
+  local busy, position, row, since, now = data.positions.busy, data.width + 1, {}, 0.0, 0.0
+  local busiest = { id = "all", count = data.moments, sizes = { [position] = 0 } }
   local function observe(time, _, numbers)
     local value = time > 0 and time == now and numbers[busy]
-    if value and value > (row[place] or -1) then row[place] = value end
+    if value and value > (row[position] or -1) then row[position] = value end
   end
   for _, track in ipairs(tracks) do
     samples.follow(track, observe)
-    busiest.sizes[place] = math.max(busiest.sizes[place], track.sizes[busy])
+    busiest.sizes[position] = math.max(busiest.sizes[position], track.sizes[busy])
   end
   local function complete(next_time)
     for _, listener in ipairs(now > 0 and busiest.listeners or {}) do
       listener(now, since, row, {})
     end
-    since, now, row[place] = now, next_time, false
+    since, now, row[position] = now, next_time, false
   end
   table.insert(data.columns, 1, "busiest CPU")
-  data.places["busiest CPU"], data.units["busiest CPU"] = place, "%"
+  data.positions["busiest CPU"], data.units["busiest CPU"] = position, "%"
   return {
     busiest = busiest,
     on_moment = function(time)
@@ -128,7 +131,7 @@ local function cpu_lanes(tracks, together)
 end
 
 ---The CPU × time heat map.
----@param data benchlua.SeriesSurvey
+---@param data benchlua.ScannedSeries
 ---@param canvas benchlua.Canvas
 ---@param notes benchlua.Notes
 ---@return benchlua.Lanes? # nothing, unless there is a `busy` column for numbered ids
@@ -162,18 +165,19 @@ end
 local STATES = tables.filter(chart.STATES, function(state) return state.key ~= "kernel" end)
 
 ---A thread may rename itself, so its lane gets the name of its last row.
-local function thread_lane(track, place)
+local function thread_lane(track, position)
   local lane = { name = "thread", id = html.shorten(track.id, 10), tracks = { track } }
   samples.follow(track, function(time, _, numbers, texts)
     if time < track.last then return end
-    local name = numbers[place] and ("%.14g"):format(numbers[place]) or csv.text(texts[place])
+    local name = numbers[position] and ("%.14g"):format(numbers[position])
+      or csv.text(texts[position])
     if name ~= "" then lane.name = html.shorten(name, 16) end
   end)
   return lane
 end
 
 ---The thread × time state chart.
----@param data benchlua.SeriesSurvey
+---@param data benchlua.ScannedSeries
 ---@param canvas benchlua.Canvas
 ---@param notes benchlua.Notes
 ---@return benchlua.Lanes? # nothing, unless there is a `running` column for numbered ids
@@ -188,7 +192,7 @@ function lanes.threads(data, canvas, notes)
   local each, pitch = bands.for_states(#tracks)
   return prepare({
     title = "The states of each thread",
-    lanes = tables.map(tracks, function(track) return thread_lane(track, data.places.name) end),
+    lanes = tables.map(tracks, function(track) return thread_lane(track, data.positions.name) end),
     columns = tables.map(STATES, function(state) return state.key end),
     bands = each,
     pitch = pitch,

@@ -12,9 +12,9 @@ local run_view = {}
 local MOST_NODES, MOST_STRIPS, MOST_LINKS = 4, 400, 40
 
 ---The collectors' keys of the machine that benchlua ran on, and of each other node.
-local function keys_by_node(run, at)
+local function keys_by_node(run, result)
   local here, nodes, lags = { keys = {} }, {}, {}
-  for _, node in ipairs(at.nodes or {}) do
+  for _, node in ipairs(result.nodes or {}) do
     lags[node.name] = node.lag
   end
   for _, key in ipairs(tables.keys(run.collectors)) do
@@ -53,10 +53,10 @@ local function links(results, run)
   return html.fill(template, html.file(run.dir .. "/"), html.join(shown, ", "), more)
 end
 
-local function charts(view, at, run, bytes)
+local function charts(view, result, run, bytes)
   -- Loaded late: an experiment with no collectors may be over in less time than this takes.
   local collectors = require "benchlua.report.page.timeline.collectors"
-  local here, all_nodes = keys_by_node(run, at)
+  local here, all_nodes = keys_by_node(run, result)
   local nodes = thin.greatest(all_nodes, MOST_NODES, function(node) return node.lag and 1 or 0 end)
   local everywhere, count = { here, table.unpack(nodes) }, 0
   for _, node in ipairs(everywhere) do
@@ -90,12 +90,12 @@ local function charts(view, at, run, bytes)
 end
 
 ---@param view benchlua.View
----@param at benchlua.Point
+---@param result benchlua.Point
 ---@param run benchlua.Run
 ---@param bytes integer a target for the size
 ---@return benchlua.Content
-function run_view.render(view, at, run, bytes)
-  local drawn = next(run.collectors) and charts(view, at, run, bytes)
+function run_view.render(view, result, run, bytes)
+  local drawn = next(run.collectors) and charts(view, result, run, bytes)
     or html.note "No collector ran, so there is nothing to draw."
   return { drawn, links(view.results, run) }
 end

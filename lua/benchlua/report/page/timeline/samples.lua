@@ -1,4 +1,4 @@
--- Reads a collector's rows twice, and keeps none. The survey finds out what there is to draw.
+-- Reads a collector's rows twice, and keeps none. The scan finds out what there is to draw.
 -- The charts then choose their ids, and the replay hands them those rows, which they thin at once.
 
 local chart = require "benchlua.report.page.chart"
@@ -9,7 +9,7 @@ local thin = require "benchlua.report.page.thin"
 
 local samples = {}
 
----The survey remembers this many ids, or fewer of a collector with many columns.
+---The scan remembers this many ids, or fewer of a collector with many columns.
 local MOST_IDS, MOST_CELLS = 10000, 300000
 
 ---How many of the threads that worked most are sure to be remembered.
@@ -23,14 +23,14 @@ samples.BUSIEST = 144
 ---@field id string as in the file; "" for rows without one
 ---@field count integer
 ---@field last number the time of its last row
----@field sizes number[] by place: the largest magnitude, or -1 if that column has no number
+---@field sizes number[] by position: the largest magnitude, or -1 if that column has no number
 ---@field work number the sum of its `running` and `queued`
 ---@field listeners benchlua.Listener[]?
 ---@field reached number? how far the replay is
 
----@class benchlua.SeriesSurvey: benchlua.Series
+---@class benchlua.ScannedSeries: benchlua.Series
 ---@field tracks benchlua.Track[] in the order of first appearance
----@field worded table<integer, true> the places of the columns that hold any text
+---@field worded table<integer, true> the positions of the columns that hold any text
 ---@field moments integer how many positive times there are
 ---@field last number the latest of them
 ---@field skipped integer rows that are unreadable, or whose time runs backwards
@@ -46,10 +46,10 @@ local function worth_keeping(data, limit)
       end
     end
   end
-  if data.places.running then keep(samples.BUSIEST, function(track) return track.work end) end
+  if data.positions.running then keep(samples.BUSIEST, function(track) return track.work end) end
   for _, column in ipairs(data.columns) do
-    local place = data.places[column]
-    keep(chart.COLOURS, function(track) return track.sizes[place] end)
+    local position = data.positions[column]
+    keep(chart.COLOURS, function(track) return track.sizes[position] end)
   end
   return tables.filter(data.tracks, function(track) return kept[track] end)
 end
@@ -62,13 +62,13 @@ local function by_id(tracks)
   return found
 end
 
----@param data benchlua.SeriesSurvey
-local function survey(data)
+---@param data benchlua.ScannedSeries
+local function scan(data)
   local width, worded, known, blank = data.width, data.worded, {}, {}
-  local running, queued = data.places.running, data.places.queued
+  local running, queued = data.positions.running, data.positions.queued
   local room = math.min(MOST_IDS, MOST_CELLS // width)
-  for place = 1, width do
-    blank[place] = -1.0
+  for position = 1, width do
+    blank[position] = -1.0
   end
 
   local function new_track(id)
@@ -95,13 +95,13 @@ local function survey(data)
     end
     if running then track.work = track.work + (numbers[running] or 0) + (numbers[queued] or 0) end
     local sizes = track.sizes
-    for place = 2, width do
-      local value = numbers[place]
+    for position = 2, width do
+      local value = numbers[position]
       if value then
         if value < 0 then value = -value end
-        if value > sizes[place] then sizes[place] = value end
-      elseif texts[place] then
-        worded[place] = true
+        if value > sizes[position] then sizes[position] = value end
+      elseif texts[position] then
+        worded[position] = true
       end
     end
   end)
@@ -111,9 +111,9 @@ end
 ---@param results benchlua.Results
 ---@param run benchlua.Run
 ---@param key string
----@return benchlua.SeriesSurvey?
+---@return benchlua.ScannedSeries?
 ---@return string? problem
-function samples.survey(results, run, key)
+function samples.scan(results, run, key)
   local opened, problem = series.open(results, run, key)
   if not opened then
     -- The page must not change when its folder moves.
@@ -122,7 +122,7 @@ function samples.survey(results, run, key)
   end
   local data =
     tables.merge(opened, { tracks = {}, worded = {}, moments = 0, last = 0.0, skipped = 0 })
-  survey(data)
+  scan(data)
   if #data.tracks == 0 then return nil, key .. ".csv holds no readable sample" end
   return data
 end
@@ -131,8 +131,8 @@ end
 ---@return string
 function samples.name(track) return csv.text(track.id) end
 
----"1,000", or "over 10,000" if the survey lost count.
----@param data benchlua.SeriesSurvey
+---"1,000", or "over 10,000" if the scan lost count.
+---@param data benchlua.ScannedSeries
 ---@param count integer
 ---@return string
 function samples.how_many(data, count)
@@ -146,7 +146,7 @@ function samples.follow(track, listener)
 end
 
 ---Rows from before the workload's start come with the time 0.
----@param data benchlua.SeriesSurvey
+---@param data benchlua.ScannedSeries
 ---@param on_moment fun(time: number)? called before the first row of each later time
 function samples.replay(data, on_moment)
   local followed = by_id(tables.filter(data.tracks, function(track) return track.listeners end))

@@ -29,22 +29,22 @@ function Slices:reach(time)
   self.edges[last] = time
 end
 
----A row covers the time since the row before it, and counts if it has the first of `places`.
----@param places (integer|false)[] the columns; false for one that the collector lacks
+---A row covers the time since the row before it, and counts if it has the first of `positions`.
+---@param positions (integer|false)[] the columns; false for one that the collector lacks
 ---@return benchlua.Listener
 ---@return fun(): table<integer, number[]> finish gives each slice with a row its columns' means
-function Slices:averager(places)
-  local edges, firsts, count, sums = self.edges, self.firsts, #places, {}
+function Slices:averager(positions)
+  local edges, firsts, count, sums = self.edges, self.firsts, #positions, {}
 
   local function add(time, from, numbers)
-    local slice = numbers[places[1]] and #firsts or 0
+    local slice = numbers[positions[1]] and #firsts or 0
     while slice > 0 and edges[slice] > from do
       local start, finish = edges[slice - 1], edges[slice]
       local weight = (time < finish and time or finish) - (from > start and from or start)
       if weight > 0 then
         local sum = sums[slice] or { weight = 0 }
         for index = 1, count do
-          local value = numbers[places[index]] or 0
+          local value = numbers[positions[index]] or 0
           sum[index] = (sum[index] or 0)
             + weight * (value < 0 and 0 or value > 100 and 100 or value)
         end

@@ -137,13 +137,13 @@ local function columns_to_draw(source, tracks, limit)
     numbers[track.id] = numbers[track.id] or #numbers
   end
   for _, name in ipairs(data.columns) do
-    local place = data.places[name]
-    local function size(track) return track.sizes[place] or -1 end
+    local position = data.positions[name]
+    local function size(track) return track.sizes[position] or -1 end
     local with_values = tables.filter(tracks, function(track) return size(track) >= 0 end)
     local lines = tables.map(
       thin.greatest(with_values, chart.COLOURS, size),
       function(track)
-        return { track = track, place = place, number = numbers[track.id], size = size(track) }
+        return { track = track, position = position, number = numbers[track.id], size = size(track) }
       end
     )
     local column = {
@@ -158,7 +158,7 @@ local function columns_to_draw(source, tracks, limit)
         tables.find(lines, function(line) return line.size > 0 end) and moving or zero,
         column
       )
-    elseif data.worded[place] then
+    elseif data.worded[position] then
       table.insert(worded, column)
     end
   end
@@ -181,7 +181,7 @@ end
 ---Has the replay fill `lines`, which are all of `track`. Returns the function that completes them.
 local function follow(track, lines, width)
   local listener, finish =
-    extremes.new(tables.map(lines, function(line) return line.place end), width)
+    extremes.new(tables.map(lines, function(line) return line.position end), width)
   samples.follow(track, listener)
   return function()
     for index, kept in ipairs(finish()) do
@@ -213,7 +213,7 @@ function strips.prepare(source, tracks, canvas)
     source.notes:add("%d samples are thinned to the extremes of %d slices of time", longest, slices)
   end
   for track, lines in pairs(by_track) do
-    -- A track that the survey forgot for a while has more rows than it counted.
+    -- A track that the scan forgot for a while has more rows than it counted.
     local thinned = track.count > 2 * slices or source.data.forgot
     finishers[#finishers + 1] = follow(track, lines, thinned and canvas.span / slices or 0)
   end

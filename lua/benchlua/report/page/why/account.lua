@@ -27,8 +27,8 @@ local function causes_in_order(why, points)
     order[#order + 1] = row.cause ~= "other" and row.cause or nil
   end
   local listed = tables.set(order)
-  for _, at in ipairs(points) do
-    for name, share in pairs(at.account or {}) do
+  for _, result in ipairs(points) do
+    for name, share in pairs(result.account or {}) do
       if name ~= "other" and not listed[name] and share >= VISIBLE then
         largest[name] = math.max(largest[name] or 0, share)
       end
@@ -58,29 +58,32 @@ end
 
 local function bars(view, case, colour)
   local why, scale = case.why, view.summary.scale
-  local all = tables.filter(case.points, function(at) return at.account or at == case.at end)
+  local all = tables.filter(
+    case.points,
+    function(result) return result.account or result == case.result end
+  )
   if not (has_parts(why) or all[2] and why.cause ~= "unknown") then return false end
   local kept = tables.set(thin.evenly(all, MOST_COUNTS))
   local points = tables.filter(
     all,
-    function(at) return kept[at] or view.chosen[at] or at == case.at end
+    function(result) return kept[result] or view.chosen[result] or result == case.result end
   )
   local order, seen, own, labels = causes_in_order(why, points), {}, {}, {}
   -- The explained count's bar is made of its rows, so that the two give the same figures.
   for _, row in ipairs(why.rows) do
     own[row.cause], labels[row.cause] = row.share, row.label
   end
-  local rows = tables.map(points, function(at)
-    local parts = segments(at == case.at and own or at.account, order, labels, colour)
+  local rows = tables.map(points, function(result)
+    local parts = segments(result == case.result and own or result.account, order, labels, colour)
     for index, part in ipairs(parts) do
       seen[index] = seen[index] or part.share >= VISIBLE / 2 and part
     end
-    local name = view:count(at)
+    local name = view:count(result)
     return html.fill(
       '<div class="row bar$"><b>$ <small>$</small></b>$</div>\n',
-      at == case.at and " chosen",
-      at.count and html.shorten(words.brief(at.params, view.plan), 60) or name,
-      scale and at.speedup and view.ratio(at.speedup) .. "×",
+      result == case.result and " chosen",
+      result.count and html.shorten(words.brief(result.params, view.plan), 60) or name,
+      scale and result.speedup and view.ratio(result.speedup) .. "×",
       chart.stacked(parts, name)
     )
   end)
@@ -101,7 +104,7 @@ end
 
 local function explained_rows(case, colour)
   return tables.map(case.why.rows, function(row)
-    local is_plain = row.cause == "work" and (case.at.sides or not case.at.efficiency)
+    local is_plain = row.cause == "work" and (case.result.sides or not case.result.efficiency)
     return html.fill(
       '<li class="$"><b>$</b> <span>$</span> <p>$ <small>$</small></p></li>\n',
       colour(row.cause),

@@ -24,7 +24,7 @@ local BOXES, LANE_BYTES = 1600, 300000
 ---@field why benchlua.Why
 ---@field label string its other axes; empty if there is only one curve
 ---@field points benchlua.Point[]
----@field at benchlua.Point the one that is explained
+---@field result benchlua.Point the one that is explained
 ---@field where string " with 4 ranks"; empty if there is no other point
 ---@field wait_colour fun(wait: string): string
 ---@field sharers integer how many explanations share the page
@@ -33,17 +33,17 @@ local function explained(view, answer, index)
   local found = view:why(index)
   if not found then return nil end
   local points = view:curve(index)
-  local at = tables.find(
+  local result = tables.find(
     points,
-    function(at) return point.key(at.params) == point.key(found.params) end
+    function(result) return point.key(result.params) == point.key(found.params) end
   )
-  return at
+  return result
     and {
       why = found,
       label = #view.summary.answers > 1 and view:label(answer.params) or "",
       points = points,
-      at = at,
-      where = #view.summary.points > 1 and " with " .. view:count(at) or "",
+      result = result,
+      where = #view.summary.points > 1 and " with " .. view:count(result) or "",
       wait_colour = palette.new(),
     }
 end

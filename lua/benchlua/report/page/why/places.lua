@@ -47,7 +47,7 @@ function places.to_change(_, case)
   local lead = is_work and "Little is lost%s, so these are the functions that do the work."
     or "Each bar is the share of the time that a function costs%s. "
       .. "The blame goes to code that runs while others wait, takes a lock, communicates, or gets slower."
-  if case.at.sides then
+  if case.result.sides then
     local side = case.why.side == "client" and "client" or "server"
     lead = ("The share of the time of the %s’s workers that is spent in each function%%s."):format(
       side
@@ -82,8 +82,8 @@ function places.grown(view, case)
     #items > 0 and {
       html.note "These need more CPU time for the same work, summed over all threads.",
       chart.legend {
-        { key = "running", label = "with " .. view:against(case.at) },
-        { key = "loss1", label = "with " .. view:count(case.at) },
+        { key = "running", label = "with " .. view:against(case.result) },
+        { key = "loss1", label = "with " .. view:count(case.result) },
       },
       html.fill('<ol class="places">$</ol>', items),
     }

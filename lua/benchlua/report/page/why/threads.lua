@@ -77,13 +77,13 @@ local function states_of(profile, lanes, colour)
 end
 
 local function fill_cells(profile, lanes, states, time, each)
-  local places, rows, by_wait = {}, {}, {}
+  local positions, rows, by_wait = {}, {}, {}
   for index, state in ipairs(states) do
-    places[index], rows[index] = index, { 0 }
+    positions[index], rows[index] = index, { 0 }
     rows[index][index], by_wait[state.wait or index] = 100, rows[index]
   end
   for _, lane in ipairs(lanes) do
-    lane.add, lane.means = time:averager(places)
+    lane.add, lane.means = time:averager(positions)
   end
   for moment in profile:moments() do
     if moment.seconds > 0 then

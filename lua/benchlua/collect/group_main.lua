@@ -6,7 +6,7 @@ local owned = require "benchlua.base.owned"
 local patience = require "benchlua.base.patience"
 local transfer = require "benchlua.base.transfer"
 
-local worker = {}
+local group_main = {}
 
 ---The run's folder may be open to the workload, which must not be able to redirect a write.
 local function guard_folder(dir)
@@ -37,8 +37,8 @@ local function next_due(members)
 end
 
 ---@param link benchlua.Channel
----@param task {lane: string, run: string, cpus: integer[]?}
-function worker.serve(link, task)
+---@param task {group: string, run: string, cpus: integer[]?}
+function group_main.serve(link, task)
   if task.cpus then core.pin(task.cpus) end -- if they have gone offline, any CPU will do
   local run = transfer.unpack(task.run)
   guard_folder(run.dir)
@@ -47,7 +47,7 @@ function worker.serve(link, task)
   run.pids = run.find and run.find(run)
   local _ <close> = owned.scope()
   local members = {}
-  for index, entry in ipairs(transfer.unpack(task.lane)) do
+  for index, entry in ipairs(transfer.unpack(task.group)) do
     members[index] = member.new(index, entry.name, entry.collector, run)
   end
 
@@ -83,11 +83,11 @@ function worker.serve(link, task)
   until message and message.ended
   all "last_poll"
   all "finish"
-  local harvests = {}
+  local results = {}
   for _, each in ipairs(members) do
-    harvests[each.name] = each:harvest()
+    results[each.name] = each:result()
   end
-  link:send { harvests = harvests }
+  link:send { results = results }
 end
 
-return worker
+return group_main

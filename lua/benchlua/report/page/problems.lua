@@ -7,7 +7,7 @@ local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local thin = require "benchlua.report.page.thin"
 
-local troubles = {}
+local problems = {}
 
 local MOST_NAMES, MOST_OPEN, MOST_KINDS, LONGEST_MESSAGE = 6, 6, 100, 1000
 
@@ -16,7 +16,7 @@ local function names(view, items)
   local concerned = tables.set(tables.map(items, function(item) return point.key(item.params) end))
   local distinct = tables.filter(
     view.summary.points,
-    function(at) return concerned[point.key(at.params)] end
+    function(result) return concerned[point.key(result.params)] end
   )
   local shown = tables.map(
     thin.first(distinct, MOST_NAMES),
@@ -60,7 +60,10 @@ local ALERTS = {
       and alert("The search was cut short.", "A count that it did not try may be better.")
   end,
   function(view)
-    local untried = tables.filter(view.summary.points, function(at) return not view:ran(at) end)
+    local untried = tables.filter(
+      view.summary.points,
+      function(result) return not view:ran(result) end
+    )
     local lead = text.count(#untried, "point was", "points were") .. " never measured:"
     return untried[1] and #view.axes > 0 and alert(lead, names(view, untried) .. ".")
   end,
@@ -86,7 +89,7 @@ local ALERTS = {
 ---A few lines for the very top, so that nobody reads the answer without them.
 ---@param view benchlua.View
 ---@return benchlua.Content
-function troubles.alerts(view)
+function problems.alerts(view)
   local items = tables.map(ALERTS, function(check) return check(view) or nil end)
   return #items > 0 and html.fill('<aside class="failure alerts"><ul>$</ul></aside>\n', items)
 end
@@ -138,7 +141,7 @@ end
 ---Each way in which runs went wrong, with the end of what they wrote to standard error.
 ---@param view benchlua.View
 ---@return benchlua.Content
-function troubles.failures(view)
+function problems.failures(view)
   local kinds = kinds_of(view)
   if #kinds == 0 then return false end
   local shown = tables.map(
@@ -153,4 +156,4 @@ function troubles.failures(view)
   })
 end
 
-return troubles
+return problems

@@ -7,7 +7,7 @@ local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
-local setbacks = {}
+local problems = {}
 
 ---A sentence names this many points or causes, and counts the rest.
 local MOST_NAMED = 4
@@ -22,7 +22,7 @@ end
 ---Why a run failed, or would have if its exit status were not accepted.
 ---@param run benchlua.Run
 ---@return string
-function setbacks.cause(run)
+function problems.cause(run)
   if run.status ~= "ok" then return (run.error or run.status):match "[^\n]*" end
   return "exit status " .. run.exit_code .. (run.out_of_memory and ", a kill for memory" or "")
 end
@@ -30,7 +30,7 @@ end
 local function causes_of(runs)
   local causes = {}
   for _, run in ipairs(runs) do
-    causes[setbacks.cause(run)] = true
+    causes[problems.cause(run)] = true
   end
   return listed(tables.keys(causes), "cause")
 end
@@ -56,30 +56,30 @@ local KINDS = {
 
 local function affected(kind, curve, plan, chosen)
   local clauses = {}
-  for _, sample in ipairs(curve.samples) do
+  for _, measurement in ipairs(curve.measurements) do
     local runs = tables.filter(
-      sample.finished,
+      measurement.whole_runs,
       function(run) return kind[2](run, plan.objective) end
     )
     if runs[1] then
       local clause = ("%s in %d of %s%s"):format(
-        sample.name,
+        measurement.name,
         #runs,
-        text.count(#sample.finished, "run"),
+        text.count(#measurement.whole_runs, "run"),
         kind.has_no_cause and "" or (" (%s)"):format(causes_of(runs))
       )
       -- The point that the answer recommends is never among those that are only counted.
-      table.insert(clauses, sample == chosen and 1 or #clauses + 1, clause)
+      table.insert(clauses, measurement == chosen and 1 or #clauses + 1, clause)
     end
   end
   return clauses[1] and kind[1]:format(listed(clauses, "point"))
 end
 
 local function cut_off(curve, plan)
-  local clauses = tables.map(curve.samples, function(sample)
-    local bound = sample.point.bound
+  local clauses = tables.map(curve.measurements, function(measurement)
+    local bound = measurement.point.bound
     return bound
-      and ("%s after %s"):format(sample.name, format.time(bound, plan.objective.time_unit))
+      and ("%s after %s"):format(measurement.name, format.time(bound, plan.objective.time_unit))
   end)
   return clauses[1]
     and ("These were cut off early, so they have no measured time: %s."):format(
@@ -87,14 +87,16 @@ local function cut_off(curve, plan)
     )
 end
 
-local function is_untried(sample) return not (sample.finished[1] or sample.cut_off[1]) end
+local function is_untried(measurement)
+  return not (measurement.whole_runs[1] or measurement.cut_off[1])
+end
 
 local function untried(curve)
   local names = tables.map(
-    tables.filter(curve.samples, is_untried),
-    function(sample) return sample.name end
+    tables.filter(curve.measurements, is_untried),
+    function(measurement) return measurement.name end
   )
-  return #curve.samples > 1 and names[1] and ("Not tried: %s."):format(listed(names, "point"))
+  return #curve.measurements > 1 and names[1] and ("Not tried: %s."):format(listed(names, "point"))
     or nil
 end
 
@@ -128,7 +130,7 @@ end
 ---The run at which `on_failure = "stop"` ended the rounds early.
 ---@param results benchlua.Results
 ---@return benchlua.Run?
-function setbacks.stopped_at(results)
+function problems.stopped_at(results)
   local last = results.runs[#results.runs]
   local stops = results.experiment.plan.on_failure == "stop" and not results.state.ended
   return stops and last and status.has_failed(last) and last or nil
@@ -143,7 +145,7 @@ local function too_short(results)
 end
 
 local function more_time(curve, results)
-  local lacks = tables.find(curve.samples, is_untried) or not curve.measured[1]
+  local lacks = tables.find(curve.measurements, is_untried) or not curve.measured[1]
   return results.state.ended == "budget"
       and lacks
       and "`benchlua resume DIR --budget TIME` goes on from here."
@@ -164,10 +166,10 @@ end
 
 ---@param curve benchlua.Curve
 ---@param results benchlua.Results
----@param chosen benchlua.Sample? the point that the answer recommends
+---@param chosen benchlua.Measurement? the point that the answer recommends
 ---@return string[] sentences
-function setbacks.of(curve, results, chosen)
-  local plan, failure = results.experiment.plan, setbacks.stopped_at(results)
+function problems.of(curve, results, chosen)
+  local plan, failure = results.experiment.plan, problems.stopped_at(results)
   local sentences = tables.map(KINDS, function(kind) return affected(kind, curve, plan, chosen) end)
   local untimed = results.state.untimed_failures or {}
   sentences[#sentences + 1] = untimed[1]
@@ -180,4 +182,4 @@ function setbacks.of(curve, results, chosen)
   return sentences
 end
 
-return setbacks
+return problems

@@ -5,7 +5,7 @@ local placement = require "benchlua.model.placement"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
-local whereabouts = {}
+local placement_check = {}
 
 ---A group of threads with less than this share of the mean group's CPU time did none of the work.
 local SLIGHT = 0.1
@@ -172,7 +172,7 @@ end
 ---@param machine {cpus: integer[], topology: benchlua.Topology?}
 ---@return string? problem what was seen instead, and what to look for
 ---@return boolean is_checked whether the run tells where its threads were
-function whereabouts.check(run, machine)
+function placement_check.check(run, machine)
   if run.ended_by then return nil, false end -- it was only watched, and asked for nothing
   local asked = run.placement or {}
   local seen = sighting(run, "threads")
@@ -188,4 +188,4 @@ function whereabouts.check(run, machine)
   return nil, allowed and (not asked.ranks or seen.processes > asked.ranks) or false
 end
 
-return whereabouts
+return placement_check

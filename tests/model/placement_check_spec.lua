@@ -1,6 +1,6 @@
 local sandbox = require "tests.support.sandbox"
 local tables = require "benchlua.base.tables"
-local whereabouts = require "benchlua.model.whereabouts"
+local placement_check = require "benchlua.model.placement_check"
 
 local MACHINE = {
   cpus = { 0, 1, 2, 3, 4, 5, 6, 7 },
@@ -20,7 +20,7 @@ local function check(fields, seen, name)
   for key, value in pairs(metrics) do
     run.metrics[name .. "." .. key] = value
   end
-  return whereabouts.check(run, MACHINE)
+  return placement_check.check(run, MACHINE)
 end
 
 describe("the check of where threads were", function()

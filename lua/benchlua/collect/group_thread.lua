@@ -6,7 +6,7 @@ local member = require "benchlua.collect.member"
 local thread = require "benchlua.base.thread"
 local transfer = require "benchlua.base.transfer"
 
-local lane = {}
+local group_thread = {}
 
 ---However short `grace` is, a healthy collector on a busy machine needs this much.
 local LEAST_GRACE = 0.5
@@ -17,23 +17,23 @@ local FIRST_POLL = 0.05
 ---For benchlua's own work in the thread, such as widening a long CSV file.
 local OWN_WORK = 120
 
-local GLANCE = 0.1
+local POLL_INTERVAL = 0.1
 
----@class benchlua.RunningLane
----@field private members benchlua.Lane
+---@class benchlua.RunningGroup
+---@field private members benchlua.CollectorGroup
 ---@field private thread benchlua.Thread
 ---@field private link benchlua.Channel
 ---@field private grace number
 ---@field private since number when the present wait for it began
 ---@field private heard table all its messages, merged
 ---@field private stuck integer? the member that even an interrupt did not free
----@field private watched {mark: integer, cpu: number}?
-local Lane = {}
-Lane.__index = Lane
+---@field private last_seen {mark: integer, cpu: number}?
+local GroupThread = {}
+GroupThread.__index = GroupThread
 
 ---@private
 ---@return boolean whether the wait is over
-function Lane:listen(key, deadline)
+function GroupThread:listen(key, deadline)
   while not self.heard[key] and not self.heard.gone do
     local message = self.link:await(deadline)
     if message == false then return false end
@@ -50,12 +50,14 @@ end
 ---Waits for a message. A member that holds the thread past `grace` is interrupted, and if that
 ---does not free it, the thread is given up.
 ---@private
-function Lane:await(key)
+function GroupThread:await(key)
   local interrupted, running
-  while not self.stuck and not self:listen(key, core.now() + GLANCE) do
+  while not self.stuck and not self:listen(key, core.now() + POLL_INTERVAL) do
     local mark = self.thread:progress()
     local index = mark % member.MARKS
-    if running and index ~= running then self.since = math.max(self.since, core.now() - GLANCE) end
+    if running and index ~= running then
+      self.since = math.max(self.since, core.now() - POLL_INTERVAL)
+    end
     running = index -- each member of a group gets the whole grace
     local allowed = index == 0 and OWN_WORK or self.grace
     if index > 0 and interrupts.hurried() then self.since = -math.huge end
@@ -69,69 +71,69 @@ function Lane:await(key)
 end
 
 ---Returns once every `start` has.
-function Lane:await_start()
+function GroupThread:await_start()
   self:await "started"
   self:listen("polled", core.now() + FIRST_POLL)
 end
 
 ---@param facts benchlua.Usage
 ---@param ended boolean?
-function Lane:tell(facts, ended)
+function GroupThread:tell(facts, ended)
   self.since = core.now()
   self.link:send { facts = facts, ended = ended }
 end
 
 ---During the run: breaks off a call that has spun for `grace`, as it takes a CPU from the workload.
-function Lane:watch()
-  self:listen("harvests", 0) -- or its messages would fill the socket
+function GroupThread:free_if_stuck()
+  self:listen("results", 0) -- or its messages would fill the socket
   local mark, cpu = self.thread:progress()
   if not cpu or mark == 0 then return end
-  if not self.watched or self.watched.mark ~= mark then
-    self.watched = { mark = mark, cpu = cpu }
-  elseif cpu - self.watched.cpu > self.grace then
+  if not self.last_seen or self.last_seen.mark ~= mark then
+    self.last_seen = { mark = mark, cpu = cpu }
+  elseif cpu - self.last_seen.cpu > self.grace then
     self.thread:interrupt()
   end
 end
 
 ---@private
-function Lane:losses(problem)
+function GroupThread:losses(problem)
   local culprit = self.members[self.stuck]
-  local harvests = {}
+  local results = {}
   for _, each in ipairs(self.members) do
     local cause = each == culprit and "stuck where it cannot be interrupted"
       or culprit and ("lost with '%s', which was stuck on the same thread"):format(culprit.name)
       or problem
-    harvests[each.name] = { record = { error = cause }, abandoned = each == culprit }
+    results[each.name] = { record = { error = cause }, abandoned = each == culprit }
   end
-  return harvests
+  return results
 end
 
 ---After `tell(facts, true)`.
----@return table<string, benchlua.Harvest>
-function Lane:harvest()
-  self:await "harvests"
+---@return table<string, benchlua.CollectorResult>
+function GroupThread:results()
+  self:await "results"
   local gone = not self.stuck and self:listen("gone", core.now() + self.grace)
   local problem = gone and self.thread:join()
   self:close()
-  return self.heard.harvests or self:losses(problem or "its thread did not answer")
+  return self.heard.results or self:losses(problem or "its thread did not answer")
 end
 
-function Lane:close()
+function GroupThread:close()
   self.thread:close()
   if io.type(self.link.socket) == "file" then self.link.socket:close() end
 end
 
----@param members benchlua.Lane
+---@param members benchlua.CollectorGroup
 ---@param run table the collectors' `self.run`
 ---@param cpus integer[]? where the thread runs; default: anywhere
----@return benchlua.RunningLane
-function lane.start(members, run, cpus)
+---@return benchlua.RunningGroup
+function group_thread.start(members, run, cpus)
   local self = { members = members, grace = math.max(run.grace, LEAST_GRACE), heard = {} }
-  local task = { lane = transfer.pack(members, "collectors"), run = transfer.pack(run, "run") }
+  local task = { group = transfer.pack(members, "collectors"), run = transfer.pack(run, "run") }
   task.cpus = cpus
-  self.thread, self.link = thread.start("benchlua.collect.worker", task)
+  self.thread, self.link = thread.start("benchlua.collect.group_main", task)
   self.since = core.now()
-  return setmetatable(self, Lane)
+  return setmetatable(self, GroupThread)
 end
 
-return lane
+return group_thread

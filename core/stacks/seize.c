@@ -1,4 +1,4 @@
-#include "hold.h"
+#include "seize.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -19,7 +19,7 @@ static _Thread_local struct snapshot *volatile own_snapshots;
 
 /* A traced thread's end is complete only once the tracer has taken it. An exec waits for that,
  * with a lock that PTRACE_SEIZE needs. So a timer breaks into a seize that waits, for this. */
-static void hold_pass_on_exits(int number) {
+static void seize_pass_on_exits(int number) {
   (void)number;
   int saved = errno;
   for (struct snapshot *each = own_snapshots; each; each = each->next) {
@@ -31,26 +31,26 @@ static void hold_pass_on_exits(int number) {
   errno = saved;
 }
 
-bool hold_open(struct holder *holder) {
-  struct sigaction action = {.sa_handler = hold_pass_on_exits};
-  sigaction(HOLD_SIGNAL, &action, NULL);
+bool seize_open(struct tracer *tracer) {
+  struct sigaction action = {.sa_handler = seize_pass_on_exits};
+  sigaction(SEIZE_SIGNAL, &action, NULL);
   sigset_t own;
   sigemptyset(&own);
-  sigaddset(&own, HOLD_SIGNAL);
+  sigaddset(&own, SEIZE_SIGNAL);
   pthread_sigmask(SIG_UNBLOCK, &own, NULL);
-  struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = HOLD_SIGNAL};
+  struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SEIZE_SIGNAL};
   event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
-  return timer_create(CLOCK_MONOTONIC, &event, &holder->timer) == 0;
+  return timer_create(CLOCK_MONOTONIC, &event, &tracer->timer) == 0;
 }
 
-void hold_close(struct holder *holder) { timer_delete(holder->timer); }
+void seize_close(struct tracer *tracer) { timer_delete(tracer->timer); }
 
-static void hold_set_timer(struct holder *holder, int64_t interval) {
+static void seize_set_timer(struct tracer *tracer, int64_t interval) {
   struct itimerspec times = {clock_timespec(interval), clock_timespec(interval)};
-  timer_settime(holder->timer, 0, &times, NULL);
+  timer_settime(tracer->timer, 0, &times, NULL);
 }
 
-static bool hold_interrupt(struct snapshot *snapshot) {
+static bool seize_interrupt(struct snapshot *snapshot) {
   struct task *task = snapshot->task;
   if (atomic_exchange(&task->held, true)) {
     snapshot->seen = SEEN_HELD;
@@ -66,7 +66,7 @@ static bool hold_interrupt(struct snapshot *snapshot) {
   return false;
 }
 
-static void hold_forget(struct snapshot *snapshot) {
+static void seize_forget(struct snapshot *snapshot) {
   if (!snapshot || !snapshot->interrupted) return;
   if (!snapshot->done) snapshot->seen = SEEN_GONE;
   snapshot->interrupted = false;
@@ -75,8 +75,8 @@ static void hold_forget(struct snapshot *snapshot) {
 }
 
 /* `snapshot` is NULL for a thread that took its leader's id in an exec. */
-static void hold_serve(struct holder *holder, struct snapshot *snapshot, pid_t tid, int stop,
-                       struct transfer **transfers) {
+static void seize_serve(struct tracer *tracer, struct snapshot *snapshot, pid_t tid, int stop,
+                        struct transfer **transfers) {
   struct registers registers;
   struct system_call call;
   if (arch_read(tid, &registers, &call)) {
@@ -87,21 +87,21 @@ static void hold_serve(struct holder *holder, struct snapshot *snapshot, pid_t t
       if (registers.known) task_copy_stack(snapshot);
       snapshot->done = true;
     }
-    bool may_finish = first && holder->options.finish_calls && !holder->leaving;
+    bool may_finish = first && tracer->options.finish_calls && !tracer->leaving;
     if (resume_call(transfers, tid, stop, &call, registers.values[REGISTER_PC], may_finish)) return;
   }
   long signal =
       stop < NSIG ? stop : 0; /* one that was on its way; a group stop resumes by itself */
   ptrace(PTRACE_DETACH, tid, 0, signal);
-  hold_forget(snapshot);
+  seize_forget(snapshot);
 }
 
 /* Stops are looked at and never taken: the kernel then still delivers a signal if we are killed. */
-static void hold_release_all(struct holder *holder, struct snapshot *first) {
+static void seize_release_all(struct tracer *tracer, struct snapshot *first) {
   struct transfer *transfers = NULL;
   for (;;) {
     siginfo_t child;
-    if (holder->leaving) resume_break_off(transfers);
+    if (tracer->leaving) resume_break_off(transfers);
     if (waitid(P_ALL, 0, &child, WEXITED | WSTOPPED | WNOWAIT | OWN_TRACEES)) {
       if (errno == EINTR) continue;
       break;
@@ -111,39 +111,39 @@ static void hold_release_all(struct holder *holder, struct snapshot *first) {
       snapshot = snapshot->next;
     }
     if (child.si_code == CLD_TRAPPED) {
-      hold_serve(holder, snapshot, child.si_pid, child.si_status, &transfers);
+      seize_serve(tracer, snapshot, child.si_pid, child.si_status, &transfers);
     } else {
       waitpid(child.si_pid, NULL, WNOHANG | OWN_TRACEES);
-      hold_forget(snapshot);
+      seize_forget(snapshot);
     }
   }
   resume_free(transfers);
-  for (struct snapshot *each = first; each; each = each->next) hold_forget(each);
+  for (struct snapshot *each = first; each; each = each->next) seize_forget(each);
 }
 
-void hold_all(struct holder *holder, struct snapshot *first) {
+void seize_all(struct tracer *tracer, struct snapshot *first) {
   int held = 0;
   bool timed = false;
   own_snapshots = first;
   for (struct snapshot *each = first; each; each = each->next) {
-    task_look(each, holder->options.stacks);
-    bool wanted = each->seen == SEEN_RUNNING && each->stat.program && holder->options.stacks;
+    task_look(each, tracer->options.stacks);
+    bool wanted = each->seen == SEEN_RUNNING && each->stat.program && tracer->options.stacks;
     if (wanted && held && !timed) {
-      hold_set_timer(holder, UNBLOCK_INTERVAL);
+      seize_set_timer(tracer, UNBLOCK_INTERVAL);
       timed = true;
     }
-    if (wanted && hold_interrupt(each)) {
+    if (wanted && seize_interrupt(each)) {
       held++;
     } else {
       each->done = true;
     }
   }
-  if (timed) hold_set_timer(holder, 0);
+  if (timed) seize_set_timer(tracer, 0);
   own_snapshots = NULL;
-  if (held) hold_release_all(holder, first);
+  if (held) seize_release_all(tracer, first);
 }
 
-bool hold_is_filtered(void) {
+bool seize_is_filtered(void) {
   if (prctl(PR_GET_SECCOMP) <= 0) return false;
   pid_t child = fork();
   if (child == 0) {

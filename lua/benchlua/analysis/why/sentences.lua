@@ -13,7 +13,7 @@ local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local words = require "benchlua.analysis.words"
 
-local telling = {}
+local sentences = {}
 
 ---Smaller losses are shown as part of `other`, and the next smaller ones without their details.
 local SHOWN, DETAILED = 0.02, 0.08
@@ -38,10 +38,10 @@ local function first(list, count)
   return json.list(table.move(list, 1, math.min(#list, count), 1, {}))
 end
 
-local function is_sampled(found) return found.side and found.side.tally end
+local function is_sampled(found) return found.observed and found.observed.tally end
 
 local function main_wait(found, cause)
-  local charge = is_sampled(found) and found.side.tally.charges[cause]
+  local charge = is_sampled(found) and found.observed.tally.charges[cause]
   if not charge then return nil end
   local what, waits = details.main_wait(charge)
   return what, next(waits)
@@ -70,17 +70,18 @@ local function because(found)
 end
 
 ---"Why 2 threads give 1.07× and not 2×".
----@param found {sample: benchlua.Sample, baseline: benchlua.Sample?}
+---@param found {measurement: benchlua.Measurement, baseline: benchlua.Measurement?}
 ---@param curve benchlua.Curve
 ---@param plan benchlua.StoredPlan
 ---@return string
-function telling.question(found, curve, plan)
-  local sample, baseline = found.sample, assert(found.baseline)
-  local name, ideal = sample.name, sample.count / baseline.count
+function sentences.question(found, curve, plan)
+  local measurement, baseline = found.measurement, assert(found.baseline)
+  local name, ideal = measurement.name, measurement.count / baseline.count
   local is_one = name:find " = " ~= nil
-  local before = points.below(curve.measured, sample.count) or baseline
+  local before = points.below(curve.measured, measurement.count) or baseline
   if
-    objective.loss(plan.objective, sample.even.median, before.even.median) > objective.TOLERANCE
+    objective.loss(plan.objective, measurement.per_work.median, before.per_work.median)
+    > objective.TOLERANCE
   then
     local worse = plan.weak and "less productive" or words.change(plan.objective, true)
     return ("Why %s %s %s than %s"):format(
@@ -91,28 +92,30 @@ function telling.question(found, curve, plan)
     )
   end
   local gives = is_one and "gives" or "give"
-  return ("Why %s %s %.2f× and not %.3g×"):format(name, gives, sample.point.speedup, ideal)
+  return ("Why %s %s %.2f× and not %.3g×"):format(name, gives, measurement.point.speedup, ideal)
 end
 
 local function headline(found, curve, plan)
-  local name, lost = found.sample.name, format.percent(1 - found.shares.work)
+  local name, lost = found.measurement.name, format.percent(1 - found.shares.work)
   if found.baseline and found.cause ~= "none" then
-    return ("%s: %s."):format(telling.question(found, curve, plan), because(found))
+    return ("%s: %s."):format(sentences.question(found, curve, plan), because(found))
   end
   if found.baseline then
-    local sentence = found.sample.point.failed > 0
+    local sentence = found.measurement.point.failed > 0
         and "The runs of %s that went well are %s efficient."
       or "It scales well to %s, at %s efficiency."
-    return sentence:format(name, format.percent(found.sample.point.efficiency))
+    return sentence:format(name, format.percent(found.measurement.point.efficiency))
   end
-  if found.cause == "unknown" and not found.side then return "Where its time goes is not known." end
+  if found.cause == "unknown" and not found.observed then
+    return "Where its time goes is not known."
+  end
   if found.efficiency then
     local none_fits = curve.measured[2] and " No larger count that was measured fits its CPUs."
       or ""
     return ("The smallest count is %s, so there is no loss to explain.%s"):format(name, none_fits)
   end
-  local whose = found.side.count == 1 and "its thread's"
-    or ("its %d threads'"):format(found.side.count // 1 | 0)
+  local whose = found.observed.count == 1 and "its thread's"
+    or ("its %d threads'"):format(found.observed.count // 1 | 0)
   if found.cause == "none" then
     return ("Work takes %s of %s time."):format(format.percent(found.shares.work), whose)
   end
@@ -121,15 +124,15 @@ end
 
 ---The next count up, if none of its runs went well.
 local function failure_above(found, curve)
-  local count = found.sample.count
+  local count = found.measurement.count
   local following = count
-    and tables.find(curve.samples, function(other) return other.count > count end)
+    and tables.find(curve.measurements, function(other) return other.count > count end)
   if not following or following.median or following.point.failed == 0 then return "" end
   return (" The next count, %s, fails."):format(following.name)
 end
 
 local function launched_by_mpi(found)
-  for _, run in ipairs { found.sample.ok_runs[1], found.side.sampled[1] } do
+  for _, run in ipairs { found.measurement.ok_runs[1], found.observed.sampled[1] } do
     local record = run.collectors.threads
     local names = record and record.details and record.details.programs or {}
     local launcher = tables.find(names, placement.is_mpirun)
@@ -156,8 +159,8 @@ local ADVICE = {
     return launcher
       and ("%s bound it to %s. Add `--bind-to none`, or give each rank its cores with `--map-by slot:PE=%d`."):format(
         launcher,
-        text.count(#found.side.confined, "CPU"),
-        math.ceil(found.side.count)
+        text.count(#found.observed.confined, "CPU"),
+        math.ceil(found.observed.count)
       )
   end,
   imbalance = function(found)
@@ -177,12 +180,12 @@ local ADVICE = {
     return stack and stack.known and stack.known.advice
   end,
   unknown = function(found)
-    local side, smallest = found.side, found.smallest
+    local observed, smallest = found.observed, found.smallest
     if found.whole_efficiency then
       return PART_OF_A_RUN:format(format.percent(found.whole_efficiency))
     end
-    if not side or found.baseline and not smallest then
-      local limit = found.sample.point.bottleneck
+    if not observed or found.baseline and not smallest then
+      local limit = found.measurement.point.bottleneck
       return limit and limit.kind == "unknown" and limit.advice
         or "Give it more work, and the default collectors."
     end
@@ -204,12 +207,14 @@ local function advice(found)
   local cause = found.cause
   local sentence = ADVICE[cause] and ADVICE[cause](found) or causes[cause].advice
   if cause == "none" or cause == "unknown" or not found.baseline then return sentence end
-  if found.side and found.side.count > found.side.evidence.allowed then return sentence end
-  local without = found.sample.point.speedup / (1 - found.shares[cause])
+  if found.observed and found.observed.count > found.observed.evidence.allowed then
+    return sentence
+  end
+  local without = found.measurement.point.speedup / (1 - found.shares[cause])
   if without < 1.1 then return sentence end -- other losses would have to go too
   return ("%s Without this loss, %s could reach %.1f×."):format(
     sentence,
-    found.sample.name,
+    found.measurement.name,
     without
   )
 end
@@ -218,7 +223,7 @@ local function missing(found, where)
   local trouble = extra.trouble(found.runs, found.problem)
   if trouble then return trouble end
   local was_tried = found.runs[1] and (not found.smallest or found.smallest.sampled[1])
-  local advice_tells = was_tried or found.sample.ok_runs[1].launcher or found.whole_efficiency
+  local advice_tells = was_tried or found.measurement.ok_runs[1].launcher or found.whole_efficiency
   if not is_sampled(found) then return not advice_tells and extra.NO_STACKS or nil end
   if (found.cause == "unknown" or found.cause == "inflation") and found.unsteadiness then
     return ("The work took %.2f× the CPU time, but equal runs differed by %s, %s."):format(
@@ -227,7 +232,8 @@ local function missing(found, where)
       "so this machine is too unsteady to tell why"
     )
   end
-  local wall, timed = found.side.sampled[1].wall, found.side.cpu_seconds / found.side.evidence.used
+  local wall, timed =
+    found.observed.sampled[1].wall, found.observed.cpu_seconds / found.observed.evidence.used
   if wall > 1.6 * timed + 0.1 or wall < timed / 1.6 then
     return ("The sampled run took %s and a timed one %s, so the stacks may not show the same thing."):format(
       format.time(wall),
@@ -236,7 +242,7 @@ local function missing(found, where)
   end
   if where[1] and where[1].name == "[jit]" then return UNNAMED_JIT end
   if found.cause == "inflation" then
-    return found.sample.ok_runs[1].remote
+    return found.measurement.ok_runs[1].remote
         and "The reason is not known, because control runs cannot put a load on the nodes."
       or "The reason is not known yet. `benchlua explain DIR` looks for it, if there is a CPU to spare."
   end
@@ -265,7 +271,7 @@ local function rows_and_places(found)
     add("other", rest, shares.other >= DETAILED and select(2, details.of(found, "other")) or nil)
   end
   if found.cause == "none" and is_sampled(found) then
-    lists = { places.scaled(details.work(found.side), shares.work) }
+    lists = { places.scaled(details.work(found.observed), shares.work) }
     local hottest = lists[1][1]
     rows[1].detail = hottest
       and ("%s of it in %s"):format(
@@ -281,19 +287,19 @@ end
 ---@param found benchlua.Finding
 ---@param curve benchlua.Curve
 ---@return benchlua.Why
-function telling.of(found, curve)
+function sentences.of(found, curve)
   local plan = curve.plan
   local rows, where = rows_and_places(found)
   local grown = is_sampled(found)
     and found.smallest
     and tables.filter(
       details.grown(found),
-      function(place) return place.share >= 3 * LISTED * found.side.cpu_seconds end
+      function(place) return place.share >= 3 * LISTED * found.observed.cpu_seconds end
     )
   local cause = found.cause
   return {
-    count = found.sample.count or found.side and found.side.count,
-    params = found.sample.params,
+    count = found.measurement.count or found.observed and found.observed.count,
+    params = found.measurement.params,
     cause = cause,
     share = cause == "none" and 1 - found.shares.work or found.shares[cause] or found.shares.other,
     text = headline(found, curve, plan) .. failure_above(found, curve),
@@ -309,4 +315,4 @@ function telling.of(found, curve)
   }
 end
 
-return telling
+return sentences

@@ -14,7 +14,7 @@ local tables = require "benchlua.base.tables"
 local template = require "benchlua.command.template"
 local text = require "benchlua.base.text"
 
-local placing = {}
+local place_command = {}
 
 ---@class benchlua.Request : benchlua.Job
 ---@field launcher benchlua.Launcher? absent for a plain command
@@ -48,7 +48,7 @@ local function default_launcher(plan, launch)
   for _, program in ipairs { "mpirun", "mpiexec" } do
     if launchers.identify(program, launch, schedulers_launchers(plan)) then return { program } end
   end
-  if allocation_of(plan) or plan.elsewhere then return { scheduler_of(plan).launcher.program } end
+  if allocation_of(plan) or plan.is_batch then return { scheduler_of(plan).launcher.program } end
   return fault.raise "there is no mpirun or mpiexec on the PATH: load an MPI library, or name its `launcher`"
 end
 
@@ -90,7 +90,7 @@ end
 ---@param plan benchlua.Plan
 ---@param command string|string[]
 ---@return benchlua.LaunchLine?
-function placing.launch_line(plan, command)
+function place_command.launch_line(plan, command)
   local own = (schedulers_launchers(plan)[1] or {}).program
   return launch_line.find(
     command,
@@ -100,7 +100,7 @@ end
 
 ---Unless OpenMP is told, a rank's threads are the counts that are not in the number of ranks.
 local function threads_of_a_rank(plan, params, typed)
-  local is_parsed, line = pcall(placing.launch_line, plan, typed)
+  local is_parsed, line = pcall(place_command.launch_line, plan, typed)
   local names, product = tables.set(grid.count_axes(plan)), 1
   names["threads"] = type(params.threads) == "number" or nil
   local ranks = is_parsed and line and not line.ranks:find "^%d+$" and line.ranks
@@ -160,9 +160,9 @@ end
 ---@param command benchlua.CommandLine the same, filled in
 ---@param launch table its variables, CPUs, folder and user
 ---@return benchlua.Request
-function placing.request(plan, params, typed, command, launch)
+function place_command.request(plan, params, typed, command, launch)
   local name = plan.placement and params[plan.placement] or "free"
-  local line = not mpirun.is(command) and placing.launch_line(plan, command --[[@as string]])
+  local line = not mpirun.is(command) and place_command.launch_line(plan, command --[[@as string]])
   local request = mpirun.is(command) and of_mpirun(plan, command --[[@as benchlua.Mpirun]], launch)
     or line and of_launch_line(plan, params, typed, command, line, launch)
     or of_plain(plan, params, command, name)
@@ -170,21 +170,21 @@ function placing.request(plan, params, typed, command, launch)
   local is_remote = launcher
     and (allocation == "elsewhere" or launcher.is_remote and not allocation)
   request.placement, request.is_managed = name, allocation ~= nil
-  request.site = not (is_remote or plan.elsewhere) and site_of(launch.cpus or core.cpus()) or nil
+  request.site = not (is_remote or plan.is_batch) and site_of(launch.cpus or core.cpus()) or nil
   request.topology, request.env = topology, variables_of(request, command, launch)
   return request --[[@as benchlua.Request]]
 end
 
 ---@param request benchlua.Request
 ---@return boolean # whether its placement holds it, as far as is known
-function placing.fits(request)
+function place_command.fits(request)
   local site, workers = request.site, request.ranks * request.threads
   return not site or workers <= placement.capacity(request.placement, site)
 end
 
 ---@param request benchlua.Request one that does not fit
 ---@return string # why not
-function placing.lack(request)
+function place_command.lack(request)
   local site, name = assert(request.site), request.placement
   local unit = name == "smt" and "CPU" or "core"
   return ("%s gives each worker a %s of its own, and the allowed CPUs (%s) %s %s"):format(
@@ -198,7 +198,7 @@ end
 
 ---@param request benchlua.Request
 ---@return benchlua.Layout?
-function placing.layout(request)
+function place_command.layout(request)
   return request.site
     and placement.layout(request.placement, request.site, request.ranks, request.threads)
 end
@@ -223,14 +223,14 @@ end
 ---A point that was planned for other CPUs, and does not fit these, gets a `problem`.
 ---@param request benchlua.Request
 ---@param launch table
-function placing.apply(request, launch)
-  if not placing.fits(request) then
-    local lack = placing.lack(request)
+function place_command.apply(request, launch)
+  if not place_command.fits(request) then
+    local lack = place_command.lack(request)
     launch.command = request.command_with {}
     launch.problem = ("%d workers do not fit: %s"):format(request.ranks * request.threads, lack)
     return
   end
-  request.layout = placing.layout(request)
+  request.layout = place_command.layout(request)
   local flags, layout = {}, request.layout
   if request.launcher then
     flags, layout = request.launcher.flags(request)
@@ -241,4 +241,4 @@ function placing.apply(request, launch)
   launch.command, launch.placement = request.command_with(flags), asked_of(request, layout)
 end
 
-return placing
+return place_command

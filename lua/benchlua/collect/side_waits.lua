@@ -5,7 +5,7 @@ local core = require "benchlua.core"
 local lfs = require "lfs"
 local task = require "benchlua.proc.task"
 
-local workers = {}
+local side_waits = {}
 
 ---A thread that polls no more descriptors than this has a connection to itself.
 local OWN_CONNECTION = 2
@@ -115,18 +115,18 @@ local function kind_of_wait(thread, call, reason)
     or "other"
 end
 
----@class benchlua.Workers
+---@class benchlua.SideWaits
 ---@field private threads table<table, table> by the ledger's account
 ---@field private totals table<string, number> shares of threads' lives, times their CPU time
 ---@field private weight number
 ---@field private sockets integer?
 ---@field private read fun(path: string): string
-local Workers = {}
-Workers.__index = Workers
+local SideWaits = {}
+SideWaits.__index = SideWaits
 
 ---Call it first thing in a poll. The poll may take one side's CPU, and within a millisecond the
 ---other side is then waiting for that one, whatever it waited for before.
-function Workers:look()
+function SideWaits:look()
   for _, thread in pairs(self.threads) do
     thread.call = thread.is_active and self.read(thread.folder .. "syscall")
   end
@@ -137,7 +137,7 @@ end
 ---@param row table what the ledger made of the interval, with the thread's `pid`
 ---@param seconds number
 ---@param is_alone boolean its process has no other thread
-function Workers:book(account, row, seconds, is_alone)
+function SideWaits:book(account, row, seconds, is_alone)
   local thread, sighting = self.threads[account], account.last
   if not thread then
     thread = { pid = row.pid, running = 0, queued = 0, blocked = 0, seen = {}, epolls = {} }
@@ -160,7 +160,7 @@ end
 
 ---Adds a thread that is gone to the totals. It counts by its CPU time, so idle helpers do not.
 ---@param account table
-function Workers:close(account)
+function SideWaits:close(account)
   local thread, totals, sighted = self.threads[account], self.totals, 0
   self.threads[account] = nil
   if not thread or thread.running <= 0 then return end
@@ -180,7 +180,7 @@ end
 
 ---Keeps the most sockets that the processes held at once.
 ---@param pids integer[]
-function Workers:count_sockets(pids)
+function SideWaits:count_sockets(pids)
   local count = 0
   for _, pid in ipairs(pids) do
     count = count + count_sockets(pid)
@@ -190,7 +190,7 @@ end
 
 ---Call it once all threads are closed.
 ---@param metrics table<string, number> gains `sockets`, and percents such as `worker_running`
-function Workers:summarize(metrics)
+function SideWaits:summarize(metrics)
   metrics.sockets = self.sockets
   for kind, total in pairs(self.weight > 0 and self.totals or {}) do
     metrics["worker_" .. kind] = 100 * total / self.weight
@@ -198,13 +198,13 @@ function Workers:summarize(metrics)
 end
 
 ---@param read fun(path: string): string a file of /proc; empty if it is gone
----@return benchlua.Workers
-function workers.new(read)
+---@return benchlua.SideWaits
+function side_waits.new(read)
   local totals = {}
   for kind in ("running queued socket due timer disk lock other"):gmatch "%S+" do
     totals[kind] = 0
   end
-  return setmetatable({ threads = {}, totals = totals, weight = 0, read = read }, Workers)
+  return setmetatable({ threads = {}, totals = totals, weight = 0, read = read }, SideWaits)
 end
 
-return workers
+return side_waits

@@ -5,7 +5,7 @@ local core = require "benchlua.core"
 local loader = require "benchlua.base.loader"
 local thread = require "benchlua.base.thread"
 
-local rehearsal = {}
+local find_axis = {}
 
 local PATIENCE = 2
 
@@ -18,7 +18,7 @@ local ACTS = {
 
 ---@param link benchlua.Channel
 ---@param task {name: string, source: string, axis: string}
-function rehearsal.serve(link, task)
+function find_axis.serve(link, task)
   local open, quiet = io.open, io.open("/dev/null", "w")
   local function mute() return quiet end
   local function may_have() error(link:send { may_have = true }) end
@@ -42,13 +42,13 @@ end
 ---@param source string
 ---@param axis string
 ---@return boolean # false only if the script surely has no such axis
-function rehearsal.may_have_axis(name, source, axis)
+function find_axis.may_have_axis(name, source, axis)
   local handle <close>, link =
-    thread.start("benchlua.cli.rehearsal", { name = name, source = source, axis = axis })
+    thread.start("benchlua.cli.find_axis", { name = name, source = source, axis = axis })
   local _ <close> = link.socket
   local answer = link:await(core.now() + PATIENCE)
   handle:interrupt()
   return not answer or answer.may_have
 end
 
-return rehearsal
+return find_axis

@@ -8,23 +8,23 @@
 
 #include "task.h"
 
-/* Wakes a thread that is inside hold_all. */
-#define HOLD_SIGNAL (SIGRTMIN + 1)
+/* Wakes a thread that is inside seize_all. */
+#define SEIZE_SIGNAL (SIGRTMIN + 1)
 
-struct hold_options {
+struct seize_options {
   bool stacks;       /* without them nothing is held */
   bool finish_calls; /* carry on with a transfer that the stop has cut short */
 };
 
-struct holder {
-  struct hold_options options;
+struct tracer {
+  struct seize_options options;
   atomic_bool leaving;
   timer_t timer;
 };
 
-bool hold_open(struct holder *holder); /* in the thread that will use it */
-void hold_close(struct holder *holder);
-void hold_all(struct holder *holder, struct snapshot *first);
+bool seize_open(struct tracer *tracer); /* in the thread that will use it */
+void seize_close(struct tracer *tracer);
+void seize_all(struct tracer *tracer, struct snapshot *first);
 
 /* Whether a seccomp filter bars the calls. A child tries them, as the filter may kill for it. */
-bool hold_is_filtered(void);
+bool seize_is_filtered(void);

@@ -8,10 +8,10 @@ local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
 local places = require "benchlua.analysis.why.places"
 local tables = require "benchlua.base.tables"
-local telling = require "benchlua.analysis.why.telling"
+local sentences = require "benchlua.analysis.why.sentences"
 local text = require "benchlua.base.text"
 
-local served = {}
+local server_why = {}
 
 local SCALES_WELL, SHOWN, LISTED, MOST_PLACES = 0.85, 0.02, 0.01, 10
 
@@ -67,7 +67,7 @@ local function activity_of(profile)
 end
 
 ---The seconds of each stack of the active threads, and the functions in which only idle ones wait.
-local function survey(profiles)
+local function weigh(profiles)
   local costs, idle, idle_in = {}, {}, {}
   for _, profile in ipairs(profiles) do
     local counts, most = activity_of(profile)
@@ -96,7 +96,7 @@ end
 ---A stack does not tell what an event loop waits for, so only the most common wait is named: the
 ---collector has found that it is the limit. A function in which idle threads wait too says nothing.
 local function places_of(profiles, state)
-  local costs, idle_in = survey(profiles)
+  local costs, idle_in = weigh(profiles)
   if state == "running" then
     local work = only(
       costs,
@@ -145,23 +145,23 @@ local function account_of(time, limit)
   return shares, json.list(rows), by_state
 end
 
-local function headline(sample, curve, plan)
-  local result, baseline = sample.point, curve.measured[1]
+local function headline(measurement, curve, plan)
+  local result, baseline = measurement.point, curve.measured[1]
   local because = result.bottleneck.because or "the evidence does not tell which side is the limit"
-  if not result.efficiency or baseline == sample then
-    local name = curve.samples[2] and sample.name
+  if not result.efficiency or baseline == measurement then
+    local name = curve.measurements[2] and measurement.name
     return text.sentence(name and ("With %s, %s"):format(name, because) or because)
   end
   if result.efficiency >= SCALES_WELL then
     return ("It scales well to %s, at %s efficiency. There %s."):format(
-      sample.name,
+      measurement.name,
       format.percent(math.min(1, result.efficiency)),
       because
     ),
       "none"
   end
   return ("%s: %s."):format(
-    telling.question({ sample = sample, baseline = baseline }, curve, plan),
+    sentences.question({ measurement = measurement, baseline = baseline }, curve, plan),
     because
   )
 end
@@ -174,23 +174,29 @@ local function clause(state, place, share)
   return ("in %s%s"):format(details.place(place), caller and ", called from " .. caller or "")
 end
 
-local function stacks_of(sample, run, sides)
+local function stacks_of(measurement, run, sides)
   return tables.map(
     sides,
     function(side)
-      return { count = sample.count, params = sample.params, run = run.run, side = side.name }
+      return {
+        count = measurement.count,
+        params = measurement.params,
+        run = run.run,
+        side = side.name,
+      }
     end
   )
 end
 
----@param sample benchlua.Sample its point has `sides`
+---@param measurement benchlua.Measurement its point has `sides`
 ---@param curve benchlua.Curve
 ---@param results benchlua.Results
 ---@return benchlua.Why
-function served.why(sample, curve, results)
-  local limit, server, client = assert(sample.point.bottleneck), table.unpack(sample.point.sides)
-  local runs = extra.runs(results, sample.point.params)
-  local sampled = extra.select(runs, "stacks", sample.point.params)
+function server_why.why(measurement, curve, results)
+  local limit, server, client =
+    assert(measurement.point.bottleneck), table.unpack(measurement.point.sides)
+  local runs = extra.runs(results, measurement.point.params)
+  local sampled = extra.select(runs, "stacks", measurement.point.params)
   local side = limit.side == "client" and client or server
   local profiles, problem = extra.profiles(results, sampled, side.name)
   local shares, rows, by_state = account_of(time_of(server, limit), limit)
@@ -209,13 +215,13 @@ function served.why(sample, curve, results)
     evidence = ("%s The %s%s %s."):format(evidence, side.name, doing, where)
   end
 
-  local sentence, none = headline(sample, curve, curve.plan)
+  local sentence, none = headline(measurement, curve, curve.plan)
   local shown =
     by_state[limit.side == "client" and "socket" or QUEUEING[limit.kind] and "queued" or state]
   local large = tables.filter(list, function(place) return place.share >= LISTED end)
   return {
-    count = sample.count,
-    params = sample.params,
+    count = measurement.count,
+    params = measurement.params,
     side = limit.side,
     cause = none or limit.kind,
     share = shown and shown.share or 0,
@@ -226,9 +232,12 @@ function served.why(sample, curve, results)
     rows = rows,
     where = json.list(table.move(large, 1, math.min(#large, MOST_PLACES), 1, {})),
     missing = extra.trouble(runs, problem) or not profiles and extra.NO_STACKS or nil,
-    stacks = profiles
-      and stacks_of(sample, sampled[1], side == server and { client, server } or { server, client }),
+    stacks = profiles and stacks_of(
+      measurement,
+      sampled[1],
+      side == server and { client, server } or { server, client }
+    ),
   }
 end
 
-return served
+return server_why

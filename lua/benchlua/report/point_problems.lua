@@ -2,11 +2,11 @@
 
 local format = require "benchlua.base.format"
 local point = require "benchlua.model.point"
-local setbacks = require "benchlua.analysis.setbacks"
+local problems = require "benchlua.analysis.problems"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
-local problems = {}
+local point_problems = {}
 
 ---@class benchlua.Problems
 ---@field failed integer runs, as are the next three
@@ -23,8 +23,8 @@ local VERBS = { ignored = "failed, which was ignored", cut_off = "cut off" }
 local function kind_of(run)
   if run.status == "interrupted" then return "interrupted" end
   if run.status == "cut-off" then return "cut_off", "it takes over " .. format.time(run.bound) end
-  if run.status ~= "ok" then return "failed", setbacks.cause(run) end
-  if (run.exit_code or 0) ~= 0 then return "ignored", setbacks.cause(run) end
+  if run.status ~= "ok" then return "failed", problems.cause(run) end
+  if (run.exit_code or 0) ~= 0 then return "ignored", problems.cause(run) end
 end
 
 local function of_runs(runs, state)
@@ -61,7 +61,7 @@ end
 
 ---@param results {runs: benchlua.Run[], state: benchlua.State}
 ---@return fun(params: benchlua.Params): benchlua.Problems?, benchlua.Run[] # and the point's runs
-function problems.by_point(results)
+function point_problems.by_point(results)
   local runs_of = {}
   for _, run in ipairs(results.runs) do
     local key = point.key(run.params)
@@ -74,4 +74,4 @@ function problems.by_point(results)
   end
 end
 
-return problems
+return point_problems

@@ -5,7 +5,7 @@ local point = require "benchlua.model.point"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 
-local workers = {}
+local count_axes = {}
 
 local FEWEST_SAMPLES = 3
 
@@ -91,7 +91,7 @@ end
 ---@param results benchlua.Results
 ---@return string[]? counts # nil if the plan has them right
 ---@return string? note that says so
-function workers.find(results)
+function count_axes.find(results)
   local plan, cpus = results.experiment.plan, #results.experiment.machine.cpus
   local usual, is_chosen = plan.scale, tables.set(plan.choose or {})
   if plan.counts or usual and not tables.set(counts.NAMES)[usual] then return nil end
@@ -119,4 +119,4 @@ function workers.find(results)
     )
 end
 
-return workers
+return count_axes

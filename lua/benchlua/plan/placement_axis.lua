@@ -5,38 +5,39 @@ local fault = require "benchlua.base.fault"
 local grid = require "benchlua.model.grid"
 local mpirun = require "benchlua.plan.mpirun"
 local placement = require "benchlua.model.placement"
-local placing = require "benchlua.plan.placing"
+local place_command = require "benchlua.plan.place_command"
 local point = require "benchlua.model.point"
 local setting = require "benchlua.plan.setting"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local values = require "benchlua.base.values"
 
-local placements = {}
+local placement_axis = {}
 
 local PLACEMENTS = {}
 local MOST_NAMED = 3
 
 ---Checks a list of names.
-placements.known = values.list_of(values.one_of(table.unpack(placement.NAMES)))
+placement_axis.known = values.list_of(values.one_of(table.unpack(placement.NAMES)))
 
 ---@param names string[]
 ---@return string[]
-function placements.axis(names)
-  return setmetatable(fault.within("placements", placements.known, names), PLACEMENTS)
+function placement_axis.axis(names)
+  return setmetatable(fault.within("placements", placement_axis.known, names), PLACEMENTS)
 end
 
 ---A launcher whose flags are refused is one too: that error comes at its point.
 local function has_launcher(plan)
   if type(plan.command) == "function" then return false end
-  return mpirun.is(plan.command) or select(2, pcall(placing.launch_line, plan, plan.command)) ~= nil
+  return mpirun.is(plan.command)
+    or select(2, pcall(place_command.launch_line, plan, plan.command)) ~= nil
 end
 
 ---Whether an axis has an effect through the placement alone, as a rank's threads have.
 ---@param plan benchlua.Plan
 ---@param axis string
 ---@return boolean
-function placements.use(plan, axis)
+function placement_axis.use(plan, axis)
   if not plan.placement or axis == plan.placement then return plan.placement ~= nil end
   local is_count = axis == "threads" or tables.set(grid.count_axes(plan))[axis] == true
   return is_count and not mpirun.is(plan.command) and has_launcher(plan)
@@ -51,7 +52,7 @@ end
 
 ---Sets `placement` to the name of that axis, if there is one. It comes before `roles.assign`.
 ---@param plan benchlua.Plan
-function placements.assign(plan)
+function placement_axis.assign(plan)
   if mpirun.is(plan.command) then
     plan.command = fault.within("command", mpirun.completed, plan.command, plan.sweep)
   end
@@ -61,7 +62,7 @@ function placements.assign(plan)
         fault.about("sweep", "%s and %s are both placements: keep one", plan.placement, axis.name)
       end
       -- Again, as the command line may have replaced them.
-      fault.within("sweep", fault.within, axis.name, placements.known, axis.values)
+      fault.within("sweep", fault.within, axis.name, placement_axis.known, axis.values)
       plan.placement = axis.name
     end
   end
@@ -76,7 +77,7 @@ function placements.assign(plan)
 end
 
 ---The points that differ only in their placement, as lists of {params, request}.
-local function rivals_of(plan)
+local function alternatives_of(plan)
   local groups, by_key = {}, {}
   for _, params in ipairs(grid.possible(plan)) do
     local key = point.key(params, plan.placement)
@@ -104,17 +105,19 @@ local function workers_of(request) return request.ranks * request.threads end
 
 ---A count that the user named must get a run. One that a search or `where` let through need not,
 ---if it fits the CPUs: `where` often compares with their number, and knows nothing of cores.
-local function check_held(plan, rivals)
-  if tables.find(rivals, function(rival) return not rival.is_unheld end) then return end
-  local request = rivals[1].request
+local function check_held(plan, alternatives)
+  if tables.find(alternatives, function(alternative) return not alternative.is_unheld end) then
+    return
+  end
+  local request = alternatives[1].request
   local fits_cpus = workers_of(request) <= #request.site.cpus
   if grid.searched(plan) or plan.where and fits_cpus then return end
   fault.about(
     plan.placement,
     "%s needs room for %d workers, but %s. Add the placement %s, or leave the count out%s",
-    label(plan, rivals[1].params),
+    label(plan, alternatives[1].params),
     workers_of(request),
-    placing.lack(request),
+    place_command.lack(request),
     fits_cpus and "smt" or "free",
     plan.axes[3] and " with `where`" or ""
   )
@@ -124,53 +127,56 @@ end
 local function sameness(request)
   if not (request and request.site) then return nil end
   if not request.site.cpus[2] then return "the one CPU" end
-  local layout = placing.layout(request)
+  local layout = place_command.layout(request)
   return layout and placement.key(layout) or "free"
 end
 
----Sets each rival's `is_unheld`, or the `twin` that is measured in its place.
-local function judge(plan, rivals)
+---Sets each alternative's `is_unheld`, or the `twin` that is measured in its place.
+local function judge(plan, alternatives)
   local first = {}
-  for _, rival in ipairs(rivals) do
-    rival.is_unheld = rival.request and not placing.fits(rival.request)
-    local key = not rival.is_unheld and sameness(rival.request)
+  for _, alternative in ipairs(alternatives) do
+    alternative.is_unheld = alternative.request and not place_command.fits(alternative.request)
+    local key = not alternative.is_unheld and sameness(alternative.request)
     if key then
-      rival.twin = first[key]
-      first[key] = rival.twin or rival.params[plan.placement]
+      alternative.twin = first[key]
+      first[key] = alternative.twin or alternative.params[plan.placement]
     end
   end
-  check_held(plan, rivals)
+  check_held(plan, alternatives)
 end
 
-local function naming(plan, rivals)
-  local named = table.move(rivals, 1, MOST_NAMED, 1, {})
-  local labels = tables.map(named, function(rival) return label(plan, rival.params) end)
-  local more = #rivals > #named and "; and " .. text.count(#rivals - #named, "more point") or ""
+local function naming(plan, alternatives)
+  local named = table.move(alternatives, 1, MOST_NAMED, 1, {})
+  local labels = tables.map(named, function(alternative) return label(plan, alternative.params) end)
+  local more = #alternatives > #named
+      and "; and " .. text.count(#alternatives - #named, "more point")
+    or ""
   return table.concat(labels, "; ") .. more
 end
 
 ---Marks the points of one placement that are left out, and returns the reasons in words.
 local function leave_out(plan, name, own)
-  local notes, held = {}, tables.filter(own, function(rival) return not rival.is_unheld end)
-  local unheld = tables.filter(own, function(rival) return rival.is_unheld end)
+  local notes, held =
+    {}, tables.filter(own, function(alternative) return not alternative.is_unheld end)
+  local unheld = tables.filter(own, function(alternative) return alternative.is_unheld end)
   if unheld[1] then
     notes[1] = ("%s, so it is not measured at %s"):format(
-      placing.lack(unheld[1].request),
+      place_command.lack(unheld[1].request),
       naming(plan, unheld)
     )
   end
-  for _, rival in ipairs(unheld) do
-    rival.is_left_out = true
+  for _, alternative in ipairs(unheld) do
+    alternative.is_left_out = true
   end
   for _, twin in ipairs(placement.NAMES) do
-    local same = tables.filter(held, function(rival) return rival.twin == twin end)
+    local same = tables.filter(held, function(alternative) return alternative.twin == twin end)
     -- A search needs every count of a placement that it looks at.
     if same[1] and (#same == #held or not grid.searched(plan)) then
       local where = #same < #held and " at " .. naming(plan, same) or ""
       local note = "%s is the same as %s on this machine%s, so it is measured once, as %s"
       notes[#notes + 1] = note:format(name, twin, where, twin)
-      for _, rival in ipairs(same) do
-        rival.is_left_out = true
+      for _, alternative in ipairs(same) do
+        alternative.is_left_out = true
       end
     end
   end
@@ -181,15 +187,15 @@ end
 ---`left_out` says which.
 ---@param plan benchlua.Plan
 ---@param is_shared boolean? the points must be the same on every machine that makes this plan
-function placements.restrict(plan, is_shared)
+function placement_axis.restrict(plan, is_shared)
   if not plan.placement or is_shared then return end
   local by_name, by_key, notes = {}, {}, {}
-  for _, rivals in ipairs(rivals_of(plan)) do
-    judge(plan, rivals)
-    for _, rival in ipairs(rivals) do
-      local name = rival.params[plan.placement]
-      by_name[name], by_key[point.key(rival.params)] = by_name[name] or {}, rival
-      table.insert(by_name[name], rival)
+  for _, alternatives in ipairs(alternatives_of(plan)) do
+    judge(plan, alternatives)
+    for _, alternative in ipairs(alternatives) do
+      local name = alternative.params[plan.placement]
+      by_name[name], by_key[point.key(alternative.params)] = by_name[name] or {}, alternative
+      table.insert(by_name[name], alternative)
     end
   end
   for _, name in ipairs(placement.NAMES) do
@@ -202,4 +208,4 @@ function placements.restrict(plan, is_shared)
   plan.left_out = notes[1] and notes or nil
 end
 
-return placements
+return placement_axis

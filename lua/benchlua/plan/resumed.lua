@@ -4,11 +4,11 @@ local axes = require "benchlua.plan.axes"
 local fault = require "benchlua.base.fault"
 local fields = require "benchlua.plan.fields"
 local json = require "benchlua.base.json"
-local limits = require "benchlua.model.limits"
+local caps = require "benchlua.model.caps"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
 
-local extension = {}
+local resumed = {}
 
 ---What the command line of `resume` asks for.
 ---@class benchlua.Additions
@@ -18,7 +18,7 @@ local extension = {}
 ---@field precision (string|number)?
 
 ---The fields that say how many runs are made.
-extension.AMOUNTS = { "runs", "min_runs", "max_runs", "budget", "firm_budget", "precision" }
+resumed.AMOUNTS = { "runs", "min_runs", "max_runs", "budget", "firm_budget", "precision" }
 
 local function with_values(scripted, list, search)
   list.search = search
@@ -28,7 +28,7 @@ end
 ---Takes the points and the number of runs from the folder, where the script no longer decides them.
 ---@param plan benchlua.Plan
 ---@param stored benchlua.StoredPlan
-function extension.follow(plan, stored)
+function resumed.follow(plan, stored)
   for _, axis in ipairs(stored.axes) do
     local scripted, own = plan.sweep[axis.name], {}
     if type(scripted) == "table" then
@@ -39,7 +39,7 @@ function extension.follow(plan, stored)
       plan.sweep[axis.name] = with_values(scripted, list, axis.search)
     end
   end
-  for _, field in ipairs(extension.AMOUNTS) do
+  for _, field in ipairs(resumed.AMOUNTS) do
     plan[field] = stored[field]
   end
 end
@@ -63,7 +63,7 @@ local function add_values(sweep, name, words)
   for _, word in ipairs(words) do
     local value = axes.checked(name, axes.value_of(word, name, old))
     if search then
-      value = values.integer(1, limits.points)(value)
+      value = values.integer(1, caps.points)(value)
       search.min, search.max = math.min(search.min, value), math.max(search.max, value)
     end
     if not tables.set(list)[value] then table.insert(list, value) end
@@ -75,14 +75,14 @@ local function checked(field, value)
   return fault.within("--" .. field, fields.OF_AN_EXPERIMENT[field], value)
 end
 
----@param plan benchlua.Plan after `extension.follow`
+---@param plan benchlua.Plan after `resumed.follow`
 ---@param additions benchlua.Additions
-function extension.add(plan, additions)
+function resumed.add(plan, additions)
   for _, name in ipairs(tables.keys(additions.values)) do
     fault.within(name .. "=…", add_values, plan.sweep, name, additions.values[name])
   end
   if additions.runs then
-    plan.runs = fault.within("--runs", values.integer(1, limits.runs), additions.runs)
+    plan.runs = fault.within("--runs", values.integer(1, caps.runs), additions.runs)
     plan.min_runs, plan.max_runs = nil, nil
   end
   for _, field in ipairs { "budget", "precision" } do
@@ -94,4 +94,4 @@ function extension.add(plan, additions)
   if additions.budget then plan.firm_budget = plan.budget > 0 or nil end
 end
 
-return extension
+return resumed

@@ -6,7 +6,7 @@ local tables = require "benchlua.base.tables"
 local template = require "benchlua.command.template"
 local text = require "benchlua.base.text"
 
-local recipe = {}
+local command_line = {}
 
 local function command_of(plan, run, params)
   if run.command or not plan.command then return run.command end
@@ -33,7 +33,7 @@ end
 ---@param run benchlua.Run
 ---@return string? command # nil if the folder does not hold it
 ---@return string[]? needs the variables that it lacks, as their values are not stored
-function recipe.of(plan, run)
+function command_line.of(plan, run)
   local params = point.spelled(run.params, plan.axes)
   local command, words = command_of(plan, run, params), prefix_of(run)
   if not command then return nil end
@@ -54,4 +54,4 @@ function recipe.of(plan, run)
   return line, needs[1] and needs or nil
 end
 
-return recipe
+return command_line

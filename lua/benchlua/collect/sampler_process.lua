@@ -6,7 +6,7 @@ local agents = require "benchlua.collect.agents"
 local core = require "benchlua.core"
 local kit = require "benchlua.collect.kit"
 
-local apart = {}
+local sampler_process = {}
 
 ---Without "benchlua" in it, so that `pkill -9 benchlua` lets it finish too.
 local NAME = "stack-sampler"
@@ -15,10 +15,10 @@ local NAME = "stack-sampler"
 local GRACE, LOOK = 10, 0.01
 
 ---A scope's `relay`.
----@param lanes benchlua.Lane[]
+---@param groups benchlua.CollectorGroup[]
 ---@param run table the collectors' `self.run`
----@return benchlua.RunningLane
-function apart.start(lanes, run)
+---@return benchlua.RunningGroup
+function sampler_process.start(groups, run)
   local order = {
     command = { "/proc/self/exe", "sampler" },
     count = 1,
@@ -27,19 +27,19 @@ function apart.start(lanes, run)
     silence = "the process that samples did not answer",
     grace = GRACE,
   }
-  return agents.start(order, lanes, run)
+  return agents.start(order, groups, run)
 end
 
-function apart.serve()
+function sampler_process.serve()
   do
     local name <close> = assert(io.open("/proc/self/comm", "w"))
     name:write(NAME)
   end
-  agents.serve(function() return { run = { apart = true } } end)
+  agents.serve(function() return { run = { own_process = true } } end)
   local deadline = core.now() + GRACE
   while kit.tids(core.pid)[2] and core.now() < deadline do
     core.sleep_until(core.now() + LOOK)
   end
 end
 
-return apart
+return sampler_process
