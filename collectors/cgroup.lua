@@ -6,6 +6,7 @@ local groups = bench.proc.cgroup
 local cgroup = {
   name = "cgroup",
   description = "the workload's CPU quota, if it has one, and the time that it is throttled",
+  per_side = "running", -- a server that benchlua starts is in benchlua's cgroup, as the client is
   getinfo = bench.easing,
   pace = bench.easing,
 }

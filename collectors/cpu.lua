@@ -7,7 +7,7 @@ local cpu = {
   name = "cpu",
   description = "what each CPU spends its time on, and the run queue",
   options = {
-    source = "the meter of `busy`: auto, idle, ticks, cycles or tasks",
+    source = "how `busy` is measured: auto, idle, ticks, cycles or tasks",
     frequency = "true reads it even where that interrupts the CPUs; false never does",
   },
   getinfo = bench.easing,

@@ -19,6 +19,7 @@ void bind_interrupt(lua_State *L);
 void bind_process(lua_State *L);
 void bind_sampler(lua_State *L);
 void bind_scan(lua_State *L);
+void bind_cells(lua_State *L);
 void bind_shell(lua_State *L);
 void bind_split(lua_State *L);
 void bind_system(lua_State *L);

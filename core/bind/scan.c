@@ -1,8 +1,6 @@
-/* Numbers out of text and into it. Lua would make a string of each one on the way, which is most
+/* Numbers out of text. Lua would make a string of each one on the way, which is most
  * of the cost of a sample. */
 #include <ctype.h>
-#include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "bind.h"
@@ -42,60 +40,7 @@ static int scan_integers(lua_State *L) {
   return count ? count : 1;
 }
 
-enum { CELL_SIZE = 32 };
-
-static size_t scan_print_integer(char *cell, lua_Integer value) {
-  char digits[CELL_SIZE], *first = digits + sizeof digits;
-  lua_Unsigned rest = value < 0 ? 0 - (lua_Unsigned)value : (lua_Unsigned)value;
-  do *--first = (char)('0' + rest % 10);
-  while (rest /= 10);
-  if (value < 0) *--first = '-';
-  size_t size = (size_t)(digits + sizeof digits - first);
-  memcpy(cell, first, size);
-  return size;
-}
-
-/* Prints the value on top of the stack. Returns 0 unless it is a finite number or a plain word. */
-static size_t scan_print(lua_State *L, char *cell) {
-  if (lua_isinteger(L, -1)) return scan_print_integer(cell, lua_tointeger(L, -1));
-  if (lua_type(L, -1) == LUA_TNUMBER) {
-    double value = lua_tonumber(L, -1);
-    if (!isfinite(value)) return 0;
-    bool whole = fabs(value) < 1e12 && value == (double)(lua_Integer)value;
-    if (whole) return scan_print_integer(cell, (lua_Integer)value);
-    return (size_t)snprintf(cell, CELL_SIZE, "%.12g", value);
-  }
-  size_t size = 0;
-  const char *word = lua_type(L, -1) == LUA_TSTRING ? lua_tolstring(L, -1, &size) : "";
-  for (size_t i = 0; i < size; i++) {
-    if (i == CELL_SIZE || !(isalnum((unsigned char)word[i]) || word[i] == '_')) return 0;
-    cell[i] = word[i];
-  }
-  return size;
-}
-
-static int scan_cells(lua_State *L) {
-  luaL_checktype(L, 2, LUA_TTABLE);
-  if (!lua_istable(L, 1) || lua_getmetatable(L, 1)) return 0;
-  int unprinted = 0;
-  for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) unprinted++;
-  luaL_Buffer line;
-  luaL_buffinit(L, &line);
-  for (lua_Integer i = 1, count = (lua_Integer)lua_rawlen(L, 2); i <= count; i++) {
-    char *cell = luaL_prepbuffsize(&line, 1 + CELL_SIZE);
-    *cell = ',';
-    lua_rawgeti(L, 2, i);
-    size_t size = lua_rawget(L, 1) == LUA_TNIL ? 0 : scan_print(L, cell + 1);
-    lua_pop(L, 1);
-    luaL_addsize(&line, 1 + size);
-    unprinted -= size > 0;
-  }
-  if (unprinted) return 0;
-  luaL_pushresult(&line);
-  return 1;
-}
-
 void bind_scan(lua_State *L) {
-  static const luaL_Reg functions[] = {{"scan", scan_integers}, {"cells", scan_cells}, {0}};
+  static const luaL_Reg functions[] = {{"scan", scan_integers}, {0}};
   luaL_setfuncs(L, functions, 0);
 }

@@ -58,6 +58,7 @@ static int state_open_core(lua_State *L) {
   bind_process(L);
   bind_sampler(L);
   bind_scan(L);
+  bind_cells(L);
   bind_shell(L);
   bind_split(L);
   bind_system(L);

@@ -3,6 +3,7 @@
 #include <grp.h>
 #include <math.h>
 #include <pwd.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -78,6 +79,14 @@ static int system_erfc(lua_State *L) {
   return 1;
 }
 
+static const struct {
+  const char *name;
+  int value;
+} CONSTANTS[] = {{"EACCES", EACCES},  {"EAGAIN", EAGAIN}, {"EEXIST", EEXIST}, {"EMFILE", EMFILE},
+                 {"ENFILE", ENFILE},  {"ENOENT", ENOENT}, {"ENOMEM", ENOMEM}, {"EPERM", EPERM},
+                 {"EPIPE", EPIPE},    {"EXDEV", EXDEV},   {"SIGINT", SIGINT}, {"SIGKILL", SIGKILL},
+                 {"SIGTERM", SIGTERM}};
+
 void bind_system(lua_State *L) {
   static const luaL_Reg functions[] = {{"cpus", system_cpus}, {"pin", system_pin},
                                        {"user", system_user}, {"process_time", system_process_time},
@@ -87,4 +96,7 @@ void bind_system(lua_State *L) {
   bind_set_integer(L, "uid", geteuid());
   bind_set_integer(L, "ticks_per_second", sysconf(_SC_CLK_TCK));
   bind_set_integer(L, "page_size", sysconf(_SC_PAGESIZE));
+  for (size_t i = 0; i < sizeof CONSTANTS / sizeof *CONSTANTS; i++) {
+    bind_set_integer(L, CONSTANTS[i].name, CONSTANTS[i].value);
+  }
 }

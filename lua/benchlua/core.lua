@@ -8,6 +8,19 @@
 ---@field uid integer the effective user id
 ---@field ticks_per_second integer the unit of the times in /proc
 ---@field page_size integer
+---@field EACCES integer
+---@field EAGAIN integer
+---@field EEXIST integer
+---@field EMFILE integer
+---@field ENFILE integer
+---@field ENOENT integer
+---@field ENOMEM integer
+---@field EPERM integer
+---@field EPIPE integer
+---@field EXDEV integer
+---@field SIGINT integer
+---@field SIGKILL integer
+---@field SIGTERM integer
 local core = {}
 
 ---The monotonic clock.

@@ -19,6 +19,7 @@ local reader = require "benchlua.results.reader"
 local schedule = require "benchlua.plan.schedule"
 local screen = require "benchlua.base.screen"
 local status = require "benchlua.model.status"
+local stored_plan = require "benchlua.plan.stored"
 local sweep = require "benchlua.run.sweep"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -42,7 +43,7 @@ function experiment.describe(plan, invocation)
     name = plan.name,
     started = os.date "!%Y-%m-%dT%H:%M:%SZ",
     seed = plan.seed or math.floor(core.now() * 1e6) % 1000000, -- not math.random: the script's
-    plan = planning.stored(plan),
+    plan = stored_plan(plan),
     script = origin.script(invocation),
     machine = machine.describe(invocation.host),
   })
@@ -51,8 +52,8 @@ end
 local function tell_of_resuming(results, invocation)
   if not results.state.ended and not invocation.batch then
     local present = machine.describe(invocation.host)
-    for _, change in ipairs(machines.differences(results.experiment.machine, present)) do
-      screen.warn("the machine has changed, so new runs may differ from the old: " .. change)
+    for _, warning in ipairs(machines.warnings(results.experiment.machine, present)) do
+      screen.warn(warning)
     end
   end
   if results.torn_at then
@@ -139,8 +140,11 @@ local function carry_out(plan, invocation)
     folder.write_json(root, "experiment.json", experiment.describe(plan, invocation), true)
   end
   local results, additions = reader.open(root), additions_to(invocation.experiments, invocation)
-  if additions then extend.begin(results, planning.stored(plan), additions) end
-  origin.adopt_plan(results.experiment, planning.stored(plan))
+  if additions then
+    extend.begin(results, stored_plan(plan), additions)
+  else
+    origin.adopt_plan(results.experiment, stored_plan(plan))
+  end
   if old then tell_of_resuming(results, invocation) end
   local ran, problem = pcall(function()
     origin.keep_script(root, invocation.script.source)
@@ -170,7 +174,7 @@ local function instead_of_resume(plan, invocation)
     local results = reader.open(fault.check(origin.find(resume, invocation.experiments)))
     return tables.merge(analysis.summarize(results), { runs = results.runs, dir = results.dir })
   end
-  origin.adopt_plan(resume.experiment, planning.stored(plan))
+  origin.adopt_plan(resume.experiment, stored_plan(plan))
   local code, signal =
     invocation.instead_of_resume(plan, resume.experiment, resume.dir), interrupts.signal()
   core.exit(signal and 128 + signal or code)

@@ -4,19 +4,17 @@
 local burner = require "benchlua.load.burner"
 local collectors = require "benchlua.plan.collectors"
 local core = require "benchlua.core"
-local cpulist = require "benchlua.base.cpulist"
-local extra = require "benchlua.analysis.why.extra"
 local fault = require "benchlua.base.fault"
 local interrupts = require "benchlua.base.interrupts"
 local journal = require "benchlua.results.journal"
+local placement = require "benchlua.model.placement"
 local point = require "benchlua.model.point"
-local points = require "benchlua.analysis.points"
 local reader = require "benchlua.results.reader"
 local runner = require "benchlua.run.runner"
-local scaling = require "benchlua.analysis.scaling"
 local screen = require "benchlua.base.screen"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
+local targets = require "benchlua.analysis.why.targets"
 local text = require "benchlua.base.text"
 local why = require "benchlua.analysis.why"
 
@@ -36,13 +34,9 @@ local SETTLE = 0.05
 local Explaining = {}
 Explaining.__index = Explaining
 
-local function typical_wall(measurement)
-  return stats.median(tables.map(measurement.ok_runs, function(run) return run.wall end))
-end
-
 ---The seconds that a run of this point takes, with its hooks and collectors.
 function Explaining:duration(measurement)
-  return measurement and typical_wall(measurement) + self.overhead or 0
+  return measurement and stats.median_of(measurement.ok_runs, "wall") + self.overhead or 0
 end
 
 function Explaining:has_time(seconds)
@@ -80,7 +74,7 @@ end
 
 ---The default collectors come along: the timed runs may have had none, or an older benchlua's.
 function Explaining:sample_stacks(measurement, target, enough)
-  local wall, moments = typical_wall(measurement), 0
+  local wall, moments = stats.median_of(measurement.ok_runs, "wall"), 0
   local interval = wall < SHORT_RUN and math.max(0.01, wall / 6) or nil
   local threads = collectors.configure("threads", { list_queued = true, interval = interval })
   local listed = { "system", threads, "stacks" }
@@ -103,8 +97,8 @@ end
 ---The CPUs in the order in which a growing count takes them: each core's first before any second.
 local function by_core(cpus, topology)
   local rank, order = {}, tables.merge(cpus)
-  for _, list in ipairs(topology and topology.cores or {}) do
-    for index, cpu in ipairs(cpulist.parse(list)) do
+  for _, siblings in ipairs((placement.parts(topology and topology.cores))) do
+    for index, cpu in ipairs(siblings) do
       rank[cpu] = index
     end
   end
@@ -123,14 +117,14 @@ local function control_cpus(found, machine)
     return by_core(tables.filter(cpus, function(cpu) return here[cpu] end), machine.topology)
   end
   local least, most = math.ceil(found.smallest.count), math.ceil(found.observed.count)
-  local own = table.move(usable(found.smallest.confined or machine.cpus), 1, least, 1, {})
+  local own = tables.first(usable(found.smallest.confined or machine.cpus), least)
   local is_own = tables.set(own)
   local others = tables.filter(
     usable(found.observed.confined or machine.cpus),
     function(cpu) return not is_own[cpu] end
   )
   table.sort(own)
-  return own, table.move(others, 1, most - least, 1, {})
+  return own, tables.first(others, most - least)
 end
 
 function Explaining:beside(kind, cpus, ...)
@@ -160,36 +154,9 @@ function Explaining:explain(curve, target)
   local baseline = why.baseline(target, curve)
   if not self:has_time(self:duration(target) + self:duration(baseline)) then return end
   if baseline and not self:sample_stacks(baseline, target, SAMPLING_SMALLEST) then return end
-  if not self:sample_stacks(target, target, SAMPLING) or target.point.sides then return end
+  if not self:sample_stacks(target, target, SAMPLING) or curve.kind.why then return end
   local found = why.examine(target, curve, self.results)
   if why.needs_controls(found) then self:control(found) end
-end
-
-local function is_wanted(measurement, wanted)
-  for axis, value in pairs(wanted) do
-    if point.text(measurement.point.params[axis]) ~= value then return false end
-  end
-  return true
-end
-
----The point to explain on each curve: the one that falls short, or the one that the user names.
----@param results benchlua.Results
----@param wanted table<string, string>? a value for some axes
----@return {curve: benchlua.Curve, measurement: benchlua.Measurement, is_usual: boolean}[]
-function explain.targets(results, wanted)
-  return tables.map(points.curves(results), function(curve)
-    local usual = why.target(curve, scaling.choose(curve, results), results.experiment.machine)
-    local measurement = usual and is_wanted(usual, wanted or {}) and usual
-      or tables.find(curve.measured, function(other) return is_wanted(other, wanted or {}) end)
-    return measurement
-      and { curve = curve, measurement = measurement, is_usual = measurement == usual }
-  end)
-end
-
-local function is_explained(target, results)
-  local runs = extra.runs(results, target.measurement.point.params)
-  local baseline = why.baseline(target.measurement, target.curve)
-  return runs[1] and (not baseline or extra.select(runs, "stacks", baseline.point.params)[1])
 end
 
 ---@class benchlua.ExplainOptions
@@ -203,13 +170,13 @@ end
 ---@param results benchlua.Results
 ---@param options benchlua.ExplainOptions
 function explain.run(plan, results, options)
-  local targets, dir = explain.targets(results, options.wanted), results.dir .. "/explain"
-  targets = tables.filter(targets, function(target)
+  local dir = results.dir .. "/explain"
+  local due = tables.filter(targets.of(results, options.wanted), function(target)
     -- If nobody asked for them, there must be a count to explain.
     local is_due = not options.seconds or target.is_usual and target.curve.plan.scale
-    return is_due and not (options.only_new and is_explained(target, results))
+    return is_due and not (options.only_new and targets.is_explained(target, results))
   end)
-  if not targets[1] or (options.seconds or 1) <= 0 then return end
+  if not due[1] or (options.seconds or 1) <= 0 then return end
   core.mkdir(dir, plan.dir_mode)
   local stored, torn_at = reader.extra(results.dir)
   local log <close> = journal.open(dir, dir, plan, stored, torn_at)
@@ -225,7 +192,7 @@ function explain.run(plan, results, options)
   if not screen.is_live then
     screen.progress(text.line(plan.name) .. ": extra runs, to explain the result")
   end
-  for _, target in ipairs(targets) do
+  for _, target in ipairs(due) do
     fault.within(
       "an extra run",
       Explaining.explain,

@@ -1,12 +1,12 @@
 -- Adds points and rounds to a stored experiment, and checks that old and new runs can be compared.
 
 local drift = require "benchlua.analysis.drift"
-local resumed = require "benchlua.plan.resumed"
 local folder = require "benchlua.results.folder"
 local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
 local origin = require "benchlua.results.origin"
 local point = require "benchlua.model.point"
+local resumed = require "benchlua.plan.resumed"
 local screen = require "benchlua.base.screen"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
@@ -87,7 +87,7 @@ function extend.recheck(results, run_again)
   repeat
     local value = objective.of(goal, run_again(past.params))
     if not value then
-      return screen.warn "an old point did not run again, so drift is not ruled out"
+      return screen.warn "an old point failed to run again, so it is not known whether the machine has drifted"
     end
     table.insert(values, value)
   until #values == drift.FEWEST or drift.direction(past, value) == 0

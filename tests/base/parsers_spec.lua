@@ -1,5 +1,6 @@
 local cpulist = require "benchlua.base.cpulist"
 local csv = require "benchlua.base.csv"
+local csv_rows = require "tests.support.csv_rows"
 local fault = require "benchlua.base.fault"
 local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
@@ -57,7 +58,7 @@ describe("CSV", function()
       end
       for _, saved in ipairs { source, "\239\187\191" .. source:gsub("\n", "\r\n") } do
         local read = {}
-        for row in csv.rows(saved) do
+        for row in csv_rows(saved) do
           read[#read + 1] = row
         end
         assert.same(rows, read)

@@ -13,6 +13,19 @@ local TOOK = [[--metric 'took=took (%d+) s' --minimize took ]]
 local function flat(screen) return (screen:gsub("%s+", " ")) end
 
 describe("one line", function()
+  it("says after the first run that a collector has no such metric", function()
+    local line = "benchlua run --out out -r 2 --minimize threads.cuont 'sleep 0.5'"
+    local said = sandbox.new():sh(line).err
+    lacks(said, "run 2 gave no metric")
+    has(said, "run 1 gave no metric 'threads.cuont' (did you mean 'threads.count'?)")
+  end)
+
+  it("names the folder in the command that goes on after the budget", function()
+    local line =
+      "benchlua run --collect none --out 'my out' --budget 0.1 -L threads 1,2 'sleep 1 # {threads}'"
+    has(sandbox.new():sh(line).out, "`benchlua resume 'my out' --budget TIME`")
+  end)
+
   it("sweeps the points that --where keeps, and gives one answer by a metric", function()
     local box = sandbox.new()
     local flags = "--scale a,b --where 'a*b<=4' --export-json out.json"
@@ -63,7 +76,7 @@ describe("one line", function()
     { [[--where 'a<"x"']], "attempt to compare number with string" },
     { [[--where 'os.execute("touch ran")']], "there is no parameter 'os.execute'" },
     { "--where '(function() while true do end end)()'", "there is no parameter 'function'" },
-    { [[--where '("x"):rep(1e9)']], "':' cannot stand in an expression" },
+    { [[--where '("x"):rep(1e9)']], "':' is not allowed in an expression" },
     { "--where ''", "where: expected some text" },
     { "--scale a,c", "scale: there is no axis 'c'" },
     { "--scale a,a", "'a' is listed twice" },

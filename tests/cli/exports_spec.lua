@@ -1,4 +1,4 @@
-local csv = require "benchlua.base.csv"
+local csv_rows = require "tests.support.csv_rows"
 local markup = require "benchlua.report.markup"
 local sandbox = require "tests.support.sandbox"
 local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
@@ -43,7 +43,7 @@ describe("the exports and summary.csv", function()
       local exported = box:json "j"
       assert.same({ 1, 3 }, { #exported.results, #exported.problems })
       assert.is_number(exported.results[1].mean)
-      local rows = csv.rows(box:read "c")
+      local rows = csv_rows(box:read "c")
       assert.same({ "parameter_n", "problems" }, { table.unpack(rows(), 9) })
       assert.is_number(tonumber(rows()[2]))
       assert.same({ "NaN", "NaN" }, { rows()[2], rows()[2] })

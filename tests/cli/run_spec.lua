@@ -1,5 +1,5 @@
 local core = require "benchlua.core"
-local csv = require "benchlua.base.csv"
+local csv_rows = require "tests.support.csv_rows"
 local json = require "benchlua.base.json"
 local sandbox = require "tests.support.sandbox"
 local tables = require "benchlua.base.tables"
@@ -256,8 +256,8 @@ describe("benchlua run", function()
       return copy
     end
     assert.same(shape(box:json "peer.json"), shape(box:json "ours.json"))
-    local ours = csv.rows(box:read "ours.csv")
-    for row in csv.rows(box:read "peer.csv") do
+    local ours = csv_rows(box:read "ours.csv")
+    for row in csv_rows(box:read "peer.csv") do
       local own = ours()
       assert.same({ #row, row[1], row[#row] }, { #own, own[1], own[#own] })
     end

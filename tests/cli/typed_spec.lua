@@ -1,4 +1,4 @@
-local csv = require "benchlua.base.csv"
+local csv_rows = require "tests.support.csv_rows"
 local random = require "benchlua.base.random"
 local sandbox = require "tests.support.sandbox"
 local tables = require "benchlua.base.tables"
@@ -19,8 +19,8 @@ describe("values that a user types", function()
       "benchlua run -r 1 --collect none --out out --export-json j --export-csv c -n 'is {v}.' "
     local shown = exits(0, box:sh(line .. arguments .. [[ 'printf "[%s]\n" {v} >> log']])).out
     local results, rows, page =
-      box:json("j").results, csv.rows(box:read "c"), box:read "out/report.html"
-    local summary = csv.rows(box:read "out/summary.csv")
+      box:json("j").results, csv_rows(box:read "c"), box:read "out/report.html"
+    local summary = csv_rows(box:read "out/summary.csv")
     assert.same({ "command", "v", #typed }, { rows()[1], summary()[1], #results })
     for index, word in ipairs(typed) do
       has(box:read "log", "[" .. word .. "]\n")

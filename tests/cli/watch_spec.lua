@@ -89,7 +89,7 @@ describe("benchlua watch", function()
       has(said, exits(0, box:sh "benchlua explain out").out)
       has(exits(2, box:sh "benchlua explain out threads=2").err, "has no axes")
       has(exits(2, box:sh "benchlua resume out").err, "cannot be resumed")
-      has(exits(2, box:sh "benchlua compare out out").err, "no result to compare")
+      has(exits(2, box:sh "benchlua compare out out").err, "no timed result to compare")
     end
   )
 

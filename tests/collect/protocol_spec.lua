@@ -1,5 +1,5 @@
 local bench = require "benchlua"
-local csv = require "benchlua.base.csv"
+local csv_rows = require "tests.support.csv_rows"
 local sandbox = require "tests.support.sandbox"
 local has = sandbox.has
 
@@ -38,7 +38,7 @@ describe("a collector", function()
 
   local function rows(name)
     local all = {}
-    for row in csv.rows(box:read("run/" .. name .. ".csv")) do
+    for row in csv_rows(box:read("run/" .. name .. ".csv")) do
       all[#all + 1] = row
     end
     return all

@@ -32,7 +32,7 @@ describe("a launcher in a command", function()
 
   for typed, message in pairs {
     ["mpirun -np 2 --bind-to core a"] = "take --bind-to out",
-    ["mpirun -np 2 --host a,b a"] = "the machines that --host names",
+    ["mpirun -np 2 --host a,b a"] = "--host names others",
     ["mpirun -np 2 --novel 3 a"] = "--novel is a flag that benchlua does not know",
     ["mpirun a"] = "needs the number of ranks",
     ["mpirun -np 2"] = "given no program",

@@ -115,7 +115,7 @@ describe("a value in a command", function()
       local script, cases = { [[show() { printf '<%s>' "$@"; }]] }, {}
       local function try(place, value)
         local ok, command = pcall(template.command, place[1], { v = value, quote = "'" })
-        if not ok and place[3] then return sandbox.has(command, "cannot stand as text") end
+        if not ok and place[3] then return sandbox.has(command, "cannot be put here safely") end
         assert(ok, command)
         script[#script + 1] = ("eval %s; printf '\\0'"):format(text.shell_word(command))
         cases[#cases + 1] = { command, ((place[2] or "<@>"):gsub("@", { ["@"] = value })) }
@@ -160,7 +160,7 @@ describe("a value in a command", function()
       "a[{v}]=1",
     } do
       local function fill() return template.command(command, { v = "a[$(x)]" }) end
-      assert.error_matches(fill, "cannot stand as text", 1, true)
+      assert.error_matches(fill, "cannot be put here safely", 1, true)
       assert.equal(command:gsub("{v}", "4"), template.command(command, { v = 4 }))
     end
   end)

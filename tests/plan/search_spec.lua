@@ -67,6 +67,18 @@ describe("a search", function()
     assert.equal(44, summary.scaling[1].best)
   end)
 
+  it("goes on when all its first points break a limit", function()
+    local summary = search(nil, {
+      axes = { simulate.search(1, 16), { name = "block", values = { 1, 2 } } },
+      cpus = 16,
+      plan = { budget = 1e9, choose = { "block" }, at_most = { p99 = 2 } },
+      measure = function(p)
+        return { wall = 1 / p.threads, metrics = { p99 = p.block == 2 and p.threads or 9 } }
+      end,
+    })
+    assert.same({ threads = 2, block = 2 }, summary.choice[1].params)
+  end)
+
   it("does not stop on a false plateau", function()
     local law = curves.through { { 1, 1 }, { 2, 1.6 }, { 8, 1.6 }, { 32, 6.4 }, { 128, 6 } }
     assert.near(32, search(function(n) return 9 / law(n) end).scaling[1].recommended, 2)

@@ -72,7 +72,7 @@ describe("a template", function()
   it("refuses text where the shell would compute with it", function()
     assert.error_matches(
       function() template.command("echo $(({v}))", { v = "a[$(x)]" }) end,
-      "cannot stand as text"
+      "cannot be put here safely"
     )
   end)
 end)

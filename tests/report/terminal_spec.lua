@@ -1,5 +1,5 @@
 local analysis = require "benchlua.analysis"
-local csv = require "benchlua.base.csv"
+local csv_rows = require "tests.support.csv_rows"
 local folder = require "tests.support.folder"
 local layout = require "benchlua.report.layout"
 local markdown = require "benchlua.report.markdown"
@@ -153,7 +153,7 @@ describe("summary.csv", function()
     has(source, "params.n,n,failed,median,ci_low,ci_high,speedup,")
     has(source, ',bottleneck,metrics.median,problems\n"\'=1,2",10,0,2,2,2,1,')
     has(source, ",7,\nfalse,0,10,,,")
-    for row in csv.rows(source) do
+    for row in csv_rows(source) do
       assert.equal(16, #row)
     end
   end)

@@ -242,7 +242,7 @@ describe("an experiment", function()
       "matches nothing",
       "exponent",
       "has a comma",
-      "a comma and digits",
+      "a comma and more digits",
       "oops",
       "not finite",
     } do

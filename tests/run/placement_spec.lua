@@ -115,7 +115,7 @@ describe("a placement", function()
     ["-L threads 1,2 --place compact,spread a"] = "threads 2 needs room for 2 workers, but compact gives "
       .. "each worker a core of its own, and the allowed CPUs (0-1) are on 1 core. Add the placement smt",
     ["-L threads 1,3 --place smt --where 'threads>0' a"] = "threads 3 needs room for 3 workers",
-    ["-L threads 0,1 --place smt a"] = "must be a whole one from 1, and is 0",
+    ["-L threads 0,1 --place smt a"] = "must be a whole number of at least 1, but it is 0",
     ["--place smt a"] = "a placement needs the number of workers",
     ["-L ranks 1 -L threads 1,2 --place smt a"] = "name the axes that count them in `scale`",
     ["-L np 1 --place smt 'mpirun -np {np} --bind-to core a'"] = "take --bind-to out",
@@ -139,14 +139,17 @@ describe("a placement", function()
       ('run -r 1 -L t 1 --scale t --place compact "taskset -c 1 %s # {t}"'):format(SPIN)
     )
     has(flat(exits(0, result).err), "threads were on CPU 1, though the command was given CPU 0")
-    has(warnings()[1], "The runs of t 1, place compact were not where they were asked to be")
+    has(warnings()[1], "The runs of t 1, place compact did not use the CPUs that were asked for")
   end)
 
   it("warns of a program that is pinned when it should be free, and of no other", function()
     local line = 'run -r 1 -L t 1 --scale t --place free,compact "taskset -c 0 %s # {t}"'
     exits(0, run(TWO_CORES, line:format(SPIN)))
     assert.equal(1, #warnings())
-    has(warnings()[1], "t 1, place free were not where they were asked to be: threads were pinned")
+    has(
+      warnings()[1],
+      "t 1, place free did not use the CPUs that were asked for: threads were pinned"
+    )
   end)
 
   it("sees a pinning that comes just before the program, which then sleeps", function()

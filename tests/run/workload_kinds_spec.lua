@@ -1,10 +1,14 @@
 local bench = require "benchlua"
 local core = require "benchlua.core"
 local planning = require "benchlua.plan"
+local preview = require "benchlua.plan.preview"
 local programs = require "benchlua.command.programs"
 local runner = require "benchlua.run.runner"
 local sandbox = require "tests.support.sandbox"
+local stored_plan = require "benchlua.plan.stored"
 local tables = require "benchlua.base.tables"
+local values = require "benchlua.base.values"
+local wrap = require "benchlua.workload.wrap"
 
 local COMMAND = require "benchlua.workload.command"
 
@@ -28,10 +32,11 @@ describe("a new kind of workload needs nothing of run/ or collect/:", function()
   it("a second side beside the command, as a server is", function()
     local server <close> = bench.spawn { "sleep", "600" }
     local function new(_, inner)
-      local function prepare(self, ...)
-        return tables.append(inner.prepare(self, ...), { scope_of(server.pid, "server") })
+      local workload = wrap(inner)
+      function workload.prepare(_, ...)
+        return tables.append(inner:prepare(...), { scope_of(server.pid, "server") })
       end
-      return setmetatable({ prepare = prepare }, { __index = inner })
+      return workload
     end
     local run, box = run_once(
       { COMMAND, { new = new } },
@@ -42,6 +47,22 @@ describe("a new kind of workload needs nothing of run/ or collect/:", function()
     assert.is_nil(tables.set(run.collectors.threads.details.programs).sleep)
     assert.equal(1, run.metrics["server/threads.count"])
     assert.is_true(box:exists "server/threads.csv")
+  end)
+
+  it("a field of its own, which is checked, stored and shown in the preview", function()
+    local kind = {
+      fields = { device = values.integer(0, 7) },
+      stored = function(plan) return { device = plan.device } end,
+      describe = function(plan) return "device", "number " .. plan.device end,
+      new = function(_, inner) return inner end,
+    }
+    local invocation =
+      { script = { name = "x.lua" }, overrides = {}, workloads = { COMMAND, kind } }
+    local plan = planning.make({ command = "true", device = 3 }, invocation)
+    assert.equal(3, stored_plan(plan).device)
+    sandbox.has(preview.render(plan), "device      number 3")
+    local _, problem = pcall(planning.make, { command = "true", device = 8 }, invocation)
+    sandbox.has(tostring(problem), "a whole number from 0 to 7")
   end)
 
   it("a process that runs already, and is not stopped", function()
@@ -67,10 +88,11 @@ describe("a new kind of workload needs nothing of run/ or collect/:", function()
       function() return bench.read(("/proc/%d/stat"):format(other.pid)):find "%) T " end
     )
     local function new(_, inner)
-      local function prepare(self, ...)
-        return tables.append(inner.prepare(self, ...), { scope_of(other.pid, "old") })
+      local workload = wrap(inner)
+      function workload.prepare(_, ...)
+        return tables.append(inner:prepare(...), { scope_of(other.pid, "old") })
       end
-      return setmetatable({ prepare = prepare }, { __index = inner })
+      return workload
     end
     local run = run_once({ COMMAND, { new = new } }, { "sleep", "0.2" })
     assert.equal(0, run.metrics["old/threads.running"])

@@ -33,7 +33,7 @@ describe("a placement on Slurm #slurm", function()
       assert.matches("^" .. ("1 [^\n]+\n"):rep(4) .. "$", output(run))
     end
     assert.matches(
-      "%(and 2 other points%) were not where.*The launcher did not pin the ranks",
+      "%(and 2 other points%) did not use the CPUs.*The launcher did not pin the ranks",
       (exits(0, result).err:gsub("%s+", " "))
     )
   end)

@@ -1,8 +1,8 @@
 -- Whole experiments with the real schedule, and a formula in place of the workload.
 
 local cpulist = require "benchlua.base.cpulist"
+local curves = require "benchlua.analysis.curves"
 local folder = require "tests.support.folder"
-local points = require "benchlua.analysis.points"
 local scaling = require "benchlua.analysis.scaling"
 local schedule = require "benchlua.plan.schedule"
 local tables = require "benchlua.base.tables"
@@ -75,7 +75,7 @@ end
 
 -- The point that the first answer recommends, as the summary has it.
 function simulate.winner(results)
-  return scaling.choose(points.curves(results)[1], results).recommended.point
+  return scaling.choose(curves.of(results)[1], results).recommended.point
 end
 
 -- The seconds that all runs took.

@@ -44,6 +44,16 @@ describe("a server", function()
     )
   end)
 
+  it("is given to copy with its variables, folder and CPUs, but with no secret", function()
+    local cpu = core.cpus()[1]
+    local around = ('env = { N = "{n}", KEY = "hunter2" }, cwd = ".", cpus = "%d"'):format(cpu)
+    local fields = client(CLI .. "ping", "runs = 1, sweep = { n = { 1 } }, choose = 'n'")
+    local screen = exits(0, experiment(servers.redis "" .. around, fields)).out
+    has(screen, ("server: (cd . && N=1 taskset -c %d "):format(cpu))
+    has(screen, "It also needs the script's values of KEY.")
+    lacks(box:read "out/runs.jsonl" .. box:read "out/experiment.json", "hunter2")
+  end)
+
   it("keeps its log when resume has checked for drift with it", function()
     exits(
       0,

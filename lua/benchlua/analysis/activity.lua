@@ -10,10 +10,8 @@ local activity = {}
 ---@field own boolean the program's code, as against a runtime's or the system's
 ---@field runtime benchlua.Runtime?
 
----Beside the runtimes' kinds: `futex` and `spin` wait for another thread in a way that only the
----other threads can explain, and `io` for a pipe, a socket or a child.
 ---@class benchlua.Stack
----@field kind benchlua.WaitKind|"futex"|"io"|"sleep"|"disk"|"kernel"
+---@field kind benchlua.WaitKind
 ---@field working boolean
 ---@field waits_in string?
 ---@field known benchlua.RuntimeWait? the rule that told its kind

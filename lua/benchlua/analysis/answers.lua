@@ -1,5 +1,6 @@
 -- The verdict on one curve, in sentences: what to use, what limits it, and how sure that is.
 
+local causes = require "benchlua.analysis.causes"
 local caveats = require "benchlua.analysis.caveats"
 local choices = require "benchlua.analysis.choice"
 local format = require "benchlua.base.format"
@@ -196,9 +197,6 @@ local function limit(case)
   return ("%s limit is %s: %s."):format(opening, found.limit, found.evidence)
 end
 
----Limits that all counts may suffer alike, so that no account shows them.
-local COMMON = tables.set { "throttled", "memory", "disk", "neighbor", "kernel", "waiting" }
-
 local function aside(case, why)
   if not (why and case.recommended) then return limit(case) end
   local found = case.recommended.point.bottleneck
@@ -207,9 +205,8 @@ local function aside(case, why)
         and limit(case)
       or nil
   end
-  if not found or not COMMON[found.kind] or (why.account[found.kind] or 0) >= 0.05 then
-    return nil
-  end
+  local is_common = found and causes[found.kind] and causes[found.kind].is_common
+  if not (found and is_common) or (why.account[found.kind] or 0) >= 0.05 then return nil end
   local where = case.best.count and ("At %s it"):format(case.recommended.name) or "It"
   local also = why.cause == "none" and "" or " also"
   return ("%s is%s held back by %s: %s."):format(where, also, found.limit, found.evidence)

@@ -1,12 +1,11 @@
 -- The winner of one combination of the conditions, with its cost and the fastest point beside it.
 
+local command_line = require "benchlua.analysis.command_line"
 local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
-local command_line = require "benchlua.analysis.command_line"
 local tables = require "benchlua.base.tables"
-local text = require "benchlua.base.text"
 local words = require "benchlua.analysis.words"
 
 local choice = {}
@@ -20,8 +19,7 @@ end
 
 local function described(measurement, plan)
   local result = measurement.point
-  local command, needs = command_line.of(plan, measurement.runs[#measurement.runs])
-  local server = measurement.runs[#measurement.runs].server or {}
+  local command, server, needs = command_line.of(plan, measurement.runs[#measurement.runs])
   return {
     params = result.params,
     point = measurement.index,
@@ -34,7 +32,7 @@ local function described(measurement, plan)
     core_hours = result.core_hours,
     command = command,
     needs_env = needs,
-    server_command = server.command and text.command(server.command),
+    server_command = server,
   }
 end
 

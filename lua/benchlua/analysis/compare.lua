@@ -1,12 +1,12 @@
 -- What changed between two results folders, and whether a regression gate lets it pass.
 
 local choice = require "benchlua.analysis.choice"
+local curves = require "benchlua.analysis.curves"
 local fault = require "benchlua.base.fault"
 local grid = require "benchlua.model.grid"
 local machine = require "benchlua.model.machine"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
-local points = require "benchlua.analysis.points"
 local rivals = require "benchlua.model.rivals"
 local scaling = require "benchlua.analysis.scaling"
 local shift = require "benchlua.analysis.shift"
@@ -87,21 +87,21 @@ local function is_raced(results)
 end
 
 local function measurements_of(results)
-  local curves, measurements = points.curves(results)
-  for _, curve in ipairs(results.extra and results.extra[1] and curves or {}) do
+  local all, measurements = curves.of(results)
+  for _, curve in ipairs(results.extra and results.extra[1] and all or {}) do
     why.of(curve, scaling.choose(curve, results), results) -- for each point's `cause`
   end
   local by_key = {}
   for _, measurement in ipairs(measurements) do
     by_key[point.key(measurement.point.params)] = measurement
   end
-  return measurements, by_key, curves
+  return measurements, by_key, all
 end
 
 ---The winner's name, by the label of its conditions. A plain curve's table tells its own story.
-local function winners(curves, results)
+local function winners(all, results)
   local names = {}
-  for _, curve in ipairs(choice.is_weighed(curves[1].plan) and curves or {}) do
+  for _, curve in ipairs(choice.is_weighed(all[1].plan) and all or {}) do
     local winner = scaling.choose(curve, results).recommended
     names[point.label(curve.params, curve.plan.axes)] = winner and winner.name
   end

@@ -163,7 +163,7 @@ function evidence.cost(runs, found, value, objective)
   if objective.direction == "maximize" then
     return value and value > 0 and found.used / value or nil
   end
-  return found.used * stats.median(tables.map(runs, function(run) return run.wall end))
+  return found.used * stats.median_of(runs, "wall")
 end
 
 ---@param found benchlua.Evidence

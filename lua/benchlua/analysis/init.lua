@@ -3,16 +3,15 @@
 local answers = require "benchlua.analysis.answers"
 local caveats = require "benchlua.analysis.caveats"
 local choices = require "benchlua.analysis.choice"
+local curves = require "benchlua.analysis.curves"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local point = require "benchlua.model.point"
-local points = require "benchlua.analysis.points"
 local scaling = require "benchlua.analysis.scaling"
 local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local warnings = require "benchlua.analysis.warnings"
-local watched = require "benchlua.analysis.watched"
 local why = require "benchlua.analysis.why"
 
 local analysis = {}
@@ -96,8 +95,8 @@ end
 ---@return benchlua.Summary
 function analysis.summarize(results)
   local experiment, rounds = results.experiment, count_rounds(results.runs)
-  local curves, measurements, lines = points.curves(results)
-  local plan = curves[1].plan
+  local all, measurements, lines = curves.of(results)
+  local plan, kind = all[1].plan, all[1].kind
   ---@type benchlua.Summary
   local summary = {
     name = experiment.name,
@@ -121,7 +120,7 @@ function analysis.summarize(results)
     answers = json.list {},
     warnings = warnings.of(results, measurements),
   }
-  for index, curve in ipairs(curves) do
+  for index, curve in ipairs(all) do
     local choice = scaling.choose(curve, results)
     local explained = why.of(curve, choice, results)
     summary.answers[index] = answers.of(curve, choice, results, explained)
@@ -133,7 +132,7 @@ function analysis.summarize(results)
   if experiment.plan.scale and not experiment.plan.choose and plan.note then
     keep_own_speedups(summary, lines)
   end
-  if experiment.watched then watched.retell(summary, results) end
+  if kind.retell then kind.retell(summary, results) end
   return summary
 end
 

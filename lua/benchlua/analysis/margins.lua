@@ -1,5 +1,6 @@
 -- How the points of a curve compare: by how much one is worse than another, and how surely.
 
+local grid = require "benchlua.model.grid"
 local objective = require "benchlua.model.objective"
 local tables = require "benchlua.base.tables"
 
@@ -31,7 +32,7 @@ end
 ---@param measurement benchlua.Measurement
 ---@return boolean # whether it meets `min_efficiency`
 function margins.is_efficient(case, measurement)
-  return (measurement.point.efficiency or 1) >= (case.plan.min_efficiency or 0) - 1e-12
+  return grid.is_efficient(case.plan, measurement.point.efficiency or 1)
 end
 
 ---@param case benchlua.Case

@@ -1,8 +1,8 @@
 -- The warnings about threads that were not where they were asked to be.
 
+local placement_check = require "benchlua.model.placement_check"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
-local placement_check = require "benchlua.model.placement_check"
 local words = require "benchlua.analysis.words"
 
 local misplaced = {}
@@ -48,7 +48,7 @@ function misplaced.warnings(measurements, experiment)
     end
   end
   if wrong[1] then
-    found[1] = ("The runs of %s were not where they were asked to be: %s"):format(
+    found[1] = ("The runs of %s did not use the CPUs that were asked for: %s"):format(
       naming(wrong, plan),
       problems[1]
     )

@@ -89,7 +89,7 @@ function patterns.clusters(spread)
   local both_sizeable = math.min(split, n - split) >= math.max(3, 0.15 * n)
   local distinct = gap > CLUSTER_GAP * math.abs(median) and gap > (4.5 + 50 / n) * within
   if not (both_sizeable and distinct) then return nil end
-  return table.move(values, 1, split, 1, {}), table.move(values, split + 1, n, 1, {})
+  return tables.first(values, split), table.move(values, split + 1, n, 1, {})
 end
 
 ---Each value's rank, less the mean rank. Equal values share theirs.

@@ -13,7 +13,7 @@ local problems = {}
 local MOST_NAMED = 4
 
 local function listed(items, noun)
-  local shown = table.move(items, 1, math.min(#items, MOST_NAMED), 1, {})
+  local shown = tables.first(items, MOST_NAMED)
   if #items > #shown then shown[#shown + 1] = text.count(#items - #shown, "other " .. noun) end
   local last = table.remove(shown)
   return shown[1] and ("%s and %s"):format(table.concat(shown, ", "), last) or last
@@ -48,7 +48,7 @@ local KINDS = {
     has_no_cause = true,
   },
   {
-    "There was no value with %s.",
+    "The objective had no value in the runs with %s.",
     function(run, goal) return run.status == "ok" and not objective.of(goal, run) end,
     has_no_cause = true,
   },

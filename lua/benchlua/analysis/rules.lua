@@ -1,5 +1,6 @@
 -- The bottleneck rules, in order: the first that matches wins. docs/explain.md mirrors them.
 
+local causes = require "benchlua.analysis.causes"
 local format = require "benchlua.base.format"
 
 local percent = format.percent
@@ -70,7 +71,7 @@ return {
         percent(e.throttled / (e.used + e.throttled))
       )
     end,
-    advice = "Raise the quota of the container or service, or use no more threads than it allows.",
+    advice = causes.throttled.advice,
   },
   {
     kind = "memory",
@@ -84,7 +85,7 @@ return {
         e.major_faults
       )
     end,
-    advice = "Give it more memory, or shrink what it keeps in use. Fewer threads often need less.",
+    advice = causes.memory.advice,
   },
   {
     kind = "disk",
@@ -118,7 +119,7 @@ return {
         cpus(e.allowed)
       )
     end,
-    advice = "Give it CPUs of its own, or use no more threads than the other load leaves free.",
+    advice = causes.neighbor.advice,
   },
   {
     kind = "oversubscribed",

@@ -28,7 +28,7 @@ local function eligible(curve)
   )
 end
 
----After a search only the finalists contend: another count's few runs may be luck.
+---After a search that came to its end, state.json names the counts that contend.
 local function contenders(curve, state)
   local axis, finalists, all = grid.searched(curve.plan), {}, eligible(curve)
   if not axis then return all end

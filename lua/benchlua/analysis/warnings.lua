@@ -91,7 +91,7 @@ local function trend(case)
       words.change(case.goal, change > 0),
       change > 0
           and "Look for heat, or for files or other state that pile up; reset them in prepare."
-        or "Something was still warming up: add warmup rounds."
+        or "Something was still warming up: set `warmup` to a few rounds."
     )
 end
 
@@ -107,7 +107,7 @@ local function outliers(case)
     measurement.runs[index].run,
     words.value(case.goal, measurement.point.values[index]),
     words.value(case.goal, measurement.median),
-    "The median resists them; if they matter, look in that run's folder, or quiet the machine."
+    "They hardly move the median. To find their cause, look in that run's folder."
   )
 end
 
@@ -199,7 +199,7 @@ local function word_among_counts(case)
       return ("There is no scaling along %s, because %s is not a plain number. %s"):format(
         axis.name,
         fault.show(others[1]),
-        "Write the count that it stands for, or leave it out."
+        "Write the count that it stands for, or leave that value out."
       )
     end
   end

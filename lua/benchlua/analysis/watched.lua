@@ -56,7 +56,7 @@ local function waits(results)
     end
   end
   local clauses = tables.map(
-    table.move(order, 1, MOST_WAITS, 1, {}),
+    tables.first(order, MOST_WAITS),
     function(wait)
       return ("%s in %s"):format(text.count(counts[wait], "thread waits", "threads wait"), wait)
     end

@@ -1,7 +1,6 @@
 -- CSV that a spreadsheet opens without running any of it.
 
 local core = require "benchlua.core"
-local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
 local csv = {}
@@ -79,18 +78,6 @@ function csv.records(read)
     if position > #buffer then return nil end
     skip_line()
     return false
-  end
-end
-
----Iterates over the rows, each a list of strings.
----@param source string
----@return fun(): string[]?
-function csv.rows(source)
-  local parts = { source }
-  local next_record = csv.records(function() return table.remove(parts) end)
-  return function()
-    local cells = {}
-    return next_record(cells, {}) ~= nil and tables.map(cells, csv.text) or nil
   end
 end
 

@@ -20,8 +20,6 @@ screen.silent = false
 ---@type boolean?
 screen.colour = nil
 
-local EPIPE = 32
-
 local status_width = 0
 local already_warned = {}
 
@@ -73,7 +71,9 @@ function screen.print(output)
   if ok then
     ok, problem, errno = io.stdout:flush()
   end
-  if not ok and errno ~= EPIPE then screen.warn("cannot write to standard output: " .. problem) end
+  if not ok and errno ~= core.EPIPE then
+    screen.warn("cannot write to standard output: " .. problem)
+  end
   return ok ~= nil
 end
 

@@ -1,5 +1,7 @@
 -- Medians and their intervals, which assume nothing about the shape of the noise.
 
+local tables = require "benchlua.base.tables"
+
 local stats = {}
 
 ---The fewest values whose range holds the median 95 times in 100.
@@ -46,6 +48,13 @@ end
 ---@param values number[] in any order
 ---@return number? # nil if there are none
 function stats.median(values) return values[1] and stats.quantile(stats.sorted(values), 0.5) end
+
+---@param records table[]
+---@param field string
+---@return number? # the median over the records that have the field
+function stats.median_of(records, field)
+  return stats.median(tables.map(records, function(record) return record[field] or nil end))
+end
 
 ---How far out a normal distribution leaves `tail`, to 0.0005: Abramowitz and Stegun, 26.2.23.
 local function deviations(tail)

@@ -51,6 +51,18 @@ function tables.find(list, matches)
   end
 end
 
+---@generic T
+---@param list T[]
+---@param limit integer
+---@return T[] # a copy of the first items
+function tables.first(list, limit) return table.move(list, 1, math.min(#list, limit), 1, {}) end
+
+---Adds to the sum under `key`, which begins at zero.
+---@param sums table<any, number>
+---@param key any
+---@param amount number
+function tables.add(sums, key, amount) sums[key] = (sums[key] or 0) + amount end
+
 ---A shallow copy of all the tables; later ones win.
 ---@param ... table
 ---@return table

@@ -112,6 +112,16 @@ function values.pattern(value)
   return value
 end
 
+---For a value that is checked later, when more is known.
+---@type benchlua.Checker
+function values.anything(value) return value end
+
+---@param checker benchlua.Checker
+---@return benchlua.Checker
+function values.or_function(checker)
+  return function(value) return type(value) == "function" and value or checker(value) end
+end
+
 ---@param checker benchlua.Checker
 ---@return benchlua.Checker
 function values.list_of(checker)

@@ -19,7 +19,7 @@ end
 local function open(dir)
   local results = reader.open(dir)
   if results.experiment.watched then
-    fault.raise("%s is a watch, which has no result to compare: it times no piece of work", dir)
+    fault.raise("%s was recorded by `benchlua watch`, so it has no timed result to compare", dir)
   end
   for _, note in ipairs(results.notes) do
     screen.warn(("%s: %s"):format(dir, note))

@@ -15,6 +15,7 @@ local screen = require "benchlua.base.screen"
 local staging = require "benchlua.results.staging"
 local sweep = require "benchlua.run.sweep"
 local tables = require "benchlua.base.tables"
+local targets = require "benchlua.analysis.why.targets"
 
 local command = {
   summary = "Run a folder's script again, to say why it stops scaling.",
@@ -43,7 +44,7 @@ local function wanted_of(words, results)
     local function is_spelled_so(each) return point.spelling(each, axis) == value end
     wanted[name] = point.text(tables.find(axis.values, is_spelled_so) or value)
   end
-  if explain.targets(results, wanted)[1] then return wanted end
+  if targets.of(results, wanted)[1] then return wanted end
   local measured = tables.keys(
     tables.set(
       tables.map(
@@ -65,7 +66,9 @@ function command.run(options)
   options.dir = staging.recover(options.dir)
   local stored = reader.open(options.dir)
   if stored.experiment.watched then -- there is nothing to run, and its stacks are there or lost
-    if options.point[1] then fault.raise("%s is a watch, which has no axes", options.dir) end
+    if options.point[1] then
+      fault.raise("%s was recorded by `benchlua watch`, so it has no axes", options.dir)
+    end
     publish.show(stored, {})
     return stored.extra[1] and 0 or 1
   end
@@ -74,10 +77,9 @@ function command.run(options)
     local _ <close> = folder.lock(root)
     local results = reader.open(root)
     local before = #results.extra
-    for _, change in
-      ipairs(machines.differences(results.experiment.machine, machine.describe(nodes.own_name())))
-    do
-      screen.warn("the machine has changed, so new runs may differ from the old: " .. change)
+    local present = machine.describe(nodes.own_name())
+    for _, warning in ipairs(machines.warnings(results.experiment.machine, present)) do
+      screen.warn(warning)
     end
     sweep.between_hooks(plan, root, function() explain.run(plan, results, { wanted = wanted }) end)
     publish.all(results, {})

@@ -13,8 +13,6 @@ local interrupts = require "benchlua.base.interrupts"
 local screen = require "benchlua.base.screen"
 local version = require "benchlua.base.version"
 
-local SIGINT = 2
-
 local function version_line() return "benchlua " .. version .. "\n" end
 
 ---For scripts, and for the parser after `--help`: this way out stops all, and checks the output.
@@ -33,7 +31,7 @@ local PRINTERS = {
 local function run(command, options)
   if command.has_nothing_to_stop then return interrupts.exposed(command.run, options) end
   local status = command.run(options)
-  if command.ends_at_ctrl_c and interrupts.signal() == SIGINT and status == 0 then exit(0) end
+  if command.ends_at_ctrl_c and interrupts.signal() == core.SIGINT and status == 0 then exit(0) end
   return status
 end
 

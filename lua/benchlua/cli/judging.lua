@@ -13,7 +13,9 @@ function judging.define(command)
   command
     :option("--scale", "The parameters that count workers, as in ranks,threads.")
     :argname "VARS"
-  command:option("--choose", "Other parameters to choose a value of, with commas."):argname "VARS"
+  command
+    :option("--choose", "Other parameters whose best value to pick, as in block,algorithm.")
+    :argname "VARS"
   command
     :option("--min-efficiency", "Recommend only what is this efficient, as in 70%.")
     :argname "SHARE"

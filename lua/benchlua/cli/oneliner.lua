@@ -53,7 +53,7 @@ end
 ---for each choice.
 local function choices(flag, given, set)
   if #given == #set.commands then
-    return { { name = "command" } }, table.move(set.list, 1, #given, 1, {})
+    return { { name = "command" } }, tables.first(set.list, #given)
   end
   if #given ~= #set.list then
     fault.raise("%s: give it once, once for each command, or once for each point", flag)
@@ -129,7 +129,7 @@ function oneliner.script(options, set)
     preamble = preamble .. ("local commands = %s\n\n"):format(literal(block(commands, "")))
     command = code "function(params) return commands[params.command] end"
   end
-  local named = set.lists_points and set.list or table.move(set.list, 1, #set.commands, 1, {})
+  local named = set.lists_points and set.list or tables.first(set.list, #set.commands)
   local labels = tables.map(named, function(benchmark) return benchmark.pattern end)
   local collectors = options.collect[1] and text.split(table.concat(options.collect, ","), ",")
   local judged = judging.fields(options)

@@ -27,7 +27,7 @@ local run = {
 
 ---Flags, their arguments, and help. A "*" may be repeated.
 local OPTIONS = {
-  { "-w --warmup", "N", "Rounds to run first, and not record." },
+  { "-w --warmup", "N", "Rounds to run first, which are not recorded." },
   { "-r --runs", "N", "Run exactly N rounds.", target = "rounds" },
   { "-m --min-runs", "N", "At least N rounds." },
   { "-M --max-runs", "N", "At most N rounds." },
@@ -38,7 +38,7 @@ local OPTIONS = {
   {
     "-L --parameter-list",
     { "VAR", "VALUES" },
-    "Sweep {VAR} over a list with commas.",
+    "Sweep {VAR} over a comma-separated list.",
     count = "*",
   },
   { "--where", "EXPR", "Keep only these points, as in 'ranks*threads<=8'." },
@@ -66,7 +66,12 @@ local OPTIONS = {
   { "--show-output", nil, "Show what the commands print." },
   { "--cpus", "LIST", "Confine the commands to these CPUs." },
   { "--timeout", "TIME", "Limit for one run." },
-  { "--collect", "NAMES", "Collectors or their files, with commas; or none.", count = "*" },
+  {
+    "--collect",
+    "NAMES",
+    "A comma-separated list of collectors or their files, or none.",
+    count = "*",
+  },
   { "--export-json", "FILE", "Write hyperfine's JSON; - is standard output." },
   { "--export-csv", "FILE", "Write hyperfine's CSV." },
   { "--export-markdown", "FILE", "Write hyperfine's Markdown table." },

@@ -9,8 +9,10 @@ local slurm_task = { summary = "Run one round of an experiment.", define = resum
 ---@param options table
 ---@return integer status
 function slurm_task.run(options)
-  local round =
-    fault.check(math.tointeger(os.getenv "SLURM_ARRAY_TASK_ID"), "this is no task of a job array")
+  local round = fault.check(
+    math.tointeger(os.getenv "SLURM_ARRAY_TASK_ID"),
+    "this command is only for the tasks of a Slurm job array"
+  )
   local function instead_of_resume(plan, experiment, root)
     return task.run(plan, experiment, root, round) or 0
   end

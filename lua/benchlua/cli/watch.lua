@@ -26,7 +26,7 @@ function command.define(parser)
     :argname "TIME"
   parser:flag("--explain", "Sample stacks, to name the cause and the code. This is the default.")
   parser
-    :flag("--no-explain", "Sample no stacks, so that no thread is ever held.")
+    :flag("--no-explain", "Sample no stacks, so that no thread is ever paused.")
     :target("explain")
     :action "store_false"
   parser:option("--out", "The results folder: new or empty."):argname "DIR"

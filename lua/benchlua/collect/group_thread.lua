@@ -100,8 +100,10 @@ function GroupThread:losses(problem)
   local culprit = self.members[self.stuck]
   local results = {}
   for _, each in ipairs(self.members) do
-    local cause = each == culprit and "stuck where it cannot be interrupted"
-      or culprit and ("lost with '%s', which was stuck on the same thread"):format(culprit.name)
+    local cause = each == culprit and "it was stuck where it cannot be interrupted"
+      or culprit and ("it was given up with '%s', which was stuck on the same thread"):format(
+        culprit.name
+      )
       or problem
     results[each.name] = { record = { error = cause }, abandoned = each == culprit }
   end

@@ -1,13 +1,14 @@
 -- Looks at one thread at a time: how long it has run and queued, and what it waits for.
 
 local core = require "benchlua.core"
+local cpulist = require "benchlua.base.cpulist"
 local files = require "benchlua.base.files"
 local kept_files = require "benchlua.collect.kept_files"
+local tables = require "benchlua.base.tables"
 local task = require "benchlua.proc.task"
 
 local inspector = {}
 
-local EPERM, EACCES = 1, 13
 local TICK = 1 / core.ticks_per_second
 
 ---Further looks in one poll for waits that it missed, and the seconds before each.
@@ -27,7 +28,7 @@ function Inspector:system_call(file, _, errno)
     call, _, errno = core.reread(file)
   end
   self.calls_read = self.calls_read or call ~= nil
-  self.calls_denied = self.calls_denied or errno == EPERM or errno == EACCES
+  self.calls_denied = self.calls_denied or errno == core.EPERM or errno == core.EACCES
   return call or ""
 end
 
@@ -158,13 +159,8 @@ end
 function Inspector:is_denied() return self.calls_denied and not self.calls_read end
 
 local function tickless_cpus()
-  local cpus = {}
-  for first, last in (files.read "/sys/devices/system/cpu/nohz_full" or ""):gmatch "(%d+)%-?(%d*)" do
-    for cpu = tonumber(first), tonumber(last) or tonumber(first) do
-      cpus[cpu] = true
-    end
-  end
-  return cpus
+  local list = (files.read "/sys/devices/system/cpu/nohz_full" or ""):match "^[%d,-]+"
+  return tables.set(list and cpulist.parse(list) or {})
 end
 
 ---@param kit {open: function, tids: function}

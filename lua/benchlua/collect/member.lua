@@ -1,10 +1,10 @@
 -- Takes one collector through the protocol, inside its thread. After a fault only `stop` is called.
 
+local caps = require "benchlua.model.caps"
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local interrupts = require "benchlua.base.interrupts"
 local json = require "benchlua.base.json"
-local caps = require "benchlua.model.caps"
 local samples = require "benchlua.collect.samples"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
@@ -177,7 +177,10 @@ function Member:gather()
     self.details = json.decode(fault.within("details", json.encode, collector.details))
   end
   if self.gave_nil then
-    table.insert(self.notes, "poll() returned nil, which means dead: is a `return` missing?")
+    table.insert(
+      self.notes,
+      "poll() returned nil, which means that the collector has died: is a `return` missing?"
+    )
   end
 end
 

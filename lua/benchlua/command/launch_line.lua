@@ -60,7 +60,7 @@ local function values_of(flag, word)
   if BINDS[flag] then
     fault.raise("a placement writes the flags that bind the ranks: take %s out", word)
   elseif HOSTS[flag] then
-    fault.raise("a placement knows no CPUs on the machines that %s names", word)
+    fault.raise("a placement works only on this machine, and %s names others", word)
   end
   if word:find "^%-%-[^=]+=" then return 0 end
   for count = 0, #VALUES do
@@ -124,7 +124,7 @@ function launch_line.insert(command, line, words)
       command:sub(line.at)
     )
   end
-  local before = tables.append(table.move(command, 1, line.at - 1, 1, {}), words)
+  local before = tables.append(tables.first(command, line.at - 1), words)
   return table.move(command, line.at, #command, #before + 1, before)
 end
 

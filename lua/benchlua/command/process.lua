@@ -102,8 +102,6 @@ function Process:stop()
 end
 Process.__close = Process.stop
 
-local EACCES = 13
-
 local function start_failure(launch, report)
   local program = type(launch.command) == "table" and launch.command[1]
     or (launch.shell or { "/bin/sh" })[1]
@@ -115,8 +113,8 @@ local function start_failure(launch, report)
   }
   local cause = report.error
   -- One folder of the PATH that is closed to the user makes every missing program "denied".
-  if report.step == "exec" and report.errno == EACCES and not program:find "/" then
-    cause = "No such file in the folders of the PATH that it may enter, or permission denied"
+  if report.step == "exec" and report.errno == core.EACCES and not program:find "/" then
+    cause = "It is not on the PATH, or permission to run it was denied"
   end
   return ("cannot %s: %s"):format(attempts[report.step] or "start a process", cause)
 end

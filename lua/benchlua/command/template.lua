@@ -76,14 +76,17 @@ local function check_line(line, context, params)
   local filled = template.text(line, params)
   if filled == line then return end
   if filled:gsub("^\t+", context.strips and "" or "%0") == context.name then
-    fault.raise("%s cannot stand as text in a here-document that it would end", context.name)
+    fault.raise(
+      "a value cannot be put here safely: it would end the here-document %s",
+      context.name
+    )
   end
   if
     context.strips
     and context.quoting == "literal"
     and filled:match "^\t*" ~= line:match "^\t*"
   then
-    fault.raise "a tab cannot stand as text at the start of a line after <<-"
+    fault.raise "a value cannot be put here safely: the shell would drop its leading tab after <<-"
   end
 end
 
@@ -102,7 +105,11 @@ local function for_shell(source, params)
       return value, length, raw
     end
     if REFUSED[quoting] then
-      fault.raise("%s cannot stand as text in %s", fault.show(value), REFUSED[quoting])
+      fault.raise(
+        "the value %s cannot be put here safely: the shell would interpret it in %s",
+        fault.show(value),
+        REFUSED[quoting]
+      )
     end
     if plain then return lone .. SPELLED_OUT[quoting](value), length end
     local variable = "benchlua_" .. #assignments + 1

@@ -37,12 +37,11 @@ local CPUACCT = "/sys/fs/cgroup/cpuacct/"
 local SCHEDULER_TICK = 0.004
 
 local CALIBRATION = 0.004
-local EPERM, EACCES = 1, 13
 
 local function open_counter(self, event, target)
   target.type, target.config = event.type, event.config
   local counter, problem, errno = core.counter(target)
-  if errno == EACCES or errno == EPERM then
+  if errno == core.EACCES or errno == core.EPERM then
     fault.raise "counting a whole CPU needs root, or kernel.perf_event_paranoid at 0"
   end
   self.files[#self.files + 1] =
@@ -57,7 +56,7 @@ local function calibrate(counter)
   repeat
   until core.thread_time() > until_time
   local last, _, last_time = core.count(counter)
-  if last <= first or last_time <= first_time then fault.raise "the counter does not count" end
+  if last <= first or last_time <= first_time then fault.raise "the counter stays at zero" end
   return (last - first) / (last_time - first_time)
 end
 
@@ -86,7 +85,9 @@ end
 local function open_tasks(self)
   local is_root <close> = io.open(CPUACCT .. "release_agent")
   self.files[1] = is_root and io.open(CPUACCT .. "cpuacct.usage_percpu")
-  if not self.files[1] then fault.raise "it needs the root of cgroup v1's cpuacct" end
+  if not self.files[1] then
+    fault.raise "it needs the top folder of cgroup v1's cpuacct controller"
+  end
   self.resolution = SCHEDULER_TICK
 end
 

@@ -10,7 +10,6 @@ local meter = require "benchlua.load.meter"
 local steering = {}
 
 local STEP = 0.025
-local EACCES = 13
 
 ---Running totals at one moment, in seconds.
 ---@class benchlua.LoadReading : benchlua.Reading
@@ -23,7 +22,7 @@ local EACCES = 13
 
 local function start_burner(cpu, options, buffer_size)
   local burner, problem, errno = core.burner(cpu, options.period, options.nice, buffer_size)
-  if errno == EACCES then
+  if errno == core.EACCES then
     fault.raise("nice: a priority of %d needs root or CAP_SYS_NICE", options.nice)
   end
   return fault.check(burner, ("cannot burn on CPU %d: %s"):format(cpu, problem))

@@ -71,7 +71,7 @@ end
 ---@param given any
 ---@return table<string, number> # each in its metric's own unit
 function constraints.field(given)
-  local limits = values.map_of(function(value) return value end)(given)
+  local limits = values.map_of(values.anything)(given)
   for name, value in pairs(limits) do
     local number = tonumber(value)
     limits[name] = number and number - number == 0 and number

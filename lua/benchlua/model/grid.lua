@@ -40,6 +40,18 @@ function grid.possible(plan)
   return grid.points(tables.merge(plan, { axes = tables.map(plan.axes, spelled_out) }))
 end
 
+---Each point of a plan; a search is stood for by its two ends.
+---@param plan benchlua.AnyPlan
+---@return benchlua.Params[]
+function grid.outline(plan)
+  local ends = tables.map(plan.axes, function(axis)
+    local range = axis.search
+    return range and { name = axis.name, values = { range.min, range.max } } or axis
+  end)
+  local points = grid.points(tables.merge(plan, { axes = ends }))
+  return points[1] and points or { grid.possible(plan)[1] }
+end
+
 ---Drops the points that `keep` refuses. The outcome is data, in `plan.kept`, so it can be stored.
 ---@param plan benchlua.AnyPlan
 ---@param keep fun(params: benchlua.Params): any
@@ -133,11 +145,16 @@ local function ranked(plan, candidates)
   return entries
 end
 
+---@param plan benchlua.AnyPlan
+---@param efficiency number
+---@return boolean # whether it meets `min_efficiency`
+function grid.is_efficient(plan, efficiency) return efficiency >= (plan.min_efficiency or 0) - 1e-12 end
+
 local function is_efficient(plan, entry, baseline)
   if entry.median <= 0 or baseline.median <= 0 then return entry == baseline end
   local speedup = baseline.median / entry.median
   if plan.objective.direction == "maximize" then speedup = 1 / speedup end
-  return speedup * baseline.count / entry.count >= plan.min_efficiency - 1e-12
+  return grid.is_efficient(plan, speedup * baseline.count / entry.count)
 end
 
 ---The point that speedups are measured against: the best of those with the fewest workers.

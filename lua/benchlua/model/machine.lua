@@ -30,4 +30,12 @@ function machine.differences(old, new)
   end)
 end
 
+---@param old benchlua.Machine that of a folder
+---@param new benchlua.Machine on which runs are about to be added
+---@return string[]
+function machine.warnings(old, new)
+  local warning = "the machine has changed, so new runs may differ from the old: "
+  return tables.map(machine.differences(old, new), function(change) return warning .. change end)
+end
+
 return machine

@@ -114,9 +114,7 @@ end
 
 ---A rank stays within one part, unless that would leave a part empty or a rank without room.
 local function spread(domain, ranks, threads)
-  if not domain.parts[1] then
-    return table.move(first_threads(domain.cores), 1, ranks * threads, 1, {})
-  end
+  if not domain.parts[1] then return tables.first(first_threads(domain.cores), ranks * threads) end
   local shares = (threads == 1 or ranks >= #domain.parts) and dealt(domain.parts, ranks, threads)
   if not shares then return spread(domain, ranks * threads, 1) end
   local cpus = {}

@@ -12,8 +12,6 @@
 ---@field regions boolean? the program's code that it calls is parallel code
 ---@field opaque boolean? whatever it calls is its own doing
 
----@alias benchlua.WaitKind "work"|"lock"|"barrier"|"join"|"mpi"|"startup"|"spin"
-
 ---@class benchlua.RuntimeWait
 ---@field kind benchlua.WaitKind
 ---@field functions string[]?

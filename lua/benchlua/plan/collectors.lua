@@ -1,9 +1,9 @@
 -- Turns what a script lists in `collectors` into groups: the named collectors of one thread.
 
+local caps = require "benchlua.model.caps"
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
-local caps = require "benchlua.model.caps"
 local loader = require "benchlua.base.loader"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -95,7 +95,7 @@ end
 ---@return benchlua.Collector
 function collectors.configure(item, options, folder)
   local collector = resolve(item, folder)
-  options = values.map_of(function(value) return value end)(options or {})
+  options = values.map_of(values.anything)(options or {})
   local known = { interval = "", name = not collector.group_members and "" or nil }
   local declared = type(item) == "string" and not item:find "%.lua$"
   for _, member in ipairs(collector.group_members or { collector }) do
@@ -169,6 +169,16 @@ function collectors.by_thread(list, folder)
     end
     return tables.map(members, admit)
   end)(list)
+end
+
+---@param groups benchlua.CollectorGroup[]
+---@return string[]
+function collectors.names(groups)
+  local names = {}
+  for _, group in ipairs(groups) do
+    tables.append(names, tables.map(group, function(member) return member.name end))
+  end
+  return names
 end
 
 return collectors

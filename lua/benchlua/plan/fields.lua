@@ -1,25 +1,25 @@
--- The fields of an experiment, each with its check.
+-- The fields of an experiment, each with its check. A kind of workload may add its own.
 
+local caps = require "benchlua.model.caps"
 local constraints = require "benchlua.model.constraints"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
-local caps = require "benchlua.model.caps"
 local load_options = require "benchlua.load.options"
 local mpirun = require "benchlua.plan.mpirun"
-local server = require "benchlua.workload.server.setting"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
+local waits = require "benchlua.model.waits"
 
 local fields = {}
 
-local function anything(value) return value end
+local anything, or_function = values.anything, values.or_function
 
-local function or_function(checker)
-  return function(value) return type(value) == "function" and value or checker(value) end
+local function share_of(value)
+  return type(value) == "string" and value:find "%%" and values.percent(value) / 100 or value
 end
 
 local function precision(value)
-  local share = type(value) == "string" and value:find "%%" and values.percent(value) / 100 or value
+  local share = share_of(value)
   if type(share) ~= "number" or not (share > 0 and share < 1) then
     values.refuse('a share such as 0.02 or "2%"', value)
   end
@@ -27,7 +27,7 @@ local function precision(value)
 end
 
 local function efficiency(value)
-  local share = type(value) == "string" and value:find "%%" and values.percent(value) / 100 or value
+  local share = share_of(value)
   if type(share) ~= "number" or not (share > 0 and share <= 1) then
     values.refuse('a share such as 0.7 or "70%"', value)
   end
@@ -61,21 +61,11 @@ local function burn(value)
   return values.fields(value, known)
 end
 
-local SLURM = {
-  partition = values.text,
-  nodes = values.integer(1, caps.points),
-  -- Slurm's own spellings ("1:30:00") pass through; it would read a bare number as minutes.
-  time = function(value)
-    if type(value) == "string" and value:find "^%d[%d-]*[:-][%d:]+$" then return value end
-    local seconds = math.ceil(values.interval(value))
-    return ("%d:%02d"):format(seconds // 60, seconds % 60)
-  end,
-  exclusive = values.boolean,
-  args = values.list_of(values.word),
-}
-
 local patterns = values.list_of(values.pattern)
-local wait_kind = values.one_of("work", "lock", "barrier", "join", "mpi", "startup", "spin")
+local DECLARABLE = tables.map(
+  waits,
+  function(wait) return not wait.by_state and wait.name or nil end
+)
 
 local function record_of(known, ...)
   local required = { ... }
@@ -89,7 +79,7 @@ local function record_of(known, ...)
 end
 
 local WAIT = {
-  kind = wait_kind,
+  kind = values.one_of(table.unpack(DECLARABLE)),
   functions = patterns,
   callers = patterns,
   what = values.text,
@@ -154,9 +144,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
   runtimes = values.list_of(record_of(RUNTIME, "name")),
   scale = axis_names,
   seed = values.integer(0, 1 << 53),
-  server = server.check,
   setup = action,
-  slurm = function(value) return values.fields(value, SLURM) end,
   sweep = values.map_of(anything),
   time_unit = values.one_of("microsecond", "millisecond", "second"),
   warmup = values.integer(0, caps.runs),
@@ -168,7 +156,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
 fields.STORED_AS_IS = [[scale counts choose kept min_efficiency weak at_most at_least
   placement left_out
   objective runs min_runs max_runs precision budget firm_budget warmup timeout grace
-  on_failure cwd cpus stdin burn shell slurm explain runtimes restart_axes]]
+  on_failure cwd cpus stdin burn shell explain runtimes restart_axes]]
 
 ---@alias benchlua.Duration number|string seconds, or text such as "250ms" and "5m"
 ---@alias benchlua.Share number|string 0.7, or "70%"

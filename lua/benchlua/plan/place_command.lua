@@ -55,7 +55,11 @@ end
 local function whole(what, value)
   local number = math.tointeger(tonumber(value))
   if number and number >= 1 then return number end
-  return fault.raise("the number of %s must be a whole one from 1, and is %s", what, value)
+  return fault.raise(
+    "the number of %s must be a whole number of at least 1, but it is %s",
+    what,
+    value
+  )
 end
 
 ---What the command itself sets a variable to, as by `NAME=…` or MPICH's `-genv NAME …`.

@@ -4,8 +4,8 @@ local counts = require "benchlua.model.counts"
 local fault = require "benchlua.base.fault"
 local grid = require "benchlua.model.grid"
 local mpirun = require "benchlua.plan.mpirun"
-local placement = require "benchlua.model.placement"
 local place_command = require "benchlua.plan.place_command"
+local placement = require "benchlua.model.placement"
 local point = require "benchlua.model.point"
 local setting = require "benchlua.plan.setting"
 local tables = require "benchlua.base.tables"
@@ -146,7 +146,7 @@ local function judge(plan, alternatives)
 end
 
 local function naming(plan, alternatives)
-  local named = table.move(alternatives, 1, MOST_NAMED, 1, {})
+  local named = tables.first(alternatives, MOST_NAMED)
   local labels = tables.map(named, function(alternative) return label(plan, alternative.params) end)
   local more = #alternatives > #named
       and "; and " .. text.count(#alternatives - #named, "more point")

@@ -3,10 +3,9 @@
 local constraints = require "benchlua.model.constraints"
 local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
-local planning = require "benchlua.plan"
 local point = require "benchlua.model.point"
-local server = require "benchlua.workload.server.setting"
 local setting = require "benchlua.plan.setting"
+local stored_plan = require "benchlua.plan.stored"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
@@ -59,7 +58,7 @@ end
 ---@param plan benchlua.Plan
 ---@return string
 function preview.render(plan)
-  local points, stored = planning.points(plan), planning.stored(plan)
+  local points, stored = grid.outline(plan), stored_plan(plan)
   local searching = grid.searched(plan)
   local lines =
     { ("%s: %s"):format(plan.name, searching and "a search" or text.count(#points, "point")) }
@@ -95,7 +94,10 @@ function preview.render(plan)
   for index = 1, math.min(#points, MOST_POINTS) do
     local label = point.label(points[index], plan.axes)
     lines[#lines + 1] = (label == "" and "" or label .. ":  ") .. command_at(plan, points[index])
-    if plan.server then add("server", server.describe(plan, points[index])) end
+    for _, kind in ipairs(plan.workloads) do
+      local about = kind.describe and { kind.describe(plan, points[index]) } or {}
+      if about[1] then add(about[1], about[2]) end
+    end
   end
   if #points > MOST_POINTS then
     lines[#lines + 1] = ("and %d more"):format(#points - MOST_POINTS)

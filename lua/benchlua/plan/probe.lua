@@ -2,7 +2,7 @@
 -- It calls a copy that can reach nothing outside itself, so the script sees no extra call.
 
 local fault = require "benchlua.base.fault"
-local planning = require "benchlua.plan"
+local grid = require "benchlua.model.grid"
 local screen = require "benchlua.base.screen"
 local setting = require "benchlua.plan.setting"
 local tables = require "benchlua.base.tables"
@@ -98,7 +98,7 @@ function probe.command(plan)
   local copier = new_copier()
   local copied, command = pcall(copier.copy, copier, plan.command)
   if not copied then return end
-  local stand_in, points = tables.merge(plan, { command = command }), planning.points(plan)
+  local stand_in, points = tables.merge(plan, { command = command }), grid.outline(plan)
   local attempt = coroutine.create(function()
     for index = 1, math.min(#points, MOST_POINTS) do
       setting.command(stand_in, points[index])

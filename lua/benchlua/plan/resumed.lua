@@ -1,10 +1,10 @@
 -- What a stored folder decides of its own plan, and what `resume` adds to that.
 
 local axes = require "benchlua.plan.axes"
+local caps = require "benchlua.model.caps"
 local fault = require "benchlua.base.fault"
 local fields = require "benchlua.plan.fields"
 local json = require "benchlua.base.json"
-local caps = require "benchlua.model.caps"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
 
@@ -56,7 +56,7 @@ local function add_values(sweep, name, words)
   local old = sweep[name]
   if not old then
     local hint = fault.suggest(name, tables.keys(sweep))
-    fault.raise("the stored runs have no such axis, so it cannot be added to%s", hint)
+    fault.raise("the stored runs have no such axis, so no values can be added%s", hint)
   end
   if not words[1] then fault.raise "give the values to add" end
   local list, search = tables.append({}, old), old.search and tables.merge(old.search)

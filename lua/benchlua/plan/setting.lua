@@ -1,11 +1,10 @@
 -- The plan at one point: its commands and surroundings, with the parameters filled in.
 
-local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local mpirun = require "benchlua.plan.mpirun"
 local place_command = require "benchlua.plan.place_command"
-local shell = require "benchlua.command.shell"
 local point = require "benchlua.model.point"
+local surroundings = require "benchlua.command.surroundings"
 local tables = require "benchlua.base.tables"
 local template = require "benchlua.command.template"
 local values = require "benchlua.base.values"
@@ -43,45 +42,12 @@ end
 ---@param params benchlua.Params
 ---@return table # a benchlua.Launch without its command, in which `stdin` is a path
 function setting.at(plan, params)
-  local env, output = {}, output_at(plan, params)
-  params = point.spelled(params, plan.axes)
-  for name, value in pairs(plan.env) do
-    env[name] = filled(value, params)
-    fault.within("env", shell.fitting, name .. "=" .. env[name])
-  end
-  local cpus = plan.cpus or params.cpus
-  if type(cpus) == "table" then
-    cpus = tables.map(cpus, function(id) return tonumber(filled(id, params)) or id end)
-  end
-  local check = plan.is_batch and cpulist.parse or values.cpus
-  local launch =
-    { shell = plan.shell, user = plan.user, timeout = plan.timeout, grace = plan.grace }
-  launch.env, launch.cwd, launch.stdin = env, filled(plan.cwd, params), filled(plan.stdin, params)
-  launch.cpus = cpus and fault.within("cpus", check, filled(cpus, params))
-  launch.output = output
+  local output, spelled = output_at(plan, params), point.spelled(params, plan.axes)
+  local given = { env = plan.env, cwd = plan.cwd, cpus = plan.cpus or spelled.cpus }
+  local launch = surroundings.at(given, spelled, plan.is_batch)
+  launch.shell, launch.user, launch.timeout = plan.shell, plan.user, plan.timeout
+  launch.grace, launch.stdin, launch.output = plan.grace, filled(plan.stdin, spelled), output
   return launch
-end
-
-local RUNTIME_VARIABLES = { "^G?OMP_", "^KMP_", "_NUM_THREADS$", "^LC_ALL$" }
-
----Of the variables as they are at a point, those that only hold parameters or steer a runtime.
----Any other may hold a secret, and is never stored.
----@param plan benchlua.Plan
----@param env table<string, string>
----@return table<string, string>?
-function setting.harmless_env(plan, env)
-  local blanks, harmless = {}, {}
-  for _, axis in ipairs(plan.axes or {}) do
-    blanks[axis.name] = ""
-  end
-  for name in pairs(env) do
-    local value = plan.env[name] or "" -- a placement's own are not the plan's
-    local rest = template.text(value, blanks)
-    local is_parameter = rest ~= value and #rest <= 2
-    local steers = tables.find(RUNTIME_VARIABLES, function(pattern) return name:find(pattern) end)
-    harmless[name] = (is_parameter or steers) and env[name] or nil
-  end
-  return next(harmless) and harmless or nil
 end
 
 ---@param plan benchlua.Plan

@@ -2,9 +2,9 @@
 -- An expression is made only of the tokens below. None of them can define a function, index a
 -- value or begin a statement, so it reaches nothing else, and it always ends.
 
+local caps = require "benchlua.model.caps"
 local fault = require "benchlua.base.fault"
 local grid = require "benchlua.model.grid"
-local caps = require "benchlua.model.caps"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -58,7 +58,7 @@ local function token(rest, names)
   local operator = tables.find(OPERATORS, function(it) return rest:sub(1, #it[1]) == it[1] end)
   if operator then return operator[1], operator[2] or operator[1] end
   local stray = number or rest:match "^.[\128-\191]*"
-  error(("%s cannot stand in an expression%s"):format(fault.show(stray), HINTS[stray] or ""), 0)
+  error(("%s is not allowed in an expression%s"):format(fault.show(stray), HINTS[stray] or ""), 0)
 end
 
 local function compile(source, names)

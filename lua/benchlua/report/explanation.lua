@@ -1,7 +1,6 @@
 -- A `why` for the terminal: the question, the account with a bar for each row, and the advice.
 
 local layout = require "benchlua.report.layout"
-local text = require "benchlua.base.text"
 
 local explanation = {}
 
@@ -25,18 +24,21 @@ local function account_lines(rows)
   return table.concat(lines)
 end
 
+---Whether its rows say more than that all the time is work.
+---@param why benchlua.Why
+---@return any
+function explanation.has_account(why)
+  return why.rows[2] or why.rows[1] and (why.rows[1].detail or why.evidence)
+end
+
 ---@param why benchlua.Why
 ---@param options {colour: boolean?, folder: string?} the folder as the user would name it
 ---@return string
 function explanation.render(why, options)
-  local folder = text.shell_word(options.folder or "DIR")
-  local missing = why.missing
-    and why.missing:gsub("explain DIR`", { ["explain DIR`"] = "explain " .. folder .. "`" })
+  local missing = why.missing and layout.with_folder(why.missing, options.folder)
   return layout.paragraph(why.text, { style = options.colour and "bold" or nil })
     .. (why.evidence and layout.paragraph(why.evidence .. (why.rows[1] and OF_WORKERS or "")) or "")
-    .. ((why.rows[2] or why.rows[1] and (why.rows[1].detail or why.evidence)) and account_lines(
-      why.rows
-    ) or "")
+    .. (explanation.has_account(why) and account_lines(why.rows) or "")
     .. layout.paragraph(why.advice)
     .. (missing and layout.paragraph(missing, { style = options.colour and "yellow" or nil }) or "")
 end

@@ -181,4 +181,13 @@ function layout.point_table(rows, axes, columns, colour)
   return table.concat(legend) .. aligned(tables.append({ numbers }, columns), colour)
 end
 
+---The summary is the same wherever its folder lies, so the commands that it suggests say DIR.
+---@param sentence string
+---@param folder string? as the user would name it
+---@return string
+function layout.with_folder(sentence, folder)
+  local function named(command) return command .. text.shell_word(folder or "DIR") end
+  return (sentence:gsub("(`benchlua %a+ )DIR%f[ `]", named))
+end
+
 return layout

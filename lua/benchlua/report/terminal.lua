@@ -241,7 +241,7 @@ function terminal.render(summary, results, options)
       say(caveat, "yellow")
     end
     if answer.caveats[1] or law then parts[#parts + 1] = "\n" end
-    say(answer.headline, "bold")
+    say(layout.with_folder(answer.headline, options.folder), "bold")
     say(answer.cost)
     if (answer.cost or summary.choose) and winner.command then
       parts[#parts + 1] = command_lines(winner)

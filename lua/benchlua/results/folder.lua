@@ -11,7 +11,6 @@ local text = require "benchlua.base.text"
 
 local folder = {}
 
-local EAGAIN, EACCES, EEXIST = 11, 13, 17
 local LOCK_RETRY = 0.05
 
 ---Makes a folder and its parents.
@@ -24,7 +23,7 @@ function folder.make(path, mode, owner)
   files.make_folders(parent)
   local root = fault.check(core.realpath(parent)):gsub("/$", "") .. "/" .. name
   local made, problem, errno = core.mkdir(root, mode, owner)
-  if not made and errno ~= EEXIST then fault.raise("cannot make %s", problem) end
+  if not made and errno ~= core.EEXIST then fault.raise("cannot make %s", problem) end
   return made and root or nil
 end
 
@@ -95,7 +94,7 @@ end
 function folder.lock(root)
   local file = fault.check(core.open(root .. "/.lock", "a"))
   local locked, problem, errno = core.lock(file)
-  if errno == EAGAIN or errno == EACCES then
+  if errno == core.EAGAIN or errno == core.EACCES then
     file:close()
     fault.raise("%s is in use by another benchlua", root)
   end
@@ -114,7 +113,7 @@ function folder.lock_summaries(root)
   local file = core.open(root .. "/.summary.lock", "a")
   while file and not interrupts.hurried() do
     local _, _, errno = core.lock(file)
-    if errno ~= EAGAIN and errno ~= EACCES then break end
+    if errno ~= core.EAGAIN and errno ~= core.EACCES then break end
     screen.status "waiting for another benchlua to finish its report"
     core.sleep_until(core.now() + LOCK_RETRY)
   end

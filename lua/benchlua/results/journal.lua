@@ -8,7 +8,6 @@ local text = require "benchlua.base.text"
 
 local journal = {}
 
-local EEXIST = 17
 local SYNC_INTERVAL = 1
 
 ---@class benchlua.Journal
@@ -53,7 +52,7 @@ function Journal:claim()
     local name = ("runs/%04d"):format(self.last)
     local made, problem, errno = self:make_folder(self.root .. "/" .. name)
     if made then return self.last, name end
-    if errno ~= EEXIST then fault.raise("cannot make %s", problem) end
+    if errno ~= core.EEXIST then fault.raise("cannot make %s", problem) end
   end
 end
 
@@ -101,7 +100,7 @@ Journal.__close = Journal.close
 ---@return benchlua.Journal
 function journal.open(root, dir, access, stored, torn_at)
   local made, problem, errno = core.mkdir(root .. "/runs", access.dir_mode)
-  if not made and errno ~= EEXIST then fault.raise("cannot make %s", problem) end
+  if not made and errno ~= core.EEXIST then fault.raise("cannot make %s", problem) end
   local last = 0
   for _, name in ipairs(files.list(root .. "/runs")) do
     last = math.max(last, math.tointeger(name:match "^%d%d?%d?%d?%d?%d?%d?%d?%d?$") or 0)

@@ -15,8 +15,6 @@ local reader = {}
 ---The newest format that this version reads, and the one that it writes.
 reader.FORMAT = 1
 
-local ENOENT = 2
-
 local function check_shape(value, shape, where)
   local wrong = shape(value)
   if wrong == "" then fault.raise("%s is damaged: not a JSON object", where) end
@@ -48,7 +46,7 @@ end
 ---@return any # nil if there is no such file
 function reader.json(path)
   local source, problem, errno = files.read_stored(path)
-  if errno == ENOENT then return nil end
+  if errno == core.ENOENT then return nil end
   return decode(fault.check(source, problem), path)
 end
 
@@ -80,7 +78,7 @@ end
 ---@return integer? torn_at the offset of a last line that a crash cut short
 function reader.each_run(path, take)
   local file <close>, problem, errno = core.open(path, "r")
-  if errno == ENOENT then return nil end
+  if errno == core.ENOENT then return nil end
   local number, offset, seen = 0, 0, {}
   for line in fault.check(file, problem):lines "L" do
     number = number + 1

@@ -149,6 +149,9 @@ local run_fields = record {
     major_faults = maybe_amount,
     cpus = cpu_list,
     command = maybe_command,
+    env = optional(map_of(text)),
+    cwd = maybe_text,
+    pinned = maybe_flag,
     started_in = optional(inner_path),
   }),
   metrics = optional(map_of(number)),
@@ -242,7 +245,7 @@ shapes.experiment = record {
   seed = integer,
   plan = record {
     command = maybe_command,
-    server = optional(record { command = maybe_command, pid = maybe_integer }),
+    server = optional(record { command = maybe_command, env = maybe_texts, pid = maybe_integer }),
     restart_axes = maybe_texts,
     axes = list_of(record {
       name = text,

@@ -12,7 +12,6 @@ local text = require "benchlua.base.text"
 
 local staging = {}
 
-local EAGAIN, EXDEV = 11, 18
 local PRIVATE = tonumber("700", 8)
 
 local function here() return fault.check(core.realpath ".") end
@@ -70,7 +69,7 @@ end
 ---Between file systems it is copied under a hidden name, so that a crash leaves one whole folder.
 local function move(from, to)
   local moved, problem, errno = core.rename(from, to)
-  if errno ~= EXDEV then return fault.check(moved, problem) end
+  if errno ~= core.EXDEV then return fault.check(moved, problem) end
   local function hidden(path)
     local draft = ("%s/.%s.part"):format(files.split(path))
     if exists(draft) then files.remove_tree(draft) end
@@ -138,7 +137,7 @@ end
 function staging.deliver(root)
   if not staging.destination(root) then return end
   local lock <close> = core.open(root .. "/.lock", "a")
-  if not lock or select(3, core.lock(lock)) == EAGAIN then return end
+  if not lock or select(3, core.lock(lock)) == core.EAGAIN then return end
   local ok, problem = pcall(deliver, root)
   if not ok then fault.raise("the results stay in %s: %s", root, problem) end
 end

@@ -124,6 +124,9 @@
 ---@field major_faults integer
 ---@field cpus string
 ---@field command (string|string[])? that started it
+---@field env table<string, string>? its harmless variables
+---@field cwd string?
+---@field pinned boolean? the script gave it its `cpus`
 ---@field started_in string? the run's folder that holds its output and configuration
 
 ---@class benchlua.CollectorRecord

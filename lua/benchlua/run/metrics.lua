@@ -93,7 +93,7 @@ end
 ---What to do about a number of which these parts were left out.
 local function advice(left, right)
   if right:find "^,%d" or left:find "%d,$" then
-    return "a comma and digits adjoin it: run the program with LC_ALL=C, or if the comma "
+    return "the number is next to a comma and more digits: run the program with LC_ALL=C, or if the comma "
       .. "separates two fields, put both in the pattern"
   end
   if right:find "^[eE]" or left:find "[eE][+-]?$" then return "capture its exponent too: (%S+)" end

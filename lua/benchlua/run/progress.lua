@@ -1,14 +1,17 @@
 -- What the user sees while runs go on: how far they are, and each kind of trouble once.
 
+local constraints = require "benchlua.model.constraints"
 local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local format = require "benchlua.base.format"
+local objective = require "benchlua.model.objective"
+local placement_check = require "benchlua.model.placement_check"
 local point = require "benchlua.model.point"
 local screen = require "benchlua.base.screen"
 local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
-local placement_check = require "benchlua.model.placement_check"
 
 local progress = {}
 
@@ -54,6 +57,7 @@ end
 ---@field private done_here integer by this process, since `began`
 ---@field private began number
 ---@field private drawn number
+---@field private from_collectors string[] the collectors' metrics that the answer needs
 ---@field private failures table<string, true>
 local Progress = {}
 Progress.__index = Progress
@@ -106,12 +110,24 @@ function Progress:tell_failure(run, title, stderr)
   end
 end
 
+---A collector's metrics are known only once it has run, so a typo cannot be refused beforehand.
+---@private
+function Progress:tell_missing_metrics(run)
+  for _, name in ipairs(run.status == "ok" and self.from_collectors or {}) do
+    local hint = not run.metrics[name] and fault.suggest(name, tables.keys(run.metrics))
+    if hint and is_news(name, "") then
+      screen.warn(("run %d gave no metric '%s'%s"):format(run.run, name, hint))
+    end
+  end
+end
+
 ---@param run benchlua.Run
 ---@param stderr string
 function Progress:finish(run, stderr)
   self.done, self.done_here = self.done + 1, self.done_here + 1
   self:tell_failure(run, "run " .. run.run, stderr)
   progress.tell_warnings(run)
+  self:tell_missing_metrics(run)
 end
 
 ---@param plan benchlua.Plan
@@ -121,6 +137,10 @@ end
 function progress.new(plan, outlook, done)
   local self = { name = plan.name, axes = plan.axes, outlook = outlook, failures = {} }
   self.done, self.done_here, self.drawn = done or 0, 0, -math.huge
+  self.from_collectors = tables.map(
+    tables.append({ plan.objective }, constraints.of(plan)),
+    function(it) return not (objective.FIELDS[it.name] or plan.metrics[it.name]) and it.name or nil end
+  )
   return setmetatable(self, Progress)
 end
 

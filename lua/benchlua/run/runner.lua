@@ -15,6 +15,7 @@ local owned = require "benchlua.base.owned"
 local pauses = require "benchlua.run.pauses"
 local session = require "benchlua.collect.session"
 local setting = require "benchlua.plan.setting"
+local surroundings = require "benchlua.command.surroundings"
 local tables = require "benchlua.base.tables"
 
 local runner = {}
@@ -87,7 +88,7 @@ function Runner:measure(run, trial)
   local launch = interrupts.exposed(setting.launch, plan, trial.params)
   local is_made = type(plan.command) == "function" and next(trial.params) or launch.placement
   run.command, run.placement = is_made and launch.command or nil, launch.placement
-  run.env = setting.harmless_env(plan, launch.env)
+  run.env = surroundings.harmless_env(launch.env, plan.env, plan.axes)
   local streams <close> = output.open(trial, launch.output, plan.show_output)
   local stdin <close>, problem = open_input(launch.stdin)
   if problem or streams.problem or launch.problem then

@@ -42,7 +42,7 @@ end
 
 local function offer_to_clean(dir)
   if not core.is_terminal(io.stdin) or not core.is_terminal(io.stderr) then return end
-  if interrupts.signal() and interrupts.signal() ~= 2 then return end -- nobody is there to answer
+  if (interrupts.signal() or core.SIGINT) ~= core.SIGINT then return end -- nobody would answer
   local answer
   repeat
     io.stderr:write "Clean output directory? [y/n] "

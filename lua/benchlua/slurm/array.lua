@@ -14,8 +14,6 @@ local text = require "benchlua.base.text"
 
 local array = {}
 
-local SIGINT = 2
-
 ---Files are looked at every second. The controller serves everyone, and is asked ever more rarely.
 local POLL, RAREST_QUERY = 1, 30
 local QUERY_FAILURES = 10
@@ -138,8 +136,8 @@ function array.run(plan, results, journal, invocation)
   core.mkdir(results.dir .. "/tasks")
   self:wait()
   local signal = interrupts.signal()
-  if signal == SIGINT then self:cancel() end
-  if signal and signal ~= SIGINT then screen.say "The jobs go on." end
+  if signal == core.SIGINT then self:cancel() end
+  if signal and signal ~= core.SIGINT then screen.say "The jobs go on." end
   local missing = self.merge:missing()
   if missing[1] and not signal then
     invocation.failed = true

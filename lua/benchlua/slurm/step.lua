@@ -1,13 +1,35 @@
 -- The workload that is a Slurm step: a local command that is only a launcher for work on nodes.
 
+local caps = require "benchlua.model.caps"
 local fault = require "benchlua.base.fault"
 local launcher = require "benchlua.slurm.launcher"
 local nodes = require "benchlua.slurm.nodes"
 local placement = require "benchlua.model.placement"
 local programs = require "benchlua.command.programs"
 local tables = require "benchlua.base.tables"
+local values = require "benchlua.base.values"
+local wrap = require "benchlua.workload.wrap"
 
 local step = { scheduler = launcher }
+
+local OPTIONS = {
+  partition = values.text,
+  nodes = values.integer(1, caps.points),
+  -- Slurm's own spellings ("1:30:00") pass through; it would read a bare number as minutes.
+  time = function(value)
+    if type(value) == "string" and value:find "^%d[%d-]*[:-][%d:]+$" then return value end
+    local seconds = math.ceil(values.interval(value))
+    return ("%d:%02d"):format(seconds // 60, seconds % 60)
+  end,
+  exclusive = values.boolean,
+  args = values.list_of(values.word),
+}
+
+step.fields = { slurm = function(value) return values.fields(value, OPTIONS) end }
+
+---@param plan benchlua.Plan
+---@return table
+function step.stored(plan) return { slurm = plan.slurm } end
 
 local SPANS_NODES = nodes.count() > 1
 
@@ -43,18 +65,18 @@ end
 ---@param inner benchlua.Workload
 ---@return benchlua.Workload
 function step.new(_, inner)
-  local workload, through_srun = setmetatable({}, { __index = inner }), nil
+  local workload, through_srun = wrap(inner), nil
 
-  function workload:prepare(launch, params)
+  function workload.prepare(_, launch, params)
     through_srun = runs_srun(launch.command)
     launch.terminate = through_srun -- SIGINT only prints its status
-    local scopes = inner.prepare(self, launch, params)
+    local scopes = inner:prepare(launch, params)
     scopes[1].takes = function(collector) return not is_for_nodes(collector) end
     return tables.append(scopes, { { run = {}, takes = is_for_nodes, relay = nodes.start } })
   end
 
-  function workload:finish(run)
-    inner.finish(self, run)
+  function workload.finish(_, run)
+    inner:finish(run)
     local seen = programs.seen(run)
     local may_spread = SPANS_NODES and (not seen[1] or has_mpirun(seen))
     run.remote = run.remote or through_srun or has_srun(seen) or may_spread

@@ -11,7 +11,6 @@ local Command = {}
 Command.__index = Command
 
 local TOO_SHORT_FOR_A_SHELL = 0.01
-local SIGKILL, SIGTERM = 9, 15
 
 ---A command that keeps this many CPUs busy does work of its own, whatever it runs.
 local LAUNCHER_CPUS = 0.25
@@ -67,7 +66,7 @@ end
 ---A shell reports its child's signal as an exit status of 128 and the signal.
 function Command:look_for_memory_kill(run)
   if self:kills_for_memory() == self.earlier_kills then return end
-  local killed = run.signal == SIGKILL or run.exit_code == 128 + SIGKILL
+  local killed = run.signal == core.SIGKILL or run.exit_code == 128 + core.SIGKILL
   if killed and not self.process.report.timed_out and not self.process.report.stopped then
     run.out_of_memory = true
     run.error = run.error .. ", a kill for memory"
@@ -81,7 +80,7 @@ function Command:settle_status(run)
   if run.status == "failed" and accept and (accept == "any" or accept[run.exit_code]) then
     run.status, run.error = "ok", nil
   end
-  if report.stopped or run.signal == SIGTERM then interrupts.pause(SIGNAL_LAG) end
+  if report.stopped or run.signal == core.SIGTERM then interrupts.pause(SIGNAL_LAG) end
   if self.was_interrupted or interrupts.signal() and (report.stopped or run.status ~= "ok") then
     run.status, run.error = "interrupted", "interrupted"
   elseif report.stopped and run.status == "ok" then
@@ -108,7 +107,7 @@ function Command:finish(run)
     run[key] = report[key]
   end
   self:look_for_memory_kill(run)
-  if not self.process:left_clean() then Command.close(self) end -- and no kind around it
+  if not self.process:left_clean() then self:close() end
   self:settle_status(run)
   self:look_for_launcher(run)
   if (report.leftovers or 0) > 0 and not report.stopped and not report.timed_out then

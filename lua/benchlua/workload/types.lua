@@ -30,9 +30,12 @@
 ---@field relay (fun(groups: benchlua.CollectorGroup[], run: table): benchlua.RunningGroup)? runs
 ---them in another process, or on other machines
 
----Each kind may build on the workload that the kinds before it made, or replace it.
+---Each kind may replace the workload that the kinds before it made, or build on it with wrap.lua.
 ---@class benchlua.WorkloadKind
 ---@field new fun(plan: benchlua.Plan, inner: benchlua.Workload): benchlua.Workload
+---@field fields table<string, benchlua.Checker>? those that it adds to an experiment
+---@field stored (fun(plan: benchlua.Plan): table)? what experiment.json keeps of them
+---@field describe (fun(plan, params): string?, string?)? a label and its text, for --dry-run
 ---@field check fun(plan: benchlua.Plan, invocation: benchlua.Invocation)? raises on a bad plan
 ---@field scheduler benchlua.Scheduler? if its work goes through one
 

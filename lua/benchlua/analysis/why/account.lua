@@ -1,6 +1,7 @@
 -- The account of a count: where its count × wall CPU-seconds went, and which of that is loss.
 -- The timed runs give the totals. Stacks only say how spinning and idle time divide.
 
+local causes = require "benchlua.analysis.causes"
 local cpulist = require "benchlua.base.cpulist"
 local tables = require "benchlua.base.tables"
 
@@ -52,8 +53,9 @@ end
 ---The CPUs that would stand idle however many the threads were allowed.
 local function idle_anyway(tally)
   local seconds = 0
-  for _, cause in ipairs { "serial", "communication", "waiting", "disk" } do
-    seconds = seconds + (tally and tally.charges[cause] and tally.charges[cause].idle or 0)
+  for _, cause in ipairs(causes) do
+    local charge = cause.idles_anyway and tally and tally.charges[cause.name]
+    seconds = seconds + (charge and charge.idle or 0)
   end
   return seconds > 0 and seconds / tally.seconds or 0
 end
@@ -124,9 +126,9 @@ local function usage(observed)
   divide_idle(cpus, observed, divide_queueing(cpus, observed))
   divide_running(cpus, observed)
   local delayer, most = "imbalance", 0
-  for _, cause in ipairs { "neighbor", "throttled", "pinning", "oversubscribed" } do
-    if (cpus[cause] or 0) > most then
-      delayer, most = cause, cpus[cause]
+  for _, cause in ipairs(causes) do
+    if cause.delays and (cpus[cause.name] or 0) > most then
+      delayer, most = cause.name, cpus[cause.name]
     end
   end
   cpus[delayer], cpus.held_up = (cpus[delayer] or 0) + (cpus.held_up or 0), nil

@@ -3,6 +3,7 @@
 
 local code = require "benchlua.analysis.why.code"
 local tables = require "benchlua.base.tables"
+local waits = require "benchlua.model.waits"
 
 local blame = {}
 
@@ -12,13 +13,10 @@ local MOST_SAMPLES = 300000
 ---A thread is late if it queued for this share of the run longer than another.
 local LATE = 0.15
 
----Waits that are a cause in themselves.
-local OWN_CAUSE =
-  { lock = "lock", disk = "disk", kernel = "kernel", sleep = "waiting", startup = "communication" }
+local BLOCKING = tables.filter(waits, function(wait) return not wait.runs end)
 
----Which blocked threads explain the empty slots first.
-local PRIORITY =
-  { "lock", "mpi", "startup", "disk", "kernel", "sleep", "barrier", "futex", "io", "join" }
+local HOLDING_UP = tables.filter(waits, function(wait) return wait.holds_up end)
+table.sort(HOLDING_UP, function(a, b) return a.holds_up < b.holds_up end)
 
 ---What one cause cost, in seconds of one slot.
 ---@class benchlua.Charge
@@ -37,7 +35,7 @@ local PRIORITY =
 ---@field charges table<string, benchlua.Charge> by cause
 ---@field code benchlua.Code
 
-local function add(map, key, amount) map[key] = (map[key] or 0) + amount end
+local add = tables.add
 
 local Moment = {}
 Moment.__index = Moment
@@ -99,8 +97,8 @@ end
 
 ---The thread whose wait holds up a process, or all, when none of it works.
 function Moment:holder(process)
-  for _, kind in ipairs { "mpi", "startup", "disk", "kernel", "lock", "sleep" } do
-    for _, id in ipairs(self.waiting[kind] or {}) do
+  for _, wait in ipairs(HOLDING_UP) do
+    for _, id in ipairs(self.waiting[wait.name] or {}) do
       if not process or self.threads[id].process == process then return id end
     end
   end
@@ -112,7 +110,7 @@ local GENERIC = { futex = "futex", spin = "futex" }
 function Moment:explain(id, seconds)
   local stack = self.stacks[id]
   local kind, process = stack and stack.kind, stack and self.threads[id].process
-  if OWN_CAUSE[kind] then return self:book(OWN_CAUSE[kind], id, seconds) end
+  if kind and waits[kind].cause then return self:book(waits[kind].cause, id, seconds) end
   if kind == "mpi" then
     if self.ranks[1] then return self:wait_for(self.ranks, "mpi", id, seconds) end
     return self:book("communication", id, seconds)
@@ -152,9 +150,9 @@ function Moment:sort(ids)
 end
 
 function Moment:fill_slots(slots, seconds)
-  for _, kind in ipairs(PRIORITY) do
+  for _, wait in ipairs(BLOCKING) do
     local blocked = tables.filter(
-      self.waiting[kind] or {},
+      self.waiting[wait.name] or {},
       function(id) return self.stacks[id].state ~= "running" end
     )
     local taken = math.min(slots, #blocked)

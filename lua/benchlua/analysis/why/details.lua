@@ -1,11 +1,9 @@
 -- For each loss of an account: the places to blame, and a clause that says what was seen.
 
-local cpulist = require "benchlua.base.cpulist"
-local format = require "benchlua.base.format"
+local causes = require "benchlua.analysis.causes"
 local helpers = require "benchlua.analysis.why.helpers"
 local places = require "benchlua.analysis.why.places"
 local tables = require "benchlua.base.tables"
-local text = require "benchlua.base.text"
 
 local details = {}
 
@@ -107,6 +105,7 @@ end
 local function for_runners(found, cause)
   local tally = found.observed.tally
   local charge = tally.charges[cause]
+  if not charge then return {} end
   -- A helper that parallel code calls too says less than the serial function that calls it.
   local list = places.gathered(
     charge.runs,
@@ -126,7 +125,7 @@ end
 
 local function for_waiters(found, cause)
   local tally = found.observed.tally
-  local charge = tally.charges[cause == "memory" and "disk" or cause]
+  local charge = tally.charges[causes[cause].waits_as or cause]
   if not charge then return {} end
   return places.of(charge.waits, lock_skipper(tally)),
     waiting_clause(charge, tally, cause == "lock" and "for" or "in")
@@ -205,59 +204,8 @@ local function for_kernel(found)
     list[1] and ("in %s, called from %s"):format(places.largest(calls), details.place(list[1]))
 end
 
-local BY_STACKS = {
-  serial = for_runners,
-  imbalance = for_runners,
-  communication = for_waiters,
-  lock = for_waiters,
-  disk = for_waiters,
-  memory = for_waiters,
-  waiting = for_waiters,
-  other = function(found) return {}, select(2, for_waiters(found, "other")) end,
-  bandwidth = for_growth,
-  core = for_growth,
-  sharing = for_growth,
-  inflation = for_growth,
-  kernel = for_kernel,
-}
-
-local function threads(count) return ("on average %.1f threads"):format(count) end
-
----@type table<string, fun(e: benchlua.Evidence, found: benchlua.Finding): string?>
-local BY_COLLECTORS = {
-  pinning = function(e, found)
-    local cpus = assert(found.observed.confined)
-    return ("its threads may run only on CPU %s, though %s allowed"):format(
-      cpulist.format(cpus),
-      text.count(e.allowed // 1 | 0, "CPU is", "CPUs are")
-    )
-  end,
-  oversubscribed = function(e)
-    return ("%s share %s"):format(threads(e.used + e.queued), text.count(e.allowed // 1 | 0, "CPU"))
-  end,
-  neighbor = function(e)
-    if e.steal > math.min(e.queued, e.others) then
-      return ("the hypervisor takes %.2f CPUs"):format(e.steal)
-    end
-    return ("%s wait for a CPU, while other tasks use %.2f"):format(threads(e.queued), e.others)
-  end,
-  throttled = function(e)
-    return e.quota and ("its cgroup allows %s CPUs"):format(format.number(e.quota))
-  end,
-  lock = function(e) return threads(e.locked) .. " wait for a lock" end,
-  disk = function(e) return threads(e.disk) .. " wait for storage" end,
-  memory = function(e) return ("%.0f major faults a second"):format(e.major_faults) end,
-  kernel = function(e)
-    if e.kernel_wait > e.kernel then
-      return threads(e.kernel_wait) .. " wait for locks in the kernel"
-    end
-    return format.percent(e.kernel / e.used) .. " of its CPU time is system time"
-  end,
-  serial = function(e) return ("it keeps only %.2f CPUs busy"):format(e.used) end,
-  inflation = function(_, found)
-    return found.slowdown and ("it needs %.2f× the CPU time"):format(found.slowdown)
-  end,
-}
+local BLAME =
+  { runners = for_runners, waiters = for_waiters, growth = for_growth, kernel = for_kernel }
 
 ---@param found benchlua.Finding
 ---@param cause string
@@ -266,12 +214,11 @@ local BY_COLLECTORS = {
 function details.of(found, cause)
   local observed, list, clause = found.observed, {}, nil
   if not observed then return list end
-  local has_charge = observed.tally
-    and (BY_STACKS[cause] ~= for_runners or observed.tally.charges[cause])
-  if has_charge and BY_STACKS[cause] then
-    list, clause = BY_STACKS[cause](found, cause)
+  local blames, evidence = causes[cause].blames, causes[cause].evidence
+  if observed.tally and blames then
+    list, clause = BLAME[blames](found, cause)
   end
-  clause = clause or BY_COLLECTORS[cause] and BY_COLLECTORS[cause](observed.evidence, found)
+  clause = clause or evidence and evidence(observed.evidence, found)
   return places.scaled(list, found.shares[cause]), clause
 end
 

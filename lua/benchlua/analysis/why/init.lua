@@ -3,17 +3,18 @@
 local account = require "benchlua.analysis.why.account"
 local blame = require "benchlua.analysis.why.blame"
 local bottleneck = require "benchlua.analysis.bottleneck"
+local causes = require "benchlua.analysis.causes"
 local cpulist = require "benchlua.base.cpulist"
 local extra = require "benchlua.analysis.why.extra"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
+local points = require "benchlua.analysis.points"
 local ranks = require "benchlua.analysis.why.ranks"
-local server_why = require "benchlua.analysis.why.server"
+local sentences = require "benchlua.analysis.why.sentences"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
-local sentences = require "benchlua.analysis.why.sentences"
 
 local why = {}
 
@@ -97,24 +98,18 @@ local function efficiency_of(measurement, curve)
   return objective.is_speed(curve.plan.objective) and measurement.point.efficiency or nil
 end
 
----The point that an account is held against. One with a server needs none.
+---The point that an account is held against. A kind with its own `why` needs none.
 ---@param measurement benchlua.Measurement
 ---@param curve benchlua.Curve
 ---@return benchlua.Measurement?
 function why.baseline(measurement, curve)
-  local first = efficiency_of(measurement, curve)
-    and not measurement.point.sides
-    and curve.measured[1]
+  local first = efficiency_of(measurement, curve) and not curve.kind.why and curve.measured[1]
   return first ~= measurement and first or nil
-end
-
-local function median_wall(runs)
-  return stats.median(tables.map(runs, function(run) return run.wall or nil end))
 end
 
 ---The account is of the median, so runs that something slowed far beyond it are left out.
 local function typical(runs)
-  local longest = DISTURBED * (median_wall(runs) or 0)
+  local longest = DISTURBED * (stats.median_of(runs, "wall") or 0)
   return tables.filter(runs, function(run) return run.wall and run.wall <= longest end)
 end
 
@@ -126,12 +121,11 @@ local function observe(measurement, runs, results)
     or bottleneck.measure(sampled, machine)
   local profiles, problem = extra.profiles(results, sampled)
   if not found then return nil, problem end
-  local count = (measurement.count or 0) > 0 and measurement.count
-    or math.min(found.team, found.allowed)
+  local count = points.asked(measurement) or math.min(found.team, found.allowed)
   return {
     count = count,
     evidence = found,
-    cpu_seconds = found.used * median_wall(measurement.ok_runs),
+    cpu_seconds = found.used * stats.median_of(measurement.ok_runs, "wall"),
     confined = account.confinement(measurement.ok_runs) or account.confinement(sampled),
     profiles = profiles,
     sampled = sampled,
@@ -155,7 +149,9 @@ local function other_efficiency(found, plan)
   if not baseline or goal.name == "wall" or plan.weak and goal.direction == "maximize" then
     return nil
   end
-  local function wall(each) return median_wall(each.ok_runs) / grid.work(plan, each.params) end
+  local function wall(each)
+    return stats.median_of(each.ok_runs, "wall") / grid.work(plan, each.params)
+  end
   local speedup = wall(baseline) / wall(measurement)
   local has_set_duration = goal.direction == "maximize" and math.abs(speedup - 1) < NEGLIGIBLE
   local whole = speedup * baseline.count / measurement.count
@@ -239,15 +235,15 @@ local function last_explained(curve, results)
   return latest
 end
 
----Kinds of bottleneck that the collectors give to spinning or idle threads, and stacks tell better.
-local GUESSES = tables.set { "cpu", "inflation", "serial", "lock" }
+---Spinning threads keep their CPUs busy too.
+local function is_guess(kind) return kind == "cpu" or causes[kind] and causes[kind].is_guess end
 
 ---A word for the point that agrees with its account.
 local function label(found, explained)
   local kind = found.measurement.point.bottleneck and found.measurement.point.bottleneck.kind
   if not found.observed then return kind end
-  if found.cause == "none" then return found.baseline and GUESSES[kind] and "cpu" or kind end
-  if found ~= explained and found.cause == "unknown" and not GUESSES[kind] then return kind end
+  if found.cause == "none" then return found.baseline and is_guess(kind) and "cpu" or kind end
+  if found ~= explained and found.cause == "unknown" and not is_guess(kind) then return kind end
   return found.cause
 end
 
@@ -258,15 +254,25 @@ local function withdraw_guesses(found, explained)
   then
     return
   end
-  for cause in pairs(GUESSES) do
+  for _, cause in ipairs(tables.keys(found.shares)) do
     if
-      found.shares[cause]
+      is_guess(cause)
       and (explained.shares[cause] or 0) < (explained.shares[explained.cause] or 0)
     then
       found.shares.other, found.shares[cause] = found.shares.other + found.shares[cause], nil
     end
   end
   found.cause = largest_loss(found.shares)
+end
+
+---The first sampled run of each count, the smallest first.
+local function sampled_runs(found)
+  if not (found.observed and found.observed.tally) then return nil end
+  local counts = found.smallest and { found.smallest, found.observed } or { found.observed }
+  return json.list(tables.map(counts, function(observed)
+    local run = observed.sampled[1]
+    return { count = observed.count, run = run.run, params = run.params }
+  end))
 end
 
 ---Explains a curve, and gives each of its points an `account` and a `cause`.
@@ -279,31 +285,16 @@ function why.of(curve, choice, results)
   local has_curve = choice.recommended and choice.recommended.point.efficiency and curve.measured[2]
   local scales = has_curve and objective.is_speed(experiment.plan.objective)
   target = target
-    or (scales or experiment.plan.server) and why.target(curve, choice, experiment.machine)
-  target = target or experiment.watched and choice.recommended
+    or (scales or curve.kind.needs_no_curve) and why.target(curve, choice, experiment.machine)
   if not target then return nil end
-  if target.point.sides then return server_why.why(target, curve, results) end
+  if curve.kind.why then return curve.kind.why(target, curve, results) end
   local explained = why.examine(target, curve, results)
   for _, measurement in ipairs(scales and curve.measured or { target }) do
     local found = measurement == target and explained or why.examine(measurement, curve, results)
     if found ~= explained and found.baseline then withdraw_guesses(found, explained) end
     measurement.point.account, measurement.point.cause = found.shares, label(found, explained)
   end
-  local told = sentences.of(explained, curve)
-  told.stacks = explained.observed and explained.observed.tally and json.list {}
-  for _, observed in
-    ipairs(
-      told.stacks
-          and { explained.smallest or explained.observed, explained.smallest and explained.observed }
-        or {}
-    )
-  do
-    table.insert(
-      told.stacks,
-      { count = observed.count, run = observed.sampled[1].run, params = observed.sampled[1].params }
-    )
-  end
-  return told
+  return tables.merge(sentences.of(explained, curve), { stacks = sampled_runs(explained) })
 end
 
 return why

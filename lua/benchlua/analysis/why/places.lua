@@ -15,15 +15,8 @@ local places = {}
 ---A cost is spread if no function has this share of it; and this is most of it.
 local SPREAD, MOST = 0.3, 0.6
 
----The compilers' names for the body of a parallel region, and for a function's copies.
-local SUFFIXES = {
-  "%._omp_fn%.%d+",
-  "%.omp_outlined.*",
-  "%.constprop%.%d+",
-  "%.isra%.%d+",
-  "%.part%.%d+",
-  "%.cold$",
-}
+---The compilers' names for the body of a parallel region.
+local SUFFIXES = { "%._omp_fn%.%d+", "%.omp_outlined.*" }
 
 ---@param frame benchlua.Frame
 ---@return string

@@ -21,22 +21,12 @@ local SHOWN, DETAILED = 0.02, 0.08
 ---A place is listed from this share of the account.
 local LISTED, MOST_PLACES = 0.01, 10
 
----Without stacks, the collectors cannot tell these from their neighbors.
-local HEDGED = {
-  serial = "too few threads have work, as it is serial or uneven",
-  inflation = "it takes more CPU time, by spinning or by running slower",
-}
-
 local UNNAMED_JIT = "The code that was compiled at run time has no names. Java 17 or later gives them with "
   .. "`-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer`, "
   .. "and Node.js with `--perf-basic-prof`."
 
 local PART_OF_A_RUN = "The whole runs are %s efficient, and the samples cover all of them. Make the "
   .. "timed part most of the run, or use `benchlua report --minimize wall` to explain the whole."
-
-local function first(list, count)
-  return json.list(table.move(list, 1, math.min(#list, count), 1, {}))
-end
 
 local function is_sampled(found) return found.observed and found.observed.tally end
 
@@ -66,7 +56,7 @@ local function because(found)
   if found.cause == "lock" and stack and stack.known and what and not what:find "^an? " then
     return "the threads take turns at " .. what
   end
-  return not is_sampled(found) and HEDGED[found.cause] or causes[found.cause].because
+  return not is_sampled(found) and causes[found.cause].hedged or causes[found.cause].because
 end
 
 ---"Why 2 threads give 1.07× and not 2×".
@@ -281,7 +271,7 @@ local function rows_and_places(found)
   end
   local all = places.merged(lists)
   local large = tables.filter(all, function(place) return place.share >= LISTED end)
-  return rows, large[1] and large or first(all, 3)
+  return rows, large[1] and large or tables.first(all, 3)
 end
 
 ---@param found benchlua.Finding
@@ -306,8 +296,8 @@ function sentences.of(found, curve)
     advice = advice(found),
     account = found.shares,
     rows = rows,
-    where = first(where, MOST_PLACES),
-    grown = grown and first(grown, MOST_PLACES) or nil,
+    where = json.list(tables.first(where, MOST_PLACES)),
+    grown = grown and json.list(tables.first(grown, MOST_PLACES)) or nil,
     mpi = found.mpi,
     controls = found.controls,
     unsteadiness = found.unsteadiness,

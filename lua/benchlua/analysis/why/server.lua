@@ -7,8 +7,8 @@ local extra = require "benchlua.analysis.why.extra"
 local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
 local places = require "benchlua.analysis.why.places"
-local tables = require "benchlua.base.tables"
 local sentences = require "benchlua.analysis.why.sentences"
+local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
 local server_why = {}
@@ -52,7 +52,7 @@ local ACTIVE = 0.1
 ---A function with this share of the work under it is only the main loop.
 local MAIN_LOOP = 0.9
 
-local function add(map, key, amount) map[key] = (map[key] or 0) + amount end
+local add = tables.add
 
 ---For each thread, the moments at which it ran or had moved on; and the most that any has.
 local function activity_of(profile)
@@ -230,7 +230,7 @@ function server_why.why(measurement, curve, results)
     advice = limit.advice,
     account = shares,
     rows = rows,
-    where = json.list(table.move(large, 1, math.min(#large, MOST_PLACES), 1, {})),
+    where = json.list(tables.first(large, MOST_PLACES)),
     missing = extra.trouble(runs, problem) or not profiles and extra.NO_STACKS or nil,
     stacks = profiles and stacks_of(
       measurement,

@@ -142,16 +142,19 @@ function Search:refine(race, through, name)
     gaps.between(marks),
     function(gap) return self:is_promising(gap, at, race.standing) and self:middle(gap, at) or nil end
   )
-  return table.move(found, 1, room, 1, {})
+  return tables.first(found, room)
 end
 
 ---The points that a race should try next.
 ---@param race benchlua.Race
 ---@return benchlua.Params[]
 function Search:propose(race)
-  if not race.standing then return {} end
   local known = tables.set(tables.map(race.tallies, function(tally) return tally.key end))
   local function is_new(params) return not known[point.key(params)] end
+  -- If all that were measured break a limit, nothing tells where to look.
+  if not race.standing then
+    return tables.filter(race.measured[1] and self.survey.points or {}, is_new)
+  end
   local points = tables.filter(self:spread(race), is_new)
   if points[1] then return points end
   local best = race.standing.best

@@ -1,8 +1,8 @@
 -- The coarse grid that a search begins with: the ends of each range, the powers of two, and the
 -- counts at which a part of the machine is full.
 
-local cpulist = require "benchlua.base.cpulist"
 local grid = require "benchlua.model.grid"
+local placement = require "benchlua.model.placement"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 
@@ -19,8 +19,8 @@ end
 
 ---The allowed cores in the first of these parts that has any.
 local function cores_in_one(parts, cores, allowed)
-  for _, part in ipairs(parts) do
-    local inside = tables.set(cpulist.parse(part))
+  for _, part in ipairs((placement.parts(parts))) do
+    local inside = tables.set(part)
     local function is_usable(cpu) return inside[cpu] and allowed[cpu] end
     local count = #tables.filter(cores, function(core) return tables.find(core, is_usable) end)
     if count > 0 then return count end
@@ -32,7 +32,7 @@ local function edges_of(machine)
   local edges, topology = { #machine.cpus, machine.cores }, machine.topology
   edges[#edges + 1] = machine.quota and math.ceil(machine.quota)
   if topology then
-    local cores = tables.map(topology.cores, function(core) return cpulist.parse(core) end)
+    local cores = placement.parts(topology.cores)
     for _, parts in ipairs { topology.caches, topology.numa, topology.sockets } do
       edges[#edges + 1] = cores_in_one(parts, cores, tables.set(machine.cpus))
     end

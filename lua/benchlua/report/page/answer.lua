@@ -4,10 +4,9 @@ local choice = require "benchlua.report.page.choice"
 local counts = require "benchlua.model.counts"
 local glossary = require "benchlua.report.page.glossary"
 local html = require "benchlua.report.page.html"
+local problems = require "benchlua.report.page.problems"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
-local thin = require "benchlua.report.page.thin"
-local problems = require "benchlua.report.page.problems"
 
 local answer = {}
 
@@ -69,7 +68,7 @@ local function lagging_nodes(result)
     local words = node.lag and ("Node %s lags: %s"):format(node.name, node.lag)
     return sentence('<p class="caveat">$</p>', words) or nil
   end)
-  return thin.first(lags, 3)
+  return tables.first(lags, 3)
 end
 
 ---The headline's first sentence, and what it goes on to say of failures.
@@ -125,7 +124,7 @@ local function verdicts(view)
   local all = view.summary.answers
   local as_cards = #all <= MOST_CARDS and #all or 1
   local cards = tables.map(
-    thin.first(all, as_cards),
+    tables.first(all, as_cards),
     function(one, index) return card(view, one, index) end
   )
   local others = table.move(all, as_cards + 1, math.min(#all, MOST_LINES), 1, {})
@@ -148,7 +147,7 @@ local function warnings(view)
   end)
   if #all == 0 then return false end
   local items = tables.map(
-    thin.first(all, MOST_WARNINGS),
+    tables.first(all, MOST_WARNINGS),
     function(words) return sentence("<li>$</li>", words) end
   )
   return html.fill(

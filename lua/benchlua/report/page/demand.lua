@@ -12,7 +12,7 @@ local demand = {}
 
 local MOST_POINTS, MOST_NODES = 48, 8
 
-local STATES = thin.first(chart.STATES, 4)
+local STATES = tables.first(chart.STATES, 4)
 
 ---The threads in each state, and their sum. Running and kernel time together are the CPUs used.
 local function threads_of(measured)

@@ -5,7 +5,6 @@ local constraints = require "benchlua.model.constraints"
 local html = require "benchlua.report.page.html"
 local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
 local units = require "benchlua.base.units"
 
 local limits = {}
@@ -117,7 +116,7 @@ function limits.render(view)
   )
   entries[#entries + 1] = next(view.chosen) and { key = "ring", label = "recommended" } or nil
   entries[#entries + 1] = { key = "beyond", label = "beyond the limit" }
-  local figures = tables.map(thin.first(all, MOST_CHARTS), function(constraint, index)
+  local figures = tables.map(tables.first(all, MOST_CHARTS), function(constraint, index)
     local is_objective = constraint.name == view.summary.objective.name
     return not is_objective and figure(view, index, constraint, groups, along) or nil
   end)

@@ -4,7 +4,6 @@ local chart = require "benchlua.report.page.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
 
 local points = {}
 
@@ -110,7 +109,7 @@ local function all_columns(view)
     tables.filter(COLUMNS, function(column) return several or not column.relative end)
   )
   local metrics = view.results.experiment.plan.metrics or {}
-  for _, name in ipairs(thin.first(metrics, MOST_METRICS)) do
+  for _, name in ipairs(tables.first(metrics, MOST_METRICS)) do
     local function cell(result) return result.metrics[name] and format.number(result.metrics[name]) end
     if name ~= view.summary.objective.name then
       columns[#columns + 1] = { title = name, cell = cell }

@@ -5,7 +5,6 @@ local point = require "benchlua.model.point"
 local reader = require "benchlua.results.reader"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
-local thin = require "benchlua.report.page.thin"
 
 local problems = {}
 
@@ -19,7 +18,7 @@ local function names(view, items)
     function(result) return concerned[point.key(result.params)] end
   )
   local shown = tables.map(
-    thin.first(distinct, MOST_NAMES),
+    tables.first(distinct, MOST_NAMES),
     function(item) return view:name(item.params) end
   )
   if #distinct > #shown then shown[#shown + 1] = ("and %d more"):format(#distinct - #shown) end
@@ -145,12 +144,12 @@ function problems.failures(view)
   local kinds = kinds_of(view)
   if #kinds == 0 then return false end
   local shown = tables.map(
-    thin.first(kinds, MOST_KINDS),
+    tables.first(kinds, MOST_KINDS),
     function(kind) return failure(view, kind) end
   )
   local folded = table.move(shown, MOST_OPEN + 1, #shown, 1, {})
   return html.fill('<aside class="failure"><h3>What went wrong</h3>$</aside>\n', {
-    thin.first(shown, MOST_OPEN),
+    tables.first(shown, MOST_OPEN),
     #folded > 0 and html.fill("<details><summary>$ more</summary>$</details>", #folded, folded),
     #shown < #kinds and html.note("runs.jsonl has %s.", text.count(#kinds - #shown, "more reason")),
   })

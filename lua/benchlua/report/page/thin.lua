@@ -4,12 +4,6 @@ local tables = require "benchlua.base.tables"
 
 local thin = {}
 
----@generic T
----@param list T[]
----@param limit integer
----@return T[]
-function thin.first(list, limit) return table.move(list, 1, math.min(#list, limit), 1, {}) end
-
 ---The `limit` items of the greatest weight, in their own order. Of equal ones, the earlier stay.
 ---@generic T
 ---@param list T[]

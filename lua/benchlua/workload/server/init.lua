@@ -1,7 +1,6 @@
 -- The workload that has two sides: a server, and the command as its client. The run is the
 -- client's, and the server is measured over the same span, in a scope of its own.
 
-local sampler_process = require "benchlua.collect.sampler_process"
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
@@ -9,17 +8,19 @@ local files = require "benchlua.base.files"
 local interrupts = require "benchlua.base.interrupts"
 local json = require "benchlua.base.json"
 local running = require "benchlua.workload.server.running"
+local sampler_process = require "benchlua.collect.sampler_process"
 local setting = require "benchlua.workload.server.setting"
 local span = require "benchlua.workload.span"
 local started = require "benchlua.workload.server.started"
 local tables = require "benchlua.base.tables"
+local wrap = require "benchlua.workload.wrap"
 
-local server = {}
+local server = { fields = { server = setting.check } }
 
 ---@class benchlua.ServerHandle
 ---@field tree benchlua.Tree once it is up, as are `cpus` and `log`
 ---@field cpus integer[]
----@field command (string|string[])?
+---@field started_with table? fields for its record
 ---@field log string? the path of its output
 ---@field bring_up fun(self, trial: benchlua.Trial): boolean, string? as a workload's
 ---@field ending fun(self, patience: number?): string? how it has ended, if it has by then
@@ -39,8 +40,23 @@ function server.check(plan)
   if not plan.server.process then
     plan.restart_axes = json.list(axes)
   elseif plan.is_batch then
-    fault.about("server", "a `pid` means nothing on the machines that run the jobs")
+    fault.about(
+      "server",
+      "a `pid` cannot be used in a job array, as the jobs run on other machines"
+    )
   end
+end
+
+---@param plan benchlua.Plan
+---@return table
+function server.stored(plan) return { server = plan.server and setting.stored(plan.server) } end
+
+---@param plan benchlua.Plan
+---@param params benchlua.Params
+---@return string? label
+---@return string? text
+function server.describe(plan, params)
+  if plan.server then return "server", setting.describe(plan, params) end
 end
 
 local function share_within(cpus, others)
@@ -50,9 +66,8 @@ end
 
 local function scope_of(handle, plan, usage)
   local function takes(collector)
-    -- One that benchlua started is in benchlua's cgroup, as the client is.
-    return not collector.on_each_node
-      and (collector.per_side or plan.server.process and collector.name == "cgroup")
+    local is_for_it = collector.per_side ~= "running" or plan.server.process
+    return collector.per_side and is_for_it and not collector.on_each_node
   end
   local run = { side = "server", cpus = handle.cpus, find = handle.tree:finder() }
   run.supervised = not plan.server.process
@@ -61,7 +76,7 @@ local function scope_of(handle, plan, usage)
 end
 
 local function record(handle, used)
-  local kept = tables.merge(used, { cpus = cpulist.format(handle.cpus), command = handle.command })
+  local kept = tables.merge(used, { cpus = cpulist.format(handle.cpus) }, handle.started_with)
   kept.started, kept.incomplete = nil, nil
   kept.started_in = handle.log and select(2, files.split((files.split(handle.log))))
   return kept
@@ -72,22 +87,22 @@ end
 ---@return benchlua.Workload
 function server.new(plan, inner)
   if not plan.server then return inner end
-  local workload = setmetatable({}, { __index = inner })
+  local workload = wrap(inner)
   local handle = (plan.server.process and running or started).new(plan)
   local client_cpus, spent, used
 
   function workload.bring_up(_, trial) return handle:bring_up(trial) end
 
-  function workload:prepare(launch, params)
-    local scopes = inner.prepare(self, launch, params)
+  function workload.prepare(_, launch, params)
+    local scopes = inner:prepare(launch, params)
     scopes[1].run.side, client_cpus, spent, used = "client", scopes[1].run.cpus, nil, nil
     local function usage() return used and { user = used.user, sys = used.sys } or {} end
     return tables.append(scopes, { scope_of(handle, plan, usage) })
   end
 
-  function workload:start()
+  function workload.start()
     spent = span.begin(handle.tree)
-    inner.start(self)
+    inner:start()
   end
 
   -- Workers end with their connections: one that is reaped during a sample is found by the next.
@@ -97,13 +112,13 @@ function server.new(plan, inner)
     used = spent:total()
   end
 
-  function workload:stop()
+  function workload.stop()
     end_span()
-    inner.stop(self)
+    inner:stop()
   end
 
   function workload:wait(deadline)
-    while not inner.wait(self, math.min(deadline or math.huge, spent.due)) do
+    while not inner:wait(math.min(deadline or math.huge, spent.due)) do
       if handle:ending() then -- the client might wait for ever
         self:stop()
         return true
@@ -115,13 +130,13 @@ function server.new(plan, inner)
     return true
   end
 
-  function workload:usage()
+  function workload.usage()
     local beside = used and (used.user + used.sys) * share_within(handle.cpus, client_cpus)
-    return tables.merge(inner.usage(self), { beside = beside })
+    return tables.merge(inner:usage(), { beside = beside })
   end
 
-  function workload:finish(run)
-    inner.finish(self, run)
+  function workload.finish(_, run)
+    inner:finish(run)
     run.server = record(handle, used)
     if used.incomplete then table.insert(run.warnings, INCOMPLETE) end
     if
@@ -134,8 +149,8 @@ function server.new(plan, inner)
     run.error = interrupts.signal() and "interrupted" or handle:explain "during the run"
   end
 
-  function workload:close()
-    inner.close(self)
+  function workload.close()
+    inner:close()
     handle:close()
   end
 

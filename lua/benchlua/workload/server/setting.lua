@@ -1,12 +1,11 @@
 -- The field `server`: its check, the axes that it uses, and what it says at one point.
 
 local attached = require "benchlua.workload.attached"
-local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local grid = require "benchlua.model.grid"
 local point = require "benchlua.model.point"
-local shell = require "benchlua.command.shell"
+local surroundings = require "benchlua.command.surroundings"
 local tables = require "benchlua.base.tables"
 local template = require "benchlua.command.template"
 local text = require "benchlua.base.text"
@@ -30,19 +29,15 @@ local setting = {}
 
 local USUAL_TIMEOUT = 30
 
-local function or_function(checker)
-  return function(value) return type(value) == "function" and value or checker(value) end
-end
-
 local FIELDS = {
-  command = or_function(values.command),
-  config = or_function(values.text),
-  cpus = function(value) return value end, -- checked for each point, once {axis} is filled
+  command = values.or_function(values.command),
+  config = values.or_function(values.text),
+  cpus = values.anything, -- checked for each point, once {axis} is filled
   cwd = values.text,
   env = values.environment,
   grace = values.duration,
   pid = function(value) return attached.process(math.tointeger(value) or value) end,
-  ready = or_function(values.command),
+  ready = values.or_function(values.command),
   timeout = values.interval,
   user = values.user,
   write_config_to = values.text,
@@ -94,25 +89,14 @@ end
 
 local function fill(plan, server, params, config_path)
   params = point.spelled(params, plan.axes)
-  local function filled(value)
-    return type(value) == "string" and template.text(value, params) or value
-  end
-  local at = { shell = plan.shell, user = server.user, grace = server.grace or plan.grace }
-  at.cwd, at.config, at.env = filled(server.cwd), filled(server.config), {}
-  at.config_path = server.write_config_to
-      and files.absolute(filled(server.write_config_to), files.absolute(at.cwd or "."))
+  local function filled(value) return value and template.text(value, params) end
+  local config, cwd = filled(server.config), files.absolute(filled(server.cwd) or ".")
+  config_path = server.write_config_to and files.absolute(filled(server.write_config_to), cwd)
     or config_path
-  if at.config then params.config = at.config_path end
-  for name, value in pairs(server.env) do
-    at.env[name] = filled(value)
-    fault.within("env", shell.fitting, name .. "=" .. at.env[name])
-  end
-  local cpus = server.cpus
-  if type(cpus) == "table" then
-    cpus = tables.map(cpus, function(id) return tonumber(filled(id)) or id end)
-  end
-  at.cpus = cpus
-    and fault.within("cpus", plan.is_batch and cpulist.parse or values.cpus, filled(cpus))
+  if config then params.config = config_path end
+  local at = surroundings.at(server, params, plan.is_batch)
+  at.shell, at.user, at.grace = plan.shell, server.user, server.grace or plan.grace
+  at.config, at.config_path = config, config_path
   for _, field in ipairs { "command", "ready" } do
     local action = server[field]
     at[field] = action
@@ -180,6 +164,7 @@ end
 ---What experiment.json keeps.
 ---@class benchlua.StoredServer
 ---@field command (string|string[])? absent for a function
+---@field env string[]? the names of its variables
 ---@field pid integer?
 ---@field born integer? tells the process from a later one with its pid
 
@@ -188,7 +173,10 @@ end
 function setting.stored(server)
   local process = server.process
   if process then return { pid = process.pid, born = process.born } end
-  return { command = type(server.command) ~= "function" and server.command or nil }
+  return {
+    command = type(server.command) ~= "function" and server.command or nil,
+    env = next(server.env) and tables.keys(server.env),
+  }
 end
 
 ---@param plan benchlua.Plan

@@ -11,6 +11,7 @@ local point = require "benchlua.model.point"
 local process = require "benchlua.command.process"
 local readiness = require "benchlua.workload.server.readiness"
 local setting = require "benchlua.workload.server.setting"
+local surroundings = require "benchlua.command.surroundings"
 local tables = require "benchlua.base.tables"
 
 local started = {}
@@ -70,7 +71,9 @@ function Started:launch(at)
   self.process = process.start(tables.merge(at, streams), supervisor)
   owned.remove(self.process) -- it outlives the run that started it
   self.tree = attached.tree({ attached.process(root) }, { supervised = true })
-  self.cpus, self.command = at.cpus or core.cpus(), at.command
+  local env = surroundings.harmless_env(at.env, self.plan.server.env, self.plan.axes)
+  self.cpus = at.cpus or core.cpus()
+  self.started_with = { command = at.command, env = env, cwd = at.cwd, pinned = at.cpus and true }
 end
 
 ---@private

@@ -90,7 +90,7 @@ function choice.render(view)
     function(winner, index) return summary.answers[index].cost and winner or nil end
   )
   local panels = tables.map(
-    thin.first(winners, MOST_CONDITIONS),
+    tables.first(winners, MOST_CONDITIONS),
     function(winner) ---@cast winner benchlua.Winner
       local case, label = contest(view, winner), view:label(winner.conditions)
       local maps, costs = case.axes[2] ~= nil and heat.render(view, case), cost.render(view, case)

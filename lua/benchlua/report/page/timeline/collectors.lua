@@ -9,7 +9,6 @@ local samples = require "benchlua.report.page.timeline.samples"
 local strips = require "benchlua.report.page.timeline.strips"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
-local thin = require "benchlua.report.page.thin"
 
 local collectors = {}
 
@@ -41,7 +40,7 @@ local function load_source(results, run, key)
   local built_in = core.embedded(("collectors/%s.lua"):format(name)) ~= nil
   local source = { name = name, built_in = built_in, notes = notes }
   if record.error then notes:add("It failed: %s", record.error) end
-  for _, note in ipairs(thin.first(record.notes or {}, MOST_NOTES)) do
+  for _, note in ipairs(tables.first(record.notes or {}, MOST_NOTES)) do
     notes:add("Note: %s", note)
   end
   if record.samples == 0 or not run.dir then

@@ -45,7 +45,7 @@ local function links(results, run)
   )
   if #names == 0 then return false end
   local shown = tables.map(
-    thin.first(names, MOST_LINKS),
+    tables.first(names, MOST_LINKS),
     function(name) return html.file(run.dir .. "/" .. name, name) end
   )
   local more = #names > MOST_LINKS and (", and %d more"):format(#names - MOST_LINKS)

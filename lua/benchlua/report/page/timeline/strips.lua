@@ -175,7 +175,7 @@ local function columns_to_draw(source, tracks, limit)
       samples.how_many(data, most)
     )
   end
-  return thin.first(moving, limit)
+  return tables.first(moving, limit)
 end
 
 ---Has the replay fill `lines`, which are all of `track`. Returns the function that completes them.

@@ -2,6 +2,7 @@
 
 local causes = require "benchlua.analysis.causes"
 local chart = require "benchlua.report.page.chart"
+local explanation = require "benchlua.report.explanation"
 local html = require "benchlua.report.page.html"
 local palette = require "benchlua.report.page.why.palette"
 local tables = require "benchlua.base.tables"
@@ -52,17 +53,13 @@ local function segments(shares, order, labels, colour)
 end
 
 ---As on the screen, a lone "100% useful work" is not shown: it may only mean that nothing is known.
-local function has_parts(why)
-  return why.rows[2] or why.rows[1] and (why.rows[1].detail or why.evidence)
-end
-
 local function bars(view, case, colour)
   local why, scale = case.why, view.summary.scale
   local all = tables.filter(
     case.points,
     function(result) return result.account or result == case.result end
   )
-  if not (has_parts(why) or all[2] and why.cause ~= "unknown") then return false end
+  if not (explanation.has_account(why) or all[2] and why.cause ~= "unknown") then return false end
   local kept = tables.set(thin.evenly(all, MOST_COUNTS))
   local points = tables.filter(
     all,
@@ -136,7 +133,7 @@ function account.render(view, case)
     html.fill("<h2>$</h2>", html.shorten(why.text, LONGEST_SENTENCE)),
     why.evidence and html.fill("<p>$</p>", prose(why.evidence)) or false,
     bars(view, case, colour),
-    has_parts(why) and html.fill(
+    explanation.has_account(why) and html.fill(
       '<h3>In detail$</h3><ul class="causes">$</ul>',
       case.where,
       explained_rows(case, colour)

@@ -42,7 +42,7 @@ local function path_of(stack)
   end
   if #path > DEEPEST then
     local inner = table.move(path, #path - DEEPEST // 2 + 1, #path, 1, {})
-    path = tables.append(table.move(path, 1, DEEPEST // 2, 1, {}), { { label = "…" } })
+    path = tables.append(tables.first(path, DEEPEST // 2), { { label = "…" } })
     tables.append(path, inner)
   end
   if not stack.working then path[#path + 1] = { label = "waits in " .. stack.waits_in } end

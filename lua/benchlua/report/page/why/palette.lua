@@ -1,6 +1,8 @@
 -- Colours for causes and waits. There are too many for each to own one, so they are handed out as
 -- they are asked for: the largest loss gets the most striking colour.
 
+local tables = require "benchlua.base.tables"
+
 local palette = {}
 
 ---The classes loss1 to loss6 of the style sheet.
@@ -22,10 +24,7 @@ end
 ---@param amounts table<string, number>
 ---@return string[]
 function palette.ranked(amounts)
-  local names = {}
-  for name in pairs(amounts) do
-    names[#names + 1] = name
-  end
+  local names = tables.keys(amounts)
   table.sort(
     names,
     function(a, b) return amounts[a] > amounts[b] or amounts[a] == amounts[b] and a < b end

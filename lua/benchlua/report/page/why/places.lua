@@ -4,7 +4,6 @@ local chart = require "benchlua.report.page.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
 
 local places = {}
 
@@ -36,7 +35,7 @@ end
 function places.to_change(_, case)
   local is_work = case.why.cause == "none"
   local items = tables.map(
-    thin.first(case.why.where or {}, MOST_PLACES),
+    tables.first(case.why.where or {}, MOST_PLACES),
     function(place)
       return item(
         place,
@@ -65,7 +64,7 @@ end
 ---@return string title
 ---@return benchlua.Content
 function places.grown(view, case)
-  local list, most = thin.first(case.why.grown or {}, MOST_PLACES), 1e-9
+  local list, most = tables.first(case.why.grown or {}, MOST_PLACES), 1e-9
   for _, place in ipairs(list) do
     most = math.max(most, place.before, place.after)
   end

@@ -45,7 +45,7 @@ function ranks.render(_, case)
   end
   local ranked = palette.ranked(totals)
   local legend = tables.map(
-    thin.first(ranked, MOST_CALLS),
+    tables.first(ranked, MOST_CALLS),
     function(call)
       return { key = case.wait_colour(call), label = html.shorten(call, 40), call = call }
     end

@@ -66,7 +66,7 @@ local function states_of(profile, lanes, colour)
     end
   end
   local states, ranked = { { key = "running", label = "working" } }, palette.ranked(waited)
-  for _, wait in ipairs(thin.first(ranked, MOST_WAITS)) do
+  for _, wait in ipairs(tables.first(ranked, MOST_WAITS)) do
     local label = "waits in " .. html.shorten(wait, 40)
     states[#states + 1] = waited[wait] >= NOTABLE * total
         and { key = colour(wait), label = label, wait = wait }

@@ -1,0 +1,112 @@
+-- What is wrong with a plan whose fields are each in order: conflicts, unused axes, missing files.
+
+local axes = require "benchlua.plan.axes"
+local burner = require "benchlua.load.burner"
+local caps = require "benchlua.model.caps"
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local grid = require "benchlua.model.grid"
+local lfs = require "lfs"
+local placement_axis = require "benchlua.plan.placement_axis"
+local setting = require "benchlua.plan.setting"
+local tables = require "benchlua.base.tables"
+local template = require "benchlua.command.template"
+local values = require "benchlua.base.values"
+
+local checks = {}
+
+local TEMPLATED = { "command", "env", "cwd", "cpus", "stdin", "output", "prepare", "conclude" }
+
+local function is_used(plan, axis)
+  for _, field in ipairs(TEMPLATED) do
+    if type(plan[field]) == "function" or template.mentions(plan[field], axis) then return true end
+  end
+  return axes.acts_by_itself(axis)
+    or tables.set(plan.restart_axes or {})[axis]
+    or placement_axis.use(plan, axis)
+end
+
+local function check_axis_use(plan)
+  for _, axis in ipairs(plan.axes) do
+    for _, hook in ipairs { "setup", "cleanup" } do
+      if template.mentions(plan[hook], axis.name) then
+        fault.about(hook, "it runs once for all points, so {%s} has no value there", axis.name)
+      end
+    end
+    if not is_used(plan, axis.name) then
+      local warning = "the axis '%s' is used nowhere: write {%s} in the command"
+      table.insert(plan.warnings, warning:format(axis.name, axis.name))
+    end
+  end
+end
+
+---Fields that contradict each other.
+local function check_conflicts(plan)
+  if plan.runs and (plan.min_runs or plan.max_runs) then
+    fault.about("runs", "it fixes the rounds, so min_runs and max_runs cannot be combined with it")
+  end
+  if (plan.min_runs or 0) > (plan.max_runs or math.huge) then
+    fault.about("min_runs", "it is above max_runs")
+  end
+  if plan.cpus and plan.sweep.cpus and not template.mentions(plan.cpus, "cpus") then
+    fault.about("cpus", "it is given both as a field and as an axis")
+  end
+  if plan.output and plan.show_output then
+    fault.about("output", "it cannot be combined with show_output")
+  end
+  local function is_pattern(name) return type(plan.metrics[name]) == "string" end
+  if plan.output == "inherit" and tables.find(tables.keys(plan.metrics), is_pattern) then
+    fault.about("output", "with inherit no output is kept, so `metrics` would find nothing")
+  end
+  if plan.burn and (plan.burn.percent ~= nil) == (plan.sweep.load ~= nil) then
+    fault.about("burn", "give either a `load` axis or burn.percent, to say how much")
+  end
+end
+
+local function check_points(plan)
+  local points = grid.outline(plan)
+  local total = #points * ((plan.runs or plan.min_runs or 1) + plan.warmup)
+  if total > caps.runs then
+    fault.about("runs", "%d runs are more than the limit of %d", total, caps.runs)
+  end
+  local cpus = plan.burn and plan.burn.cpus
+  if cpus and not plan.is_batch then
+    fault.within("burn", fault.within, "cpus", values.cpus, cpus)
+  end
+  if plan.burn and not plan.is_batch then -- a priority or a meter may be refused
+    local idle = tables.merge(plan.burn, { percent = 0, cpus = cpus or { core.cpus()[1] } })
+    fault.within("burn", burner.start, idle):stop()
+  end
+  local paths_exist = not plan.setup and not plan.prepare -- else a hook may yet make them
+  for _, params in ipairs(points) do
+    local place = setting.at(plan, params)
+    if type(plan.command) ~= "function" then setting.launch(plan, params) end
+    setting.check_hooks(plan, params)
+    if paths_exist and place.cwd and not files.is_folder(place.cwd) then
+      fault.about("cwd", "there is no folder %s", place.cwd)
+    end
+    local mode = place.stdin and lfs.attributes(place.stdin, "mode")
+    if paths_exist and place.stdin and (not mode or mode == "directory") then
+      fault.about("stdin", "there is no file %s", place.stdin)
+    end
+    local file = paths_exist and place.output and place.output:find "/" and place.output
+    if file and (files.is_folder(file) or not files.is_folder((files.split(file)))) then
+      fault.about("output", "cannot write %s: it must be a file in a folder that exists", file)
+    end
+  end
+end
+
+---Raises the first fault, and adds to the plan's warnings.
+---@param plan benchlua.Plan
+---@param invocation benchlua.Invocation
+function checks.run(plan, invocation)
+  check_conflicts(plan)
+  for _, kind in ipairs(plan.workloads) do
+    if kind.check then kind.check(plan, invocation) end
+  end
+  check_axis_use(plan)
+  check_points(plan)
+end
+
+return checks

@@ -1,0 +1,14 @@
+-- The start of a workload that builds on another: each method passes the call on, until it is
+-- replaced.
+
+local METHODS = { "bring_up", "prepare", "start", "wait", "stop", "usage", "finish", "close" }
+
+---@param inner benchlua.Workload
+---@return table
+return function(inner)
+  local outer = {}
+  for _, name in ipairs(METHODS) do
+    outer[name] = inner[name] and function(_, ...) return inner[name](inner, ...) end
+  end
+  return outer
+end
