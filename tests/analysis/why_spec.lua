@@ -269,6 +269,22 @@ describe("why", function()
     has(then_alone(2, 0.4, work, work, CONDITION).missing, "DumpPerfMapAtExit")
   end)
 
+  it("says how to get the names of a program that has no symbols", function()
+    local work = stack "?@solver"
+    has(then_alone(2, 0.4, work, work, CONDITION).missing, "solver has no symbols")
+    assert.is_nil(then_alone(2, 0.4, RELAX, RELAX, CONDITION).missing)
+  end)
+
+  it("tells ranks that never call MPI from threads that share data", function()
+    local case = { count = 2, wall = 1, controls = { cpu = 1, memory = 1 } }
+    function case.doing() return RELAX end
+    has(recording.explain(case).advice, "64 bytes")
+    local why = recording.explain(tables.merge(case, { mpi = true }))
+    assert.equal("sharing", why.cause)
+    has(why.text, "the ranks repeat each other's work")
+    has(why.advice, "built with MPI")
+  end)
+
   it("knows a runtime that the experiment describes", function()
     local wait = stack "pool_idle@libpool.so start:80"
     assert.equal("inflation", then_alone(2, 0.4, RELAX, RELAX, wait).cause)

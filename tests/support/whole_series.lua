@@ -8,8 +8,8 @@ return function(results, run, name)
   local opened, rows = assert(stored.open(results, run, name)), {}
   stored.each(opened, function(time, id, numbers, texts)
     local row = { t = time, id = id ~= "" and csv.text(id) or nil }
-    for column, place in pairs(opened.places) do
-      local number, text = numbers[place], texts[place]
+    for column, position in pairs(opened.positions) do
+      local number, text = numbers[position], texts[position]
       row[column] = number and (math.tointeger(number) or number) or text and csv.text(text) or nil
     end
     rows[#rows + 1] = row

@@ -3,6 +3,7 @@
 
 local core = require "benchlua.core"
 local lfs = require "lfs"
+local tables = require "benchlua.base.tables"
 local task = require "benchlua.proc.task"
 
 local side_waits = {}
@@ -119,6 +120,8 @@ end
 ---@field private threads table<table, table> by the ledger's account
 ---@field private totals table<string, number> shares of threads' lives, times their CPU time
 ---@field private weight number
+---@field private locked table<string, true> the peer groups in which a thread that serves is locked
+---@field private undecided table<string, {near: string[], amount: number}> by peer group
 ---@field private sockets integer?
 ---@field private read fun(path: string): string
 local SideWaits = {}
@@ -158,6 +161,28 @@ function SideWaits:book(account, row, seconds, is_alone)
   if thread.wait then thread.seen[thread.wait] = (thread.seen[thread.wait] or 0) + seconds end
 end
 
+---Threads of one process that run about equally much are peers. This gives the names of a thread's
+---own group, and then of the two beside it.
+local function peer_groups(thread)
+  local share = thread.running / (thread.running + thread.queued + thread.blocked)
+  local level = math.floor(2 * math.log(share, 2))
+  local function name(step) return ("%d:%d"):format(thread.pid, level + step) end
+  return { name(0), name(-1), name(1) }
+end
+
+---A worker that is nearly always at a lock is seldom seen at its socket, but one of its peers is.
+---@private
+function SideWaits:book_untimed(thread, amount, is_mostly)
+  local groups = peer_groups(thread)
+  if thread.serves then
+    self.totals.lock = self.totals.lock + amount
+    self.locked[groups[1]] = self.locked[groups[1]] or is_mostly or nil
+  else
+    local entry = self.undecided[groups[1]] or { near = groups, amount = 0 }
+    self.undecided[groups[1]], entry.amount = entry, entry.amount + amount
+  end
+end
+
 ---Adds a thread that is gone to the totals. It counts by its CPU time, so idle helpers do not.
 ---@param account table
 function SideWaits:close(account)
@@ -173,8 +198,12 @@ function SideWaits:close(account)
     sighted = sighted + seconds
   end
   for wait, seconds in pairs(seen) do
-    local kind = wait == "untimed" and (thread.serves and "lock" or "other") or wait
-    totals[kind] = totals[kind] + thread.blocked * scale * seconds / sighted
+    local amount = thread.blocked * scale * seconds / sighted
+    if wait == "untimed" then
+      self:book_untimed(thread, amount, seconds > sighted / 2)
+    else
+      totals[wait] = totals[wait] + amount
+    end
   end
 end
 
@@ -191,8 +220,13 @@ end
 ---Call it once all threads are closed.
 ---@param metrics table<string, number> gains `sockets`, and percents such as `worker_running`
 function SideWaits:summarize(metrics)
+  local totals = tables.merge(self.totals)
+  for _, entry in pairs(self.undecided) do
+    local is_lock = tables.find(entry.near, function(group) return self.locked[group] end)
+    tables.add(totals, is_lock and "lock" or "other", entry.amount)
+  end
   metrics.sockets = self.sockets
-  for kind, total in pairs(self.weight > 0 and self.totals or {}) do
+  for kind, total in pairs(self.weight > 0 and totals or {}) do
     metrics["worker_" .. kind] = 100 * total / self.weight
   end
 end
@@ -204,7 +238,9 @@ function side_waits.new(read)
   for kind in ("running queued socket due timer disk lock other"):gmatch "%S+" do
     totals[kind] = 0
   end
-  return setmetatable({ threads = {}, totals = totals, weight = 0, read = read }, SideWaits)
+  local self =
+    { threads = {}, totals = totals, locked = {}, undecided = {}, weight = 0, read = read }
+  return setmetatable(self, SideWaits)
 end
 
 return side_waits

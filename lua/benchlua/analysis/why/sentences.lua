@@ -25,6 +25,9 @@ local UNNAMED_JIT = "The code that was compiled at run time has no names. Java 1
   .. "`-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer`, "
   .. "and Node.js with `--perf-basic-prof`."
 
+local NO_SYMBOLS = "%s has no symbols, so its functions are shown by their offsets. Install its debug "
+  .. "symbols or build it with -g, and `benchlua explain DIR` will name them."
+
 local PART_OF_A_RUN = "The whole runs are %s efficient, and the samples cover all of them. Make the "
   .. "timed part most of the run, or use `benchlua report --minimize wall` to explain the whole."
 
@@ -42,12 +45,23 @@ local function is_startup(found)
   return found.cause == "communication" and stack and stack.kind == "startup"
 end
 
+---A launcher started several ranks, and none of them ever called MPI.
+local function are_copies(found)
+  if found.cause ~= "sharing" or found.mpi then return false end
+  local numbers = tables.map(
+    found.observed.profiles[1].threads,
+    function(thread) return thread.is_worker and thread.rank or nil end
+  )
+  return tables.keys(tables.set(numbers))[2] ~= nil
+end
+
 local function is_diffuse(found) return found.cause == "unknown" and found.shares.other < DETAILED end
 
 local function because(found)
   if found.whole_efficiency then return "the objective times only a part of the run" end
   if is_diffuse(found) then return "no one cause stands out" end
   if is_startup(found) then return "starting and ending MPI takes much of the run" end
+  if are_copies(found) then return "the ranks repeat each other's work" end
   if found.cause == "waiting" and not found.baseline then return "it waits" end
   if found.cause == "unknown" and main_wait(found, "other") then
     return "the threads wait for each other while none of them works"
@@ -165,6 +179,11 @@ local ADVICE = {
     return is_startup(found)
       and "Give it a longer run, or judge it by its own timer with `metrics` and `minimize`."
   end,
+  sharing = function(found)
+    return are_copies(found)
+      and "No rank was seen to call MPI, so each may be running the whole problem. "
+        .. "Check with `ldd` that the program was built with MPI."
+  end,
   lock = function(found)
     local _, stack = main_wait(found, "lock")
     return stack and stack.known and stack.known.advice
@@ -235,6 +254,9 @@ local function missing(found, where)
     return found.measurement.ok_runs[1].remote
         and "The reason is not known, because control runs cannot put a load on the nodes."
       or "The reason is not known yet. `benchlua explain DIR` looks for it, if there is a CPU to spare."
+  end
+  if where[1] and details.is_nameless(where[1]) and not where[1].caller then
+    return NO_SYMBOLS:format(where[1].library)
   end
 end
 
