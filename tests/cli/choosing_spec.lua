@@ -20,6 +20,13 @@ describe("one line", function()
     has(said, "run 1 gave no metric 'threads.cuont' (did you mean 'threads.count'?)")
   end)
 
+  it("takes a collector's file whose ending is in capitals", function()
+    local box = sandbox.new()
+    box:write("ONE.LUA", "return { poll = function() return { value = 1 } end }")
+    exits(0, box:sh "benchlua run --out out -r 1 --collect ONE.LUA true")
+    assert.is_true(box:runs()[1].collectors.ONE.samples > 0)
+  end)
+
   it("names the folder in the command that goes on after the budget", function()
     local line =
       "benchlua run --collect none --out 'my out' --budget 0.1 -L threads 1,2 'sleep 1 # {threads}'"

@@ -81,6 +81,14 @@ describe("resume", function()
     assert.equal(9, #measured(box))
   end)
 
+  it("does not take runs whose lines end in CR for one torn line", function()
+    interrupted()
+    local saved = box:read("out/runs.jsonl"):gsub("\n", "\r")
+    box:write("out/runs.jsonl", saved)
+    has(exits(2, box:sh "benchlua resume out").err, "line 1 is damaged")
+    assert.equal(saved, box:read "out/runs.jsonl")
+  end)
+
   it("names damage elsewhere by its line, and overwrites nothing", function()
     interrupted()
     local whole = box:read "out/runs.jsonl"

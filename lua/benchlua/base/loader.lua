@@ -49,4 +49,8 @@ function loader.compile(source, name)
   return fault.check(load(source, "@" .. name, "t"))
 end
 
+---@param path string
+---@return string? # the file's name without its ending, if that is .lua in any case
+function loader.stem(path) return path:match "([^/]*)%.[Ll][Uu][Aa]$" end
+
 return loader

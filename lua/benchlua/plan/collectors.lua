@@ -40,7 +40,7 @@ function collectors.built_in()
 end
 
 local function source_of(name, folder)
-  if not name:find "%.lua$" then
+  if not loader.stem(name) then
     local path = "collectors/" .. name .. ".lua"
     local hint = fault.suggest(name, collectors.built_in())
     hint = hint ~= "" and hint or "; `benchlua collectors` lists them"
@@ -58,7 +58,7 @@ local function resolve(item, folder)
   local collector = loader.compile(source, path)()
   if type(collector) ~= "table" then fault.raise("%s must return a collector's table", path) end
   if not collector.name and not (getmetatable(collector) or {}).__tostring then
-    collector.name = path:match "([^/]*)%.lua$"
+    collector.name = loader.stem(path)
   end
   return collector
 end
@@ -97,7 +97,7 @@ function collectors.configure(item, options, folder)
   local collector = resolve(item, folder)
   options = values.map_of(values.anything)(options or {})
   local known = { interval = "", name = not collector.group_members and "" or nil }
-  local declared = type(item) == "string" and not item:find "%.lua$"
+  local declared = type(item) == "string" and not loader.stem(item)
   for _, member in ipairs(collector.group_members or { collector }) do
     declared = declared or member.options ~= nil
     known = tables.merge(known, member.options or {})

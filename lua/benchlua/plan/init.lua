@@ -8,6 +8,7 @@ local counts = require "benchlua.model.counts"
 local fault = require "benchlua.base.fault"
 local fields = require "benchlua.plan.fields"
 local grid = require "benchlua.model.grid"
+local loader = require "benchlua.base.loader"
 local objective = require "benchlua.model.objective"
 local placement_axis = require "benchlua.plan.placement_axis"
 local point = require "benchlua.model.point"
@@ -126,7 +127,7 @@ function planning.make(given, invocation, stored, additions)
   end
   local plan = tables.merge(DEFAULTS, blank, values.fields(given, known))
   if not plan.command then fault.raise "an experiment needs a `command`" end
-  plan.name = plan.name or invocation.script.name:match "([^/]-)%.lua$" or "experiment"
+  plan.name = plan.name or loader.stem(invocation.script.name) or "experiment"
   plan.workloads, plan.is_batch = invocation.workloads, invocation.batch ~= nil
   local listed = plan.collectors or DEFAULT_COLLECTORS
   plan.collectors =

@@ -83,7 +83,8 @@ function reader.each_run(path, take)
   for line in fault.check(file, problem):lines "L" do
     number = number + 1
     if text.without_bom(line):find "%S" then
-      if line:sub(-1) ~= "\n" and json.decode(line) == nil then return offset end
+      -- A crash leaves no CR. Lines that an editor ended with one must not be cut off as torn.
+      if not line:find "[\r\n]" and json.decode(line) == nil then return offset end
       local where = ("%s: line %d"):format(path, number)
       local run = decode_run(line, where)
       if seen[run.run] then fault.raise("%s is damaged: it repeats run %d", where, run.run) end
