@@ -122,10 +122,12 @@ describe("resume, on a finished folder,", function()
   end)
 
   it("samples a new baseline, so that the code is still named", function()
-    exits(0, box:sh "benchlua run -r 1 -L threads 2,4 --explain --out out 'sleep 0.6; : {threads}'")
+    local command = ("'STAY=0.6 %s sleeps {threads}'"):format(sandbox.workload "stacked")
+    exits(0, box:sh("benchlua run -r 1 -L threads 2,4 --explain --out out " .. command))
     exits(0, resume "threads=1")
     local why = box:json("out/summary.json").scaling[1].why
     assert.same({ 1, nil }, { why.stacks[1].count, why.missing })
+    assert.equal("sleeps", why.where[1].name)
   end)
 
   it("names a one-liner's new points, and refuses them where each has its own hook", function()
