@@ -59,8 +59,7 @@ describe("an offline CPU #guest", function()
     assert.same({ 15, "0-4,6-15" }, { results.run.metrics["cpu.allowed"], results.run.load.cpus })
   end)
 
-  -- hwloc then has cores at two depths, and core.topology gives none.
-  pending("leaves its core with one thread", function()
+  it("leaves its core with one thread", function()
     local _ <close> = guest.offline(5)
     local machine = guest.experiment(NOTHING).machine
     assert.same({ 8, "4" }, { machine.cores, machine.topology.cores[3] })
