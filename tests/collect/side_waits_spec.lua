@@ -38,8 +38,11 @@ describe("a server's wait for another thread", function()
       "0",
       "--unixsocket",
       socket,
+      "--save",
+      "",
       "--logfile",
       "/dev/null",
+      cwd = box.dir,
     }
     sandbox.wait_for("its socket", function() return box:exists "redis.sock" end)
     return shares(server.pid, threads)

@@ -81,6 +81,7 @@ describe("an experiment", function()
           box,
           [[
       timeout = "300ms", sweep = { how = { "ok", "missing", "code", "137", "signal", "slow" } },
+      env = { PATH = "/usr/bin:/bin" }, -- a folder that is closed to the user would change the error
       command = function(p) return ({
         ok = "true", missing = { "no-such-program" }, code = "echo first >&2; echo oops >&2; exit 3",
         ["137"] = "exit 137", signal = "sh -c 'kill -SEGV $$' > /dev/null", slow = "sleep 60",
@@ -108,6 +109,12 @@ describe("an experiment", function()
       )
     end
   )
+
+  it("gives both possible causes when the search of the PATH is denied", function()
+    box:write("closed/solver", "")
+    local result = experiment(box, "command = { 'solver' }, env = { PATH = 'closed' }")
+    has(result.err, "cannot run solver: It is not on the PATH, or permission to run it was denied")
+  end)
 
   it("stops at the first failure when told to", function()
     exits(1, experiment(box, "command = 'false', on_failure = 'stop'", "--runs 5"))
