@@ -9,6 +9,8 @@ local sandbox = require "tests.support.sandbox"
 local stack, blocked, has, lacks = recording.stack, recording.blocked, sandbox.has, sandbox.lacks
 
 local FORCES, OUTPUT = stack "forces:10 step:40 main:90", stack "write_output:70 main:95"
+local JOIN = blocked("pthread_join@libc.so.6 main:90", "futex")
+local REAP = blocked("wait4@libc.so.6 main:90", "wait4")
 local SEND =
   stack "opal_progress@libopen-pal.so.40 PMPI_Send@libmpi.so.40 exchange:20 step:41 main:90"
 
@@ -29,6 +31,7 @@ const section = (title) => all("section").find((one) => one.firstChild.innerText
 const tips = (root) => [...root.querySelectorAll("[data-tip]")].map((mark) => mark.dataset.tip);
 const titles = all("h2").map((title) => title.innerText);
 const text = all("main")[0].innerText.replace(/\s+/g, " ");
+const frames = all(".frames b").map((box) => box.innerText).join();
 const spill = document.documentElement.scrollWidth - document.documentElement.clientWidth;
 ]]
 
@@ -221,17 +224,38 @@ describe("the explanation on the report page", function()
 
   it("explains a real program that has no scale axis, and only sleeps", function()
     sandbox.exits(0, box:sh "benchlua run -r 1 --out out 'sleep 0.5' && benchlua explain out")
-    local seen = ask(
-      box:path "out",
-      'return { text, bars: all(".why .bar").length, boxes: all(".frames b").map((box) => box.innerText).join() };'
-    )
+    local seen = ask(box:path "out", 'return { text, bars: all(".why .bar").length, frames };')
     assert.equal(1, seen.bars)
-    assert.matches("waits in %S*nanosleep", seen.boxes)
+    assert.matches("waits in %S*nanosleep", seen.frames)
     has(seen.text, "Each thread over time")
     for _, part in ipairs { "smallest count", "each count", "Speedup", "For comparison" } do
       lacks(seen.text, part)
     end
   end)
+
+  for _, call in ipairs { "clock_nanosleep", "read" } do
+    for name, afterwards in pairs { ends = false, joins = JOIN, ["waits for a child"] = REAP } do
+      it(
+        ("names a thread that only waits in %s, after one that works and %s"):format(call, name),
+        function()
+          local nap = blocked(call .. "@libc.so.6 nap:30", call)
+          local _, _, dir = recording.explain {
+            count = 2,
+            wall = 1,
+            idle = 1,
+            doing = function(thread, phase)
+              if thread == 1 then return phase < 0.005 and FORCES or afterwards end
+              return thread == 2 and phase > 0.005 and nap
+            end,
+          }
+          local seen = ask(dir, "return { text, frames };")
+          has(seen.text, ("wait in %s, called from nap"):format(call))
+          has(seen.frames, "forces")
+          has(seen.frames, "nap,waits in " .. call)
+        end
+      )
+    end
+  end
 
   it("keeps a symbol's name as text", function()
     local name = [[</b></script><img/src=x/onerror=alert(1)>"'`a`&amp;$%s]]
@@ -264,14 +288,28 @@ describe("the explanation on the report page", function()
     lacks(printed, "Zoom out")
   end)
 
-  it("loses nothing to a main thread that only waits for the others", function()
-    local work = stack "relax:10 worker:50"
-    local join = blocked("pthread_join@libc.so.6 main:90", "futex")
+  it("leaves out a helper that sleeps while the others work", function()
+    local nap = blocked("clock_nanosleep@libc.so.6 heartbeat:30", "clock_nanosleep")
     local _, _, dir = recording.explain {
       count = 2,
       idle = 1,
       wall = 0.5,
-      doing = function(thread, _, count) return thread > count and join or work end,
+      doing = function(thread, phase, count)
+        return thread > count and nap or phase > 0.02 and FORCES
+      end,
+    }
+    local seen = ask(dir, "return { text, frames };")
+    has(seen.text, "Left out: 1 thread that hardly worked.")
+    lacks(seen.frames, "heartbeat")
+  end)
+
+  it("loses nothing to a main thread that only waits for the others", function()
+    local work = stack "relax:10 worker:50"
+    local _, _, dir = recording.explain {
+      count = 2,
+      idle = 1,
+      wall = 0.5,
+      doing = function(thread, _, count) return thread > count and JOIN or work end,
       run = function(count)
         return { metrics = { ["threads.futex"] = 1, ["threads.running"] = count } }
       end,

@@ -71,8 +71,10 @@ local function record(options, count, wall)
     local changes = json.list {}
     for thread = 1, threads do
       local stack = options.doing(thread, (moment - 0.5) / MOMENTS, count)
-      running = running + (stack.state == "running" and 1 / MOMENTS or 0)
-      if stack ~= last[thread] then tables.append(changes, { thread, stack_id(stack) }) end
+      running = running + (stack and stack.state == "running" and 1 / MOMENTS or 0)
+      if stack ~= (last[thread] or false) then
+        tables.append(changes, { thread, stack and stack_id(stack) or 0 })
+      end
       last[thread] = stack
     end
     lines[#lines + 1] = json.encode { t = wall * moment / MOMENTS, changes = changes }
@@ -81,9 +83,9 @@ local function record(options, count, wall)
 end
 
 -- options: count, wall (there; it is 1 s at count 1), doing(thread, phase, count) -> a stack,
--- idle (threads beyond the count), mpi, controls { cpu, memory }, pace (the machine's, in
--- the controls), sampled_paces (the same, in each sampled run of the count), plan,
--- and run(count) -> more fields. Returns why, summary, dir.
+-- or false where the thread does not exist, idle (threads beyond the count), mpi, controls
+-- { cpu, memory }, pace (the machine's, in the controls), sampled_paces (the same, in each sampled
+-- run of the count), plan, and run(count) -> more fields. Returns why, summary, dir.
 function recording.explain(options)
   local dir, extra, measured = sandbox.new():path "out", {}, {}
   local function add_extra(purpose, count, fields)

@@ -19,7 +19,13 @@ local activity = {}
 ---@field in_region boolean the program's code was called by a runtime, as parallel code
 ---@field by_regions boolean it waits in such a runtime
 
-local SLEEPS = tables.set { "nanosleep", "clock_nanosleep", "pause" }
+local KIND_OF_CALL = {
+  nanosleep = "sleep",
+  clock_nanosleep = "sleep",
+  pause = "sleep",
+  wait4 = "join",
+  waitid = "join",
+}
 
 ---Waits that the kernel imposes, whatever function the thread is in.
 local IN_KERNEL = tables.set { "disk", "kernel" }
@@ -94,7 +100,7 @@ local function by_state(stack, name)
   if stack.call == "futex" or stack.wait == "futex" then return "futex", name or "a futex" end
   if stack.spins or stack.call == "sched_yield" then return "spin", "a spin loop" end
   if stack.state == "running" then return "work" end
-  return SLEEPS[stack.call] and "sleep" or "io", stack.call or "the kernel"
+  return KIND_OF_CALL[stack.call] or "io", stack.call or "the kernel"
 end
 
 ---What a thread waits in, when no rule knows it. An inlined template's name says little.

@@ -21,8 +21,8 @@ local waits = {
   { name = "sleep", cause = "waiting", holds_up = 6, by_state = true },
   { name = "barrier" },
   { name = "futex", by_state = true }, -- for another thread, in a way that no runtime knows
-  { name = "io", by_state = true }, -- for a pipe, a socket or a child
-  { name = "join" },
+  { name = "io", by_state = true }, -- for a pipe or a socket
+  { name = "join" }, -- for the end of a thread or a child
   { name = "spin", runs = true },
 }
 

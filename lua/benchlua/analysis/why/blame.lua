@@ -122,7 +122,9 @@ function Moment:explain(id, seconds)
   if runners then return self:wait_for(runners, wait, id, seconds) end
   holder = holder or self:holder()
   -- A program that hardly runs has no worker to take the slot, or one that only waits for a child.
-  if self.busy == 0 and (not stack or kind == "join") then holder = holder or self.sleeper end
+  if self.busy == 0 and (not stack or kind == "join") then
+    holder = holder or self.sleeper or self.reader
+  end
   if holder then return self:explain(holder, seconds) end
   -- Threads that only run to pass the word on are in nobody's debt, and are not asleep either.
   self:book(self.busy > 0 and "other" or "waiting", id, seconds)
@@ -145,6 +147,8 @@ function Moment:sort(ids)
       append(self.waiting, stack.kind, id)
     elseif stack.kind == "sleep" then
       self.sleeper = self.sleeper or id
+    elseif stack.kind == "io" then
+      self.reader = id -- the newest, since a launcher listens to what it has started
     end
   end
 end

@@ -51,9 +51,9 @@ end
 
 local function new_node(frame) return { frame = frame, time = 0, waiting = 0, children = {} } end
 
----The seconds of each stack of the working threads, by program.
+---The seconds of each stack of the threads that are shown, by program.
 local function weigh(profile)
-  local programs, lists, is_shown = {}, {}, tables.set(threads.workers(profile))
+  local programs, lists, is_shown = {}, {}, tables.set(threads.shown(profile))
   for moment in profile:moments() do
     for id, stack in pairs(moment.stacks) do
       if is_shown[id] then
