@@ -64,6 +64,16 @@ describe("copying to another state", function()
     assert.same({ 6, 5 }, { copied.get(3), count })
   end)
 
+  it("sends by name a module that was loaded after an earlier copy", function()
+    local late = { action = function() end }
+    assert.is_false(rawequal(late.action, copy({ late.action })[1]))
+    package.loaded.late_module = late
+    local copied = copy { late, late.action }
+    package.loaded.late_module = nil
+    assert.is_true(rawequal(late, copied[1]))
+    assert.is_true(rawequal(late.action, copied[2]))
+  end)
+
   it("finds the globals when _ENV is not the first upvalue", function()
     local copied = copy(load "local first = 2; return function() return first, type(math.pi) end"())
     assert.same({ 2, "number" }, { copied() })

@@ -23,24 +23,29 @@ local function is_native(value)
 end
 
 ---What the other state can get for itself: value -> { module, field }.
-local function known_by_name()
-  local known = {}
-  for name, module in pairs(package.loaded) do
-    if type(name) == "string" and type(module) == "table" then
-      for field, value in next, module do
-        -- A Lua function in a standard table was put there by the script, and has to be copied.
-        local own = is_standard[name] and is_native(value) and (name ~= "_G" or is_standard[field])
-          or not is_standard[name] and (type(value) == "function" or type(value) == "userdata")
-        if own and type(field) == "string" and not known[value] then
-          known[value] = { name, field }
-        end
-      end
+local by_name = setmetatable({}, { __mode = "k" })
+
+local function note_module(name, module)
+  by_name[module] = { name, "" }
+  for field, value in next, type(name) == "string" and type(module) == "table" and module or {} do
+    -- A Lua function in a standard table was put there by the script, and has to be copied.
+    local own = is_standard[name] and is_native(value) and (name ~= "_G" or is_standard[field])
+      or not is_standard[name] and (type(value) == "function" or type(value) == "userdata")
+    if own and type(field) == "string" and not by_name[value] then
+      by_name[value] = { name, field }
     end
   end
+end
+
+---Each module is looked through once, since every run packs its collectors.
+local function known_by_name()
   for name, module in pairs(package.loaded) do
-    if type(module) == "table" or type(module) == "function" then known[module] = { name, "" } end
+    local is_module = type(module) == "table" or type(module) == "function"
+    if is_module and not (by_name[module] and by_name[module][2] == "") then
+      note_module(name, module)
+    end
   end
-  return known
+  return by_name
 end
 
 local Packer = {}
