@@ -4,6 +4,7 @@ local files = require "benchlua.base.files"
 local refusal = require "benchlua.collect.stacks.refusal"
 local sandbox = require "tests.support.sandbox"
 local stacks = require "tests.support.stacks"
+local tables = require "benchlua.base.tables"
 
 local RESTLESS, STACKED = sandbox.workload "restless", sandbox.workload "stacked"
 
@@ -96,8 +97,9 @@ describe("where stacks are refused, the run succeeds and one sentence says why:"
       local filtered = "ASAN_OPTIONS=detect_leaks=0 ./filter" -- LeakSanitizer needs ptrace too
       local sentence, read = note(box, filtered, STACKED .. " locks")
       assert.matches("only the threads' states, because a seccomp filter forbids ptrace", sentence)
-      local last = read.stack[#read.stack]
-      assert.same({ "blocked", "futex", 0 }, { last.state, last.wait, #last.frames })
+      -- It may also be seen running, as it starts or ends.
+      local waiting = tables.find(read.stack, function(stack) return stack.wait == "futex" end)
+      assert.same({ "blocked", {} }, { waiting and waiting.state, read.frame })
       sandbox.has(box:sh(filtered .. " benchlua collectors stacks").out, "seccomp")
     end)
   end
