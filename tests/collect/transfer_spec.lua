@@ -74,6 +74,16 @@ describe("copying to another state", function()
     assert.is_true(rawequal(late.action, copied[2]))
   end)
 
+  it("copies a function that was put into a module after an earlier copy", function()
+    local module = {}
+    package.loaded.growing_module = module
+    copy { module }
+    module.added = function() return 42 end
+    local bytes = transfer.pack({ module.added }, "c")
+    package.loaded.growing_module = nil
+    assert.equal(42, transfer.unpack(bytes)[1]())
+  end)
+
   it("finds the globals when _ENV is not the first upvalue", function()
     local copied = copy(load "local first = 2; return function() return first, type(math.pi) end"())
     assert.same({ 2, "number" }, { copied() })

@@ -25,9 +25,12 @@ end
 ---What the other state can get for itself: value -> { module, field }.
 local by_name = setmetatable({}, { __mode = "k" })
 
+local is_noted = setmetatable({}, { __mode = "k" })
+
 local function note_module(name, module)
-  by_name[module] = { name, "" }
-  for field, value in next, type(name) == "string" and type(module) == "table" and module or {} do
+  by_name[module], is_noted[module] = { name, "" }, true
+  if type(name) ~= "string" or type(module) ~= "table" then return end
+  for field, value in next, module do
     -- A Lua function in a standard table was put there by the script, and has to be copied.
     local own = is_standard[name] and is_native(value) and (name ~= "_G" or is_standard[field])
       or not is_standard[name] and (type(value) == "function" or type(value) == "userdata")
@@ -41,9 +44,7 @@ end
 local function known_by_name()
   for name, module in pairs(package.loaded) do
     local is_module = type(module) == "table" or type(module) == "function"
-    if is_module and not (by_name[module] and by_name[module][2] == "") then
-      note_module(name, module)
-    end
+    if is_module and not is_noted[module] then note_module(name, module) end
   end
   return by_name
 end
