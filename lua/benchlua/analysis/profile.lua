@@ -9,6 +9,9 @@ local profile = {}
 ---A worker runs for this share of the time that the busiest thread does, or waits as workers do.
 local WORKER = 0.05
 
+---Another thread is notable if it waited this share of its life with no worker about.
+local ALONE = 0.1
+
 ---@class benchlua.SampledThread
 ---@field node string?
 ---@field process string the same for the threads of one process
@@ -27,6 +30,7 @@ local WORKER = 0.05
 ---@field samples integer moments
 ---@field folded string[] paths inside the results folder
 ---@field threads benchlua.SampledThread[]
+---@field package notable integer[]?
 ---@field package parts {recording: benchlua.Recording, offset: integer}[]
 local Profile = {}
 Profile.__index = Profile
@@ -55,6 +59,43 @@ function Profile:moments()
     moment.t, moment.seconds = math.max(moment.t, following.t), math.max(0, following.t - moment.t)
     return moment
   end
+end
+
+---For each thread, how much longer than ALONE it waited while workers were gone or only joined it.
+local function waited_alone(self)
+  local excess = {}
+  for moment in self:moments() do
+    local is_alone = true
+    for id, stack in pairs(moment.stacks) do
+      is_alone = is_alone and (stack.kind == "join" or not self.threads[id].is_worker)
+    end
+    for id, stack in pairs(moment.stacks) do
+      local counted = is_alone and stack.kind ~= "join" and 1 or 0
+      tables.add(excess, id, (counted - ALONE) * moment.seconds)
+    end
+  end
+  return excess
+end
+
+local function find_notable(self)
+  local all, alone = tables.map(self.threads, function(_, id) return id end), waited_alone(self)
+  local ids = tables.filter(
+    all,
+    function(id) return self.threads[id].is_worker or (alone[id] or 0) > 0 end
+  )
+  ids = ids[1] and ids or all
+  table.sort(ids, function(a, b)
+    local first, second = self.threads[a].rank or math.huge, self.threads[b].rank or math.huge
+    return first < second or first == second and a < b
+  end)
+  return ids
+end
+
+---The ids of the threads that work, rank by rank. While none does, the waiting is the story.
+---@return integer[]
+function Profile:notable_threads()
+  self.notable = self.notable or find_notable(self)
+  return self.notable
 end
 
 ---A spin loop is more than its PAUSE: a line that is mostly found there spins wherever it is found.

@@ -5,7 +5,6 @@ local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local places = require "benchlua.analysis.why.places"
 local tables = require "benchlua.base.tables"
-local threads = require "benchlua.report.page.why.threads"
 
 local flame = {}
 
@@ -53,7 +52,7 @@ local function new_node(frame) return { frame = frame, time = 0, waiting = 0, ch
 
 ---The seconds of each stack of the threads that are shown, by program.
 local function weigh(profile)
-  local programs, lists, is_shown = {}, {}, tables.set(threads.shown(profile))
+  local programs, lists, is_shown = {}, {}, tables.set(profile:notable_threads())
   for moment in profile:moments() do
     for id, stack in pairs(moment.stacks) do
       if is_shown[id] then

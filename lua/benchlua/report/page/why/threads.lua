@@ -16,43 +16,6 @@ local MOST_LANES, MOST_WAITS = 144, 4
 ---A wait with less of the time than this gets no colour of its own.
 local NOTABLE = 0.005
 
----A thread that does not work is shown if it waited this share of its life with no worker about.
-local ALONE = 0.1
-
----For each thread, how much longer than ALONE it waited while workers were gone or only joined it.
-local function waited_alone(profile)
-  local excess = {}
-  for moment in profile:moments() do
-    local is_alone = true
-    for id, stack in pairs(moment.stacks) do
-      is_alone = is_alone and (stack.kind == "join" or not profile.threads[id].is_worker)
-    end
-    for id, stack in pairs(moment.stacks) do
-      local counted = is_alone and stack.kind ~= "join" and 1 or 0
-      tables.add(excess, id, (counted - ALONE) * moment.seconds)
-    end
-  end
-  return excess
-end
-
----The ids of the threads that work, rank by rank. While none does, the waiting is the story.
----@param profile benchlua.Profile
----@return integer[]
-function threads.shown(profile)
-  local all, alone =
-    tables.map(profile.threads, function(_, id) return id end), waited_alone(profile)
-  local ids = tables.filter(
-    all,
-    function(id) return profile.threads[id].is_worker or (alone[id] or 0) > 0 end
-  )
-  ids = ids[1] and ids or all
-  table.sort(ids, function(a, b)
-    local first, second = profile.threads[a].rank or math.huge, profile.threads[b].rank or math.huge
-    return first < second or first == second and a < b
-  end)
-  return ids
-end
-
 ---"rank 3", "rank 3.1" for its second thread, or else the thread's own name and id.
 local function lanes_of(profile, ids)
   local in_rank = {}
@@ -131,7 +94,7 @@ end
 ---@param bytes integer a target for the size
 ---@return benchlua.Content
 function threads.render(profile, colour, bytes)
-  local all = lanes_of(profile, threads.shown(profile))
+  local all = lanes_of(profile, profile:notable_threads())
   if #all == 0 or profile.seconds <= 0 then return false end
   local lanes = thin.evenly(all, MOST_LANES)
   local each, pitch = bands.for_states(#lanes)
