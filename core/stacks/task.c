@@ -136,15 +136,22 @@ static void task_parse_syscall(struct snapshot *snapshot) {
   registers_set(&snapshot->registers, REGISTER_PC, strtoull(pc, NULL, 16));
 }
 
+/* A wait has no name until its thread has left the run queue, which may take milliseconds. */
+static bool task_name_wait(struct snapshot *snapshot) {
+  task_read(snapshot->task, TASK_WCHAN, snapshot->wchan, sizeof snapshot->wchan);
+  snapshot->history.unnamed = strlen(snapshot->wchan) <= 1;
+  return !snapshot->history.unnamed;
+}
+
 /* Returns false if the thread ran meanwhile, and may have changed its stack under the copy. */
 static bool task_copy_blocked(struct snapshot *snapshot, uint64_t ran, bool with_stack) {
   const struct task *task = snapshot->task;
   char *text = snapshot->syscall, again[sizeof snapshot->syscall];
-  task_read(task, TASK_WCHAN, snapshot->wchan, sizeof snapshot->wchan);
-  if (!task_read(task, TASK_SYSCALL, text, sizeof again)) {
-    task_refuse(snapshot, errno);
-    return snapshot->error != 0;
-  }
+  /* This read waits until the thread has left the run queue, so it comes before the name. */
+  bool has_call = task_read(task, TASK_SYSCALL, text, sizeof again);
+  if (!has_call) task_refuse(snapshot, errno);
+  task_name_wait(snapshot);
+  if (!has_call) return snapshot->error != 0;
   if (text[0] == 'r') return false; /* "running" */
   if (!with_stack || !snapshot->stat.program) return true;
   task_parse_syscall(snapshot);
@@ -169,7 +176,8 @@ void task_look(struct snapshot *snapshot, bool with_stack) {
       return;
     }
     uint64_t ran = task_ran(task);
-    if (blocked && ran == history->ran) return;
+    bool same_wait = blocked && ran == history->ran;
+    if (same_wait && !(history->unnamed && task_name_wait(snapshot))) return;
     blocked = 0;
     snapshot->seen = SEEN_BLOCKED;
     history->ran = ran;

@@ -17,6 +17,7 @@ struct task_stat {
 /* What one snapshot hands on to the next. */
 struct task_history {
   int cpu;
+  bool unnamed; /* the kernel did not say what it waited for */
   int blocked;  /* how many snapshots in a row found it in the same wait */
   uint64_t ran; /* changes whenever it runs; 0 if the kernel does not tell */
   uint64_t top; /* how far up its stack is worth copying */

@@ -1,5 +1,6 @@
 -- Waits that a thread's state alone would misname.
 
+local bench = require "benchlua"
 local ledger = require "benchlua.collect.ledger"
 local sandbox = require "tests.support.sandbox"
 
@@ -49,5 +50,54 @@ describe("a thread", function()
     local metrics = book:summary()
     assert.near(1, metrics.running, 1e-6)
     assert.near(0, metrics.queued + metrics.asleep, 1e-6)
+  end)
+end)
+
+-- The kernel names no wait until the thread has left the run queue, which may take milliseconds.
+describe("a wait that had no name at first is named at the next look", function()
+  it("by the inspector", function()
+    local box = sandbox.new()
+    local sleeper <close> = bench.spawn { "sleep", "600" }
+    local stat = sandbox.wait_for(
+      "its sleep",
+      function() return bench.read(("/proc/%d/stat"):format(sleeper.pid)):match ".*%) S .*" end
+    )
+    for name, text in pairs { stat = stat, schedstat = "5 0 1\n", wchan = "0" } do
+      box:write(name, text)
+    end
+    local inspector, folder = bench.inspector(), box.dir .. "/"
+    local first = inspector:look(folder)
+    box:write("wchan", "futex_wait_queue")
+    local second = inspector:look(folder, first)
+    assert.same({ "asleep", "futex" }, { first.reason, second.reason })
+    assert.equal(second, inspector:look(folder, second))
+
+    box:write("wchan", "0") -- as on a kernel that names none, where it must not try for ever
+    local last = inspector:look(folder, inspector:look(folder))
+    assert.equal(last, inspector:look(folder, last))
+    inspector:end_poll()
+    inspector:end_poll() -- closes the files that a whole poll has not read
+  end)
+
+  it("by the sampler", function()
+    local box, namespace = sandbox.new(), "unshare --map-root-user --mount "
+    box:write("wchan", "0")
+    if box:sh(namespace .. "sh -c 'mount --bind wchan /proc/$$/task/$$/wchan'").status ~= 0 then
+      return pending "files cannot be mounted here"
+    end
+    box:write(
+      "x.lua",
+      ([[package.path = %q .. "/?.lua;" .. package.path
+      local bench, stacks = require "benchlua", require "tests.support.stacks"
+      local watch <close> = stacks.watch({ path = function() return "/dev/null" end }, { "sleep", "600" })
+      local pid = watch.process.pid
+      assert(os.execute("mount --bind wchan /proc/" .. pid .. "/task/" .. pid .. "/wchan"))
+      print(watch:await(function(stack) return stack.call == "clock_nanosleep" end).wait)
+      assert(os.execute "printf request_wait_answer 1<> wchan")
+      print(watch:await(function(stack) return stack.wait ~= "asleep" end).wait)]]):format(
+        sandbox.root
+      )
+    )
+    assert.equal("asleep\ndisk\n", sandbox.exits(0, box:sh(namespace .. "benchlua x.lua")).out)
   end)
 end)

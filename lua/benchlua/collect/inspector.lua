@@ -87,7 +87,7 @@ function Inspector:find_wait(sighting, folder)
   elseif (task.stat(self.read(folder .. "stat")) or {}).state ~= state then
     return
   else
-    self.missed_waits = self.missed_waits + 1
+    self.missed_waits, sighting.unnamed = self.missed_waits + 1, true
     -- The state alone would mean storage. The latest such wait with a name is a better guess.
     if state == "D" then wchan = self.uninterruptible or wchan end
   end
@@ -131,9 +131,8 @@ function Inspector:look(folder, last)
   local running, queued, switches = self:schedstat(folder)
   if not running then return nil end
   -- A blocked thread that has not run since is still in the same wait.
-  if last and last.reason and last.switches == switches and last.running == running then
-    return last
-  end
+  local same_wait = last and last.reason and last.switches == switches and last.running == running
+  if last and same_wait and not last.unnamed then return last end
   local stat = task.stat(self.read(folder .. "stat"))
   if not stat or stat.state == "Z" or stat.state == "X" then return nil end
   local past = self.pasts[folder]
@@ -145,6 +144,7 @@ function Inspector:look(folder, last)
   end
   local sighting = { running = running, queued = queued, switches = switches, stat = stat }
   if stat.state ~= "R" then self:find_wait(sighting, folder) end
+  if same_wait then sighting.unnamed = nil end -- a second try is enough
   sighting.tickless = stat.state == "R" and self.tickless[stat.cpu]
   return sighting
 end

@@ -10,6 +10,7 @@ local ledger = {}
 ---@field switches integer
 ---@field stat benchlua.TaskStat
 ---@field fleeting any the wait ended while it was read
+---@field unnamed true? the kernel had no name for the wait yet
 ---@field reason ("disk"|"futex"|"asleep")? absent if it is runnable
 ---@field in_kernel boolean? whether it is asleep for a lock or a page of the kernel's
 ---@field tickless boolean? it is runnable on a CPU that updates `running` only once a second
