@@ -15,6 +15,7 @@ local activity = {}
 ---@field working boolean
 ---@field waits_in string?
 ---@field known benchlua.RuntimeWait? the rule that told its kind
+---@field releases boolean? it is giving a lock back
 ---@field own benchlua.Frame[] the program's frames, from the one that it works or waits in outwards
 ---@field in_region boolean the program's code was called by a runtime, as parallel code
 ---@field by_regions boolean it waits in such a runtime
@@ -29,6 +30,9 @@ local KIND_OF_CALL = {
 
 ---Waits that the kernel imposes, whatever function the thread is in.
 local IN_KERNEL = tables.set { "disk", "kernel" }
+
+---How locks name the functions that give them back.
+local RELEASES = { "unlock", "unset_", "_wake$", "_wake_", "_end$", "_end_" }
 
 ---Code that is inlined from these is a library's, though it lies in the program's file.
 local SYSTEM_HEADERS = { "^/usr/include/", "^/usr/lib/gcc/", "/include/c%+%+/" }
@@ -121,6 +125,7 @@ local function classify(stack, depth, runtimes)
   if wait and wait.kind ~= "work" and (not IN_KERNEL[stack.wait] or runtime.opaque) then
     stack.kind, stack.known = wait.kind, wait
     stack.waits_in = wait.what or name:gsub("^PMPI_", "MPI_")
+    stack.releases = wait.kind == "lock" and matches(RELEASES, name) ~= nil
   else
     stack.kind, stack.waits_in = by_state(stack, outermost_call(stack.frames, depth))
   end

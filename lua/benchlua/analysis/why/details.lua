@@ -54,16 +54,25 @@ local function subject(by_thread)
   return name and by_name[name] >= MOSTLY * total(by_name) and name:match "^rank.*" or nil
 end
 
+---Giving a lock back is part of its cost, but the place to blame is where threads wait to take it.
+local function waits_to_blame(charge)
+  local taking = {}
+  for stack, seconds in pairs(charge.waits) do
+    taking[stack] = not stack.releases and seconds or nil
+  end
+  return next(taking) and taking or charge.waits
+end
+
 ---@param charge benchlua.Charge
 ---@return string? what it mostly waits in
 ---@return table<benchlua.Stack, number> those waits
 function details.main_wait(charge)
-  local by_what, waits = {}, {}
-  for stack, seconds in pairs(charge.waits) do
+  local all, by_what, waits = waits_to_blame(charge), {}, {}
+  for stack, seconds in pairs(all) do
     by_what[stack.waits_in] = (by_what[stack.waits_in] or 0) + seconds
   end
   local what = places.largest(by_what)
-  for stack, seconds in pairs(charge.waits) do
+  for stack, seconds in pairs(all) do
     waits[stack] = stack.waits_in == what and seconds or nil
   end
   return what, waits
@@ -127,7 +136,7 @@ local function for_waiters(found, cause)
   local tally = found.observed.tally
   local charge = tally.charges[causes[cause].waits_as or cause]
   if not charge then return {} end
-  return places.of(charge.waits, lock_skipper(tally)),
+  return places.of(waits_to_blame(charge), lock_skipper(tally)),
     waiting_clause(charge, tally, cause == "lock" and "for" or "in")
 end
 
