@@ -27,12 +27,17 @@ local MANY, BUDGET, CREDIT = 50, 0.0075, 0.03
 -- A server and its client often fill the machine, so each has less, whatever its threads.
 local SIDE_BUDGET = 0.006
 local MOST_DETAILS, NOTABLE_QUEUEING = 1024, 0.02
+
 -- Threads are mostly pinned early or never, so their CPUs are read at sightings 1, 2, 4, 8…
 -- The count starts again with a new name, as a launcher pins a process and then runs the program.
+-- So it does with new CPUs, as hwloc visits each CPU for a moment when mpirun starts.
 function threads:note_allowed(account, name)
   account.sightings, account.name = (account.name == name and account.sightings or 0) + 1, name
   if account.sightings & (account.sightings - 1) ~= 0 then return end
-  account.cpus = task.allowed(self.read(account.folder .. "status"), self.online) or account.cpus
+  local cpus = task.allowed(self.read(account.folder .. "status"), self.online)
+  if cpus and cpus ~= account.cpus then
+    account.cpus, account.sightings = cpus, 1
+  end
 end
 
 -- A list in `self.details` has one entry for each key, and no more than MOST_DETAILS.

@@ -136,6 +136,20 @@ describe("threads", function()
     assert.is_true(record.metrics["threads.tree_rss"] > 100e3)
   end)
 
+  it("does not keep the CPU that a thread only visited, and still reads its CPUs rarely", function()
+    for visit = 1, 20 do
+      local threads, account, reads = collectors.configure "threads", { folder = "" }, 0
+      for sighting = 1, visit + 1 do
+        function threads.read()
+          reads = reads + 1
+          return ("\nCpus_allowed_list:\t%s\n"):format(sighting == visit and "0" or "4-7")
+        end
+        threads:note_allowed(account, "mpirun")
+      end
+      assert.same({ visit, "4-7", true }, { visit, account.cpus, reads <= 6 })
+    end
+  end)
+
   it("survives tasks that come and go, and says how little it saw of them", function()
     local list = '{ bench.collector("threads", { interval = 0.001 }) }'
     local record = run(sandbox.new(), "for i in $(seq 300); do /bin/true; done", list)
