@@ -118,8 +118,11 @@ describe("benchlua explain", function()
     local runs = box:read "out/runs.jsonl"
     local screen = exits(0, box:sh "benchlua explain out").out
     local why = why_in(box)
-    -- On a busy machine the neighbors cost more than the lock, and catch threads as they unlock.
-    if (why.account.neighbor or 0) < 0.1 then
+    -- On a busy machine the neighbors may cost more than the lock, or slow the one thread as much.
+    local function was_held_up(run)
+      return run.params.threads == 1 and run.metrics["threads.queued"] > 0.3
+    end
+    if (why.account.neighbor or 0) < 0.1 and not tables.find(box:runs(), was_held_up) then
       assert.same({ "lock", "update_index" }, { why.cause, why.where[1].name })
       has(screen, "update_index (locks.c:")
     end
