@@ -10,15 +10,16 @@ local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
 
 local FOLDER = "opt/a földer"
 
--- Two threads that share one lock, in a function with a C++ name.
+-- Two threads that share one lock, in a function with a C++ name. They draw on one stock of rounds:
+-- with a share each, one could keep the lock and finish, and the rest of the run would be serial.
 local LOCKED = [[
 #include <pthread.h>
 #include <stdlib.h>
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static long rounds;
+static _Atomic long rounds = 600;
 void *update(void *unused) __asm__("_ZN5store6updateEPv");
 void *update(void *unused) {
-  for (long round = 0; round < rounds; round++) {
+  while (rounds-- > 0) {
     pthread_mutex_lock(&lock);
     for (volatile int step = 0; step < 1000000; step++) {}
     pthread_mutex_unlock(&lock);
@@ -28,7 +29,6 @@ void *update(void *unused) {
 int main(int argc, char **argv) {
   pthread_t threads[2];
   int count = atoi(argv[1]);
-  rounds = 600 / count;
   for (int i = 0; i < count; i++) pthread_create(&threads[i], NULL, update, NULL);
   for (int i = 0; i < count; i++) pthread_join(threads[i], NULL);
 }]]
