@@ -12,16 +12,25 @@ local FOLDER = "opt/a földer"
 
 -- Two threads that share one lock, in a function with a C++ name. They draw on one stock of rounds:
 -- with a share each, one could keep the lock and finish, and the rest of the run would be serial.
+-- A round lasts by the clock, as a virtual CPU's speed can double from one run to the next.
 local LOCKED = [[
 #include <pthread.h>
 #include <stdlib.h>
+#include <time.h>
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic long rounds = 600;
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec + time.tv_nsec / 1e9;
+}
 void *update(void *unused) __asm__("_ZN5store6updateEPv");
 void *update(void *unused) {
   while (rounds-- > 0) {
     pthread_mutex_lock(&lock);
-    for (volatile int step = 0; step < 1000000; step++) {}
+    for (double end = now() + 0.0007; now() < end;) {
+      for (volatile int step = 0; step < 10000; step++) {}
+    }
     pthread_mutex_unlock(&lock);
   }
   return unused;
