@@ -9,6 +9,7 @@ local folder = require "benchlua.results.folder"
 local format = require "benchlua.base.format"
 local interrupts = require "benchlua.base.interrupts"
 local journal = require "benchlua.results.journal"
+local ledger = require "benchlua.results.ledger"
 local machine = require "benchlua.proc.machine"
 local machines = require "benchlua.model.machine"
 local origin = require "benchlua.results.origin"
@@ -135,6 +136,7 @@ local function carry_out(plan, invocation)
   local old = invocation.resume and origin.find(invocation.resume, invocation.experiments)
   local root = old or origin.make_folder(invocation, plan.name, plan.dir_mode)
   local _ <close>, is_ours = folder.lock(root)
+  plan.ledger = ledger.new(root)
   if not old then
     folder.check_unused(root) -- again, now that no other writer can come between
     folder.write_json(root, "experiment.json", experiment.describe(plan, invocation), true)
@@ -175,6 +177,7 @@ local function instead_of_resume(plan, invocation)
     return tables.merge(analysis.summarize(results), { runs = results.runs, dir = results.dir })
   end
   origin.adopt_plan(resume.experiment, stored_plan(plan))
+  plan.ledger = ledger.new(resume.dir)
   local code, signal =
     invocation.instead_of_resume(plan, resume.experiment, resume.dir), interrupts.signal()
   core.exit(signal and 128 + signal or code)

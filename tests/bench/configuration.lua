@@ -1,4 +1,5 @@
 -- What choosing ranks × threads × placement costs and misses, on 128 simulated CPUs with 3% noise.
+-- CUT_OFF=1 sets `cut_off`.
 
 package.path = "./?.lua;" .. package.path
 local axes = require "benchlua.plan.axes"
@@ -35,6 +36,7 @@ end
 local function plan_of(counts)
   local plan = { scale = "ranks", counts = { "ranks", "threads" }, choose = { "place" } }
   plan.axes, plan.budget, plan.where = { counts "ranks", counts "threads", PLACE }, 1e9, true
+  plan.cut_off = os.getenv "CUT_OFF" ~= nil
   return plan, grid.restrict(plan, function(p) return p.ranks * p.threads <= CPUS end)
 end
 

@@ -1,5 +1,6 @@
 -- What bench.search costs and misses, on simulated programs with 3% noise.
 -- CURVES=DIR adds measured curves: CSV files of a count and a throughput, from 256 CPUs.
+-- CUT_OFF=1 sets `cut_off`.
 
 package.path = "./?.lua;" .. package.path
 local curves = require "tests.support.curves"
@@ -26,7 +27,7 @@ local function score(law, most, machine, tries)
     local generator = random.new(try, math.floor(top * 1e6))
     local results = simulate.results(tables.merge(machine, {
       axes = { simulate.search(1, most) },
-      plan = { budget = 1e9 },
+      plan = { budget = 1e9, cut_off = os.getenv "CUT_OFF" ~= nil },
       seed = try,
       measure = function(p) return { wall = noise.normal(generator, 0.03) * seconds(p.threads) } end,
     }))

@@ -126,7 +126,7 @@ describe("benchlua run", function()
   it("counts iterations under its own name too, and goes on counting after a resume", function()
     run(1, [[-w 1 -r 3 'echo $BENCHLUA_ITERATION >> log; [ $BENCHLUA_ITERATION != 1 ]']])
     exits(1, box:sh "benchlua resume out")
-    assert.equal("warmup-0\n0\n1\nwarmup-0\n2\n", box:read "log")
+    assert.equal("warmup-0\n0\n1\nwarmup-1\n2\n", box:read "log")
   end)
 
   it("shows a point's name everywhere", function()

@@ -150,8 +150,13 @@ describe("a race", function()
     assert.is_table(at[8].speedup_ci)
   end)
 
-  it("cuts off a run that has lost by far, and takes it for no time and no failure", function()
-    local at, summary = sweep(WALLS)
+  it("lets the slowest run finish, also beyond the default budget", function()
+    assert.equal(50, sweep(WALLS)[32].median)
+    assert.equal(9000, sweep({ [8] = 1, [32] = 9000 }, { budget = 120 })[32].median)
+  end)
+
+  it("cuts off a run that has lost by far if asked, as no time and no failure", function()
+    local at, summary = sweep(WALLS, { cut_off = true })
     assert.same({ 0, 0, 2.25 }, { at[32].n, at[32].failed, at[32].bound })
     assert.is_nil(at[32].median)
     assert.same({}, summary.warnings)
@@ -162,15 +167,15 @@ describe("a race", function()
   end)
 
   it("answers from a bound alone that more are slower", function()
-    local _, summary = sweep { [8] = 1, [32] = 50 }
+    local _, summary = sweep({ [8] = 1, [32] = 50 }, { cut_off = true })
     sandbox.has(summary.answers[1].headline, "Use 8 threads: more are slower.")
   end)
 
   it("cuts off neither the baseline, nor with min_runs, nor for another objective", function()
-    assert.equal(900, sweep({ [1] = 900, [8] = 1 })[1].median)
-    assert.equal(50, sweep(WALLS, { min_runs = 1 })[32].median)
+    assert.equal(900, sweep({ [1] = 900, [8] = 1 }, { cut_off = true })[1].median)
+    assert.equal(50, sweep(WALLS, { min_runs = 1, cut_off = true })[32].median)
     local goal = { name = "wall", direction = "maximize" }
-    assert.equal(50, sweep(WALLS, { objective = goal })[32].median)
+    assert.equal(50, sweep(WALLS, { objective = goal, cut_off = true })[32].median)
   end)
 
   it("finds the best choice of the smallest count for a baseline, whatever the seed", function()
@@ -223,7 +228,7 @@ describe("a race", function()
     local function options(more)
       return tables.merge({
         axes = { simulate.search(1, 64), { name = "load", values = { 0, 30 } } },
-        plan = { budget = 25, firm_budget = true },
+        plan = { budget = 25, firm_budget = true, cut_off = true },
         cpus = 16,
         measure = function(p, round)
           local generator = random.new(p.threads + p.load, round)
@@ -287,6 +292,15 @@ describe("a budget", function()
     local plan = { budget = 100, precision = -1, explain = "within_budget" }
     local _, _, results = sweep({ [1] = 2, [2] = 1 }, plan)
     assert.equal(100 - 7 * (2 + 1) - 3, spent(results))
+  end)
+
+  it("stops a warm-up to make room only if the user gave it", function()
+    local function limits(plan)
+      local experiment = simulate.experiment { axes = SIZES, plan = plan }
+      return { schedule.new(experiment, {}, 1000).budget:warmup_limits() }
+    end
+    assert.same({ 500, 1000 }, limits {})
+    assert.same({ 50, 50 }, limits { budget = 100, firm_budget = true })
   end)
 
   it("is capped by the time that the machine is there", function()

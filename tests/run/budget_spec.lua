@@ -15,8 +15,9 @@ describe("a run that has lost by far", function()
     local result = exits(
       0,
       box:sh(
-        ("benchlua run -L threads 1,4096 -M 6 --out out --no-explain '%s' "):format(COMMAND)
-          .. "--export-json e.json --export-csv e.csv --export-markdown e.md"
+        ("benchlua run -L threads 1,4096 -M 6 --cut-off --out out --no-explain '%s' "):format(
+          COMMAND
+        ) .. "--export-json e.json --export-csv e.csv --export-markdown e.md"
       )
     )
     local run = tables.find(box:runs(), function(each) return each.params.threads == 4096 end)
@@ -45,7 +46,7 @@ describe("a run that has lost by far", function()
     exits(
       1,
       box:script(([[bench.experiment { command = %q, sweep = { threads = { 1, 4096 } },
-      timeout = 0.2, max_runs = 1, collectors = {} }]]):format(COMMAND))
+      cut_off = true, timeout = 0.2, max_runs = 1, collectors = {} }]]):format(COMMAND))
     )
     assert.is_true(statuses(box).timeout)
     assert.is_nil(statuses(box)["cut-off"])

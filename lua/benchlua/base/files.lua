@@ -6,13 +6,34 @@ local lfs = require "lfs"
 
 local files = {}
 
+local CHUNK = 64 << 10
+
+---Far above any real one, and small enough to refuse at once what was named by mistake.
+local LARGEST_STORED, LONGEST_LINE = 64 << 20, 16 << 20
+
+---In pieces, since a pipe or a device has no size and may have no end.
+local function read_within(file, path, limit)
+  local parts, size = {}, 0
+  while true do
+    local part, failure = file:read(CHUNK)
+    if failure then return nil, ("%s: %s"):format(path, failure) end
+    if not part then return table.concat(parts) end
+    parts[#parts + 1], size = part, size + #part
+    if size > limit then
+      return nil, ("%s: it is larger than the limit of %d MiB"):format(path, limit >> 20)
+    end
+  end
+end
+
 ---A whole file, anywhere.
 ---@param path string
+---@param limit integer? bytes
 ---@return string? content
 ---@return string? problem
-function files.read(path)
+function files.read(path, limit)
   local file <close>, problem = io.open(path, "rb")
   if not file then return nil, problem end
+  if limit then return read_within(file, path, limit) end
   local content, failure = file:read "a"
   if not content then return nil, ("%s: %s"):format(path, failure) end
   return content
@@ -20,13 +41,37 @@ end
 
 ---A whole file of a results folder.
 ---@param path string
+---@param limit number? bytes, in place of the usual limit
 ---@return string? content
 ---@return string? problem
 ---@return integer? errno
-function files.read_stored(path)
+function files.read_stored(path, limit)
   local file <close>, problem, errno = core.open(path, "r")
   if not file then return nil, problem, errno end
-  return file:read "a"
+  return read_within(file, path, limit or LARGEST_STORED)
+end
+
+---The lines of a stored file, each with its newline. Raises at one that is far too long.
+---@param file file*
+---@param path string for the message
+---@return fun(): string?
+function files.lines(file, path)
+  local buffer, from = "", 1
+  return function()
+    local last = buffer:find("\n", from, true)
+    while not last do
+      if #buffer - from >= LONGEST_LINE then
+        fault.raise("%s has a line longer than the limit of %d MiB", path, LONGEST_LINE >> 20)
+      end
+      local more = file:read(math.max(CHUNK, #buffer - from))
+      if not more and from > #buffer then return nil end
+      buffer, from = buffer:sub(from) .. (more or ""), 1
+      last = more == nil and #buffer or buffer:find("\n", 1, true)
+    end
+    local line = buffer:sub(from, last)
+    from = last + 1
+    return line
+  end
 end
 
 ---The last lines of a file of a results folder, however large it is.

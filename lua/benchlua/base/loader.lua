@@ -6,6 +6,9 @@ local text = require "benchlua.base.text"
 
 local loader = {}
 
+---Bytes of a script or a collector. A larger file is data that was named by mistake.
+loader.LARGEST = 8 << 20
+
 local function searched(path, own)
   local entries = { own }
   for entry in path:gmatch "[^;]+" do

@@ -62,6 +62,7 @@ function manual.page()
     ".TP\n.B BENCHLUA_RUN_DIR\nSet for the workload: the folder of its run.",
     ".TP\n.B BENCHLUA_ITERATION, HYPERFINE_ITERATION",
     "Set for the workload: its round, counted from 0, or warmup\\-0 and so on.",
+    "A run that is repeated, and an extra run, get the next free number.",
     ".TP\n.B XDG_STATE_HOME\nHolds the results of benchlua run until it ends.\n",
   }, "\n")
 end

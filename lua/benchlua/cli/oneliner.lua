@@ -176,6 +176,7 @@ function oneliner.script(options, set)
     { "time_unit", options.time_unit },
     { "cpus", options.cpus },
     { "timeout", options.timeout },
+    { "cut_off", options.cut_off },
     { "show_output", options.show_output },
     { "accept", accepted(options.ignore_failure) },
     { "on_failure", not options.ignore_failure and "stop" or nil },

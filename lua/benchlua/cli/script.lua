@@ -37,6 +37,7 @@ local WORKLOADS = {
 ---@field seed integer?
 ---@field dry_run boolean?
 ---@field explain boolean?
+---@field cut_off boolean?
 ---@field source string? of the script, in place of what its file holds now
 ---@field make_folder (fun(name: string): string)? in place of results/NAME-TIMESTAMP
 ---@field host string?
@@ -57,6 +58,7 @@ local WORKLOADS = {
 function script.define_shared(command)
   command:option("--out", "The results folder: new or empty."):argname "DIR"
   command:option("--seed", "Seed of the order of runs."):argname "N"
+  command:flag("--cut-off", "Stop a run that is already far slower than the best point.")
   command:flag("--explain", "Make extra runs that name the cause and the code.")
   command:flag("--no-explain", "Make no extra runs."):target("explain"):action "store_false"
   command:flag("--dry-run", "Print the plan, and run nothing.")
@@ -102,7 +104,7 @@ local function take_options(invocation, options)
       and not invocation.instead_of_resume
       and require "benchlua.slurm.array"
     or nil
-  invocation.explain = options.explain
+  invocation.explain, invocation.cut_off = options.explain, options.cut_off
   invocation.out = options.out and files.absolute(fault.within("--out", values.text, options.out))
   if options.out and not invocation.resume then folder.check_unused(options.out) end
 end
@@ -157,7 +159,7 @@ end
 function script.run(options, preset)
   local source, problem = preset and preset.source, nil
   if not source then
-    source, problem = files.read(options.script)
+    source, problem = files.read(options.script, loader.LARGEST)
   end
   if not source then return fault.raise("cannot read %s%s", problem, options.hint or "") end
   return script.execute(options.script, source, options, preset)

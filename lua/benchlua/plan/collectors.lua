@@ -47,8 +47,9 @@ local function source_of(name, folder)
     return fault.check(core.embedded(path), ("there is no collector '%s'%s"):format(name, hint)),
       path
   end
-  local beside_script = folder and files.read(files.absolute(name, folder))
-  return beside_script or fault.check(files.read(name)), name
+  local beside_script = folder and files.absolute(name, folder)
+  local path = beside_script and files.identity(beside_script) and beside_script or name
+  return fault.check(files.read(path, loader.LARGEST)), name
 end
 
 local function resolve(item, folder)

@@ -130,6 +130,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
   cleanup = action,
   collectors = anything, -- checked once the script's folder is at hand
   command = or_function(mpirun.or_command),
+  cut_off = values.boolean,
   explain = values.boolean,
   max_runs = rounds,
   maximize = values.text,
@@ -156,7 +157,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
 fields.STORED_AS_IS = [[scale counts choose kept min_efficiency weak at_most at_least
   placement left_out
   objective runs min_runs max_runs precision budget firm_budget warmup timeout grace
-  on_failure cwd cpus stdin burn shell explain runtimes restart_axes]]
+  cut_off on_failure cwd cpus stdin burn shell explain runtimes restart_axes]]
 
 ---@alias benchlua.Duration number|string seconds, or text such as "250ms" and "5m"
 ---@alias benchlua.Share number|string 0.7, or "70%"
@@ -182,6 +183,7 @@ fields.STORED_AS_IS = [[scale counts choose kept min_efficiency weak at_most at_
 ---@field max_runs integer?
 ---@field precision benchlua.Share?
 ---@field budget benchlua.Duration?
+---@field cut_off boolean? stop a run that is already far slower than the best point
 ---@field warmup integer?
 ---@field seed integer?
 ---@field explain boolean? whether to make the extra runs that name the cause

@@ -36,6 +36,7 @@ local planning = {}
 ---@field is_batch boolean the runs are for other machines, whose CPUs are not known here
 ---@field warnings string[]
 ---@field restart_axes string[]? as in the stored plan
+---@field ledger benchlua.Ledger? once it has a results folder
 ---@field [string] any
 
 local DEFAULTS = { warmup = 0, precision = 0.02, budget = 120, grace = 2, on_failure = "continue" }
@@ -64,6 +65,7 @@ end
 
 local function apply_overrides(plan, invocation)
   plan.runs, plan.seed = invocation.runs or plan.runs, invocation.seed or plan.seed
+  plan.cut_off = invocation.cut_off or plan.cut_off
   if invocation.runs then
     plan.min_runs, plan.max_runs = nil, nil
   end

@@ -18,6 +18,7 @@ local function rounds_of(plan, points, searching)
     local whose = grid.choice_axes(plan)[1] and "the winner's" or "every"
     local rule = "until %s interval is within %s, or %s are spent"
     return rule:format(whose, format.percent(plan.precision), format.span(plan.budget))
+      .. (plan.max_runs and "; at most " .. plan.max_runs or "")
   end
   return searching and tostring(plan.runs)
     or ("%d (%s)"):format(plan.runs, text.count(plan.runs * points, "run"))
@@ -83,7 +84,10 @@ function preview.render(plan)
   add("collectors", stored.collectors[1] and table.concat(stored.collectors, ", ") or "none")
   if plan.explain then
     add("explain", plan.explain == "always" and "extra runs" or "extra runs, within the budget")
+    add("", "After the rounds, the command and its hooks run up to about 20 times")
+    add("", "more for each answer, to name the cause. --no-explain leaves that out.")
   end
+  if plan.cut_off then add("cut off", "a run that is already far slower than the best point") end
   for _, hook in ipairs { "setup", "prepare", "conclude", "cleanup" } do
     local action = plan[hook]
     if action then

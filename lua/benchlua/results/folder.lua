@@ -105,18 +105,25 @@ function folder.lock(root)
   return file, function() return files.identity(root .. "/.lock") == identity end
 end
 
+---Waits for a lock that others hold only briefly, if the file system has locks.
+---@param file file*
+---@param status string? to show meanwhile
+function folder.await_lock(file, status)
+  while not interrupts.hurried() do
+    local _, _, errno = core.lock(file)
+    if errno ~= core.EAGAIN and errno ~= core.EACCES then break end
+    if status then screen.status(status) end
+    core.sleep_until(core.now() + LOCK_RETRY)
+  end
+end
+
 ---Waits for its turn to write the summaries. Whoever reads the runs only after this cannot
 ---overwrite a newer summary with an older one.
 ---@param root string
 ---@return file*? # nil if the folder cannot be written, which the writing will report
 function folder.lock_summaries(root)
   local file = core.open(root .. "/.summary.lock", "a")
-  while file and not interrupts.hurried() do
-    local _, _, errno = core.lock(file)
-    if errno ~= core.EAGAIN and errno ~= core.EACCES then break end
-    screen.status "waiting for another benchlua to finish its report"
-    core.sleep_until(core.now() + LOCK_RETRY)
-  end
+  if file then folder.await_lock(file, "waiting for another benchlua to finish its report") end
   return file
 end
 

@@ -14,6 +14,7 @@ local SYNC_INTERVAL = 1
 ---@field root string the results folder
 ---@field dir string where this writer's own files go: the root, or a folder inside it
 ---@field runs benchlua.Run[] as a reader would find them
+---@field unrecorded integer? the last run of an earlier start, if it left a folder and no line
 ---@field private access {dir_mode: integer?, user: benchlua.User?}
 ---@field private file file*
 ---@field private identity string? of that file
@@ -105,8 +106,9 @@ function journal.open(root, dir, access, stored, torn_at)
   for _, name in ipairs(files.list(root .. "/runs")) do
     last = math.max(last, math.tointeger(name:match "^%d%d?%d?%d?%d?%d?%d?%d?%d?$") or 0)
   end
+  local recorded = 0
   for _, run in ipairs(stored) do
-    last = math.max(last, run.run)
+    recorded = math.max(recorded, run.run)
   end
   local file = fault.check(core.open(dir .. "/runs.jsonl", "a+"))
   file:setvbuf "no"
@@ -114,7 +116,9 @@ function journal.open(root, dir, access, stored, torn_at)
   -- An editor may have dropped the last newline.
   local unfinished = file:seek("end", -1) and file:read(1) ~= "\n"
   if unfinished and file:seek "end" then fault.check(file:write "\n") end
-  local self = { root = root, dir = dir, access = access, file = file, last = last, runs = stored }
+  local self = { root = root, dir = dir, access = access, file = file, runs = stored }
+  self.last, self.unrecorded =
+    math.max(last, recorded), dir == root and last > recorded and last or nil
   fault.check(core.guard(root, dir .. "/runs.jsonl"))
   self.identity = files.identity(dir .. "/runs.jsonl")
   self.size, self.synced = file:seek "end", core.now()

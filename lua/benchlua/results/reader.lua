@@ -80,7 +80,7 @@ function reader.each_run(path, take)
   local file <close>, problem, errno = core.open(path, "r")
   if errno == core.ENOENT then return nil end
   local number, offset, seen = 0, 0, {}
-  for line in fault.check(file, problem):lines "L" do
+  for line in files.lines(fault.check(file, problem), path) do
     number = number + 1
     if text.without_bom(line):find "%S" then
       -- A crash leaves no CR. Lines that an editor ended with one must not be cut off as torn.

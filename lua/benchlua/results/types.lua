@@ -36,6 +36,7 @@
 ---@field precision number a share: 0.02
 ---@field budget number seconds
 ---@field firm_budget boolean? the user gave it, so it binds even a point's first run
+---@field cut_off boolean? a run that has lost by far is stopped
 ---@field warmup integer
 ---@field timeout number?
 ---@field cwd string?
@@ -145,12 +146,14 @@
 ---@field run integer
 ---@field round integer
 ---@field params benchlua.Params
+---@field iteration (integer|string)? its BENCHLUA_ITERATION
 ---@field dir string
 ---@field status benchlua.Status
 ---@field exit_code integer?
 ---@field signal integer?
 ---@field error string? why it is not ok, in words
 ---@field bound number? if it was cut off: it would have taken more than these seconds
+---@field follows_stop string? how the execution before it was stopped, if it was
 ---@field out_of_memory boolean? it ended by the kernel's kill for memory
 ---@field conclude_failed boolean? `warnings` says how
 ---@field ended_by ("time"|"exit"|"signal")? what ended a watch

@@ -8,6 +8,7 @@ local files = require "benchlua.base.files"
 local format = require "benchlua.base.format"
 local hooks = require "benchlua.run.hooks"
 local interrupts = require "benchlua.base.interrupts"
+local iteration = require "benchlua.run.iteration"
 local json = require "benchlua.base.json"
 local metrics = require "benchlua.run.metrics"
 local output = require "benchlua.run.output"
@@ -25,7 +26,7 @@ local runner = {}
 ---@field dir string absolute, and made
 ---@field stdout string the file's path
 ---@field stderr string
----@field round integer? 1
+---@field round integer? none for a run outside the rounds
 ---@field cutoff number? the seconds after which it has lost by far
 ---@field deadline number? the clock's reading at which the budget ends
 ---@field is_unique boolean? it cannot be done again, so it is kept even after a pause
@@ -97,8 +98,8 @@ function Runner:measure(run, trial)
   end
   run.cpus = launch.cpus and cpulist.format(launch.cpus)
   launch.env.BENCHLUA_RUN_DIR = trial.dir
-  local iteration = (measured and "" or "warmup-") .. (trial.round or 1) - 1
-  launch.env.BENCHLUA_ITERATION, launch.env.HYPERFINE_ITERATION = iteration, iteration
+  run.iteration = iteration.claim(plan.ledger, trial)
+  launch.env.BENCHLUA_ITERATION, launch.env.HYPERFINE_ITERATION = run.iteration, run.iteration
   launch.stdin, launch.stdout, launch.stderr = stdin, streams.stdout, streams.stderr
   launch.announce = groups[1] ~= nil
   local scopes = workload:prepare(launch, trial.params)

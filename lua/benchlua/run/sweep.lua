@@ -25,6 +25,22 @@ local MOST_ATTEMPTS = 10
 ---@field afterwards fun(deadline: number)? before `cleanup`, with the clock at the budget's end
 ---@field on_untimed_failure fun(failure: string)? of a warm-up or of `cleanup`, in one line
 
+local STOPS =
+  { ["cut-off"] = "was cut off", timeout = "timed out", interrupted = "was interrupted" }
+
+---@return string? # "run 4 timed out", if benchlua stopped it; a pause stops nothing
+local function stop_of(run, name)
+  local how = run.wall and not run.paused and STOPS[run.status]
+  return how and name .. " " .. how or nil
+end
+
+---How an earlier start left off. A run's folder with no record is that of a killed benchlua.
+local function stop_before(journal)
+  local last = journal.runs[#journal.runs]
+  if journal.unrecorded then return ("run %d was broken off"):format(journal.unrecorded) end
+  return last and stop_of(last, "run " .. last.run)
+end
+
 local Sweep = {}
 Sweep.__index = Sweep
 
@@ -36,6 +52,15 @@ end
 ---@param seconds number?
 function Sweep:clock_at(seconds) return seconds and self.began + seconds end
 
+---Makes a run, and notes in it whether the one before was stopped, which may have left a mess.
+---@param name string of the run in messages
+---@return benchlua.Run
+function Sweep:execute(executor, trial, name)
+  local run = executor:run(trial)
+  run.follows_stop, self.last_stop = self.last_stop, stop_of(run, name)
+  return run
+end
+
 ---A run that is not stored.
 ---@param name string of its folder, and of the run in messages
 ---@param settings table for its trial
@@ -45,23 +70,26 @@ function Sweep:run_untimed(executor, name, params, settings)
   local trial = tables.merge(runner.trial(dir, params), settings)
   if files.is_folder(dir) then files.remove_tree(dir) end -- left by a crash
   fault.check(self.journal:make_folder(dir))
-  local run = executor:run(trial)
+  local run = self:execute(executor, trial, "a " .. name)
   self.progress:tell_failure(run, name, trial.stderr)
-  if status.has_failed(run) then self:note_untimed(("a %s failed: %s"):format(name, run.error)) end
+  if status.has_failed(run) then
+    local after = run.follows_stop and " right after " .. run.follows_stop or ""
+    self:note_untimed(("a %s failed%s: %s"):format(name, after, run.error))
+  end
   if self.plan.restart_axes then executor:close() end -- what outlives a run has its files there
   files.remove_tree(dir)
   return run
 end
 
 function Sweep:warm_up(executor)
-  local deadline = self:clock_at(self.schedule.budget:warmup_deadline())
+  local last_start, deadline = self.schedule.budget:warmup_limits()
   for round = 1, self.plan.restart_axes and 0 or self.plan.warmup do -- else it follows each start
     for _, params in ipairs(self.warmup_points) do
       if interrupts.signal() then return end
       screen.status(("%s: warm-up %d of %d"):format(self.plan.name, round, self.plan.warmup))
-      local settings = { is_warmup = true, round = round, deadline = deadline }
+      local settings = { is_warmup = true, round = round, deadline = self:clock_at(deadline) }
       self:run_untimed(executor, "warm-up", params, settings)
-      if deadline and core.now() >= deadline then
+      if last_start and core.now() >= self:clock_at(last_start) then
         return screen.warn "the warm-up was cut short, to leave half of the budget for timed runs"
       end
     end
@@ -85,7 +113,7 @@ function Sweep:attempt(executor, turn)
   local began, number, name = core.now(), self.journal:claim()
   local trial = runner.trial(self.journal.root .. "/" .. name, turn.params)
   trial.round, trial.cutoff, trial.deadline = turn.round, turn.cutoff, self:clock_at(turn.deadline)
-  local run = executor:run(trial)
+  local run = self:execute(executor, trial, "run " .. number)
   if run.paused then self.began = self.began + core.now() - began end -- not the budget's
   run.run, run.round, run.dir = number, turn.round, name
   run.elapsed = not self.plan.runs and math.floor((core.now() - self.began) * 1000) / 1000 or nil
@@ -140,12 +168,12 @@ function sweep.run(order)
   local first = order.schedule:next()
   if not first or interrupts.signal() then return end
 
-  self.began = core.now() - time.spent
+  self.began, self.last_stop = core.now() - time.spent, stop_before(order.journal)
   local failure = sweep.between_hooks(plan, dir, function()
     local executor <close> = runner.new(plan)
     self:warm_up(executor)
     if order.beforehand and not interrupts.signal() then
-      local settings = { deadline = self:clock_at(time:warmup_deadline()) }
+      local settings = { deadline = self:clock_at(select(2, time:warmup_limits())) }
       order.beforehand(
         function(params) return self:run_untimed(executor, "recheck", params, settings) end
       )

@@ -19,6 +19,7 @@ local MOST_FOR_EXTRA, MOST_FOR_WARMUP = 0.4, 0.5
 ---@field is_capped boolean it is all the time that the machine is there
 ---@field spent number
 ---@field reserve number for the extra runs
+---@field private is_promised boolean
 ---@field private since integer runs up to this number had an earlier budget
 ---@field private last benchlua.Run?
 ---@field private between {seconds: number, count: integer} the time from one run to the next
@@ -48,9 +49,13 @@ end
 ---@return number # for repeated runs
 function Budget:left() return self.seconds - self.reserve - self.spent end
 
----@return number? # the seconds of the budget at which a warm-up that begins now must end
-function Budget:warmup_deadline()
-  return self.deadline and self.spent + MOST_FOR_WARMUP * (self.firm - self.spent)
+---For a warm-up that begins now, in seconds of the budget. Only a budget that the user gave stops a
+---run to make room for others.
+---@return number? last_start after which no further run of it begins
+---@return number? deadline at which its run is cut off
+function Budget:warmup_limits()
+  local half = self.deadline and self.spent + MOST_FOR_WARMUP * (self.firm - self.spent)
+  return half, self.is_promised and half or self.deadline
 end
 
 ---Each extension of a folder has the budget anew.
@@ -69,6 +74,7 @@ function budget.new(experiment, stored, seconds_left)
   local cap = not plan.runs and seconds_left and self.spent + seconds_left or math.huge
   local promised = plan.firm_budget and own or math.huge
   self.seconds, self.firm, self.is_capped = math.min(own, cap), math.min(promised, cap), cap < own
+  self.is_promised = promised < math.huge
   self.deadline = self.firm < math.huge and math.min((1 + OVERTIME) * promised, cap) or nil
   return setmetatable(self, Budget)
 end

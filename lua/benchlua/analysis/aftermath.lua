@@ -1,0 +1,76 @@
+-- Connects a run that was stopped with what went wrong in the next. A program that is stopped may
+-- leave a lock, on which the next run fails, or a partial result, which lets it skip work.
+
+local format = require "benchlua.base.format"
+local stats = require "benchlua.base.stats"
+local status = require "benchlua.model.status"
+local tables = require "benchlua.base.tables"
+
+local aftermath = {}
+
+---A run is oddly quick under this share of its expected time, which noise hardly reaches.
+local ODDLY_QUICK = 0.6
+
+local LEFT_BEHIND =
+  "A stopped run can leave %s behind: remove that in `prepare`, and measure again."
+
+local function median_wall(runs, keep) return stats.median_of(tables.filter(runs, keep), "wall") end
+
+---The least time that the other counts let one expect: no more than ideal gain from more workers.
+local function expected_from_others(measurement, curve, keep)
+  local least
+  for _, other in ipairs((measurement.count or 0) > 0 and curve.measurements or {}) do
+    local wall = other.count > 0 and median_wall(other.ok_runs, keep)
+    if wall then
+      least = math.min(least or math.huge, wall * math.min(1, other.count / measurement.count))
+    end
+  end
+  return least
+end
+
+---Runs from before the stop come first, since what it left may speed up every later one.
+local function expected(run, measurement, curve)
+  local function is_earlier(other) return other.run < run.run end
+  local function is_later(other) return other.run > run.run and not other.follows_stop end
+  local earlier = median_wall(measurement.ok_runs, is_earlier)
+  if earlier then return earlier end
+  local stopped = median_wall(
+    tables.append(tables.merge(measurement.cut_off), measurement.whole_runs),
+    function(other) return is_earlier(other) and other.status ~= "ok" end
+  )
+  local others = expected_from_others(measurement, curve, is_earlier)
+  return math.max(stopped or 0, others or 0, median_wall(measurement.ok_runs, is_later) or 0)
+end
+
+local function sentence(run, measurement, curve)
+  if run.status == "timeout" then
+    local has_worked = tables.find(measurement.ok_runs, function(it) return it.run < run.run end)
+    if not has_worked then return nil end -- it may simply be as slow as the run before
+  end
+  if status.has_failed(run) then
+    local words = "Run %d failed right after %s. "
+    return words:format(run.run, run.follows_stop) .. LEFT_BEHIND:format "a lock or a damaged file"
+  end
+  local usual = expected(run, measurement, curve)
+  if run.wall >= ODDLY_QUICK * usual then return nil end
+  local words = "Run %d came right after %s, and took only %s where %s was to be expected. "
+  return words:format(run.run, run.follows_stop, format.time(run.wall), format.time(usual))
+    .. LEFT_BEHIND:format "a partial result that lets the next skip work"
+end
+
+---@param curve benchlua.Curve
+---@return string? # about the first of its runs that may have suffered from a stop
+function aftermath.of(curve)
+  local first, said = math.huge, nil
+  for _, measurement in ipairs(curve.measurements) do
+    for _, run in ipairs(measurement.whole_runs) do
+      local found = run.follows_stop and run.run < first and sentence(run, measurement, curve)
+      if found then
+        first, said = run.run, found
+      end
+    end
+  end
+  return said
+end
+
+return aftermath
