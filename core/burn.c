@@ -26,6 +26,13 @@
 /* At least one tick of a common kernel, so that each cycle starts anywhere between two ticks. */
 #define CYCLE_SPREAD (4.0 * MILLISECOND)
 
+/* A hold rests for what others use beyond the target, but forgets all that this long a rest would
+ * not make good. So bursts are evened out, and a long overload leaves no long gap. */
+#define LONGEST_AMENDS (100.0 * MILLISECOND)
+
+/* While others exceed the target, each look takes a little from them. */
+#define RAREST_LOOK (25.0 * MILLISECOND)
+
 struct burner {
   pthread_t thread;
   clockid_t clock;
@@ -35,8 +42,11 @@ struct burner {
   struct stream stream;
   _Atomic int64_t moved;
   sem_t ready;
-  pthread_mutex_t lock; /* held only to wait for `changed`, or to signal it */
-  pthread_cond_t changed;
+  struct gauge gauge;   /* the thread's own */
+  pthread_mutex_t lock; /* for the two conditions, and the two fields after them */
+  pthread_cond_t changed, looked;
+  struct gauge_totals totals;
+  bool wants_look;
   _Atomic double share;
   atomic_bool stopping;
 };
@@ -58,6 +68,10 @@ static void burn_step(struct burner *burner) {
   }
 }
 
+static void burn_work(struct burner *burner, int64_t until) {
+  while (clock_now() < until && !burner->stopping) burn_step(burner);
+}
+
 /* Works until the thread's CPU clock reaches `goal`, or the cycle ends. Reading that clock is a
  * system call, so the work itself watches the monotonic one, and counts as user time. */
 static void burn_until(struct burner *burner, double goal, int64_t cycle_end) {
@@ -65,8 +79,7 @@ static void burn_until(struct burner *burner, double goal, int64_t cycle_end) {
     int64_t owed = (int64_t)goal - clock_read(CLOCK_THREAD_CPUTIME_ID);
     int64_t now = clock_now();
     if (owed <= 0 || now >= cycle_end || burner->stopping) return;
-    int64_t end = owed < cycle_end - now ? now + owed : cycle_end;
-    while (clock_now() < end && !burner->stopping) burn_step(burner);
+    burn_work(burner, owed < cycle_end - now ? now + owed : cycle_end);
   }
 }
 
@@ -81,7 +94,7 @@ static void burn_rest(struct burner *burner, int64_t until) {
 
 static void burn_await_share(struct burner *burner) {
   pthread_mutex_lock(&burner->lock);
-  while (burner->share <= 0 && !burner->stopping) {
+  while (burner->share <= 0 && !burner->wants_look && !burner->stopping) {
     pthread_cond_wait(&burner->changed, &burner->lock);
   }
   pthread_mutex_unlock(&burner->lock);
@@ -123,6 +136,40 @@ static void burn_cycles(struct burner *burner, unsigned *seed) {
   }
 }
 
+static bool burn_look(struct burner *burner) {
+  burn_is_on_its_cpu(burner); /* goes back if it can; the gauge knows when it is elsewhere */
+  bool is_known = gauge_look(&burner->gauge);
+  pthread_mutex_lock(&burner->lock);
+  burner->totals = burner->gauge.totals;
+  burner->wants_look = false;
+  pthread_cond_signal(&burner->looked);
+  pthread_mutex_unlock(&burner->lock);
+  return is_known;
+}
+
+/* The same for the whole CPU, whose busy time falls short of the target by `debt`. The CPU is busy
+ * during a spell whoever runs, so spells are timed by the monotonic clock. */
+static void burn_held_cycles(struct burner *burner, unsigned *seed) {
+  const struct gauge_totals *totals = &burner->gauge.totals;
+  bool is_known = burn_look(burner);
+  for (double share, debt = 0; (share = burner->share) > 0 && !burner->stopping;) {
+    struct gauge_totals before = *totals;
+    int64_t began = burner->gauge.time, length = burn_cycle_length(burner, share, seed);
+    double spell = share < 1 ? fmin(debt + share * (double)length, (double)length) : (double)length;
+    if (is_known && spell > 0) {
+      struct gauge_mark mark = gauge_begin_work();
+      burn_work(burner, began + (int64_t)spell);
+      gauge_end_work(&burner->gauge, mark);
+    } else {
+      length = (int64_t)fmax((double)length, fmin(-debt / share, RAREST_LOOK));
+    }
+    burn_rest(burner, began + length);
+    is_known = burn_look(burner);
+    debt += share * (double)(totals->span - before.span) - (double)(totals->busy - before.busy);
+    debt = fmax(fmin(debt, MAX_DEBT * share), -fmax(LONGEST_AMENDS, (double)length) * share);
+  }
+}
+
 static int burn_settle(struct burner *burner) {
   prctl(PR_SET_NAME, "burn");
   prctl(PR_SET_TIMERSLACK, 1);
@@ -138,25 +185,28 @@ static void *burn_main(void *argument) {
   int error = burner->error = burn_settle(burner);
   sem_post(&burner->ready);
   while (!error && !burner->stopping) {
-    burn_cycles(burner, &seed);
+    (burner->gauge.source ? burn_held_cycles : burn_cycles)(burner, &seed);
     burn_await_share(burner);
   }
   return NULL;
 }
 
-struct burner *burn_start(int cpu, int64_t period, int nice, size_t buffer_size) {
+struct burner *burn_start(int cpu, int64_t period, int nice, size_t buffer_size,
+                          enum gauge_source source) {
   struct burner *burner = calloc(1, sizeof *burner);
   if (!burner) return NULL;
   burner->cpu = cpu;
   burner->period = period;
   burner->nice = nice;
   burner->buffer_size = buffer_size;
+  burner->gauge = (struct gauge){.source = source, .cpu = cpu};
   sem_init(&burner->ready, 0, 0);
   pthread_mutex_init(&burner->lock, NULL);
   pthread_condattr_t monotonic;
   pthread_condattr_init(&monotonic);
   pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
   pthread_cond_init(&burner->changed, &monotonic);
+  pthread_cond_init(&burner->looked, &monotonic);
   int error = pthread_create(&burner->thread, NULL, burn_main, burner);
   if (error) {
     free(burner);
@@ -174,6 +224,21 @@ void burn_set(struct burner *burner, double share) {
 }
 
 int64_t burn_cpu_time(struct burner *burner) { return clock_read(burner->clock); }
+
+struct gauge_totals burn_totals(struct burner *burner) {
+  struct timespec deadline = clock_timespec(clock_now() + (int64_t)RAREST_LOOK);
+  pthread_mutex_lock(&burner->lock);
+  if (burner->gauge.source && burner->share <= 0) {
+    burner->wants_look = true;
+    pthread_cond_signal(&burner->changed);
+    while (burner->wants_look &&
+           !pthread_cond_timedwait(&burner->looked, &burner->lock, &deadline)) {
+    }
+  }
+  struct gauge_totals totals = burner->totals;
+  pthread_mutex_unlock(&burner->lock);
+  return totals;
+}
 
 int64_t burn_bytes_moved(struct burner *burner) { return burner->moved; }
 

@@ -13,10 +13,13 @@ static int burner_new(lua_State *L) {
   int nice = (int)luaL_optinteger(L, 3, 0);
   lua_Integer buffer_size = luaL_optinteger(L, 4, 0);
   luaL_argcheck(L, buffer_size >= 0, 4, "not a size");
+  static const char *const sources[] = {
+      [GAUGE_NONE] = "none", [GAUGE_CPUIDLE] = "cpuidle", [GAUGE_SCHEDSTAT] = "schedstat", NULL};
+  enum gauge_source source = luaL_checkoption(L, 5, "none", sources);
   struct burner **handle = lua_newuserdatauv(L, sizeof(struct burner *), 0);
   *handle = NULL;
   luaL_setmetatable(L, CLASS);
-  *handle = burn_start(cpu, period, nice, (size_t)buffer_size);
+  *handle = burn_start(cpu, period, nice, (size_t)buffer_size, source);
   return *handle ? 1 : bind_failure(L, errno, NULL);
 }
 
@@ -38,6 +41,13 @@ static int burner_time(lua_State *L) {
   return 1;
 }
 
+static int burner_totals(lua_State *L) {
+  struct gauge_totals totals = burn_totals(burner_check(L));
+  bind_push_seconds(L, totals.busy);
+  bind_push_seconds(L, totals.span);
+  return 2;
+}
+
 static int burner_moved(lua_State *L) {
   lua_pushinteger(L, burn_bytes_moved(burner_check(L)));
   return 1;
@@ -51,8 +61,11 @@ static int burner_close(lua_State *L) {
 }
 
 void bind_burn(lua_State *L) {
-  static const luaL_Reg methods[] = {
-      {"set", burner_set}, {"time", burner_time}, {"moved", burner_moved}, {0}};
+  static const luaL_Reg methods[] = {{"set", burner_set},
+                                     {"time", burner_time},
+                                     {"totals", burner_totals},
+                                     {"moved", burner_moved},
+                                     {0}};
   static const luaL_Reg functions[] = {{"burner", burner_new}, {0}};
   bind_class(L, CLASS, methods, burner_close);
   luaL_setfuncs(L, functions, 0);

@@ -1,13 +1,13 @@
 -- The burner beside stress-ng, in percentage points. TARGETS="30 60" and PARTS="add hold" pick,
--- and so does TOOLS, a Lua pattern.
+-- and so does TOOLS, a Lua pattern. SOURCE names the meter of `hold`.
 -- The observer is this process. It shares the loaded CPU, since the kernel brings a task's run time
 -- up to date only at a tick or a switch.
 
 package.path = "./?.lua;" .. package.path
 local bench = require "benchlua"
+local core = require "benchlua.core"
 local figures = require "tests.support.figures"
 local files = require "benchlua.base.files"
-local meter = require "benchlua.load.meter"
 local sandbox = require "tests.support.sandbox"
 local stat = require "benchlua.proc.stat"
 local tables = require "benchlua.base.tables"
@@ -129,44 +129,103 @@ function parts.hog()
   )
 end
 
--- The start of the first 100 ms window from which half a second of them is within 5 points.
-local function settling_time(samples)
-  local inside = 0
-  for index = 3, #samples do
-    inside = math.abs(percent(samples[index - 2], samples[index]) - 60) <= 5 and inside + 1 or 0
-    if inside == 10 then return samples[index - 11].time - samples[1].time end
-  end
-  return math.huge
+-- Root gives up its rights, and hides cgroup v1 in a mount namespace that ends with the command.
+local AS_A_USER = [[unshare --mount --propagation private sh -c '
+  for folder in $(findmnt -n -t cgroup -o TARGET); do umount "$folder"; done
+  exec setpriv --reuid=nobody --regid=nogroup --clear-groups "$@"' sh ]]
+
+local SOURCE = os.getenv "SOURCE" or "auto"
+local STEP, SETTLING, STEADY = 0.05, 0.5, 5
+
+local function start_hold(target)
+  local command = BURN:format(("%s --hold --source %s"):format(target, SOURCE))
+  return start((core.uid == 0 and AS_A_USER or "") .. command)
 end
 
--- Judged by the CPU clocks of both burners and the observer, and by no meter that could steer it.
+-- The judges are the CPU clocks of both loads and the observer, and no meter that could steer it.
 -- So any other task on this CPU counts as error.
-local function hold(source)
-  local steering <close> = meter.open(source, { cpu })
+local function watch_all(load, other)
+  local pids = tables.append(bench.pids(load.pid), other and bench.pids(other.pid) or {})
+  return watch_threads(tables.append(pids, { "self" }))
+end
+
+-- Adds to `worst` what follows a change. Windows of 100 ms begin every 50 ms.
+local function judge(worst, readers, target)
+  local samples, inside, errors = trace(readers, SETTLING + STEADY, STEP), 0, { window = 0 }
+  local first = math.floor(SETTLING / STEP + 1.5)
+  for index = 1, #samples - 2 do
+    local off = math.abs(percent(samples[index], samples[index + 2]) - target)
+    inside = off <= 5 and inside + 1 or 0
+    errors.settled = errors.settled or inside == 10 and (index - 10) * STEP
+    errors.window = math.max(errors.window, index >= first and off or 0)
+  end
+  errors.settled = errors.settled or math.huge
+  errors.mean = math.abs(percent(samples[first], samples[#samples]) - target)
+  for key, value in pairs(errors) do
+    worst[key] = math.max(worst[key] or 0, value)
+  end
+end
+
+local function report(title, worst)
+  print(("hold by %s, %s"):format(SOURCE, title))
+  figures.row(
+    "  s until 0.5 s of windows are within 5 points",
+    worst.settled,
+    { at_most = SETTLING }
+  )
+  figures.row("  error of the 5 s mean", worst.mean, { at_most = 1, aim = 0.3 })
+  figures.row("  error of the worst 100 ms window", worst.window, { at_most = 5, aim = 3 })
+end
+
+-- Its start is the change, to within the time that it takes to see its burn thread.
+local function await_burning(load)
+  sandbox.wait_for("the burn thread", function()
+    return tables.find(bench.pids(load.pid), function(pid)
+      return tables.find(
+        files.list(("/proc/%d/task"):format(pid)) or {},
+        function(task) return bench.read(("/proc/%d/task/%s/comm"):format(pid, task)) == "burn\n" end
+      )
+    end)
+  end)
+end
+
+local function hold_beside(worst, target, other)
+  local load <close> = start_hold(target)
+  await_burning(load)
+  judge(worst, watch_all(load, other), target)
+end
+
+function parts.hold()
+  local worst = {}
+  for target in (os.getenv "TARGETS" or "5 30 60 90 99"):gmatch "%S+" do
+    hold_beside(worst, tonumber(target))
+  end
+  report("alone", worst)
+end
+
+function parts.steps()
   local other <close> = bench.burn { percent = 0 }
-  local load <close> = start(BURN:format("60 --hold --source " .. source))
-  bench.sleep(1)
-  local readers, slowest, worst = watch_threads { "self", table.unpack(bench.pids(load.pid)) }, 0, 0
+  local load <close> = start_hold(60)
+  await_burning(load)
+  local readers, worst = watch_all(load), {}
   for step = 1, 6 do
     other:set(step % 2 * 50)
-    slowest = math.max(slowest, settling_time(trace(readers, 1.5, 0.05)))
-    worst = math.max(worst, math.abs(percent(table.unpack(trace(readers, 5, 5))) - 60))
+    judge(worst, readers, 60)
   end
-  local label = "hold by " .. steering.source
-  figures.row(
-    label .. ": s until within 5 points, worst of 6",
-    slowest,
-    { at_most = 0.5, aim = 0.25 }
-  )
-  figures.row(label .. ": error of the 5 s mean, worst of 6", worst, { at_most = 1, aim = 0.3 })
+  report("beside a load that steps between 0 and 50", worst)
 end
 
-function parts.hold() hold "auto" end
-
-function parts.idle() hold "idle" end
+function parts.bursts()
+  for _, period in ipairs { "10ms", "30ms", "100ms" } do
+    local other <close>, worst = start(BURN:format("30 --period " .. period)), {}
+    await_burning(other)
+    hold_beside(worst, 60, other)
+    report("beside a burst of 30% every " .. period, worst)
+  end
+end
 
 figures.title "CPU load, in percentage points"
-for part in (os.getenv "PARTS" or "add hog hold idle"):gmatch "%S+" do
+for part in (os.getenv "PARTS" or "add hog hold steps bursts"):gmatch "%S+" do
   parts[part]()
 end
 figures.finish()

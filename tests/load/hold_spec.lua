@@ -120,7 +120,7 @@ describe("a hold that reads its target", function()
     local stats = { { steal = fields.steal }, mode = fields.mode or "hold", source = "idle" }
     stats.target, stats.seconds = fields.target or 60, fields.seconds or 5
     stats.is_inexact = fields.is_inexact
-    return shortfall.doubt(stats, { resolution = 0.01 })
+    return shortfall.doubt(stats)
   end
 
   it("is doubted for an inexact meter, and for steal that the meter counts", function()

@@ -32,7 +32,9 @@ function burn.define(command)
   command:option("--ramp", "Climb to the target over this time."):argname "TIME"
   command:option("--period", "Burn and sleep in a plain cycle of this length."):argname "TIME"
   command:option("--nice", "Change the priority; below 0 needs root."):argname "N"
-  command:option("--source", "The meter: auto, idle, ticks, cycles or tasks."):argname "METER"
+  command
+    :option("--source", "The meter: auto, idle, ticks, cycles, tasks; to hold, cpuidle, schedstat.")
+    :argname "METER"
   command:flag("-q --quiet", "Show only the summary.")
 end
 
@@ -109,7 +111,7 @@ function burn.run(options)
   summarize(stats)
   local cause = shortfall.cause(stats, load, (cgroup.throttled() or 0) > throttled)
   if cause then screen.warn("the target was not reached: " .. cause) end
-  local doubt = shortfall.doubt(stats, load)
+  local doubt = shortfall.doubt(stats)
   if doubt then screen.warn("the held load may be off: " .. doubt) end
   return 0
 end

@@ -1,4 +1,4 @@
--- The controller of `hold` for one CPU: burn the target, less what the others use.
+-- The controller of `hold` for a CPU with no gauge: burn the target, less what the others use.
 -- It sees only numbers, so it can be tried on simulated readings.
 
 local hold = {}

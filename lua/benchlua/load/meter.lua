@@ -14,6 +14,7 @@ local meter = {}
 ---@field busy table<integer, number>
 ---@field span table<integer, number>
 ---@field stolen table<integer, number>? the part of `busy` that is steal time, if it counts
+---@field lacks_own_steal boolean? `busy` has none of the steal time that fell on the burner
 
 ---@class benchlua.Meter
 ---@field source string
@@ -160,7 +161,7 @@ Meter.__close = Meter.close
 ---@return benchlua.Meter
 function meter.open(source, cpus, event)
   local passed_over
-  if type(source) ~= "table" then load_options.FIELDS.source(source) end
+  if type(source) ~= "table" then load_options.meter(source) end
   local sources = source == "auto" and BEST_FIRST
     or type(source) == "table" and source
     or { source }

@@ -12,7 +12,12 @@ local options = {}
 ---@field period (number|string)? a plain fixed cycle
 ---@field ramp (number|string)? time to climb to the target
 ---@field nice integer? a step from benchlua's own priority
----@field source benchlua.MeterSource? the meter
+---@field source (benchlua.MeterSource|benchlua.GaugeSource)? the meter
+
+local METERS = { "auto", "idle", "ticks", "cycles", "tasks" }
+
+---Checks the name of a meter that needs no burner.
+options.meter = values.one_of(table.unpack(METERS))
 
 ---@type table<string, benchlua.Checker>
 options.FIELDS = {
@@ -23,7 +28,7 @@ options.FIELDS = {
   period = values.interval,
   ramp = values.duration,
   nice = values.integer(-20, 19),
-  source = values.one_of("auto", "idle", "ticks", "cycles", "tasks"),
+  source = values.one_of("cpuidle", "schedstat", table.unpack(METERS)),
 }
 
 return options

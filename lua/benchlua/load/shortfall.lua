@@ -44,16 +44,15 @@ function shortfall.cause(stats, burner, throttled)
       .. "50% beside one thread; give it a negative nice (as root), or other CPUs"
   end
   if stats.mode == "hold" then
-    return "the other tasks' load changed faster than the burner can follow"
+    return "the other tasks' load changed faster than the burner can follow, or it was kept from running"
   end
   return "the burner was kept from running; look for steal time, or a stop signal"
 end
 
 ---Why a `hold` may be off although its meter reads the target.
 ---@param stats benchlua.LoadStats
----@param burner {options: table, resolution: number}
 ---@return string? cause with what to do
-function shortfall.doubt(stats, burner)
+function shortfall.doubt(stats)
   -- At 0 and at 100 the meter has no say.
   if stats.mode ~= "hold" or stats.target == 0 or stats.target == 100 then return nil end
   if stats.is_inexact then
@@ -61,7 +60,8 @@ function shortfall.doubt(stats, burner)
       .. "exact on this machine and the level wavers; use the mode add, which needs no meter"
     return cause:format(stats.source)
   end
-  local margin = TOLERANCE + 100 * burner.resolution / stats.seconds
+  -- Steal time moves in whole ticks.
+  local margin = TOLERANCE + 100 / core.ticks_per_second / stats.seconds
   if tables.find(stats, function(row) return (row.steal or 0) > margin end) then
     local cause = "the hypervisor took more than %d%% of a CPU (steal time), which the %s meter "
       .. "counts as load; use the mode add, or dedicated CPUs"

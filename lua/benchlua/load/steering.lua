@@ -4,6 +4,7 @@ local audit = require "benchlua.load.audit"
 local buffers = require "benchlua.load.buffers"
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
+local gauge = require "benchlua.load.gauge"
 local hold = require "benchlua.load.hold"
 local meter = require "benchlua.load.meter"
 
@@ -20,8 +21,8 @@ local STEP = 0.025
 ---@field asked number what one burn thread's target adds up to
 ---@field target number the present target, from 0 to 1
 
-local function start_burner(cpu, options, buffer_size)
-  local burner, problem, errno = core.burner(cpu, options.period, options.nice, buffer_size)
+local function start_burner(cpu, options, buffer_size, source)
+  local burner, problem, errno = core.burner(cpu, options.period, options.nice, buffer_size, source)
   if errno == core.EACCES then
     fault.raise("nice: a priority of %d needs root or CAP_SYS_NICE", options.nice)
   end
@@ -33,6 +34,7 @@ Steering.__index = Steering
 
 function Steering:read()
   local reading = self.meter:read()
+  if self.gauge then gauge.read(self.burners, reading) end
   reading.is_inexact = self.is_inexact
   reading.time, reading.own, reading.moved, reading.target = core.now(), {}, {}, self.target
   reading.asked = self.asked + self.target * (reading.time - self.steered_at)
@@ -56,7 +58,7 @@ function Steering:hold(cpu, reading, skew)
   return self.holds[cpu]:steer(span, used, self.target)
 end
 
----Returns when to steer again: a steady `add` needs no more.
+---Returns when to steer again: a thread with a gauge, or a steady `add`, needs no more.
 function Steering:steer()
   local now = core.now()
   local climbed = self.ramp > 0 and math.min(1, (now - self.began) / self.ramp) or 1
@@ -76,15 +78,17 @@ end
 function steering.serve(link, options)
   local self =
     setmetatable({ percent = options.percent, ramp = options.ramp or 0, burners = {} }, Steering)
-  self.meter = meter.open(options.source, options.cpus)
-  self.holds, self.audits = options.mode == "hold" and {} or nil, {}
+  self.gauge = gauge.choose(options)
+  self.meter = meter.open(self.gauge and "ticks" or options.source, options.cpus) -- for steal time
+  self.holds, self.audits = not self.gauge and options.mode == "hold" and {} or nil, {}
   local sizes = options.kind == "memory" and buffers.for_cpus(options.cpus) or {}
   for _, cpu in ipairs(options.cpus) do
-    self.burners[cpu] = start_burner(cpu, options, sizes[cpu])
+    self.burners[cpu] = start_burner(cpu, options, sizes[cpu], self.gauge)
     if self.holds then self.holds[cpu] = hold.new() end
   end
   self.began, self.steered_at, self.asked, self.target = core.now(), core.now(), 0, 0
-  link:send { source = self.meter.source, resolution = self.meter.resolution, first = self:read() }
+  local used = self.gauge and { source = self.gauge, resolution = gauge.RESOLUTION } or self.meter
+  link:send { source = used.source, resolution = used.resolution, first = self:read() }
   local due = self:steer()
   while true do
     local message = link:receive(due)
