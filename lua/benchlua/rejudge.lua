@@ -5,29 +5,23 @@ local constraints = require "benchlua.model.constraints"
 local counts = require "benchlua.model.counts"
 local fault = require "benchlua.base.fault"
 local fields = require "benchlua.plan.fields"
+local metric = require "benchlua.model.metric"
 local metrics = require "benchlua.run.metrics"
 local objective = require "benchlua.model.objective"
 local roles = require "benchlua.plan.roles"
+local stored = require "benchlua.run.metrics.stored"
 local tables = require "benchlua.base.tables"
-local values = require "benchlua.base.values"
 
 local rejudge = {}
 
 local function is_ok(run) return run.status == "ok" end
 
-local function read_again(run, root, wanted)
-  for name in pairs(wanted) do
-    local about = ("no metric '%s':"):format(name)
-    run.metrics[name] = nil
-    run.warnings = tables.filter(run.warnings, function(it) return it:sub(1, #about) ~= about end)
-  end
-  if not run.dir then return end
-  local dir = root .. "/" .. run.dir
-  metrics.extract(wanted, run, dir, { stdout = dir .. "/stdout", stderr = dir .. "/stderr" })
-end
-
 local function check_found(name, runs)
-  if tables.find(runs, function(run) return run.metrics[name] end) then return end
+  if
+    tables.find(runs, function(run) return run.metrics[name] or (run.ambiguous or {})[name] end)
+  then
+    return
+  end
   local about = ("no metric '%s': "):format(name)
   local warning = tables.find(runs[1].warnings, function(it) return it:sub(1, #about) == about end)
   local cause = warning and warning:sub(#about + 1) or "the folder holds no output"
@@ -44,10 +38,10 @@ local function add_metrics(results, plan, wanted)
   local runs = tables.filter(results.runs, is_ok)
   if not runs[1] then fault.about("--metric", "no run succeeded, so there is no output to read") end
   for _, run in ipairs(runs) do
-    read_again(run, results.dir, wanted)
+    stored.read_again(run, results.dir, wanted)
   end
   for _, run in ipairs(tables.filter(results.extra, is_ok)) do
-    read_again(run, results.dir .. "/explain", wanted)
+    stored.read_again(run, results.dir .. "/explain", wanted)
   end
   for _, name in ipairs(tables.keys(wanted)) do
     check_found(name, runs)
@@ -55,11 +49,45 @@ local function add_metrics(results, plan, wanted)
   plan.metrics = tables.keys(tables.merge(tables.set(plan.metrics or {}), wanted))
 end
 
+---The flags' fields, with the units of limits worked out.
+local function checked(results, given)
+  local measured = {}
+  for name, each in pairs(results.experiment.plan.patterns or {}) do
+    local is_replaced = (given.metrics or {})[name] and (each.limit_unit or "") == ""
+    measured[name] = not is_replaced and stored.unit(results.runs, name) or nil
+  end
+  return metric.checked_fields(given, fields.OF_AN_EXPERIMENT, measured)
+end
+
+---Reads the output again for the folder's own patterns, if they get a pick or their limit a unit.
+---@return table<string, string> # by the metrics whose pick has changed
+local function settle_patterns(results, given, typed, picks)
+  local patterns, new = {}, given.metrics or {}
+  for name, each in pairs(results.experiment.plan.patterns or {}) do
+    local unit = stored.unit(results.runs, name)
+    local limit = (typed.at_most or {})[name] or (typed.at_least or {})[name]
+    patterns[name] = tables.merge(each, { unit = unit })
+    if type(limit) == "string" then patterns[name].limit_unit = unit end
+    if new[name] then
+      new[name].limit_unit = new[name].limit_unit or each.limit_unit
+      patterns[name] = nil
+    end
+  end
+  local changed = next(new) and {} or stored.change_picks(patterns, picks)
+  for _, run in ipairs(results.runs) do
+    stored.pick_again(run, results.dir, patterns, changed)
+  end
+  for _, run in ipairs(results.extra) do
+    stored.pick_again(run, results.dir .. "/explain", patterns, changed)
+  end
+  return changed
+end
+
 local function check_metric(results, field, name)
   local known = tables.merge(objective.FIELDS)
   for _, run in ipairs(results.runs) do
-    for metric in pairs(run.metrics) do
-      known[metric] = true
+    for each in pairs(run.metrics) do
+      known[each] = true
     end
   end
   if known[name] then return end
@@ -93,11 +121,15 @@ end
 
 ---@param results benchlua.Results
 ---@param given table fields of an experiment: those of cli/judging.lua
-function rejudge.apply(results, given)
-  given = values.fields(given, fields.OF_AN_EXPERIMENT)
+---@param picks string[]? the words of `--pick`, for the folder's patterns if `given` has none
+function rejudge.apply(results, given, picks)
+  local typed = given
+  given = checked(results, typed)
+  local repicked = settle_patterns(results, given, typed, picks or {})
   local old = results.experiment.plan
   local plan = tables.merge(old)
   if given.metrics then add_metrics(results, plan, given.metrics) end
+  metrics.check_sure(results.runs)
   plan.objective = objective_of(given, results)
   add_limits(results, plan, given)
   local kept = objective.is_speed(plan.objective) and old or {} -- else these two mean nothing
@@ -111,6 +143,7 @@ function rejudge.apply(results, given)
   local is_other = goal.name ~= was.name
     or goal.direction ~= was.direction
     or (given.metrics or {})[goal.name]
+    or repicked[goal.name]
   results.judged = ("The runs are judged again%s; `benchlua report` with no flags gives the first answer."):format(
     is_other and (", to %s %s"):format(goal.direction, goal.name) or ""
   )

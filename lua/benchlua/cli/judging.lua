@@ -1,12 +1,24 @@
 -- The flags that say how runs are judged, which `run` and `report` share.
 
 local fault = require "benchlua.base.fault"
+local metric = require "benchlua.model.metric"
 local objective = require "benchlua.model.objective"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local values = require "benchlua.base.values"
 
 local judging = {}
+
+---@param command table
+function judging.define_pick(command)
+  command
+    :option(
+      "--pick",
+      "Which match of a pattern counts: " .. table.concat(metric.PICKS, ", ") .. "."
+    )
+    :argname("[NAME=]PICK")
+    :count "*"
+end
 
 ---@param command table
 function judging.define(command)
@@ -24,6 +36,7 @@ function judging.define(command)
     :option("--metric", "Read a number from the output, as in 'rate=(%S+) ops/s'.")
     :argname("NAME=PATTERN")
     :count "*"
+  judging.define_pick(command)
   command
     :option("--minimize", "Judge by this metric, or wall, user, sys or max_rss.")
     :argname "NAME"
@@ -35,7 +48,7 @@ function judging.define(command)
   command:option("--at-least", "The same, for a lower limit."):argname("NAME=VALUE"):count "*"
 end
 
-local function metric(word)
+local function named_pattern(word)
   local name, pattern = word:match "^([%a_\128-\255][%w_.\128-\255-]*)=(.*)$"
   if not name then
     fault.raise("%s is not of the form NAME=PATTERN, such as 'rate=(%%S+) ops/s'", fault.show(word))
@@ -45,7 +58,7 @@ local function metric(word)
   end
   local escape = pattern:match "\\([dsSw.])[+*?%)]"
   if escape then fault.raise("this is a Lua pattern: write %%%s for \\%s", escape, escape) end
-  return { name, values.pattern(pattern) }
+  return { name, { pattern = values.pattern(pattern) } }
 end
 
 local function limit(word)
@@ -66,6 +79,16 @@ local function by_name(flag, parse, words)
   return next(found) and found or nil
 end
 
+local function patterns_of(options)
+  local patterns = by_name("--metric", named_pattern, options.metric)
+  if not patterns then return nil end
+  local picks = metric.picks(patterns, options.pick)
+  for name, each in pairs(patterns) do
+    patterns[name] = picks[name] and { pattern = each.pattern, pick = picks[name] } or each.pattern
+  end
+  return patterns
+end
+
 local function names(list)
   if not list then return nil end
   local words = tables.map(
@@ -83,7 +106,7 @@ function judging.fields(options)
     choose = names(options.choose),
     min_efficiency = tonumber(options.min_efficiency or "") or options.min_efficiency,
     weak = options.weak,
-    metrics = by_name("--metric", metric, options.metric),
+    metrics = patterns_of(options),
     at_most = by_name("--at-most", limit, options.at_most),
     at_least = by_name("--at-least", limit, options.at_least),
     minimize = options.minimize,

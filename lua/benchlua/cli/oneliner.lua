@@ -20,6 +20,9 @@ local function literal(value)
   if type(value) == "string" then return text.lua(value) end
   if type(value) ~= "table" then return tostring(value) end
   if getmetatable(value) == CODE then return value.source end
+  if value.pattern then
+    return ("{ pattern = %s, pick = %s }"):format(text.lua(value.pattern), text.lua(value.pick))
+  end
   return #value == 0 and "{}" or "{ " .. table.concat(tables.map(value, literal), ", ") .. " }"
 end
 
@@ -133,6 +136,9 @@ function oneliner.script(options, set)
   local labels = tables.map(named, function(benchmark) return benchmark.pattern end)
   local collectors = options.collect[1] and text.split(table.concat(options.collect, ","), ",")
   local judged = judging.fields(options)
+  if options.pick[1] and not judged.metrics then
+    fault.about("--pick", "there is no pattern: give one with --metric")
+  end
   local function by_name(map)
     return block(
       tables.map(tables.keys(map or {}), function(name) return { name, map[name] } end),
@@ -177,6 +183,7 @@ function oneliner.script(options, set)
     { "cpus", options.cpus },
     { "timeout", options.timeout },
     { "cut_off", options.cut_off },
+    { "keep_output", options.keep_output },
     { "show_output", options.show_output },
     { "accept", accepted(options.ignore_failure) },
     { "on_failure", not options.ignore_failure and "stop" or nil },

@@ -2,6 +2,7 @@
 
 local folder = require "benchlua.results.folder"
 local judging = require "benchlua.cli.judging"
+local metrics = require "benchlua.run.metrics"
 local publish = require "benchlua.publish"
 local reader = require "benchlua.results.reader"
 local rejudge = require "benchlua.rejudge"
@@ -24,7 +25,8 @@ function report.run(options)
   local _, root = reader.experiment(staging.recover(options.dir))
   local _ <close> = folder.lock_summaries(root)
   local results = reader.open(root)
-  if next(given) then rejudge.apply(results, given) end
+  if next(given) or options.pick[1] then rejudge.apply(results, given, options.pick) end
+  metrics.check_sure(results.runs, options.dir)
   publish.all(results, {})
   return 0
 end

@@ -55,7 +55,7 @@ local function check_conflicts(plan)
   if plan.output and plan.show_output then
     fault.about("output", "it cannot be combined with show_output")
   end
-  local function is_pattern(name) return type(plan.metrics[name]) == "string" end
+  local function is_pattern(name) return type(plan.metrics[name]) ~= "function" end
   if plan.output == "inherit" and tables.find(tables.keys(plan.metrics), is_pattern) then
     fault.about("output", "with inherit no output is kept, so `metrics` would find nothing")
   end

@@ -1,4 +1,4 @@
-local metrics = require "benchlua.run.metrics"
+local printed = require "tests.support.printed"
 local random = require "benchlua.base.random"
 local sandbox = require "tests.support.sandbox"
 
@@ -10,10 +10,7 @@ describe("a metric's pattern", function()
 
   -- Returns the value, or nil and the warning.
   local function extract(output, pattern)
-    local run = { metrics = {}, warnings = {} }
-    os.remove(box:path "stdout") -- some file systems sync a file that is written anew
-    local paths = { stdout = box:write("stdout", output), stderr = box:path "none" }
-    metrics.extract({ m = pattern }, run, box.dir, paths)
+    local run = printed.reader(box, { pattern = pattern, pick = "first" })(output)
     assert.equal(run.metrics.m and 0 or 1, #run.warnings)
     return run.metrics.m, run.warnings[1]
   end
@@ -43,9 +40,19 @@ describe("a metric's pattern", function()
       { "5-10 ms", "(%-?%d+) ms" },
       { "\27[32m1,234 ops", "(%d+) ops" },
       { "\27[31m-5 ops", "(%d+) ops" },
-      { "rate 1.2k", "rate ([%d.]+)" },
-      { "real 1m30.5s", "([%d.]+)s" },
-      { "1:01.50elapsed", "([%d.]+)elapsed" },
+      { "residual 2.5000-105", "residual ([%d.]+)" },
+      { "residual -0.25+106", "(%d+)$" },
+      { "residual 2.5000-105 a", "(%-?%d+) a" },
+      { "residual 1.2d4", "residual ([%d.]+)" },
+      { "residual 1.2Q+04", "residual ([%d.]+)" },
+      { "thread 4:25 ops", "(%d+) ops" },
+      { "99:12.5 ms", "([%d.]+) ms" },
+      { "took 1:30", "took (%d+)" },
+      { "took 0:01:30", "took %d+:(%d+)" },
+      { "took 1:02,35", "took ([%d:]+)" },
+      { "took -0:01:30", "([%d:]+)$" },
+      { "took 1 min 30 s", "(%d+) s" },
+      { "took 1m30", "took (%d+)" },
       { "rate1,234.5 ops/s", "([%d.]+) ops/s" },
       { "mask 0x10", "0x(%x+)" },
       { "mask 0x1f", "mask (%d+)" },
@@ -118,9 +125,61 @@ describe("a metric's pattern", function()
     end
   end)
 
+  it("reads exponents, clock times and factors as whole numbers", function()
+    for _, case in ipairs {
+      { "x 2.5000-105", "x (%S+)", 2.5e-105 },
+      { "x -0.2500+106", "x (%S+)", -2.5e105 },
+      { "x .25-104", "x (%S+)", 2.5e-105 },
+      { "x 1.2D+04", "x (%S+)", 12000 },
+      { "x 1.2d4", "x (%S+)", 12000 },
+      { "x 1.D-2", "x (%S+)", 0.01 },
+      { "x 1.5Q+03", "x (%S+)", 1500 },
+      { "x 1:02.35", "x (%S+)", 62.35 },
+      { "x 1:02.35", "x ([%d.]+)", 62.35 },
+      { "x 1:02.35", "x (%d+)", 62.35 },
+      { "1:01.50elapsed", "([%d.]+)elapsed", 61.5 },
+      { "x 0:01:30", "x (%d+)", 90 },
+      { "0:01:30 x", "([%d.]+) x", 90 },
+      { "x=100:00:02.5,", "x=(%S+)", 360002.5 },
+      { "x 1:30", "x (%S+)", 90 },
+      { "x 1:30 h", "x (%S+)", 5400 },
+      { "x 2-01:00:05", "x (%S+)", 176405 },
+      { "x 1 day, 2:03:04.5", "x (%d+)", 93784.5 },
+      { "x 1h23:45", "x (%S+)", 5025 },
+      { "real 1m30.5s", "([%d.]+)s", 90.5 },
+      { "real 1m30.5s", "real (%S+)", 90.5 },
+      { "real 1m30.5s", "(%d+)m", 1 },
+      { "x PT1M30.5S", "([%d.]+)S", 90.5 },
+      { "x 1h 2m", "x (%d+)", 3720 },
+      { "x 1s 200ms", "x (%d+)", 1.2 },
+      { "x 2 minutes and 3 seconds", "x (.+)$", 123 },
+      { "x 0 min 30 s", "(%d+) s", 30 },
+      { "x 1 min 30 s", "(%d+) min", 1 },
+      { "x 1.20s 310.00ms", "x ([%d.]+)", 1.2 },
+      { "x 5ms 310us", "x (%d+)", 5 },
+      { "p99:12.5 ms", "([%d.]+) ms", 12.5 },
+      { "0:01:30", ":(%d+):", 1 },
+      { "rate 1.2k", "rate ([%d.]+)", 1200 },
+      { "rate 1.2M ops/s", "rate (%S+)", 1200000 },
+      { "x 1.90ms", "x (%S+)", 1.9 },
+      { "x 12%, y", "x (%S+)", 12 },
+    } do
+      assert.equal(case[3], extract(case[1] .. "\n", case[2]), case[1] .. " with " .. case[2])
+    end
+  end)
+
+  it("names what is no number", function()
+    for _, word in ipairs { "12ab", "nan", "-nan", "Infinity", "N/A", "*****", "1.2.3", "5-10", "ok" } do
+      sandbox.has(select(2, extract("x " .. word .. "\n", "x (%S+)")), "not a number")
+    end
+    sandbox.has(select(2, extract("x 1e999\n", "x (%S+)")), "not finite")
+    sandbox.has(select(2, extract("\255\254x\0 \0005\0", "(%d+)")), "UTF-16")
+    sandbox.has(select(2, extract("rate 5\rdone  \n", "rate (%d+)")), "overwrite")
+  end)
+
   it("takes no border between chunks for the end of a line or of a number", function()
     for shift = -8, 8 do
-      for _, border in ipairs { CHUNK, CHUNK - 4096, CHUNK - 4096 - 256, CHUNK - 4096 - 384 } do
+      for _, border in ipairs { CHUNK, 2 * CHUNK, 2 * CHUNK - 128, 2 * CHUNK - 4096 - 128 } do
         local pad = (" "):rep(border + shift)
         local output = pad .. "123456 x" .. pad .. "\n7\n"
         assert.equal(7, extract(output, "^(%d+)"))

@@ -15,19 +15,23 @@ local SIGNS = { "%-", "−", "–" }
 ---What belongs to a number before its digits, and after them.
 local PREFIXES = {
   "%-?[%d.,]*%d%.?[eE][+-]?$",
-  "%-?[%d.]*%d[dD][+-]$", -- Fortran's exponent
+  "%-?[%d.]*%d[dDqQ][+-]$", -- Fortran's exponent
+  "%-?%d*%.%d+[dDqQ]$",
   "%d+%^%-?$",
-  "[1-9]%d*[hm]$", -- 1m30.5s
+  "[1-9]%d*[hm]$", -- 1m30
 }
 local SUFFIXES = {
   "^%.?[eE][+-]?%d+",
-  "^[dD][+-]%d+",
+  "^%.?[dDqQ][+-]%d+",
+  "^[dDqQ]%d+%f[^%w]",
   "^%^%-?%d+",
   "^ ?[x*] ?10%^%-?%d+",
   "^ ?× ?10%^?[^ ]*",
-  "^[hm]%d[%d.]*[ms]",
-  "^[kKMGT]%f[^%w]", -- a factor; in 5MB the letter is part of a unit
+  "^[hm]%d+",
 }
+
+---Fortran leaves out the E of an exponent with three digits: 2.5000-105.
+local MANTISSA, BARE_EXPONENT = "%d?%.%d+", "[+-][1-9]%d%d"
 
 local OTHER_BASES = { "0x%x+", "0x%x+%.?%x*p[+-]?%d+", "0[bo]%d+" }
 
@@ -38,12 +42,13 @@ local function first_match(text, patterns)
   end
 end
 
----The same text with every group mark as `_`, byte for byte, and with color codes as spaces.
+---The same text with every group mark as `_`, byte for byte.
 local function simplified(text)
+  if not text:find "['\128-\255]" then return text end
   for _, mark in ipairs(GROUP_MARKS) do
     text = text:gsub(mark, ("_"):rep(#mark))
   end
-  return (text:gsub("\27%[[%d;]*m", function(code) return ("\t"):rep(#code) end))
+  return text
 end
 
 ---1,234,567, or the Indian 12,34,567.
@@ -93,13 +98,19 @@ end
 
 ---Adds to a run of digits what else belongs to the number: a leading dot, a sign, an exponent.
 local function with_affixes(before, found, after, left, right)
+  local run = before:sub(#before - left + 1) .. found .. after:sub(1, right)
   before, after = before:sub(1, #before - left), after:sub(right + 1)
   local dot = not found:find "%." and (" " .. before):match "[^%w.)]%.$" and "." or ""
   local sign = found:match "^[+-]?"
   before = before:sub(1, #before - #dot) .. sign
   local prefix = first_match(before, PREFIXES) or sign_before(before) or sign
-  prefix = found:find "^[0-5]%d%.%d" and before:match "%f[%w]0?[1-9]%d*:$" or prefix -- 1:30.5
-  return left + #dot + #prefix - #sign, right + #(first_match(after, SUFFIXES) or "")
+  local suffix = run:find("^[+-]?" .. MANTISSA .. "$")
+      and after:match("^" .. BARE_EXPONENT .. "%f[^%d.]")
+    or first_match(after, SUFFIXES)
+  if run:find "^[+-]?[1-9]%d%d$" then
+    prefix = before:match("%f[%d.]" .. MANTISSA .. "[+-]$") or prefix
+  end
+  return left + #dot + #prefix - #sign, right + #(suffix or "")
 end
 
 ---The ways in which a piece of a line can be read as part of one number, the widest first.
@@ -149,12 +160,15 @@ function numbers.cuts_other_base(before, found, after)
   return false
 end
 
----Like tonumber, in which a long hexadecimal number would wrap around.
+---Like tonumber, which knows no exponent of Fortran's, and wraps a long hexadecimal number around.
 ---@param text string
 ---@return number?
 function numbers.parse(text)
   local digits = text:match "^[+-]?0[xX](%x+)$"
   return tonumber(digits and #digits >= 16 and text .. ".0" or text)
+    or tonumber((text:gsub("^([+-]?%d*%.%d*)[dDqQ]([+-]?%d+)$", "%1e%2")))
+    or tonumber((text:gsub("^([+-]?%d+)[dDqQ]([+-]%d+)$", "%1e%2")))
+    or tonumber((text:gsub("^([+-]?" .. MANTISSA .. ")(" .. BARE_EXPONENT .. ")$", "%1e%2")))
 end
 
 return numbers

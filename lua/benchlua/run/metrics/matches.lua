@@ -1,0 +1,192 @@
+-- Every match of a pattern in the text that a file of output would show. Memory stays flat.
+
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local interrupts = require "benchlua.base.interrupts"
+local terminal = require "benchlua.base.terminal"
+local text = require "benchlua.base.text"
+
+local matches = {}
+
+local CHUNK = 1 << 16
+
+---The longest match that is found across two chunks, and how far back its heading may be.
+local OVERLAP = 1 << 12
+
+---How much text on each side of a capture shows what it is a part of.
+matches.CONTEXT = 128
+
+---@class benchlua.Match
+---@field text string the output around it
+---@field pattern benchlua.Pattern
+---@field begins integer where the whole match does
+---@field ends integer
+---@field first integer where the capture begins, without spaces
+---@field found string the capture
+---@field last integer? where the number ends, once that is known to be beyond the capture
+
+---The longest plain text that every match must hold. Looking for that first is much quicker.
+local function landmark(pattern)
+  local plain = pattern
+    :gsub("%%b..", "\0")
+    :gsub("%%.", "\0")
+    :gsub("%[%^?%]?[^%]]*%]", "\0")
+    :gsub(".[*?-]", "\0")
+  local longest = ""
+  for run in plain:gmatch "[%w =:,/]+" do
+    if #run > #longest then longest = run end
+  end
+  return longest
+end
+
+---The pattern with a position capture at the start of its first capture, which becomes the second.
+local function with_position(pattern)
+  local items, at, marked = {}, 1, false
+  while at <= #pattern do
+    local item = pattern:match("^%%b..", at) or pattern:match("^%%?.", at)
+    if item == "[" then
+      local last = pattern:match("^%[%^?%%?.()", at)
+      while pattern:find("^[^%]]", last) do
+        last = pattern:match("^%%?.()", last)
+      end
+      item = pattern:sub(at, last)
+    end
+    at = at + #item
+    if item == "(" and not marked then
+      item, marked = "(()", true
+    elseif item:find "^%%[2-8]$" then
+      item = "%" .. item:sub(2) + 1
+    end
+    items[#items + 1] = item
+  end
+  return table.concat(items)
+end
+
+---@class benchlua.Pattern
+---@field source string
+---@field package marked string
+---@field package landmark string
+---@field package at_start boolean
+---@field package at_end boolean
+local Pattern = {}
+Pattern.__index = Pattern
+
+local function find(self, subject, from, offset)
+  local begins, ends, found, at = subject:find(self.marked, from)
+  if not begins then return nil end
+  found = found and tostring(found) or subject:sub(begins, ends)
+  local spaces = #found:match "^%s*"
+  return {
+    pattern = self,
+    begins = offset + begins,
+    ends = offset + ends,
+    first = offset + (at or begins) + spaces,
+    found = found:match("^.*%S", spaces + 1) or "",
+  }
+end
+
+---The first match from `from` on. `^` and `$` mean the ends of a line.
+---@param subject string
+---@param from integer
+---@param is_complete boolean whether its end is that of a line
+---@return benchlua.Match? # without its `text`
+function Pattern:find(subject, from, is_complete)
+  if not subject:find(self.landmark, from, true) then return nil end
+  if not self.at_start and not self.at_end then return find(self, subject, from, 0) end
+  for first, line, ending in subject:gmatch("()([^\n]+)(\n?)", from) do
+    local has_start = first == 1 or subject:sub(first - 1, first - 1) == "\n"
+    if (has_start or not self.at_start) and (ending ~= "" or is_complete or not self.at_end) then
+      local match = find(self, line, 1, first - 1)
+      if match then return match end
+    end
+  end
+end
+
+---@param source string a Lua pattern
+---@return benchlua.Pattern
+function matches.pattern(source)
+  -- What `.*` does not find from one place it finds from no later one, and trying each is slow.
+  local anchor = source:find "^%.[*-]" and "^" or ""
+  return setmetatable({
+    source = source,
+    marked = anchor .. with_position(source),
+    landmark = landmark(source),
+    at_start = source:find "^%^" ~= nil,
+    at_end = source:gsub("%%.", ""):find "%$$" ~= nil,
+  }, Pattern)
+end
+
+---A separator that ends one match may begin the next.
+local function place_after(match)
+  local ends = match.ends - (match.text:find("^[%s,]", match.ends) and 1 or 0)
+  return math.max(ends, match.last or 0, match.first + #match.found - 1, match.begins) + 1
+end
+
+---Calls `take` with each match in order, until it returns true.
+---@param path string
+---@param pattern benchlua.Pattern
+---@param take fun(match: benchlua.Match): boolean?
+---@param with_overwritten boolean? a carriage return starts a new line
+function matches.each(path, pattern, take, with_overwritten)
+  local file <close> = core.open(path, "r")
+  local screen, window, from, is_first = terminal.new(), "", 1, true
+  while file and not interrupts.signal() do
+    local chunk = file:read(CHUNK) or ""
+    local is_last = #chunk < CHUNK
+    if is_first then
+      if chunk:find "^\255\254.\0" or chunk:find "^\254\255\0" then
+        fault.raise "the output is UTF-16: convert it, as with `| iconv -f UTF-16`"
+      end
+      chunk, is_first = text.without_bom(chunk), false
+    end
+    window = window .. screen:feed(with_overwritten and chunk:gsub("\r", "\n") or chunk)
+    if is_last then window = window .. screen:finish() end
+    if is_last or #window >= CHUNK then
+      -- Near the end of a window the number may go on, so the next one decides.
+      local settled = is_last and math.huge or #window - matches.CONTEXT
+      local match = pattern:find(window, from, is_last)
+      while match and match.first + #match.found <= settled do
+        match.text = window
+        if take(match) then return end
+        from = place_after(match)
+        match = pattern:find(window, from, is_last)
+      end
+      if is_last then return end
+      from = math.max(from, #window - OVERLAP - matches.CONTEXT)
+      local dropped = math.max(0, from - OVERLAP)
+      window, from = window:sub(dropped + 1), from - dropped
+    end
+  end
+end
+
+---The lines above a match, the nearest first, after the start of its own.
+---@param match benchlua.Match
+---@return fun(): string?
+function matches.lines_upwards(match)
+  local least = math.max(1, match.first - OVERLAP)
+  local above = match.text:sub(least, match.first - 1)
+  local ends = #above
+  return function()
+    if ends < 0 then return nil end
+    local begins = ends
+    while begins > 0 and above:byte(begins) ~= 10 do
+      begins = begins - 1
+    end
+    local line = above:sub(begins + 1, ends)
+    ends = begins - 1
+    return line
+  end
+end
+
+---What stands on a match's line before its capture, and after it.
+---@param match benchlua.Match
+---@return string before
+---@return string after
+function matches.context(match)
+  local before = match.text:sub(math.max(1, match.first - matches.CONTEXT), match.first - 1)
+  local after = match.first + #match.found
+  return before:sub(before:match "^.*\n()" or 1),
+    match.text:sub(after, after + matches.CONTEXT - 1):match "^[^\n]*"
+end
+
+return matches

@@ -1,0 +1,152 @@
+-- The number that a match stands for: all of it, or a refusal that names the cause.
+
+local durations = require "benchlua.run.metrics.durations"
+local fault = require "benchlua.base.fault"
+local matches = require "benchlua.run.metrics.matches"
+local numbers = require "benchlua.run.metrics.numbers"
+local printed_units = require "benchlua.base.printed_units"
+local tables = require "benchlua.base.tables"
+local unit_of = require "benchlua.run.metrics.unit_of"
+
+local reading = {}
+
+---What programs print in the place of a number that they do not have.
+local STAND_INS = tables.set { "nan", "inf", "infinity", "n/a", "na", "null", "none", "nil" }
+
+---Whether a capture is a word of a heading or a sentence, which the pattern met by chance.
+---@param match benchlua.Match
+---@return boolean
+function reading.is_word(match)
+  local found = match.found
+  if found:find "%d" or found:find "^%*%*+$" then return false end -- Fortran's overflow
+  return not STAND_INS[found:lower():match "^%p*([%a/]*)"]
+end
+
+---Whether the pattern would find its capture as well without so many bytes on each side of it.
+---"%d+,(%d+)" would not: it asks for a part.
+local function ignores(match, left, right)
+  if left + right == 0 then return false end
+  local last = match.first + #match.found - 1
+  local from = math.max(1, math.min(match.begins, match.first - left) - 1)
+  local lead = match.text:sub(from, match.first - left - 1)
+  local rest =
+    match.text:sub(last + right + 1, math.max(match.ends, last + right) + matches.CONTEXT)
+  return tables.find({ "", " " }, function(gap)
+    local head = lead .. (left > 0 and gap or "")
+    local subject = head .. match.found .. (right > 0 and gap or "") .. rest
+    local again = match.pattern:find(subject, 1, true)
+    while again and again.first + #again.found <= #head + 1 and again.begins <= #head do
+      again = match.pattern:find(subject, math.max(again.ends, again.begins) + 1, true)
+    end
+    return again and again.first <= #head + 1 and again.first + #again.found > #head + 1
+  end) ~= nil
+end
+
+---What to do about a number of which these parts were left out.
+local function advice(left, right)
+  if right:find "^,%d" or left:find "%d,$" then
+    return "the number is next to a comma and more digits: run the program with LC_ALL=C, or if the comma "
+      .. "separates two fields, put both in the pattern"
+  end
+  if right:find "^[eEdDqQ+-]" or left:find "[eEdDqQ][+-]?$" or left:find "%.%d+[+-]$" then
+    return "capture its exponent too: (%S+)"
+  end
+  return "capture all of it, or put the rest in the pattern if it is to be left out"
+end
+
+local function refuse_part(left, found, right)
+  -- With no digits of its own, the warning is the same for every run.
+  local shape = ("%s[%s]%s"):format(left, found, right):gsub("%d+", "N")
+  fault.raise("the capture is only part of a number, as in %s; %s", shape, advice(left, right))
+end
+
+---"([%d.]+)" on 1,234.5 or on -1.2e3 would give another number.
+local function check_whole(match, before, found, after)
+  if numbers.cuts_other_base(before, found, after) then
+    fault.raise "the capture is only part of a number such as 0x1f: capture (%S+)"
+  end
+  local expects_commas = match.pattern.source:find "," ~= nil
+  for _, extent in ipairs(numbers.readings(before, found, after, expects_commas)) do
+    local left, right = before:sub(#before - extent.left + 1), after:sub(1, extent.right)
+    local lost_left, lost_right = ignores(match, #left, 0), ignores(match, 0, #right)
+    -- A pattern that asks for a space or a comma says that they separate fields here.
+    local asked = (lost_left and "" or left) .. (lost_right and "" or right)
+    if (lost_left or lost_right) and not asked:find "[ ,]" then refuse_part(left, found, right) end
+  end
+end
+
+---The seconds of the duration that the capture is in, unless the pattern asks for one of its parts.
+local function as_duration(match, before, after)
+  local found = match.found
+  local line = before .. found .. after
+  local digit = found:find "%d"
+  local duration = digit and durations.around(line, #before + digit)
+  if not duration then return nil end
+  local left = line:sub(duration.first, #before)
+  local right = line:sub(#before + #found + 1, duration.last)
+  local lost_left, lost_right = ignores(match, #left, 0), ignores(match, 0, #right)
+  if left .. right ~= "" and not lost_left and not lost_right then return nil end
+  local is_partly_asked = left ~= "" and not lost_left or right ~= "" and not lost_right
+  -- Beside a pattern for the minutes of "1 min 30 s", one for the seconds must not give 90.
+  local is_unsure = duration.may_be_a_pair and left .. right ~= ""
+    or duration.has_gaps and left:find "[1-9]"
+  if is_partly_asked or is_unsure then refuse_part(left, found, right) end
+  local sign, rest = line:sub(1, duration.first - 1):match "%f[%S]%-$", line:sub(duration.last + 1)
+  if sign or rest:find "^,%d" then
+    refuse_part(sign or "", left .. found .. right, rest:match "^,%d" or "")
+  end
+  match.last = match.first + duration.last - #before - 1
+  return tonumber(("%.14g"):format(duration.seconds))
+end
+
+---A capture such as 1.90ms or 12.5k, in two parts. In 12ab there is no number.
+local function split_unit(found)
+  local number, rest = found:match "^([+-]?[%d.]+[eE][+-]?%d+)(.*)$"
+  if not number then
+    number, rest = found:match "^([+-]?[%d.]+)(.*)$"
+  end
+  local unit = rest and rest:match "^ *(.-)[,;)]?$"
+  if not unit or unit:find "%d" then return nil end
+  local is_known = unit:find "^[%%x]?$"
+    or printed_units.power(unit)
+    or printed_units.is_measure(unit)
+  return is_known and tonumber(number), number, rest
+end
+
+---@class benchlua.Reading
+---@field value number
+---@field unit string "" if there is none
+
+---Raises if there is no number, or no sure one.
+---@param match benchlua.Match
+---@param is_size boolean? the metric is known to count bytes
+---@return benchlua.Reading
+function reading.of(match, is_size)
+  local found, before, after = match.found, matches.context(match)
+  if found:find "%d,%d" then
+    fault.raise "the number has a comma, which is ambiguous: run the program with LC_ALL=C"
+  end
+  local seconds = as_duration(match, before, after)
+  if seconds then return { value = seconds, unit = "s" } end
+  local value, number, rest = numbers.parse(found), found, ""
+  if not value then
+    value, number, rest = split_unit(found)
+  end
+  if not value then
+    fault.raise(
+      "the pattern's match is not a number: %s",
+      fault.show((found:sub(1, 40):gsub("%d+", "N")))
+    )
+  end
+  check_whole(match, before, number, rest .. after)
+  after = rest .. after
+  -- In 12.5k the letter is a part of the number, unless the pattern spells it. In 5MB it is not.
+  local factor = after:match "^[kKMGT]%f[^%w]"
+  if factor and (rest ~= "" or ignores(match, 0, 1)) then
+    if is_size then return { value = value, unit = factor .. "iB" } end
+    value, after = assert(printed_units.convert(value, factor, "")), after:sub(2)
+  end
+  return { value = value, unit = unit_of(match, before, after) }
+end
+
+return reading
