@@ -71,12 +71,9 @@ describe("a limit on a metric", function()
     has(summary.answers[1].headline, "rps is 8000, not below its limit of 5000")
   end)
 
-  it("doubts an answer that noise could put on the other side", function()
-    for _, limit in ipairs { 4.001, 9.999 } do
-      has(
-        table.concat(under(limit).answers[1].caveats),
-        "p99_ms may be on either side of its limit"
-      )
+  it("is not kept by a median whose runs lie on both sides of it", function()
+    for limit, clients in pairs { [4.001] = 4, [9.999] = 16, [10.001] = 16 } do
+      assert.equal(clients, under(limit).choice[1].count)
     end
     assert.same({}, under(5).answers[1].caveats)
   end)

@@ -24,13 +24,13 @@ local function answer(results)
 end
 
 describe("a count that fails", function()
-  for failures, recommended in pairs { [1] = 4, [3] = 4, [4] = 2, [7] = 2, [8] = 2 } do
-    it(("%d of 8 runs is named, and %d is recommended"):format(failures, recommended), function()
+  for _, failures in ipairs { 1, 3, 4, 7, 8 } do
+    it(("%d of 8 runs is named, and loses to one that never does"):format(failures), function()
       local headline, scaling =
         answer(results_of(function(n, round) return n == 4 and round <= failures and FAILURE end))
-      assert.same({ recommended, recommended }, { scaling.best, scaling.recommended })
+      assert.same({ 2, 2 }, { scaling.best, scaling.recommended })
       has(headline, ("It failed with 4 threads in %d of 8 runs (exit status 3)."):format(failures))
-      assert.equal(recommended == 2, headline:find "more fail" ~= nil)
+      has(headline, "more fail")
     end)
   end
 

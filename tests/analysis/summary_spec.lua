@@ -247,7 +247,7 @@ describe("the Universal Scalability Law", function()
   it("has no peak without a coherence cost, and keeps its coefficients in bounds", function()
     local amdahl = law(0.1, 0, { 1, 2, 4, 8 })
     assert.same({ 0 }, { amdahl.kappa, amdahl.peak })
-    has(amdahl.words, "10.0× at most")
+    has(amdahl.words, "fits with a share of 10% that does not scale.")
     local superlinear = law(-0.01, 0, { 1, 2, 4, 8 })
     assert.same({ 0, 0 }, { superlinear.sigma, superlinear.kappa })
     assert.equal(1, law(1.01, 0, { 1, 2, 4, 8 }).sigma)
@@ -291,10 +291,24 @@ describe("the Universal Scalability Law", function()
     end
   end)
 
-  it(
-    "marks a peak that was not measured",
-    function() has(law(0.03, 0.0005, { 1, 2, 4, 8 }).words, "44 threads, beyond those measured") end
-  )
+  it("names no peak outside the measured counts", function()
+    for _, counts in ipairs { { 1, 2, 4, 8 }, { 48, 64, 96, 128 } } do
+      sandbox.lacks(law(0.03, 0.0005, counts).words, "peak")
+    end
+  end)
+
+  it("claims no ceiling where noise hides a peak at larger counts", function()
+    local generator, noise = require("benchlua.base.random").new(1), require "tests.support.noise"
+    for _ = 1, 20 do
+      local values = {}
+      for n = 1, 16 do
+        values[n] = noise.normal(generator, 0.01) * (1 + 0.02 * (n - 1) + 0.0004 * n * (n - 1)) / n
+      end
+      local said = sweep(values, { cpus = 16, rounds = 1 }).scaling[1].usl.words
+      has(said, "From 1 thread to 16, ")
+      assert.is_nil(said:find "peak" or said:find "×" or said:find " no ")
+    end
+  end)
 
   it("is left out with under four counts, or when it fits badly", function()
     assert.is_nil(law(0.1, 0, { 1, 2, 4 }))

@@ -27,8 +27,8 @@ local NOTHING = 0.005
 ---The headline mentions CPU time from this many times that of the smallest count.
 local COSTLY = 1.15
 
----What the sentences are made from: a benchlua.Choice, with `curve`, `results`, `plan`, `goal`
----and `machine`.
+---What the sentences are made from: a benchlua.Choice, with `curve`, `results`, `plan`, `goal`,
+---`machine`, and the `rival` that the runs cannot tell from the winner.
 ---@alias benchlua.Case table
 
 ---"1.95× faster than NAME", or the two values where they have no ratio.
@@ -65,18 +65,23 @@ local function what_more_gain(case)
     curve.measurements,
     function(other) return other.count > chosen.count end
   )
-  local function works(other)
-    return other.median and objective.is_dependable(#other.whole_runs, other.point.failed)
-  end
-  if not tables.find(more, works) then
+  local next_up = tables.find(
+    case.contenders,
+    function(other) return other.count > chosen.count end
+  )
+  if not next_up then
     if outrun(case) then return case.plan.weak and "more get less done" or "more are slower" end
-    return more[1] and more[1].point.failed > 0 and "more fail" or nil
+    return more[1] and not more[1].conduct:is_sound() and "more fail" or nil
   end
-  local next_up = tables.find(curve.measured, function(other) return other.count > chosen.count end)
-  ---@cast next_up -nil
-  local is_worse = not objective.as_good(case.goal, next_up.per_work.median, chosen.per_work.median)
+  local is_worse = not objective.as_good(
+      case.goal,
+      next_up.per_work.median,
+      chosen.per_work.median
+    ) and margins.is_clearly_worse(curve, next_up, chosen)
+  local is_single = math.min(next_up.point.n, chosen.point.n) == 1
   if case.best == chosen and is_worse then
-    local worse = case.plan.weak and "get less done" or "are " .. words.change(case.goal, true)
+    local worse = case.plan.weak and (is_single and "got" or "get") .. " less done"
+      or (is_single and "were " or "are ") .. words.change(case.goal, true)
     return ("%s %s"):format(grid.is_joint(case.plan) and "more" or point.text(next_up.count), worse)
   end
   local gain = loss(case, chosen, case.best)
@@ -86,9 +91,10 @@ local function what_more_gain(case)
     )
     return chosen == curve.measured[1] and clause or nil -- else its own efficiency has been told
   end
-  local noise = chosen.point.ci
-    and case.best.point.ci
-    and loss_range(case.goal, chosen, case.best) <= 0
+  if not (chosen.point.ci and next_up.point.ci and case.best.point.ci) then
+    return "more showed no clear gain"
+  end
+  local noise = loss_range(case.goal, chosen, case.best) <= 0
   return (gain < NOTHING or noise) and "more gain nothing"
     or "more gain only " .. format.percent(gain)
 end
@@ -113,22 +119,55 @@ local function lead_among_equals(case)
   return second and advantage(case.goal, chosen, second, "the next best, " .. second.name)
 end
 
+---Whether nothing tells how much runs differ, or the winner has only one.
+local function rests_on_one_run(case) return not case.curve.noise or case.recommended.point.n == 1 end
+
+---"Use 4 threads", or less if that is more than the runs show.
+local function pick(case)
+  local chosen = case.recommended
+  if case.rival then
+    local has_intervals = chosen.point.ci and case.rival.point.ci
+    return ("%s to tell %s from %s. So far the first leads"):format(
+      has_intervals and "It is too close" or "There are too few runs",
+      chosen.name,
+      case.rival.name
+    )
+  end
+  local words_before = chosen.count and "Use " or "The best is "
+  return words_before
+    .. chosen.name
+    .. (rests_on_one_run(case) and ", if a single run can be trusted" or "")
+end
+
+---Both medians, and no ratio that noise may have made.
+local function undecided_headline(case)
+  local function result(of)
+    return ("%s over %s"):format(words.value(case.goal, of.median), text.count(of.point.n, "run"))
+  end
+  return ("%s, with %s against %s."):format(
+    pick(case),
+    result(case.recommended),
+    result(case.rival)
+  )
+end
+
 local function count_headline(case)
   local chosen, baseline, clauses = case.recommended, case.curve.measured[1], {}
-  if chosen ~= baseline then
+  if chosen == baseline then
+    clauses[1] = lead_among_equals(case)
+  elseif loss(case, chosen, baseline) >= 0 then -- the baseline has been ruled out
+    clauses[1] = "it is the best whose runs went well"
+  else
     clauses[1] = advantage(case.goal, chosen, baseline, words.again(baseline, case.plan))
       .. cost(case, chosen, baseline)
-  else
-    clauses[1] = lead_among_equals(case)
   end
   clauses[#clauses + 1] = what_more_gain(case)
-  return ("Use %s: %s."):format(chosen.name, table.concat(clauses, ", and "))
+  return ("%s: %s."):format(pick(case), table.concat(clauses, ", and "))
 end
 
 local function best_headline(case)
   local second = runner_up(case)
-  local lead = advantage(case.goal, case.best, second, second.name)
-  return ("The best is %s: %s."):format(case.best.name, lead)
+  return ("%s: %s."):format(pick(case), advantage(case.goal, case.best, second, second.name))
 end
 
 local function lone_headline(case)
@@ -139,7 +178,9 @@ local function lone_headline(case)
     text.count(result.n, "run")
   )
   if #case.curve.measurements == 1 then return "T" .. median end
-  local how = case.curve.measured[2] and "succeeded in most of its runs"
+  local function has_lost(it) return it ~= case.best and it.median and not it.conduct:is_sound() end
+  local how = tables.find(case.curve.measurements, has_lost)
+      and (case.best.conduct:is_sound() and "went well in every run" or "succeeded in most of its runs")
     or case.curve.beside[1] and "is on the curve"
     or "gave a result"
   return ("Only %s %s: t%s"):format(case.best.name, how, median)
@@ -166,6 +207,7 @@ end
 local function verdict(case)
   if not case.best then return empty_headline(case) end
   if #case.contenders == 1 and not outrun(case) then return lone_headline(case) end
+  if case.rival then return undecided_headline(case) end
   return case.best.count and count_headline(case) or best_headline(case)
 end
 
@@ -180,7 +222,8 @@ local function beside_the_curve(case, measurement)
 end
 
 local function headline(case)
-  local sentences = { limited.verdict(case) or verdict(case), limited.all_keep(case) }
+  local ruled_out = limited.verdict(case, case.recommended and pick(case))
+  local sentences = ruled_out and { ruled_out } or { verdict(case), limited.all_keep(case) }
   for _, measurement in ipairs(case.curve.beside) do
     sentences[#sentences + 1] = beside_the_curve(case, measurement)
   end
@@ -223,8 +266,12 @@ function answers.of(curve, choice, results, why)
     choice,
     { curve = curve, results = results, plan = plan, goal = plan.objective, machine = machine }
   )
+  case.rival = caveats.rival(case)
+  local second = choice.recommended and not plan.scale and runner_up(case)
   return {
     params = curve.params,
+    next_best = second and second.index or nil,
+    undecided = case.rival and true or nil,
     point = choice.recommended and choice.recommended.index,
     headline = headline(case),
     cost = choices.cost(curve, choice),

@@ -22,6 +22,9 @@ local loss, loss_range = margins.loss, margins.loss_range
 ---A curve still gains where twice the count would give this much more.
 local GAIN_PER_DOUBLING = 1.25
 
+---A count is still named as the answer if another may be better by this share at most.
+local REGRET = 3 * objective.TOLERANCE
+
 ---An adaptive schedule gives few runs to a point that is clearly beaten.
 ---@param choice benchlua.Choice
 ---@param plan benchlua.StoredPlan
@@ -34,6 +37,24 @@ function caveats.unsure(choice, plan, state)
     if measurement.point.ci then return false end
     return not standing or measurement == choice.recommended or standing:is_rival(measurement)
   end)
+end
+
+---Whether the runs leave it open that another point is the one to use. One of the smallest count
+---costs no more, so it need only be as good. Any other must have room to be much better.
+local function may_replace(case, other)
+  local least = margins.possible_loss(case.curve, other, case.recommended)
+  if other.count == case.contenders[1].count then return least <= 0 end
+  return least < -REGRET
+end
+
+---@param case benchlua.Case
+---@return benchlua.Measurement? # the best contender that the runs cannot tell from the winner
+function caveats.rival(case)
+  local open = tables.filter(
+    case.contenders,
+    function(it) return it ~= case.recommended and is_efficient(case, it) and may_replace(case, it) end
+  )
+  return (grid.winner(case.plan, open))
 end
 
 local function provisional(case)
@@ -95,7 +116,7 @@ local function still_gaining(case)
   end
   -- Among counts as close as 31 and 32, a steep curve gains less than the tolerance.
   local lower = chosen ~= best and chosen or points.below(case.contenders, best.count)
-  if not lower then return nil end
+  if not (lower and margins.is_clearly_worse(case.curve, lower, best)) then return nil end
   local gain = 1 + loss(case, lower, best)
   local doublings = lower.count > 0 and math.log(best.count / lower.count, 2) or math.huge
   if gain < GAIN_PER_DOUBLING ^ doublings then return nil end

@@ -1,14 +1,17 @@
 -- Sorts the runs into points, and the points into curves: those that compete for one answer.
 
+local conduct = require "benchlua.model.conduct"
 local count_axes = require "benchlua.analysis.count_axes"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local kinds = require "benchlua.analysis.kinds"
+local margins = require "benchlua.analysis.margins"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local points = require "benchlua.analysis.points"
 local rivals = require "benchlua.model.rivals"
 local status = require "benchlua.model.status"
+local suspicion = require "benchlua.model.suspicion"
 local tables = require "benchlua.base.tables"
 local words = require "benchlua.analysis.words"
 
@@ -21,8 +24,9 @@ local curves = {}
 ---@field kind benchlua.Verdicts how its workload is judged
 ---@field params benchlua.Params the conditions
 ---@field measurements benchlua.Measurement[]
----@field measured benchlua.Measurement[] those with a median; the first is the baseline
+---@field measured benchlua.Measurement[] those with a valid median; the first is the baseline
 ---@field beside benchlua.Measurement[] those that are not `measured` as their count is 0 or less
+---@field noise number? of its runs, if any were repeated
 
 ---A map that makes a missing item on first use.
 local function made_on_demand(make)
@@ -48,7 +52,7 @@ local function sort_runs(results, plan)
     blank.name = point.name(params, plan.axes)
     local measurement = { point = blank, params = params, count = grid.count(plan, params) }
     blank.count = grid.is_joint(plan) and measurement.count or nil
-    measurement.name = words.choices(params, plan)
+    measurement.name, measurement.conduct = words.choices(params, plan), conduct.new(plan, params)
     measurement.runs, measurement.ok_runs, measurement.whole_runs, measurement.cut_off =
       {}, {}, {}, {}
     table.insert(
@@ -67,6 +71,7 @@ local function sort_runs(results, plan)
   for _, run in ipairs(results.runs) do
     local measurement = measurement_of(point.key(run.params), run.params)
     local value = objective.of(plan.objective, run)
+    measurement.conduct:add(run)
     if value then
       table.insert(measurement.point.values, value)
       table.insert(measurement.runs, run)
@@ -85,7 +90,7 @@ local function allow_for_luck(curve)
     function(it) return it.point.within_limits ~= false end
   )
   local standing = grid.choice_axes(curve.plan)[1]
-    and rivals.standing(curve.plan, allowed, curve.measured[1])
+    and rivals.standing(curve.plan, conduct.contenders(allowed), curve.measured[1])
   if standing then points.set_interval(standing.winner, curve.plan, standing:comparisons()) end
 end
 
@@ -93,6 +98,7 @@ local asked = points.asked
 
 local function relate(measurement, curve)
   local result, baseline = measurement.point, curve.measured[1]
+  if result.void and curve.measurements[2] then return end
   result.speedup, result.speedup_ci =
     points.speedup(curve.plan.objective, measurement.per_work, baseline.per_work)
   if measurement == baseline and result.speedup_ci then result.speedup_ci = { 1, 1 } end
@@ -106,12 +112,14 @@ local function relate(measurement, curve)
     or nil
 end
 
----Sets apart the counts that are no place on the curve, unless there are no others.
+---Sets apart the points that are no place on the curve, unless there are no others.
 local function split(curve)
   local with_median = tables.filter(
     curve.measurements,
     function(measurement) return measurement.median end
   )
+  local real = tables.filter(with_median, function(it) return not it.point.void end)
+  with_median = real[1] and real or with_median
   curve.measured = tables.filter(with_median, asked)
   curve.beside = tables.filter(with_median, function(measurement) return not asked(measurement) end)
   if not curve.measured[1] then
@@ -148,6 +156,8 @@ local function comes_first(a, b, goal)
   if a.count ~= b.count then return a.count < b.count end
   local is_within = a.point.within_limits == true
   if a.count and is_within ~= (b.point.within_limits == true) then return is_within end
+  local is_sound = a.conduct:is_sound()
+  if a.count and a.median and b.median and is_sound ~= b.conduct:is_sound() then return is_sound end
   if a.median == b.median or not a.count then return a.index < b.index end
   return a.median ~= nil and (not b.median or objective.loss(goal, a.median, b.median) < 0)
 end
@@ -164,10 +174,15 @@ local function by_condition(measurements, plan)
       measurement
     )
   end
-  for _, curve in ipairs(all) do
-    table.sort(curve.measurements, function(a, b) return comes_first(a, b, plan.objective) end)
-  end
   return all
+end
+
+local function look_for_suspects(curve)
+  suspicion.judge(curve.plan, tables.map(curve.measurements, function(it) return it.conduct end))
+  for _, measurement in ipairs(curve.measurements) do
+    measurement.point.suspect = measurement.conduct.suspicion and true or nil
+    measurement.point.void = measurement.conduct:is_void() or nil
+  end
 end
 
 ---A line as a curve of its own, in which a point's count is its value on the first count axis.
@@ -212,7 +227,12 @@ function curves.of(results)
   local all = grid.is_joint(plan) and measurements[1] and by_condition(measurements, plan) or lines
   for _, curve in ipairs(all) do
     curve.kind = kinds.of(results.experiment)
+    look_for_suspects(curve)
+    if all ~= lines then
+      table.sort(curve.measurements, function(a, b) return comes_first(a, b, plan.objective) end)
+    end
     split(curve)
+    curve.noise = margins.noise(curve.measured)
     if results.state.adaptive then allow_for_luck(curve) end
     for _, measurement in ipairs(curve.measurements) do
       if measurement.median then relate(measurement, curve) end

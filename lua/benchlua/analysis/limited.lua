@@ -19,13 +19,22 @@ local function having(case, test)
   )
 end
 
+local function breach(reading, runs)
+  local function shown(value) return reading.name .. " " .. constraints.show(reading.name, value) end
+  if not constraints.holds(reading, reading.median) then return shown(reading.median) end
+  if reading.breaches == 0 then
+    return ("%s at worst, too near the limit to tell in %d runs"):format(shown(reading.worst), runs)
+  end
+  local what = constraints.holds(reading, reading.worst) and "no value for " .. reading.name
+    or shown(reading.worst) .. " at worst, and past the limit"
+  return ("%s in %d of %d runs"):format(what, reading.breaches, runs)
+end
+
 ---"p99_ms 9.20 ms".
 local function breaches(measurement)
   local clauses = tables.map(
     tables.filter(measurement.point.limits, is_broken),
-    function(reading)
-      return ("%s %s"):format(reading.name, constraints.show(reading.name, reading.median))
-    end
+    function(reading) return breach(reading, #measurement.ok_runs) end
   )
   return table.concat(clauses, " and ")
 end
@@ -44,7 +53,7 @@ end
 local function excess(measurement)
   local worst = 0
   for _, reading in ipairs(tables.filter(measurement.point.limits, is_broken)) do
-    local miss = math.abs(reading.median - reading.limit)
+    local miss = reading.breaches > 0 and math.abs(reading.worst - reading.limit) or 0
     worst = math.max(worst, reading.limit == 0 and miss or miss / math.abs(reading.limit))
   end
   return worst
@@ -56,7 +65,7 @@ local function none_keeps(case, breakers)
     nearest = excess(other) < excess(nearest) and other or nearest
   end
   if not case.curve.measurements[2] then
-    return ("It breaks %s: it has %s."):format(the_limit(case), breaches(nearest))
+    return ("It does not keep %s: it has %s."):format(the_limit(case), breaches(nearest))
   end
   return ("No answer: no point keeps %s. The nearest is %s, with %s."):format(
     the_limit(case),
@@ -93,7 +102,7 @@ local function forgone(case, breakers)
   )
 end
 
-local function recommendation(case, chosen)
+local function recommendation(case, chosen, opening)
   local clauses = tables.map(
     chosen.point.limits,
     function(reading)
@@ -105,9 +114,8 @@ local function recommendation(case, chosen)
       )
     end
   )
-  return ("%s %s: it gives %s, and %s."):format(
-    chosen.count and "Use" or "The best is",
-    chosen.name,
+  return ("%s: it gives %s, and %s."):format(
+    opening,
     result_of(case, chosen),
     table.concat(clauses, "; ")
   )
@@ -127,14 +135,15 @@ local function unknown(case, lacking)
 end
 
 ---@param case benchlua.Case
+---@param opening string? "Use 4 threads", if a point is recommended
 ---@return string? # in place of the usual verdict, where a limit has ruled out a point
-function limited.verdict(case)
+function limited.verdict(case, opening)
   local breakers, lacking, chosen =
     having(case, is_broken), having(case, is_absent), case.recommended
   if not (breakers[1] or lacking[1]) then return nil end
   local sentences = {}
   if chosen then
-    sentences[1] = recommendation(case, chosen)
+    sentences[1] = recommendation(case, chosen, opening)
     sentences[2] = forgone(case, breakers)
   elseif tables.find(case.curve.measured, function(it) return it.point.within_limits end) then
     sentences[1] = ("No answer: the points that keep %s, failed in most runs."):format(
@@ -150,10 +159,10 @@ end
 ---@param case benchlua.Case
 ---@return string? # to follow the usual verdict, where no point was ruled out
 function limited.all_keep(case)
-  if not (case.recommended and case.recommended.point.limits) or limited.verdict(case) then
-    return nil
-  end
-  return ("%s keeps %s."):format(case.curve.measured[2] and "Every point" or "It", the_limit(case))
+  if not (case.recommended and case.recommended.point.limits) then return nil end
+  local function is_outside(it) return it.point.within_limits == false end
+  local are_all = case.curve.measured[2] and not tables.find(case.curve.measurements, is_outside)
+  return ("%s keeps %s."):format(are_all and "Every point" or "It", the_limit(case))
 end
 
 ---@param case benchlua.Case

@@ -2,9 +2,30 @@
 
 local grid = require "benchlua.model.grid"
 local objective = require "benchlua.model.objective"
+local rivals = require "benchlua.model.rivals"
 local tables = require "benchlua.base.tables"
 
 local margins = {}
+
+---With no intervals, a difference is clear from this many standard errors. It is more than the
+---usual 2, since a few runs tell the noise only roughly.
+local CLEAR = 2.5
+
+---The share by which two single runs may differ, where no repeats tell the noise.
+local UNKNOWN_NOISE = 0.3
+
+---The noise is known from this many runs beyond each point's first.
+local FEWEST_REPEATS = 2
+
+---@param measured benchlua.Measurement[] those of one curve
+---@return number? # a run's standard deviation, as a share of its median, if repeats tell it
+function margins.noise(measured)
+  local repeats = 0
+  for _, measurement in ipairs(measured) do
+    repeats = repeats + #measurement.sorted - 1
+  end
+  return repeats >= FEWEST_REPEATS and rivals.noise(measured) or nil
+end
 
 ---@param case benchlua.Case
 ---@param measurement benchlua.Measurement
@@ -26,6 +47,36 @@ function margins.loss_range(goal, measurement, reference)
   local low = objective.loss(goal, own.median - down, other.median)
   local high = objective.loss(goal, own.median + up, other.median)
   return math.min(low, high), math.max(low, high)
+end
+
+---The same for any two points. Without both intervals, it goes by the curve's noise.
+---@param curve benchlua.Curve
+---@param measurement benchlua.Measurement
+---@param reference benchlua.Measurement
+---@return number, number
+function margins.possible_loss(curve, measurement, reference)
+  local goal, noise = curve.plan.objective, curve.noise
+  if measurement.point.ci and reference.point.ci then
+    return margins.loss_range(goal, measurement, reference)
+  end
+  local runs, other_runs, reach = measurement.point.n, reference.point.n, UNKNOWN_NOISE
+  if noise then
+    noise = math.max(rivals.own_noise(measurement, noise), rivals.own_noise(reference, noise))
+    local least = math.min(runs, other_runs) == 1 and rivals.ONE_RUN_DOUBT or 0
+    reach = math.max(least, CLEAR * rivals.error(noise, runs, other_runs))
+  end
+  local own, other = measurement.per_work.median, reference.per_work.median
+  local low = objective.loss(goal, own / (1 + reach), other)
+  local high = objective.loss(goal, own * (1 + reach), other)
+  return math.min(low, high), math.max(low, high)
+end
+
+---@param curve benchlua.Curve
+---@param measurement benchlua.Measurement
+---@param reference benchlua.Measurement
+---@return boolean # whether noise cannot explain that `measurement` is worse
+function margins.is_clearly_worse(curve, measurement, reference)
+  return margins.possible_loss(curve, measurement, reference) > 0
 end
 
 ---@param case benchlua.Case

@@ -21,6 +21,7 @@ local points = {}
 ---@field ok_runs benchlua.Run[] those, and any that lack the objective
 ---@field whole_runs benchlua.Run[] those, and any that failed
 ---@field cut_off benchlua.Run[]
+---@field conduct benchlua.Conduct
 
 ---Fields of a point that are medians over its runs. A remote run's own figures are a launcher's.
 ---@type table<string, fun(run: benchlua.Run): number?>
@@ -78,6 +79,8 @@ function points.measure(measurement, plan, comparisons)
   end
   result.n, result.metrics = #values, median_metrics(measurement.ok_runs)
   result.failed = #measurement.whole_runs - #measurement.ok_runs
+  local spoiled = measurement.conduct.broken - result.failed
+  result.spoiled = spoiled > 0 and spoiled or nil
   result.core_hours = core_hours(measurement)
   local limits = constraints.of(plan)
   if limits[1] and measurement.ok_runs[1] then

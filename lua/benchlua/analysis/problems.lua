@@ -1,11 +1,15 @@
 -- What failed, was ignored, was interrupted or was never tried, in sentences for the headline.
 
+local aftermath = require "benchlua.analysis.aftermath"
+local complaints = require "benchlua.model.complaints"
+local conduct = require "benchlua.model.conduct"
 local format = require "benchlua.base.format"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
+local words = require "benchlua.analysis.words"
 
 local problems = {}
 
@@ -24,6 +28,7 @@ end
 ---@return string
 function problems.cause(run)
   if run.status ~= "ok" then return (run.error or run.status):match "[^\n]*" end
+  if complaints.is_crash(run.complaint) then return run.complaint end
   return "exit status " .. run.exit_code .. (run.out_of_memory and ", a kill for memory" or "")
 end
 
@@ -41,6 +46,10 @@ local KINDS = {
   {
     "Failures were ignored, and count as results, with %s.",
     function(run) return run.status == "ok" and (run.exit_code or 0) ~= 0 end,
+  },
+  {
+    "A process crashed, which the exit status hid, with %s.",
+    function(run) return complaints.is_crash(run.complaint) and run.exit_code == 0 end,
   },
   {
     "`conclude` failed with %s.",
@@ -73,6 +82,86 @@ local function affected(kind, curve, plan, chosen)
     end
   end
   return clauses[1] and kind[1]:format(listed(clauses, "point"))
+end
+
+local FLAWS = { rejected = "`conclude` failed", ["no-value"] = "no value for the objective" }
+
+---@param measurement benchlua.Measurement
+---@param goal benchlua.Objective
+---@return string? # "failed in 2 of 8 runs (CAUSE)", of every kind of broken run
+function problems.broken_runs(measurement, goal)
+  local causes, of = {}, measurement.conduct
+  for _, run in ipairs(measurement.whole_runs) do
+    local flaw = conduct.flaw(run, goal)
+    if flaw then causes[FLAWS[flaw] or problems.cause(run)] = true end
+  end
+  return next(causes)
+    and ("failed in %d of %s (%s)"):format(
+      of.broken,
+      text.count(of.runs, "run"),
+      listed(tables.keys(causes), "cause")
+    )
+end
+
+local function printed(run)
+  if not run.printed then return "" end
+  return " and printed " .. (run.printed > 0 and format.bytes(run.printed) or "nothing")
+end
+
+---"run 4 took 3.10 ms and printed nothing, with 'error' in its standard error, while …"
+---@param found benchlua.Suspicion
+---@param goal benchlua.Objective
+---@param other string what the witness is
+---@return string
+function problems.suspicion(found, goal, other)
+  local run, witness = found.run, found.witness
+  local function what(of)
+    local rate = goal.direction == "maximize" and objective.of(goal, of)
+    return ("took %s%s%s"):format(
+      format.time(of.wall),
+      rate and (" for %s %s"):format(goal.name, words.value(goal, rate)) or "",
+      run.printed ~= witness.printed and printed(of) or ""
+    )
+  end
+  local complaint = run.complaint ~= witness.complaint and run.complaint
+  return ("run %d %s%s, while %s %s"):format(
+    run.run,
+    what(run),
+    complaint and (", with '%s' in its standard error"):format(complaint) or "",
+    other,
+    what(witness)
+  )
+end
+
+local function too_good(curve)
+  local suspects = tables.filter(curve.measurements, function(it) return it.point.suspect end)
+  if not suspects[1] then return nil end
+  local found, names = suspects[1].conduct.suspicion, {}
+  for index, suspect in ipairs(suspects) do
+    names[index] = suspect.name
+  end
+  local is_own = point.key(found.run.params) == point.key(found.witness.params)
+  local other = is_own and "run " .. found.witness.run
+    or "a run with " .. words.choices(found.witness.params, curve.plan)
+  return ("The %s with %s %s too good to be true: %s.%s"):format(
+    suspects[2] and "results" or "result",
+    listed(names, "point"),
+    suspects[2] and "are" or "is",
+    problems.suspicion(found, curve.plan.objective, other),
+    found.run.dir and (" Check its output in %s."):format(found.run.dir) or ""
+  )
+end
+
+---The points that look better than the recommended one, and lost by their broken runs.
+local function passed_over(curve, chosen)
+  local names = tables.map(chosen and curve.measurements or {}, function(it)
+    local is_better = it.median
+      and objective.loss(curve.plan.objective, it.per_work.median, chosen.per_work.median) < 0
+    local is_out = not it.conduct:is_dependable()
+      or chosen.conduct:is_sound() and not it.conduct:is_sound()
+    return is_better and is_out and it.name or nil
+  end)
+  return names[1] and ("That rules out %s."):format(listed(names, "point"))
 end
 
 local function cut_off(curve, plan)
@@ -171,9 +260,12 @@ end
 function problems.of(curve, results, chosen)
   local plan, failure = results.experiment.plan, problems.stopped_at(results)
   local sentences = tables.map(KINDS, function(kind) return affected(kind, curve, plan, chosen) end)
+  sentences[#sentences + 1] = too_good(curve)
+  sentences[#sentences + 1] = passed_over(curve, chosen)
   local untimed = results.state.untimed_failures or {}
   sentences[#sentences + 1] = untimed[1]
     and ("Outside the timed runs, %s."):format(listed(untimed, "failure"))
+  sentences[#sentences + 1] = aftermath.of(curve)
   sentences[#sentences + 1] = ending(results, failure)
   sentences[#sentences + 1] = cut_off(curve, plan)
   sentences[#sentences + 1] = untried(curve)

@@ -1,7 +1,7 @@
 -- Along one curve: the best count, the one to recommend, and the law that it follows.
 
+local conduct = require "benchlua.model.conduct"
 local grid = require "benchlua.model.grid"
-local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local usl = require "benchlua.analysis.usl"
@@ -20,12 +20,7 @@ local function eligible(curve)
     function(it) return it.point.within_limits ~= false end
   )
   if #curve.measurements == 1 and not curve.measurements[1].count then return within end
-  return tables.filter(
-    within,
-    function(measurement)
-      return objective.is_dependable(#measurement.whole_runs, measurement.point.failed)
-    end
-  )
+  return conduct.contenders(within)
 end
 
 ---After a search that came to its end, state.json names the counts that contend.
@@ -63,9 +58,7 @@ local function fit_law(curve, experiment)
       or 1 / measurement.median
   end
   local law = usl.fit(counts, throughputs)
-  if law then
-    law.words = usl.describe(law, plan.scale, counts[#counts], #experiment.machine.cpus)
-  end
+  if law then law.words = usl.describe(law, plan.scale, #experiment.machine.cpus) end
   return law
 end
 

@@ -30,6 +30,9 @@
 ---@field count number? with several axes to choose on: the product of the count axes
 ---@field n integer runs that are ok and have the objective
 ---@field failed integer
+---@field spoiled integer? runs that are ok, but hid a crash, failed `conclude` or lack the objective
+---@field suspect boolean? a run is too good to be true
+---@field void boolean? most of its runs are so, or are spoiled; it then has no speedup
 ---@field values number[] the objective of each of the `n`, in the order run
 ---@field median number?
 ---@field bound number? with no ok run, but one that was cut off: it takes more than these seconds
@@ -64,7 +67,8 @@
 ---@field sigma number
 ---@field kappa number
 ---@field lambda number throughput: the objective if maximized, else its inverse
----@field peak number?
+---@field peak number? of the formula, which says nothing of the program outside `counts`
+---@field counts benchlua.Interval the smallest and the largest that it was fitted to
 ---@field words string? always there in a summary
 
 ---@class benchlua.Scaling
@@ -102,6 +106,8 @@
 ---@class benchlua.Answer
 ---@field params benchlua.Params the conditions
 ---@field point integer? index in `points` of the one that it recommends
+---@field next_best integer? with no count axis: the point that the headline compares it with
+---@field undecided boolean? the runs cannot tell it from another, and the headline says so
 ---@field headline string "Use 2 threads: 1.95× faster than 1.", and then what failed
 ---@field cost string? the fastest point and the core-hours, unless the curve is a plain one
 ---@field limit string? "At 2 threads the limit is CPU: the program keeps …"

@@ -5,6 +5,7 @@
 
 local count_names = require "benchlua.model.counts"
 local format = require "benchlua.base.format"
+local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local words = require "benchlua.analysis.words"
 
@@ -141,7 +142,7 @@ local function fits_well(misfit, data)
   return scatter <= TIGHT or scatter <= LOOSE and misfit <= (1 - EXPLAINED) * (squares - sum * mean)
 end
 
----@param counts number[] distinct
+---@param counts number[] distinct, in ascending order
 ---@param throughputs number[]
 ---@return benchlua.Usl? # without its words; nil for too few counts, or when the law fits badly
 function usl.fit(counts, throughputs)
@@ -158,34 +159,32 @@ function usl.fit(counts, throughputs)
     sigma = best.b / alone,
     kappa = best.c / alone,
     lambda = unit / alone,
+    counts = { counts[1], counts[#counts] },
     peak = best.c > 0 and math.max(1, math.sqrt(best.a / best.c)) or nil,
   }
 end
 
-local function outlook(law, axis, largest)
-  if law.peak then
-    local peak = words.count(axis, math.floor(law.peak + 0.5))
-    return ("a peak near %s%s"):format(peak, law.peak > largest and ", beyond those measured" or "")
-  end
-  if law.sigma == 0 then return "no limit" end
-  return ("no peak, but a speedup of %s× at most"):format(format.number(1 / law.sigma))
-end
-
+---A cost that is too small to see in these counts may rule the larger ones. So the words hold for
+---the measured counts alone, and name neither a ceiling nor a peak beyond them.
 ---@param law benchlua.Usl
 ---@param axis string
----@param largest number of the counts measured
 ---@param cpus integer allowed
 ---@return string
-function usl.describe(law, axis, largest, cpus)
-  local coherence = law.kappa == 0 and "no coherence cost"
-    or ("a coherence cost of %s%% for each pair"):format(format.number(100 * law.kappa))
+function usl.describe(law, axis, cpus)
+  local smallest, largest = table.unpack(law.counts)
+  local coherence = law.kappa > 0
+    and (" and a coherence cost of %s%% for each pair"):format(format.number(100 * law.kappa))
+  local peak = law.peak and math.floor(law.peak + 0.5)
+  local is_measured = peak and smallest < peak and peak < largest
   local crowded = tables.set(count_names.NAMES)[axis] and largest > cpus
   local sentence =
-    "The Universal Scalability Law finds a share of %s that does not scale and %s, and predicts %s.%s"
+    "From %s to %s, the Universal Scalability Law fits with a share of %s that does not scale%s%s.%s"
   return sentence:format(
+    words.count(axis, smallest),
+    point.text(largest),
     format.percent(law.sigma),
-    coherence,
-    outlook(law, axis, largest),
+    coherence or "",
+    is_measured and ", and has a peak near " .. words.count(axis, peak) or "",
     crowded and " With more threads than CPUs, that reflects the machine too." or ""
   )
 end

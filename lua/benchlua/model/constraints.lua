@@ -36,6 +36,9 @@ local COUNTED = tables.set {
   "mib", "gib",
 }
 
+---One run tells nothing of the noise. It leaves a doubt within this share of the limit.
+local ONE_RUN_DOUBT = 0.1
+
 local EXAMPLES = { seconds = '"5ms"', bytes = '"2GiB"' }
 local SHOW = { seconds = format.time, bytes = format.bytes }
 
@@ -138,24 +141,41 @@ end
 ---@class benchlua.LimitReading : benchlua.Constraint one limit at one point
 ---@field median number? absent if no run gave the metric
 ---@field ci benchlua.Interval?
----@field kept boolean by the median
----@field in_doubt boolean? its interval, or with few runs their range, lies on both sides
+---@field worst number? of the runs' values
+---@field breaches integer runs that broke it, or lack the metric
+---@field kept boolean by every run, and by few runs only with room to spare
+---@field in_doubt boolean? more runs may change `kept`
+
+---A few runs keep a limit clearly if one more may lie as far out again as they spread.
+local function is_clear(constraint, sorted, worst)
+  local room = math.abs(constraint.limit - worst)
+  if not sorted[2] then return room >= ONE_RUN_DOUBT * math.abs(constraint.limit) end
+  return #sorted >= stats.FEWEST or room >= sorted[#sorted] - sorted[1]
+end
 
 ---@param constraint benchlua.Constraint
 ---@param sorted number[] the metric's values at a point
+---@param runs integer that should have given one
 ---@return benchlua.LimitReading
-function constraints.read(constraint, sorted)
-  local reading = tables.merge(constraint, { ci = stats.interval(sorted) })
+function constraints.read(constraint, sorted, runs)
+  local reading = tables.merge(constraint, { ci = stats.interval(sorted), kept = false })
+  local place, step = 1, 1
+  if constraint.direction == "at_most" then
+    place, step = #sorted, -1
+  end
+  reading.worst, reading.breaches = sorted[place], runs - #sorted
+  while sorted[place] and not constraints.holds(constraint, sorted[place]) do
+    place, reading.breaches = place + step, reading.breaches + 1
+  end
   reading.median = sorted[1] and stats.quantile(sorted, 0.5)
-  reading.kept = constraints.holds(constraint, reading.median)
-  local low, high = table.unpack(reading.ci or { sorted[1], sorted[#sorted] })
-  reading.in_doubt = constraints.holds(constraint, low) ~= constraints.holds(constraint, high)
-    or nil
+  if not reading.median or reading.breaches > 0 then return reading end
+  reading.in_doubt = not is_clear(constraint, sorted, reading.worst) or nil
+  reading.kept = not (reading.in_doubt and sorted[2])
   return reading
 end
 
 ---@param all benchlua.Constraint[]
----@param runs benchlua.Run[] of one point
+---@param runs benchlua.Run[] of one point, all ok
 ---@return benchlua.LimitReading[]
 ---@return boolean within whether it keeps all of them
 function constraints.judge(all, runs)
@@ -163,7 +183,7 @@ function constraints.judge(all, runs)
     local found = tables.map(runs, function(run)
       return objective.of(each --[[@as table]], run)
     end)
-    return constraints.read(each, stats.sorted(found))
+    return constraints.read(each, stats.sorted(found), #runs)
   end)
   return readings, not tables.find(readings, function(reading) return not reading.kept end)
 end

@@ -50,12 +50,6 @@ function objective.as_good(goal, value, reference)
   return objective.loss(goal, value, reference) <= objective.TOLERANCE + 1e-12
 end
 
----Whether a point may be chosen at all: most of its runs must have succeeded.
----@param runs integer
----@param failed integer
----@return boolean
-function objective.is_dependable(runs, failed) return 2 * failed < runs end
-
 ---@generic T
 ---@param goal benchlua.Objective
 ---@param candidates T[] each with a `median`, the cheapest first

@@ -53,6 +53,11 @@ function rivals.noise(points)
   return sum / weight
 end
 
+---@param measured benchlua.Measured
+---@param noise number of all the points
+---@return number # its own noise, where that is known to be larger
+function rivals.own_noise(measured, noise) return math.max(noise, noise_of(measured) or 0) end
+
 ---The standard error of the ratio of two medians of so many runs, as a share.
 ---@param noise number
 ---@param runs integer

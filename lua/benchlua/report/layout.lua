@@ -181,6 +181,20 @@ function layout.point_table(rows, axes, columns, colour)
   return table.concat(legend) .. aligned(tables.append({ numbers }, columns), colour)
 end
 
+---@param result benchlua.Point
+---@return boolean
+function layout.was_tried(result)
+  return result.n + result.failed > 0 or (result.spoiled or result.bound) ~= nil
+end
+
+---The order of a table's rows: what was never tried comes last.
+---@param points benchlua.Point[]
+---@return benchlua.Point[]
+function layout.tried_first(points)
+  local untried = tables.filter(points, function(it) return not layout.was_tried(it) end)
+  return tables.append(tables.filter(points, layout.was_tried), untried)
+end
+
 ---The summary is the same wherever its folder lies, so the commands that it suggests say DIR.
 ---@param sentence string
 ---@param folder string? as the user would name it

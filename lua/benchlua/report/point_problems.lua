@@ -1,5 +1,6 @@
 -- What failed, was ignored, was interrupted, was cut off or was never tried at each point.
 
+local complaints = require "benchlua.model.complaints"
 local format = require "benchlua.base.format"
 local point = require "benchlua.model.point"
 local problems = require "benchlua.analysis.problems"
@@ -50,6 +51,9 @@ local function of_runs(runs, state)
   local unconcluded = #tables.filter(runs, function(run) return run.conclude_failed end)
   clauses[#clauses + 1] = unconcluded > 0
       and "conclude failed in " .. text.count(unconcluded, "run")
+    or nil
+  local crashed = #tables.filter(runs, function(run) return complaints.is_crash(run.complaint) end)
+  clauses[#clauses + 1] = crashed > 0 and "a process crashed in " .. text.count(crashed, "run")
     or nil
   clauses[#clauses + 1] = not found.tried and "never tried"
     or not state.ended and "the experiment is unfinished"

@@ -61,6 +61,7 @@ function summary_table.csv(summary, results)
     local found = problems_at(result.params)
     local notes = { name = point.name(result.params, axes), problems = found and found.text }
     notes.within_limits = result.limits and tostring(result.within_limits)
+    notes.suspect = result.suspect and "true"
     notes.bound, notes.cause = result.bound, results.extra and results.extra[1] and result.cause
     notes.core_hours = is_weighed and result.core_hours or nil
     return tables.merge(result, { params = point.spelled(result.params, axes), point = notes })

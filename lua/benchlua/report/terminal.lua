@@ -111,7 +111,10 @@ local COLUMNS = {
   },
   {
     title = "failed",
-    cell = function(result) return result.failed > 0 and tostring(result.failed) end,
+    cell = function(result)
+      local broken = result.failed + (result.spoiled or 0)
+      return broken > 0 and tostring(broken) or result.suspect and "suspect"
+    end,
     blank = "",
     style = function() return "red" end,
   },
@@ -128,11 +131,19 @@ local COLUMNS = {
   },
 }
 
+local function limit_remark(reading)
+  if reading.kept then return "" end
+  if reading.breaches == 0 then return ", near" end
+  if constraints.holds(reading, reading.worst) then return ", not always given" end
+  local side = reading.direction == "at_most" and "over" or "under"
+  local is_at_times = constraints.holds(reading, reading.median)
+  return is_at_times and (", %d %s"):format(reading.breaches, side) or ", " .. side
+end
+
 local function limit_column(limit, index)
   local function cell(result)
     local reading = result.limits and result.limits[index] or {}
-    local remark = reading.kept and "" or limit.direction == "at_most" and ", over" or ", under"
-    return reading.median and constraints.show(limit.name, reading.median) .. remark
+    return reading.median and constraints.show(limit.name, reading.median) .. limit_remark(reading)
   end
   local function style(result)
     return result.limits and not result.limits[index].kept and "red" or nil
@@ -188,6 +199,18 @@ local function leading(points, winner, summary)
   end)
 end
 
+---@param winner benchlua.Winner? if the table is over several axes
+---@return benchlua.Point[]
+---@return string? # which they are, if not all
+local function rows_of(all, winner, summary)
+  local tried = tables.filter(all, layout.was_tried)
+  if #all <= MOST_ROWS then return layout.tried_first(all) end
+  if not tried[1] then return tables.first(all, MOST_ROWS), "first " .. MOST_ROWS end
+  if not (winner and winner.point and #tried > MOST_ROWS) then return tried, #tried .. " tried" end
+  local shown = leading(tried, winner, summary)
+  return shown, "leading " .. #shown
+end
+
 local function table_of(winner, summary, axes, options)
   local choices =
     tables.set(tables.append(tables.merge(summary.counts or {}), summary.choose or {}))
@@ -195,11 +218,10 @@ local function table_of(winner, summary, axes, options)
   local view = { goal = summary.objective, chosen = summary.points[winner.point] }
   view.axes = tables.filter(axes, function(axis) return not next(choices) or choices[axis.name] end)
   view.is_joint = summary.scale and view.axes[2]
-  local is_long = view.is_joint and winner.point and #all > MOST_ROWS
-  local shown = is_long and leading(all, winner, summary) or all
-  local note = "These are the leading %d of %d points. summary.csv has them all."
+  local shown, which = rows_of(all, view.is_joint and winner or nil, summary)
+  local note = "These are the %s of %d points. summary.csv has them all."
   return points_table(shown, view, options)
-    .. (#shown < #all and layout.paragraph(note:format(#shown, #all)) or "")
+    .. (#shown < #all and layout.paragraph(note:format(which, #all)) or "")
     .. "\n"
 end
 

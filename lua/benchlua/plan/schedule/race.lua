@@ -1,10 +1,12 @@
 -- The points that compete within one condition: which of them need another run, how long it may
 -- take, and when it has lost. A point that nothing competes with is the winner of its own race.
 
+local conduct = require "benchlua.model.conduct"
 local grid = require "benchlua.model.grid"
 local objective = require "benchlua.model.objective"
 local rivals = require "benchlua.model.rivals"
 local stats = require "benchlua.base.stats"
+local suspicion = require "benchlua.model.suspicion"
 local tables = require "benchlua.base.tables"
 
 local race = {}
@@ -73,19 +75,32 @@ function Race:above(count)
   return found and self.at_count[found.count] or found
 end
 
+---Among points of one count, one with a broken run comes after any that has none.
+local function is_ahead(goal, tally, other)
+  local is_sound = tally.conduct:is_sound()
+  if is_sound ~= other.conduct:is_sound() then return is_sound end
+  return objective.loss(goal, tally.median, other.median) < 0
+end
+
 ---Takes in the runs so far.
 function Race:review()
+  local tried = tables.filter(self.tallies, function(it) return it.first_round end)
+  suspicion.judge(self.plan, tables.map(tried, function(it) return it.conduct end))
+  for _, tally in ipairs(tried) do
+    tally:settle()
+  end
   self.measured = tables.filter(self.tallies, function(it) return it.median and it.count > 0 end)
   table.sort(self.measured, by_count)
   self.at_count, self.newcomers = {}, 0
   for _, tally in ipairs(self.measured) do
     local other = self.at_count[tally.count]
-    if not other or objective.loss(self.plan.objective, tally.median, other.median) < 0 then
+    if not other or is_ahead(self.plan.objective, tally, other) then
       self.at_count[tally.count] = tally
     end
   end
   local allowed = tables.filter(self.measured, function(it) return not it.breaks_limit end)
-  self.standing = rivals.standing(self.plan, allowed, grid.baseline(self.plan, self.measured))
+  local smallest = self.measured[1] and self.at_count[self.measured[1].count]
+  self.standing = rivals.standing(self.plan, conduct.contenders(allowed), smallest)
   self.winner = self.standing and self.standing.winner --[[@as benchlua.PointTally?]]
   self.baseline = self:above(0)
   local next_up = self.winner and self:above(self.winner.count)
@@ -113,7 +128,9 @@ end
 ---@return number?
 function Race:cutoff(tally)
   local winner = self.winner
-  if not (winner and objective.is_wall_time(self.plan.objective)) then return nil end
+  if not (self.plan.cut_off and winner and objective.is_wall_time(self.plan.objective)) then
+    return nil
+  end
   if tally.sorted[1] or tally.count < self.measured[1].count then return nil end
   local patience = grid.work(self.plan, tally.params) / grid.work(self.plan, winner.params)
   -- One point of each smaller count draws the curve, and may be as slow as its few workers explain.
@@ -163,11 +180,13 @@ function Race:need(tally)
   end
   if tally:is_hopeless() then return nil end
   if not tally.median then
-    return tally.runs < (tally.sorted[1] and race.USUAL_RUNS or FEW_RUNS) and "supporting" or nil
+    local may_recover = tally.sorted[1] and tally.conduct.broken < tally.runs
+    return tally.runs < (may_recover and race.USUAL_RUNS or FEW_RUNS) and "supporting" or nil
   end
   local is_rival = not self.standing or self.standing:is_rival(tally)
-  if is_rival and tally.breaks_limit then
-    local wanted = tally.may_keep_limits and race.USUAL_RUNS or FEW_RUNS
+  local is_outdone = self.winner and self.winner.conduct:is_sound() and not tally.conduct:is_sound()
+  if is_rival and (tally.breaks_limit or is_outdone) then
+    local wanted = tally.may_keep_limits and not is_outdone and race.USUAL_RUNS or FEW_RUNS
     if #tally.sorted < wanted then return "deciding" end
     is_rival = false
   end

@@ -1,5 +1,6 @@
 -- What the runs of one point have shown so far.
 
+local conduct = require "benchlua.model.conduct"
 local constraints = require "benchlua.model.constraints"
 local grid = require "benchlua.model.grid"
 local objective = require "benchlua.model.objective"
@@ -18,16 +19,17 @@ local HOPELESS = 10
 ---@field key string
 ---@field count number of workers; 1 with no count axis
 ---@field sorted number[] the objective's values
----@field median number? absent too if most runs failed
+---@field median number? absent too unless most runs went well
+---@field conduct benchlua.Conduct
 ---@field bound number? the longest that a run went on before it was cut off
 ---@field runs integer those that came to their own end
 ---@field seconds number their wall time
 ---@field first_round integer? absent until it has been tried
 ---@field breaks_limit boolean? of `at_most` or `at_least`, so it cannot win
----@field may_keep_limits boolean? all the same, by the spread of its runs
+---@field may_keep_limits boolean? all the same, as its runs are only too few to tell
 ---@field private goal benchlua.Objective
 ---@field private limited {constraint: benchlua.Constraint, sorted: number[]}[]
----@field private failed integer
+---@field private ok_runs integer
 ---@field private misses integer runs since the last result
 local Tally = {}
 Tally.__index = Tally
@@ -47,18 +49,25 @@ end
 
 ---@private
 function Tally:judge_limits(run)
-  self.breaks_limit, self.may_keep_limits = false, true
+  self.breaks_limit, self.may_keep_limits, self.ok_runs = false, true, self.ok_runs + 1
   for _, metric in ipairs(self.limited) do
     local value = objective.of(metric.constraint --[[@as table]], run)
     if value then insert_sorted(metric.sorted, value) end
-    local reading = constraints.read(metric.constraint, metric.sorted)
+    local reading = constraints.read(metric.constraint, metric.sorted, self.ok_runs)
     self.breaks_limit = self.breaks_limit or not reading.kept
     self.may_keep_limits = self.may_keep_limits and (reading.kept or reading.in_doubt)
   end
 end
 
+---Brings the median up to date with its conduct, which other points' runs may change.
+function Tally:settle()
+  local counts = self.sorted[1] and self.conduct:is_dependable()
+  self.median = counts and stats.quantile(self.sorted, 0.5) or nil
+end
+
 ---@param run benchlua.Run
 function Tally:add(run)
+  self.conduct:add(run)
   self.first_round = self.first_round or run.round
   if not status.is_whole(run) then
     self.bound = math.max(self.bound or 0, run.bound)
@@ -66,12 +75,10 @@ function Tally:add(run)
   end
   local value = objective.of(self.goal, run)
   if value then insert_sorted(self.sorted, value) end
-  self:judge_limits(run)
+  if run.status == "ok" then self:judge_limits(run) end
   self.misses = value and 0 or self.misses + 1
   self.runs, self.seconds = self.runs + 1, self.seconds + (run.wall or 0)
-  self.failed = self.failed + (status.has_failed(run) and 1 or 0)
-  local counts = self.sorted[1] and objective.is_dependable(self.runs, self.failed)
-  self.median = counts and stats.quantile(self.sorted, 0.5) or nil
+  self:settle()
 end
 
 ---@return number? # the mean wall time of a whole run
@@ -97,7 +104,8 @@ function tally.new(plan, params)
   local self = { params = params, key = point.key(params), count = grid.count(plan, params) or 1 }
   local function blank(constraint) return { constraint = constraint, sorted = {} } end
   self.goal, self.sorted, self.limited = plan.objective, {}, tables.map(constraints.of(plan), blank)
-  self.runs, self.seconds, self.failed, self.misses = 0, 0, 0, 0
+  self.runs, self.seconds, self.ok_runs, self.misses = 0, 0, 0, 0
+  self.conduct = conduct.new(plan, params)
   return setmetatable(self, Tally)
 end
 

@@ -3,6 +3,7 @@
 local chart = require "benchlua.report.page.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
+local layout = require "benchlua.report.layout"
 local tables = require "benchlua.base.tables"
 
 local points = {}
@@ -20,7 +21,9 @@ local function runs(result, view)
   local trouble = view:trouble(result)
   if not trouble and result.bound then return "cut off" end
   if not trouble then return view:ran(result) and result.n or "not tried" end
-  local brief = result.failed > 0 and result.failed .. " failed" or "errors"
+  local brief = result.failed > 0 and result.failed .. " failed"
+    or result.suspect and "doubts"
+    or "errors"
   local before = result.n > 0 and result.n .. (result.failed > 0 and " + " or ", with ")
   return html.fill('$<span class="bad" title="$">$</span>', before, trouble, brief)
 end
@@ -127,6 +130,7 @@ end
 function points.render(view)
   local shown, note = view:some(view.summary.points, MOST_ROWS)
   if #shown == 0 then return false end
+  shown = layout.tried_first(shown)
   local fastest, head, rows = 0, {}, tables.map(shown, function() return {} end)
   for _, result in ipairs(shown) do
     fastest = math.max(fastest, view:speedup(result) or 0)

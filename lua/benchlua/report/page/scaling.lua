@@ -64,8 +64,8 @@ local function curves_along(view, axis, notes)
 end
 
 ---Pairs of a count and what `formula` makes of it, close enough to look smooth on either scale.
-local function trace(sweep, formula)
-  local path, low, high = {}, sweep.smallest, sweep.x.high
+local function trace(formula, low, high)
+  local path = {}
   for step = 0, low and 48 or -1 do
     local count = low * (high / low) ^ (step / 48)
     local value = formula(count)
@@ -134,7 +134,7 @@ local function objective_figure(sweep)
   for _, curve in ipairs(sweep.curves) do
     if curve.usl then
       local function law(count) return factor * fitted(view, curve.usl, count) end
-      plot:line("fit " .. curve.class, trace(sweep, law))
+      plot:line("fit " .. curve.class, trace(law, table.unpack(curve.usl.counts)))
     end
     for _, result in ipairs(curve.points) do
       for _, value in ipairs(thin.evenly(stats.sorted(result.values), sweep.dots)) do
@@ -168,7 +168,8 @@ local function speedup_figure(sweep)
   local plot = chart.plot(sweep.x, y)
   if sweep.counts then
     mark_machine(plot, view.results.experiment.machine)
-    plot:line("ideal", trace(sweep, function(count) return count / sweep.smallest end))
+    local function ideal(count) return count / sweep.smallest end
+    plot:line("ideal", trace(ideal, sweep.smallest, sweep.x.high))
   end
   local power = view.summary.objective.direction == "maximize" and 1 or -1
   for _, curve in ipairs(sweep.curves) do
@@ -176,7 +177,7 @@ local function speedup_figure(sweep)
       local function law(count)
         return (fitted(view, curve.usl, count) / curve.baseline.median) ^ power
       end
-      plot:line("fit " .. curve.class, trace(sweep, law))
+      plot:line("fit " .. curve.class, trace(law, table.unpack(curve.usl.counts)))
     end
     draw_curve(plot, sweep, curve, function(result)
       local speedup, interval = view:speedup(result)

@@ -5,7 +5,6 @@ local counts = require "benchlua.model.counts"
 local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local html = require "benchlua.report.page.html"
-local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local speedup = require("benchlua.analysis.points").speedup
 local status = require "benchlua.model.status"
@@ -74,20 +73,6 @@ local function outcomes(runs)
   return found
 end
 
----The headline compares the best point with the next best that could have been chosen.
-local function reference(summary, best)
-  local others = tables.filter(
-    summary.points,
-    function(result)
-      return result.median
-        and result ~= best
-        and result.within_limits ~= false
-        and objective.is_dependable(result.n + result.failed, result.failed)
-    end
-  )
-  return best and not summary.scale and objective.choose(summary.objective, others) or nil
-end
-
 ---@param summary benchlua.Summary
 ---@param results benchlua.Results
 ---@return benchlua.View
@@ -106,7 +91,7 @@ function view.new(summary, results)
     objective = tables.merge(MEASURES[name] or { title = name }, { show = speller(summary) }),
     better = summary.objective.direction == "maximize" and "higher is better" or "lower is better",
     chosen = tables.set(recommended),
-    reference = not summary.answers[2] and reference(summary, recommended[1]) or nil,
+    reference = not summary.answers[2] and summary.points[summary.answers[1].next_best] or nil,
     outcomes = outcomes(results.runs),
   }, View)
 end
@@ -128,6 +113,8 @@ function View:trouble(result)
   local accepted = (self.outcomes[point.key(result.params)] or { accepted = 0 }).accepted
   local parts = {}
   if result.failed > 0 then parts[1] = text.count(result.failed, "run") .. " failed" end
+  if result.spoiled then parts[#parts + 1] = text.count(result.spoiled, "run") .. " went wrong" end
+  if result.suspect then parts[#parts + 1] = "too good to be true" end
   if accepted > 0 then parts[#parts + 1] = text.count(accepted, "run") .. " had an error status" end
   return parts[1] and table.concat(parts, ", ")
 end
@@ -140,7 +127,7 @@ function View:speedup(result)
   if self.summary.scale then
     return result.speedup, result.speedup ~= 1 and result.speedup_ci or nil
   end
-  if not self.reference then return nil end
+  if not self.reference or result.void then return nil end
   local ratio, interval = speedup(self.summary.objective, result, self.reference)
   return ratio, result ~= self.reference and interval or nil
 end
@@ -276,18 +263,21 @@ function View:tip(result)
   )
 end
 
----At most about `limit` of `points`, in their order: recommended ones, and an even spread.
----@param points benchlua.Point[]
+---At most about `limit` of `points`, in their order: recommended ones, and an even spread of
+---those that were tried.
+---@param all benchlua.Point[]
 ---@param limit integer
 ---@return benchlua.Point[]
 ---@return benchlua.Content note on what was left out
-function View:some(points, limit)
-  if #points <= limit then return points, false end
+function View:some(all, limit)
+  if #all <= limit then return all, false end
+  local points = tables.filter(all, function(result) return self:ran(result) end)
+  points = points[1] and points or all
   local chosen = tables.filter(points, function(result) return self.chosen[result] end)
   chosen = thin.evenly(chosen, limit // 2)
   local kept = tables.merge(tables.set(chosen), tables.set(thin.evenly(points, limit - #chosen)))
   local shown = tables.filter(points, function(result) return kept[result] end)
-  return shown, html.note("%d of %d points are shown; summary.json has them all.", #shown, #points)
+  return shown, html.note("%d of %d points are shown; summary.json has them all.", #shown, #all)
 end
 
 ---Splits points by every axis but one.

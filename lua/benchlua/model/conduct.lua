@@ -1,0 +1,94 @@
+-- Whether a point's runs went well enough for it to win. The schedule and the answer both ask.
+
+local complaints = require "benchlua.model.complaints"
+local grid = require "benchlua.model.grid"
+local objective = require "benchlua.model.objective"
+local status = require "benchlua.model.status"
+local tables = require "benchlua.base.tables"
+
+local conduct = {}
+
+---@alias benchlua.Flaw "failed"|"crashed"|"rejected"|"no-value"
+
+---@class benchlua.Conduct
+---@field params benchlua.Params
+---@field count number of workers; 1 with no count axis
+---@field runs integer those that came to their own end
+---@field broken integer those of them that have a flaw
+---@field quickest benchlua.Run? of those with no flaw
+---@field slow benchlua.Run? the slowest but one, as a single run may have met cold caches
+---@field cut_off benchlua.Run?
+---@field suspicion benchlua.Suspicion?
+---@field private goal benchlua.Objective
+---@field private slowest benchlua.Run?
+---@field private values integer runs that have the objective
+---@field private tainted integer those of them that have a flaw
+local Conduct = {}
+Conduct.__index = Conduct
+
+---@param run benchlua.Run one that came to its own end
+---@param goal benchlua.Objective
+---@return benchlua.Flaw?
+function conduct.flaw(run, goal)
+  if run.status ~= "ok" then return "failed" end
+  if complaints.is_crash(run.complaint) then return "crashed" end
+  if run.conclude_failed then return "rejected" end
+  return not objective.of(goal, run) and "no-value" or nil
+end
+
+---@private
+function Conduct:note_wall(run)
+  if not self.quickest or run.wall < self.quickest.wall then self.quickest = run end
+  if not self.slowest or run.wall > self.slowest.wall then
+    self.slow, self.slowest = self.slowest, run
+  elseif not self.slow or run.wall > self.slow.wall then
+    self.slow = run
+  end
+end
+
+---@param run benchlua.Run
+function Conduct:add(run)
+  if run.status == "cut-off" and run.wall then self.cut_off = run end
+  if not status.is_whole(run) then return end
+  local flaws, values = conduct.flaw(run, self.goal) and 1 or 0, objective.of(self.goal, run)
+  self.runs, self.broken = self.runs + 1, self.broken + flaws
+  if values then
+    self.values, self.tainted = self.values + 1, self.tainted + flaws
+  end
+  if flaws == 0 and (run.wall or 0) > 0 then self:note_wall(run) end
+end
+
+---Whether its median is that of runs which did not do the work, and so is no place on a curve.
+---@return boolean
+function Conduct:is_void()
+  if self.suspicion and self.suspicion.is_usual then return true end
+  return self.tainted > 0 and 2 * self.tainted >= self.values
+end
+
+---Whether it may be chosen at all: most of its runs must have gone well.
+---@return boolean
+function Conduct:is_dependable() return 2 * self.broken < self.runs and not self:is_void() end
+
+---@return boolean
+function Conduct:is_sound() return self.broken == 0 and not self.suspicion end
+
+---@param plan benchlua.StoredPlan
+---@param params benchlua.Params
+---@return benchlua.Conduct
+function conduct.new(plan, params)
+  local self = { params = params, goal = plan.objective, count = grid.count(plan, params) or 1 }
+  self.runs, self.broken, self.values, self.tainted = 0, 0, 0, 0
+  return setmetatable(self, Conduct)
+end
+
+---The points among which the winner is found. One with a broken run loses to any that has none.
+---@generic T
+---@param points T[] each with a `conduct`
+---@return T[]
+function conduct.contenders(points)
+  local sound = tables.filter(points, function(it) return it.conduct:is_sound() end)
+  return sound[1] and sound
+    or tables.filter(points, function(it) return it.conduct:is_dependable() end)
+end
+
+return conduct

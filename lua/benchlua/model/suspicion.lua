@@ -1,0 +1,165 @@
+-- Runs that are too good to be true: far quicker than another, with a sign that they skipped the
+-- work. A stage of a pipeline, or a program in a wrapper script, may fail and leave the status 0.
+
+local grid = require "benchlua.model.grid"
+local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
+local tables = require "benchlua.base.tables"
+
+local suspicion = {}
+
+---@class benchlua.Suspicion
+---@field run benchlua.Run
+---@field witness benchlua.Run the one beside which it is too good
+---@field is_usual boolean? most runs of its point are like it
+
+---How many times better a run is than its workers explain. Noise stays under ODD. Caches give a
+---few times more than the workers do, but not ABSURD.
+local ODD, ABSURD = 2, 10
+
+---Bytes of output that are more than a remark, a checksum or a "done".
+local SUBSTANTIAL = 256
+
+---How alike the witness is. The more alike, the less it takes to doubt a run.
+local ANY, SAME_COMMAND, SAME_JOB, FEWER_WORKERS = 1, 2, 3, 4
+
+local function is_silent(run, witness) return run.printed == 0 and (witness.printed or 0) > 0 end
+
+local function lost_much(run, witness)
+  return run.printed == 0 and (witness.printed or 0) >= SUBSTANTIAL
+end
+
+local function prints_less(run, witness)
+  return run.printed and 2 * run.printed < (witness.printed or 0)
+end
+
+local function complains(run, witness) return run.complaint and run.complaint ~= witness.complaint end
+
+local function gave_up(run, witness) return complains(run, witness) and prints_less(run, witness) end
+
+---Output that is as long as the witness's, but for some digits, vouches for a run.
+local function has_no_proof(run, witness)
+  return (run.printed or 0) < math.max(SUBSTANTIAL, 0.9 * (witness.printed or 0))
+end
+
+---Another tool or mode may be any number of times faster, so there speed alone is no sign.
+local RULES = {
+  { alike = FEWER_WORKERS, beyond = 0, sign = lost_much },
+  { alike = FEWER_WORKERS, beyond = ODD, sign = prints_less },
+  { alike = SAME_JOB, beyond = ODD, sign = is_silent },
+  { alike = SAME_JOB, beyond = ODD, sign = complains },
+  { alike = SAME_COMMAND, beyond = ABSURD, sign = is_silent },
+  { alike = ANY, beyond = ODD, sign = gave_up },
+  { alike = ANY, beyond = ABSURD, sign = complains },
+}
+
+---How many times better `run` is, by its wall time or by a rate. A latency may fall by any factor.
+local function gain(plan, run, witness)
+  local goal = plan.objective
+  local by_wall = witness.wall / run.wall * grid.work(plan, run.params)
+  local rate, other = objective.of(goal, run), objective.of(goal, witness)
+  local by_rate = goal.direction == "maximize" and rate and (other or 0) > 0 and rate / other or 0
+  return math.max(by_wall / grid.work(plan, witness.params), by_rate)
+end
+
+local function excess(plan, run, witness)
+  local more = (grid.count(plan, run.params) or 1) / (grid.count(plan, witness.params) or 1)
+  return gain(plan, run, witness) / math.max(1, more)
+end
+
+local function is_doubted_by(plan, run, witness, alike)
+  if not witness or gain(plan, run, witness) <= 1 then return nil end
+  local times = excess(plan, run, witness)
+  local function applies(rule)
+    return alike >= rule.alike and times > rule.beyond and rule.sign(run, witness)
+  end
+  return tables.find(RULES, applies) and { run = run, witness = witness }
+end
+
+---The run that stands for a point when it is held against another.
+---@param of benchlua.Conduct?
+local function witness_of(of) return of and (of.suspicion and of.slow or of.quickest or of.cut_off) end
+
+---Speed alone counts only against the most efficient of the smaller counts.
+local function accuse(plan, run, peers)
+  local thriftiest = witness_of(peers.thriftiest)
+  local is_absurd = thriftiest and excess(plan, run, thriftiest) > ABSURD
+  if is_absurd and has_no_proof(run, thriftiest) then return { run = run, witness = thriftiest } end
+  local slowest = witness_of(peers.slowest)
+  local is_same = slowest and slowest.params.command == run.params.command
+  return is_doubted_by(plan, run, witness_of(peers.below), FEWER_WORKERS)
+    or is_doubted_by(plan, run, witness_of(peers.slowest_of_job), SAME_JOB)
+    or is_doubted_by(plan, run, slowest, is_same and SAME_COMMAND or ANY)
+end
+
+---@param own benchlua.Conduct with a `quickest`
+local function judge_point(plan, own, peers)
+  local found = accuse(plan, own.quickest, peers)
+  if not found then return end
+  found.is_usual = accuse(plan, own.slow or own.quickest, peers) ~= nil
+  own.suspicion = found
+end
+
+local function slowest_of(conducts)
+  local slowest = conducts[1]
+  for _, each in ipairs(conducts) do
+    if witness_of(each).wall > witness_of(slowest).wall then slowest = each end
+  end
+  return slowest
+end
+
+---@param conducts benchlua.Conduct[] those that differ only in their counts
+local function judge_job(plan, conducts, slowest)
+  table.sort(conducts, function(a, b)
+    if a.count ~= b.count then return a.count < b.count end
+    return point.key(a.params) < point.key(b.params)
+  end)
+  local peers, trusted = { slowest = slowest, slowest_of_job = slowest_of(conducts) }, {}
+  for _, own in ipairs(conducts) do
+    while trusted[1] and trusted[1].count < own.count do
+      peers.below = table.remove(trusted, 1)
+      local is_thriftier = not peers.thriftiest
+        or excess(plan, witness_of(peers.below), witness_of(peers.thriftiest)) > 1
+      if is_thriftier then peers.thriftiest = peers.below end
+    end
+    if own.quickest then judge_point(plan, own, peers) end
+    if not own:is_void() then table.insert(trusted, own) end
+  end
+end
+
+local function job_of(plan, params)
+  local others = tables.merge(params)
+  for _, name in ipairs(grid.count_axes(plan)) do
+    others[name] = nil
+  end
+  return point.key(others)
+end
+
+---Gives or takes each point's `suspicion`.
+---@param plan benchlua.StoredPlan
+---@param conducts benchlua.Conduct[] of the points that compete
+function suspicion.judge(plan, conducts)
+  local jobs = {}
+  local seen = tables.filter(conducts, function(it) return it.count > 0 and witness_of(it) end)
+  for _, own in ipairs(seen) do
+    own.suspicion = own.quickest and is_doubted_by(plan, own.quickest, own.slow, SAME_JOB)
+    local job = job_of(plan, own.params)
+    jobs[job] = tables.append(jobs[job] or {}, { own })
+  end
+  local slowest = slowest_of(seen)
+  local witness = slowest and tables.merge(slowest) -- as it is before any job is judged
+  for _, of_job in pairs(jobs) do
+    judge_job(plan, of_job, witness)
+  end
+end
+
+---A new build may be any number of times faster, and may print less.
+---@param plan benchlua.StoredPlan
+---@param new benchlua.Conduct
+---@param old benchlua.Conduct of the same point
+---@return benchlua.Suspicion?
+function suspicion.of_build(plan, new, old)
+  return new.quickest and is_doubted_by(plan, new.quickest, witness_of(old), SAME_COMMAND)
+end
+
+return suspicion
