@@ -87,11 +87,16 @@ The machines differ: host, from simulated to other.
   end)
 
   it("names a bottleneck that changed, unless one side is unknown", function()
-    local found = compare.results(results { a = 1, b = 1 }, results { a = 1, b = 1 })
-    for index, kind in ipairs { "lock", "unknown" } do
-      found.changes[index].old.bottleneck = { kind = "cpu" }
-      found.changes[index].new.bottleneck = { kind = kind }
+    local function using(cpus)
+      return results({ a = 1, b = 1 }, {
+        measure = function(params)
+          local metrics = { ["threads.samples"] = (cpus == 2 or params.mode == "a") and 20 or 1 }
+          metrics["threads.team"], metrics["threads.mutex"] = 2, 2 - cpus
+          return { wall = 1, user = cpus, sys = 0, metrics = metrics }
+        end,
+      })
     end
+    local found = compare.results(using(2), using(1))
     has(
       comparison.terminal(found, { old = "a", new = "b" }),
       "Changed bottleneck: mode a, from cpu to lock.\n"

@@ -2,16 +2,20 @@
 
 local choice = require "benchlua.analysis.choice"
 local curves = require "benchlua.analysis.curves"
+local disturbance = require "benchlua.analysis.disturbance"
 local fault = require "benchlua.base.fault"
 local grid = require "benchlua.model.grid"
 local machine = require "benchlua.model.machine"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
+local problems = require "benchlua.analysis.problems"
 local rivals = require "benchlua.model.rivals"
 local scaling = require "benchlua.analysis.scaling"
 local shift = require "benchlua.analysis.shift"
+local suspicion = require "benchlua.model.suspicion"
 local tables = require "benchlua.base.tables"
 local why = require "benchlua.analysis.why"
+local words = require "benchlua.analysis.words"
 
 local compare = {}
 
@@ -20,6 +24,7 @@ local compare = {}
 local FALSE_ALARM, WIDEST_TAIL = 0.05, 0.025
 
 ---@alias benchlua.Verdict "worse"|"better"|"same"|"few"|"broken"|"mended"|"missing"|"dead"|"cut"
+---|"flawed"|"suspect"
 
 ---@class benchlua.Change
 ---@field params benchlua.Params
@@ -30,6 +35,10 @@ local FALSE_ALARM, WIDEST_TAIL = 0.05, 0.025
 ---@field ratio number? new ÷ old, where all values are positive
 ---@field difference number? new - old, where they are not
 ---@field interval benchlua.Interval? of the ratio or the difference
+---@field flaw string? what went wrong in the new runs, to follow the point's name
+---@field suspicion string? why the new runs are too good to be true
+---@field bottleneck {from: string, to: string}? if it has changed
+---@field disturbance benchlua.Disturbance?
 
 ---@class benchlua.Comparison
 ---@field objective benchlua.Objective
@@ -42,6 +51,8 @@ local FALSE_ALARM, WIDEST_TAIL = 0.05, 0.025
 ---@field only_new string[]
 ---@field choices string[] the recommended configurations that differ, in words
 ---@field machine string[] what differs
+---@field is_other_machine boolean in a way that changes a program's speed
+---@field other_flaws string[] of the new warm-up, and of points that only the new results have
 ---@field unfinished ("old"|"new")[]
 
 local function logarithms(values)
@@ -72,6 +83,73 @@ local function without_results(old, new)
   if new.median then return old.point.failed > 0 and "mended" or "missing" end
   if new.point.failed == 0 then return "missing" end
   return old.median and "broken" or old.point.failed > 0 and "dead" or "missing"
+end
+
+---The collectors tell whether it changed, as both sides have them. Stacks name it better.
+local function changed_bottleneck(old, new)
+  local was, is = old.bottleneck and old.bottleneck.kind, new.bottleneck and new.bottleneck.kind
+  if not (was and is) or was == is then return nil end
+  local from, to = old.cause or was, new.cause or is
+  if was == "neighbor" or is == "neighbor" then
+    from, to = was, is
+  end
+  return from ~= to and from ~= "unknown" and to ~= "unknown" and { from = from, to = to } or nil
+end
+
+local function is_ignored_failure(run) return (run.exit_code or 0) ~= 0 end
+
+---An exit status that was accepted, or a limit that was broken, counts only where it is new.
+local function flaw_of(new, old, goal)
+  local broken = problems.broken_runs(new, goal)
+  if broken or not old then return broken end
+  local ignored = tables.find(new.ok_runs, is_ignored_failure)
+  if ignored and old.ok_runs[1] and not tables.find(old.ok_runs, is_ignored_failure) then
+    return "now ends with " .. problems.cause(ignored)
+  end
+  local breach = tables.find(new.point.limits or {}, function(it) return it.breaches > 0 end)
+  return breach and old.point.within_limits and "now breaks its limit on " .. breach.name or nil
+end
+
+local function suspicion_of(new, old, plan)
+  local found = suspicion.of_build(plan, new.conduct, old.conduct)
+  if found then return problems.suspicion(found, plan.objective, "an old run") end
+  found = not old.conduct.suspicion and new.conduct.suspicion
+  return found and problems.suspicion(found, plan.objective, "run " .. found.witness.run) or nil
+end
+
+---@return benchlua.Change
+local function change_of(match, old_results, new_results, tail)
+  local old, new, plan = match.old, match.new, new_results.experiment.plan
+  local change = { params = new.point.params, old = old.point, new = new.point }
+  change.bottleneck = changed_bottleneck(old.point, new.point)
+  change.verdict = match.measured and measure(change, old, new, plan.objective, tail)
+    or without_results(old, new)
+  if not new.median then return change end
+  change.flaw, change.suspicion = flaw_of(new, old, plan.objective), suspicion_of(new, old, plan)
+  change.verdict = change.flaw and "flawed"
+    or change.suspicion and "suspect"
+    or old.point.void and not new.point.void and "mended"
+    or change.verdict
+  change.disturbance = match.measured
+    and disturbance.between(
+      { measurement = old, machine = old_results.experiment.machine },
+      { measurement = new, machine = new_results.experiment.machine },
+      change.bottleneck
+    )
+  return change
+end
+
+local function other_flaws(results, measurements, old_by_key)
+  local plan = results.experiment.plan
+  local found = tables.map(measurements, function(new)
+    local flaw = not old_by_key[point.key(new.params)] and flaw_of(new, nil, plan.objective)
+    return flaw and ("%s %s"):format(words.point(new.params, plan.axes), flaw) or nil
+  end)
+  -- A point that always fails does so in the warm-up too, and is judged by its timed runs.
+  local function never_works(it) return it.whole_runs[1] and not it.ok_runs[1] end
+  local function is_warmup(failure) return failure:find "^a warm%-up" end
+  local untimed = not tables.find(measurements, never_works) and results.state.untimed_failures
+  return tables.append(found, tables.filter(untimed or {}, is_warmup))
 end
 
 local function unmatched(measurements, others, axes)
@@ -141,13 +219,9 @@ function compare.results(old, new)
     confidence = 1 - 2 * tail,
     fewest = shift.fewest(tail),
     raced = is_raced(old) or is_raced(new),
-    changes = tables.map(matches, function(match)
-      local change =
-        { params = match.new.point.params, old = match.old.point, new = match.new.point }
-      change.verdict = match.measured and measure(change, match.old, match.new, goal, tail)
-        or without_results(match.old, match.new)
-      return change
-    end),
+    changes = tables.map(matches, function(match) return change_of(match, old, new, tail) end),
+    other_flaws = other_flaws(new, new_measurements, old_by_key),
+    is_other_machine = machine.differs_in_speed(old.experiment.machine, new.experiment.machine),
     only_old = unmatched(old_measurements, new_by_key, old_plan.axes),
     only_new = unmatched(new_measurements, old_by_key, plan.axes),
     choices = changed_choices(winners(old_curves, old), winners(new_curves, new)),
@@ -171,17 +245,25 @@ local function looks_harmless(change, goal, limit)
   return loss <= limit + (old.ci and not new.ci and 0 or rivals.ONE_RUN_DOUBT)
 end
 
----A gate that cannot see must not pass: it is then undecided.
+---Whether the machine may have put a point on its side of the limit.
+local function is_disturbed(change, limit)
+  return change.disturbance and math.abs(change.loss - limit) <= change.disturbance.reach
+end
+
+---A gate that cannot see must not pass: it is then undecided. A broken run fails it on any machine.
 ---@param comparison benchlua.Comparison
 ---@param limit number
 ---@return benchlua.Gate
 function compare.gate(comparison, limit)
   local judged = #tables.filter(comparison.changes, function(change) return change.interval end)
   local failed = tables.filter(comparison.changes, function(change)
-    local too_slow = change.verdict == "worse" and change.loss > limit
-    return too_slow or change.verdict == "broken"
+    local is_fair = not (comparison.is_other_machine or is_disturbed(change, limit))
+    local too_slow = change.verdict == "worse" and change.loss > limit and is_fair
+    return too_slow or change.verdict == "broken" or change.verdict == "flawed"
   end)
   local blind = tables.filter(comparison.changes, function(change)
+    if change.verdict == "suspect" then return true end
+    if change.interval and is_disturbed(change, limit) then return true end
     if change.verdict ~= "few" and change.verdict ~= "cut" then
       return change.verdict == "missing"
     end
@@ -191,11 +273,13 @@ function compare.gate(comparison, limit)
       and looks_harmless(change, comparison.objective, limit)
     )
   end)
+  local has_failed = failed[1] or comparison.other_flaws[1]
+  local is_blind = blind[1] or judged == 0 or comparison.is_other_machine
   return {
-    outcome = failed[1] and "failed" or (blind[1] or judged == 0) and "undecided" or "passed",
+    outcome = has_failed and "failed" or is_blind and "undecided" or "passed",
     limit = limit,
     judged = judged,
-    culprits = failed[1] and failed or blind,
+    culprits = has_failed and failed or blind,
   }
 end
 

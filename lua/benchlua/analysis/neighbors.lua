@@ -12,6 +12,12 @@ local SLIGHT = 0.1
 ---In percent. When samples saw less of the CPU time, they cannot tell where the workload may run.
 local LEAST_COVERAGE = 50
 
+---Other tasks count from this many CPUs' worth, or this share of the CPUs if that is more.
+local OTHERS_CPUS, OTHERS_SHARE = 0.25, 0.05
+
+---The kernel reports each CPU's time in steps of this many seconds.
+neighbors.TICK = 0.01
+
 local function parsed(list)
   local known, cpus = pcall(cpulist.parse, list)
   return known and cpus or nil
@@ -84,6 +90,25 @@ function neighbors.burner(run, cpus)
   if not (run.load and run.load.own) then return nil end
   local burned = tables.set(parsed(run.load.cpus) or cpus)
   return run.load.own / 100 * #tables.filter(cpus, function(cpu) return burned[cpu] end)
+end
+
+---CPUs' worth that tasks used beside the workload, the burner and the collectors.
+---@param run benchlua.Run
+---@param machine benchlua.Machine
+---@return number? # nil if that was not measured
+---@return number least that matters, and is more than the error of reading
+function neighbors.strangers(run, machine)
+  local others = run.metrics["cpu.others"]
+  if not others or run.remote or (run.wall or 0) <= 0 then return nil, math.huge end
+  local nearby, reached = neighbors.within_reach(run, "")
+  local ids = reached or neighbors.cpus(run, machine)
+  local cpus = #ids
+  others = (nearby or others) - (neighbors.burner(run, ids) or 0)
+  -- The collectors run on any of the machine's CPUs.
+  for _, collector in pairs(run.collectors) do
+    others = others - (collector.cpu or 0) / run.wall * math.min(1, cpus / #machine.cpus)
+  end
+  return others, math.max(OTHERS_CPUS, OTHERS_SHARE * cpus) + 2 * neighbors.TICK * cpus / run.wall
 end
 
 return neighbors

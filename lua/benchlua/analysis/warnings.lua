@@ -16,13 +16,7 @@ local words = require "benchlua.analysis.words"
 
 local warnings = {}
 
----Other tasks count from this many CPUs' worth, or this share of the CPUs if that is more.
-local OTHERS_CPUS, OTHERS_SHARE = 0.25, 0.05
-
 local STEAL_PERCENT = 2
-
----The kernel reports each CPU's time in steps of this many seconds.
-local TICK = 0.01
 
 local MOST_RUN_WARNINGS = 20
 
@@ -138,24 +132,11 @@ local function hosts(case)
     )
 end
 
----CPUs' worth that tasks used beside the workload, the burner and the collectors, if it matters.
-local function foreign_cpus(run, case)
-  local others = run.metrics["cpu.others"]
-  if not others or run.remote or (run.wall or 0) <= 0 then return nil end
-  local nearby, reached = neighbors.within_reach(run, "")
-  local ids = reached or neighbors.cpus(run, case.machine)
-  local cpus = #ids
-  others = (nearby or others) - (neighbors.burner(run, ids) or 0)
-  -- The collectors run on any of the machine's CPUs.
-  for _, collector in pairs(run.collectors) do
-    others = others - (collector.cpu or 0) / run.wall * math.min(1, cpus / #case.machine.cpus)
-  end
-  local blur = 2 * TICK * cpus / run.wall
-  return others > math.max(OTHERS_CPUS, OTHERS_SHARE * cpus) + blur and others or nil
-end
-
 local function other_tasks(case)
-  local used = tables.map(case.runs, function(run) return foreign_cpus(run, case) end)
+  local used = tables.map(case.runs, function(run)
+    local others, least = neighbors.strangers(run, case.machine)
+    return others and others > least and others or nil
+  end)
   return #used > 0.2 * #case.runs
     and ("Other tasks used about %.1f CPUs during %d of %s. %s"):format(
       stats.median(used),
@@ -173,7 +154,7 @@ local function steal(case)
       stolen, seconds = stolen + percent / 100 * run.wall, seconds + run.wall
     end
   end
-  return stolen > STEAL_PERCENT / 100 * seconds + TICK
+  return stolen > STEAL_PERCENT / 100 * seconds + neighbors.TICK
     and ("The hypervisor took %s of the CPUs' time for other guests (steal time). %s"):format(
       format.percent(stolen / seconds),
       "Measure on dedicated CPUs, or when the host is quieter."

@@ -35,8 +35,8 @@ return {
     command:argument("old", "The results folder to compare against."):argname "OLD"
     command:argument("new", "The results folder to judge."):argname "NEW"
     command:option("--fail-above"):argname("PERCENT"):description(
-      "Exit 1 if a point is clearly slower by more than this, or now fails; "
-        .. "exit 2 if the runs are too few to tell."
+      "Exit 1 if a point is clearly slower by more than this, or has a run that failed; "
+        .. "exit 2 if the runs are too few to tell, or the machine differed."
     )
     command:flag("--markdown", "Print Markdown, for a pull request.")
   end,

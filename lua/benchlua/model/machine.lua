@@ -19,6 +19,8 @@ local FIELDS = {
   { "kernel", "kernel" },
 }
 
+local OF_SPEED = { "cpu_model", "cores", "sockets", "quota", "governor" }
+
 ---@param old benchlua.Machine
 ---@param new benchlua.Machine
 ---@return string[] # such as "kernel, from 6.1 to 6.8"
@@ -28,6 +30,16 @@ function machine.differences(old, new)
     local was, is = show(old[field[1]]), show(new[field[1]])
     return was ~= is and ("%s, from %s to %s"):format(field[2], was, is) or nil
   end)
+end
+
+---Whether the same program may run at another speed. A container has a new host name and list of
+---CPUs each time, and a kernel may be the very thing that is compared.
+---@param old benchlua.Machine
+---@param new benchlua.Machine
+---@return boolean
+function machine.differs_in_speed(old, new)
+  local function differs(name) return old[name] ~= new[name] end
+  return #old.cpus ~= #new.cpus or tables.find(OF_SPEED, differs) ~= nil
 end
 
 ---@param old benchlua.Machine that of a folder

@@ -20,6 +20,8 @@ local VERDICTS = {
   same = { "no clear change" },
   few = { "too few runs", style = "yellow" },
   broken = { "now fails", style = "red" },
+  flawed = { "has bad runs", style = "red" },
+  suspect = { "too good", style = "yellow" },
   mended = { "now works", style = "green" },
   cut = { "only a bound", style = "yellow" },
   missing = { "no result", style = "yellow" },
@@ -88,23 +90,27 @@ local function notes(found)
   local function note(title, items)
     if items[1] then lines[#lines + 1] = ("%s: %s."):format(title, listed(items)) end
   end
-  local limits, failures, differences = {}, {}, {}
+  local limits, failures, differences, disturbed, suspects = {}, {}, {}, {}, {}
   for _, change in ipairs(found.changes) do
     local name, old, new = words.point(change.params, found.axes), change.old, change.new
-    local was, is = old.bottleneck and old.bottleneck.kind, new.bottleneck and new.bottleneck.kind
-    -- The collectors tell whether it changed, as both sides have them. Stacks name it better.
-    local from, to = old.cause or was, new.cause or is
-    if was and is and was ~= is and from ~= to and from ~= "unknown" and to ~= "unknown" then
+    if change.bottleneck then
+      local from, to = change.bottleneck.from, change.bottleneck.to
       table.insert(limits, ("%s, from %s to %s"):format(name, from, to))
     end
-    if new.failed > old.failed then
-      table.insert(failures, ("%s, from %d to %d"):format(name, old.failed, new.failed))
+    disturbed[#disturbed + 1] = change.disturbance
+      and ("%s, %s"):format(name, change.disturbance.text)
+    suspects[#suspects + 1] = change.suspicion and ("%s, %s"):format(name, change.suspicion)
+    local before, after = old.failed + (old.spoiled or 0), new.failed + (new.spoiled or 0)
+    if after > before then
+      table.insert(failures, ("%s, from %d to %d"):format(name, before, after))
     end
     differences[#differences + 1] = change.difference and name
   end
   note("Changed recommendation", found.choices)
   note("Changed bottleneck", limits)
   note("More failed runs", failures)
+  note("Too good to be true", suspects)
+  note("The load on the machine differed", disturbed)
   note("Shown as new - old, as not all values are above zero", differences)
   note("Only in the old results", found.only_old)
   note("Only in the new results", found.only_new)
@@ -119,9 +125,12 @@ local function notes(found)
   return lines
 end
 
-local function culprit(found, change)
+local function culprit(found, change, gate)
   local name, verdict = words.point(change.params, found.axes), verdict_words(found, change.verdict)
   if change.verdict == "broken" then return name .. " " .. verdict end
+  if change.flaw then return name .. " " .. change.flaw end
+  if change.suspicion then return name .. " is too good to be true" end
+  if gate.outcome == "undecided" and change.interval then return name .. " met different load" end
   if change.verdict ~= "worse" then return name .. " has " .. verdict end
   local size = change.loss < math.huge and format.percent(change.loss) .. " " or ""
   return ("%s is %s%s"):format(name, size, verdict)
@@ -133,12 +142,20 @@ local function gate_sentence(found, gate)
     local worse, judged = verdict_words(found, "worse"), text.count(gate.judged, "point")
     return ("Passed: nothing is clearly over %s %s (%s judged)."):format(limit, worse, judged)
   end
-  local reasons = tables.map(gate.culprits, function(change) return culprit(found, change) end)
+  local reasons = tables.map(
+    gate.culprits,
+    function(change) return culprit(found, change, gate) end
+  )
   if gate.outcome == "failed" then
+    tables.append(reasons, found.other_flaws)
     return ("Failed, with a limit of %s: %s."):format(limit, listed(reasons))
   end
-  return ("Cannot judge: %s."):format(
-    reasons[1] and listed(reasons) or "no point has results on both sides"
+  if found.is_other_machine then table.insert(reasons, 1, "the machines differ") end
+  local is_unfair = found.is_other_machine
+    or tables.find(gate.culprits, function(change) return change.disturbance end)
+  return ("Cannot judge: %s.%s"):format(
+    reasons[1] and listed(reasons) or "no point has results on both sides",
+    is_unfair and " Measure both builds again on one quiet machine." or ""
   )
 end
 
