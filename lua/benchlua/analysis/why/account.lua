@@ -20,6 +20,11 @@ local NOISE = 1.04
 ---this share of it, the hardware is not cleared.
 local HARDWARE = 0.35
 
+---A count that loses this share of its time to other load or a quota is no measure of the work.
+account.DISTURBED = 0.1
+
+local OUTSIDE = { "neighbor", "throttled" }
+
 ---What is known of one count.
 ---@class benchlua.Observation
 ---@field count number
@@ -178,6 +183,36 @@ function account.against(observed, smallest, efficiency)
   end
   return balance(losses, efficiency),
     before.work > 0 and now.work / (before.work * efficiency) or nil
+end
+
+---@param observed benchlua.Observation
+---@return number # the share of its time that other load or a quota took
+function account.outside(observed)
+  local used = usage(observed)
+  return (used.neighbor or 0) + (used.throttled or 0)
+end
+
+---Work is the time that the smallest count needs. What that one lost to the outside is not work,
+---and goes to the same cause as far as this count suffers it too.
+---@param shares table<string, number>
+---@param smallest benchlua.Observation
+---@param observed benchlua.Observation?
+---@param efficiency number
+---@return number? # the share that the smallest count lost, if it was disturbed
+function account.discount(shares, smallest, observed, efficiency)
+  local lost = account.outside(smallest)
+  if lost < account.DISTURBED then return nil end
+  local work, now =
+    math.min(shares.work, efficiency * (1 - lost)), observed and usage(observed) or {}
+  local left = shares.work - work
+  for _, cause in ipairs(OUTSIDE) do
+    local moved = math.min(left, (now[cause] or 0) - (shares[cause] or 0))
+    if moved > 0 then
+      shares[cause], left = (shares[cause] or 0) + moved, left - moved
+    end
+  end
+  shares.work, shares.other = work, shares.other + left
+  return lost
 end
 
 ---With no count to compare with, all that its threads work at is work.

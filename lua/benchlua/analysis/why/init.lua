@@ -15,6 +15,7 @@ local ranks = require "benchlua.analysis.why.ranks"
 local sentences = require "benchlua.analysis.why.sentences"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
+local timed_part = require "benchlua.analysis.why.timed_part"
 
 local why = {}
 
@@ -26,6 +27,19 @@ local WORTH_CONTROLS = 0.3
 
 ---A run that takes this many times the median was disturbed.
 local DISTURBED = 1.1
+
+---A timed part with fewer sampled moments than this is no evidence.
+local FEWEST_MOMENTS = 15
+
+---Limits that come from outside, and so hold in any part of a run.
+local THROUGHOUT = tables.set { "cpu", "neighbor", "throttled", "oversubscribed", "unknown" }
+
+local ONLY_A_PART = {
+  kind = "unknown",
+  limit = "unknown",
+  evidence = "the objective times only a part of the run, and the collectors cover all of it",
+  advice = "Make the timed part most of the run.",
+}
 
 ---@class benchlua.Why
 ---@field count number
@@ -56,7 +70,10 @@ local DISTURBED = 1.1
 ---@field shares table<string, number>
 ---@field cause string
 ---@field efficiency number? absent unless the objective is a speed
----@field whole_efficiency number? of the whole runs, if the objective times only a part of them
+---@field unit number? the objective's in seconds, if it is the program's own timer
+---@field is_minor boolean much of a run lies outside the objective
+---@field is_untimed boolean? so may its loss, so the samples cannot explain it
+---@field held_back number? the share of the smallest count's time that outside load took, if notable
 ---@field slowdown number?
 ---@field unsteadiness number? the share by which equal runs differed, if that hid the cause
 ---@field controls {cpu: number, memory: number}?
@@ -67,6 +84,8 @@ local DISTURBED = 1.1
 ---@field profiles benchlua.Profile[]?
 ---@field sampled benchlua.ExtraRun[]
 ---@field cpu_seconds number of one run
+---@field parts benchlua.Profile[]? those without MPI's start and end, if these are not timed
+---@field kept number? their share of a run
 
 local function allowed_cpus(measurement, machine)
   local run = measurement.ok_runs[1]
@@ -114,23 +133,40 @@ local function typical(runs)
 end
 
 ---The timed runs give the totals, unless they had no collectors or were too short for them.
-local function observe(measurement, runs, results)
-  local machine = results.experiment.machine
+local function observe(measurement, runs, results, unit)
+  local machine, goal = results.experiment.machine, results.experiment.plan.objective
   local sampled = typical(extra.select(runs, "stacks", measurement.point.params))
   local found = bottleneck.measure(typical(measurement.ok_runs), machine)
     or bottleneck.measure(sampled, machine)
   local profiles, problem = extra.profiles(results, sampled)
   if not found then return nil, problem end
   local count = points.asked(measurement) or math.min(found.team, found.allowed)
-  return {
+  local observed = {
     count = count,
     evidence = found,
     cpu_seconds = found.used * stats.median_of(measurement.ok_runs, "wall"),
     confined = account.confinement(measurement.ok_runs) or account.confinement(sampled),
     profiles = profiles,
     sampled = sampled,
-  },
-    problem
+  }
+  if profiles and not objective.FIELDS[goal.name] then
+    local parts, kept = timed_part.without_startup(profiles, unit and unit * measurement.median)
+    observed.parts, observed.kept = parts, parts and kept
+  end
+  return observed, problem
+end
+
+local function is_too_brief(observed)
+  local parts = observed and observed.parts
+  return parts and #parts * stats.mean(parts, function(it) return it.samples end) < FEWEST_MOMENTS
+end
+
+local function add_tally(observed)
+  observed.tally = blame.tally(observed.parts or observed.profiles, observed.count)
+  if not observed.parts then return end
+  local seconds = observed.kept * observed.cpu_seconds / observed.evidence.used
+  observed.evidence = timed_part.evidence(observed.evidence, observed.tally)
+  observed.cpu_seconds = observed.evidence.used * seconds
 end
 
 local function largest_loss(shares)
@@ -142,26 +178,32 @@ local function largest_loss(shares)
   return (cause == "other" or shares[cause] < NEGLIGIBLE / 2) and "unknown" or cause
 end
 
----The collectors see whole runs. If those scale otherwise than the objective, it times only a part.
----@return number? # the efficiency of the whole runs, where that is so
-local function other_efficiency(found, plan)
+---The samples cover more than the objective may. They cannot explain it if they scale otherwise,
+---or lose much of their time outside it.
+---@return any # whether that is so
+local function scales_otherwise(found, plan)
   local measurement, baseline, goal = found.measurement, found.baseline, plan.objective
   if not baseline or goal.name == "wall" or plan.weak and goal.direction == "maximize" then
-    return nil
+    return false
   end
-  local function wall(each)
-    return stats.median_of(each.ok_runs, "wall") / grid.work(plan, each.params)
-  end
-  local speedup = wall(baseline) / wall(measurement)
+  local span = timed_part.span(measurement, found.observed)
+  local first = timed_part.span(baseline, found.smallest)
+  local function per_work(of) return of.seconds / grid.work(plan, of.measurement.params) end
+  local speedup = per_work(first) / per_work(span)
   local has_set_duration = goal.direction == "maximize" and math.abs(speedup - 1) < NEGLIGIBLE
   local whole = speedup * baseline.count / measurement.count
   local is_apart = math.abs(whole - found.efficiency) > (1 - math.min(whole, found.efficiency)) / 2
-  return not has_set_duration and 1 - found.efficiency >= NEGLIGIBLE and is_apart and whole or nil
+  is_apart = is_apart
+    or found.unit and timed_part.misleads(span, first, found.unit, plan)
+    or is_too_brief(found.observed)
+    or is_too_brief(found.smallest)
+  return not has_set_duration and 1 - found.efficiency >= NEGLIGIBLE and is_apart
 end
 
 local function weigh(found, goal)
   local observed, smallest, efficiency = found.observed, found.smallest, found.efficiency
-  if not observed or found.baseline and not smallest or found.whole_efficiency then
+  local is_blind = found.is_untimed or is_too_brief(observed) or is_too_brief(smallest)
+  if not observed or found.baseline and not smallest or is_blind then
     local work = math.min(1, efficiency or 1)
     return { work = work, other = 1 - work }
   end
@@ -169,7 +211,7 @@ local function weigh(found, goal)
   for _, each in
     ipairs(observed.profiles and (smallest or observed).profiles and { observed, smallest } or {})
   do
-    each.tally = blame.tally(each.profiles, each.count)
+    add_tally(each)
   end
   found.mpi = observed.tally and ranks.of(observed.profiles)
   if not smallest then return efficiency and { work = 1, other = 0 } or account.alone(observed) end
@@ -186,6 +228,22 @@ local function weigh(found, goal)
   return shares
 end
 
+---Whether the loss of a point that has no other to compare with may lie outside the objective.
+local function is_mostly_untimed(found)
+  if is_too_brief(found.observed) then return true end
+  if not (found.unit and found.observed) or found.cause == "none" then return false end
+  local span = timed_part.span(found.measurement, found.observed)
+  return timed_part.misleads_alone(span, found.unit, 1 - found.shares.work)
+end
+
+---A count whose stacks will not be used is known only by its whole runs.
+local function keep_alike(observed, smallest)
+  if not (observed and smallest) or observed.profiles and smallest.profiles then return end
+  for _, each in ipairs { observed, smallest } do
+    each.parts, each.kept = nil, nil
+  end
+end
+
 ---@param measurement benchlua.Measurement
 ---@param curve benchlua.Curve
 ---@param results benchlua.Results
@@ -198,15 +256,26 @@ function why.examine(measurement, curve, results)
     runs = extra.runs(results, measurement.point.params),
   }
   found.efficiency = efficiency_of(measurement, curve)
-  found.whole_efficiency = other_efficiency(found, curve.plan)
+  local other = baseline or found.efficiency and curve.measured[2] or nil
+  found.unit = timed_part.unit(measurement, other, curve.plan.objective)
   local problem
-  found.observed, found.problem = observe(measurement, found.runs, results)
+  found.observed, found.problem = observe(measurement, found.runs, results, found.unit)
   if baseline then
-    found.smallest, problem = observe(baseline, found.runs, results)
+    found.smallest, problem = observe(baseline, found.runs, results, found.unit)
   end
   found.problem = found.problem or problem
+  keep_alike(found.observed, found.smallest)
+  found.is_untimed = scales_otherwise(found, curve.plan)
+  found.is_minor = timed_part.is_minor(measurement, found.unit, found.observed)
   found.shares = weigh(found, results.experiment.plan.objective)
   found.cause = (found.observed or baseline) and largest_loss(found.shares) or "unknown"
+  if not found.efficiency and is_mostly_untimed(found) then
+    found.shares, found.cause, found.is_untimed = { work = 1, other = 0 }, "unknown", true
+  end
+  local reference = found.smallest or not baseline and found.efficiency and found.observed
+  if reference then
+    found.held_back = account.discount(found.shares, reference, found.observed, found.efficiency)
+  end
   return found
 end
 
@@ -292,6 +361,11 @@ function why.of(curve, choice, results)
   for _, measurement in ipairs(scales and curve.measured or { target }) do
     local found = measurement == target and explained or why.examine(measurement, curve, results)
     if found ~= explained and found.baseline then withdraw_guesses(found, explained) end
+    local limit = measurement.point.bottleneck
+    local is_partial = found.is_minor or found.is_untimed
+    if is_partial and limit and not THROUGHOUT[limit.kind] then
+      measurement.point.bottleneck = tables.merge(ONLY_A_PART, { measures = limit.measures })
+    end
     measurement.point.account, measurement.point.cause = found.shares, label(found, explained)
   end
   return tables.merge(sentences.of(explained, curve), { stacks = sampled_runs(explained) })

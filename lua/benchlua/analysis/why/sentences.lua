@@ -1,10 +1,12 @@
 -- A finding in sentences: the question and its answer, the account's rows, and what to do.
 
+local account = require "benchlua.analysis.why.account"
 local causes = require "benchlua.analysis.causes"
 local details = require "benchlua.analysis.why.details"
 local extra = require "benchlua.analysis.why.extra"
 local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
+local margins = require "benchlua.analysis.margins"
 local objective = require "benchlua.model.objective"
 local placement = require "benchlua.model.placement"
 local places = require "benchlua.analysis.why.places"
@@ -28,8 +30,10 @@ local UNNAMED_JIT = "The code that was compiled at run time has no names. Java 1
 local NO_SYMBOLS = "%s has no symbols, so its functions are shown by their offsets. Install its debug "
   .. "symbols or build it with -g, and `benchlua explain DIR` will name them."
 
-local PART_OF_A_RUN = "The whole runs are %s efficient, and the samples cover all of them. Make the "
-  .. "timed part most of the run, or use `benchlua report --minimize wall` to explain the whole."
+local ONLY_A_PART = "the objective times only a part of the run"
+
+local PART_OF_A_RUN = "The samples cannot tell that part from the rest. Make the timed part most "
+  .. "of the run, or use `benchlua report --minimize wall` to explain the whole."
 
 local function is_sampled(found) return found.observed and found.observed.tally end
 
@@ -58,7 +62,7 @@ end
 local function is_diffuse(found) return found.cause == "unknown" and found.shares.other < DETAILED end
 
 local function because(found)
-  if found.whole_efficiency then return "the objective times only a part of the run" end
+  if found.is_untimed then return ONLY_A_PART end
   if is_diffuse(found) then return "no one cause stands out" end
   if is_startup(found) then return "starting and ending MPI takes much of the run" end
   if are_copies(found) then return "the ranks repeat each other's work" end
@@ -85,7 +89,8 @@ function sentences.question(found, curve, plan)
   local before = points.below(curve.measured, measurement.count) or baseline
   if
     objective.loss(plan.objective, measurement.per_work.median, before.per_work.median)
-    > objective.TOLERANCE
+      > objective.TOLERANCE
+    and margins.is_clearly_worse(curve, measurement, before)
   then
     local worse = plan.weak and "less productive" or words.change(plan.objective, true)
     return ("Why %s %s %s than %s"):format(
@@ -105,11 +110,12 @@ local function headline(found, curve, plan)
     return ("%s: %s."):format(sentences.question(found, curve, plan), because(found))
   end
   if found.baseline then
-    local sentence = found.measurement.point.failed > 0
+    local sentence = not found.measurement.conduct:is_sound()
         and "The runs of %s that went well are %s efficient."
       or "It scales well to %s, at %s efficiency."
     return sentence:format(name, format.percent(found.measurement.point.efficiency))
   end
+  if found.is_untimed then return ("Where its time goes is not known: %s."):format(ONLY_A_PART) end
   if found.cause == "unknown" and not found.observed then
     return "Where its time goes is not known."
   end
@@ -156,7 +162,7 @@ local function busiest_rank(mpi)
 end
 
 ---Advice for a cause in a setting that allows better than its general one.
----@type table<string, fun(found: benchlua.Finding): string|false|nil>
+---@type table<string, fun(found: benchlua.Finding, goal: benchlua.Objective): string|false|nil>
 local ADVICE = {
   pinning = function(found)
     local launcher = launched_by_mpi(found)
@@ -175,9 +181,11 @@ local ADVICE = {
     end
     return stack and stack.known and stack.known.advice
   end,
-  communication = function(found)
-    return is_startup(found)
-      and "Give it a longer run, or judge it by its own timer with `metrics` and `minimize`."
+  communication = function(found, goal)
+    if not is_startup(found) then return nil end
+    return goal.name == "wall"
+        and "Give it a longer run, or judge it by its own timer with `metrics` and `minimize`."
+      or "Give it a longer run."
   end,
   sharing = function(found)
     return are_copies(found)
@@ -190,9 +198,7 @@ local ADVICE = {
   end,
   unknown = function(found)
     local observed, smallest = found.observed, found.smallest
-    if found.whole_efficiency then
-      return PART_OF_A_RUN:format(format.percent(found.whole_efficiency))
-    end
+    if found.is_untimed then return PART_OF_A_RUN end
     if not observed or found.baseline and not smallest then
       local limit = found.measurement.point.bottleneck
       return limit and limit.kind == "unknown" and limit.advice
@@ -212,13 +218,20 @@ local ADVICE = {
   end,
 }
 
-local function advice(found)
+---Other load hides what would limit the program next, and makes the smallest count look slow.
+local function is_disturbed(found)
+  local suffers = found.cause ~= "throttled" and found.observed and account.outside(found.observed)
+  return found.held_back or (suffers or 0) >= account.DISTURBED
+end
+
+local function advice(found, goal)
   local cause = found.cause
-  local sentence = ADVICE[cause] and ADVICE[cause](found) or causes[cause].advice
+  local sentence = ADVICE[cause] and ADVICE[cause](found, goal) or causes[cause].advice
   if cause == "none" or cause == "unknown" or not found.baseline then return sentence end
   if found.observed and found.observed.count > found.observed.evidence.allowed then
     return sentence
   end
+  if is_disturbed(found) then return sentence end
   local without = found.measurement.point.speedup / (1 - found.shares[cause])
   if without < 1.1 then return sentence end -- other losses would have to go too
   return ("%s Without this loss, %s could reach %.1f×."):format(
@@ -228,11 +241,20 @@ local function advice(found)
   )
 end
 
+local function held_back(found)
+  return found.baseline
+    and found.held_back
+    and ("Other load or a quota took %s of the time of %s, so speedups over it may not hold on a free machine."):format(
+      format.percent(found.held_back),
+      found.baseline.name
+    )
+end
+
 local function missing(found, where)
   local trouble = extra.trouble(found.runs, found.problem)
   if trouble then return trouble end
   local was_tried = found.runs[1] and (not found.smallest or found.smallest.sampled[1])
-  local advice_tells = was_tried or found.measurement.ok_runs[1].launcher or found.whole_efficiency
+  local advice_tells = was_tried or found.measurement.ok_runs[1].launcher or found.is_untimed
   if not is_sampled(found) then return not advice_tells and extra.NO_STACKS or nil end
   if (found.cause == "unknown" or found.cause == "inflation") and found.unsteadiness then
     return ("The work took %.2f× the CPU time, but equal runs differed by %s, %s."):format(
@@ -242,7 +264,8 @@ local function missing(found, where)
     )
   end
   local wall, timed =
-    found.observed.sampled[1].wall, found.observed.cpu_seconds / found.observed.evidence.used
+    found.observed.sampled[1].wall * (found.observed.kept or 1),
+    found.observed.cpu_seconds / found.observed.evidence.used
   if wall > 1.6 * timed + 0.1 or wall < timed / 1.6 then
     return ("The sampled run took %s and a timed one %s, so the stacks may not show the same thing."):format(
       format.time(wall),
@@ -282,7 +305,12 @@ local function rows_and_places(found)
   if rest >= 0.005 then
     add("other", rest, shares.other >= DETAILED and select(2, details.of(found, "other")) or nil)
   end
-  if found.cause == "none" and is_sampled(found) then
+  -- The hottest code of a whole run may lie outside the objective.
+  if
+    found.cause == "none"
+    and is_sampled(found)
+    and (found.observed.parts or not found.is_minor)
+  then
     lists = { places.scaled(details.work(found.observed), shares.work) }
     local hottest = lists[1][1]
     rows[1].detail = hottest
@@ -309,13 +337,14 @@ function sentences.of(found, curve)
       function(place) return place.share >= 3 * LISTED * found.observed.cpu_seconds end
     )
   local cause = found.cause
+  local doubts = tables.append({ held_back(found) }, { missing(found, where) })
   return {
     count = found.measurement.count or found.observed and found.observed.count,
     params = found.measurement.params,
     cause = cause,
     share = cause == "none" and 1 - found.shares.work or found.shares[cause] or found.shares.other,
     text = headline(found, curve, plan) .. failure_above(found, curve),
-    advice = advice(found),
+    advice = advice(found, plan.objective),
     account = found.shares,
     rows = rows,
     where = json.list(tables.first(where, MOST_PLACES)),
@@ -323,7 +352,7 @@ function sentences.of(found, curve)
     mpi = found.mpi,
     controls = found.controls,
     unsteadiness = found.unsteadiness,
-    missing = missing(found, where),
+    missing = doubts[1] and table.concat(doubts, " "),
   }
 end
 
