@@ -66,6 +66,15 @@ local function unused(stem, ...)
   return name
 end
 
+---Makes an empty folder in the area, with a name that is free there and in the other folders.
+local function reserve(stem, ...)
+  while true do
+    local area = make_area()
+    local root = folder.make(area .. "/" .. unused(stem, area, ...))
+    if root then return root end
+  end
+end
+
 ---Between file systems it is copied under a hidden name, so that a crash leaves one whole folder.
 local function move(from, to)
   local moved, problem, errno = core.rename(from, to)
@@ -84,6 +93,14 @@ local function move(from, to)
   pcall(files.remove_tree, remains) -- NFS keeps the lock's file for as long as it is open
 end
 
+---Moves a folder onto the empty one that holds its new name.
+local function move_over(from, to)
+  local moved, problem = pcall(move, from, to)
+  if moved then return end
+  lfs.rmdir(to)
+  fault.raise(problem)
+end
+
 ---Where a folder will be once its one-liner has ended.
 ---@param root string
 ---@return string? # nil unless it is in an area of the working folder
@@ -96,14 +113,11 @@ end
 ---@param name string
 ---@return string root
 function staging.make(name)
-  local had_results = exists "results"
-  fault.check(core.remove((folder.make_timestamped(name))))
-  if not had_results then lfs.rmdir "results" end
-  while true do
-    local area = make_area()
-    local root = folder.make(area .. "/" .. unused(folder.timestamped(name), area, "results"))
-    if root then return root end
-  end
+  local probe = ("%s/.benchlua-%d"):format(exists "results" and "results" or ".", core.pid)
+  local can_write, problem = lfs.mkdir(probe)
+  if not can_write then fault.raise("cannot make results, or a folder in it: %s", problem) end
+  lfs.rmdir(probe)
+  return reserve(folder.timestamped(name), "results")
 end
 
 ---Takes a folder out of results/ again, for more runs. One that the user has put elsewhere stays.
@@ -113,20 +127,21 @@ function staging.withdraw(root)
   local parent, name = files.split(root)
   if parent ~= core.realpath "results" then return root end
   local _ <close> = folder.lock(root)
-  local area, latest = make_area(), parent .. "/latest"
-  local staged = area .. "/" .. unused(name, area)
+  local latest, staged = parent .. "/latest", reserve(name)
   local was_latest = core.realpath(latest) == root
-  move(root, staged)
+  move_over(root, staged)
   if was_latest then core.remove(latest) end
   lfs.rmdir "results" -- if it is empty
   return staged
 end
 
 local function deliver(root)
-  files.make_folders "results"
-  local parent = fault.check(core.realpath "results")
-  local target = parent .. "/" .. unused(select(2, files.split(root)), parent)
-  move(root, target)
+  local _, name = files.split(root)
+  local target
+  repeat -- the empty folder holds the name, and results/, against other benchluas
+    target = folder.make("results/" .. unused(name, "results"))
+  until target
+  move_over(root, target)
   folder.mark_latest(target)
   lfs.rmdir((files.split(root))) -- if it is empty
   return target
