@@ -68,18 +68,19 @@ static int nofollow_parent(const char *path, const char **name) {
   return folder;
 }
 
-int nofollow_open(const char *path, int flags) {
+int nofollow_open(const char *path, int flags, int mode) {
   const char *name;
   int folder = nofollow_parent(path, &name);
   if (folder < 0) return -1;
   /* Neither block on a FIFO nor truncate, until it is known what the file is. */
   int careful = (flags & ~O_TRUNC) | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
-  int fd = nofollow_leave(folder, openat(folder, name, careful, 0666));
+  int fd = nofollow_leave(folder, openat(folder, name, careful, mode < 0 ? 0666 : mode));
   struct stat file;
   if (fd < 0 || fstat(fd, &file)) return nofollow_leave(fd, -1);
   bool writing = (flags & O_ACCMODE) != O_RDONLY;
   if (!S_ISREG(file.st_mode) || (writing && file.st_nlink > 1)) return nofollow_fail(fd, ELOOP);
   if ((flags & O_TRUNC) && file.st_size > 0 && ftruncate(fd, 0)) return nofollow_leave(fd, -1);
+  if (mode >= 0) fchmod(fd, (mode_t)mode);
   fcntl(fd, F_SETFL, flags & O_APPEND);
   return fd;
 }

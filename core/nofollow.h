@@ -10,8 +10,9 @@
  * place of ours. There is one guard at a time, and a NULL `folder` ends it. */
 int nofollow_guard(const char *folder, const char *witness);
 
-/* Opens regular files only, and for writing none that has a second name. */
-int nofollow_open(const char *path, int flags);
+/* Opens regular files only, and for writing none that has a second name. A `mode` other than
+ * -1 is given to the file, new or old, where its file system has modes. */
+int nofollow_open(const char *path, int flags, int mode);
 
 /* A `mode` or `owner` of -1 leaves the default. */
 int nofollow_mkdir(const char *path, int mode, uid_t owner);

@@ -30,6 +30,8 @@ struct job {
   int64_t deadline; /* of the timeout, or of the present phase */
   int kills;
   bool host_gone;
+  struct trim outputs[STANDARD_STREAMS];
+  int64_t next_trim;
 };
 
 static void supervisor_report(struct report *report, enum stage stage) {
@@ -114,11 +116,20 @@ static void supervisor_obey(struct job *job) {
   supervisor_stop(job, !job->host_gone && order.kind == ORDER_KILL ? PHASE_KILLED : PHASE_ASKED);
 }
 
+/* Returns whether there is more to free. */
+static bool supervisor_trim(struct job *job) {
+  bool more = false;
+  for (int i = 0; i < STANDARD_STREAMS; i++) more |= trim_step(&job->outputs[i], &job->order.trim);
+  job->next_trim = clock_now() + (more ? 0 : job->order.trim.gap);
+  return more;
+}
+
 static void supervisor_wait(struct job *job, int signals) {
   struct pollfd events[] = {{.fd = signals, .events = POLLIN},
                             {.fd = job->host_gone ? -1 : SUPERVISOR_SOCKET, .events = POLLIN}};
-  struct timespec timeout = clock_until(job->deadline);
-  int ready = ppoll(events, 2, job->deadline == NEVER ? NULL : &timeout, NULL);
+  int64_t wake = job->next_trim < job->deadline ? job->next_trim : job->deadline;
+  struct timespec timeout = clock_until(wake);
+  int ready = ppoll(events, 2, wake == NEVER ? NULL : &timeout, NULL);
   struct signalfd_siginfo signal;
   /* A shutdown or a batch system sends SIGTERM to everyone: the run was cut short. */
   if (events[0].revents && read(signals, &signal, sizeof signal) > 0 &&
@@ -126,15 +137,17 @@ static void supervisor_wait(struct job *job, int signals) {
     supervisor_stop(job, PHASE_TERMINATED);
   }
   if (events[1].revents) supervisor_obey(job);
-  if (ready == 0 || (ready > 0 && job->phase != PHASE_WATCHING && clock_now() > job->deadline)) {
+  if ((ready == 0 || job->phase != PHASE_WATCHING) && clock_now() >= job->deadline) {
     if (job->phase == PHASE_WATCHING) job->report.timed_out = true;
     supervisor_enter(job, job->phase == PHASE_KILLED ? PHASE_KILLED : job->phase + 1);
   }
+  if (ready == 0 && clock_now() >= job->next_trim) supervisor_trim(job);
 }
 
 static void supervisor_watch(struct job *job, int signals) {
   struct report *report = &job->report;
   job->deadline = job->order.timeout == NEVER ? NEVER : report->started + job->order.timeout;
+  job->next_trim = job->order.trim.gap ? clock_now() + job->order.trim.gap : NEVER;
   if (job->order.announce && !report->error) supervisor_report(report, STAGE_RUNNING);
   while (supervisor_reap(report)) {
     if (report->ended && report->stage != STAGE_EXITED) {
@@ -151,6 +164,8 @@ static void supervisor_watch(struct job *job, int signals) {
     supervisor_wait(job, signals);
   }
   supervisor_report(report, STAGE_DONE);
+  job->order.trim.room = 0; /* a host that was killed will not shorten the output */
+  while (job->host_gone && supervisor_trim(job)) continue;
 }
 
 static void supervisor_serve(void) {
@@ -172,9 +187,15 @@ static void supervisor_serve(void) {
         body && recv(SUPERVISOR_SOCKET, body, order.body_size, MSG_WAITALL) == order.body_size;
     if (whole) launch(&order, body, streams, &job.report);
     free(body);
-    for (int i = 0; i < STANDARD_STREAMS; i++) close(streams[i]);
+    for (int i = 0; i < STANDARD_STREAMS; i++) {
+      job.outputs[i].fd = order.is_trimmed[i] ? streams[i] : -1;
+      if (!order.is_trimmed[i]) close(streams[i]);
+    }
     if (!whole) return;
     supervisor_watch(&job, signals);
+    for (int i = 0; i < STANDARD_STREAMS; i++) {
+      if (order.is_trimmed[i]) close(streams[i]);
+    }
     if (job.report.survivors) return;
   }
 }

@@ -10,6 +10,7 @@
 #include <sys/types.h>
 
 #include "cpuset.h"
+#include "trim.h"
 
 /* Not "benchlua-…": `pkill -9 benchlua` must leave the supervisors to clean up. */
 #define SUPERVISOR_NAME "bl-supervisor"
@@ -27,6 +28,8 @@ struct order {
   bool announce; /* report STAGE_RUNNING, which wakes the host inside the timed part */
   bool linger;   /* what the command leaves running stays until ORDER_STOP */
   bool pin, switch_user;
+  bool is_trimmed[STANDARD_STREAMS];
+  struct trim_rule trim;
   uid_t uid;
   gid_t gid;
   uint32_t group_count, argument_count, variable_count, body_size;

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "../interrupt.h"
@@ -22,8 +24,9 @@ static int files_open(lua_State *L) {
   };
   const char *path = luaL_checkstring(L, 1);
   int mode = luaL_checkoption(L, 2, "r", modes);
+  int permissions = (int)luaL_optinteger(L, 3, -1);
   luaL_Stream *file = bind_new_file(L);
-  int fd = nofollow_open(path, flags[mode]);
+  int fd = nofollow_open(path, flags[mode], permissions);
   if (fd >= 0 || errno != ELOOP) return bind_adopt(L, file, fd, modes[mode], path);
   lua_pushnil(L);
   lua_pushfstring(L, "%s: refused, as it is a link or a special file", path);
@@ -78,6 +81,44 @@ static int files_lock(lua_State *L) {
 
 static int files_truncate(lua_State *L) {
   return luaL_fileresult(L, ftruncate(bind_descriptor(L, 1), luaL_checkinteger(L, 2)) == 0, NULL);
+}
+
+static int files_free_space(lua_State *L) {
+  struct statvfs disk;
+  const char *path = luaL_checkstring(L, 1);
+  if (statvfs(path, &disk)) return bind_failure(L, errno, path);
+  if (disk.f_blocks == 0) return 0; /* it does not say */
+  lua_pushnumber(L, (lua_Number)disk.f_bavail * (lua_Number)disk.f_frsize);
+  return 1;
+}
+
+static int files_can_trim(lua_State *L) {
+  int flags = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, fd = bind_descriptor(L, 1);
+  lua_pushboolean(L, fallocate(fd, flags, lseek(fd, 0, SEEK_END), 1) == 0);
+  return 1;
+}
+
+static int files_stamp(lua_State *L) {
+  struct stat file;
+  if (stat(luaL_checkstring(L, 1), &file) || !S_ISREG(file.st_mode)) return 0;
+  lua_pushfstring(L, "%I %I %I.%I", (lua_Integer)file.st_ino, (lua_Integer)file.st_size,
+                  (lua_Integer)file.st_mtim.tv_sec, (lua_Integer)file.st_mtim.tv_nsec);
+  return 1;
+}
+
+/* Eight bytes a step. The shift brings the high bits back, which multiplying alone would lose. */
+static int files_digest(lua_State *L) {
+  size_t size;
+  const char *bytes = luaL_checklstring(L, 1, &size);
+  uint64_t digest = (uint64_t)luaL_checkinteger(L, 2);
+  for (size_t at = 0; at < size; at += sizeof digest) {
+    uint64_t word = 0;
+    memcpy(&word, bytes + at, size - at < sizeof word ? size - at : sizeof word);
+    digest = (digest ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    digest ^= digest >> 32;
+  }
+  lua_pushinteger(L, (lua_Integer)digest);
+  return 1;
 }
 
 static int files_is_terminal(lua_State *L) {
@@ -158,6 +199,10 @@ void bind_files(lua_State *L) {
       {"sync", files_sync},
       {"lock", files_lock},
       {"truncate", files_truncate},
+      {"free_space", files_free_space},
+      {"can_trim", files_can_trim},
+      {"stamp", files_stamp},
+      {"digest", files_digest},
       {"is_terminal", files_is_terminal},
       {"reread", files_reread},
       {"socketpair", files_socketpair},

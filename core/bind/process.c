@@ -81,8 +81,22 @@ static uint32_t supervisor_add_environment(lua_State *L, luaL_Buffer *body) {
   return count;
 }
 
+static const char *const stream_names[] = {"stdin", "stdout", "stderr"};
+
+static void supervisor_read_trim(lua_State *L, struct order *order) {
+  if (lua_getfield(L, OPTIONS, "trim") != LUA_TTABLE) return;
+  int trim = lua_gettop(L);
+  for (int i = 0; i < STANDARD_STREAMS; i++) {
+    order->is_trimmed[i] = bind_boolean_field(L, trim, stream_names[i]);
+  }
+  order->trim.keep = bind_integer_field(L, trim, "keep", 0);
+  order->trim.room = bind_integer_field(L, trim, "room", 0);
+  lua_getfield(L, trim, "gap");
+  order->trim.gap = bind_to_nanoseconds(L, -1);
+}
+
 static void supervisor_read_settings(lua_State *L, struct order *order, int *streams) {
-  static const char *const stream_names[] = {"stdin", "stdout", "stderr"};
+  supervisor_read_trim(L, order);
   for (int i = 0; i < STANDARD_STREAMS; i++) {
     bool given = lua_getfield(L, OPTIONS, stream_names[i]) != LUA_TNIL;
     streams[i] = given ? bind_descriptor(L, -1) : process_null_device;

@@ -6,6 +6,9 @@ local lfs = require "lfs"
 
 local files = {}
 
+---The mode of a file that only its owner may read.
+files.PRIVATE = tonumber("600", 8)
+
 local CHUNK = 64 << 10
 
 ---Far above any real one, and small enough to refuse at once what was named by mistake.
@@ -81,32 +84,54 @@ end
 function files.tail(path, count)
   local file <close> = core.open(path, "r")
   if not file then return {} end
-  file:seek("set", math.max(0, file:seek "end" - 200 * count))
-  local lines = {}
-  for line in (file:read "a" or ""):gmatch "[^\r\n]+" do
+  local from = file:seek("set", math.max(0, file:seek "end" - 200 * count))
+  local ending, lines = file:read(200 * count) or "", {}
+  -- No word is shown in part, since a part of a secret could not be masked.
+  if from > 0 then ending = ending:match "^%S*%s+(%S.*)" or ending end
+  for line in ending:gmatch "[^\r\n]+" do
     lines[#lines + 1] = line
   end
   return table.move(lines, math.max(1, #lines - count + 1), #lines, 1, {})
 end
 
+---NFS reports a full disk or quota only when the file is synced or closed.
+local function write_and_close(file, content, sync)
+  local _ <close> = file
+  fault.check(file:write(content))
+  fault.check(file:flush())
+  if sync then fault.check(core.sync(file)) end
+  fault.check(file:close())
+end
+
+---@class benchlua.Replacing
+---@field sync boolean? wait for the disk: for what cannot be made again
+---@field mode integer? by default that of the old file, if it was for its owner alone
+---@field draft string? the path of the new file until it is whole
+
 ---Replaces a file of a results folder, so that a reader or a crash sees the old or the new.
 ---@param path string
 ---@param content string
----@param sync boolean? wait for the disk: for what cannot be made again
-function files.replace(path, content, sync)
-  local draft = path .. ".new"
+---@param options benchlua.Replacing?
+function files.replace(path, content, options)
+  options = options or {}
+  local draft = options.draft or path .. ".new"
+  local mode = options.mode or files.mode(path) == files.PRIVATE and files.PRIVATE or nil
   core.remove(draft)
-  local file <close> = fault.check(core.open(draft, "w"))
-  local ok, problem = pcall(function()
-    fault.check(file:write(content))
-    fault.check(file:flush())
-    if sync then fault.check(core.sync(file)) end
-  end)
-  if not ok then
-    core.remove(draft)
-    fault.raise("cannot write %s: %s", path, problem)
+  local file = fault.check(core.open(draft, "w", mode))
+  local ok, problem = pcall(write_and_close, file, content, options.sync)
+  if ok then
+    ok, problem = core.rename(draft, path)
   end
-  fault.check(core.rename(draft, path))
+  if ok then return end
+  core.remove(draft)
+  fault.raise("cannot write %s: %s", path, problem)
+end
+
+---@param path string
+---@return integer? # its permissions
+function files.mode(path)
+  local letters = lfs.attributes(path, "permissions")
+  return letters and tonumber(letters:gsub("%a", "1"):gsub("-", "0"), 2)
 end
 
 ---@param path string
@@ -145,8 +170,11 @@ function files.make_folders(path)
   if files.is_folder(path) then return end
   local parent = files.split(path)
   if parent ~= path then files.make_folders(parent) end
-  local ok, problem = lfs.mkdir(path)
-  if not ok and not files.is_folder(path) then fault.raise("cannot make %s: %s", path, problem) end
+  local ok, problem, errno = lfs.mkdir(path)
+  if ok or files.is_folder(path) then return end
+  -- Another process has made it and removed it again.
+  if errno == core.EEXIST and not files.identity(path) then return files.make_folders(path) end
+  fault.raise("cannot make %s: %s", path, problem)
 end
 
 ---The sorted names in a folder; none if it cannot be read.

@@ -1,6 +1,7 @@
 -- `benchlua run`: an experiment with no script, in hyperfine's spelling.
 
 local benchmarks = require "benchlua.cli.benchmarks"
+local export_file = require "benchlua.report.export_file"
 local exports = require "benchlua.report.exports"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
@@ -123,11 +124,7 @@ end
 
 local function export(path, content)
   if path == "-" then return screen.print(content) end
-  local file <close>, problem = io.open(path, "wb")
-  local ok, failure = fault.check(file, problem):write(content)
-  if not ok or not fault.check(file):flush() then
-    fault.raise("cannot write %s: %s", path, failure or "no space")
-  end
+  export_file.write(path, content)
 end
 
 local function exporter(options, set)

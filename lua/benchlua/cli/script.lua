@@ -37,7 +37,7 @@ local WORKLOADS = {
 ---@field seed integer?
 ---@field dry_run boolean?
 ---@field explain boolean?
----@field cut_off boolean?
+---@field fields table? that flags set, in place of the script's
 ---@field source string? of the script, in place of what its file holds now
 ---@field make_folder (fun(name: string): string)? in place of results/NAME-TIMESTAMP
 ---@field host string?
@@ -59,6 +59,9 @@ function script.define_shared(command)
   command:option("--out", "The results folder: new or empty."):argname "DIR"
   command:option("--seed", "Seed of the order of runs."):argname "N"
   command:flag("--cut-off", "Stop a run that is already far slower than the best point.")
+  command
+    :option("--keep-output", "How much of each run's output to keep, as in 100MiB, or all.")
+    :argname "SIZE"
   command:flag("--explain", "Make extra runs that name the cause and the code.")
   command:flag("--no-explain", "Make no extra runs."):target("explain"):action "store_false"
   command:flag("--dry-run", "Print the plan, and run nothing.")
@@ -104,7 +107,8 @@ local function take_options(invocation, options)
       and not invocation.instead_of_resume
       and require "benchlua.slurm.array"
     or nil
-  invocation.explain, invocation.cut_off = options.explain, options.cut_off
+  invocation.explain = options.explain
+  invocation.fields = { cut_off = options.cut_off, keep_output = options.keep_output }
   invocation.out = options.out and files.absolute(fault.within("--out", values.text, options.out))
   if options.out and not invocation.resume then folder.check_unused(options.out) end
 end

@@ -7,6 +7,7 @@ local fault = require "benchlua.base.fault"
 local load_options = require "benchlua.load.options"
 local mpirun = require "benchlua.plan.mpirun"
 local tables = require "benchlua.base.tables"
+local units = require "benchlua.base.units"
 local values = require "benchlua.base.values"
 local waits = require "benchlua.model.waits"
 
@@ -52,6 +53,20 @@ end
 
 local function exit_codes(value)
   return value == "any" and value or tables.set(values.list_of(values.integer(0, 255))(value))
+end
+
+---Room for a few lines at each end.
+local LEAST_OUTPUT = 1 << 10
+
+local function output_size(value)
+  if value == "all" then return math.huge end
+  local number, spelling = tostring(value):match "^([%d.]+) ?(%a*)$"
+  local unit = units.find("bytes", spelling == "" and "B" or spelling)
+  local bytes = unit and tonumber(number) and math.tointeger(tonumber(number) * unit.size // 1)
+  if not bytes or bytes < LEAST_OUTPUT then
+    values.refuse('a size of 1 KiB or more, such as "100MiB", or "all"', value)
+  end
+  return bytes
 end
 
 local function burn(value)
@@ -132,6 +147,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
   command = or_function(mpirun.or_command),
   cut_off = values.boolean,
   explain = values.boolean,
+  keep_output = output_size,
   max_runs = rounds,
   maximize = values.text,
   min_efficiency = efficiency,
@@ -207,6 +223,7 @@ fields.STORED_AS_IS = [[scale counts choose kept min_efficiency weak at_most at_
 ---@field shell (string|string[])?
 ---@field show_output boolean?
 ---@field output (string|function)?
+---@field keep_output (integer|string)? bytes of each stream, or "all"
 ---@field point_name (string|function)?
 ---@field time_unit ("microsecond"|"millisecond"|"second")?
 ---@field slurm table?

@@ -37,6 +37,8 @@ local planning = {}
 ---@field warnings string[]
 ---@field restart_axes string[]? as in the stored plan
 ---@field ledger benchlua.Ledger? once it has a results folder
+---@field file_mode integer? of the files that may hold its secrets
+---@field keep_output number? bytes of each stream, in place of the usual cap
 ---@field [string] any
 
 local DEFAULTS = { warmup = 0, precision = 0.02, budget = 120, grace = 2, on_failure = "continue" }
@@ -65,7 +67,6 @@ end
 
 local function apply_overrides(plan, invocation)
   plan.runs, plan.seed = invocation.runs or plan.runs, invocation.seed or plan.seed
-  plan.cut_off = invocation.cut_off or plan.cut_off
   if invocation.runs then
     plan.min_runs, plan.max_runs = nil, nil
   end
@@ -127,7 +128,12 @@ function planning.make(given, invocation, stored, additions)
   for _, kind in ipairs(invocation.workloads) do
     known = tables.merge(known, kind.fields)
   end
-  local plan = tables.merge(DEFAULTS, blank, values.fields(given, known))
+  local plan = tables.merge(
+    DEFAULTS,
+    blank,
+    values.fields(given, known),
+    values.fields(invocation.fields or {}, known)
+  )
   if not plan.command then fault.raise "an experiment needs a `command`" end
   plan.name = plan.name or loader.stem(invocation.script.name) or "experiment"
   plan.workloads, plan.is_batch = invocation.workloads, invocation.batch ~= nil

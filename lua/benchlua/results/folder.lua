@@ -13,6 +13,9 @@ local folder = {}
 
 local LOCK_RETRY = 0.05
 
+---Another benchlua may remove a parent, as it does with an empty one, just after it was made.
+local MAKING_ATTEMPTS = 10
+
 ---Makes a folder and its parents.
 ---@param path string
 ---@param mode integer?
@@ -20,11 +23,19 @@ local LOCK_RETRY = 0.05
 ---@return string? root absolute, with no link in it; nil if something is there already
 function folder.make(path, mode, owner)
   local parent, name = files.split(path)
-  files.make_folders(parent)
-  local root = fault.check(core.realpath(parent)):gsub("/$", "") .. "/" .. name
-  local made, problem, errno = core.mkdir(root, mode, owner)
-  if not made and errno ~= core.EEXIST then fault.raise("cannot make %s", problem) end
-  return made and root or nil
+  local problem, errno
+  for _ = 1, MAKING_ATTEMPTS do
+    files.make_folders(parent)
+    local root
+    root, problem, errno = core.realpath(parent)
+    if root then
+      root = root:gsub("/$", "") .. "/" .. name
+      problem, errno = select(2, core.mkdir(root, mode, owner))
+      if not problem or errno == core.EEXIST then return not problem and root or nil end
+    end
+    if errno ~= core.ENOENT then break end
+  end
+  fault.raise("cannot make %s", problem)
 end
 
 ---@param name string
@@ -35,9 +46,14 @@ function folder.timestamped(name) return text.file_name(name) .. os.date "-%Y-%m
 ---@param root string
 function folder.mark_latest(root)
   local parent, name = files.split(root)
-  local link = parent .. "/latest"
-  if lfs.symlinkattributes(link, "mode") == "link" then core.remove(link) end
-  local made, problem = lfs.link(name, link, true)
+  local link, draft = parent .. "/latest", ("%s/.latest-%s"):format(parent, name)
+  local made, problem = nil, "File exists"
+  if (lfs.symlinkattributes(link, "mode") or "link") == "link" then
+    made, problem = lfs.link(name, draft, true)
+  end
+  if made then -- in one step, as another benchlua may be doing the same
+    made, problem = core.rename(draft, link)
+  end
   if not made then screen.warn(("cannot make the link %s: %s"):format(link, problem)) end
 end
 
@@ -131,8 +147,9 @@ end
 ---@param name string
 ---@param value any
 ---@param sync boolean?
-function folder.write_json(root, name, value, sync)
-  files.replace(root .. "/" .. name, json.encode(value, true) .. "\n", sync)
+---@param mode integer?
+function folder.write_json(root, name, value, sync, mode)
+  files.replace(root .. "/" .. name, json.encode(value, true) .. "\n", { sync = sync, mode = mode })
 end
 
 return folder

@@ -153,6 +153,9 @@
 ---@field signal integer?
 ---@field error string? why it is not ok, in words
 ---@field bound number? if it was cut off: it would have taken more than these seconds
+---@field printed integer? the bytes of its standard output, unless that was diverted
+---@field output_dropped integer? the bytes of both streams that were not kept
+---@field complaint string? words of trouble in the standard error of a run that is ok
 ---@field follows_stop string? how the execution before it was stopped, if it was
 ---@field out_of_memory boolean? it ended by the kernel's kill for memory
 ---@field conclude_failed boolean? `warnings` says how
@@ -182,7 +185,8 @@
 
 ---A line of explain/runs.jsonl. `round` counts the times that the folder was explained.
 ---@class benchlua.ExtraRun : benchlua.Run
----@field purpose "stacks"|"alone"|"cpu"|"memory" sampled; or a control, alone or beside that load
+---@field purpose "stacks"|"plain"|"alone"|"cpu"|"memory" sampled, or plain after one that sampling
+---disturbed; or a control, alone or beside that load
 ---@field explains benchlua.Params
 
 ---state.json, written when the rounds end for good.

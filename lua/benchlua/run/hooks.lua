@@ -4,6 +4,7 @@ local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local interrupts = require "benchlua.base.interrupts"
+local kept = require "benchlua.command.kept"
 local point = require "benchlua.model.point"
 local process = require "benchlua.command.process"
 local tables = require "benchlua.base.tables"
@@ -23,7 +24,7 @@ end
 local function run_command(plan, name, threshold, dir, params)
   local path = ("%s/%s.log"):format(dir, name)
   -- A full disk must not keep the clean-up from running.
-  local log <close>, problem = core.open(path, "a")
+  local log <close>, problem = kept.open(plan, path)
   if not IS_FINAL[name] then fault.check(log, problem) end
   local child = process.start {
     command = template.command(plan[name], point.spelled(params or {}, plan.axes)),
@@ -33,6 +34,7 @@ local function run_command(plan, name, threshold, dir, params)
     stderr = plan.show_output and io.stderr or log,
     grace = plan.grace,
     linger = true,
+    trim = not plan.show_output and log and kept.trim(plan, path) or nil,
   }
   while not child:ended() do
     if interrupts.due(threshold) then return child:stop().error or "interrupted" end
@@ -57,6 +59,16 @@ function hooks.run(plan, name, dir, params)
     failure = run_command(plan, name, threshold, dir, params)
   end
   return failure and ("%s failed: %s"):format(name, failure)
+end
+
+---Caps the logs of these hooks, once all that they started has ended.
+---@param plan benchlua.Plan
+---@param dir string
+---@param ... string
+function hooks.shorten_logs(plan, dir, ...)
+  for _, name in ipairs { ... } do
+    if plan[name] then kept.shorten(plan, ("%s/%s.log"):format(dir, name)) end
+  end
 end
 
 ---Calls `body`, and then the final hook, even if `body` raises.

@@ -1,22 +1,38 @@
 -- Where a workload's output goes. By default to files, so that nothing has to read along.
 
+local complaints = require "benchlua.model.complaints"
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local kept = require "benchlua.command.kept"
 local process = require "benchlua.command.process"
 local screen = require "benchlua.base.screen"
+local spool = require "benchlua.run.spool"
+local tables = require "benchlua.base.tables"
 
 local output = {}
 
-local MUCH = 64 << 20
-local TOO_MUCH = "the runs have printed over 64 MiB, and writing that to the results folder is part "
-  .. 'of their time: `--output null` (in a script, `output = "null"`) discards it'
+local STREAMS = { "stdout", "stderr" }
+
+local CAPPED = "only the start and the end of a large output are kept, and writing it is part of "
+  .. "the run's time: `--keep-output all` keeps all, and `--output null` discards it "
+  .. '(in a script, `keep_output = "all"` and `output = "null"`)'
+
+local NO_ROOM = "the output outgrew the disk's free space, so its middle was dropped before metrics "
+  .. "or `conclude` could read it: print less, or name a larger disk with --out or TMPDIR"
 
 ---@class benchlua.Output
 ---@field stdout file*? none is /dev/null
 ---@field stderr file*
+---@field trim benchlua.Trim?
+---@field paths {stdout: string, stderr: string} where the two are now
 ---@field problem string? why the user's file cannot be written
----@field package kept {stdout: file*, stderr: file*} in the run's folder
+---@field package plan benchlua.Plan
+---@field package trial benchlua.Trial
+---@field package spool string? the folder that holds them, if not the run's
+---@field package kept {stdout: file*, stderr: file*} at `paths`
 ---@field package diverted boolean
+---@field package is_read boolean? by metrics or `conclude`
 ---@field package opened (file*|benchlua.Process)[] to close at the end, the last one first
 ---@field package followed table<file*, file*> a reader, and where to show what it reads
 local Output = {}
@@ -25,6 +41,9 @@ Output.__index = Output
 ---Copies what is new to benchlua's own streams, if that was asked for.
 function Output:show()
   for reader, stream in pairs(self.followed) do
+    local shown, size = reader:seek(), reader:seek "end"
+    local is_trimmed = self.trim and size > self.trim.room
+    reader:seek("set", is_trimmed and math.max(shown, size - self.trim.keep) or shown)
     for chunk in reader:lines(1 << 16) do
       screen.status ""
       stream:write(chunk)
@@ -33,22 +52,57 @@ function Output:show()
   end
 end
 
----Drops what is not to be kept of a run that has ended, and warns when the rest grows large.
+---Notes what a run that has ended printed.
 ---@param run benchlua.Run
----@param before integer? the bytes that earlier runs have left
----@return integer # the same with this run's
-function Output:settle(run, before)
+---@return boolean # whether all of it is there
+function Output:examine(run)
+  local printed, said = self.kept.stdout:seek "end", self.kept.stderr:seek "end"
+  run.printed = not self.diverted and printed or nil
+  run.complaint = run.status == "ok"
+      and said > 0
+      and complaints.find(files.tail(self.paths.stderr, complaints.LINES))
+    or nil
+  local is_whole = not self.trim or math.max(printed, said) <= self.trim.room
+  if self.is_read and not is_whole then table.insert(run.warnings, NO_ROOM) end
+  return is_whole
+end
+
+---@private
+function Output:deliver(name)
+  if self.paths[name] == self.trial[name] then return end
+  spool.deliver(self.plan, self.paths[name], self.trial[name])
+  self.paths[name] = self.trial[name]
+end
+
+---Closes the streams. `conclude` may move a file, so it finds a link only to a huge one.
+---@param run benchlua.Run
+function Output:release(run)
   if self.diverted and run.exit_code == 0 then core.truncate(self.kept.stderr, 0) end
-  local total = (before or 0) + self.kept.stdout:seek "end" + self.kept.stderr:seek "end"
-  if total > MUCH and not self.diverted then table.insert(run.warnings, TOO_MUCH) end
-  return total
+  self:show()
+  for _, name in ipairs(self.spool and self.plan.conclude and STREAMS or {}) do
+    local room = kept.trim(self.plan, self.trial.dir).room
+    if self.kept[name]:seek "end" <= room then self:deliver(name) end
+  end
+  self.followed = {}
+  while self.opened[1] do
+    local _ <close> = table.remove(self.opened)
+  end
+end
+
+---Caps the output, once nothing needs it any more. Where metrics are ambiguous, the user will.
+---@param run benchlua.Run
+function Output:settle(run)
+  local dropped = 0
+  for _, name in ipairs(STREAMS) do
+    dropped = dropped + (run.ambiguous and 0 or kept.shorten(self.plan, self.paths[name]))
+    self:deliver(name)
+  end
+  run.output_dropped = dropped > 0 and dropped or nil
+  if dropped > 0 then table.insert(run.warnings, CAPPED) end
 end
 
 function Output:__close()
-  self:show()
-  for index = #self.opened, 1, -1 do
-    local _ <close> = self.opened[index]
-  end
+  if self.spool then files.remove_tree(self.spool) end
 end
 
 local function own(self, thing, problem)
@@ -77,18 +131,47 @@ local function divert_to_file(self, path)
   self.stdout, self.problem = file and own(self, file), problem and "cannot write " .. problem
 end
 
----@param paths {stdout: string, stderr: string}
----@param where string? "null", "pipe", "inherit" or a path; by default `paths`
----@param shown boolean?
----@return benchlua.Output
-function output.open(paths, where, shown)
-  local self = { kept = {}, opened = {}, followed = {}, diverted = where ~= nil }
-  for _, name in ipairs { "stdout", "stderr" } do
-    self.kept[name] = own(self, core.open(paths[name], "a"))
-    self[name] = self.kept[name]
-    if shown then self.followed[own(self, core.open(paths[name], "r"))] = io[name] end
+local function open_kept(self, name)
+  self.kept[name] = own(self, kept.open(self.plan, self.paths[name]))
+  self[name] = self.kept[name]
+end
+
+local function move_to_spool(self, name)
+  self.kept[name]:close()
+  self.paths[name] = self.spool .. "/" .. name
+  open_kept(self, name)
+  spool.link(self.paths[name], self.trial[name])
+end
+
+---@param where string? "null", "pipe", "inherit" or a path; by default the trial's files
+function Output:open(where)
+  local plan = self.plan
+  local is_needed = self.is_read or plan.show_output
+  for _, name in ipairs(STREAMS) do
+    open_kept(self, name)
   end
+  local is_capped = plan.keep_output ~= math.huge and where ~= "inherit"
+  self.spool = is_capped and spool.make(self.trial.dir, self.stdout, is_needed) or nil
+  for _, name in ipairs(STREAMS) do
+    if self.spool then move_to_spool(self, name) end
+    if plan.show_output then
+      self.followed[own(self, core.open(self.paths[name], "r"))] = io[name]
+    end
+  end
+  local trim = is_capped and kept.trim(plan, self.paths.stdout, is_needed)
+  self.trim = trim and tables.merge(trim, { stdout = not where, stderr = true }) or nil
+  self.diverted = where ~= nil
   if where then (DIVERSIONS[where] or divert_to_file)(self, where) end
+end
+
+---The steps are `open`, the run, `examine`, `release`, `conclude` and `settle`.
+---@param plan benchlua.Plan
+---@param trial benchlua.Trial
+---@return benchlua.Output
+function output.new(plan, trial)
+  local self = { plan = plan, trial = trial, kept = {}, opened = {}, followed = {} }
+  self.paths = { stdout = trial.stdout, stderr = trial.stderr }
+  self.is_read = plan.conclude ~= nil or not trial.is_warmup and next(plan.metrics) ~= nil
   return setmetatable(self, Output)
 end
 

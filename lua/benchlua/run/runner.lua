@@ -37,7 +37,6 @@ local runner = {}
 ---@field private workload benchlua.Workload
 ---@field private background benchlua.Background
 ---@field private abandoned table<string, true>
----@field private output_kept integer? bytes
 ---@field private latest_pause fun(): string?
 local Runner = {}
 Runner.__index = Runner
@@ -83,14 +82,14 @@ local function open_input(path)
 end
 
 ---@private
-function Runner:measure(run, trial)
+function Runner:measure(run, trial, streams)
   local plan, workload, measured = self.plan, self.workload, not trial.is_warmup
   local groups = measured and plan.collectors or {}
   local launch = interrupts.exposed(setting.launch, plan, trial.params)
   local is_made = type(plan.command) == "function" and next(trial.params) or launch.placement
   run.command, run.placement = is_made and launch.command or nil, launch.placement
   run.env = surroundings.harmless_env(launch.env, plan.env, plan.axes)
-  local streams <close> = output.open(trial, launch.output, plan.show_output)
+  streams:open(launch.output)
   local stdin <close>, problem = open_input(launch.stdin)
   if problem or streams.problem or launch.problem then
     run.error = launch.problem or streams.problem or ("cannot read " .. problem)
@@ -101,7 +100,7 @@ function Runner:measure(run, trial)
   run.iteration = iteration.claim(plan.ledger, trial)
   launch.env.BENCHLUA_ITERATION, launch.env.HYPERFINE_ITERATION = run.iteration, run.iteration
   launch.stdin, launch.stdout, launch.stderr = stdin, streams.stdout, streams.stderr
-  launch.announce = groups[1] ~= nil
+  launch.announce, launch.trim = groups[1] ~= nil, streams.trim
   local scopes = workload:prepare(launch, trial.params)
 
   if measured then self.background:settle(trial.params, launch.allowed) end
@@ -119,12 +118,11 @@ function Runner:measure(run, trial)
   if cutoff_cause and run.status == "timeout" then
     mark_cut_off(run, launch.timeout, cutoff_cause)
   end
-  if measured and run.status == "ok" and next(plan.metrics) then
-    metrics.extract(plan.metrics, run, trial.dir, { stdout = trial.stdout, stderr = trial.stderr })
+  if streams:examine(run) and measured and run.status == "ok" and next(plan.metrics) then
+    metrics.extract(plan.metrics, run, trial.dir, streams.paths)
     -- Its metrics may be missing, so it has to be measured again.
     if interrupts.signal() then mark_interrupted(run) end
   end
-  if measured then self.output_kept = streams:settle(run, self.output_kept) end
 end
 
 ---Warm-up follows each start of what outlives a run.
@@ -143,6 +141,28 @@ function Runner:bring_up(run, trial)
   end
 end
 
+---@private
+function Runner:between_hooks(run, trial, streams)
+  local _ <close> = owned.scope()
+  local function warn(failure)
+    run.conclude_failed = true
+    table.insert(run.warnings, failure)
+  end
+  hooks.after(self.plan, "conclude", trial.dir, trial.params, warn, function()
+    run.error = hooks.run(self.plan, "prepare", trial.dir, trial.params)
+    local ok, problem = true, nil
+    if not run.error and not interrupts.signal() then
+      ok, problem = pcall(self.measure, self, run, trial, streams)
+      streams:release(run)
+    end
+    if interrupts.signal() and run.status == "not-started" then
+      mark_interrupted(run)
+    elseif not ok then
+      error(problem, 0)
+    end
+  end)
+end
+
 ---@param trial benchlua.Trial
 ---@return benchlua.Run # without its number, round and folder
 function Runner:run(trial)
@@ -159,23 +179,10 @@ function Runner:run(trial)
     if interrupts.signal() then mark_interrupted(run) end
     if run.error then return run end
   end
-  local _ <close> = owned.scope()
-  local function warn(failure)
-    run.conclude_failed = true
-    table.insert(run.warnings, failure)
-  end
-  hooks.after(self.plan, "conclude", trial.dir, trial.params, warn, function()
-    run.error = hooks.run(self.plan, "prepare", trial.dir, trial.params)
-    local ok, problem = true, nil
-    if not run.error and not interrupts.signal() then
-      ok, problem = pcall(self.measure, self, run, trial)
-    end
-    if interrupts.signal() and run.status == "not-started" then
-      mark_interrupted(run)
-    elseif not ok then
-      error(problem, 0)
-    end
-  end)
+  local streams <close> = output.new(self.plan, trial)
+  self:between_hooks(run, trial, streams)
+  streams:settle(run)
+  hooks.shorten_logs(self.plan, trial.dir, "prepare", "conclude")
   run.paused = self.latest_pause()
   if run.paused then -- its load and its collectors stood still, or the workload did too
     self.background:close() -- its readings span the pause

@@ -24,7 +24,7 @@ function single.plan(invocation, command, stats, outfile, outdir, options)
   if outfile:find "/" then fault.about("outfile", "it is a name inside outdir, not a path") end
   values.fields(options or {}, fields.OF_A_RUN)
   command = fault.within("cmd", values.command, command)
-  local given = { name = outfile, command = command, collectors = stats or {} }
+  local given = { name = outfile, command = command, collectors = stats or {}, keep_output = "all" }
   local as_written =
     { script = invocation.script, workloads = invocation.workloads, overrides = {} }
   local plan =

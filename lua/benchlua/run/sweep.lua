@@ -150,6 +150,8 @@ end
 ---@param body function
 ---@return string? failure of `cleanup`
 function sweep.between_hooks(plan, dir, body)
+  local function shorten_logs() pcall(hooks.shorten_logs, plan, dir, "setup", "cleanup") end
+  local _ <close> = setmetatable({}, { __close = shorten_logs }) -- it must hide no other error
   local _ <close> = owned.scope()
   return hooks.after(plan, "cleanup", dir, nil, screen.warn, function()
     if plan.setup then screen.status(plan.name .. ": setup") end
