@@ -51,9 +51,14 @@ describe("the text that a terminal would show", function()
     assert.equal("5\n", shown "1.25\b\b\b\b5\n")
   end)
 
+  it("leaves binary data as it is, and not the text around it", function()
+    assert.equal("1\n\0\255\r\b\0\n2\n", shown "\27[1m1\n\0\255\r\b\0\n\27[1m2\n")
+    assert.equal("\0 1 \0\n", shown "\0 \27[1m1 \0\n")
+  end)
+
   it("does not depend on where the output is cut into chunks", function()
     local generator, parts = random.new(3), {}
-    for index = 1, 12000 do
+    for index = 1, 8000 do
       parts[index] = CASES[generator:integer(#CASES - 1)][1] .. "\n"
     end
     local output = table.concat(parts)

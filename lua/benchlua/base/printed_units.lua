@@ -48,7 +48,8 @@ end
 local function says_1024(word) return word:find "^K[Bb]y?t?e?s?$" ~= nil and word ~= "Kb" end
 
 local function bytes_in(word, counts_1024s)
-  local prefix, binary, base = abbreviated(word):match "^([kKmMgGtTpP]?)(i?)([bB]%a*)$"
+  word = abbreviated(word):gsub("^[KMGTP]i$", "%0B")
+  local prefix, binary, base = word:match "^([kKmMgGtTpP]?)(i?)([bB]%a*)$"
   if not base then return nil end
   local is_bit = base:lower():find "^bits?$" or base == "b" and prefix:find "%u"
   if not is_bit and base:lower() ~= "b" and not base:lower():find "^bytes?$" then return nil end

@@ -200,6 +200,16 @@ local function show(self, text)
   put(self, text:sub(from))
 end
 
+---Binary data, such as a compressor's, has controls only by chance, and obeying them is slow.
+local function show_around_binary(self, text)
+  local first = text:find("\0", 1, true)
+  local last = first and text:match "^.*()\0"
+  if not first or utf8.len(text, first, last) then return show(self, text) end
+  show(self, text:sub(1, first - 1))
+  put(self, text:sub(first, last))
+  show(self, text:sub(last + 1))
+end
+
 ---Takes the next piece of the output.
 ---@param chunk string
 ---@return string # the text that nothing can change any more
@@ -208,7 +218,7 @@ function Terminal:feed(chunk)
   local near_end = math.max(1, #text - LONGEST_SEQUENCE)
   local cut = text:match("^.*[\r\n]()", near_end) or text:find("\27", near_end, true) or #text + 1
   self.pending = text:sub(cut)
-  show(self, text:sub(1, cut - 1))
+  show_around_binary(self, text:sub(1, cut - 1))
   if #self.line > REACH then -- it has wrapped many times
     table.insert(self.above, self.line)
     self.line, self.column = "", nil

@@ -57,7 +57,8 @@ end
 ---@param name string
 ---@return string?
 function metric.named_unit(name)
-  return constraints.unit(name) and name:match("_(%a+)$"):lower():gsub("^rss$", "bytes") or nil
+  local ending = constraints.unit(name) and name:lower():match "_(%a+)$"
+  return ending == "rss" and "bytes" or ending
 end
 
 ---A `--pick` with no name is for the patterns that have none, or for all if each has one.

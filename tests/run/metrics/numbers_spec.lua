@@ -53,6 +53,11 @@ describe("a metric's pattern", function()
       { "took -0:01:30", "([%d:]+)$" },
       { "took 1 min 30 s", "(%d+) s" },
       { "took 1m30", "took (%d+)" },
+      { "took 1:2.5", "took ([%d.]+)" },
+      { "took 0:1:30", "(%d+)$" },
+      { "took 1:02:03:04", "took (%d+)" },
+      { "residual 1.2E 04", "residual ([%d.]+)" },
+      { "residual 1.2e−05", "residual ([%d.]+)" },
       { "rate1,234.5 ops/s", "([%d.]+) ops/s" },
       { "mask 0x10", "0x(%x+)" },
       { "mask 0x1f", "mask (%d+)" },
@@ -119,6 +124,7 @@ describe("a metric's pattern", function()
       { "mask 0xffffffffffffffff", "mask (%S+)", 2.0 ^ 64 },
       { "rate:   7 \t", "rate:(.*)$", 7 },
       { "[(] 7 'a'", "[]([]+ (%d) (['\"])a%2", 7 },
+      { "1 \27[32m7", "\27%[32m(%d)", 7 },
       { "f(x) 7", "%b() (%d)", 7 },
     } do
       assert.equal(case[3], extract(case[1] .. "\n", case[2]), case[1] .. " with " .. case[2])
@@ -145,6 +151,7 @@ describe("a metric's pattern", function()
       { "x 1:30 h", "x (%S+)", 5400 },
       { "x 2-01:00:05", "x (%S+)", 176405 },
       { "x 1 day, 2:03:04.5", "x (%d+)", 93784.5 },
+      { "x 1d 02:03:04", "x (%d+)", 93784 },
       { "x 1h23:45", "x (%S+)", 5025 },
       { "real 1m30.5s", "([%d.]+)s", 90.5 },
       { "real 1m30.5s", "real (%S+)", 90.5 },

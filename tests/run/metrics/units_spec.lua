@@ -17,6 +17,10 @@ describe("a metric's unit", function()
       { "1.90ms", "950.00us", 0.95 },
       { "950 µs", "1.9 ms", 1900 },
       { "950 \181s", "1 second", 1e6 },
+      { "1.9\u{A0}ms│", "950\u{202F}μs│", 0.95 },
+      { "1.9 ± 0.1 ms", "950 +/- 12 us", 0.95 },
+      { "900Mi", "2Gi", 2048 },
+      { "5 ms: 7 rows", "2 s: 7 rows", 2000 },
       { "5 nsec", "2 usecs", 2000 },
       { "59.5s", "1.5m", 90 },
       { "59.5s", "1m0.5s", 60.5 },
@@ -83,6 +87,9 @@ describe("a metric's unit", function()
       { "peak_kib", "x 1500 kB", 1500 },
       { "peak_mib", "x 1.5G", 1536 },
       { "peak_rss", "x 1500 kB", 1500 },
+      { "speed_mib", "x 2 GiB/s", 2048 },
+      { "time_s", "x 7 m 100", 7 },
+      { "wall", "x 7 ms", 7 },
       { "mb_s", "x 7 MB/s", 7 },
     } do
       local run = printed.reader(box, case[4] or "x ([%d.]+)", case[1])(case[2])

@@ -7,7 +7,7 @@ local durations = {}
 ---Each with the seconds in one of its captures.
 local CLOCKS = {
   { "(%d+)%-(%d%d):([0-5]%d):([0-5]%d)", 86400, 3600, 60, 1 },
-  { "(%d+) days?, +(%d%d?):([0-5]%d):([0-5]%d)", 86400, 3600, 60, 1 },
+  { "(%d+) ?da?y?s?,? +(%d%d?):([0-5]%d):([0-5]%d)", 86400, 3600, 60, 1 },
   { "(%d+)[:h]([0-5]%d):([0-5]%d)", 3600, 60, 1 },
   { "(%d+):([0-5]%d)", 60, 1, may_be_a_pair = true },
 }
@@ -72,6 +72,7 @@ end
 ---@param place integer
 ---@return benchlua.PrintedDuration?
 function durations.around(line, place)
+  if not line:find "%d:%d" and not line:find "%d ?[dhmsDHMS]" then return nil end
   for at in line:gmatch "%f[%d]()" do
     if at > place then return nil end
     local found = starting_at(line, at)

@@ -43,6 +43,7 @@ end
 local function in_named_unit(name, wanted, found)
   -- `_rss` says what is measured, and means bytes only to a limit.
   local unit = (wanted.limit_unit or not name:find "_rss$") and metric.named_unit(name)
+  unit = unit and unit .. (found.unit:match "/.*" or "") -- ns/op is a time, and MB/s a size
   local ratio = unit and found.unit ~= "" and printed_units.convert(1, found.unit, unit)
   if not ratio then return nil end
   if math.max(ratio, 1 / ratio) < SAME_PREFIX then return found.value, found.unit end

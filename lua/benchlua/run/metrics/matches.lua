@@ -66,6 +66,7 @@ end
 ---@field source string
 ---@field package marked string
 ---@field package landmark string
+---@field package spells_escapes boolean so it must see them
 ---@field package at_start boolean
 ---@field package at_end boolean
 local Pattern = {}
@@ -111,6 +112,7 @@ function matches.pattern(source)
     source = source,
     marked = anchor .. with_position(source),
     landmark = landmark(source),
+    spells_escapes = source:find "\27" ~= nil,
     at_start = source:find "^%^" ~= nil,
     at_end = source:gsub("%%.", ""):find "%$$" ~= nil,
   }, Pattern)
@@ -139,7 +141,8 @@ function matches.each(path, pattern, take, with_overwritten)
       end
       chunk, is_first = text.without_bom(chunk), false
     end
-    window = window .. screen:feed(with_overwritten and chunk:gsub("\r", "\n") or chunk)
+    if with_overwritten then chunk = chunk:gsub("\r", "\n") end
+    window = window .. (pattern.spells_escapes and chunk:gsub("\r\n?", "\n") or screen:feed(chunk))
     if is_last then window = window .. screen:finish() end
     if is_last or #window >= CHUNK then
       -- Near the end of a window the number may go on, so the next one decides.

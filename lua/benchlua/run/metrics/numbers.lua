@@ -19,6 +19,7 @@ local PREFIXES = {
   "%-?%d*%.%d+[dDqQ]$",
   "%d+%^%-?$",
   "[1-9]%d*[hm]$", -- 1m30
+  "%d+:%d+:$",
 }
 local SUFFIXES = {
   "^%.?[eE][+-]?%d+",
@@ -27,7 +28,11 @@ local SUFFIXES = {
   "^%^%-?%d+",
   "^ ?[x*] ?10%^%-?%d+",
   "^ ?× ?10%^?[^ ]*",
+  "^[eE]−%d+",
+  "^[eEdD] %d%d%f[^%w.]", -- old Fortran's, with a blank for the plus
+  "^ ?· ?10[^ ]*",
   "^[hm]%d+",
+  "^:%d+[.:]%d+", -- a clock time of no known form
 }
 
 ---Fortran leaves out the E of an exponent with three digits: 2.5000-105.
@@ -111,6 +116,16 @@ local function with_affixes(before, found, after, left, right)
     prefix = before:match("%f[%d.]" .. MANTISSA .. "[+-]$") or prefix
   end
   return left + #dot + #prefix - #sign, right + #(suffix or "")
+end
+
+---A quick test that spares most pieces of a line the others.
+---@param before string the line up to the piece
+---@param after string the rest of the line
+---@return boolean # true only if nothing around the piece can belong to its number
+function numbers.stands_alone(before, after)
+  local lead = before:sub(-2)
+  return (lead == "" or lead:find "^%D $" or lead:find "^%D?[:=\t]$") ~= nil
+    and (after == "" or after:find "^ [^%dx*\128-\255]") ~= nil
 end
 
 ---The ways in which a piece of a line can be read as part of one number, the widest first.

@@ -62,6 +62,7 @@ end
 
 ---"([%d.]+)" on 1,234.5 or on -1.2e3 would give another number.
 local function check_whole(match, before, found, after)
+  if numbers.stands_alone(before, after) then return end
   if numbers.cuts_other_base(before, found, after) then
     fault.raise "the capture is only part of a number such as 0x1f: capture (%S+)"
   end
@@ -105,7 +106,7 @@ local function split_unit(found)
   if not number then
     number, rest = found:match "^([+-]?[%d.]+)(.*)$"
   end
-  local unit = rest and rest:match "^ *(.-)[,;)]?$"
+  local unit = rest and rest:match "^ *(.-)[.,;)]?$"
   if not unit or unit:find "%d" then return nil end
   local is_known = unit:find "^[%%x]?$"
     or printed_units.power(unit)
