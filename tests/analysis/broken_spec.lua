@@ -3,6 +3,9 @@ local compare = require "benchlua.analysis.compare"
 local comparison = require "benchlua.report.comparison"
 local complaints = require "benchlua.model.complaints"
 local folder = require "tests.support.folder"
+local page = require "benchlua.report.page"
+local point = require "benchlua.model.point"
+local random = require "benchlua.base.random"
 local sandbox = require "tests.support.sandbox"
 local simulate = require "tests.support.simulate"
 local tables = require "benchlua.base.tables"
@@ -221,6 +224,52 @@ describe("a point with a broken run", function()
   end)
 end)
 
+describe("any mixture of broken runs", function()
+  local TROUBLES = tables.map(tables.keys(FLAWS), function(cause) return FLAWS[cause] end)
+  tables.append(TROUBLES, { { wall = 0.001, printed = 0 }, { metrics = { t = 1, p99 = 9 } } })
+  local SHAPES = {
+    { { simulate.threads(0, 1, 2, 4, 8) }, {} },
+    { { simulate.search(1, 8) }, { min_efficiency = 0.5 } },
+    { { simulate.threads(1, 2), axis("mode", "a", "b") }, { choose = { "mode" } } },
+    { { simulate.threads(1, 2, 4) }, { at_most = { p99 = 5 } } },
+    { { axis("command", "a", "b", "c") }, {} },
+  }
+
+  it("is shown, and never has a broken winner beside a sound point", function()
+    local generator, dir = random.new(1), sandbox.new():path "out"
+    for trial = 1, 150 do
+      local shape, fates = SHAPES[trial % #SHAPES + 1], {}
+      local plan = { objective = TIMER.objective, max_runs = generator:integer(8) }
+      local results = simulate.results {
+        axes = shape[1],
+        plan = tables.merge(plan, shape[2]),
+        cpus = 8,
+        measure = function(p)
+          local key, seconds = point.key(p), (1 + generator:uniform()) / math.max(1, p.threads or 1)
+          fates[key] = fates[key]
+            or { TROUBLES[generator:integer(#TROUBLES)], (generator:integer(3) - 1) / 2 }
+          local run = { wall = seconds, printed = MUCH, metrics = { t = seconds, p99 = 1 } }
+          return tables.merge(run, generator:uniform() < fates[key][2] and fates[key][1] or {})
+        end,
+      }
+      results.dir = dir
+      local summary = analysis.summarize(results)
+      lacks(terminal.render(summary, results), ": .")
+      has(page.render(summary, results), "<h2>")
+      local function is_sound(at)
+        return at.n > 0
+          and at.failed == 0
+          and not (at.spoiled or at.suspect)
+          and at.within_limits ~= false
+          and at.params.threads ~= 0
+      end
+      if tables.find(summary.points, is_sound) then
+        assert(is_sound(summary.points[summary.answers[1].point]), summary.answers[1].headline)
+      end
+    end
+  end)
+end)
+
 describe("a limit", function()
   local PLAN = { choose = { "mode" }, at_most = { p99 = 5 } }
   local function run(wall, p99) return { wall = wall, metrics = { p99 = p99 } } end
@@ -329,6 +378,13 @@ describe("the gate", function()
         has(screen, "The load on the machine differed")
       end)
     end
+
+    it("cannot tell if a few bursts in both blur a loss above the limit", function()
+      local old, new = loaded(1, bursts(2)), loaded(1.065, bursts(2))
+      new.runs[9].wall, new.runs[10].wall, new.runs[9].user, new.runs[10].user = 1, 1, 2, 2
+      assert.equal("same", compare.results(old, new).changes[1].verdict)
+      assert.equal("undecided", (gate(old, new)))
+    end)
 
     it("still judges if the load is steady, rare, or too little to explain the loss", function()
       assert.equal("passed", (gate(loaded(1, steady(0.8)), loaded(1, steady(0.8)))))

@@ -127,7 +127,7 @@ local function pick(case)
   local chosen = case.recommended
   if case.rival then
     local has_intervals = chosen.point.ci and case.rival.point.ci
-    return ("%s to tell %s from %s. So far the first leads"):format(
+    return ("%s to tell %s from %s. For now the first is preferred"):format(
       has_intervals and "It is too close" or "There are too few runs",
       chosen.name,
       case.rival.name

@@ -4,6 +4,7 @@ local command_line = require "benchlua.analysis.command_line"
 local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
+local margins = require "benchlua.analysis.margins"
 local objective = require "benchlua.model.objective"
 local tables = require "benchlua.base.tables"
 local words = require "benchlua.analysis.words"
@@ -49,8 +50,8 @@ function choice.of(curve, made)
   return entry
 end
 
-local function fastest(made, plan)
-  local best, chosen = made.best, made.recommended
+local function fastest(made, curve)
+  local best, chosen, plan = made.best, made.recommended, curve.plan
   if best == chosen then return nil end
   local is_speed, top = objective.is_speed(plan.objective), best.point
   local result = is_speed and top.speedup and ("%.2f×"):format(top.speedup)
@@ -63,7 +64,8 @@ local function fastest(made, plan)
       chosen.point.efficiency / top.efficiency,
       plan.objective.name == "wall" and not plan.weak and "core-hours" or "cost of the same work"
     )
-  return ("The %s is %s: %s%s."):format(
+  return ("%s %s is %s: %s%s."):format(
+    margins.is_clearly_worse(curve, chosen, best) and "The" or "So far the",
     is_speed and "fastest" or "best",
     best.name,
     result,
@@ -79,7 +81,7 @@ function choice.cost(curve, made)
   local chosen = made.recommended
   local hours = chosen and chosen.point.core_hours
   if not (choice.is_weighed(curve.plan) and chosen and hours) then return nil end
-  local other = fastest(made, curve.plan)
+  local other = fastest(made, curve)
   local cost = ("A run%s costs %s core-hours%s."):format(
     other and " with " .. chosen.name or "",
     format.number(hours),

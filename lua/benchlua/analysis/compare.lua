@@ -245,9 +245,11 @@ local function looks_harmless(change, goal, limit)
   return loss <= limit + (old.ci and not new.ci and 0 or rivals.ONE_RUN_DOUBT)
 end
 
----Whether the machine may have put a point on its side of the limit.
+---Whether the machine may have put a point on its side of the limit, or made its loss unclear.
 local function is_disturbed(change, limit)
-  return change.disturbance and math.abs(change.loss - limit) <= change.disturbance.reach
+  if not change.disturbance then return false end
+  local is_blurred = change.verdict == "same" and change.loss > limit
+  return is_blurred or math.abs(change.loss - limit) <= change.disturbance.reach
 end
 
 ---A gate that cannot see must not pass: it is then undecided. A broken run fails it on any machine.

@@ -1,5 +1,6 @@
 -- Whether one point met the same machine in two experiments, as far as its runs show.
 
+local evidence = require "benchlua.analysis.evidence"
 local format = require "benchlua.base.format"
 local neighbors = require "benchlua.analysis.neighbors"
 local stats = require "benchlua.base.stats"
@@ -21,23 +22,28 @@ local KNOCK_ON = 2
 
 ---@class benchlua.Disturbance
 ---@field text string what differed, as a clause
----@field reach number the share by which that may have moved the result; huge if it is not known
+---@field reach number the share by which that may have moved the median; huge if it is not known
 
-local function measures(measurement) return (measurement.point.bottleneck or {}).measures end
+---@alias benchlua.ComparedPoint {measurement: benchlua.Measurement, machine: benchlua.Machine}
 
-local function computes(measurement)
-  local e = measures(measurement)
-  return (e and e.used + e.queued or measurement.point.cpus_used or 1) >= SLEEPER
+---Runs that are too short to name a bottleneck still tell how long their threads queued.
+local function measures(side)
+  local found = side.measurement.point.bottleneck
+  return found and found.measures or evidence.gather(side.measurement.runs, side.machine)
+end
+
+local function computes(side)
+  local e = measures(side)
+  return (e and e.used + e.queued or side.measurement.point.cpus_used or 1) >= SLEEPER
 end
 
 ---The share of the CPU time that it wanted, and that other tasks or the hypervisor had.
-local function taken(measurement)
-  local e = measures(measurement)
+local function taken(side)
+  local e = measures(side)
   local lost = e and math.min(e.queued, e.others) + e.steal
   return lost and lost / math.max(1, e.used + lost)
 end
 
----@param side {measurement: benchlua.Measurement, machine: benchlua.Machine}
 local function readings(side)
   return tables.map(side.measurement.runs, function(run)
     local others, least = neighbors.strangers(run, side.machine)
@@ -46,25 +52,30 @@ local function readings(side)
 end
 
 ---Load that is steady through both experiments slows both alike.
+---@return benchlua.Disturbance?
 local function uneven_load(old, new)
   local before, after = readings(old), readings(new)
   local all = tables.append(tables.merge(before), after)
   local usual = stats.median_of(all, "others")
-  local function is_uneven(list)
+  local function odd_share(list)
     local odd = tables.filter(list, function(it) return math.abs(it.others - usual) > it.least end)
-    return #odd > RARE * #list
+    return #odd / math.max(1, #list)
   end
   local function level(list) return stats.median_of(list, "others") end
   local is_apart = before[1]
     and after[1]
     and math.abs(level(before) - level(after)) > stats.median_of(all, "least")
-  if not (is_apart or is_uneven(before) or is_uneven(after)) then return nil end
+  local odd = is_apart and 1 or math.max(odd_share(before), odd_share(after))
+  if odd == 0 then return nil end
   local sorted = stats.sorted(tables.map(all, function(it) return math.max(0, it.others) end))
-  return ("other tasks used between %.1f and %.1f CPUs"):format(sorted[1], sorted[#sorted])
+  return {
+    text = ("other tasks used between %.1f and %.1f CPUs"):format(sorted[1], sorted[#sorted]),
+    reach = odd > RARE and math.huge or 0,
+  }
 end
 
----@param old {measurement: benchlua.Measurement, machine: benchlua.Machine}
----@param new {measurement: benchlua.Measurement, machine: benchlua.Machine}
+---@param old benchlua.ComparedPoint
+---@param new benchlua.ComparedPoint
 ---@param limits {from: string, to: string}? the bottleneck, if it has changed
 ---@return benchlua.Disturbance?
 function disturbance.between(old, new, limits)
@@ -72,11 +83,11 @@ function disturbance.between(old, new, limits)
     local side = limits.to == "neighbor" and "new" or "old"
     return { text = ("other load held back the %s runs"):format(side), reach = math.huge }
   end
-  if not (computes(old.measurement) or computes(new.measurement)) then return nil end
+  if not (computes(old) or computes(new)) then return nil end
   local uneven = uneven_load(old, new)
-  if uneven then return { text = uneven, reach = math.huge } end
-  local before, after = taken(old.measurement), taken(new.measurement)
-  if not (before and after) or math.abs(after - before) < SLIGHT then return nil end
+  if uneven and uneven.reach > 0 then return uneven end
+  local before, after = taken(old), taken(new)
+  if not (before and after) or math.abs(after - before) < SLIGHT then return uneven end
   local clause = "others took %s of its CPU time in the old runs and %s in the new"
   return {
     text = clause:format(format.percent(before), format.percent(after)),

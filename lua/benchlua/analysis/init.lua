@@ -126,6 +126,7 @@ function analysis.summarize(results)
     summary.answers[index] = answers.of(curve, choice, results, explained)
     summary.choice[index] = tables.merge(choices.of(curve, choice), { why = explained })
     summary.answers[index].why = not plan.scale and explained or nil
+    summary.choice[index].undecided = summary.answers[index].undecided
     summary.provisional = summary.provisional or caveats.unsure(choice, plan, results.state) ~= nil
   end
   add_scaling(summary, lines, results)

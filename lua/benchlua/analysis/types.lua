@@ -30,7 +30,7 @@
 ---@field count number? with several axes to choose on: the product of the count axes
 ---@field n integer runs that are ok and have the objective
 ---@field failed integer
----@field spoiled integer? runs that are ok, but hid a crash, failed `conclude` or lack the objective
+---@field spoiled integer? runs that are ok but hid a crash, failed `conclude` or gave no value
 ---@field suspect boolean? a run is too good to be true
 ---@field void boolean? most of its runs are so, or are spoiled; it then has no speedup
 ---@field values number[] the objective of each of the `n`, in the order run
@@ -100,6 +100,7 @@
 ---@field points integer[] indexes in `points`, by count and then by merit
 ---@field baseline benchlua.Params? what the speedups are against
 ---@field fastest benchlua.Configuration?
+---@field undecided boolean? as in its answer
 ---@field why benchlua.Why?
 
 ---The verdict on one combination of the conditions, or on the whole if no axis is a choice.

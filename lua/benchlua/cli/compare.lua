@@ -5,6 +5,7 @@ local comparison = require "benchlua.report.comparison"
 local fault = require "benchlua.base.fault"
 local reader = require "benchlua.results.reader"
 local screen = require "benchlua.base.screen"
+local stored_metrics = require "benchlua.run.metrics.stored"
 
 local STATUS = { passed = 0, failed = 1, undecided = 2 }
 
@@ -43,7 +44,9 @@ return {
 
   run = function(options)
     local limit = options.fail_above and share(options.fail_above)
-    local found = compare.results(open(options.old), open(options.new))
+    local old, new = open(options.old), open(options.new)
+    stored_metrics.align(old, new)
+    local found = compare.results(old, new)
     local gate = limit and compare.gate(found, limit)
     local render = options.markdown and comparison.markdown or comparison.terminal
     local colour = screen.colours(io.stdout)

@@ -3,6 +3,7 @@
 local complaints = require "benchlua.model.complaints"
 local grid = require "benchlua.model.grid"
 local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
 local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 
@@ -12,6 +13,8 @@ local conduct = {}
 
 ---@class benchlua.Conduct
 ---@field params benchlua.Params
+---@field key string
+---@field job string the same for points that differ only in their counts
 ---@field count number of workers; 1 with no count axis
 ---@field runs integer those that came to their own end
 ---@field broken integer those of them that have a flaw
@@ -77,6 +80,11 @@ function Conduct:is_sound() return self.broken == 0 and not self.suspicion end
 ---@return benchlua.Conduct
 function conduct.new(plan, params)
   local self = { params = params, goal = plan.objective, count = grid.count(plan, params) or 1 }
+  local others = tables.merge(params)
+  for _, name in ipairs(grid.count_axes(plan)) do
+    others[name] = nil
+  end
+  self.key, self.job = point.key(params), point.key(others)
   self.runs, self.broken, self.values, self.tainted = 0, 0, 0, 0
   return setmetatable(self, Conduct)
 end

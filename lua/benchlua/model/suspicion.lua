@@ -3,7 +3,6 @@
 
 local grid = require "benchlua.model.grid"
 local objective = require "benchlua.model.objective"
-local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 
 local suspicion = {}
@@ -68,12 +67,12 @@ local function excess(plan, run, witness)
 end
 
 local function is_doubted_by(plan, run, witness, alike)
-  if not witness or gain(plan, run, witness) <= 1 then return nil end
-  local times = excess(plan, run, witness)
-  local function applies(rule)
-    return alike >= rule.alike and times > rule.beyond and rule.sign(run, witness)
+  for _, rule in ipairs(witness and RULES or {}) do
+    local is_odd = alike >= rule.alike and rule.sign(run, witness) and gain(plan, run, witness) > 1
+    if is_odd and excess(plan, run, witness) > rule.beyond then
+      return { run = run, witness = witness }
+    end
   end
-  return tables.find(RULES, applies) and { run = run, witness = witness }
 end
 
 ---The run that stands for a point when it is held against another.
@@ -112,7 +111,7 @@ end
 local function judge_job(plan, conducts, slowest)
   table.sort(conducts, function(a, b)
     if a.count ~= b.count then return a.count < b.count end
-    return point.key(a.params) < point.key(b.params)
+    return a.key < b.key
   end)
   local peers, trusted = { slowest = slowest, slowest_of_job = slowest_of(conducts) }, {}
   for _, own in ipairs(conducts) do
@@ -127,14 +126,6 @@ local function judge_job(plan, conducts, slowest)
   end
 end
 
-local function job_of(plan, params)
-  local others = tables.merge(params)
-  for _, name in ipairs(grid.count_axes(plan)) do
-    others[name] = nil
-  end
-  return point.key(others)
-end
-
 ---Gives or takes each point's `suspicion`.
 ---@param plan benchlua.StoredPlan
 ---@param conducts benchlua.Conduct[] of the points that compete
@@ -143,8 +134,7 @@ function suspicion.judge(plan, conducts)
   local seen = tables.filter(conducts, function(it) return it.count > 0 and witness_of(it) end)
   for _, own in ipairs(seen) do
     own.suspicion = own.quickest and is_doubted_by(plan, own.quickest, own.slow, SAME_JOB)
-    local job = job_of(plan, own.params)
-    jobs[job] = tables.append(jobs[job] or {}, { own })
+    jobs[own.job] = tables.append(jobs[own.job] or {}, { own })
   end
   local slowest = slowest_of(seen)
   local witness = slowest and tables.merge(slowest) -- as it is before any job is judged

@@ -97,8 +97,8 @@ local function notes(found)
       local from, to = change.bottleneck.from, change.bottleneck.to
       table.insert(limits, ("%s, from %s to %s"):format(name, from, to))
     end
-    disturbed[#disturbed + 1] = change.disturbance
-      and ("%s, %s"):format(name, change.disturbance.text)
+    local load = change.disturbance and change.disturbance.reach > 0 and change.disturbance.text
+    disturbed[#disturbed + 1] = load and ("%s, %s"):format(name, load) or nil
     suspects[#suspects + 1] = change.suspicion and ("%s, %s"):format(name, change.suspicion)
     local before, after = old.failed + (old.spoiled or 0), new.failed + (new.spoiled or 0)
     if after > before then
@@ -130,7 +130,7 @@ local function culprit(found, change, gate)
   if change.verdict == "broken" then return name .. " " .. verdict end
   if change.flaw then return name .. " " .. change.flaw end
   if change.suspicion then return name .. " is too good to be true" end
-  if gate.outcome == "undecided" and change.interval then return name .. " met different load" end
+  if gate.outcome == "undecided" and change.interval then return name .. " met a changing load" end
   if change.verdict ~= "worse" then return name .. " has " .. verdict end
   local size = change.loss < math.huge and format.percent(change.loss) .. " " or ""
   return ("%s is %s%s"):format(name, size, verdict)

@@ -73,7 +73,7 @@ local ONLY_A_PART = {
 ---@field unit number? the objective's in seconds, if it is the program's own timer
 ---@field is_minor boolean much of a run lies outside the objective
 ---@field is_untimed boolean? so may its loss, so the samples cannot explain it
----@field held_back number? the share of the smallest count's time that outside load took, if notable
+---@field held_back number? the share of the smallest count's time that others took, if notable
 ---@field slowdown number?
 ---@field unsteadiness number? the share by which equal runs differed, if that hid the cause
 ---@field controls {cpu: number, memory: number}?

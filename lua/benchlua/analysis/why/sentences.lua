@@ -137,7 +137,9 @@ local function failure_above(found, curve)
   local count = found.measurement.count
   local following = count
     and tables.find(curve.measurements, function(other) return other.count > count end)
-  if not following or following.median or following.point.failed == 0 then return "" end
+  local fails = following
+    and (following.point.void or not following.median and following.point.failed > 0)
+  if not fails then return "" end
   return (" The next count, %s, fails."):format(following.name)
 end
 

@@ -3,6 +3,7 @@
 
 local grid = require "benchlua.model.grid"
 local objective = require "benchlua.model.objective"
+local printed_units = require "benchlua.base.printed_units"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 
@@ -27,14 +28,17 @@ local MOST_OF_A_RUN = 0.75
 local function wall(measurement) return stats.median_of(measurement.ok_runs, "wall") end
 
 ---A metric has no unit. It is taken for a timer if it fits into the runs, and follows their time.
----With no other point to tell that, it must be in seconds.
+---With no other point to tell that, it must be in seconds or more.
 ---@param measurement benchlua.Measurement
 ---@param other benchlua.Measurement?
 ---@param goal benchlua.Objective
 ---@return number? # the seconds in one of its units
 function timed_part.unit(measurement, other, goal)
   if objective.FIELDS[goal.name] or goal.direction ~= "minimize" then return nil end
-  local units = other and UNITS or { 1 }
+  local printed = printed_units.seconds((measurement.runs[1].units or {})[goal.name] or "")
+  local units = printed and { printed } or UNITS
+  if not other and units[1] < 1 then return nil end -- it may as well be a latency
+  units = other and units or { units[1] }
   other = other or measurement
   return tables.find(units, function(unit)
     local function fits(of)

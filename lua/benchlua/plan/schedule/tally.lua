@@ -2,9 +2,7 @@
 
 local conduct = require "benchlua.model.conduct"
 local constraints = require "benchlua.model.constraints"
-local grid = require "benchlua.model.grid"
 local objective = require "benchlua.model.objective"
-local point = require "benchlua.model.point"
 local stats = require "benchlua.base.stats"
 local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
@@ -101,11 +99,11 @@ end
 ---@param params benchlua.Params
 ---@return benchlua.PointTally
 function tally.new(plan, params)
-  local self = { params = params, key = point.key(params), count = grid.count(plan, params) or 1 }
+  local self = { params = params, conduct = conduct.new(plan, params) }
+  self.key, self.count = self.conduct.key, self.conduct.count
   local function blank(constraint) return { constraint = constraint, sorted = {} } end
   self.goal, self.sorted, self.limited = plan.objective, {}, tables.map(constraints.of(plan), blank)
   self.runs, self.seconds, self.ok_runs, self.misses = 0, 0, 0, 0
-  self.conduct = conduct.new(plan, params)
   return setmetatable(self, Tally)
 end
 

@@ -39,9 +39,9 @@ local function count_figure(view, result)
   )
 end
 
-local function key_figures(view, result)
+local function key_figures(view, result, is_undecided)
   local scale, speedup, interval = view.summary.scale, view:speedup(result)
-  local compared = speedup and not (scale and speedup == 1)
+  local compared = speedup and not is_undecided and not (scale and speedup == 1)
   return html.fill('<dl class="figures">$</dl>', {
     scale and count_figure(view, result) or false,
     tables.map(
@@ -96,7 +96,7 @@ local function card(view, verdict, index)
     label ~= "" and html.fill('<p class="eyebrow">$</p>', label),
     sentence("<h2>$</h2>", headline),
     sentence('<p class="limit">$</p>', what_failed),
-    result.median and key_figures(view, result) or false,
+    result.median and key_figures(view, result, verdict.undecided) or false,
     choice.card(view, index),
     limits(verdict, not view:why(index) and result.bottleneck or {}),
     lagging_nodes(result),
