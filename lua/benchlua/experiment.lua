@@ -5,6 +5,7 @@ local core = require "benchlua.core"
 local explain = require "benchlua.explain"
 local extend = require "benchlua.extend"
 local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
 local folder = require "benchlua.results.folder"
 local format = require "benchlua.base.format"
 local interrupts = require "benchlua.base.interrupts"
@@ -14,6 +15,7 @@ local machine = require "benchlua.proc.machine"
 local machines = require "benchlua.model.machine"
 local origin = require "benchlua.results.origin"
 local planning = require "benchlua.plan"
+local privacy = require "benchlua.run.privacy"
 local probe = require "benchlua.plan.probe"
 local publish = require "benchlua.publish"
 local reader = require "benchlua.results.reader"
@@ -45,7 +47,7 @@ function experiment.describe(plan, invocation)
     started = os.date "!%Y-%m-%dT%H:%M:%SZ",
     seed = plan.seed or math.floor(core.now() * 1e6) % 1000000, -- not math.random: the script's
     plan = stored_plan(plan),
-    script = origin.script(invocation),
+    script = origin.script(invocation, plan),
     machine = machine.describe(invocation.host),
   })
 end
@@ -66,11 +68,11 @@ local function tell_of_resuming(results, invocation)
   end
 end
 
-local function store_state(results, state)
+local function store_state(plan, results, state)
   state.runs = state.ended and reader.count_done(results.runs)
   state.untimed_failures = results.state.untimed_failures
   state.adaptive = state.adaptive or results.state.adaptive -- more runs do not undo that
-  folder.write_json(results.dir, "state.json", state)
+  folder.write_json(results.dir, "state.json", state, false, plan.file_mode)
   results.state = state
 end
 
@@ -85,7 +87,7 @@ local function run_here(plan, results, log, invocation)
   local function afterwards(deadline)
     local when, state = results.experiment.plan.explain, rounds:state()
     if not (when and state.ended) then return end
-    store_state(results, state) -- the timed runs are whole now
+    store_state(plan, results, state) -- the timed runs are whole now
     explain.run(plan, results, {
       seconds = when == "within_budget" and deadline - core.now() or nil,
       overhead = rounds.budget:overhead(),
@@ -116,7 +118,7 @@ local function run_rounds(plan, results, invocation)
   return run_here(plan, results, log, invocation)
 end
 
-local function conclude(results, invocation, seen_live)
+local function conclude(plan, results, invocation, seen_live)
   local _ <close> = folder.lock_summaries(results.dir)
   local summary = publish.all(results, { seen_live = seen_live })
   local is_fruitless = results.state.ended and not tables.find(results.runs, status.is_whole)
@@ -124,6 +126,7 @@ local function conclude(results, invocation, seen_live)
     or is_fruitless
     or tables.find(results.runs, status.has_failed) ~= nil
   if invocation.on_results then invocation.on_results(results, summary) end
+  if plan.file_mode then summary = analysis.summarize(results) end -- the script may use its secrets
   return tables.merge(summary, { runs = results.runs, dir = results.dir })
 end
 
@@ -139,7 +142,9 @@ local function carry_out(plan, invocation)
   plan.ledger = ledger.new(root)
   if not old then
     folder.check_unused(root) -- again, now that no other writer can come between
-    folder.write_json(root, "experiment.json", experiment.describe(plan, invocation), true)
+    local described = experiment.describe(plan, invocation)
+    local is_private = plan.file_mode or privacy.secrets_in(plan, described)
+    folder.write_json(root, "experiment.json", described, true, is_private and files.PRIVATE or nil)
   end
   local results, additions = reader.open(root), additions_to(invocation.experiments, invocation)
   if additions then
@@ -149,9 +154,11 @@ local function carry_out(plan, invocation)
   end
   if old then tell_of_resuming(results, invocation) end
   local ran, problem = pcall(function()
-    origin.keep_script(root, invocation.script.source)
+    privacy.notice(plan, { invocation.script.source, results.experiment })
+    origin.keep_script(root, invocation.script.source, plan.file_mode)
     if results.state.ended then return end
-    store_state(results, run_rounds(plan, results, invocation))
+    store_state(plan, results, run_rounds(plan, results, invocation))
+    origin.add_variables(root, plan)
   end)
   if not is_ours() then
     if results.runs[1] then publish.show(results, {}) end
@@ -160,10 +167,13 @@ local function carry_out(plan, invocation)
   results.experiment = reader.experiment(root)
   local published, returned = true, nil
   if ran or results.runs[1] then
-    published, returned = pcall(conclude, results, invocation, not old and not invocation.batch)
+    published, returned =
+      pcall(conclude, plan, results, invocation, not old and not invocation.batch)
   end
   if not results.state.ended or not published then
-    screen.say("To go on: benchlua resume " .. text.line(text.shell_word(publish.shown(root))))
+    screen.say_unmasked(
+      "To go on: benchlua resume " .. text.line(text.shell_word(publish.shown(root)))
+    )
   end
   if not ran or not published then error(not ran and problem or returned, 0) end
   return returned
@@ -205,6 +215,8 @@ end
 ---@return benchlua.Returned
 function experiment.run(plan, invocation)
   invocation.experiments = invocation.experiments + 1
+  privacy.begin(plan, invocation.script)
+  if invocation.on_plan then invocation.on_plan(plan) end
   for _, warning in ipairs(plan.warnings) do
     screen.warn(warning)
   end

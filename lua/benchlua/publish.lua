@@ -6,6 +6,7 @@ local files = require "benchlua.base.files"
 local folder = require "benchlua.results.folder"
 local page = require "benchlua.report.page"
 local screen = require "benchlua.base.screen"
+local shared = require "benchlua.results.shared"
 local staging = require "benchlua.results.staging"
 local summary_table = require "benchlua.report.table"
 local terminal = require "benchlua.report.terminal"
@@ -24,10 +25,7 @@ end
 
 ---@alias benchlua.PublishOptions {seen_live: boolean?}
 
----@param results benchlua.Results
----@param options benchlua.PublishOptions seen live: the runs' own warnings
----@return benchlua.Summary
-function publish.show(results, options)
+local function show(results, options)
   local summary = analysis.summarize(results)
   for _, warning in ipairs(summary.warnings) do
     if warning.kind ~= "run" or not options.seen_live then screen.warn(warning.text) end
@@ -38,12 +36,18 @@ function publish.show(results, options)
   return summary
 end
 
+---@param results benchlua.Results
+---@param options benchlua.PublishOptions seen live: the runs' own warnings
+---@return benchlua.Summary
+function publish.show(results, options) return show(shared.of(results), options) end
+
 ---The screen comes first, so that a full disk still leaves the user an answer.
 ---@param results benchlua.Results
 ---@param options benchlua.PublishOptions
 ---@return benchlua.Summary
 function publish.all(results, options)
-  local summary = publish.show(results, options)
+  results = shared.of(results)
+  local summary = show(results, options)
   folder.write_json(results.dir, "summary.json", summary)
   files.replace(results.dir .. "/summary.csv", summary_table.csv(summary, results))
   files.replace(results.dir .. "/report.html", page.render(summary, results))

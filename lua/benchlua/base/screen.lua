@@ -20,6 +20,11 @@ screen.silent = false
 ---@type boolean?
 screen.colour = nil
 
+---Takes the secrets out of a message.
+---@param message string
+---@return string
+function screen.mask(message) return message end
+
 local status_width = 0
 local already_warned = {}
 
@@ -54,7 +59,7 @@ end
 ---@param line string "" takes it away
 function screen.status(line)
   if screen.quiet or (line == "" and status_width == 0) or not screen.is_live then return end
-  line = text.line(line)
+  line = text.line(screen.mask(line))
   line = line:sub(1, (utf8.offset(line, screen.WIDTH) or 0) - 1)
   local width = utf8.len(line) or 0
   io.stderr:write("\r" .. line .. (" "):rep(status_width - width) .. (width == 0 and "\r" or ""))
@@ -79,15 +84,19 @@ end
 
 ---Writes to standard error, as it is but for control characters.
 ---@param message string
-function screen.say(message)
+function screen.say_unmasked(message)
   screen.status ""
   io.stderr:write(text.block(message) .. "\n")
 end
 
+---The same, and without secrets.
+---@param message string
+function screen.say(message) screen.say_unmasked(screen.mask(message)) end
+
 ---A line of progress that stays on the screen.
 ---@param message string
 function screen.progress(message)
-  if not screen.quiet then screen.say(text.line(message)) end
+  if not screen.quiet then screen.say(text.line(screen.mask(message))) end
 end
 
 ---Says each warning once. Its later lines are a program's output, and are shown as a quotation.
@@ -95,7 +104,7 @@ end
 function screen.warn(message)
   if already_warned[message] then return end
   already_warned[message] = true
-  local first, quoted = message:match "^([^\n]*)(.*)"
+  local first, quoted = screen.mask(message):match "^([^\n]*)(.*)"
   local warning = "warning: " .. text.line(first)
   warning = screen.is_live and screen.wrap(warning, "  ") or warning
   screen.say(warning .. quoted:gsub("\n", "\n  | "))

@@ -13,6 +13,7 @@ local screen = require "benchlua.base.screen"
 local script = require "benchlua.cli.script"
 local staging = require "benchlua.results.staging"
 local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
 local values = require "benchlua.base.values"
 
 local run = {
@@ -137,11 +138,11 @@ local function exporter(options, set)
     end
     paths[kind] = path
   end
-  return function(results)
+  return function(results, known)
     screen.silent = false -- an export to "-" was asked for
     if not next(paths) then return end
     local planned = results.experiment and results.experiment.plan.axes or set.axes
-    local entries = exports.entries(results, benchmarks.with_added(set, planned))
+    local entries = exports.entries(results, benchmarks.with_added(set, planned), known)
     for _, kind in ipairs(tables.keys(paths)) do
       export(paths[kind], exports.FORMATS[kind](entries, options))
     end
@@ -150,10 +151,12 @@ end
 
 ---Runs the script with its results folder out of the command's sight, unless --out names one.
 local function execute(source, options, preset, write_exports)
-  local staged, exported
+  local staged, exported, known
   local function note(root)
     staged = root
-    screen.progress("Until it ends, the results are in " .. root)
+    if not screen.quiet then
+      screen.say_unmasked(text.line("Until it ends, the results are in " .. root))
+    end
     return root
   end
   function preset.make_folder(name)
@@ -162,8 +165,9 @@ local function execute(source, options, preset, write_exports)
   end
   function preset.on_results(results)
     exported = true
-    write_exports(results)
+    write_exports(results, known)
   end
+  function preset.on_plan(plan) known = plan.secrets end
   local function deliver()
     if staged then interrupts.deferred(staging.deliver, staged) end
   end
@@ -182,7 +186,7 @@ local function execute(source, options, preset, write_exports)
   if ok then return result end
   -- `setup` has failed. An earlier export must not pass for this one's.
   if not exported and fault.exit_status(result) == 1 then
-    write_exports { runs = {}, state = {} }
+    write_exports({ runs = {}, state = {} }, known)
   end
   error(result, 0)
 end

@@ -16,6 +16,7 @@ local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local values = require "benchlua.base.values"
+local variables = require "benchlua.base.variables"
 
 local script = { summary = "Run an experiment script.", runs_a_script = true }
 
@@ -48,6 +49,7 @@ local WORKLOADS = {
 ---@field resume {dir: string, experiment: benchlua.Experiment}?
 ---@field additions benchlua.Additions? to the experiment that is resumed
 ---@field instead_of_resume (fun(plan, experiment, root): integer)? does something else there
+---@field on_plan fun(plan: benchlua.Plan)? before it runs
 ---@field on_results fun(results: benchlua.Results, summary: benchlua.Summary)? for exports
 ---@field experiments integer how many the script has begun
 ---@field has_counted_cpus boolean? whether the script has called bench.cpus
@@ -143,6 +145,7 @@ function script.execute(name, source, options, preset)
   if options.script then
     package.path = ("%s/?.lua;%s"):format(invocation.script.folder, package.path)
   end
+  rawset(os, "getenv", variables.getenv)
   rawset(_G, "arg", { [0] = name })
   local _ <close> = owned.scope()
   bench.attach(invocation)

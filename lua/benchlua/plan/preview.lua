@@ -106,7 +106,8 @@ function preview.render(plan)
   if #points > MOST_POINTS then
     lines[#lines + 1] = ("and %d more"):format(#points - MOST_POINTS)
   end
-  return table.concat(tables.map(lines, text.line), "\n") .. "\n"
+  local function shown(line) return text.line(plan.secrets:mask(line)) end
+  return table.concat(tables.map(lines, shown), "\n") .. "\n"
 end
 
 return preview

@@ -5,6 +5,8 @@ local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local markup = require "benchlua.report.markup"
 local point_problems = require "benchlua.report.point_problems"
+local secret_names = require "benchlua.base.secret_names"
+local secrets = require "benchlua.base.secrets"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 local units = require "benchlua.base.units"
@@ -39,10 +41,24 @@ end
 ---@field statistics table? absent when no run is ok
 ---@field problems benchlua.Problems?
 
+local function masked(entry, known)
+  local function mask(value) return known:mask(value) end
+  local parameters, problems = {}, entry.problems
+  for name, value in pairs(entry.parameters) do
+    parameters[name] = secret_names.is_secret(name, value) and secrets.MASK or mask(value)
+  end
+  if problems then problems.text = mask(problems.text) end
+  return tables.merge(
+    entry,
+    { name = mask(entry.name), label = mask(entry.label), parameters = parameters }
+  )
+end
+
 ---@param results {runs: benchlua.Run[], state: benchlua.State, experiment: benchlua.Experiment?}
 ---@param benchmarks benchlua.Benchmark[]
+---@param known benchlua.Secrets to mask
 ---@return benchlua.Entry[] # those with no statistics come last
-function exports.entries(results, benchmarks)
+function exports.entries(results, benchmarks, known)
   local problems_at, measured, others = point_problems.by_point(results), {}, {}
   local plan = results.experiment and results.experiment.plan or {}
   for _, benchmark in
@@ -52,7 +68,7 @@ function exports.entries(results, benchmarks)
     runs = tables.filter(runs, function(run) return run.status == "ok" end)
     local entry =
       tables.merge(benchmark, { problems = found, statistics = runs[1] and statistics(runs) })
-    table.insert(runs[1] and measured or others, entry)
+    table.insert(runs[1] and measured or others, masked(entry, known))
   end
   return tables.append(measured, others)
 end

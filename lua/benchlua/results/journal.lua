@@ -95,7 +95,7 @@ Journal.__close = Journal.close
 
 ---@param root string
 ---@param dir string
----@param access {dir_mode: integer?, user: benchlua.User?}
+---@param access {dir_mode: integer?, file_mode: integer?, user: benchlua.User?}
 ---@param stored benchlua.Run[] the runs so far; new ones are added to it
 ---@param torn_at integer? where to cut off a torn last line
 ---@return benchlua.Journal
@@ -110,7 +110,7 @@ function journal.open(root, dir, access, stored, torn_at)
   for _, run in ipairs(stored) do
     recorded = math.max(recorded, run.run)
   end
-  local file = fault.check(core.open(dir .. "/runs.jsonl", "a+"))
+  local file = fault.check(core.open(dir .. "/runs.jsonl", "a+", access.file_mode))
   file:setvbuf "no"
   if torn_at then fault.check(core.truncate(file, torn_at)) end
   -- An editor may have dropped the last newline.

@@ -7,6 +7,7 @@ local json = require "benchlua.base.json"
 local point = require "benchlua.model.point"
 local reader = require "benchlua.results.reader"
 local tables = require "benchlua.base.tables"
+local variables = require "benchlua.base.variables"
 
 local origin = {}
 
@@ -47,9 +48,37 @@ function origin.make_folder(invocation, name, mode)
   return root
 end
 
+---Those that the script has asked for, and those of the environment that its commands name.
+local function variables_read(plan)
+  local names = tables.set(variables.read_by_script())
+  for _, field in ipairs { "command", "setup", "prepare", "conclude", "cleanup" } do
+    for name in (type(plan[field]) == "string" and plan[field] or ""):gmatch "%${?([%a_][%w_]*)" do
+      names[name] = names[name] or os.getenv(name) and not plan.env[name] or nil
+    end
+  end
+  local found = {}
+  for name in pairs(names) do
+    found[name] = os.getenv(name) ~= nil
+  end
+  return next(found) and found or nil
+end
+
+---Stores those that the script's functions asked for during the runs.
+---@param root string
+---@param plan benchlua.Plan
+function origin.add_variables(root, plan)
+  local path = root .. "/experiment.json"
+  local stored = reader.json(path)
+  local known = stored.script.variables or {}
+  stored.script.variables = tables.merge(variables_read(plan) or {}, known)
+  if #tables.keys(stored.script.variables) == #tables.keys(known) then return end
+  folder.write_json(root, "experiment.json", stored, true)
+end
+
 ---@param invocation benchlua.Invocation
+---@param plan benchlua.Plan
 ---@return benchlua.Script
-function origin.script(invocation)
+function origin.script(invocation, plan)
   local script = invocation.script
   return {
     path = script.path,
@@ -59,13 +88,16 @@ function origin.script(invocation)
     index = invocation.experiments,
     invocation = script.invocation,
     copy = COPY,
+    variables = variables_read(plan),
   }
 end
 
 ---@param root string
 ---@param source string
-function origin.keep_script(root, source)
-  if not files.read_stored(root .. "/" .. COPY) then files.replace(root .. "/" .. COPY, source) end
+---@param mode integer?
+function origin.keep_script(root, source, mode)
+  local path = root .. "/" .. COPY
+  if not files.read_stored(path) then files.replace(path, source, { mode = mode }) end
 end
 
 ---What decides the runs. How values, points and times are shown does not.

@@ -50,6 +50,14 @@ function reader.json(path)
   return decode(fault.check(source, problem), path)
 end
 
+---@param path string of a JSON list
+---@return string[]
+function reader.texts(path)
+  local texts = reader.json(path)
+  if shapes.texts(texts) then fault.raise("%s is damaged: not a list of texts", path) end
+  return texts
+end
+
 ---@param dir string as the user named it
 ---@return benchlua.Experiment
 ---@return string dir absolute, with no link in it
@@ -162,6 +170,10 @@ function reader.open(dir)
   }
 end
 
+local function masked(results, source)
+  return source and results.secrets and results.secrets:mask(source) or source
+end
+
 local function read_inner(results, path)
   if not shapes.is_inner_path(path) then return nil, path .. " is outside the folder" end
   return files.read_stored(results.dir .. "/" .. path)
@@ -169,14 +181,17 @@ end
 
 ---@param results benchlua.Results
 ---@return string? # the copy of the script
-function reader.script(results) return (read_inner(results, results.experiment.script.copy)) end
+function reader.script(results)
+  return masked(results, (read_inner(results, results.experiment.script.copy)))
+end
 
 ---The last lines that a run wrote to standard error.
 ---@param results benchlua.Results
 ---@param run benchlua.Run
 ---@return string[]
 function reader.error_output(results, run)
-  return run.dir and files.tail(("%s/%s/stderr"):format(results.dir, run.dir), 5) or {}
+  local lines = run.dir and files.tail(("%s/%s/stderr"):format(results.dir, run.dir), 5) or {}
+  return tables.map(lines, function(line) return masked(results, line) end)
 end
 
 return reader

@@ -312,6 +312,7 @@ shapes.experiment = record {
     index = count,
     invocation = maybe_text,
     copy = inner_path,
+    variables = optional(map_of(one_of(true, false))),
   },
   machine = record {
     host = maybe_text,
@@ -344,6 +345,9 @@ shapes.state = record {
     finalists = optional(list_of(number)),
   })),
 }
+
+---@type benchlua.Shape
+shapes.texts = list_of(text)
 
 ---@type benchlua.Shape
 shapes.units = map_of(map_of(text))

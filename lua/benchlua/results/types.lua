@@ -60,6 +60,7 @@
 ---@field index integer which of the script's experiments this is
 ---@field invocation string? shared by the folders of one start of the script
 ---@field copy string the copy's name in the folder
+---@field variables table<string, boolean>? those that it read, and whether each was set
 
 ---Where a run's workers were asked to be.
 ---@class benchlua.Asked
@@ -204,6 +205,7 @@
 ---@field experiment benchlua.Experiment
 ---@field runs benchlua.Run[]
 ---@field extra benchlua.ExtraRun[]
+---@field secrets benchlua.Secrets? if they are masked in it
 ---@field profiles table? those that were read
 ---@field state benchlua.State
 ---@field lost integer? finished runs that runs.jsonl no longer holds

@@ -14,6 +14,7 @@ local metrics = require "benchlua.run.metrics"
 local output = require "benchlua.run.output"
 local owned = require "benchlua.base.owned"
 local pauses = require "benchlua.run.pauses"
+local privacy = require "benchlua.run.privacy"
 local session = require "benchlua.collect.session"
 local setting = require "benchlua.plan.setting"
 local surroundings = require "benchlua.command.surroundings"
@@ -177,12 +178,16 @@ function Runner:run(trial)
     local ok, problem = pcall(self.bring_up, self, run, trial)
     if not ok and not interrupts.signal() then error(problem, 0) end
     if interrupts.signal() then mark_interrupted(run) end
-    if run.error then return run end
+    if run.error then
+      privacy.notice_run(self.plan, run, trial.dir)
+      return run
+    end
   end
   local streams <close> = output.new(self.plan, trial)
   self:between_hooks(run, trial, streams)
   streams:settle(run)
   hooks.shorten_logs(self.plan, trial.dir, "prepare", "conclude")
+  privacy.notice_run(self.plan, run, trial.dir)
   run.paused = self.latest_pause()
   if run.paused then -- its load and its collectors stood still, or the workload did too
     self.background:close() -- its readings span the pause

@@ -8,6 +8,7 @@ local folder = require "benchlua.results.folder"
 local interrupts = require "benchlua.base.interrupts"
 local json = require "benchlua.base.json"
 local planning = require "benchlua.plan"
+local privacy = require "benchlua.run.privacy"
 local progress = require "benchlua.run.progress"
 local runner = require "benchlua.run.runner"
 local screen = require "benchlua.base.screen"
@@ -65,7 +66,7 @@ local function carry_out(plan)
   executor:close()
   run.run, run.round, run.dir = 1, 1, dir
   if run.paused then table.insert(run.warnings, run.paused .. " during the run: do it again") end
-  files.replace(dir .. "/run.json", json.encode(run, true) .. "\n")
+  files.replace(dir .. "/run.json", json.encode(run, true) .. "\n", { mode = plan.file_mode })
   progress.tell_warnings(run)
   if run.status == "ok" then return run end
   local command = text.command(plan.command)
@@ -74,7 +75,7 @@ local function carry_out(plan)
   offer_to_clean(dir)
   fault.fail {
     kind = "test_failure",
-    message = table.concat(lines, "\n  | "),
+    message = plan.secrets:mask(table.concat(lines, "\n  | ")),
     command = command,
     status = run.status,
     exit_code = run.exit_code,
@@ -86,8 +87,12 @@ end
 ---@param invocation benchlua.Invocation
 ---@return benchlua.Run
 function single.run(plan, invocation)
+  privacy.begin(plan, invocation.script)
   if not invocation.dry_run then return interrupts.deferred(carry_out, plan) end
-  screen.print(text.line("run_test: " .. text.command(plan.command --[[@as string]])) .. "\n")
+  screen.print(
+    text.line("run_test: " .. plan.secrets:mask(text.command(plan.command --[[@as string]])))
+      .. "\n"
+  )
   return { params = {}, status = "not-started", metrics = {}, collectors = {}, warnings = {} }
 end
 

@@ -6,6 +6,7 @@ local files = require "benchlua.base.files"
 local hooks = require "benchlua.run.hooks"
 local interrupts = require "benchlua.base.interrupts"
 local owned = require "benchlua.base.owned"
+local privacy = require "benchlua.run.privacy"
 local progress = require "benchlua.run.progress"
 local runner = require "benchlua.run.runner"
 local screen = require "benchlua.base.screen"
@@ -45,6 +46,7 @@ local Sweep = {}
 Sweep.__index = Sweep
 
 function Sweep:note_untimed(failure)
+  privacy.notice(self.plan, failure)
   if self.on_untimed_failure then self.on_untimed_failure(failure:match "[^\n]*") end
 end
 

@@ -16,7 +16,7 @@ local attached = {}
 ---@field pid integer
 ---@field born integer ticks since boot
 ---@field name string
----@field command string as a shell would take it
+---@field command string its program, with no arguments
 
 ---Any process may be gone by now, which gives an empty text.
 local function read(pid, name)
@@ -49,13 +49,11 @@ local function check_owner(label, status)
   )
 end
 
----A process that rewrites its title, as servers do, leaves one text and padding.
-local function command_of(pid, name)
-  local words = {}
-  for word in read(pid, "cmdline"):gmatch "[^\0]+" do
-    words[#words + 1] = word
-  end
-  return text.line(words[2] and text.command(words) or (words[1] or name):match "^(.-)%s*$")
+---Its arguments may hold secrets, and nobody gave them to benchlua. A process that rewrites its
+---title, as servers do, has them in the first word.
+local function program_of(pid, name)
+  local word = read(pid, "cmdline"):match "^[^\0]*"
+  return text.line(word:find "^%S+$" and text.shell_word(word) or name:match "^%S*")
 end
 
 ---Raises unless `pid` is a living process that this user may follow.
@@ -84,7 +82,7 @@ function attached.process(pid)
   if stat.has_ended then fault.raise("process %s has ended", label) end
   check_owner(label, status)
   local name = text.line(stat.name)
-  return { pid = pid, born = stat.born, name = name, command = command_of(pid, name) }
+  return { pid = pid, born = stat.born, name = name, command = program_of(pid, name) }
 end
 
 ---@class benchlua.Tree

@@ -4,6 +4,7 @@ local cpulist = require "benchlua.base.cpulist"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local reader = require "benchlua.results.reader"
+local secrets = require "benchlua.base.secrets"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
@@ -19,6 +20,19 @@ $]]
 ---The recorded folder is taken now, and the seed is given anew.
 local DROPPED = { ["--out"] = true, ["--seed"] = true }
 
+---The values are not stored, as they may be secrets.
+local function variables_note(variables)
+  local function listed(was_set, sentence)
+    local names = tables.filter(
+      tables.keys(variables),
+      function(it) return variables[it] == was_set end
+    )
+    return names[1] and sentence:format(text.line(table.concat(names, ", "))) or ""
+  end
+  return listed(true, "# It read these variables, so set them as they were: %s\n")
+    .. listed(false, "# It looked for these, which were not set: %s\n")
+end
+
 local function repeat_command(experiment)
   local script, words, index = experiment.script, { "benchlua" }, 1
   while script.args[index] and script.args[index] ~= "--" do
@@ -29,7 +43,10 @@ local function repeat_command(experiment)
   tables.append(words, not experiment.watched and { "--seed", experiment.seed } or {})
   table.move(script.args, index, #script.args, #words + 1, words)
   local added = experiment.extensions and "\n# `benchlua resume` then added points or runs." or ""
-  return ("cd %s\n%s%s"):format(text.shell_word(script.cwd), text.command(words), added)
+  local line = text.command(words)
+  local masks = line:find(secrets.MASK, 1, true) and "# Put your secrets in place of ***.\n" or ""
+  local notes = variables_note(script.variables or {}) .. masks
+  return ("%scd %s\n%s%s"):format(notes, text.shell_word(script.cwd), line, added)
 end
 
 local function facts(rows)

@@ -1,0 +1,33 @@
+-- benchlua's environment, and which of its variables a script has asked for.
+
+local files = require "benchlua.base.files"
+local tables = require "benchlua.base.tables"
+
+local variables = {}
+
+local getenv, asked = os.getenv, {}
+
+---Takes the place of os.getenv. What benchlua's own modules ask for is not noted.
+---@param name string
+---@return string?
+function variables.getenv(name)
+  local value, caller = getenv(name), debug.getinfo(2, "S")
+  if not caller or not caller.source:find "^=benchlua/" or debug.getinfo(1, "t").istailcall then
+    asked[tostring(name)] = true
+  end
+  return value
+end
+
+---@return string[] # their names
+function variables.read_by_script() return tables.keys(asked) end
+
+---@return table<string, string>
+function variables.all()
+  local all = {}
+  for name, value in (files.read "/proc/self/environ" or ""):gmatch "([^\0=]+)=([^\0]*)" do
+    all[name] = value
+  end
+  return all
+end
+
+return variables

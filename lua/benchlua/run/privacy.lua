@@ -1,0 +1,119 @@
+-- Keeps an experiment's secrets to its owner while it runs. The environment knows some that the
+-- folder does not, and one of those is written down only once the folder holds it anyway.
+
+local core = require "benchlua.core"
+local files = require "benchlua.base.files"
+local folder = require "benchlua.results.folder"
+local json = require "benchlua.base.json"
+local screen = require "benchlua.base.screen"
+local secret_places = require "benchlua.base.secret_places"
+local secrets = require "benchlua.base.secrets"
+local shared = require "benchlua.results.shared"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local variables = require "benchlua.base.variables"
+
+local privacy = {}
+
+local HOOKS = { "setup", "prepare", "conclude", "cleanup" }
+
+---The files of a folder that hold users' text whole.
+local WHOLE =
+  text.split("experiment.json script.lua state.json ledger.txt runs.jsonl explain/runs.jsonl", " ")
+
+local function learn_plan(known, plan, script)
+  known:learn(script.source)
+  known:learn(script.args)
+  shared.learn(known, plan, plan.axes)
+  local server = plan.server or {}
+  shared.learn(known, server, plan.axes)
+  known:learn(server.ready)
+  known:learn(server.config)
+  for _, hook in ipairs(HOOKS) do
+    shared.learn(known, { command = plan[hook] }, plan.axes)
+  end
+  for _, name in ipairs(variables.read_by_script()) do
+    known:learn_named(name, os.getenv(name))
+  end
+end
+
+---Finds the plan's secrets, and keeps them off the screen from now on. If it has any, its files
+---will be for their owner alone.
+---@param plan benchlua.Plan
+---@param script table of the invocation
+function privacy.begin(plan, script)
+  local known = secrets.new()
+  learn_plan(known, plan, script)
+  plan.secrets, plan.file_mode = known, known.is_found and files.PRIVATE or nil
+  for name, value in pairs(variables.all()) do
+    known:learn_named(name, value)
+  end
+  function screen.mask(message) return (known:mask_known(message)) end
+end
+
+local function make_private(path) local _ <close> = core.open(path, "r", files.PRIVATE) end
+
+local function texts_in(value, found)
+  if type(value) == "string" then found[#found + 1] = value end
+  for _, item in pairs(type(value) == "table" and value or {}) do
+    texts_in(item, found)
+  end
+  return found
+end
+
+local function remember(plan, met)
+  local root = plan.ledger.root
+  plan.ledger:update(function()
+    local stored = shared.unnamed(root)
+    local all = tables.keys(tables.set(tables.append(tables.map(met, text.utf8), stored)))
+    if #all > #stored then
+      folder.write_json(root, shared.UNNAMED, json.list(all), true, files.PRIVATE)
+    end
+  end)
+  for _, name in ipairs(WHOLE) do
+    make_private(root .. "/" .. name)
+  end
+end
+
+---@param plan benchlua.Plan
+---@param stored any
+---@return string[]? # nil if it holds no secret; else the values that were known
+function privacy.secrets_in(plan, stored)
+  local whole = table.concat(texts_in(stored, {}), "\n")
+  local _, met = plan.secrets:mask_known(whole)
+  return (met[1] or whole ~= "" and secret_places.of(whole)[1]) and met or nil
+end
+
+---Call it with what is about to be stored, so that a later report can mask the same values.
+---@param plan benchlua.Plan
+---@param stored any
+---@return boolean # whether it holds a secret
+function privacy.notice(plan, stored)
+  local met = privacy.secrets_in(plan, stored)
+  if not met then return false end
+  plan.file_mode = files.PRIVATE
+  remember(plan, met)
+  return true
+end
+
+---The same for a run that has ended, whose last words a report may quote.
+---@param plan benchlua.Plan
+---@param run benchlua.Run
+---@param dir string
+function privacy.notice_run(plan, run, dir)
+  if not plan.ledger then return end
+  local server, has_failed = run.server or {}, run.status ~= "ok" or run.exit_code ~= 0
+  plan.secrets:learn(run.command)
+  plan.secrets:learn(server.command)
+  local said = has_failed and files.tail(dir .. "/stderr", 5) or {}
+  local stored = { said, run.error, run.warnings, run.command, run.env, server.command, server.env }
+  for name, record in pairs(run.collectors) do
+    stored[name] = record.error
+  end
+  if not privacy.notice(plan, stored) then return end
+  for _, name in ipairs(files.list(dir)) do
+    if name:find "^std" or name:find "%.log$" then make_private(dir .. "/" .. name) end
+  end
+end
+
+return privacy
