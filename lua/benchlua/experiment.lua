@@ -13,6 +13,7 @@ local journal = require "benchlua.results.journal"
 local ledger = require "benchlua.results.ledger"
 local machine = require "benchlua.proc.machine"
 local machines = require "benchlua.model.machine"
+local metrics = require "benchlua.run.metrics"
 local origin = require "benchlua.results.origin"
 local planning = require "benchlua.plan"
 local privacy = require "benchlua.run.privacy"
@@ -22,6 +23,7 @@ local reader = require "benchlua.results.reader"
 local schedule = require "benchlua.plan.schedule"
 local screen = require "benchlua.base.screen"
 local status = require "benchlua.model.status"
+local stored_metrics = require "benchlua.run.metrics.stored"
 local stored_plan = require "benchlua.plan.stored"
 local sweep = require "benchlua.run.sweep"
 local tables = require "benchlua.base.tables"
@@ -153,6 +155,9 @@ local function carry_out(plan, invocation)
     origin.adopt_plan(results.experiment, stored_plan(plan))
   end
   if old then tell_of_resuming(results, invocation) end
+  local is_resumed = invocation.resume and root == invocation.resume.dir
+  stored_metrics.resume(plan, results, is_resumed and invocation.picks or nil)
+  metrics.check_sure(results.runs, publish.shown(root))
   local ran, problem = pcall(function()
     privacy.notice(plan, { invocation.script.source, results.experiment })
     origin.keep_script(root, invocation.script.source, plan.file_mode)
@@ -164,6 +169,7 @@ local function carry_out(plan, invocation)
     if results.runs[1] then publish.show(results, {}) end
     fault.raise("%s was removed or replaced while the experiment ran: no more is written", root)
   end
+  metrics.check_sure(results.runs, publish.shown(root)) -- no answer may rest on the others
   results.experiment = reader.experiment(root)
   local published, returned = true, nil
   if ran or results.runs[1] then
@@ -188,6 +194,7 @@ local function instead_of_resume(plan, invocation)
   end
   origin.adopt_plan(resume.experiment, stored_plan(plan))
   plan.ledger = ledger.new(resume.dir)
+  if next(plan.metrics) then stored_metrics.follow(plan, reader.open(resume.dir)) end
   local code, signal =
     invocation.instead_of_resume(plan, resume.experiment, resume.dir), interrupts.signal()
   core.exit(signal and 128 + signal or code)

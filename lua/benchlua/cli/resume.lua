@@ -1,6 +1,7 @@
 -- `benchlua resume DIR`: functions cannot be stored, so the original command is run again.
 
 local fault = require "benchlua.base.fault"
+local judging = require "benchlua.cli.judging"
 local lfs = require "lfs"
 local reader = require "benchlua.results.reader"
 local screen = require "benchlua.base.screen"
@@ -31,6 +32,7 @@ function resume.define(command)
   command:option("--runs", "Bring every point up to N runs."):argname "N"
   command:option("--budget", "Without fixed runs: go on for this long."):argname "TIME"
   command:option("--precision", "Without fixed runs: a new goal, as in 1%."):argname "SHARE"
+  judging.define_pick(command)
 end
 
 ---Runs the folder's command again.
@@ -63,6 +65,7 @@ end
 function resume.run(options)
   local adds = options.values[1] or options.runs or options.budget or options.precision
   return resume.enter(options, {
+    picks = options.pick,
     additions = adds and {
       values = script.parse_overrides(options.values),
       runs = options.runs,

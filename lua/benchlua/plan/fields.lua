@@ -5,6 +5,7 @@ local constraints = require "benchlua.model.constraints"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local load_options = require "benchlua.load.options"
+local metric = require "benchlua.model.metric"
 local mpirun = require "benchlua.plan.mpirun"
 local tables = require "benchlua.base.tables"
 local units = require "benchlua.base.units"
@@ -126,7 +127,7 @@ fields.OF_A_RUN = {
   dir_mode = octal_mode,
   env = values.environment,
   grace = values.duration,
-  metrics = values.map_of(or_function(values.pattern)),
+  metrics = values.map_of(metric.field),
   output = or_function(values.text), -- checked for each point
   prepare = action,
   shell = function(value) return values.command(type(value) == "string" and { value } or value) end,
@@ -189,7 +190,7 @@ fields.STORED_AS_IS = [[scale counts choose kept min_efficiency weak at_most at_
 ---@field choose (string|string[])? other axes that the answer picks a value of
 ---@field min_efficiency benchlua.Share? recommend only what is this efficient
 ---@field weak boolean? the work grows with the count
----@field metrics table<string, string|function>? name -> pattern, or function of the run
+---@field metrics table<string, string|{pattern: string, pick: string?}|function>? by name
 ---@field minimize string? "wall", "user", "sys", "max_rss" or a metric
 ---@field maximize string?
 ---@field at_most table<string, number|string>? limits that a point must meet, by metric

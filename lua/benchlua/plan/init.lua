@@ -9,6 +9,7 @@ local fault = require "benchlua.base.fault"
 local fields = require "benchlua.plan.fields"
 local grid = require "benchlua.model.grid"
 local loader = require "benchlua.base.loader"
+local metric = require "benchlua.model.metric"
 local objective = require "benchlua.model.objective"
 local placement_axis = require "benchlua.plan.placement_axis"
 local point = require "benchlua.model.point"
@@ -30,7 +31,7 @@ local planning = {}
 ---@field axes benchlua.Axis[]
 ---@field objective benchlua.Objective
 ---@field collectors benchlua.CollectorGroup[]
----@field metrics table<string, string|function>
+---@field metrics benchlua.Metrics
 ---@field env table<string, string>
 ---@field workloads benchlua.WorkloadKind[]
 ---@field is_batch boolean the runs are for other machines, whose CPUs are not known here
@@ -132,7 +133,7 @@ function planning.make(given, invocation, stored, additions)
   local plan = tables.merge(
     DEFAULTS,
     blank,
-    values.fields(given, known),
+    metric.checked_fields(given, known),
     values.fields(invocation.fields or {}, known)
   )
   if not plan.command then fault.raise "an experiment needs a `command`" end

@@ -3,6 +3,7 @@
 local collectors = require "benchlua.plan.collectors"
 local fields = require "benchlua.plan.fields"
 local json = require "benchlua.base.json"
+local metric = require "benchlua.model.metric"
 local mpirun = require "benchlua.plan.mpirun"
 local tables = require "benchlua.base.tables"
 
@@ -18,6 +19,7 @@ return function(plan)
     axes = json.list(tables.map(plan.axes, stored_axis)),
     collectors = json.list(collectors.names(plan.collectors)),
     metrics = json.list(tables.keys(plan.metrics)),
+    patterns = next(plan.metrics) and metric.stored(plan.metrics),
     env = json.list(tables.keys(plan.env)),
     user = plan.user and plan.user.name,
     where = type(plan.where) == "function" or plan.where,

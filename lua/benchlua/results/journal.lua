@@ -125,4 +125,15 @@ function journal.open(root, dir, access, stored, torn_at)
   return setmetatable(self, Journal)
 end
 
+---Replaces the runs of a folder that is locked, and has no open journal.
+---@param dir string
+---@param runs benchlua.Run[]
+function journal.rewrite(dir, runs)
+  local lines = {}
+  for index, run in ipairs(runs) do
+    lines[index] = json.store(run, ORDER) .. "\n"
+  end
+  files.replace(dir .. "/runs.jsonl", table.concat(lines), { sync = true })
+end
+
 return journal

@@ -2,6 +2,7 @@
 
 local cpulist = require "benchlua.base.cpulist"
 local json = require "benchlua.base.json"
+local metric = require "benchlua.model.metric"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
 
@@ -159,6 +160,10 @@ local run_fields = record {
     started_in = optional(inner_path),
   }),
   metrics = optional(map_of(number)),
+  units = optional(map_of(text)),
+  ambiguous = optional(
+    map_of(record { needs = one_of("pick", "unit"), cause = text, advice = text })
+  ),
   collectors = optional(map_of(record {
     samples = maybe_amount,
     restarts = maybe_amount,
@@ -290,6 +295,11 @@ shapes.experiment = record {
     on_failure = optional(one_of("continue", "stop")),
     collectors = maybe_texts,
     metrics = maybe_texts,
+    patterns = optional(map_of(record {
+      pattern = test(function(value) return pcall(values.pattern, value) end),
+      pick = optional(one_of(table.unpack(metric.PICKS))),
+      limit_unit = maybe_text,
+    })),
     env = maybe_texts,
   },
   extensions = optional(list_of(record {

@@ -50,6 +50,7 @@
 ---@field server benchlua.StoredServer?
 ---@field restart_axes string[]? what outlives a run is started again when these axes change
 ---@field metrics string[]
+---@field patterns table<string, benchlua.StoredPattern>? by metric
 ---@field env string[] names only, as values may be secrets
 
 ---@class benchlua.Script
@@ -181,6 +182,8 @@
 ---@field load benchlua.LoadRecord?
 ---@field server benchlua.ServerRecord? the measures above are then the client's
 ---@field metrics table<string, number>
+---@field units table<string, string>? of the metrics that were printed with one
+---@field ambiguous table<string, {needs: "pick"|"unit", cause: string, advice: string}>? by metric
 ---@field collectors table<string, benchlua.CollectorRecord> by NAME or NODE/NAME
 ---@field warnings string[]
 

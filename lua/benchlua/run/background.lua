@@ -77,7 +77,7 @@ function Background:record(run)
   if cause then
     table.insert(run.warnings, ("a load of %s%% was not reached: %s"):format(self.target, cause))
   end
-  local doubt = shortfall.doubt(stats, self.burner)
+  local doubt = shortfall.doubt(stats)
   if doubt then table.insert(run.warnings, "the held load may be off: " .. doubt) end
 end
 

@@ -106,13 +106,24 @@ function privacy.notice_run(plan, run, dir)
   plan.secrets:learn(run.command)
   plan.secrets:learn(server.command)
   local said = has_failed and files.tail(dir .. "/stderr", 5) or {}
-  local stored = { said, run.error, run.warnings, run.command, run.env, server.command, server.env }
+  local stored = {
+    said,
+    run.ambiguous,
+    run.error,
+    run.warnings,
+    run.command,
+    run.env,
+    server.command,
+    server.env,
+  }
   for name, record in pairs(run.collectors) do
     stored[name] = record.error
   end
   if not privacy.notice(plan, stored) then return end
   for _, name in ipairs(files.list(dir)) do
-    if name:find "^std" or name:find "%.log$" then make_private(dir .. "/" .. name) end
+    -- A server of another user must still be able to read its configuration.
+    local is_config = name == "server.conf" and plan.server and not plan.server.user
+    if is_config or name:find "^std" or name:find "%.log$" then make_private(dir .. "/" .. name) end
   end
 end
 

@@ -7,6 +7,7 @@ local files = require "benchlua.base.files"
 local folder = require "benchlua.results.folder"
 local interrupts = require "benchlua.base.interrupts"
 local json = require "benchlua.base.json"
+local metrics = require "benchlua.run.metrics"
 local planning = require "benchlua.plan"
 local privacy = require "benchlua.run.privacy"
 local progress = require "benchlua.run.progress"
@@ -55,6 +56,7 @@ end
 local function carry_out(plan)
   local dir = make_folder(plan)
   local stem = dir .. "/" .. plan.name
+  metrics.join_single_runs(plan.metrics)
   local executor <close> = runner.new(plan)
   local run = executor:run {
     params = {},
@@ -67,6 +69,7 @@ local function carry_out(plan)
   run.run, run.round, run.dir = 1, 1, dir
   if run.paused then table.insert(run.warnings, run.paused .. " during the run: do it again") end
   files.replace(dir .. "/run.json", json.encode(run, true) .. "\n", { mode = plan.file_mode })
+  metrics.check_sure { run }
   progress.tell_warnings(run)
   if run.status == "ok" then return run end
   local command = text.command(plan.command)

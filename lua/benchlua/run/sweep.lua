@@ -5,6 +5,7 @@ local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local hooks = require "benchlua.run.hooks"
 local interrupts = require "benchlua.base.interrupts"
+local metrics = require "benchlua.run.metrics"
 local owned = require "benchlua.base.owned"
 local privacy = require "benchlua.run.privacy"
 local progress = require "benchlua.run.progress"
@@ -139,6 +140,7 @@ function Sweep:measure(executor, turn)
   while turn and not interrupts.signal() do
     local run, stderr = self:run(executor, turn)
     if not status.is_done(run) then return end
+    metrics.check_sure { run }
     self.schedule:record(run)
     self.progress:finish(run, stderr)
     turn = self.schedule:next()

@@ -168,8 +168,7 @@ end
 function Adaptive:turn(slot)
   local turn = { params = tables.merge(slot.tally.params), round = self.round }
   if slot.need ~= "required" then
-    turn.cutoff = self.plan.cut_off and slot.race:cutoff(slot.tally) or nil
-    turn.deadline = self.budget.deadline
+    turn.cutoff, turn.deadline = slot.race:cutoff(slot.tally), self.budget.deadline
   end
   return turn
 end
