@@ -7,6 +7,7 @@ local files = require "benchlua.base.files"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local shapes = require "benchlua.results.shapes"
+local spelling = require "benchlua.results.spelling"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
@@ -154,16 +155,23 @@ end
 function reader.open(dir)
   local experiment, root = reader.experiment(dir)
   local runs, state = {}, reader.state(root) -- first, as a live sweep writes it after its runs
-  local in_plan = shapes.run_of(experiment.plan)
-  local torn = reader.each_run(
-    root .. "/runs.jsonl",
-    function(run, where) runs[#runs + 1] = check_shape(run, in_plan, where) end
-  )
+  local in_plan, check_spelling = shapes.run_of(experiment.plan), spelling.checker(experiment.plan)
+  local torn = reader.each_run(root .. "/runs.jsonl", function(run, where)
+    runs[#runs + 1] = check_shape(run, in_plan, where)
+    check_spelling(run, where)
+  end)
+  local extra = reader.extra(root)
+  for _, run in ipairs(extra) do
+    check_spelling(run, root .. "/explain/runs.jsonl")
+  end
+  for _, record in ipairs(state.search or {}) do
+    check_spelling(record, root .. "/state.json")
+  end
   return notice_losses {
     dir = root,
     experiment = experiment,
     runs = runs,
-    extra = reader.extra(root),
+    extra = extra,
     torn_at = torn,
     state = state,
     notes = { torn and "the last line of runs.jsonl was cut short, and is left out" or nil },
