@@ -1,6 +1,7 @@
 -- bench.experiment: plan, run, store, analyse, report.
 
 local analysis = require "benchlua.analysis"
+local builds = require "benchlua.run.builds"
 local core = require "benchlua.core"
 local explain = require "benchlua.explain"
 local extend = require "benchlua.extend"
@@ -141,7 +142,10 @@ local function carry_out(plan, invocation)
   local old = invocation.resume and origin.find(invocation.resume, invocation.experiments)
   local root = old or origin.make_folder(invocation, plan.name, plan.dir_mode)
   local _ <close>, is_ours = folder.lock(root)
+  local may_mix = invocation.allows_rebuilt
   plan.ledger = ledger.new(root)
+  plan.builds =
+    builds.new(plan, { may_mix = may_mix, adopts = may_mix, spans_machines = plan.is_batch })
   if not old then
     folder.check_unused(root) -- again, now that no other writer can come between
     local described = experiment.describe(plan, invocation)
@@ -149,6 +153,10 @@ local function carry_out(plan, invocation)
     folder.write_json(root, "experiment.json", described, true, is_private and files.PRIVATE or nil)
   end
   local results, additions = reader.open(root), additions_to(invocation.experiments, invocation)
+  -- `setup` may build the program, so then only the runs can tell.
+  if old and not plan.setup and (additions or not results.state.ended) then
+    plan.builds:check_stored()
+  end
   if additions then
     extend.begin(results, stored_plan(plan), additions)
   else
@@ -194,6 +202,8 @@ local function instead_of_resume(plan, invocation)
   end
   origin.adopt_plan(resume.experiment, stored_plan(plan))
   plan.ledger = ledger.new(resume.dir)
+  -- A program is rightly rebuilt with symbols for `explain`, and a task has nobody to ask.
+  plan.builds = builds.new(plan, { may_mix = true, spans_machines = invocation.rounds_are_jobs })
   if next(plan.metrics) then stored_metrics.follow(plan, reader.open(resume.dir)) end
   local code, signal =
     invocation.instead_of_resume(plan, resume.experiment, resume.dir), interrupts.signal()

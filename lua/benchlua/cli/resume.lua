@@ -33,6 +33,7 @@ function resume.define(command)
   command:option("--budget", "Without fixed runs: go on for this long."):argname "TIME"
   command:option("--precision", "Without fixed runs: a new goal, as in 1%."):argname "SHARE"
   judging.define_pick(command)
+  command:flag("--allow-rebuilt", "Go on though the program has changed since the stored runs.")
 end
 
 ---Runs the folder's command again.
@@ -66,6 +67,7 @@ function resume.run(options)
   local adds = options.values[1] or options.runs or options.budget or options.precision
   return resume.enter(options, {
     picks = options.pick,
+    allows_rebuilt = options.allow_rebuilt,
     additions = adds and {
       values = script.parse_overrides(options.values),
       runs = options.runs,

@@ -47,6 +47,7 @@ local WORKLOADS = {
 ---@field rounds_are_jobs boolean?
 ---@field batch table? has other machines run the rounds: `check`, `run` and `MARK`
 ---@field resume {dir: string, experiment: benchlua.Experiment}?
+---@field allows_rebuilt boolean? `resume` may mix runs of two builds
 ---@field picks string[]? the words of `resume --pick`
 ---@field additions benchlua.Additions? to the experiment that is resumed
 ---@field instead_of_resume (fun(plan, experiment, root): integer)? does something else there

@@ -13,7 +13,12 @@ local IS_WRAPPER = tables.set(text.split(WRAPPERS, " "))
 
 local SEPARATOR = "\0"
 
-local function words_of(command)
+---@param command string|any[]
+---@return string[] # with a word of its own, which names nothing, between two commands
+function programs.words(command)
+  if type(command) == "table" then
+    return tables.map(command, function(word) return tostring(word) end)
+  end
   local marked = shell.rewrite(command, function(at, quoting)
     if quoting == "comment" then return "", 1 end
     if command:find("^[<>]&", at) then return ">", 2 end
@@ -26,7 +31,7 @@ end
 ---@param command string|string[]
 ---@return string[] # their base names, in order, without wrappers such as `env` and `sh -c`
 function programs.of(command)
-  local words, names, expected = type(command) == "table" and command or words_of(command), {}, true
+  local words, names, expected = programs.words(command), {}, true
   for index, word in ipairs(words) do
     local name = word:match "[^/]*$"
     if word == SEPARATOR then

@@ -38,6 +38,7 @@ local planning = {}
 ---@field warnings string[]
 ---@field restart_axes string[]? as in the stored plan
 ---@field ledger benchlua.Ledger? once it has a results folder
+---@field builds benchlua.Builds? likewise
 ---@field secrets benchlua.Secrets once it is about to run
 ---@field file_mode integer? of the files that may hold its secrets
 ---@field keep_output number? bytes of each stream, in place of the usual cap

@@ -97,8 +97,9 @@ function Runner:measure(run, trial, streams)
     return
   end
   run.cpus = launch.cpus and cpulist.format(launch.cpus)
-  launch.env.BENCHLUA_RUN_DIR = trial.dir
   run.iteration = iteration.claim(plan.ledger, trial)
+  if plan.builds then plan.builds:check(run, launch) end
+  launch.env.BENCHLUA_RUN_DIR = trial.dir
   launch.env.BENCHLUA_ITERATION, launch.env.HYPERFINE_ITERATION = run.iteration, run.iteration
   launch.stdin, launch.stdout, launch.stderr = stdin, streams.stdout, streams.stderr
   launch.announce, launch.trim = groups[1] ~= nil, streams.trim

@@ -176,6 +176,7 @@ function sweep.run(order)
 
   self.began, self.last_stop = core.now() - time.spent, stop_before(order.journal)
   local failure = sweep.between_hooks(plan, dir, function()
+    if plan.builds then plan.builds:check_stored() end
     local executor <close> = runner.new(plan)
     self:warm_up(executor)
     if order.beforehand and not interrupts.signal() then

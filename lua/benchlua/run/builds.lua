@@ -1,0 +1,143 @@
+-- Notices that a program was rebuilt, since runs of two builds cannot be compared.
+
+local core = require "benchlua.core"
+local fault = require "benchlua.base.fault"
+local point = require "benchlua.model.point"
+local program_files = require "benchlua.command.program_files"
+local screen = require "benchlua.base.screen"
+local surroundings = require "benchlua.command.surroundings"
+local tables = require "benchlua.base.tables"
+local template = require "benchlua.command.template"
+local text = require "benchlua.base.text"
+
+local builds = {}
+
+local CHUNK = 1 << 20
+
+---Of a larger file only the start and the size count. A linker puts the build's id at the start.
+local MOST_CHUNKS = 256
+
+---A file that has changed this often between runs is made by the experiment's own commands.
+local CHANGES_OF_AN_OUTPUT = 2
+
+local PREFIX, OUTPUT = "program:", "output"
+
+local REFUSAL = "%s has changed since the stored runs, so new runs cannot be compared with them. "
+  .. "Put the old one back, or start a new experiment. To mix the two builds regardless, "
+  .. "give `benchlua resume` the flag --allow-rebuilt"
+
+local MIXED = "%s has changed since the first runs, so this folder holds runs of two builds"
+
+local function digest_of(path)
+  local file <close> = io.open(path, "rb")
+  if not file then return nil end
+  local digest = 0
+  for _ = 1, MOST_CHUNKS do
+    local chunk = file:read(CHUNK)
+    if not chunk then break end
+    digest = core.digest(chunk, digest)
+  end
+  return ("%016x-%d"):format(digest, file:seek "end")
+end
+
+---@class benchlua.Builds
+---@field private plan benchlua.Plan
+---@field private policy benchlua.BuildPolicy
+---@field private seen table<string, table> each file's `stamp`, `changes`, and whether it `differs`
+---@field private files_of table<string, table<string, string>> by command
+---@field private libraries table<string, string[]>
+local Builds = {}
+Builds.__index = Builds
+
+---@class benchlua.BuildPolicy
+---@field may_mix boolean? warn of another build, and do not refuse it
+---@field adopts boolean? the present build is the folder's from now on
+---@field spans_machines boolean? each has a system of its own
+
+---@private
+function Builds:store(name, value)
+  local ledger = self.plan.ledger
+  ledger:update(function() ledger:put(PREFIX .. name, value) end)
+end
+
+---Compares a file with the ledger, the first time that this benchlua meets it.
+---@private
+function Builds:meet(name, path)
+  if self.seen[name] or self.policy.spans_machines and program_files.is_system(path) then return end
+  local stored, stamp = self.plan.ledger.entries[PREFIX .. name], core.stamp(path)
+  local digest = stamp and stored ~= OUTPUT and digest_of(path)
+  if not digest then return end
+  local differs = stored and stored ~= digest
+  if differs and not self.policy.may_mix then fault.raise(REFUSAL, text.line(path)) end
+  if not stored or differs and self.policy.adopts then self:store(name, digest) end
+  self.seen[name] = { stamp = stamp, digest = digest, changes = 0, differs = differs }
+end
+
+---A file that changes once and then stays has been rebuilt, unless `prepare` may have made it.
+---@private
+function Builds:follow(name, path, file)
+  local stamp = core.stamp(path)
+  if stamp ~= file.stamp then
+    -- What `check_stored` saw before the first `prepare` may since have been rebuilt by that.
+    if not file.has_run then
+      self.seen[name] = nil
+      return self:meet(name, path)
+    end
+    file.stamp, file.changes, file.is_unchecked = stamp, file.changes + 1, not self.plan.prepare
+    if file.changes == CHANGES_OF_AN_OUTPUT then self:store(name, OUTPUT) end
+  elseif file.is_unchecked and file.changes < CHANGES_OF_AN_OUTPUT then
+    file.is_unchecked, file.differs = false, digest_of(path) ~= file.digest
+  end
+end
+
+---Raises if a program of the stored runs is another now.
+function Builds:check_stored()
+  local ledger = self.plan.ledger
+  for _, key in ipairs(ledger:update(function() return tables.keys(ledger.entries) end)) do
+    local name = key:match("^" .. PREFIX .. "(.*)")
+    local path = name and (name:find "^/" and name or program_files.on_path(name))
+    if path then self:meet(name, path) end
+  end
+end
+
+local function server_launch(plan, params)
+  local server = plan.server
+  if not server or not server.command or type(server.command) == "function" then return nil end
+  params = point.spelled(params, plan.axes)
+  local around = surroundings.at({ env = server.env, cwd = server.cwd }, params)
+  return tables.merge(around, { command = template.command(server.command, params) })
+end
+
+---Just before a run. Raises at a build that is not the stored runs'.
+---@param run benchlua.Run gets the warnings
+---@param launch benchlua.Launch
+function Builds:check(run, launch)
+  local key = point.key(run.params) .. text.command(launch.command)
+  if not self.files_of[key] then
+    local server = server_launch(self.plan, run.params)
+    self.files_of[key] = tables.merge(
+      program_files.of(launch, self.libraries),
+      server and program_files.of(server, self.libraries) or {}
+    )
+  end
+  for name, path in pairs(self.files_of[key]) do
+    self:meet(name, path)
+    if self.seen[name] then self:follow(name, path, self.seen[name]) end
+    local file = self.seen[name] or {}
+    if file.differs then
+      screen.warn(MIXED:format(path)) -- nothing else tells of an extra run's warnings
+      table.insert(run.warnings, MIXED:format(path))
+    end
+    file.has_run = true
+  end
+end
+
+---@param plan benchlua.Plan with its ledger
+---@param policy benchlua.BuildPolicy
+---@return benchlua.Builds
+function builds.new(plan, policy)
+  local self = { plan = plan, policy = policy, seen = {}, files_of = {}, libraries = {} }
+  return setmetatable(self, Builds)
+end
+
+return builds
