@@ -199,6 +199,27 @@ describe("an account", function()
     has(why.text, "the objective times only a part of the run")
   end)
 
+  it("waits for stacks before it blames anything in a short MPI run with a rate", function()
+    local why = analysis.summarize(folder.results {
+      axes = { simulate.threads(1, 2) },
+      plan = { objective = { name = "steps", direction = "maximize" } },
+      measure = function(p)
+        local metrics = { ["threads.samples"] = 9, steps = p.threads == 1 and 3 or 4 }
+        local threads = { details = { programs = { "mpirun", "solver" } } }
+        local wall = p.threads == 1 and 1 or 0.8
+        return {
+          wall = wall,
+          user = 0.7,
+          sys = 0,
+          metrics = metrics,
+          collectors = { threads = threads },
+        }
+      end,
+    }).scaling[1].why
+    assert.equal("unknown", why.cause)
+    has(why.missing, "benchlua explain")
+  end)
+
   local function locked_beside(queued)
     return recording.explain {
       count = 2,

@@ -113,8 +113,9 @@ end
 local function suspicion_of(new, old, plan)
   local found = suspicion.of_build(plan, new.conduct, old.conduct)
   if found then return problems.suspicion(found, plan.objective, "an old run") end
-  found = not old.conduct.suspicion and new.conduct.suspicion
-  return found and problems.suspicion(found, plan.objective, "run " .. found.witness.run) or nil
+  found = new.conduct.suspicion
+  if not found or old.conduct.suspicion then return nil end
+  return problems.suspicion(found, plan.objective, "run " .. found.witness.run)
 end
 
 ---@return benchlua.Change

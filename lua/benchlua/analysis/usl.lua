@@ -184,7 +184,7 @@ function usl.describe(law, axis, cpus)
     point.text(largest),
     format.percent(law.sigma),
     coherence or "",
-    is_measured and ", and has a peak near " .. words.count(axis, peak) or "",
+    is_measured and ", and has a peak near " .. words.count(axis, assert(peak)) or "",
     crowded and " With more threads than CPUs, that reflects the machine too." or ""
   )
 end

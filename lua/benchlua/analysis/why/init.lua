@@ -28,19 +28,6 @@ local WORTH_CONTROLS = 0.3
 ---A run that takes this many times the median was disturbed.
 local DISTURBED = 1.1
 
----A timed part with fewer sampled moments than this is no evidence.
-local FEWEST_MOMENTS = 15
-
----Limits that come from outside, and so hold in any part of a run.
-local THROUGHOUT = tables.set { "cpu", "neighbor", "throttled", "oversubscribed", "unknown" }
-
-local ONLY_A_PART = {
-  kind = "unknown",
-  limit = "unknown",
-  evidence = "the objective times only a part of the run, and the collectors cover all of it",
-  advice = "Make the timed part most of the run.",
-}
-
 ---@class benchlua.Why
 ---@field count number
 ---@field params benchlua.Params
@@ -156,10 +143,7 @@ local function observe(measurement, runs, results, unit)
   return observed, problem
 end
 
-local function is_too_brief(observed)
-  local parts = observed and observed.parts
-  return parts and #parts * stats.mean(parts, function(it) return it.samples end) < FEWEST_MOMENTS
-end
+local is_too_brief = timed_part.is_too_brief
 
 local function add_tally(observed)
   observed.tally = blame.tally(observed.parts or observed.profiles, observed.count)
@@ -195,6 +179,7 @@ local function scales_otherwise(found, plan)
   local is_apart = math.abs(whole - found.efficiency) > (1 - math.min(whole, found.efficiency)) / 2
   is_apart = is_apart
     or found.unit and timed_part.misleads(span, first, found.unit, plan)
+    or not found.unit and timed_part.may_hide_startup(measurement, found.observed)
     or is_too_brief(found.observed)
     or is_too_brief(found.smallest)
   return not has_set_duration and 1 - found.efficiency >= NEGLIGIBLE and is_apart
@@ -361,10 +346,8 @@ function why.of(curve, choice, results)
   for _, measurement in ipairs(scales and curve.measured or { target }) do
     local found = measurement == target and explained or why.examine(measurement, curve, results)
     if found ~= explained and found.baseline then withdraw_guesses(found, explained) end
-    local limit = measurement.point.bottleneck
-    local is_partial = found.is_minor or found.is_untimed
-    if is_partial and limit and not THROUGHOUT[limit.kind] then
-      measurement.point.bottleneck = tables.merge(ONLY_A_PART, { measures = limit.measures })
+    if found.is_minor or found.is_untimed and curve.plan.objective.direction == "maximize" then
+      measurement.point.bottleneck = timed_part.limit(measurement.point.bottleneck)
     end
     measurement.point.account, measurement.point.cause = found.shares, label(found, explained)
   end

@@ -1,6 +1,7 @@
 -- Each MPI rank's useful time and its time by call, and the POP project's two efficiencies.
 
 local json = require "benchlua.base.json"
+local placement = require "benchlua.model.placement"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 
@@ -73,6 +74,17 @@ function ranks.of(profiles)
   table.sort(list, function(a, b) return a.rank < b.rank end)
   local mean = stats.mean(list, function(rank) return rank.useful end)
   return { load_balance = mean / largest, communication_efficiency = largest, ranks = list }
+end
+
+---@param runs benchlua.Run[]
+---@return string? # the MPI launcher that was seen in one of them
+function ranks.launcher(runs)
+  for _, run in ipairs(runs) do
+    local record = run.collectors.threads
+    local names = record and record.details and record.details.programs or {}
+    local launcher = tables.find(names, placement.is_mpirun)
+    if launcher then return launcher end
+  end
 end
 
 return ranks

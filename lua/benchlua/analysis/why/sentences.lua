@@ -8,9 +8,9 @@ local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
 local margins = require "benchlua.analysis.margins"
 local objective = require "benchlua.model.objective"
-local placement = require "benchlua.model.placement"
 local places = require "benchlua.analysis.why.places"
 local points = require "benchlua.analysis.points"
+local ranks = require "benchlua.analysis.why.ranks"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local words = require "benchlua.analysis.words"
@@ -32,7 +32,7 @@ local NO_SYMBOLS = "%s has no symbols, so its functions are shown by their offse
 
 local ONLY_A_PART = "the objective times only a part of the run"
 
-local PART_OF_A_RUN = "The samples cannot tell that part from the rest. Make the timed part most "
+local PART_OF_A_RUN = "These samples cannot tell that part from the rest. Make the timed part most "
   .. "of the run, or use `benchlua report --minimize wall` to explain the whole."
 
 local function is_sampled(found) return found.observed and found.observed.tally end
@@ -137,19 +137,14 @@ local function failure_above(found, curve)
   local count = found.measurement.count
   local following = count
     and tables.find(curve.measurements, function(other) return other.count > count end)
-  local fails = following
-    and (following.point.void or not following.median and following.point.failed > 0)
-  if not fails then return "" end
+  if not following then return "" end
+  local never_works = not following.median and following.point.failed > 0
+  if not (never_works or following.point.void) then return "" end
   return (" The next count, %s, fails."):format(following.name)
 end
 
 local function launched_by_mpi(found)
-  for _, run in ipairs { found.measurement.ok_runs[1], found.observed.sampled[1] } do
-    local record = run.collectors.threads
-    local names = record and record.details and record.details.programs or {}
-    local launcher = tables.find(names, placement.is_mpirun)
-    if launcher then return launcher end
-  end
+  return ranks.launcher { found.measurement.ok_runs[1], found.observed.sampled[1] }
 end
 
 local function busiest_rank(mpi)
@@ -256,7 +251,9 @@ local function missing(found, where)
   local trouble = extra.trouble(found.runs, found.problem)
   if trouble then return trouble end
   local was_tried = found.runs[1] and (not found.smallest or found.smallest.sampled[1])
-  local advice_tells = was_tried or found.measurement.ok_runs[1].launcher or found.is_untimed
+  -- Stacks show where MPI starts and ends, but no other bounds of a timer.
+  local is_in_vain = found.is_untimed and not (found.observed and launched_by_mpi(found))
+  local advice_tells = was_tried or found.measurement.ok_runs[1].launcher or is_in_vain
   if not is_sampled(found) then return not advice_tells and extra.NO_STACKS or nil end
   if (found.cause == "unknown" or found.cause == "inflation") and found.unsteadiness then
     return ("The work took %.2f× the CPU time, but equal runs differed by %s, %s."):format(

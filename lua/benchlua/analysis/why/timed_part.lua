@@ -4,6 +4,7 @@
 local grid = require "benchlua.model.grid"
 local objective = require "benchlua.model.objective"
 local printed_units = require "benchlua.base.printed_units"
+local ranks = require "benchlua.analysis.why.ranks"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 
@@ -24,6 +25,15 @@ local MISLEADING = 1 / 3
 
 ---A timer that covers less than this share of a run is not what the run's totals describe.
 local MOST_OF_A_RUN = 0.75
+
+---A timed part with fewer sampled moments than this is no evidence.
+local FEWEST_MOMENTS = 15
+
+---MPI's start and end take up to about a second, which is much of a run under these seconds.
+local SHORT_FOR_MPI = 3
+
+---Limits that hold in any part of a run, or blame none.
+local THROUGHOUT = tables.set { "cpu", "neighbor", "throttled", "oversubscribed", "unknown" }
 
 local function wall(measurement) return stats.median_of(measurement.ok_runs, "wall") end
 
@@ -162,6 +172,35 @@ end
 function timed_part.is_minor(measurement, unit, observed)
   local covered = unit and measurement.median * unit / wall(measurement)
   return (covered or observed and observed.kept or 1) < MOST_OF_A_RUN
+end
+
+---@param observed benchlua.Observation?
+---@return any # whether too little is left of its samples without MPI's start and end
+function timed_part.is_too_brief(observed)
+  local parts = observed and observed.parts
+  return parts and #parts * stats.mean(parts, function(it) return it.samples end) < FEWEST_MOMENTS
+end
+
+---Only stacks tell MPI's start from the rest of a short run.
+---@param measurement benchlua.Measurement
+---@param observed benchlua.Observation?
+---@return any
+function timed_part.may_hide_startup(measurement, observed)
+  local is_short = observed and not observed.profiles and wall(measurement) < SHORT_FOR_MPI
+  return is_short and ranks.launcher { measurement.ok_runs[1] }
+end
+
+---@param whole benchlua.Bottleneck? of the whole runs
+---@return benchlua.Bottleneck? # as far as it holds for a part of them
+function timed_part.limit(whole)
+  if not whole or THROUGHOUT[whole.kind] then return whole end
+  return {
+    kind = "unknown",
+    limit = "unknown",
+    evidence = "the objective times only a part of the run, and the collectors cover all of it",
+    advice = "Make the timed part most of the run.",
+    measures = whole.measures,
+  }
 end
 
 return timed_part
