@@ -125,6 +125,7 @@ describe("a metric's pattern", function()
       { "rate:   7 \t", "rate:(.*)$", 7 },
       { "[(] 7 'a'", "[]([]+ (%d) (['\"])a%2", 7 },
       { "1 \27[32m7", "\27%[32m(%d)", 7 },
+      { "rate 7 \t", "(%d)$", 7 },
       { "f(x) 7", "%b() (%d)", 7 },
     } do
       assert.equal(case[3], extract(case[1] .. "\n", case[2]), case[1] .. " with " .. case[2])

@@ -86,7 +86,7 @@ local function find(self, subject, from, offset)
   }
 end
 
----The first match from `from` on. `^` and `$` mean the ends of a line.
+---The first match from `from` on. `^` and `$` mean the ends of a line, as far as it shows.
 ---@param subject string
 ---@param from integer
 ---@param is_complete boolean whether its end is that of a line
@@ -97,7 +97,8 @@ function Pattern:find(subject, from, is_complete)
   for first, line, ending in subject:gmatch("()([^\n]+)(\n?)", from) do
     local has_start = first == 1 or subject:sub(first - 1, first - 1) == "\n"
     if (has_start or not self.at_start) and (ending ~= "" or is_complete or not self.at_end) then
-      local match = find(self, line, 1, first - 1)
+      local shown = self.at_end and line:find("^%s", -1) and line:match "^.*%S"
+      local match = find(self, line, 1, first - 1) or shown and find(self, shown, 1, first - 1)
       if match then return match end
     end
   end
