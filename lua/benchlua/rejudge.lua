@@ -60,7 +60,7 @@ local function checked(results, given)
 end
 
 ---Reads the output again for the folder's own patterns, if they get a pick or their limit a unit.
----@return table<string, string> # by the metrics whose pick has changed
+---@return table<string, boolean> # by the metrics whose pick has changed
 local function settle_patterns(results, given, typed, picks)
   local patterns, new = {}, given.metrics or {}
   for name, each in pairs(results.experiment.plan.patterns or {}) do
@@ -143,7 +143,7 @@ function rejudge.apply(results, given, picks)
   local is_other = goal.name ~= was.name
     or goal.direction ~= was.direction
     or (given.metrics or {})[goal.name]
-    or repicked[goal.name]
+    or repicked[goal.name] ~= nil
   results.judged = ("The runs are judged again%s; `benchlua report` with no flags gives the first answer."):format(
     is_other and (", to %s %s"):format(goal.direction, goal.name) or ""
   )

@@ -24,7 +24,7 @@ end
 
 local WAYS_ON = {
   pick = "To go on: benchlua resume %s --pick last",
-  unit = "To judge them, add that limit to: benchlua report %s",
+  unit = "To judge them, add that limit to `benchlua report %s`. For more runs, start again with it.",
 }
 
 local function refuse_limit(name, own, other)

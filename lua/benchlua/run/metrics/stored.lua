@@ -13,6 +13,9 @@ local tables = require "benchlua.base.tables"
 
 local stored = {}
 
+---The share by which storing a value may change it.
+local ROUNDING = 1e-12
+
 local function paths_of(root, run)
   local dir = root .. "/" .. run.dir
   return { stdout = dir .. "/stdout", stderr = dir .. "/stderr" }, dir
@@ -34,12 +37,16 @@ function stored.unit(runs, name)
 end
 
 ---A folder of 0.1.0 has each pattern's first match, and no unit. The output may still tell it.
+---@return boolean # whether this pattern gave the run's value
 local function recover_unit(root, run, name, pattern)
-  if not run.dir or unit_in(run, name) ~= "" or (run.metrics[name] or 0) == 0 then return end
+  local value = run.metrics[name]
+  if not run.dir or not value or unit_in(run, name) ~= "" then return false end
   local ok, found = pcall(pick.from, { pattern = pattern, pick = "first" }, (paths_of(root, run)))
-  if ok and found and found.unit ~= "" and math.abs(found.value / run.metrics[name] - 1) < 1e-9 then
-    run.units = tables.merge(run.units or {}, { [name] = found.unit })
+  if not (ok and found) or math.abs(found.value - value) > ROUNDING * math.abs(value) then
+    return false
   end
+  if found.unit ~= "" then run.units = tables.merge(run.units or {}, { [name] = found.unit }) end
+  return true
 end
 
 local function forget(run, name)
@@ -70,21 +77,16 @@ function stored.read_again(run, root, wanted)
   metrics.extract(wanted, run, dir, paths)
 end
 
----Reads a run again with these new picks, and gives its functions what they lacked.
+---Reads what is ambiguous in a run again, and gives its functions what they lacked.
 ---@param run benchlua.Run
 ---@param root string
 ---@param all benchlua.Metrics
----@param changed table<string, any> by metric
-function stored.pick_again(run, root, all, changed)
+---@param outdated table<string, boolean> the metrics to read again in any case
+function stored.pick_again(run, root, all, outdated)
   local due = {}
   for name, each in pairs(all) do
-    if type(each) == "function" then
-      due[name] = run.ambiguous and not run.metrics[name] and each or nil
-    elseif (run.ambiguous or {})[name] or changed[name] then
-      -- Matches that agreed have one value by every pick but the sum.
-      local stands = run.output_dropped and changed[name] == "agreed" and each.pick ~= "sum"
-      due[name] = not stands and each or nil
-    end
+    local lacked = run.ambiguous and not run.metrics[name]
+    due[name] = (lacked or outdated[name]) and each or nil
   end
   if run.status == "ok" and next(due) then stored.read_again(run, root, due) end
 end
@@ -116,15 +118,19 @@ end
 ---Gives patterns the picks of `--pick`.
 ---@param patterns table<string, benchlua.PatternMetric>
 ---@param words string[]
----@return table<string, "agreed"|"picked"> # for each that changes, how its values came about
-function stored.change_picks(patterns, words)
-  local changed = {}
+---@param unpicked string? how values were read where a pattern has no pick, if they did not agree
+---@return table<string, boolean> # for each that changes, whether its values may change too
+function stored.change_picks(patterns, words, unpicked)
+  local outdated = {}
   for name, chosen in pairs(metric.picks(patterns, words)) do
-    local each = patterns[name]
-    changed[name] = each.pick ~= chosen and (each.pick and "picked" or "agreed") or nil
-    each.pick = chosen
+    local old = patterns[name].pick or unpicked
+    -- Matches that agreed give one value by every pick but the sum.
+    if patterns[name].pick ~= chosen then
+      outdated[name] = old and old ~= chosen or chosen == "sum"
+    end
+    patterns[name].pick = chosen
   end
-  return changed
+  return outdated
 end
 
 ---As `follow`. With `--pick`, the folder's runs are read again and stored with the new picks.
@@ -133,15 +139,25 @@ end
 ---@param words string[]? those of `--pick`
 function stored.resume(plan, results, words)
   stored.follow(plan, results)
-  local all = plan.metrics
-  local changed = stored.change_picks(metric.patterns(all), words or {})
-  if not next(changed) then return end
+  local patterns, is_old = metric.patterns(plan.metrics), not results.experiment.plan.patterns
+  local outdated = stored.change_picks(patterns, words or {}, is_old and "first" or nil)
+  if not next(outdated) then return end
   for _, run in ipairs(results.runs) do
-    stored.pick_again(run, results.dir, all, changed)
+    local had = tables.merge(run.metrics)
+    for name, each in pairs(is_old and patterns or {}) do
+      recover_unit(results.dir, run, name, each.pattern)
+    end
+    stored.pick_again(run, results.dir, plan.metrics, outdated)
+    if interrupts.signal() then fault.raise "interrupted: the folder is as it was" end
+    for name in pairs(had) do
+      if not run.metrics[name] then
+        local cause = "run %d would lose its '%s' (%s), so the folder is as it was"
+        fault.about("--pick", cause, run.run, name, run.warnings[#run.warnings])
+      end
+    end
   end
-  if interrupts.signal() then fault.raise "interrupted: the folder is as it was" end
   journal.rewrite(results.dir, results.runs) -- first, so that a crash leaves the pick to be given
-  results.torn_at, results.experiment.plan.patterns = nil, metric.stored(all)
+  results.torn_at, results.experiment.plan.patterns = nil, metric.stored(plan.metrics)
   folder.write_json(results.dir, "experiment.json", results.experiment, true)
 end
 
@@ -177,29 +193,28 @@ local function convert_folder(results, name, unit)
   end
 end
 
+---Lets `other` give a metric as `leader` does, whose pattern reads it.
+local function align_one(leader, other, name)
+  local each, own = leader.experiment.plan.patterns[name], other.experiment.plan.patterns
+  if own and not own[name] then return end -- a function's values have no unit
+  for _, run in ipairs(own and {} or other.runs) do
+    if recover_unit(other.dir, run, name, each.pattern) and (each.pick or "first") ~= "first" then
+      stored.read_again(run, other.dir, { [name] = { pattern = each.pattern, pick = each.pick } })
+    end
+  end
+  local unit = stored.unit(leader.runs, name)
+  if unit then convert_folder(other, name, unit) end
+end
+
 ---Brings the metrics of two folders into the same units, in memory.
 ---@param old benchlua.Results
 ---@param new benchlua.Results
 function stored.align(old, new)
-  local both, patterns = { old, new }, {}
-  for _, results in ipairs(both) do
-    patterns = tables.merge(patterns, results.experiment.plan.patterns or {})
-    metrics.check_sure(results.runs, results.dir)
-  end
-  for name, each in pairs(patterns) do
-    for _, results in ipairs(both) do
-      for _, run in ipairs(results.experiment.plan.patterns and {} or results.runs) do
-        recover_unit(results.dir, run, name, each.pattern)
-      end
-    end
-    local function pattern_of(results) return (results.experiment.plan.patterns or {})[name] end
-    local leader = pattern_of(old) and old or new
-    local other = leader == old and new or old
-    local unit = stored.unit(leader.runs, name)
-    -- A function's values have no unit to convert.
-    if unit and (pattern_of(other) or not other.experiment.plan.patterns) then
-      convert_folder(other, name, unit)
-    end
+  metrics.check_sure(old.runs, old.dir)
+  metrics.check_sure(new.runs, new.dir)
+  local leader = old.experiment.plan.patterns and old or new
+  for name in pairs(leader.experiment.plan.patterns or {}) do
+    align_one(leader, leader == old and new or old, name)
   end
 end
 
