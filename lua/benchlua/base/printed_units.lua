@@ -1,5 +1,7 @@
 -- Units as programs print them, such as usec, MiB/s, Mbps, GFLOPS and ns/op, and how they convert.
 
+local tables = require "benchlua.base.tables"
+
 local printed_units = {}
 
 ---The seconds in each, by spellings in lower case. All but the shortest may end in a plural's s.
@@ -57,26 +59,30 @@ local function bytes_in(word, counts_1024s)
   return step ^ PREFIXES[prefix:upper()] / (is_bit and 8 or 1)
 end
 
+---Only a plural, what a rate counts, and these take a prefix: Gzip is no billion of zip.
+local SINGULARS = tables.set { "", "op", "flop", "req", "hz", "w", "j" }
+
 ---Both ways to read a counted thing: "Mops" may be a million of "op", and "Keys" only "key".
-local function powers_of(word)
+local function powers_of(word, is_rate)
   local function thing(name) return (name:lower():gsub("s$", "")) end
   word = abbreviated(word)
   local power = printed_units.power(word:sub(1, 1))
   local found = { [thing(word)] = 0 }
-  if power then found[thing(word:sub(2))] = power end
+  local rest = word:sub(2):lower()
+  if power and (is_rate or rest:find "s$" or SINGULARS[rest]) then found[thing(rest)] = power end
   return found
 end
 
 ---How many of `to` make one of `from`; both are without a slash.
-local function ratio(from, to)
+local function ratio(from, to, is_rate)
   if from == to then return 1 end
   local own, other = printed_units.seconds(from), printed_units.seconds(to)
   if own and other then return own / other end
   local counts_1024s = says_1024(from) or says_1024(to)
   own, other = bytes_in(from, counts_1024s), bytes_in(to, counts_1024s)
   if own or other then return own and other and own / other end
-  local powers = powers_of(to)
-  for thing, power in pairs(powers_of(from)) do
+  local powers = powers_of(to, is_rate)
+  for thing, power in pairs(powers_of(from, is_rate)) do
     if powers[thing] then return 1000 ^ (power - powers[thing]) end
   end
 end
@@ -98,13 +104,14 @@ end
 ---@param value number
 ---@param from string "" for a bare number
 ---@param to string
+---@param strictly boolean? else two words that may be no units at all leave the value as it is
 ---@return number? # nil if the two do not measure the same thing
-function printed_units.convert(value, from, to)
+function printed_units.convert(value, from, to, strictly)
   if from == to or value == 0 then return value end
   local function rounded(number) return tonumber(("%.14g"):format(number)) end -- 0.95, not 0.9499…
   local top, bottom = terms(from)
   local new_top, new_bottom = terms(to)
-  local above, below = ratio(top, new_top), ratio(bottom, new_bottom)
+  local above, below = ratio(top, new_top, bottom ~= ""), ratio(bottom, new_bottom)
   local is_crossed = above and below and above ~= 1 and below ~= 1 and ratio(top, bottom)
   if is_crossed then return nil end -- ns/day and hours/ns
   if above and below then return above == below and value or rounded(value * above / below) end
@@ -112,7 +119,8 @@ function printed_units.convert(value, from, to)
   if above and below and bottom ~= "" and new_bottom ~= "" then
     return rounded(below / above / value)
   end
-  return not printed_units.is_measure(from) and not printed_units.is_measure(to) and value or nil
+  if strictly or printed_units.is_measure(from) or printed_units.is_measure(to) then return nil end
+  return value
 end
 
 return printed_units

@@ -89,7 +89,10 @@ end
 
 local function number_and_unit(limit)
   local digits, unit = tostring(limit):match "^%s*(%-?[%d.]+)%s*(%S+)%s*$"
-  if tonumber(digits) and printed_units.is_measure(unit) then return tonumber(digits), unit end
+  local is_unit = unit
+    and unit:find "^[%a\128-\255][%a/\128-\255]*$"
+    and not printed_units.power(unit)
+  if is_unit then return tonumber(digits), unit end
 end
 
 ---Checks an experiment's fields as `values.fields` does. A limit such as "5ms" on a pattern's
@@ -106,7 +109,7 @@ function metric.checked_fields(given, known, measured)
     local is_read = limit_units[name] or patterns[name] and type(patterns[name]) ~= "function"
     if not (number and is_read) or constraints.unit(name) then return limit end
     limit_units[name] = limit_units[name] or unit
-    return printed_units.convert(number, unit, limit_units[name]) or limit
+    return printed_units.convert(number, unit, limit_units[name], true) or limit
   end
   for _, direction in ipairs(constraints.DIRECTIONS) do
     checkers[direction] = known[direction]

@@ -52,6 +52,8 @@ describe("a metric's pattern", function()
       { "took 1:02,35", "took ([%d:]+)" },
       { "took -0:01:30", "([%d:]+)$" },
       { "took 1 min 30 s", "(%d+) s" },
+      { "took=-0:01:30", "took=(%S+)" },
+      { "took 00:12<00:15", "took (%S+)" },
       { "took 1m30", "took (%d+)" },
       { "took 1:2.5", "took ([%d.]+)" },
       { "took 0:1:30", "(%d+)$" },

@@ -13,6 +13,7 @@ describe("a pattern with several matches", function()
     for _, case in ipairs {
       { "warm-up: 50 ops/s", "total: 100 ops/s" },
       { "warm-up: 50 ops/s", "total: nan ops/s" },
+      { "warm-up: 50 ops/s", "total: -- ops/s" },
       { "warm-up: 50 ops/s", "total: 1,050 ops/s" },
       { "warm-up: 1,050 ops/s", "total: 50 ops/s" },
     } do

@@ -48,6 +48,7 @@ describe("a metric's unit", function()
       { "5it/s", "4s/it", 0.25 },
       { "5 ns/day", "2 us/day", 2000 },
       { "5 ns/day", "2 hours/ns", nil },
+      { "5 zip", "7 Gzip", 7 },
       { "1 error", "2 errors", 2 },
       { "1 passed", "2", 2 },
       { "0", "2 ms", 2 },

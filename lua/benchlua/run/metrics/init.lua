@@ -31,9 +31,9 @@ local function refuse_limit(name, own, other)
   ambiguous(
     "unit",
     ("it is printed in %s and in %s, and its limit has no unit"):format(shown(own), shown(other)),
-    ('Give the limit a unit, as in --at-most %s or { %s = "5%s" }.'):format(
-      text.shell_word(name .. "=5" .. own),
+    ('Give the limit a unit, as in `--at-most %s=5%s`, or in a script "5%s".'):format(
       name,
+      own,
       own
     )
   )
@@ -42,9 +42,10 @@ end
 ---A reading in the unit that its metric's name states, if it can be had in that.
 local function in_named_unit(name, wanted, found)
   -- `_rss` says what is measured, and means bytes only to a limit.
-  local unit = (wanted.limit_unit or not name:find "_rss$") and metric.named_unit(name)
-  unit = unit and unit .. (found.unit:match "/.*" or "") -- ns/op is a time, and MB/s a size
-  local ratio = unit and found.unit ~= "" and printed_units.convert(1, found.unit, unit)
+  local named = (wanted.limit_unit or not name:find "_rss$") and metric.named_unit(name)
+  if not named or found.unit == "" then return nil end
+  local unit = named .. (found.unit:match "/.*" or "") -- ns/op is a time, and MB/s a size
+  local ratio = printed_units.convert(1, found.unit, unit)
   if not ratio then return nil end
   if math.max(ratio, 1 / ratio) < SAME_PREFIX then return found.value, found.unit end
   return printed_units.convert(found.value, found.unit, unit), unit
@@ -63,13 +64,13 @@ function metrics.record(run, name, wanted, found)
       wanted.unit = wanted.agree and wanted.agree(found.unit) or found.unit
     end
     unit = stated or wanted.unit or found.unit
-    value = printed_units.convert(found.value, found.unit, unit)
+    value = printed_units.convert(found.value, found.unit, unit, stated ~= nil)
     if not value then
       local other = stated and "its limit" or "an earlier value"
       fault.raise("it has %s, and %s has %s", shown(found.unit), other, shown(unit))
     end
     if value ~= found.value and not stated then
-      if wanted.limit_unit then refuse_limit(name, unit, found.unit) end
+      if wanted.limit_unit and unit ~= "" then refuse_limit(name, unit, found.unit) end
       local note = "the metric '%s' is printed in several units, and its values are all given %s"
       table.insert(run.warnings, note:format(name, unit == "" and "with none" or "in " .. unit))
     end
@@ -122,9 +123,6 @@ end
 ---@param dir string
 ---@param paths {stdout: string, stderr: string}
 function metrics.extract(wanted, run, dir, paths)
-  for name, each in pairs(wanted) do -- TRANSITION
-    if type(each) == "string" then wanted[name] = { pattern = each, pick = "first" } end
-  end
   for _, kind in ipairs { "table", "function" } do
     for _, name in ipairs(tables.keys(wanted)) do
       if type(wanted[name]) == kind then

@@ -6,19 +6,22 @@ local matches = require "benchlua.run.metrics.matches"
 local numbers = require "benchlua.run.metrics.numbers"
 local printed_units = require "benchlua.base.printed_units"
 local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
 local unit_of = require "benchlua.run.metrics.unit_of"
 
 local reading = {}
 
 ---What programs print in the place of a number that they do not have.
-local STAND_INS = tables.set { "nan", "inf", "infinity", "n/a", "na", "null", "none", "nil" }
+local STAND_INS =
+  tables.set(text.split("nan inf infinity n/a na null none nil error failed timeout", " "))
 
 ---Whether a capture is a word of a heading or a sentence, which the pattern met by chance.
 ---@param match benchlua.Match
 ---@return boolean
 function reading.is_word(match)
   local found = match.found
-  if found:find "%d" or found:find "^%*%*+$" then return false end -- Fortran's overflow
+  local is_blank = found:find "^[?-]%-?%-?$" or found:find "^%*%*+$" -- Fortran's overflow
+  if found:find "%d" or is_blank then return false end
   return not STAND_INS[found:lower():match "^%p*([%a/]*)"]
 end
 
@@ -82,7 +85,7 @@ local function as_duration(match, before, after)
   local line = before .. found .. after
   local digit = found:find "%d"
   local duration = digit and durations.around(line, #before + digit)
-  if not duration then return nil end
+  if not duration or found:find("%d", duration.last - #before + 1) then return nil end
   local left = line:sub(duration.first, #before)
   local right = line:sub(#before + #found + 1, duration.last)
   local lost_left, lost_right = ignores(match, #left, 0), ignores(match, 0, #right)
@@ -92,7 +95,8 @@ local function as_duration(match, before, after)
   local is_unsure = duration.may_be_a_pair and left .. right ~= ""
     or duration.has_gaps and left:find "[1-9]"
   if is_partly_asked or is_unsure then refuse_part(left, found, right) end
-  local sign, rest = line:sub(1, duration.first - 1):match "%f[%S]%-$", line:sub(duration.last + 1)
+  local sign = (" " .. line:sub(1, duration.first - 1)):match "[^%w-](%-)$"
+  local rest = line:sub(duration.last + 1)
   if sign or rest:find "^,%d" then
     refuse_part(sign or "", left .. found .. right, rest:match "^,%d" or "")
   end
@@ -100,18 +104,15 @@ local function as_duration(match, before, after)
   return tonumber(("%.14g"):format(duration.seconds))
 end
 
----A capture such as 1.90ms or 12.5k, in two parts. In 12ab there is no number.
-local function split_unit(found)
-  local number, rest = found:match "^([+-]?[%d.]+[eE][+-]?%d+)(.*)$"
-  if not number then
-    number, rest = found:match "^([+-]?[%d.]+)(.*)$"
-  end
-  local unit = rest and rest:match "^ *(.-)[.,;)]?$"
-  if not unit or unit:find "%d" then return nil end
+---A capture such as 1.90ms or 12.5k without its unit. In 12ab there is no number.
+---@return string
+local function without_unit(found)
+  local number = found:match "^[+-]?[%d.]+[eE][+-]?%d+" or found:match "^[+-]?[%d.]+" or found
+  local unit = found:sub(#number + 1):match "^ *(.-)[.,;)]?$"
   local is_known = unit:find "^[%%x]?$"
     or printed_units.power(unit)
     or printed_units.is_measure(unit)
-  return is_known and tonumber(number), number, rest
+  return is_known and not unit:find "%d" and number or found
 end
 
 ---@class benchlua.Reading
@@ -129,15 +130,11 @@ function reading.of(match, is_size)
   end
   local seconds = as_duration(match, before, after)
   if seconds then return { value = seconds, unit = "s" } end
-  local value, number, rest = numbers.parse(found), found, ""
+  local number = numbers.parse(found) and found or without_unit(found)
+  local value, rest = numbers.parse(number), found:sub(#number + 1)
   if not value then
-    value, number, rest = split_unit(found)
-  end
-  if not value then
-    fault.raise(
-      "the pattern's match is not a number: %s",
-      fault.show((found:sub(1, 40):gsub("%d+", "N")))
-    )
+    local shape = found:sub(1, matches.CONTEXT):gsub("%d+", "N")
+    return fault.raise("the pattern's match is not a number: %s", fault.show(shape))
   end
   check_whole(match, before, number, rest .. after)
   after = rest .. after
