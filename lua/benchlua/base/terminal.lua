@@ -38,10 +38,10 @@ end
 
 ---A terminal shows 420 when 42 is written over 100. No program printed that number, so the rest
 ---of a word that is partly overwritten is left out.
-local function without_stump(rest)
+local function without_stump(text, rest)
   if not rest:find "[^ ]" then return "" end
   local stump, others = rest:match "^(%S*)(.*)$"
-  if not stump:find "%w" then return rest end
+  if not stump:find(text:find "%p$" and "%d" or "%w") then return rest end
   return others:find "[^ ]" and (" "):rep(width(stump)) .. others or ""
 end
 
@@ -53,7 +53,7 @@ local function write(self, text)
   end
   local head, tail = split(self.line, self.column)
   local covered, rest = split(tail, width(text))
-  rest = (covered:find "%s$" and rest:find "[^ ]") and rest or without_stump(rest)
+  rest = (covered:find "%s$" and rest:find "[^ ]") and rest or without_stump(text, rest)
   self.line, self.column = head .. text .. rest, rest ~= "" and self.column + width(text) or nil
 end
 

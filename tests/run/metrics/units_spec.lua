@@ -1,5 +1,6 @@
 local printed = require "tests.support.printed"
 local sandbox = require "tests.support.sandbox"
+local stored = require "benchlua.run.metrics.stored"
 
 describe("a metric's unit", function()
   local box
@@ -75,6 +76,17 @@ describe("a metric's unit", function()
       sandbox.has(warning, "an earlier value has ms")
     end
     sandbox.has(select(2, second_value("x 3ms", "x 5us", "x (%d+)ms")), "leave 'ms' out")
+  end)
+
+  it("is given to the runs of another process, which may have lacked the pick", function()
+    local function measured(output)
+      local run = printed.reader(box, "x (%d+)")(output)
+      run.status, run.dir = "ok", "."
+      stored.admit({ m = { pattern = "x (%d+)", pick = "last", unit = "ms" } }, run, box.dir)
+      return { run.metrics.m, run.units.m, run.ambiguous }
+    end
+    assert.same({ 2000, "ms" }, measured "x 2 s\n")
+    assert.same({ 3000, "ms" }, measured "x 2 s\nx 3 s\n")
   end)
 
   it("is the one that its name states", function()
