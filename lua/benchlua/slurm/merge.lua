@@ -7,6 +7,7 @@ local folder = require "benchlua.results.folder"
 local grid = require "benchlua.model.grid"
 local progress = require "benchlua.run.progress"
 local reader = require "benchlua.results.reader"
+local stored_metrics = require "benchlua.run.metrics.stored"
 local tables = require "benchlua.base.tables"
 
 local merge = {}
@@ -15,6 +16,7 @@ local merge = {}
 ---@field done integer runs measured
 ---@field total integer
 ---@field private results benchlua.Results
+---@field private metrics benchlua.Metrics
 ---@field private journal benchlua.Journal
 ---@field private progress benchlua.Progress
 ---@field private points integer in a round
@@ -48,6 +50,7 @@ end
 function Merge:take(run, task_dir)
   if self.numbers[run.run] or self.run_keys[fixed.key(run)] then return end
   if not next(self.numbers) then self:adopt_machine(task_dir) end
+  stored_metrics.admit(self.metrics, run, self.results.dir)
   self.journal:append(run)
   self:count(run)
   local stderr = ("%s/%s/stderr"):format(self.results.dir, run.dir)
@@ -91,6 +94,7 @@ function merge.new(plan, results, journal)
   local points = #grid.points(results.experiment.plan)
   local self =
     { results = results, journal = journal, points = points, total = points * plan.runs, done = 0 }
+  self.metrics = plan.metrics
   self.numbers, self.run_keys, self.counts, self.sizes = {}, {}, {}, {}
   self.progress = progress.new(
     plan,
