@@ -42,6 +42,10 @@ local cpus = bench.cpus()
 local quarter = math.max(1, #cpus // 4)
 local server_cpus = { table.unpack(cpus, 1, math.max(1, #cpus - quarter)) }
 
+-- In pgbench's default transaction, every client updates one of only `scale` rows, so more clients
+-- than that would measure row locks. simple-update leaves those updates out.
+local pgbench = "pgbench --no-vacuum -b simple-update -M prepared -c {clients} -j %d -T %d"
+
 bench.experiment {
   name = "postgres",
   server = {
@@ -53,7 +57,7 @@ bench.experiment {
     cpus = server_cpus,
     grace = "30s", -- it writes a checkpoint as it stops
   },
-  command = ("pgbench --no-vacuum -M prepared -c {clients} -j %d -T %d"):format(quarter, seconds),
+  command = pgbench:format(quarter, seconds),
   env = env,
   cpus = { table.unpack(cpus, #cpus - quarter + 1) },
   sweep = { clients = bench.powers(1, math.min(256, 8 * #server_cpus)), sync = { "on", "off" } },

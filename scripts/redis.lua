@@ -12,6 +12,20 @@ local half = math.max(1, #cpus // 2)
 local server_cpus, client_cpus =
   { table.unpack(cpus, 1, half) }, { table.unpack(cpus, #cpus - half + 1) }
 
+-- With --threads, only a timer of 250 ms ends redis-benchmark's run, and the rate comes in steps.
+-- So several copies share the connections evenly, and their rates are added up.
+local function load_generators(params)
+  local copies = math.min(half, params.clients)
+  while params.clients % copies ~= 0 do
+    copies = copies - 1
+  end
+  local one = ("redis-benchmark -s redis.sock -c %d -n %d -t set -r 100000 --csv"):format(
+    params.clients // copies,
+    requests
+  )
+  return copies == 1 and one or ("seq %d | xargs -P %d -I COPY %s"):format(copies, copies, one)
+end
+
 bench.experiment {
   name = "redis",
   server = {
@@ -27,13 +41,11 @@ bench.experiment {
     cwd = scratch,
     cpus = server_cpus,
   },
-  command = ("redis-benchmark -s redis.sock -c {clients} -n %d -t set -r 100000 --csv"):format(
-    requests
-  ) .. (half > 1 and " --threads " .. half or ""),
+  command = load_generators,
   cwd = scratch,
   cpus = client_cpus,
   sweep = { threads = bench.powers(1, math.min(half, 8)), clients = { 1, 64 } },
-  metrics = { rps = '"SET","([%d.]+)"' },
+  metrics = { rps = { pattern = '"SET","([%d.]+)"', pick = "sum" } },
   maximize = "rps",
   warmup = 1,
   setup = { "mkdir", "-m", "700", scratch },

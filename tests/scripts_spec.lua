@@ -73,10 +73,38 @@ describe("the example", function()
       assert.is_true((first.metrics.rps or first.metrics.tps) > 0)
       assert.is_true(first.server.user + first.server.sys > 0)
       lacks(box:read "out/runs/0001/stdout", "Non-2xx")
+      if name == "postgres" then has(box:read "out/runs/0001/stdout", "builtin: simple update") end
       assert.equal("out\n", box:sh("ls").out)
       assert.same({}, servers.survivors(box))
     end)
   end
+
+  it(
+    "redis.lua adds up the rates of several clients on a larger machine, and has no --threads",
+    function()
+      local source = box:read(sandbox.root .. "/scripts/redis.lua")
+      box:write(
+        "x.lua",
+        (
+          source
+            :gsub("local half = [^\n]*", "local half = 5")
+            :gsub("\nlocal server_cpus.-\n\n", "\nlocal server_cpus, client_cpus = cpus, cpus\n\n")
+        )
+      )
+      exits(
+        0,
+        box:sh "TMPDIR=$PWD REDIS_REQUESTS=2000 benchlua x.lua threads=1 clients=8 --runs 1 --out out"
+      )
+      local first, rates, sum = box:runs()[1], 0, 0
+      for rate in box:read("out/runs/0001/stdout"):gmatch '"SET","([%d.]+)"' do
+        rates, sum = rates + 1, sum + tonumber(rate)
+      end
+      assert.equal(4, rates)
+      assert.near(sum, first.metrics.rps, 0.1)
+      has(first.command, "-c 2 ")
+      lacks(first.command, "--threads")
+    end
+  )
 
   it("classic.lua leaves the files of its three collectors", function()
     local dir = run("CLASSIC_SECONDS=0.5", "classic").out:match "are in (.*)\n"
