@@ -134,6 +134,8 @@ describe("a task", function()
       { "D", "lock_mm_and_find_vma", "asleep", true },
       { "S", "pipe_read", "asleep" },
       { "I", "cl_sync_io_wait", "disk" },
+      { "I", "wait_woken", "disk" },
+      { "S", "wait_woken", "asleep" },
       { "S", "ptlrpc_set_wait", "disk" },
       { "S", "ldlm_completion_ast", "disk" },
       { "S", "ldlm_flock_completion_ast", "asleep" },
@@ -147,6 +149,12 @@ describe("a task", function()
     } do
       assert.same({ case[3], case[4] }, { task.reason(case[1], case[2]) }, case[2])
     end
+  end)
+
+  it("waits for storage in wait_woken only in a call on a file", function()
+    assert.equal("disk", task.reason("S", "wait_woken", nil, function() return true end))
+    assert.equal("asleep", task.reason("S", "wait_woken", nil, function() return false end))
+    assert.equal("asleep", task.reason("S", "pipe_read", nil, function() return true end))
   end)
 
   it("waits for storage in io_uring only while it has traffic", function()

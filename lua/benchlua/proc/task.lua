@@ -145,20 +145,26 @@ local known = setmetatable({}, {
 ---Bytes a second. One small request at a time to a spinning disk moves more, and a log less.
 local RING_TRAFFIC = 256 * 1024
 
+---I is a D that adds nothing to the load average. In a program's threads it is mostly Lustre's.
+local UNINTERRUPTIBLE = { D = true, I = true }
+
 ---Why a task that is not runnable waits.
 ---@param state string
 ---@param wchan string
 ---@param traffic (fun(): number?)? its bytes a second to and from storage. Only that tells an
 ---io_uring that waits for files from one that waits for sockets or timers.
+---@param is_on_file (fun(): boolean)? whether its system call is on a file. Lustre from 2.15.7
+---waits in the same function as sockets and terminals do.
 ---@return "disk"|"futex"|"asleep"
 ---@return true? in_kernel it is asleep until the kernel frees a lock or a page of its own
-function task.reason(state, wchan, traffic)
+function task.reason(state, wchan, traffic, is_on_file)
   local wait = known[wchan]
   if wait == "kernel" then return "asleep", true end
   if wait == "ring" then
     return (traffic and traffic() or 0) >= RING_TRAFFIC and "disk" or "asleep"
   end
-  return wait or state == "D" and "disk" or "asleep"
+  local is_storage = UNINTERRUPTIBLE[state] or wchan == "wait_woken" and is_on_file and is_on_file()
+  return wait or is_storage and "disk" or "asleep"
 end
 
 local FUTEX_COMMAND, FUTEX_WAIT, FUTEX_LOCK_PI = 0x7f, 0, 6
