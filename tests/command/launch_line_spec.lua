@@ -24,6 +24,46 @@ describe("a launcher in a command", function()
     assert.same({ "env", "A=1", "mpirun", "-n", "2", "x", "y z", "a", "b" }, inserted)
   end)
 
+  it("takes them after a value that the shell computes", function()
+    for _, value in ipairs {
+      "$(nproc --all)",
+      "$((1 + 1))",
+      "`expr 1 + 1`",
+      '"$(wc -l < a)"',
+      "${N}",
+    } do
+      local command = ("mpirun -np %s $HOME/a"):format(value)
+      local line = launch_line.find(command, placement.is_mpirun, true)
+      assert.equal(
+        ("mpirun -np %s HERE $HOME/a"):format(value),
+        launch_line.insert(command, line, { "HERE" })
+      )
+    end
+  end)
+
+  it("takes none where only the shell knows which word is the program", function()
+    for _, rest in ipairs {
+      "$FLAGS a",
+      '"$@"',
+      "-x A=$(cat b) a",
+      "-x A=`cat b` a",
+      "-x ${A:-b c} a",
+    } do
+      assert.error_matches(
+        function() launch_line.find("mpirun " .. rest, placement.is_mpirun, true) end,
+        "cannot tell where the program begins"
+      )
+    end
+    assert.is_nil(find "cat > job <<END\nmpirun -n 2 a\nEND")
+  end)
+
+  it("keeps the user's flag, and drops benchlua's with its value", function()
+    local flags = launch_line.flags { "-bind-to", "core", "-c4", "-x", "A=1", "--oversubscribe" }
+    local own = { "--oversubscribe", "--bind-to", "none", "--cpus-per-task=1", "-x", "B=2" }
+    table.move({ "taskset", "-c", "1" }, 1, 3, #own + 1, own)
+    assert.same({ "-x", "B=2", "taskset", "-c", "1" }, launch_line.without(own, flags))
+  end)
+
   it("is not an argument or a script of that name", function()
     for _, command in ipairs { "echo mpirun -n 2 a", "echo 'a; mpirun -n 2 b'", "./mpirun.sh -n 2 a" } do
       assert.is_nil(find(command))

@@ -1,7 +1,9 @@
 -- Open MPI prints the map that it would use on a synthetic machine, and that must be the layout.
 
 local cpulist = require "benchlua.base.cpulist"
+local hydra = require "benchlua.command.hydra"
 local launchers = require "benchlua.command.launchers"
+local open_mpi = require "benchlua.command.open_mpi"
 local placement = require "benchlua.model.placement"
 local sandbox = require "tests.support.sandbox"
 local tables = require "benchlua.base.tables"
@@ -89,3 +91,40 @@ for _, program in ipairs { "mpirun", os.getenv "BENCHLUA_TEST_MPIRUN" } do
     end)
   end)
 end
+
+describe("the flags for Open MPI", function()
+  it("count hardware threads as slots, so that ranks on them do not yield", function()
+    for _, version in ipairs { 4, 5 } do
+      local flags = text.command((open_mpi.flags(version, job_on("SMALL", nil, "free", 12, 1))))
+      sandbox.has(flags, "--use-hwthread-cpus")
+      sandbox.lacks(flags, "yield")
+    end
+  end)
+end)
+
+describe("the flags for Intel MPI", function()
+  local function flags_of(job) return text.command((hydra.intel(job))) end
+
+  it("give each rank a mask of its CPUs, however high their numbers", function()
+    local job =
+      { placement = "spread", layout = { { 0, 2 }, { 8, 10 }, { 63, 64, 131 } }, env = {} }
+    sandbox.has(flags_of(job), "I_MPI_PIN_DOMAIN '[0x5,0x500,0x800000000000000018000000000000000]'")
+  end)
+
+  it(
+    "turn its own pinning off for free ranks, and keep them out of the scheduler",
+    function()
+      assert.equal(
+        "-launcher fork -hosts localhost -genv I_MPI_PIN off",
+        flags_of(job_on("SMALL", nil, "free", 2, 1))
+      )
+    end
+  )
+
+  it("name no CPUs on other nodes, and refuse what it would not carry out there", function()
+    local job = { placement = "compact", ranks = 4, threads = 2, env = {}, is_managed = true }
+    sandbox.has(flags_of(job), "I_MPI_PIN_CELL core -genv I_MPI_PIN_DOMAIN 2:compact")
+    job.placement = "spread"
+    assert.error_matches(function() flags_of(job) end, "cannot spread ranks of several threads")
+  end)
+end)

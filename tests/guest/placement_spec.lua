@@ -82,6 +82,20 @@ describe("a placement #guest", function()
     end)
   end
 
+  for start, expected in pairs {
+    ["mpirun.openmpi -np 2"] = "6-7 8-9",
+    ["mpirun.openmpi -np 3 --map-by socket"] = "6-7 6-7 8-11",
+    ["mpirun.openmpi -np 1 --map-by slot:PE=2"] = "8-11",
+    ["mpirun.mpich -np 3 -bind-to hwthread"] = "8 9 10",
+  } do
+    it("is not needed to keep a launcher's own binding within `cpus`: " .. start, function()
+      local cpus = start:find "-np 2$" and "6-9" or "6-11"
+      local fields = "command = '%s grep Cpus_allowed_list /proc/self/status', cpus = %q"
+      local results = guest.experiment(fields:format(start, cpus))
+      assert.equal(expected, threads_in(results.box:read("out/" .. results.run.dir .. "/stdout")))
+    end)
+  end
+
   it("keeps Open MPI to a cgroup's CPUs", function()
     local group <close> = guest.cgroup { ["cpuset.cpus"] = "4-13" }
     local seen = placed(MIX:format(3, 1, '"compact"') .. through "mpirun.openmpi", group.enter)

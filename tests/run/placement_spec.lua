@@ -191,7 +191,7 @@ describe("a placement", function()
       box:sh "chmod +x bin/mpirun"
     end
 
-    -- BENCHLUA_TEST_MPIRUN names one more, such as Open MPI 5's.
+    -- BENCHLUA_TEST_MPIRUN names one more, such as Open MPI 5's or Intel MPI's.
     for _, launcher in ipairs { "mpirun", "mpirun.mpich", os.getenv "BENCHLUA_TEST_MPIRUN" } do
       local is_there = os.execute("command -v " .. launcher .. " > /dev/null")
       local with_it = is_there and it or pending
@@ -239,13 +239,68 @@ describe("a placement", function()
       end
     )
 
-    it("warns when Open MPI binds a rank outside the CPUs that it inherits", function()
-      local command = ('"mpirun --allow-run-as-root -np 1 %s"'):format(SPIN)
-      for _, start in ipairs { "benchlua run --cpus 1", "taskset -c 1 benchlua run" } do
-        local result = exits(0, box:sh(("rm -rf out; %s -r 1 --out out %s"):format(start, command)))
-        has(flat(result.err), "though the command was given CPU 1. Open MPI binds its ranks")
-        assert.equal(1, #warnings())
+    it("leaves the binding to flags in `launcher`, unless there is a placement", function()
+      local command = "command = bench.mpirun " .. RANK:format "launcher = { 'mpirun', %s }"
+      for _, flags in ipairs { "'--bind-to', 'core'", "'-bind-to', 'core', '--allow-run-as-root'" } do
+        local fields = command:format(flags) .. ", sweep = { np = { 1 } }"
+        exits(0, script(nil, fields .. ", cpus = '1'"))
+        assert.equal("1 1", of_run(box:runs()[1]))
+        assert.same({}, warnings())
+        box:sh "rm -r out"
+        lacks(exits(0, script(nil, fields, "--dry-run")).out, "none")
+        fields = fields:gsub("np =", "place = bench.placements { 'smt' }, np =")
+        assert.matches("take %-+bind%-to out", flat(exits(2, script(nil, fields)).err))
       end
+    end)
+
+    describe("that no placement pins", function()
+      local OPEN_MPI = "mpirun --allow-run-as-root --oversubscribe "
+      local SAY = (" sh -c '%s | cut -f2; sleep 0.3'"):format(WHERE)
+
+      for start, expected in pairs {
+        [OPEN_MPI .. "-np 1"] = "1",
+        [OPEN_MPI .. "-np 2"] = "1; 1",
+        [OPEN_MPI .. "-np $((1)) --bind-to core"] = "1",
+        [OPEN_MPI .. "-np 1 --bind-to socket"] = "1",
+        [OPEN_MPI .. "-np 1 --map-by slot:PE=1"] = "1",
+        [OPEN_MPI .. "-np 1 --host localhost"] = "1",
+        ["mpirun.mpich -np 1 -bind-to core"] = "1",
+        ["sh start"] = "1",
+      } do
+        local is_there = os.execute(("command -v %s > /dev/null"):format(start:match "%S+"))
+        local with_it = is_there and it or pending
+        with_it("keep to `cpus`: " .. start, function()
+          box:write("start", OPEN_MPI .. '-np 1 "$@"')
+          exits(0, script(nil, ("cpus = '1', command = %q"):format(start .. SAY)))
+          assert.equal(expected, of_run(box:runs()[1]))
+          assert.same({}, warnings())
+        end)
+      end
+
+      it("keep to the CPUs that benchlua has inherited, also when the command is copied", function()
+        box:write(
+          "x.lua",
+          ("require('benchlua').experiment { runs = 1, command = %q, sweep = { np = { 1 } } }"):format(
+            OPEN_MPI .. "-np {np}" .. SAY
+          )
+        )
+        exits(0, box:sh "taskset -c 1 benchlua x.lua --out out")
+        assert.equal("1", of_run(box:runs()[1]))
+        assert.equal("1\n", box:sh(box:json("out/summary.json").choice[1].command).out)
+      end)
+
+      it("yield only if they must share a CPU", function()
+        for ranks, check in ipairs { lacks, has } do
+          local fields = ("cpus = '1', command = 'mpirun -np %d a'"):format(ranks)
+          check(exits(0, script(nil, fields, "--dry-run")).out, "--mca mpi_yield_when_idle 1")
+        end
+      end)
+
+      it("are refused where a binding cannot be corrected", function()
+        local result =
+          script(nil, "cpus = '1', command = 'mpirun --bind-to core -np 1 a : -np 1 b'")
+        has(flat(exits(2, result).err), "--bind-to core picks CPUs outside `cpus`")
+      end)
     end)
 
     it("warns of a launcher that ignores its flags", function()
@@ -260,6 +315,7 @@ describe("a placement", function()
       ["mpirun (Open MPI) 4.1.4"] = "--use-hwthread-cpus --map-by slot:PE=2 --bind-to hwthread -x OMP_NUM",
       ["mpiexec (OpenRTE) 4.0.3"] = "--use-hwthread-cpus --map-by slot:PE=2 --bind-to hwthread -x OMP_NUM",
       ["mpirun (Open MPI) 5.0.1"] = "--map-by slot:PE=2:HWTCPUS --bind-to hwthread -x OMP_NUM_THREADS=2",
+      ["Intel(R) MPI Library for Linux* OS"] = "-np 1 -genv I_MPI_PIN on -genv I_MPI_PIN_DOMAIN '[0x3]' -genv OMP_NUM",
       ["HYDRA build details:"] = "-np 1 -bind-to user:0+1 -genv OMP_NUM_THREADS 2 -genv OMP_PLACES threads",
     } do
       it("has the flags for " .. version, function()
@@ -273,11 +329,12 @@ describe("a placement", function()
 
     for options, message in pairs {
       ['"a", launcher = "bin/mpirun"'] = "bin/mpirun is not recognised: its --version says 'Acme MPI 1'. "
-        .. "benchlua knows the flags of Open MPI 4, Open MPI 5, MPICH and srun",
+        .. "benchlua knows the flags of Open MPI 4, Open MPI 5, MPICH, Intel MPI and srun",
       ['"a", launcher = "absent"'] = "cannot run absent",
       ['"a", rank = 2'] = "unknown field 'rank' (did you mean 'ranks'?)",
       ['"a", ranks = 0'] = "ranks: expected a whole number from 1",
       ['"a", threads = "{nq}"'] = "threads: there is no axis 'nq'",
+      ['"a", launcher = { "/usr/bin/mpirun", "-n", "2" }'] = "give the number of ranks as `ranks`",
       ["ranks = 2"] = "the list must begin with the program",
     } do
       it("is refused before anything runs: " .. options, function()

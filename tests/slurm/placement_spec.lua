@@ -50,6 +50,65 @@ describe("a placement on Slurm #slurm", function()
     end)
   end
 
+  local function ranks_say(what, options, fields)
+    local source = [[local bench = require "benchlua"
+      bench.experiment { runs = 1, command = bench.mpirun { "sh", "-c", "echo %s", %s }, %s }]]
+    box:write("x.lua", source:format(what, options, fields or ""))
+  end
+
+  for start, cpus in pairs {
+    ["salloc -p smt --exclusive"] = 16,
+    ["salloc -p smt -c 6 env SRUN_CPUS_PER_TASK=6"] = 6, -- as inherited from Slurm 23.11
+    ["env SLURM_PARTITION=smt"] = 4,
+  } do
+    it("gives two free ranks of srun more than one core: " .. start, function()
+      ranks_say("$SLURM_CPUS_ON_NODE", "ranks = 2, launcher = 'srun'")
+      exits(0, box:sh(start .. " benchlua x.lua --out out"))
+      assert.equal((cpus .. "\n"):rep(2), output(box:runs()[1]))
+    end)
+  end
+
+  -- BENCHLUA_TEST_MPIRUN names one more, such as Intel MPI's.
+  for _, launcher in ipairs { "mpirun.openmpi", "srun", os.getenv "BENCHLUA_TEST_MPIRUN" } do
+    it("asks for a task for each rank in a job that shares its node: " .. launcher, function()
+      local options = ("ranks = 2, launcher = %q"):format(launcher)
+      ranks_say("$SLURM_JOB_CPUS_PER_NODE", options, "slurm = { exclusive = false }")
+      exits(0, box:sh "benchlua x.lua --slurm --out out")
+      assert.equal("2\n2\n", output(box:runs()[1]))
+    end)
+  end
+
+  it("does so too for an mpirun that the command or its script names", function()
+    box:write("start", "mpirun.openmpi --allow-run-as-root -np $1 echo rank")
+    for _, command in ipairs { "sh start {np}", box:read("start"):gsub("$1", "2") .. "" } do
+      local source =
+        "bench.experiment { runs = 1, command = %q, slurm = { exclusive = false }, %s }"
+      local sweep = command:find "{np}" and "sweep = { np = { 2 } }" or ""
+      exits(0, box:script(source:format(command, sweep), "--slurm"))
+      assert.equal("rank\nrank\n", output(box:runs()[1]))
+      box:sh "rm -r out"
+    end
+  end)
+
+  -- Open MPI 4 tells only the ranks of its own node, which it knows by the host's name.
+  for _, case in ipairs {
+    { job = "-N1 -n1 -c2", nodes = "$(hostname -s)", ranks = 2, yield = false },
+    { job = "-N2 -n2 -c2", nodes = "$(hostname -s),n2", ranks = 4, yield = false },
+    { job = "-N2 -n2 -c1", nodes = "$(hostname -s),n2", ranks = 4, yield = true },
+  } do
+    it("lets Open MPI's ranks yield only if the job has too few CPUs: " .. case.job, function()
+      ranks_say(
+        "$OMPI_MCA_mpi_oversubscribe",
+        "launcher = 'mpirun.openmpi', ranks = " .. case.ranks
+      )
+      local start = "sbatch --wait %s -o log --wrap 'SLURM_NODELIST=%s benchlua x.lua --out out'"
+      exits(0, box:sh(start:format(case.job, case.nodes)))
+      local said = output(box:runs()[1])
+      assert.matches("^" .. ("%d\n"):rep(case.ranks) .. "$", said)
+      assert.equal(case.yield, said:find "1" ~= nil)
+    end)
+  end
+
   it("fails only the runs that the node of a job array cannot hold", function()
     box:write("x.lua", SCRIPT:format("", "", "1, 9999", '"smt"'))
     has(exits(1, box:sh "benchlua x.lua --slurm --out out").err, "9999 workers do not fit")

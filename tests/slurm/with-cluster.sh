@@ -1,5 +1,6 @@
 #!/bin/bash
-# Runs a command beside a real two-node Slurm on loopback, in a scratch folder, then stops it all.
+# Runs a command beside a real Slurm on loopback, in a scratch folder, then stops it all.
+# The default partition has two nodes. The other has one that claims hardware threads.
 set -euo pipefail
 PATH=$PATH:/usr/sbin
 scratch=$(mktemp -d)
@@ -25,10 +26,10 @@ await() {
   exit 1
 }
 
-nodes_are_idle() { [[ $(timeout 5 sinfo --noheader --format='%D %t') == '2 idle' ]]; }
+nodes_are_idle() { [[ $(timeout 5 sinfo --noheader --format='%D %t') == '3 idle' ]]; }
 
-port=$((20000 + $$ % 3000 * 3))
-mkdir "$scratch"/{state,n1,n2}
+port=$((20000 + $$ % 3000 * 4))
+mkdir "$scratch"/{state,n1,n2,n3}
 cat > "$SLURM_CONF" <<CONF
 ClusterName=benchlua
 SlurmctldHost=$(hostname -s)(127.0.0.1)
@@ -53,7 +54,9 @@ KillWait=10
 MailProg=/bin/true
 NodeName=n1 NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 Port=$((port + 1)) CPUs=2
 NodeName=n2 NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 Port=$((port + 2)) CPUs=2
+NodeName=n3 NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 Port=$((port + 3)) Sockets=2 CoresPerSocket=4 ThreadsPerCore=2
 PartitionName=main Nodes=n1,n2 Default=YES MaxTime=30
+PartitionName=smt Nodes=n3 MaxTime=30
 CONF
 
 mungekey --create --keyfile="$scratch/munge.key"
@@ -63,7 +66,7 @@ daemons+=($!)
 await test -S "$scratch/munge.socket"
 slurmctld -D &> "$scratch/slurmctld.log" &
 daemons+=($!)
-for node in n1 n2; do
+for node in n1 n2 n3; do
   slurmd -D -N $node &> "$scratch/$node.log" &
   daemons+=($!)
 done

@@ -13,7 +13,7 @@ local SLIGHT = 0.1
 ---Threads are crowded if they waited for a CPU this long for each second that they ran.
 local CROWDED = 0.25
 
-local OPEN_MPI_BINDS = "Open MPI binds its ranks whatever CPUs it inherits: "
+local MPIRUN_BINDS = "Flags that bind ranks pick their CPUs from the whole machine: "
   .. "use bench.mpirun, or give mpirun --bind-to none."
 local NOT_BOUND = "The launcher did not pin the ranks, as where a cluster has binding turned off."
 local SOMETHING_PINS = "Look for taskset, numactl, GOMP_CPU_AFFINITY, KMP_AFFINITY, "
@@ -61,7 +61,7 @@ local function sighting(run, name)
 end
 
 local function advice(seen, asked)
-  return seen.has_mpirun and not asked.ranks and OPEN_MPI_BINDS or SOMETHING_PINS
+  return seen.has_mpirun and not asked.ranks and MPIRUN_BINDS or SOMETHING_PINS
 end
 
 local function outside(seen, asked, allowed)
@@ -81,11 +81,12 @@ end
 local function not_free(seen, asked, allowed)
   local pinned = tables.filter(seen.working, function(it) return #it.cpus < #allowed end)
   return asked.name == "free"
+    and not asked.may_pin
     and time_of(pinned) > time_of(seen.working) / 2
     and ("threads were pinned, one of them to %s, though they were to be free on %s. %s"):format(
       on(pinned[1].cpus),
       on(allowed),
-      seen.has_mpirun and not asked.ranks and OPEN_MPI_BINDS
+      seen.has_mpirun and not asked.ranks and MPIRUN_BINDS
         or "Look for OMP_PROC_BIND, OMP_PLACES, taskset, or the program's own pinning."
     )
 end

@@ -19,23 +19,30 @@ local place_command = {}
 ---@class benchlua.Request : benchlua.Job
 ---@field launcher benchlua.Launcher? absent for a plain command
 ---@field command_with fun(flags: string[]): string|string[] the command, with a launcher's flags
+---@field slots table<string, string>? variables that tell the launcher of a job's CPUs
 ---@field has_processes boolean? a plain command's workers are not the threads of one process
 
 local topology
 local sites = {}
 
-local function site_of(cpus)
+---@param cpus integer[] allowed on this machine
+---@return benchlua.Site, benchlua.Topology
+function place_command.site(cpus)
   topology = topology or core.topology() or {}
   local key = table.concat(cpus, ",")
   sites[key] = sites[key] or placement.site(topology, cpus)
-  return sites[key]
+  return sites[key], topology
 end
 
 local function scheduler_of(plan)
   return (tables.find(plan.workloads, function(kind) return kind.scheduler end) or {}).scheduler
 end
 
-local function allocation_of(plan) return scheduler_of(plan) and scheduler_of(plan).allocation() end
+---@param plan benchlua.Plan
+---@return ("here"|"elsewhere")? # where the CPUs are that a scheduler has granted
+function place_command.allocation(plan)
+  return scheduler_of(plan) and scheduler_of(plan).allocation()
+end
 
 local function schedulers_launchers(plan) return { (scheduler_of(plan) or {}).launcher } end
 
@@ -48,7 +55,9 @@ local function default_launcher(plan, launch)
   for _, program in ipairs { "mpirun", "mpiexec" } do
     if launchers.identify(program, launch, schedulers_launchers(plan)) then return { program } end
   end
-  if allocation_of(plan) or plan.is_batch then return { scheduler_of(plan).launcher.program } end
+  if place_command.allocation(plan) or plan.is_batch then
+    return { scheduler_of(plan).launcher.program }
+  end
   return fault.raise "there is no mpirun or mpiexec on the PATH: load an MPI library, or name its `launcher`"
 end
 
@@ -77,16 +86,21 @@ end
 local function of_mpirun(plan, command, launch)
   local start = command.launcher or default_launcher(plan, launch)
   local launcher, ranks = identify(plan, start[1], launch), whole("ranks", command.ranks)
+  local own = table.move(start, 2, #start, 1, {})
+  local typed = launch_line.flags(own)
+  if launch_line.ranks(typed) then
+    fault.raise "mpirun: give the number of ranks as `ranks`, and not in `launcher`"
+  end
+  if plan.placement then launch_line.check_unplaced(own) end
   return {
     launcher = launcher,
+    is_bound = launch_line.pins(typed),
     ranks = ranks,
     threads = whole("threads", command.threads or openmp_threads(command, launch) or 1),
     as_root = core.uid == 0 and not plan.user,
     command_with = function(flags)
       local words = tables.append(tables.merge(start), { launcher.ranks, tostring(ranks) })
-      local is_typed = tables.set(start)
-      local function is_new(word) return not (word:find "^%-%-" and is_typed[word]) end
-      return tables.append(tables.append(words, tables.filter(flags, is_new)), command.program)
+      return tables.append(tables.append(words, launch_line.without(flags, typed)), command.program)
     end,
   }
 end
@@ -118,13 +132,12 @@ end
 
 local function of_launch_line(plan, params, typed, command, line, launch)
   local threads = openmp_threads(command, launch) or threads_of_a_rank(plan, params, typed)
-  local function is_new(word) return not line.flags[word:match "^%-%-(.*)" or false] end
   return {
     launcher = identify(plan, line.launcher, launch),
     ranks = whole("ranks", line.ranks),
     threads = whole("threads", threads),
     command_with = function(flags)
-      return launch_line.insert(command, line, tables.filter(flags, is_new))
+      return launch_line.insert(command, line, launch_line.without(flags, line.flags))
     end,
   }
 end
@@ -170,11 +183,15 @@ function place_command.request(plan, params, typed, command, launch)
   local request = mpirun.is(command) and of_mpirun(plan, command --[[@as benchlua.Mpirun]], launch)
     or line and of_launch_line(plan, params, typed, command, line, launch)
     or of_plain(plan, params, command, name)
-  local allocation, launcher = allocation_of(plan), request.launcher
+  local allocation, launcher = place_command.allocation(plan), request.launcher
   local is_remote = launcher
     and (allocation == "elsewhere" or launcher.is_remote and not allocation)
   request.placement, request.is_managed = name, allocation ~= nil
-  request.site = not (is_remote or plan.is_batch) and site_of(launch.cpus or core.cpus()) or nil
+  request.site = not (is_remote or plan.is_batch) and place_command.site(launch.cpus or core.cpus())
+    or nil
+  if allocation and launcher and launcher.is_open_mpi then
+    request.slots = scheduler_of(plan).slots(request.ranks)
+  end
   request.topology, request.env = topology, variables_of(request, command, launch)
   return request --[[@as benchlua.Request]]
 end
@@ -216,6 +233,7 @@ local function asked_of(request, layout)
     name = request.placement,
     ranks = request.launcher and request.ranks,
     threads = request.threads,
+    may_pin = request.is_bound or nil,
     within = site and cpulist.format(site.cpus),
     cpus = layout and json.list(tables.map(layout, cpulist.format)),
     cores = all[1] and placement.touched(topology.cores, all),
@@ -238,6 +256,7 @@ function place_command.apply(request, launch)
   local flags, layout = {}, request.layout
   if request.launcher then
     flags, layout = request.launcher.flags(request)
+    launch.env = tables.merge(launch.env, request.slots or {})
   else
     launch.env, launch.cpus =
       tables.merge(launch.env, request.env), layout and layout[1] or launch.cpus

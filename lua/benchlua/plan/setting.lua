@@ -1,5 +1,6 @@
 -- The plan at one point: its commands and surroundings, with the parameters filled in.
 
+local confinement = require "benchlua.plan.confinement"
 local fault = require "benchlua.base.fault"
 local mpirun = require "benchlua.plan.mpirun"
 local place_command = require "benchlua.plan.place_command"
@@ -95,6 +96,7 @@ function setting.launch(plan, params)
   else
     launch.command = setting.command(plan, params, typed)
   end
+  fault.within("command", confinement.apply, plan, launch)
   return launch
 end
 

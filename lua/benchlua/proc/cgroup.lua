@@ -93,7 +93,18 @@ function cgroup.quota(folders)
   return least, where
 end
 
----Seconds for which that limit has held its cgroup back so far; nil if there is no limit.
+---The CPUs that a process here could pin itself to, whatever it has inherited.
+---@return string? # such as "0-3,8"
+function cgroup.reachable_cpus()
+  for _, folder in ipairs(cgroup.own_folders "cpuset") do
+    local list = read(folder .. "/cpuset.cpus.effective")
+      .. read(folder .. "/cpuset.effective_cpus")
+    if list:find "%d" then return list:match "%S+" end
+  end
+  return read("/sys/devices/system/cpu/online"):match "%S+"
+end
+
+---Seconds for which the CPU quota has held its cgroup back so far; nil if there is no limit.
 ---@return number?
 function cgroup.throttled()
   local _, folder = cgroup.quota()

@@ -2,13 +2,17 @@
 
 local client = require "benchlua.slurm.client"
 local core = require "benchlua.core"
+local counts = require "benchlua.model.counts"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local grid = require "benchlua.model.grid"
 local interrupts = require "benchlua.base.interrupts"
 local merge = require "benchlua.slurm.merge"
+local placement = require "benchlua.model.placement"
+local programs = require "benchlua.command.programs"
 local screen = require "benchlua.base.screen"
+local setting = require "benchlua.plan.setting"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
@@ -22,10 +26,27 @@ local CANCEL_WAIT = 60
 ---What experiment.json gains, for whoever reads it.
 array.MARK = { on_slurm = true }
 
+---@return number workers
+---@return boolean has_ranks
+local function needs_of(plan, params)
+  local count = grid.count(plan, params) or 1
+  -- A function may need what a hook is yet to set, and a launcher's flags may be unknown.
+  local is_ready, typed = pcall(setting.typed_command, plan, params)
+  if is_ready then
+    local is_known, request = pcall(setting.request, plan, params, typed, setting.at(plan, params))
+    if is_known and request.launcher then
+      return math.max(count, request.ranks * request.threads), true
+    end
+    if tables.find(programs.of(typed), placement.is_mpirun) then return count, true end
+  end
+  return count, tables.find(grid.count_axes(plan), counts.is_of_processes) ~= nil
+end
+
 local function options_of(plan)
   local options, workers = tables.merge(plan.slurm or {}), 1
-  for _, params in ipairs(grid.points(plan)) do
-    workers = math.max(workers, grid.count(plan, params) or 1)
+  for _, params in ipairs(options.exclusive == false and grid.points(plan) or {}) do
+    local count, has_ranks = needs_of(plan, params)
+    workers, options.has_ranks = math.max(workers, count), options.has_ranks or has_ranks
   end
   options.cpus = client.cpus_for(options, workers)
   return options

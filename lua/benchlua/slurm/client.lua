@@ -47,6 +47,7 @@ end
 ---@field exclusive boolean? true
 ---@field args string[]?
 ---@field cpus integer? to ask for on each node
+---@field has_ranks boolean? they are asked for as tasks, by which launchers count their room
 
 ---The value of an option among the user's arguments for sbatch, where the last one wins.
 local function argument(options, long, short)
@@ -87,12 +88,14 @@ function client.cpus_for(options, workers)
       most = math.max(most, tonumber(cpus))
     end
   end
-  return math.min(most, math.ceil(workers / (options.nodes or 1)))
+  local nodes = tonumber((argument(options, "nodes", "-N") or ""):match "^%d+") or options.nodes
+  return math.min(most, math.ceil(workers / (nodes or 1)))
 end
 
 local function sbatch(options, ours)
   local command = { "sbatch", options.exclusive ~= false and "--exclusive" or nil }
-  command[#command + 1] = options.cpus and "--cpus-per-task=" .. options.cpus
+  local unit = options.has_ranks and "--ntasks-per-node=" or "--cpus-per-task="
+  command[#command + 1] = options.cpus and unit .. options.cpus
   for _, name in ipairs { "partition", "nodes", "time" } do
     command[#command + 1] = options[name] and ("--%s=%s"):format(name, options[name])
   end

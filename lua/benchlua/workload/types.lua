@@ -42,3 +42,4 @@
 ---@class benchlua.Scheduler
 ---@field launcher benchlua.Launcher its own
 ---@field allocation fun(): "here"|"elsewhere"|nil where the CPUs that it has granted are
+---@field slots fun(ranks: integer): table<string, string> variables that give Open MPI room there

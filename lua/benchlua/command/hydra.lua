@@ -1,0 +1,79 @@
+-- The flags of Hydra, which is the launcher of MPICH and of Intel MPI. Each pins in its own way.
+
+local fault = require "benchlua.base.fault"
+local rank_words = require "benchlua.command.rank_words"
+local tables = require "benchlua.base.tables"
+
+local hydra = { LOCAL_RANK = "MPI_LOCALRANKID" }
+
+local function export(name, value) return { "-genv", name, value } end
+
+local function flags(job, binding, here)
+  -- It would start them through the scheduler, out of the collectors' sight.
+  local words = job.is_managed and job.site and tables.append({ "-launcher", "fork" }, here) or {}
+  tables.append(words, not job.is_bound and binding(job) or {})
+  return tables.append(words, rank_words.variables(job.env, export)), job.layout
+end
+
+local function mpich_binding(job)
+  if job.placement == "free" then return { "-bind-to", "none" } end
+  if job.layout then
+    local sets = tables.map(job.layout, function(cpus) return table.concat(cpus, "+") end)
+    return { "-bind-to", "user:" .. table.concat(sets, ",") }
+  end
+  local unit = job.placement == "smt" and "hwthread" or "core"
+  local words = { "-bind-to", ("%s:%d"):format(unit, job.threads) }
+  return tables.append(words, job.placement == "spread" and { "-map-by", "socket" } or {})
+end
+
+---Version 2021.17 rejects a mask without its 0x.
+local function mask(cpus)
+  local digits = {}
+  for _, cpu in ipairs(cpus) do
+    digits[cpu // 4] = (digits[cpu // 4] or 0) | 1 << cpu % 4
+  end
+  local written = "0x"
+  for place = cpus[#cpus] // 4, 0, -1 do
+    written = written .. ("%x"):format(digits[place] or 0)
+  end
+  return written
+end
+
+---Each rank has a domain, within which its threads run.
+local function intel_domains(job)
+  if job.layout then
+    return { I_MPI_PIN_DOMAIN = "[" .. table.concat(tables.map(job.layout, mask), ",") .. "]" }
+  elseif job.placement ~= "spread" then
+    return {
+      I_MPI_PIN_CELL = job.placement == "smt" and "unit" or "core",
+      I_MPI_PIN_DOMAIN = job.threads .. ":compact",
+      I_MPI_PIN_ORDER = "compact",
+    }
+  end
+  -- Version 2021.17 ignores the order of domains that are given by their size.
+  if job.threads > 1 and job.is_managed then
+    fault.raise(
+      "Intel MPI cannot spread ranks of several threads over nodes whose CPUs are not known: "
+        .. "make the scheduler's own launcher that of bench.mpirun, or leave spread out"
+    )
+  end
+  return { I_MPI_PIN_DOMAIN = "core", I_MPI_PIN_ORDER = "scatter" }
+end
+
+local function intel_binding(job)
+  if job.placement == "free" then return export("I_MPI_PIN", "off") end
+  return tables.append(export("I_MPI_PIN", "on"), rank_words.variables(intel_domains(job), export))
+end
+
+---@param job benchlua.Job
+---@return string[], benchlua.Layout?
+function hydra.mpich(job) return flags(job, mpich_binding, {}) end
+
+---@param job benchlua.Job
+---@return string[], benchlua.Layout?
+function hydra.intel(job)
+  -- It forks only on a node whose name is the host's, and a scheduler may name it otherwise.
+  return flags(job, intel_binding, { "-hosts", "localhost" })
+end
+
+return hydra
