@@ -89,7 +89,9 @@ local function run_here(plan, results, log, invocation)
   local warmup_points = plan.warmup > 0 and schedule.warmup_points(results.experiment) or {}
   local function afterwards(deadline)
     local when, state = results.experiment.plan.explain, rounds:state()
-    if not (when and state.ended) then return end
+    if not (when and state.ended) or when == "within_budget" and core.now() >= deadline then
+      return
+    end
     store_state(plan, results, state) -- the timed runs are whole now
     explain.run(plan, results, {
       seconds = when == "within_budget" and deadline - core.now() or nil,
@@ -215,7 +217,7 @@ end
 ---@param invocation benchlua.Invocation
 ---@return benchlua.Plan
 function experiment.plan(given, invocation)
-  local index = invocation.experiments + 1
+  local index, began = invocation.experiments + 1, core.now()
   local root, additions =
     invocation.resume and origin.find(invocation.resume, index), additions_to(index, invocation)
   local stored = root and reader.experiment(root)
@@ -224,6 +226,7 @@ function experiment.plan(given, invocation)
   local plan =
     planning.make(given, invocation, decides and stored and stored.plan or nil, additions)
   if invocation.batch and not invocation.resume then invocation.batch.check(plan, invocation) end
+  plan.began = began
   return plan
 end
 

@@ -8,6 +8,7 @@ local sandbox = require "tests.support.sandbox"
 -- A precision that is never reached leaves the end to the budget.
 local SCRIPT = [[
 local bench = require "benchlua"
+local SIX = bench.range(1, 6)
 bench.experiment {
   command = function(p) return { "sleep", tostring(%s) } end,
   sweep = { threads = %s }, budget = %g, precision = 1e-9, %s
@@ -26,6 +27,14 @@ local CASES = {
   },
   { "no extra runs", "0.7 / p.threads", "{ 1, 2 }", 4, "explain = false" },
   { "a count that is slower than it seemed", "p.threads == 1 and 9 or 0.5", "{ 1, 2 }", 3, "" },
+  { "thousands of runs", "0", "{ 1, 2 }", 15, "" },
+  {
+    "7,776 points",
+    "0.01",
+    "SIX, a = SIX, b = SIX, c = SIX, d = SIX",
+    25,
+    'choose = { "a", "b", "c", "d" }',
+  },
   { "a budget too short for one run", "9", "{ 1, 2 }", 2, "" },
 }
 

@@ -294,6 +294,18 @@ describe("a budget", function()
     assert.equal(100 - 7 * (2 + 1) - 3, spent(results))
   end)
 
+  it("keeps time back for the report on thousands of points, if the user gave it", function()
+    local axes = tables.map(
+      { "a", "b", "c", "d", "e" },
+      function(name) return { name = name, values = { 1, 2, 3, 4, 5, 6 } } end
+    )
+    local function seconds(plan)
+      return schedule.new(simulate.experiment { axes = axes, plan = plan }).budget.seconds
+    end
+    assert.near(63, seconds { budget = 70, firm_budget = true }, 1)
+    assert.same({ 2, 70 }, { seconds { budget = 4, firm_budget = true }, seconds { budget = 70 } })
+  end)
+
   it("stops a warm-up to make room only if the user gave it", function()
     local function limits(plan)
       local experiment = simulate.experiment { axes = SIZES, plan = plan }

@@ -37,6 +37,7 @@ local planning = {}
 ---@field is_batch boolean the runs are for other machines, whose CPUs are not known here
 ---@field warnings string[]
 ---@field restart_axes string[]? as in the stored plan
+---@field began number? the clock's reading when the script asked for it
 ---@field ledger benchlua.Ledger? once it has a results folder
 ---@field builds benchlua.Builds? likewise
 ---@field secrets benchlua.Secrets once it is about to run

@@ -174,7 +174,8 @@ function sweep.run(order)
   local first = order.schedule:next()
   if not first or interrupts.signal() then return end
 
-  self.began, self.last_stop = core.now() - time.spent, stop_before(order.journal)
+  self.began = (plan.firm_budget and plan.began or core.now()) - time.spent
+  self.last_stop = stop_before(order.journal)
   local failure = sweep.between_hooks(plan, dir, function()
     if plan.builds then plan.builds:check_stored() end
     local executor <close> = runner.new(plan)

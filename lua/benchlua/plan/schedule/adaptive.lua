@@ -269,7 +269,9 @@ function adaptive.new(experiment, stored, budget)
   self.tallies, self.tried, self.races, self.race_in, self.race_of = {}, {}, {}, {}, {}
   self.is_planned, self.is_stored, self.last_wall = {}, {}, 0
   self.round, self.slots, self.position = 0, {}, 0
-  for _, params in ipairs(self.search and self.search.first or grid.points(plan)) do
+  local points = self.search and self.search.first or grid.points(plan)
+  budget:keep_for_closing(#points, 0)
+  for _, params in ipairs(points) do
     self.is_planned[self:enter(params)] = true
   end
   if stored[1] then self:replay(stored) end

@@ -11,23 +11,45 @@ local EXTRA_RUNS, EXTRA_SECONDS = 7, 3
 ---The shares of the budget that the extra runs and the warm-up may have.
 local MOST_FOR_EXTRA, MOST_FOR_WARMUP = 0.4, 0.5
 
+---The seconds that the last round's planning, the answer and the report take for each point, tried
+---or not, and for each run: tests/bench/budget.lua shows whether they suffice.
+local CLOSING_A_POINT, CLOSING_A_RUN = 0.0009, 0.0001
+
+---Less than these seconds is not worth keeping back, and no more than this share of the budget is.
+local NEGLIGIBLE, MOST_FOR_CLOSING = 0.1, 0.5
+
 ---A firm budget is one that the user gave. The default one lets every point have its first run.
 ---@class benchlua.Budget
----@field seconds number
+---@field seconds number for the runs: a firm budget keeps back the time to report them
 ---@field firm number the seconds that bind even a first run; huge if none do
 ---@field deadline number? the seconds at which a run is cut off
 ---@field is_capped boolean it is all the time that the machine is there
 ---@field spent number
 ---@field reserve number for the extra runs
----@field private is_promised boolean
+---@field private own number the experiment's
+---@field private cap number the machine's
+---@field private is_promised boolean?
+---@field private closing number the seconds that will be needed after the runs
 ---@field private since integer runs up to this number had an earlier budget
 ---@field private last benchlua.Run?
 ---@field private between {seconds: number, count: integer} the time from one run to the next
 local Budget = {}
 Budget.__index = Budget
 
+---Keeps back the time to report on so many more points and runs.
+---@param points integer
+---@param runs integer
+function Budget:keep_for_closing(points, runs)
+  self.closing = self.closing + CLOSING_A_POINT * points + CLOSING_A_RUN * runs
+  local kept = math.min(math.max(0, self.closing - NEGLIGIBLE), MOST_FOR_CLOSING * self.own)
+  local promised = self.is_promised and self.own - kept or math.huge
+  self.seconds, self.firm = math.min(self.own, promised, self.cap), math.min(promised, self.cap)
+  self.deadline = self.firm < math.huge and math.min((1 + OVERTIME) * promised, self.cap) or nil
+end
+
 ---@param run benchlua.Run
 function Budget:record(run)
+  self:keep_for_closing(0, 1)
   if run.run <= self.since or not run.elapsed then return end
   if self.last then
     local gap = math.max(0, run.elapsed - self.last.elapsed - (run.wall or 0))
@@ -70,13 +92,12 @@ function budget.new(experiment, stored, seconds_left)
   for _, run in ipairs(stored) do
     if run.run > self.since then self.spent = math.max(self.spent, run.elapsed or 0) end
   end
-  local own = plan.runs and math.huge or plan.budget
-  local cap = not plan.runs and seconds_left and self.spent + seconds_left or math.huge
-  local promised = plan.firm_budget and own or math.huge
-  self.seconds, self.firm, self.is_capped = math.min(own, cap), math.min(promised, cap), cap < own
-  self.is_promised = promised < math.huge
-  self.deadline = self.firm < math.huge and math.min((1 + OVERTIME) * promised, cap) or nil
-  return setmetatable(self, Budget)
+  self.own, self.is_promised =
+    plan.runs and math.huge or plan.budget, not plan.runs and plan.firm_budget
+  self.cap = not plan.runs and seconds_left and self.spent + seconds_left or math.huge
+  self.is_capped, self.closing = self.cap < self.own, 0
+  setmetatable(self, Budget):keep_for_closing(0, 0)
+  return self
 end
 
 return budget
