@@ -91,6 +91,14 @@ describe("a headline", function()
     end
   end)
 
+  it("still names a count that clearly gains, but not what more would do in the noise", function()
+    local results = results_of({ simulate.threads(1, 2, 4) }, {}, { 2, 1, 1 }, 10, 0.015)
+    assert.equal(
+      "Use 2 threads: 2.00× faster than 1, and more showed no clear gain.",
+      analysis.summarize(results).answers[1].headline
+    )
+  end)
+
   it("is as unsure on the screen and the page, and in the question that follows", function()
     local results = results_of(QUESTIONS.counts[1], {}, { 1, 1.08 }, 1)
     local summary = analysis.summarize(results)

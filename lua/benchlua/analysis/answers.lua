@@ -91,11 +91,11 @@ local function what_more_gain(case)
     )
     return chosen == curve.measured[1] and clause or nil -- else its own efficiency has been told
   end
-  if not (chosen.point.ci and next_up.point.ci and case.best.point.ci) then
-    return "more showed no clear gain"
-  end
-  local noise = loss_range(case.goal, chosen, case.best) <= 0
-  return (gain < NOTHING or noise) and "more gain nothing"
+  local nearest = case.best ~= chosen and case.best or next_up
+  if not (chosen.point.ci and nearest.point.ci) then return "more showed no clear gain" end
+  local least, most = loss_range(case.goal, chosen, nearest)
+  if least <= 0 and most > objective.TOLERANCE then return "more showed no clear gain" end
+  return (gain < NOTHING or least <= 0) and "more gain nothing"
     or "more gain only " .. format.percent(gain)
 end
 
@@ -139,15 +139,19 @@ local function pick(case)
     .. (rests_on_one_run(case) and ", if a single run can be trusted" or "")
 end
 
----Both medians, and no ratio that noise may have made.
+---Both medians, and only a ratio that noise cannot have made.
 local function undecided_headline(case)
   local function result(of)
     return ("%s over %s"):format(words.value(case.goal, of.median), text.count(of.point.n, "run"))
   end
-  return ("%s, with %s against %s."):format(
+  local chosen, baseline = case.recommended, case.curve.measured[1]
+  local gains = chosen.count and margins.is_clearly_worse(case.curve, baseline, chosen)
+  local gain = gains and advantage(case.goal, chosen, baseline, words.again(baseline, case.plan))
+  return ("%s, with %s against %s%s."):format(
     pick(case),
     result(case.recommended),
-    result(case.rival)
+    result(case.rival),
+    gain and ": " .. gain or ""
   )
 end
 

@@ -42,9 +42,12 @@ end
 ---Whether the runs leave it open that another point is the one to use. One of the smallest count
 ---costs no more, so it need only be as good. Any other must have room to be much better.
 local function may_replace(case, other)
-  local least = margins.possible_loss(case.curve, other, case.recommended)
-  if other.count == case.contenders[1].count then return least <= 0 end
-  return least < -REGRET
+  local curve, chosen = case.curve, case.recommended
+  if other.count == case.contenders[1].count then
+    return not margins.is_clearly_worse(curve, other, chosen)
+  end
+  -- Not by intervals: that of a beaten point is the whole range of its few runs.
+  return margins.loss_within_noise(curve, other, chosen) < -REGRET
 end
 
 ---@param case benchlua.Case

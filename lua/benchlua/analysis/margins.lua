@@ -7,7 +7,7 @@ local tables = require "benchlua.base.tables"
 
 local margins = {}
 
----With no intervals, a difference is clear from this many standard errors. It is more than the
+---A difference is clear from this many standard errors. It is more than the
 ---usual 2, since a few runs tell the noise only roughly.
 local CLEAR = 2.5
 
@@ -49,19 +49,19 @@ function margins.loss_range(goal, measurement, reference)
   return math.min(low, high), math.max(low, high)
 end
 
----The same for any two points. Without both intervals, it goes by the curve's noise.
+---The same by the curve's noise, which needs no intervals.
 ---@param curve benchlua.Curve
 ---@param measurement benchlua.Measurement
 ---@param reference benchlua.Measurement
 ---@return number, number
-function margins.possible_loss(curve, measurement, reference)
+function margins.loss_within_noise(curve, measurement, reference)
   local goal, noise = curve.plan.objective, curve.noise
-  if measurement.point.ci and reference.point.ci then
-    return margins.loss_range(goal, measurement, reference)
-  end
   local runs, other_runs, reach = measurement.point.n, reference.point.n, UNKNOWN_NOISE
   if noise then
-    noise = math.max(rivals.own_noise(measurement, noise), rivals.own_noise(reference, noise))
+    -- A point with few runs adds little to the curve's noise, however they scatter.
+    for _, each in ipairs { measurement, reference } do
+      noise = each.point.ci and noise or rivals.own_noise(each, noise)
+    end
     local least = math.min(runs, other_runs) == 1 and rivals.ONE_RUN_DOUBT or 0
     reach = math.max(least, CLEAR * rivals.error(noise, runs, other_runs))
   end
@@ -76,7 +76,10 @@ end
 ---@param reference benchlua.Measurement
 ---@return boolean # whether noise cannot explain that `measurement` is worse
 function margins.is_clearly_worse(curve, measurement, reference)
-  return margins.possible_loss(curve, measurement, reference) > 0
+  if measurement.point.ci and reference.point.ci then
+    return margins.loss_range(curve.plan.objective, measurement, reference) > 0
+  end
+  return margins.loss_within_noise(curve, measurement, reference) > 0
 end
 
 ---@param case benchlua.Case

@@ -5,6 +5,7 @@ local comparison = require "benchlua.report.comparison"
 local fault = require "benchlua.base.fault"
 local reader = require "benchlua.results.reader"
 local screen = require "benchlua.base.screen"
+local shared = require "benchlua.results.shared"
 local stored_metrics = require "benchlua.run.metrics.stored"
 
 local STATUS = { passed = 0, failed = 1, undecided = 2 }
@@ -18,7 +19,7 @@ local function share(percent)
 end
 
 local function open(dir)
-  local results = reader.open(dir)
+  local results = shared.of(reader.open(dir))
   if results.experiment.watched then
     fault.raise("%s was recorded by `benchlua watch`, so it has no timed result to compare", dir)
   end
