@@ -157,9 +157,8 @@ static void burn_held_cycles(struct burner *burner, unsigned *seed) {
     int64_t began = burner->gauge.time, length = burn_cycle_length(burner, share, seed);
     double spell = share < 1 ? fmin(debt + share * (double)length, (double)length) : (double)length;
     if (is_known && spell > 0) {
-      struct gauge_mark mark = gauge_begin_work();
       burn_work(burner, began + (int64_t)spell);
-      gauge_end_work(&burner->gauge, mark);
+      gauge_look(&burner->gauge);
     } else {
       length = (int64_t)fmax((double)length, fmin(-debt / share, RAREST_LOOK));
     }

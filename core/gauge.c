@@ -1,7 +1,7 @@
 #include "gauge.h"
 
-#include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,17 +14,24 @@
 /* The place of the tasks' run time on a CPU's line: Documentation/scheduler/sched-stats.rst. */
 enum { RUN_TIME_FIELD = 7 };
 
-/* The files are opened anew each time: a large machine has more than a process may keep open. */
+enum { MOST_TRIES = 3 };
+
+/* Files are opened anew each time: a large machine has more than a process may keep open. */
+static bool gauge_read_start(const char *path, char *text, size_t size) {
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
+  ssize_t length = read(file, text, size - 1);
+  close(file);
+  text[length > 0 ? length : 0] = '\0';
+  return length > 0;
+}
+
 static bool gauge_read_cpuidle(int cpu, int64_t now, int64_t *busy) {
   *busy = now;
   for (int state = 0;; state++) {
-    char path[80], microseconds[32] = {0};
+    char path[80], microseconds[32];
     snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/cpuidle/state%d/time", cpu, state);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return errno == ENOENT && state > 0;
-    ssize_t length = read(file, microseconds, sizeof microseconds - 1);
-    close(file);
-    if (length <= 0) return false;
+    if (!gauge_read_start(path, microseconds, sizeof microseconds)) return state > 0;
     *busy -= strtoll(microseconds, NULL, 10) * 1000;
   }
 }
@@ -53,31 +60,41 @@ static struct rusage gauge_usage(void) {
   return usage;
 }
 
+/* The clock by which tasks are charged stands still while the hypervisor has the CPU. A thread's
+ * `exec_start` is its reading at the last charge, and reading the thread's CPU clock makes one. */
+static int64_t gauge_lost(int64_t otherwise) {
+  for (int tries = 0; tries < MOST_TRIES; tries++) {
+    long preemptions = gauge_usage().ru_nivcsw;
+    clock_read(CLOCK_THREAD_CPUTIME_ID);
+    int64_t now = clock_now();
+    char text[256];
+    if (!gauge_read_start("/proc/thread-self/sched", text, sizeof text)) break;
+    char *line = strstr(text, "\nse.exec_start"), *value = line ? strchr(line, ':') : NULL;
+    if (!value) break;
+    int64_t milliseconds = strtoll(value + 1, &value, 10);
+    int64_t charged = milliseconds * MILLISECOND + strtoll(value + 1, NULL, 10);
+    if (gauge_usage().ru_nivcsw == preemptions) return now - charged;
+  }
+  return otherwise;
+}
+
 bool gauge_look(struct gauge *gauge) {
   long sleeps = gauge_usage().ru_nvcsw;
-  int64_t now = clock_now(), span = now - gauge->time;
+  int64_t lost = gauge_lost(gauge->lost), now = clock_now(), span = now - gauge->time;
   /* If this thread has not slept, its CPU was busy throughout, and the count may lag. */
   int64_t count = gauge->count + span;
   bool is_known = sched_getcpu() == gauge->cpu && ((gauge->has_looked && sleeps == gauge->sleeps) ||
                                                    gauge_read(gauge, now, &count));
-  if (is_known && gauge->has_looked) {
+  if (is_known && gauge->has_looked && span > 0) {
+    /* Nothing tells what was lost in a rest from what was lost in a task's turn. */
+    double busy = (double)(count - gauge->count);
+    double lost_share = gauge->lost ? fmin((double)(lost - gauge->lost) / (double)span, 1) : 0;
     gauge->totals.span += span;
-    gauge->totals.busy += count - gauge->count - gauge->stolen;
+    gauge->totals.busy += (int64_t)(busy * (1 - lost_share));
   }
   gauge->time = now;
   gauge->count = count;
+  gauge->lost = lost;
   gauge->sleeps = sleeps;
-  gauge->stolen = 0;
   return gauge->has_looked = is_known;
-}
-
-struct gauge_mark gauge_begin_work(void) {
-  long preemptions = gauge_usage().ru_nivcsw;
-  return (struct gauge_mark){preemptions, clock_now() - clock_read(CLOCK_THREAD_CPUTIME_ID)};
-}
-
-/* Unless another task has had a turn, what this thread's own clock has missed went to no task. */
-void gauge_end_work(struct gauge *gauge, struct gauge_mark began) {
-  int64_t missed = clock_now() - clock_read(CLOCK_THREAD_CPUTIME_ID) - began.missed;
-  if (gauge_usage().ru_nivcsw == began.preemptions) gauge->stolen += missed;
 }

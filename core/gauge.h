@@ -18,18 +18,12 @@ struct gauge {
   int cpu;
   struct gauge_totals totals;
   bool has_looked;
-  int64_t time, count, stolen;
+  int64_t time, count;
+  int64_t lost; /* by the scheduler's clock against the real one, which is mostly steal time */
   long sleeps;
 };
 
-/* Brings the totals up to date. Returns false if the count cannot be read on that CPU. */
+/* Brings the totals up to date. Like the tasks' own run time, they leave out steal time. That is
+ * exact if the thread has not slept since its last look. Returns false if the count cannot be read
+ * on that CPU. */
 bool gauge_look(struct gauge *gauge);
-
-struct gauge_mark {
-  long preemptions;
-  int64_t missed;
-};
-
-/* What the hypervisor takes between these two is not busy time. The thread must not sleep there. */
-struct gauge_mark gauge_begin_work(void);
-void gauge_end_work(struct gauge *gauge, struct gauge_mark began);

@@ -149,8 +149,13 @@ local function watch_all(load, other)
   return watch_threads(tables.append(pids, { "self" }))
 end
 
+local function steal()
+  return stat.parse(bench.read "/proc/stat").cpus[cpu].steal / core.ticks_per_second
+end
+
 -- Adds to `worst` what follows a change. Windows of 100 ms begin every 50 ms.
 local function judge(worst, readers, target)
+  local stolen = steal()
   local samples, inside, errors = trace(readers, SETTLING + STEADY, STEP), 0, { window = 0 }
   local first = math.floor(SETTLING / STEP + 1.5)
   for index = 1, #samples - 2 do
@@ -160,6 +165,7 @@ local function judge(worst, readers, target)
     errors.window = math.max(errors.window, index >= first and off or 0)
   end
   errors.settled = errors.settled or math.huge
+  errors.steal = 100 * (steal() - stolen) / (SETTLING + STEADY)
   errors.mean = math.abs(percent(samples[first], samples[#samples]) - target)
   for key, value in pairs(errors) do
     worst[key] = math.max(worst[key] or 0, value)
@@ -175,6 +181,7 @@ local function report(title, worst)
   )
   figures.row("  error of the 5 s mean", worst.mean, { at_most = 1, aim = 0.3 })
   figures.row("  error of the worst 100 ms window", worst.window, { at_most = 5, aim = 3 })
+  figures.row("  steal time meanwhile, which no task can use", worst.steal)
 end
 
 -- Its start is the change, to within the time that it takes to see its burn thread.

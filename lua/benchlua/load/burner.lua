@@ -87,14 +87,6 @@ local function mean(rows, key)
   return all and all / #rows
 end
 
----Seconds of steal time within `total`. Where the burner's own is left out, the others are taken
----to have suffered it in proportion.
-local function stolen_of(from, to, cpu, own, total)
-  if not (to.stolen and to.stolen[cpu] and from.stolen[cpu]) then return nil end
-  local part = to.lacks_own_steal and total > 0 and math.max(0, 1 - own / total) or 1
-  return part * (to.stolen[cpu] - from.stolen[cpu])
-end
-
 ---@param from benchlua.LoadReading
 ---@param to benchlua.LoadReading
 ---@return benchlua.LoadStats
@@ -108,7 +100,7 @@ function Burner:between(from, to)
   local stats = tables.map(self.options.cpus, function(cpu)
     local total = seconds >= 5 * self.resolution and meter.share(from, to, cpu)
     local own = seconds > 0 and math.min(1, (to.own[cpu] - from.own[cpu]) / seconds)
-    local stolen = total and stolen_of(from, to, cpu, own, total)
+    local stolen = total and to.stolen and to.stolen[cpu] - from.stolen[cpu]
     return {
       cpu = cpu,
       target = target,

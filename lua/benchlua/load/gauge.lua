@@ -62,7 +62,7 @@ function gauge.read(burners, reading)
   for cpu, burner in pairs(burners) do
     reading.busy[cpu], reading.span[cpu] = burner:totals()
   end
-  reading.lacks_own_steal = true
+  if files.read "/proc/thread-self/sched" then reading.stolen = nil end -- by that they leave it out
 end
 
 return gauge

@@ -14,7 +14,6 @@ local meter = {}
 ---@field busy table<integer, number>
 ---@field span table<integer, number>
 ---@field stolen table<integer, number>? the part of `busy` that is steal time, if it counts
----@field lacks_own_steal boolean? `busy` has none of the steal time that fell on the burner
 
 ---@class benchlua.Meter
 ---@field source string
