@@ -50,6 +50,11 @@ describe("a folder that was converted to Unicode NFD", function()
     assert.same({ 2, 7, 2, 7 }, { points[1].n, points[1].median, points[2].n, points[2].median })
   end)
 
+  it("is like one in which a run has a parameter that is no axis", function()
+    box:sh [[sed -i '1s/"params":{/&"size":"big",/' out/runs.jsonl]]
+    has(exits(2, box:sh "benchlua report out").err, "line 1 is damaged: experiment.json has no size")
+  end)
+
   for _, name in ipairs { "experiment.json", "runs.jsonl" } do
     for _, word in ipairs { "caf", "dur" } do
       it(("says so if only %sé in %s was"):format(word, name), function()

@@ -145,9 +145,10 @@ end
 ---@param source string
 ---@return {[1]: integer, [2]: integer}[] # first and last bytes, in order; they may overlap
 function secret_places.of(source)
-  local found = {}
+  local found, is_ranked = {}, {}
   for start, dashes, name, after in source:gmatch "()(%-?%-?)([%a_][%w_.-]*)()" do
-    if names.rank(name) then add_named(found, source, start, dashes, name, after) end
+    if is_ranked[name] == nil then is_ranked[name] = names.rank(name) ~= nil end
+    if is_ranked[name] then add_named(found, source, start, dashes, name, after) end
     if LOGIN_FLAGS[dashes .. name] then add_login(found, source, after) end
   end
   for _, entry in ipairs(SHORT_FLAGS) do

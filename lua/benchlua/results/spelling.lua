@@ -13,14 +13,14 @@ local UNKNOWN = "%s is damaged: experiment.json has no %s %s. If that looks wron
 ---@param plan benchlua.StoredPlan
 ---@return fun(run: {params: benchlua.Params, metrics: table?}, where: string) # it raises
 function spelling.checker(plan)
-  local listed, is_metric = {}, tables.set(plan.metrics or {})
+  local listed, is_axis, is_metric = {}, {}, tables.set(plan.metrics or {})
   for _, axis in ipairs(plan.axes) do
+    is_axis[axis.name] = true
     listed[axis.name] = not axis.search and tables.set(tables.map(axis.values, point.text)) or nil
   end
   return function(run, where)
-    for name, values in pairs(listed) do
-      local value = run.params[name]
-      if value ~= nil and not values[point.text(value)] then
+    for name, value in pairs(run.params) do
+      if not is_axis[name] or listed[name] and not listed[name][point.text(value)] then
         fault.raise(UNKNOWN, where, name, fault.show(value))
       end
     end
