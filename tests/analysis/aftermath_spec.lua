@@ -29,6 +29,24 @@ describe("the run after a stopped one", function()
     end
   )
 
+  it("is connected with it if its failure is ignored", function()
+    has(said(2, 1, { [2] = { exit_code = 1 } }), "Run 2 failed right after")
+    assert.is_nil(said(2, 3, { [2] = { exit_code = 1 }, [4] = { exit_code = 1 } }))
+  end)
+
+  it("is connected with it in the answer, after a timeout and after an interrupt", function()
+    local box = sandbox.new()
+    local locking = "'mkdir lock || exit 1; touch began; sleep 60'"
+    local result = box:sh("benchlua run -i -r 2 --timeout 2 --out a " .. locking)
+    has(result.out, "Run 2 failed right after run 1 timed out.")
+    box:sh "rm -r lock began"
+    local job = box:start("exec benchlua run -r 1 --out b " .. locking)
+    box:await "began"
+    job:signal "INT"
+    job:wait()
+    has(box:sh("benchlua resume b").out, "Run 2 failed right after run 1 was interrupted.")
+  end)
+
   it("is connected with it if it is oddly quick, even if all later runs are too", function()
     local quick = { wall = 1 }
     local words = "Run 4 came right after run 3 timed out, and took only 1.00 s where 4.00 s"

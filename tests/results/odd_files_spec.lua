@@ -52,7 +52,10 @@ describe("a folder that was converted to Unicode NFD", function()
 
   it("is like one in which a run has a parameter that is no axis", function()
     box:sh [[sed -i '1s/"params":{/&"size":"big",/' out/runs.jsonl]]
-    has(exits(2, box:sh "benchlua report out").err, "line 1 is damaged: experiment.json has no size")
+    has(
+      exits(2, box:sh "benchlua report out").err,
+      "line 1 is damaged: experiment.json has no size"
+    )
   end)
 
   for _, name in ipairs { "experiment.json", "runs.jsonl" } do

@@ -10,7 +10,8 @@ describe("an experiment's secrets", function()
   -- Every made-up secret begins with "Fake". A later report has none of them in its environment.
   local function stay_private(result)
     local again = exits(0, box:sh "benchlua report out")
-    lacks(result.out .. result.err .. again.out .. again.err, "Fake")
+    local compared = box:sh "benchlua compare out out --markdown"
+    lacks(result.out .. result.err .. again.out .. again.err .. compared.out, "Fake")
     for _, name in ipairs(SHARED) do
       lacks(box:read("out/" .. name), "Fake")
     end

@@ -42,12 +42,18 @@ local function expected(run, measurement, curve)
   return math.max(stopped or 0, others or 0, median_wall(measurement.ok_runs, is_later) or 0)
 end
 
+---A status that `accept` lets count is a failure too, unless the program gave it before.
+local function has_other_exit(run, measurement)
+  local function is_alike(other) return other.run < run.run and other.exit_code == run.exit_code end
+  return (run.exit_code or 0) ~= 0 and not tables.find(measurement.ok_runs, is_alike)
+end
+
 local function sentence(run, measurement, curve)
   if run.status == "timeout" then
     local has_worked = tables.find(measurement.ok_runs, function(it) return it.run < run.run end)
     if not has_worked then return nil end -- it may simply be as slow as the run before
   end
-  if status.has_failed(run) then
+  if status.has_failed(run) or has_other_exit(run, measurement) then
     local words = "Run %d failed right after %s. "
     return words:format(run.run, run.follows_stop) .. LEFT_BEHIND:format "a lock or a damaged file"
   end

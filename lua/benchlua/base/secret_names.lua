@@ -34,7 +34,8 @@ local FLAGS = set "true false yes no on off none nil null"
 ---A number of fewer digits, under a name other than a password's, is a count.
 local LONGEST_COUNT = 5
 
-local SHORTEST_DOUBTFUL, SHORTEST_WITHOUT_DIGIT = 6, 16
+---A shorter value is taken for a setting; one of plain words must be longer still.
+local SHORTEST_DOUBTFUL, SHORTEST_PLAIN = 6, 16
 
 local function words_of(name)
   local words = {}
@@ -44,10 +45,8 @@ local function words_of(name)
   return words
 end
 
----@param name string of a variable, a flag, a key or an axis
----@return "sure"|"doubtful"|nil
-function secret_names.rank(name)
-  local words = words_of(name)
+local function rank_of(name)
+  local words = words_of(name:gsub("_KEY_ID$", "_KEY"))
   local last = words[#words]
   if not last or DESCRIPTORS[last] then return nil end
   for index, word in ipairs(words) do
@@ -57,6 +56,15 @@ function secret_names.rank(name)
   end
   if SURE[last] or DOUBTFUL[last] and QUALIFIERS[words[#words - 1]] then return "sure" end
   return DOUBTFUL[last] and "doubtful" or nil
+end
+
+local ranks = {}
+
+---@param name string of a variable, a flag, a key or an axis
+---@return "sure"|"doubtful"|false
+function secret_names.rank(name)
+  if ranks[name] == nil then ranks[name] = rank_of(name) or false end
+  return ranks[name]
 end
 
 ---Whether a value only stands for one: $NAME, {axis}, %s, a metric's pattern, or a file's path.
@@ -79,7 +87,7 @@ end
 ---@param value string
 ---@return boolean
 function secret_names.looks_random(value)
-  local shortest = value:find "%d" and SHORTEST_DOUBTFUL or SHORTEST_WITHOUT_DIGIT
+  local shortest = value:find "^%a[%l _.-]*$" and SHORTEST_PLAIN or SHORTEST_DOUBTFUL
   return #value >= shortest and value:find "%a" ~= nil and not value:find "^%d+[.,]"
 end
 

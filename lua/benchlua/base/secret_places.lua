@@ -91,11 +91,12 @@ local function add_named(found, source, start, dashes, name, after)
   if not at then return end
   local first, last, is_quoted = value_at(source, at)
   local value = source:sub(first, last)
+  if not names.is_secret(name, value) then return end
   if not is_quoted and is_code(source, first, last, kind == "spaced") then return end
   -- In "invalid token: expected a name" and "token expired", the words are only a sentence.
   local may_be_prose = not is_quoted and (kind == "colon" or kind == "setting")
   if may_be_prose and not (names.looks_random(value) or name:lower():find "pass") then return end
-  if names.is_secret(name, value) then found[#found + 1] = { first, last } end
+  found[#found + 1] = { first, last }
 end
 
 local function add_unnamed(found, source, first, last)
@@ -142,13 +143,16 @@ local function add_addresses(found, source)
   end
 end
 
+---A script is searched several times, and may be long.
+local longest = { source = "", found = {} }
+
 ---@param source string
 ---@return {[1]: integer, [2]: integer}[] # first and last bytes, in order; they may overlap
 function secret_places.of(source)
-  local found, is_ranked = {}, {}
+  if source == longest.source then return longest.found end
+  local found = {}
   for start, dashes, name, after in source:gmatch "()(%-?%-?)([%a_][%w_.-]*)()" do
-    if is_ranked[name] == nil then is_ranked[name] = names.rank(name) ~= nil end
-    if is_ranked[name] then add_named(found, source, start, dashes, name, after) end
+    if names.rank(name) then add_named(found, source, start, dashes, name, after) end
     if LOGIN_FLAGS[dashes .. name] then add_login(found, source, after) end
   end
   for _, entry in ipairs(SHORT_FLAGS) do
@@ -156,6 +160,7 @@ function secret_places.of(source)
   end
   add_addresses(found, source)
   table.sort(found, function(a, b) return a[1] < b[1] end)
+  if #source > #longest.source then longest = { source = source, found = found } end
   return found
 end
 

@@ -15,6 +15,7 @@ local placement_axis = require "benchlua.plan.placement_axis"
 local point = require "benchlua.model.point"
 local resumed = require "benchlua.plan.resumed"
 local roles = require "benchlua.plan.roles"
+local secrets = require "benchlua.base.secrets"
 local setting = require "benchlua.plan.setting"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
@@ -40,7 +41,7 @@ local planning = {}
 ---@field began number? the clock's reading when the script asked for it
 ---@field ledger benchlua.Ledger? once it has a results folder
 ---@field builds benchlua.Builds? likewise
----@field secrets benchlua.Secrets once it is about to run
+---@field secrets benchlua.Secrets learned when it is about to run
 ---@field file_mode integer? of the files that may hold its secrets
 ---@field keep_output number? bytes of each stream, in place of the usual cap
 ---@field [string] any
@@ -127,7 +128,7 @@ end
 ---@param additions benchlua.Additions? to those
 ---@return benchlua.Plan
 function planning.make(given, invocation, stored, additions)
-  local blank = { sweep = {}, env = {}, metrics = {}, warnings = {} }
+  local blank = { sweep = {}, env = {}, metrics = {}, warnings = {}, secrets = secrets.new() }
   local known = fields.OF_AN_EXPERIMENT
   for _, kind in ipairs(invocation.workloads) do
     known = tables.merge(known, kind.fields)

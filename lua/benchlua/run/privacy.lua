@@ -7,7 +7,6 @@ local folder = require "benchlua.results.folder"
 local json = require "benchlua.base.json"
 local screen = require "benchlua.base.screen"
 local secret_places = require "benchlua.base.secret_places"
-local secrets = require "benchlua.base.secrets"
 local shared = require "benchlua.results.shared"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -18,8 +17,11 @@ local privacy = {}
 local HOOKS = { "setup", "prepare", "conclude", "cleanup" }
 
 ---The files of a folder that hold users' text whole.
-local WHOLE =
-  text.split("experiment.json script.lua state.json ledger.txt runs.jsonl explain/runs.jsonl", " ")
+local WHOLE = [[experiment.json script.lua state.json ledger.txt runs.jsonl explain/runs.jsonl
+  setup.log cleanup.log]]
+
+---How the files that hold a program's output end.
+local IS_OUTPUT = tables.set { "stdout", "stderr", "log", "out", "err" }
 
 local function learn_plan(known, plan, script)
   known:learn(script.source)
@@ -42,13 +44,13 @@ end
 ---@param plan benchlua.Plan
 ---@param script table of the invocation
 function privacy.begin(plan, script)
-  local known = secrets.new()
+  local known = plan.secrets
   learn_plan(known, plan, script)
-  plan.secrets, plan.file_mode = known, known.is_found and files.PRIVATE or nil
+  plan.file_mode = known.is_found and files.PRIVATE or nil
   for name, value in pairs(variables.all()) do
     known:learn_named(name, value)
   end
-  function screen.mask(message) return (known:mask_known(message)) end
+  function screen.mask(message) return known:mask(message) end
 end
 
 local function make_private(path) local _ <close> = core.open(path, "r", files.PRIVATE) end
@@ -70,7 +72,7 @@ local function remember(plan, met)
       folder.write_json(root, shared.UNNAMED, json.list(all), true, files.PRIVATE)
     end
   end)
-  for _, name in ipairs(WHOLE) do
+  for name in WHOLE:gmatch "%S+" do
     make_private(root .. "/" .. name)
   end
 end
@@ -87,13 +89,11 @@ end
 ---Call it with what is about to be stored, so that a later report can mask the same values.
 ---@param plan benchlua.Plan
 ---@param stored any
----@return boolean # whether it holds a secret
 function privacy.notice(plan, stored)
   local met = privacy.secrets_in(plan, stored)
-  if not met then return false end
+  if not met then return end
   plan.file_mode = files.PRIVATE
   remember(plan, met)
-  return true
 end
 
 ---The same for a run that has ended, whose last words a report may quote.
@@ -119,11 +119,11 @@ function privacy.notice_run(plan, run, dir)
   for name, record in pairs(run.collectors) do
     stored[name] = record.error
   end
-  if not privacy.notice(plan, stored) then return end
-  for _, name in ipairs(files.list(dir)) do
+  privacy.notice(plan, stored)
+  for _, name in ipairs(plan.file_mode and files.list(dir) or {}) do
     -- A server of another user must still be able to read its configuration.
     local is_config = name == "server.conf" and plan.server and not plan.server.user
-    if is_config or name:find "^std" or name:find "%.log$" then make_private(dir .. "/" .. name) end
+    if is_config or IS_OUTPUT[name:match "%a*$"] then make_private(dir .. "/" .. name) end
   end
 end
 

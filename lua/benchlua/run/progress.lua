@@ -51,7 +51,6 @@ end
 
 ---@class benchlua.Progress
 ---@field private name string
----@field private secrets benchlua.Secrets
 ---@field private axes benchlua.Axis[]
 ---@field private outlook fun(): benchlua.Outlook
 ---@field private done integer
@@ -107,7 +106,7 @@ function Progress:tell_failure(run, title, stderr)
   local label = text.line(point.label(run.params, self.axes))
   screen.say(("%s%s: %s"):format(title, label == "" and "" or " (" .. label .. ")", run.error))
   for _, line in ipairs(files.tail(stderr, 5)) do
-    screen.say("  | " .. self.secrets:mask(line))
+    screen.say("  | " .. line)
   end
 end
 
@@ -137,7 +136,6 @@ end
 ---@return benchlua.Progress
 function progress.new(plan, outlook, done)
   local self = { name = plan.name, axes = plan.axes, outlook = outlook, failures = {} }
-  self.secrets = plan.secrets
   self.done, self.done_here, self.drawn = done or 0, 0, -math.huge
   self.from_collectors = tables.map(
     tables.append({ plan.objective }, constraints.of(plan)),
