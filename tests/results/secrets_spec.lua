@@ -83,6 +83,12 @@ describe("an experiment's secrets", function()
     end
   )
 
+  it("are masked where only a hook's or a program's own words name them", function()
+    box:write("settings", "token: Fake-123\n")
+    local line = ("benchlua run -r 1 --out out -C @ -c @ @"):gsub("@", "'cat settings >&2; exit 1'")
+    stay_private(box:sh(line))
+  end)
+
   it("do not include a watched program's arguments, which are not kept", function()
     local result =
       box:sh [[sh -c 'touch began; while [ -e began ]; do sleep 0.05; done' Fake-plain &

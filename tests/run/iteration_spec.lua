@@ -56,6 +56,13 @@ describe("an execution's iteration", function()
     assert.equal(#logged(), #tables.keys(tables.set(logged())))
   end)
 
+  it("is not shared by the tasks of a job array, in their warm-ups either", function()
+    exits(0, box:sh "benchlua run -w 2 -r 1 --out out 'echo $BENCHLUA_ITERATION >> log'")
+    box:sh [[mkdir out/tasks
+      for task in 2 3 4; do SLURM_ARRAY_TASK_ID=$task benchlua slurm-task out & done; wait]]
+    assert.same({ 12, 12 }, { #logged(), #tables.keys(tables.set(logged())) })
+  end)
+
   it("follows the stored runs in a folder that has no ledger", function()
     exits(0, box:sh "benchlua run -r 3 --out out 'echo $BENCHLUA_ITERATION >> log'")
     box:sh "rm out/ledger.txt; benchlua explain out"
