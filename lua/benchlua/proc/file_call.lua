@@ -24,7 +24,7 @@ local KERNEL_FOLDERS = set_of "dev proc sys"
 ---@return boolean
 function file_call.is(pid, call)
   local number, first = call:match "^(%d+) 0x(%x+)"
-  local name = number and core.call_name(tonumber(number))
+  local name = number and core.call_name(tonumber(number, 10))
   if not BY_DESCRIPTOR[name] then return BY_PATH[name] == true end
   -- Only the link is read: a look at the file itself would be one more request to its server.
   local link = ("/proc/%s/fd/%d"):format(pid, tonumber(first, 16))
