@@ -6,6 +6,9 @@ local tables = require "benchlua.base.tables"
 
 local hydra = { LOCAL_RANK = "MPI_LOCALRANKID" }
 
+---Intel MPI 2021.13 was seen to drop the CPUs of a mask beyond these, and to say nothing.
+local MASK_BITS = 64
+
 local function export(name, value) return { "-genv", name, value } end
 
 local function flags(job, binding, here)
@@ -28,15 +31,15 @@ end
 
 ---Version 2021.17 rejects a mask without its 0x.
 local function mask(cpus)
-  local digits = {}
+  local bits = 0
   for _, cpu in ipairs(cpus) do
-    digits[cpu // 4] = (digits[cpu // 4] or 0) | 1 << cpu % 4
+    bits = bits | 1 << cpu
   end
-  local written = "0x"
-  for place = cpus[#cpus] // 4, 0, -1 do
-    written = written .. ("%x"):format(digits[place] or 0)
-  end
-  return written
+  return ("0x%x"):format(bits)
+end
+
+local function exceeds_masks(layout)
+  return tables.find(layout or {}, function(cpus) return cpus[#cpus] >= MASK_BITS end) ~= nil
 end
 
 ---Each rank has a domain, within which its threads run.
@@ -61,7 +64,7 @@ local function intel_domains(job)
 end
 
 local function intel_binding(job)
-  if job.placement == "free" then return export("I_MPI_PIN", "off") end
+  if job.placement == "free" or exceeds_masks(job.layout) then return export("I_MPI_PIN", "off") end
   return tables.append(export("I_MPI_PIN", "on"), rank_words.variables(intel_domains(job), export))
 end
 
@@ -73,7 +76,11 @@ function hydra.mpich(job) return flags(job, mpich_binding, {}) end
 ---@return string[], benchlua.Layout?
 function hydra.intel(job)
   -- It forks only on a node whose name is the host's, and a scheduler may name it otherwise.
-  return flags(job, intel_binding, { "-hosts", "localhost" })
+  local words = flags(job, intel_binding, { "-hosts", "localhost" })
+  if exceeds_masks(job.layout) then
+    tables.append(words, rank_words.self_pinning(job.layout, hydra.LOCAL_RANK))
+  end
+  return words, job.layout
 end
 
 return hydra
