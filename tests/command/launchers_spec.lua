@@ -105,11 +105,18 @@ end)
 describe("the flags for Intel MPI", function()
   local function flags_of(job) return text.command((hydra.intel(job))) end
 
-  it("give each rank a mask of its CPUs, however high their numbers", function()
-    local job =
-      { placement = "spread", layout = { { 0, 2 }, { 8, 10 }, { 63, 64, 131 } }, env = {} }
-    sandbox.has(flags_of(job), "I_MPI_PIN_DOMAIN '[0x5,0x500,0x800000000000000018000000000000000]'")
-  end)
+  it(
+    "give each rank a mask of its CPUs, or have it pin itself where a mask is too short",
+    function()
+      local job = { placement = "spread", layout = { { 0, 2 }, { 8, 63 } }, env = {} }
+      sandbox.has(flags_of(job), "I_MPI_PIN_DOMAIN '[0x5,0x8000000000000100]'")
+      job.layout[2] = { 63, 64 }
+      assert.matches(
+        "^%-genv I_MPI_PIN off sh %-c .*$MPI_LOCALRANKID.*pick 0,2 63%-64;",
+        flags_of(job)
+      )
+    end
+  )
 
   it(
     "turn its own pinning off for free ranks, and keep them out of the scheduler",

@@ -6,7 +6,7 @@ local tables = require "benchlua.base.tables"
 
 local hydra = { LOCAL_RANK = "MPI_LOCALRANKID" }
 
----Intel MPI 2021.13 was seen to drop the CPUs of a mask beyond these, and to say nothing.
+---On a simulated large machine, Intel MPI 2021.13 garbled the CPUs of a mask beyond these.
 local MASK_BITS = 64
 
 local function export(name, value) return { "-genv", name, value } end
