@@ -28,8 +28,8 @@ LIBRARY_LIBS ?= $(shell pkg-config --libs $(LIBRARIES))
 # Apart from CFLAGS, which luarocks and packagers replace.
 C_DIALECT = -std=c11 -D_GNU_SOURCE -pthread -Wall -Wextra $(WERROR)
 
-CORE := $(wildcard core/*.c core/*/*.c)
-HEADERS := $(wildcard core/*.h core/*/*.h)
+CORE := $(wildcard core/*.c core/*/*.c core/*/*/*.c)
+HEADERS := $(wildcard core/*.h core/*/*.h core/*/*/*.h)
 EMBEDDED := $(sort $(shell find lua collectors -type f))
 WORKLOAD_SOURCES := $(wildcard tests/workloads/*.c)
 WORKLOADS := $(WORKLOAD_SOURCES:tests/%.c=$(BUILD)/%)
@@ -165,3 +165,5 @@ soak: all workloads
 	$(BUILD)/benchlua tests/soak/signals.lua
 	$(BUILD)/benchlua tests/soak/endurance.lua
 	$(BUILD)/benchlua tests/soak/sampled.lua
+	$(BUILD)/benchlua tests/soak/calls.lua
+	$(BUILD)/benchlua tests/soak/watched.lua

@@ -10,12 +10,16 @@ local stacks = {
 
 -- The mean interval begins at INTERVAL, and doubles with every EASE_MOMENTS moments up to RELAXED.
 local INTERVAL, RELAXED, EASE_MOMENTS = 0.01, 0.04, 500
--- Where the run asks for gentleness, it is RELAXED as soon as there are enough for a verdict.
+-- So many are enough for a verdict. Where the run asks for gentleness, it is then RELAXED at once.
 local FEW_MOMENTS = 30
--- The samples may take FIRST_BYTES at once, and HOUR_BYTES more by the root of the hours passed.
+-- The samples may take FIRST_BYTES at once. In the first hour they may take HOUR_BYTES more, and
+-- that rate then falls by the root of the hours passed.
 local FIRST_BYTES, HOUR_BYTES = 6e6, 9e6
--- Sampling may take the share BUDGET of one CPU, and run up to CREDIT seconds ahead of that.
-local BUDGET, CREDIT = 0.04, 0.02
+-- In that hour, many busy threads still get a moment in this time, until they take so many bytes.
+local SLOWEST, MOST_BYTES = 0.085, 95e6
+-- Sampling may take the share BUDGET of one CPU, and run up to CREDIT seconds ahead of that. It may
+-- take up to the share EAGER for the first few moments, and FIRM to keep to SLOWEST.
+local BUDGET, CREDIT, EAGER, FIRM = 0.04, 0.02, 0.5, 0.08
 -- A moment keeps this far from our own polls, which disturb the workload.
 local CLEARANCE = 0.0005
 -- For so many polls after a thread has appeared, more are expected, which may be short-lived.
@@ -24,22 +28,31 @@ local RESTLESS_POLLS = 5
 local RELIST_POLLS = 20
 -- Naming code would slow a short run, so it waits for this many seconds or bytes of samples.
 local BACKLOG_TIME, BACKLOG_BYTES = 20, 4e6
--- A launcher's own variable comes first: Slurm's may be that of the job step around it.
-local RANKS = { "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID" }
+-- A launcher's own variable comes first: Slurm's may be that of the job step around it. Slurm also
+-- sets it for a batch script, and for a step of one task.
+local RANKS = {
+  "OMPI_COMM_WORLD_RANK",
+  "PMI_RANK",
+  "PMIX_RANK",
+  { "SLURM_PROCID", of = "SLURM_STEP_NUM_TASKS" },
+}
+
+local DISTURBED =
+  "sampling has cut a system call of the program short, so this run's files may not be whole"
 
 function stacks:getinfo() return INTERVAL / 4 end
 
 function stacks:pace() return self.wait end
 
 function stacks:start()
-  -- Carrying on with a call is safe only in a workload that ends when benchlua is killed, or from
-  -- a process of its own, which then still finishes it.
   local is_ours = not self.run.pids or self.run.node ~= nil or self.run.supervised
-  self.sampler = bench.sampler { finish_calls = is_ours or self.run.own_process, ranks = RANKS }
+  local may_stop = is_ours or self.run.ptrace or false
+  self.sampler = bench.sampler { ptrace = may_stop, perf = self.perf, ranks = RANKS }
   self.profile = bench.profile(self.sampler, self.outdir .. "/" .. self.run.name)
   self.loadavg = bench.watch "/proc/loadavg"
   self.began, self.time, self.spent = bench.now(), bench.now(), bench.thread_time()
   self.wait, self.credit, self.restless, self.unlisted = INTERVAL, CREDIT, 0, RELIST_POLLS
+  self.size, self.spare_bytes = 0, FIRST_BYTES
 end
 
 -- A new thread takes its id a little before it can be listed, so each change counts twice.
@@ -69,24 +82,41 @@ function stacks:take()
 end
 
 -- A cost that comes once, such as the first look at 1,000 threads, is paid off little by little.
-function stacks:affordable_interval()
-  local now, spent = bench.now(), bench.thread_time() + self.sampler:cpu_time()
+-- The sampler's own threads work side by side, so only the busiest delays the program.
+function stacks:affordable_interval(seconds)
+  local spent = bench.thread_time() + select(2, self.sampler:cpu_time())
   local cost = spent - self.spent
   local usual = math.min(cost, self.cost or cost)
-  self.credit = math.min(CREDIT, self.credit + BUDGET * (now - self.time)) - cost
-  self.time, self.spent, self.cost = now, spent, cost
-  return math.min(-self.credit, 2 * usual) / BUDGET
+  self.credit = math.min(CREDIT, self.credit + BUDGET * seconds) - cost
+  self.spent, self.cost = spent, cost
+  local interval = math.min(-self.credit, 2 * usual) / BUDGET
+  if self.profile.moments < FEW_MOMENTS and not self.run.gentle then
+    self.credit = math.max(0, self.credit)
+    return math.min(interval, usual / EAGER)
+  end
+  return math.min(interval, math.max(SLOWEST, usual / FIRM))
+end
+
+function stacks:thrifty_interval(seconds)
+  local hours, size = (self.time - self.began) / 3600, self.profile.size
+  local rate = HOUR_BYTES / 3600 / math.max(1, hours) ^ 0.5
+  self.spare_bytes, self.size = self.spare_bytes + rate * seconds - (size - self.size), size
+  if hours < 1 and size < MOST_BYTES then
+    self.spare_bytes = math.max(self.spare_bytes, -SLOWEST * rate)
+  end
+  return -self.spare_bytes / rate
 end
 
 function stacks:mean_interval()
   local eased = math.min(RELAXED, INTERVAL * 2 ^ (self.profile.moments // EASE_MOMENTS))
   if self.run.gentle and self.profile.moments >= FEW_MOMENTS then eased = RELAXED end
-  local hours = (math.max(0, self.profile.size - FIRST_BYTES) / HOUR_BYTES) ^ 2
-  local elapsed = bench.now() - self.began
-  return math.max(eased, math.min(3600 * hours - elapsed, elapsed), self:affordable_interval())
+  local seconds = bench.now() - self.time
+  self.time = self.time + seconds
+  return math.max(eased, self:thrifty_interval(seconds), self:affordable_interval(seconds))
 end
 
 -- Takes the moment that the poll before has ordered, and orders one for some time before the next.
+-- It lies in the second half of the wait, so that a timer that is set for it fires only once.
 function stacks:poll()
   if self.ordered and not self:take() or self.run.wall then
     self.wait = INTERVAL / 2
@@ -95,7 +125,7 @@ function stacks:poll()
   self:follow()
   self.wait = self.fixed_interval or self:mean_interval() * (0.5 + math.random())
   local span = self.restless > 0 and 0 or math.max(0, self.wait - 3 * CLEARANCE)
-  self.sampler:order(bench.now() + CLEARANCE + span * math.random())
+  self.sampler:order(bench.now() + CLEARANCE + span * (1 + math.random()) / 2)
   self.ordered = true
   if self.restless > 0 then
     bench.sleep(2 * CLEARANCE)
@@ -107,12 +137,15 @@ end
 function stacks:stop()
   local sampler <close> = self.sampler
   if not sampler then return end
-  self.notes = { sampler.refusal }
+  self.notes = { sampler.refusal or sampler:sparing() }
   if not self.run.started then return end -- it was only tried
   self.metrics.cpu = bench.thread_time() + sampler:cpu_time()
   self.profile:finish(self.run.started)
+  sampler:close()
   self.metrics.samples, self.metrics.threads = self.profile.moments, self.profile.threads
-  self.metrics.denied = sampler.denied
+  self.metrics.denied, self.metrics.disturbed = sampler.denied, sampler.disturbed
+  self.details = { source = sampler.source }
+  if sampler.disturbed > 0 then table.insert(self.notes, 1, DISTURBED) end
 end
 
 return stacks

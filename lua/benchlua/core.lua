@@ -118,6 +118,7 @@ function core.pids(pid) end
 ---@field announce boolean? report the start, too
 ---@field linger boolean? leave what the command leaves running until `stop`
 ---@field terminate boolean? begin a stop with SIGTERM
+---@field trim benchlua.Trim?
 
 ---@class benchlua.Order : benchlua.Conditions
 ---@field argv string[]
@@ -232,11 +233,31 @@ function core.counter(event) end
 ---@return integer value, number time_enabled, number time_running
 function core.count(counter) end
 
+---@param path string
+---@return number? # the bytes that a user may still write on its disk, if the disk says
+function core.free_space(path) end
+
+---Whether its file system can free a part of a file.
+---@param file file*
+---@return boolean
+function core.can_trim(file) end
+
+---@param path string
+---@return string? # changes whenever the file does; nil unless it is a regular file
+function core.stamp(path) end
+
+---Adds bytes to a checksum, which tells files apart and is no seal.
+---@param bytes string
+---@param digest integer
+---@return integer
+function core.digest(bytes, digest) end
+
 ---This and the next four take absolute paths, and follow no link in any part of them.
 ---@param path string
 ---@param mode ("r"|"w"|"a"|"r+"|"w+"|"a+")?
+---@param permissions integer? for the file, new or old
 ---@return file*?, string?, integer?
-function core.open(path, mode) end
+function core.open(path, mode, permissions) end
 
 ---@param path string
 ---@param mode integer?
@@ -341,7 +362,9 @@ local Sampler = {}
 function Sampler:order(tasks, time) end
 
 ---Whether the order is complete, but for threads that blocked before they could stop.
----@return boolean
+---Call it only once its time has come.
+---@return boolean? ready nil on failure
+---@return any disturbed how many times a program may have noticed a sample; or the message
 function Sampler:ready() end
 
 ---Unwinds one thread of the order. "same" is in the wait that it was in, "late" has not stopped,
@@ -357,30 +380,39 @@ function Sampler:snapshot(index, space) end
 function Sampler:describe(site) end
 
 ---@return number seconds that its own threads have used
+---@return number busiest the most that one of them has
 function Sampler:cpu_time() end
 
+---@return integer disturbed as from `ready`
 function Sampler:close() end
 
----Without `stacks` it sees only states, and calls no ptrace. docs/stacks.md has `finish_calls`.
----@param options {stacks: boolean?, finish_calls: boolean?}
----@return benchlua.CoreSampler
-function core.sampler(options) end
+---@param source benchlua.Source
+---@return benchlua.CoreSampler?, string?
+function core.sampler(source) end
 
 ---@param pid integer
 ---@param tid integer
 ---@param keep_files boolean? in /proc, which makes a snapshot cheaper
----@return any task with `close`; nil if the thread is gone
+---@return any task with `close`, and `caution(bits)` for ptrace; nil if the thread is gone
 function core.sampler_task(pid, tid, keep_files) end
 
 ---@return any space with `close`: what is known of one process's mappings
 function core.sampler_space() end
 
----@return ("processor"|"seccomp")? # what bars all stacks
-function core.sampler_obstacle() end
+---@param source benchlua.Source
+---@return string? # "processor", or the error of a call that it needs; nil if it can work
+function core.sampler_obstacle(source) end
 
 ---@param number integer of a system call
 ---@return string? # nil if it is rare, or the processor is not known
 function core.call_name(number) end
+
+---Opens a regular file to read, and follows no link.
+---@param folder file* which keeps a container's /tmp in reach after its processes have ended
+---@param name string
+---@return file*? file
+---@return any facts its `size`, `modification` and `uid`; or the message
+function core.open_map(folder, name) end
 
 ---@param symbol string
 ---@return string? # nil unless it is C++, and libstdc++ is installed

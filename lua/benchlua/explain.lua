@@ -4,6 +4,7 @@
 local burner = require "benchlua.load.burner"
 local collectors = require "benchlua.plan.collectors"
 local core = require "benchlua.core"
+local extra = require "benchlua.analysis.why.extra"
 local fault = require "benchlua.base.fault"
 local interrupts = require "benchlua.base.interrupts"
 local journal = require "benchlua.results.journal"
@@ -43,10 +44,13 @@ function Explaining:has_time(seconds)
   return not interrupts.signal() and core.now() + seconds <= self.deadline
 end
 
+local DOING = { stacks = "sampling stacks", plain = "a plain run" }
+
 ---@return benchlua.Run? # if it went well
+---@return benchlua.Run # in any case
 function Explaining:run(changes, params, purpose, target)
   local label = point.label(params, self.plan.axes)
-  local doing = purpose == "stacks" and "sampling stacks" or "a control run"
+  local doing = DOING[purpose] or "a control run"
   screen.status(
     ("%s: %s%s"):format(self.plan.name, doing, label == "" and "" or " (" .. label .. ")")
   )
@@ -59,7 +63,7 @@ function Explaining:run(changes, params, purpose, target)
     number, self.round, name, purpose, target.point.params
   self.journal:append(run)
   self.overhead = math.max(self.overhead, core.now() - began - (run.wall or 0))
-  return run.status == "ok" and run or nil
+  return run.status == "ok" and run or nil, run
 end
 
 ---Where stacks are refused or were not sampled, more runs would not add any.
@@ -70,6 +74,16 @@ local function moments_of(run)
     if name:find "stacks%.samples$" then most = math.max(most or 0, value) end
   end
   return most or math.huge
+end
+
+---Under ptrace, a run that fails may have noticed what the sampler did not.
+local function is_suspect(run)
+  if extra.is_disturbed(run) then return true end
+  if run.status ~= "failed" and run.status ~= "signaled" then return false end
+  for _, record in pairs(run.collectors) do
+    if record.details and record.details.source == "ptrace" then return true end
+  end
+  return false
 end
 
 ---The default collectors come along: the timed runs may have had none, or an older benchlua's.
@@ -86,8 +100,14 @@ function Explaining:sample_stacks(measurement, target, enough)
   for index = 1, enough.runs do
     local needed = self:duration(measurement) + self:duration(measurement ~= target and target)
     if interrupts.signal() or index > 1 and not self:has_time(needed) then break end
-    local run = self:run({ collectors = groups }, measurement.point.params, "stacks", target)
-    if not run then return false end
+    local params = measurement.point.params
+    local went_well, run = self:run({ collectors = groups }, params, "stacks", target)
+    if is_suspect(run) and not interrupts.signal() then
+      -- Even past the budget, so that the files that stay are whole.
+      self:run({ collectors = {} }, params, "plain", target)
+      return false
+    end
+    if not went_well then return false end
     moments = moments + moments_of(run)
     if index * wall >= enough.seconds and moments >= enough.moments then break end
   end

@@ -24,6 +24,7 @@ local watch = {}
 ---@field processes benchlua.Attached[]
 ---@field seconds number?
 ---@field stacks boolean
+---@field ptrace boolean?
 ---@field out string?
 ---@field words string[] the command line
 ---@field host string?
@@ -81,7 +82,7 @@ function watch.run(order)
   local tree, cwd = attached.tree(order.processes), fault.check(core.realpath ".")
   local invocation = {
     script = { name = "watch", path = "", hash = "", args = order.words, cwd = cwd },
-    workloads = { watched.kind(tree, order.seconds) },
+    workloads = { watched.kind(tree, order.seconds, order.ptrace) },
     overrides = {},
     experiments = 1,
     out = order.out,

@@ -8,7 +8,9 @@ local figures = require "tests.support.figures"
 local lfs = require "lfs"
 local random = require "benchlua.base.random"
 local sandbox = require "tests.support.sandbox"
+local stacks_file = require "benchlua.results.stacks"
 local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
 
 local ROUNDS = tonumber(os.getenv "ROUNDS") or 15
 local STACKED, box, runs = sandbox.workload "stacked", sandbox.new(), 0
@@ -49,6 +51,8 @@ fix 1 all nve
 run 400
 ]]
 
+local WITHOUT_PERF = collectors.configure("stacks", { perf = false })
+
 local function run(command, list, env)
   runs = runs + 1
   local dir = box:path("run" .. runs)
@@ -65,42 +69,50 @@ local function bias(output, folded)
   return 100 * (waiting / all - output:match "waited ([%d.]+)")
 end
 
--- perf is judged by the program's own timer, so that its start and its writing do not count.
+local WAYS = {
+  { name = "perf events", collectors = { "stacks" }, target = { at_most = 1.01 } },
+  { name = "ptrace", collectors = { WITHOUT_PERF }, target = { at_most = 1.05, aim = 1.01 } },
+  {
+    name = "perf record -F 100 --call-graph dwarf",
+    before = "perf record -q -N -F 100 --call-graph dwarf -o perf.data ",
+  },
+  { name = "a second plain run" },
+}
+
+-- Each is judged by the program's own timer, so that perf's start and its writing do not count.
+-- Each lies between two plain runs, and is held against their mean.
 local function slowdown(name, command)
-  local ours, perfs, biases, samples = {}, {}, {}, {}
   local has_perf = box:sh("perf record -o perf.data true").status == 0
+  local ways = tables.map(WAYS, function(way)
+    local is_there = has_perf or way.name:find "^perf" == nil
+    return is_there and tables.merge(way, { ratios = {}, rates = {}, biases = {} }) or nil
+  end)
+  local function timed(way)
+    local record, output, folded = run((way.before or "") .. command, way.collectors or {})
+    return tonumber(output:match "Loop time of ([%d.]+)"), record, output, folded
+  end
+  local before = timed {}
   for round = 1, ROUNDS do
-    local sampled, output, folded, plain, plain_output
-    for turn = round, round + 1 do
-      if turn % 2 == 0 then
-        sampled, output, folded = run(command, { "stacks" })
-      end
-      if turn % 2 == 1 then
-        plain, plain_output = run(command, {})
-      end
-    end
-    ours[round], samples[round] =
-      sampled.wall / plain.wall, sampled.metrics["stacks.samples"] / sampled.wall
-    biases[round] = output:find "waited" and bias(output, folded) or nil
-    if has_perf and round % 2 == 1 then
-      local _, perf =
-        run("perf record -q -N -F 100 --call-graph dwarf -o perf.data " .. command, {})
-      local timer = "Loop time of ([%d.]+)"
-      perfs[#perfs + 1] = perf:match(timer) / plain_output:match(timer)
+    for _, way in ipairs(ways) do
+      local time, record, output, folded = timed(way)
+      local after = timed {}
+      way.ratios[round], before = 2 * time / (before + after), after
+      way.rates[round] = folded and record.metrics["stacks.samples"] / record.wall
+      way.biases[round] = folded and output:find "waited" and bias(output, folded) or nil
     end
   end
-  figures.title(
-    ("%s on all CPUs, against a plain run: the median of %d pairs"):format(name, ROUNDS)
-  )
-  figures.row("stacks", stats.median(ours), { at_most = 1.05, aim = 1.01 })
-  if has_perf then figures.row("perf record -F 100 --call-graph dwarf", stats.median(perfs)) end
-  figures.row("moments a second", stats.median(samples))
-  if biases[1] then
-    figures.row(
-      "error of the sampled share of waiting, points",
-      math.abs(stats.mean(biases)),
-      { at_most = 5, aim = 2 }
-    )
+  figures.title(("%s on all CPUs, against plain runs: the median of %d"):format(name, ROUNDS))
+  for _, way in ipairs(ways) do
+    figures.row(way.name, stats.median(way.ratios), way.target)
+    if way.rates[1] then figures.row("  moments a second", stats.median(way.rates)) end
+    if way.biases[1] then
+      local error = math.abs(stats.mean(way.biases))
+      figures.row(
+        "  error of the sampled share of waiting, points",
+        error,
+        { at_most = 5, aim = 2 }
+      )
+    end
   end
 end
 
@@ -121,9 +133,9 @@ end
 local function simulated_core()
   local dice, fake = random.new(1), {}
   function fake.order() return true end
-  function fake.ready() return true end
-  function fake.cpu_time() return 0 end
-  function fake.close() end
+  function fake.ready() return true, 0 end
+  function fake.cpu_time() return 0, 0 end
+  function fake.close() return 0 end
   function fake.snapshot()
     local path = math.floor(3000 ^ dice:uniform())
     local sites = { string.pack("I4", 1 << 24 | path << 8 | dice:integer(200)) }
@@ -164,7 +176,9 @@ local function hour(threads)
   collectgarbage("generational", 5) -- as in a collector's thread
   collectgarbage()
   local before = collectgarbage "count"
+  local began = os.clock()
   stacks:start()
+  assert(stacks.sampler.source == "perf", "this part needs perf events")
   while clock < 3600 do
     stacks:poll()
     clock, peak = clock + stacks:pace(), math.max(peak, collectgarbage "count")
@@ -184,7 +198,18 @@ local function hour(threads)
     (peak - before) * 1024 / 1e6,
     { at_most = 100, aim = 20 }
   )
-  figures.row("moments", stacks.metrics.samples)
+  figures.row("samples a second of each thread", stacks.metrics.samples / 3600, { at_least = 10 })
+  figures.row("the share of one CPU that its Lua takes, %", (os.clock() - began) / 36)
+  stacks = nil -- luacheck: ignore 311
+  collectgarbage()
+  before = collectgarbage "count"
+  local recording = assert(stacks_file.read(box:path "hour.jsonl"))
+  figures.row(
+    "memory to read it for the answer, MB",
+    (collectgarbage "count" - before) * 1024 / 1e6,
+    { at_most = 100 }
+  )
+  figures.row("  moments that this keeps", #recording.moments)
 end
 
 local PARTS = {

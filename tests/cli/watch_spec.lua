@@ -2,6 +2,7 @@ local attached = require "benchlua.workload.attached"
 local bench = require "benchlua"
 local core = require "benchlua.core"
 local sandbox = require "tests.support.sandbox"
+local stacks = require "tests.support.stacks"
 local watching = require "tests.support.watching"
 local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
 
@@ -132,23 +133,56 @@ describe("benchlua watch", function()
     lacks(box:read "out/runs/0001/threads.csv", "sha256sum")
   end)
 
-  for _, mode in ipairs { "calls", "transfers" } do
-    with_stacks("does not disturb a program's " .. mode .. ", however it ends", function()
-      local program <close> =
-        bench.spawn { sandbox.workload "restless", mode, "600", stdout = box:path "said" }
-      for _, signal in ipairs { "INT", "TERM", "KILL", "KILL" } do
-        watching.end_by(box, program.pid, signal)
-        assert.same({ true, "" }, { program:alive(), box:read "said" })
-        assert.equal(0, core.scan(bench.read("/proc/" .. program.pid .. "/status"), "TracerPid"))
+  with_stacks(
+    "stops no thread where perf events are denied, and says what --ptrace would do",
+    function()
+      local busy <close> =
+        bench.spawn { sandbox.workload "stacked", "crowds", "1", "1", cwd = box.dir }
+      box:await "ready"
+      local function waits()
+        local sum = 0
+        for _, tid in ipairs(bench.tids(busy.pid)) do
+          sum = sum + stacks.waits(tid)
+        end
+        return sum
       end
-    end)
+      local function denied(flags)
+        return exits(
+          0,
+          box:sh(("%s benchlua watch %d --for 1s %s"):format(stacks.WITHOUT_PERF, busy.pid, flags))
+        )
+      end
+      denied "--out first" -- by its end, all the threads have settled
+      local before = waits()
+      has(flowed(denied("--out out").out), "`--ptrace` would name their code, but a stop can cut")
+      assert.equal(before, waits())
+      has(box:read "out/explain/runs/0001/stacks.folded", "waiter;awaits;")
+      lacks(box:read "out/explain/runs/0001/stacks.folded", "leaf")
+      lacks(denied("--ptrace --out asked").out, "--ptrace")
+      has(box:read "asked/explain/runs/0001/stacks.folded", "worker;middle;leaf")
+    end
+  )
+
+  for _, mode in ipairs { "calls", "transfers" } do
+    with_stacks(
+      "does not disturb a program's " .. mode .. " with --ptrace, however it ends",
+      function()
+        local program <close> =
+          bench.spawn { sandbox.workload "restless", mode, "600", stdout = box:path "said" }
+        for _, signal in ipairs { "INT", "TERM", "KILL", "KILL" } do
+          watching.end_by(box, program.pid, signal, "--ptrace", stacks.WITHOUT_PERF)
+          assert.same({ true, "" }, { program:alive(), box:read "said" })
+          assert.equal(0, core.scan(bench.read("/proc/" .. program.pid .. "/status"), "TracerPid"))
+        end
+      end
+    )
   end
 
   it(
     "holds threads only from a process that neither Ctrl-Z nor `pkill benchlua` reaches",
     function()
       local idle <close> = bench.spawn { "sleep", "600" }
-      local job = watching.start(box, idle.pid, "out")
+      local job = watching.start(box, idle.pid, "out", "--ptrace")
       local pids = core.pids(job.pid)
       local function group(pid)
         return select(2, core.scan(bench.read("/proc/" .. pid .. "/stat"):match ".*%) . (.*)"))

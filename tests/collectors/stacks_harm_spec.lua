@@ -8,36 +8,39 @@ local tables = require "benchlua.base.tables"
 
 local RESTLESS, STACKED = sandbox.workload "restless", sandbox.workload "stacked"
 
-describe("sampling as fast as can be", function()
-  for _, mode in ipairs { "forks", "execs", "threads", "signals", "stops", "calls", "transfers" } do
-    it("does not disturb a program's " .. mode, function()
-      local box = sandbox.new()
-      local sampler <close> = bench.sampler { finish_calls = true }
-      local process <close> =
-        bench.spawn { RESTLESS, mode, "0.6", stdout = box:path "out", timeout = 60 }
-      local moments = 0
-      while process:alive() do
-        stacks.moment(sampler, bench.pids(process.pid))
-        moments = moments + 1
-      end
-      assert.same({ mode .. " ok\n", 7 }, { box:read "out", process:wait().exit_code })
-      assert.is_nil(sampler.refusal)
-      assert.is_true(moments > 1)
-    end)
-  end
+for _, source in ipairs(stacks.SOURCES) do
+  describe("sampling by " .. source .. " as fast as can be", function()
+    for _, mode in ipairs { "forks", "execs", "threads", "signals", "stops", "calls", "transfers" } do
+      it("does not disturb a program's " .. mode, function()
+        local box = sandbox.new()
+        local sampler <close> = bench.sampler { perf = source == "perf" }
+        local process <close> =
+          bench.spawn { RESTLESS, mode, "0.4", stdout = box:path "out", timeout = 60 }
+        local moments = 0
+        while process:alive() do
+          stacks.moment(sampler, bench.pids(process.pid))
+          moments = moments + 1
+        end
+        assert.same({ mode .. " ok\n", 7 }, { box:read "out", process:wait().exit_code })
+        assert.same({ source }, { sampler.source, sampler.refusal })
+        assert.is_true(moments > 1)
+      end)
+    end
 
-  it("gets every stack of more running threads than there are CPUs", function()
-    local count = 3 * #core.cpus()
-    local watch <close> = stacks.watch(sandbox.new(), { STACKED, "crowds", tostring(count), "0" })
-    local seen = {}
-    watch:await(function(stack)
-      if stack.path:find "worker;middle;leaf$" and not seen[stack.thread] then
-        seen[stack.thread], count = true, count - 1
-      end
-      return count == 0
+    it("gets every stack of more running threads than there are CPUs", function()
+      local count = 3 * #core.cpus()
+      local watch <close> =
+        stacks.watch(sandbox.new(), { STACKED, "crowds", tostring(count), "0" }, source)
+      local seen = {}
+      watch:await(function(stack)
+        if stack.path:find "worker;middle;leaf$" and not seen[stack.thread] then
+          seen[stack.thread], count = true, count - 1
+        end
+        return count == 0
+      end)
     end)
   end)
-end)
+end
 
 describe("where stacks are refused, the run succeeds and one sentence says why:", function()
   local function note(box, launcher, command)
@@ -62,7 +65,7 @@ describe("where stacks are refused, the run succeeds and one sentence says why:"
     function()
       assert.matches(
         "^stacks of stacked are missing, because a debugger or tracer %(stacked, pid %d+%) is attached",
-        (note(sandbox.new(), "", STACKED .. " debugs"))
+        (note(sandbox.new(), stacks.WITHOUT_PERF, STACKED .. " debugs"))
       )
     end
   )
@@ -70,31 +73,20 @@ describe("where stacks are refused, the run succeeds and one sentence says why:"
   it("a program that is not dumpable", function()
     local box = sandbox.new()
     sandbox.exits(0, box:sh(("cp %q ."):format(STACKED)))
-    assert.matches("undumpable", (note(box, as_user(box), "./stacked hides")))
+    assert.matches(
+      "undumpable",
+      (note(box, stacks.WITHOUT_PERF .. "env " .. as_user(box), "./stacked hides"))
+    )
   end)
 
-  for name, action in pairs { fails = "SECCOMP_RET_ERRNO | 1", kills = "SECCOMP_RET_KILL_PROCESS" } do
-    it("a seccomp filter that " .. name, function()
+  for _, action in ipairs { "fail", "kill" } do
+    it("a seccomp filter that would " .. action, function()
       local box = sandbox.new()
-      box:write(
-        "filter.c",
-        ([[
-        #include <linux/filter.h>
-        #include <linux/seccomp.h>
-        #include <sys/prctl.h>
-        #include <sys/syscall.h>
-        #include <unistd.h>
-        int main(int argc, char **argv) {
-          struct sock_filter rules[] = {
-            BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_ptrace, 0, 1),
-            BPF_STMT(BPF_RET, ACTION), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
-          prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules});
-          return execvp(argv[1], argv + 1);
-        }]]):gsub("ACTION", action)
+      -- LeakSanitizer needs ptrace too.
+      local filtered = ("ASAN_OPTIONS=detect_leaks=0 %q %s perf,ptrace"):format(
+        sandbox.workload "refusing",
+        action
       )
-      sandbox.exits(0, box:sh "cc filter.c -o filter")
-      local filtered = "ASAN_OPTIONS=detect_leaks=0 ./filter" -- LeakSanitizer needs ptrace too
       local sentence, read = note(box, filtered, STACKED .. " locks")
       assert.matches("only the threads' states, because a seccomp filter forbids ptrace", sentence)
       -- It may also be seen running, as it starts or ends.

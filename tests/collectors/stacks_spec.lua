@@ -53,6 +53,16 @@ describe("stacks", function()
     assert.is_true(#tables.keys(gaps) > 5 and read.started > 0)
   end)
 
+  it("takes Slurm's number for a rank only in a step of several tasks", function()
+    local function rank(variables)
+      local _, read = run(sandbox.new(), ("STAY=0.2 %s %s middle"):format(variables, STACKED))
+      return tables.find(read.thread, function(thread) return thread.program == "stacked" end).rank
+    end
+    assert.is_nil(rank "SLURM_PROCID=0")
+    assert.is_nil(rank "SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1")
+    assert.equal(2, rank "SLURM_PROCID=2 SLURM_STEP_NUM_TASKS=4")
+  end)
+
   it(
     "writes its files for the shortest run, at a fixed interval too",
     function() run(sandbox.new(), "true", 'bench.collector("stacks", { interval = 0.001 })') end

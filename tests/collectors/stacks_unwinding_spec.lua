@@ -66,21 +66,26 @@ describe("a running thread's stack", function()
     assert.is_nil(stack.cut)
   end)
 
-  it("tells a tail call, a spin loop, a system call and a signal handler", function()
-    local box = sandbox.new()
-    local function await(mode, wanted)
-      local watch <close> = stacks.watch(box, { STACKED, mode })
-      return watch:await(wanted)
-    end
-    assert.is_number(await("calls_tail", "main;calls_tail;tail_caller;leaf$").frames[2].start)
-    assert.is_true(await("spins", "main;spins$").spins)
-    local yielding = await("yields", function(stack) return stack.call == "sched_yield" end)
-    assert.equal("running", yielding.state)
-    assert.matches(
-      "^_start;.*main;interrupted;.*handler;middle",
-      await("interrupted", "leaf$").path
+  for _, source in ipairs(stacks.SOURCES) do
+    it(
+      "tells a tail call, a spin loop, a system call and a signal handler, by " .. source,
+      function()
+        local box = sandbox.new()
+        local function await(mode, wanted)
+          local watch <close> = stacks.watch(box, { STACKED, mode }, source)
+          return watch:await(wanted)
+        end
+        assert.is_number(await("calls_tail", "main;calls_tail;tail_caller;leaf$").frames[2].start)
+        assert.is_true(await("spins", "main;spins$").spins)
+        local yielding = await("yields", function(stack) return stack.call == "sched_yield" end)
+        assert.equal("running", yielding.state)
+        assert.matches(
+          "^_start;.*main;interrupted;.*handler;middle",
+          await("interrupted", "leaf$").path
+        )
+      end
     )
-  end)
+  end
 
   for loop, spins in pairs {
     ["while (atomic_load(&taken)) continue"] = true,
@@ -262,6 +267,40 @@ describe("generated code", function()
   end)
 end)
 
+describe("a program in a container", function()
+  local function contained(box, script)
+    local namespaces = "unshare --map-root-user --mount --pid --fork --kill-child"
+    if box:sh(namespaces .. " true").status ~= 0 then return nil end
+    box:write("inside.sh", script)
+    return stacks.watch(box, namespaces .. " sh inside.sh")
+  end
+
+  it("is named by the map in its own /tmp, under its own pid", function()
+    local box = sandbox.new()
+    stacks.compile(box, "-O2")
+    local watch <close> = contained(
+      box,
+      [[mount -t tmpfs own /tmp; ./stacked generates > address &
+      until [ -s address ]; do sleep 0.01; done
+      echo "$(cat address) 6 Hot.loop" > /tmp/perf-$!.map; : > mapped; wait]]
+    )
+    if not watch then return pending "there are no user namespaces here" end
+    box:await "mapped"
+    assert.matches("generates;Hot.loop$", watch:await(in_library "[jit]").path)
+  end)
+
+  it("is named by a debug file that only it can see", function()
+    local box = sandbox.new()
+    stacks.compile(box, "-O2 -g -Wl,--build-id")
+    local split = "objcopy --only-keep-debug stacked s.debug && strip stacked && "
+    sandbox.exits(0, box:sh(split .. "objcopy --add-gnu-debuglink=s.debug stacked; mkdir own"))
+    local watch <close> =
+      contained(box, "mount -t tmpfs own own; cp stacked s.debug own; own/stacked middle")
+    if not watch then return pending "there are no user namespaces here" end
+    watch:await "main;middle;leaf;inlined_loop$"
+  end)
+end)
+
 describe("damage", function()
   it("to a stack gives a short one", function()
     local watch <close> = stacks.watch(sandbox.new(), { STACKED, "smashes", "1" })
@@ -314,7 +353,10 @@ describe("damage", function()
     local sampler <close> = bench.sampler()
     local process <close> = bench.spawn { "./stacked", "middle", cwd = box.dir }
     box:await "ready"
-    local stack = stacks.moment(sampler, { process.pid }).stacks[1]
+    local stack = sandbox.wait_for("a stack", function()
+      local first = stacks.moment(sampler, { process.pid }).stacks[1]
+      return first and first.sites ~= "" and first
+    end)
     process:stop()
     box:write("stacked", box:read("stacked"):sub(1, 5000))
     local frames = sampler:frames(stack)

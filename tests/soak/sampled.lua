@@ -49,7 +49,7 @@ end
 
 -- The programs are not its own, so they outlive it, and nothing sends them SIGCONT.
 local HAMMER = [[
-local sampler, pids = bench.sampler(), { %s }
+local sampler, pids = bench.sampler { perf = false, ptrace = true }, { %s }
 sampler:follow(pids)
 io.open("sampling", "w"):close()
 while true do

@@ -1,6 +1,7 @@
 -- Samples programs for the specs of the sampler, and reads the files of the stacks collector.
 
 local bench = require "benchlua"
+local core = require "benchlua.core"
 local json = require "benchlua.base.json"
 local sandbox = require "tests.support.sandbox"
 local tables = require "benchlua.base.tables"
@@ -9,20 +10,32 @@ local stacks = {}
 
 stacks.SOURCE = sandbox.root .. "/tests/workloads/stacked.c"
 
+-- Those that this machine allows.
+stacks.SOURCES = core.sampler_obstacle "perf" and { "ptrace" } or { "perf", "ptrace" }
+
+-- Goes before a shell command, and denies it perf events.
+stacks.WITHOUT_PERF = ("%q fail perf "):format(sandbox.workload "refusing")
+
 function stacks.compile(box, flags, name)
   local command = "cc -D_GNU_SOURCE -pthread %s %q -o %q -ldl"
   sandbox.exits(0, box:sh(command:format(flags, stacks.SOURCE, name or "stacked")))
 end
 
-function stacks.moment(sampler, pids)
+function stacks.moment(sampler, pids, delay)
   sampler:follow(pids)
-  sampler:order(bench.now())
+  sampler:order(bench.now() + (delay or 0))
+  bench.sleep(delay or 0)
   local moment
   repeat
     bench.sleep(0.0001)
     moment = sampler:take()
   until moment
   return moment
+end
+
+-- How often a thread has blocked or been stopped.
+function stacks.waits(tid)
+  return bench.scan(bench.read("/proc/" .. tid .. "/status"), "voluntary_ctxt_switches")
 end
 
 -- "main;middle;leaf", outermost first.
@@ -63,9 +76,12 @@ function Watch:__close()
   self.process:stop()
 end
 
-function stacks.watch(box, command)
+function stacks.watch(box, command, source)
   local process = bench.spawn { command = command, cwd = box.dir, stdout = box:path "stdout" }
-  return setmetatable({ process = process, sampler = bench.sampler(), seen = {} }, Watch)
+  return setmetatable(
+    { process = process, sampler = bench.sampler { perf = source ~= "ptrace" }, seen = {} },
+    Watch
+  )
 end
 
 -- Checks that all is defined before it is used, and returns the lines by their kind.

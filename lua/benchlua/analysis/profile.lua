@@ -196,11 +196,19 @@ local function note_queueing(recording, record)
   end
 end
 
+---Whether a collector of a run is `stacks`, on any node.
+---@param name string
+---@param side ("server"|"client")? of a run that has two
+---@return boolean
+function profile.is_of(name, side)
+  local is_wanted = not side or (name:find "^server/" ~= nil) == (side == "server")
+  return is_wanted and ("/" .. name):find "/stacks$" ~= nil
+end
+
 local function read(results, run, side)
   local recordings, folded = {}, {}
   for _, name in ipairs(tables.keys(run.collectors)) do
-    local is_wanted = not side or (name:find "^server/" ~= nil) == (side == "server")
-    if is_wanted and ("/" .. name):find "/stacks$" then
+    if profile.is_of(name, side) then
       local stem = ("explain/%s/%s"):format(run.dir, name)
       local recording, problem = stacks.read(("%s/%s.jsonl"):format(results.dir, stem))
       if not recording then return nil, run.collectors[name].error or problem end

@@ -26,9 +26,10 @@ function command.define(parser)
     :argname "TIME"
   parser:flag("--explain", "Sample stacks, to name the cause and the code. This is the default.")
   parser
-    :flag("--no-explain", "Sample no stacks, so that no thread is ever paused.")
+    :flag("--no-explain", "Sample no stacks, and read only /proc.")
     :target("explain")
     :action "store_false"
+  parser:flag("--ptrace", "Where perf events are denied, stop running threads for their stacks.")
   parser:option("--out", "The results folder: new or empty."):argname "DIR"
   parser:flag("-q --quiet", "Show no progress.")
 end
@@ -52,6 +53,7 @@ function command.run(options)
     seconds = options["for"] and fault.within("--for", values.interval, options["for"]),
     processes = processes_of(options.pids),
     stacks = options.explain ~= false,
+    ptrace = options.ptrace,
     out = options.out and files.absolute(fault.within("--out", values.text, options.out)),
     words = options.words,
     host = nodes.own_name(),

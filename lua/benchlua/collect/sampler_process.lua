@@ -1,5 +1,5 @@
--- Collectors in a process of their own, for a workload that outlives benchlua. If benchlua were
--- stopped or killed while it held a thread for its stack, the thread would stay stopped, or its
+-- Collectors in a process of their own, for `--ptrace` on a workload that outlives benchlua. If
+-- benchlua were stopped or killed while it held a thread, the thread would stay stopped, or its
 -- system call would fail. This process is out of the terminal's reach, and lets go in good order.
 
 local agents = require "benchlua.collect.agents"

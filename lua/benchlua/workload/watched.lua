@@ -21,8 +21,8 @@ Watched.__index = Watched
 function Watched:prepare()
   self.cpus = self.tree:cpus()
   -- It may be doing real work, and a watch is long enough for fewer samples a second.
-  local run = { find = self.tree:finder(), cpus = self.cpus, gentle = true }
-  return { { run = run, relay = sampler_process.start } }
+  local run = { find = self.tree:finder(), cpus = self.cpus, gentle = true, ptrace = self.ptrace }
+  return { { run = run, relay = self.ptrace and sampler_process.start or nil } }
 end
 
 function Watched:start()
@@ -68,9 +68,12 @@ function Watched.close() end
 
 ---@param tree benchlua.Tree
 ---@param seconds number? by default until it ends, or an interrupt
+---@param ptrace boolean? its threads may be stopped
 ---@return benchlua.WorkloadKind
-function watched.kind(tree, seconds)
-  local function new() return setmetatable({ tree = tree, seconds = seconds or math.huge }, Watched) end
+function watched.kind(tree, seconds, ptrace)
+  local function new()
+    return setmetatable({ tree = tree, seconds = seconds or math.huge, ptrace = ptrace }, Watched)
+  end
   return { new = new }
 end
 

@@ -189,7 +189,7 @@ local function settle(tally, profile, moment, count)
     if stack.working then
       add(tally.work, stack, on_cpu)
     elseif stack.state == "running" then
-      if stack.call then add(tally, "spinning_in_kernel", on_cpu) end
+      if stack.call or stack.kernel then add(tally, "spinning_in_kernel", on_cpu) end
       self:explain(id, on_cpu)
     end
   end

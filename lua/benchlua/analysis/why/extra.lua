@@ -26,6 +26,16 @@ function extra.runs(results, params)
   return tables.filter(own, function(run) return run.round == own[#own].round end)
 end
 
+---Whether the program may have noticed that it was sampled.
+---@param run benchlua.Run
+---@return boolean
+function extra.is_disturbed(run)
+  for name, value in pairs(run.metrics) do
+    if name:find "stacks%.disturbed$" and value > 0 then return true end
+  end
+  return false
+end
+
 ---@param runs benchlua.ExtraRun[]
 ---@param purpose string
 ---@param params benchlua.Params?
@@ -33,14 +43,22 @@ end
 function extra.select(runs, purpose, params)
   return tables.filter(runs, function(run)
     local is_there = not params or point.key(run.params) == point.key(params)
-    return run.status == "ok" and run.purpose == purpose and is_there
+    return run.status == "ok"
+      and run.purpose == purpose
+      and is_there
+      and not extra.is_disturbed(run)
   end)
 end
 
-local function denial(run)
+---@return string? sentence on the stacks that it lacks
+---@return string? source of those that it has
+local function denial(run, side)
   for _, name in ipairs(tables.keys(run.collectors)) do
-    local notes = run.collectors[name].notes
-    if (run.metrics[name .. ".denied"] or 0) > 0 and notes then return notes[1] end
+    local record = run.collectors[name]
+    if profile.is_of(name, side) and record.notes and record.notes[1] then
+      local is_refused = (run.metrics[name .. ".denied"] or 0) > 0
+      return record.notes[1], not is_refused and record.details and record.details.source or nil
+    end
   end
 end
 
@@ -60,16 +78,20 @@ end
 ---@return benchlua.Profile[]? # nil unless they are evidence
 ---@return string? problem what is missing, and why
 function extra.profiles(results, runs, side)
-  local profiles, moments, denied = {}, 0, runs[1] and denial(runs[1])
+  if not runs[1] then return nil end
+  local profiles, moments, denied, source = {}, 0, denial(runs[1], side)
   for index, run in ipairs(runs) do
     local made, problem = profile.of(results, run.run, side)
     if not made then return nil, denied or ("the stacks cannot be used: " .. problem) end
     profiles[index], moments = made, moments + made.samples
   end
-  -- Without their stacks, threads that spin would pass for working.
-  if denied and not tables.find(profiles, has_frames) then return nil, denied end
+  -- Without their stacks, threads that spin would pass for working. Where the user has left out
+  -- --ptrace, the sentence says so, and the waits of the others are still worth having.
+  if denied and source ~= "blocked" and not tables.find(profiles, has_frames) then
+    return nil, denied
+  end
   if moments < FEWEST_MOMENTS then
-    return nil, runs[1] and "a run is too short to sample its stacks: give it more work"
+    return nil, "a run is too short to sample its stacks: give it more work"
   end
   return profiles, denied
 end
@@ -79,6 +101,16 @@ end
 ---@param problem string? from `extra.profiles`
 ---@return string?
 function extra.trouble(runs, problem)
+  local disturbed = tables.find(runs, extra.is_disturbed)
+  if disturbed then
+    local last = runs[#runs]
+    local is_mended = last.status == "ok" and not extra.is_disturbed(last)
+    return ("Sampling disturbed the run in explain/%s, so it is no evidence. %s"):format(
+      disturbed.dir,
+      is_mended and "A plain run followed, so the files that stay are whole."
+        or "The files that it wrote may not be whole."
+    )
+  end
   if problem then return text.sentence(problem) end
   local failed = tables.find(runs, function(run) return run.status ~= "ok" end)
   return failed

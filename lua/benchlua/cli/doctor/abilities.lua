@@ -2,13 +2,13 @@
 
 local cgroup = require "benchlua.proc.cgroup"
 local collectors = require "benchlua.plan.collectors"
-local core = require "benchlua.core"
 local files = require "benchlua.base.files"
 local format = require "benchlua.base.format"
 local kernel = require "benchlua.proc.kernel"
 local meter = require "benchlua.load.meter"
 local process = require "benchlua.command.process"
 local refusal = require "benchlua.collect.stacks.refusal"
+local sources = require "benchlua.collect.stacks.sources"
 local try_collector = require "benchlua.cli.try_collector"
 
 local abilities = {}
@@ -31,16 +31,31 @@ local function threads()
   return { status = "yes", detail = "each thread's running, queueing and waiting" }
 end
 
+local function stacks_by_perf()
+  local barred = refusal.of_ptrace()
+  local outsiders = refusal.of_outsiders()
+  local detail = "from perf events, which stop nothing"
+  if not (barred or outsiders) then return { status = "yes", detail = detail } end
+  local whose = barred and "blocked threads have none"
+    or "`benchlua watch` has none of blocked threads"
+  return {
+    status = "partly",
+    detail = ("%s; but %s: %s"):format(detail, whose, barred or outsiders),
+  }
+end
+
 local function stacks()
-  local obstacle, outsiders = refusal.obstacle(), refusal.of_outsiders()
-  if obstacle then
-    local scope = not core.sampler_obstacle() and setting "yama/ptrace_scope"
-    local admin = scope and "set it to 1" .. (scope >= 3 and ", which takes a reboot" or "")
-    return { status = "no", detail = obstacle, admin = admin or nil }
-  end
-  if not outsiders then return { status = "yes", detail = "for --explain and `benchlua watch`" } end
-  local detail = "for --explain, but not `benchlua watch`: " .. outsiders
-  return { status = "partly", detail = detail, admin = "set it to 0" }
+  local source, obstacle = sources.choose {}
+  if source == "perf" then return stacks_by_perf() end
+  local paranoid = setting "perf_event_paranoid" or 0
+  local admin = paranoid > 2 and ("lower kernel.perf_event_paranoid from %d to 2"):format(paranoid)
+    or nil
+  if obstacle then return { status = "no", detail = obstacle, admin = admin } end
+  local outsiders = refusal.of_outsiders()
+  local watch = outsiders and "has none: " .. outsiders
+    or "has those of running threads only with --ptrace"
+  local detail = "from ptrace, as perf events are denied; `benchlua watch` " .. watch
+  return { status = "partly", detail = detail, admin = admin }
 end
 
 local function counters()

@@ -33,7 +33,14 @@ function Namer:meet_generator(pid)
   local uptime = tonumber((files.read "/proc/uptime" or "0"):match "%S+")
   local age = stat and math.max(0, uptime - stat.born / core.ticks_per_second) or 0
   local owner = lfs.attributes("/proc/" .. pid, "uid") or core.uid
-  self.maps[pid] = jit.map { pid = pid, owner = owner, born = os.time() - age }
+  self.maps[pid] = jit.map({ pid = pid, owner = owner, born = os.time() - age }, self.folders)
+end
+
+function Namer:close()
+  for key, folder in pairs(self.folders) do
+    folder:close()
+    self.folders[key] = nil
+  end
 end
 
 local function path_of(source)
@@ -108,7 +115,7 @@ end
 ---@param sampler benchlua.CoreSampler
 ---@return benchlua.Namer
 function frames.namer(sampler)
-  local self = { core = sampler, callers = {}, names = {}, maps = {} }
+  local self = { core = sampler, callers = {}, names = {}, maps = {}, folders = {} }
   self.innermost = setmetatable({}, { __mode = "v" }) -- there is one for every instruction
   return setmetatable(self, Namer)
 end

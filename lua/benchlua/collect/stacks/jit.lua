@@ -1,7 +1,9 @@
 -- The names that a JIT compiler gives its code in /tmp/perf-PID.map: "START SIZE NAME" a line.
--- Anyone may have put that file there.
+-- The folder and the pid are those that the process sees, in its container. Anyone may have put
+-- that file there.
 
 local core = require "benchlua.core"
+local files = require "benchlua.base.files"
 local lfs = require "lfs"
 
 local jit = {}
@@ -17,9 +19,9 @@ Map.__index = Map
 ---Reads what has been added to the file.
 ---@private
 function Map:update()
-  local file <close> = core.open(self.path, "r")
-  local facts = file and lfs.symlinkattributes(self.path)
-  if not file or not facts or facts.size <= self.read then return end
+  if not self.folder then return end
+  local file <close>, facts = core.open_map(self.folder, self.name)
+  if not file or facts.size <= self.read then return end
   -- An older one was left by another process with this id.
   if facts.modification < self.since or facts.uid ~= self.owner and facts.uid ~= 0 then return end
   file:seek("set", self.read)
@@ -65,11 +67,23 @@ function Map:find(address)
   if found then return found[3], found[1] end
 end
 
+local function open_folder(path, folders)
+  local facts = lfs.attributes(path)
+  if not facts or facts.mode ~= "directory" then return nil end
+  local key = facts.dev .. ":" .. facts.ino
+  folders[key] = folders[key] or io.open(path)
+  return folders[key]
+end
+
 ---@param process {pid: integer, owner: integer?, born: number} born as by `os.time`
+---@param folders table<string, file*> shared by all the maps; the caller closes them
 ---@return benchlua.JitMap
-function jit.map(process)
-  local self =
-    { path = ("/tmp/perf-%d.map"):format(process.pid), read = 0, entries = 0, pages = {} }
+function jit.map(process, folders)
+  local status = files.read(("/proc/%d/status"):format(process.pid)) or ""
+  local own_pid = status:match "\nNSpid:[%d\t]-(%d+)\n" or process.pid
+  local self = { name = ("perf-%s.map"):format(own_pid), read = 0, entries = 0, pages = {} }
+  self.folder = open_folder(("/proc/%d/root/tmp"):format(process.pid), folders)
+    or open_folder("/tmp", folders)
   self.owner, self.since = process.owner, process.born - 2 -- both times are coarse
   return setmetatable(self, Map)
 end

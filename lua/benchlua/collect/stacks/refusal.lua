@@ -16,6 +16,21 @@ local function is_privileged()
   return tonumber(mask or "0", 16) & CAP_SYS_PTRACE ~= 0
 end
 
+refusal.UNASKED = "running threads have no stacks, so spinning counts as work: perf events are "
+  .. "denied, and benchlua stops no program that it has not started. `--ptrace` would name their "
+  .. "code, but a stop can cut a large read or write short"
+
+---Why the sampler has left most running threads alone.
+refusal.SPARED = {
+  call = "they may be in calls that ptrace would cut short, and perf events are denied",
+  waits = "they block in calls that ptrace might cut short, and perf events are denied",
+  signals = "ptrace could let an ignored signal break another thread's call, and perf events are denied",
+  sanitizer = "LeakSanitizer fails under ptrace, and perf events are denied",
+  memory = "perf events have used up the memory that may be locked (see `ulimit -l` and "
+    .. "kernel.perf_event_mlock_kb)",
+  foreign = "benchlua has not started them, and perf events are denied (see `ptrace = true`)",
+}
+
 local OBSTACLES = {
   processor = "benchlua can read them only on x86-64",
   seccomp = "a seccomp filter forbids ptrace, as some containers do (Docker allows it with "
@@ -24,13 +39,24 @@ local OBSTACLES = {
   yama3 = "kernel.yama.ptrace_scope is 3, which forbids ptrace",
 }
 
----What bars all stacks on this machine, if anything does.
+local function barred_by_yama()
+  local scope = yama()
+  return scope >= 3 and OBSTACLES.yama3
+    or scope == 2 and not is_privileged() and OBSTACLES.yama2
+    or nil
+end
+
+---What bars ptrace on this machine, and with it the stacks of blocked threads.
+---@return string?
+function refusal.of_ptrace()
+  local failure = core.sampler_obstacle "ptrace"
+  return failure and (OBSTACLES[failure] or OBSTACLES.seccomp) or barred_by_yama()
+end
+
+---The same as a sentence, for where perf events are denied too.
 ---@return string?
 function refusal.obstacle()
-  local scope = yama()
-  local reason = OBSTACLES[core.sampler_obstacle()]
-    or scope >= 3 and OBSTACLES.yama3
-    or scope == 2 and not is_privileged() and OBSTACLES.yama2
+  local reason = refusal.of_ptrace()
   return reason and "there are no stacks, only the threads' states, because " .. reason or nil
 end
 
@@ -41,7 +67,9 @@ function refusal.of_outsiders()
   return "kernel.yama.ptrace_scope is 1, which lets benchlua trace only what it has started"
 end
 
-local function descends_from_us(pid)
+---@param pid integer
+---@return boolean
+function refusal.descends_from_us(pid)
   local own = assert(math.tointeger(lfs.symlinkattributes("/proc/self", "target")))
   for _, each in ipairs(core.pids(own)) do
     if each == pid then return true end
@@ -66,17 +94,23 @@ local function reason_for(thread, errno)
       return "it has privileges or has made itself undumpable, so that only root may trace it"
     end
     local barred = refusal.of_outsiders()
-    if barred and not descends_from_us(thread.pid) then return barred end
+    if barred and not refusal.descends_from_us(thread.pid) then return barred end
   end
-  return errno and ("the kernel refused ptrace (error %d)"):format(errno)
+  return errno and (barred_by_yama() or ("the kernel refused them (error %d)"):format(errno))
 end
 
 ---@param thread benchlua.LiveThread
 ---@param errno integer? given as the reason, if no other is found
+---@param only_blocked boolean? it has its stack while it runs
 ---@return string? # nil if there is no reason, or it is benchlua itself that holds the thread
-function refusal.explain(thread, errno)
+function refusal.explain(thread, errno, only_blocked)
   local program, reason = text.line(thread.program or "a program"), reason_for(thread, errno)
-  return reason and ("stacks of %s are missing, because %s"):format(program, reason)
+  return reason
+    and ("stacks of %s are missing%s, because %s"):format(
+      program,
+      only_blocked and " where it is blocked" or "",
+      reason
+    )
 end
 
 return refusal

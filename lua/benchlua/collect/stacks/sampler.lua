@@ -4,8 +4,11 @@ local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local frames = require "benchlua.collect.stacks.frames"
+local guard = require "benchlua.collect.stacks.guard"
 local lfs = require "lfs"
 local refusal = require "benchlua.collect.stacks.refusal"
+local sources = require "benchlua.collect.stacks.sources"
+local tables = require "benchlua.base.tables"
 local task = require "benchlua.proc.task"
 
 local sampler = {}
@@ -28,6 +31,7 @@ local TRAFFIC_SPAN = 0.05
 ---@field address string?
 ---@field spins true?
 ---@field cut true?
+---@field kernel true?
 ---@field sites string for `frames`
 
 ---@class benchlua.LiveMoment
@@ -38,6 +42,9 @@ local TRAFFIC_SPAN = 0.05
 ---@class benchlua.Sampler
 ---@field denied integer how many threads' stacks were refused
 ---@field refusal string? a sentence on the first of them
+---@field source benchlua.Source
+---@field running integer how many threads ran at the last moment
+---@field disturbed integer how many times the program may have noticed a sample
 ---@field private [any] any
 local Sampler = {}
 Sampler.__index = Sampler
@@ -51,14 +58,19 @@ local LONGEST_QUEUE = 1
 -- Refusals that go on for so many seconds count even if no cause is found.
 local LASTING_REFUSAL = 0.5
 
+-- Samples without a stack are worth a sentence from this share of the running ones, and this many.
+local MUCH_SPARED, FEW_SPARED = 0.5, 10
+
 local function identify(process, tid, program, ranks)
   local folder = ("/proc/%d/task/%d/"):format(process.pid, tid)
   local path = lfs.symlinkattributes(folder .. "exe", "target")
   local environment = "\0" .. (files.read(folder .. "environ") or "")
   process.program, process.rank = path and program, nil -- another thread may still tell
   process.name = path and path:gsub(" %(deleted%)$", ""):match "[^/]*$"
-  for _, name in ipairs(ranks) do
-    process.rank = process.rank or math.tointeger(environment:match("\0" .. name .. "=(%d+)\0"))
+  local function number(name) return math.tointeger(environment:match("\0" .. name .. "=(%d+)\0")) end
+  for _, entry in ipairs(ranks) do
+    local counts = type(entry) == "string" or (number(entry.of) or 0) > 1
+    process.rank = process.rank or counts and number(entry[1] or entry) or nil
   end
 end
 
@@ -68,6 +80,9 @@ function Sampler:add(pid, tid)
   local handle = core.sampler_task(pid, tid, keeps)
   if not handle then return false end
   local process = self.processes[pid] or { pid = pid, space = core.sampler_space(), count = 0 }
+  if process.count == 0 and self.only_own then
+    process.is_foreign = not refusal.descends_from_us(pid)
+  end
   self.processes[pid], process.count = process, process.count + 1
   self.kept = self.kept + (keeps and 1 or 0)
   self.by_tid[tid] = { tid = tid, process = process, handle = handle, keeps = keeps }
@@ -93,6 +108,7 @@ end
 ---Has the threads caught at a time to come, and returns at once.
 ---@param time number
 function Sampler:order(time)
+  if self.guard then self.guard:advise(self.followed, self.noticed > 0) end
   fault.check(self.core:order(self.handles, time))
   self.time, self.ordered = time, #self.handles
 end
@@ -142,12 +158,16 @@ function Sampler:intern(state, snapshot, process)
     mutex = task.awaits_mutex(snapshot.syscall) or nil
   end
   local sites = snapshot.sites or ""
-  local flags = (snapshot.whole and 1 or 0) + (snapshot.spins and 2 or 0) + (mutex and 4 or 0)
+  local flags = (snapshot.whole and 1 or 0)
+    + (snapshot.spins and 2 or 0)
+    + (mutex and 4 or 0)
+    + (snapshot.kernel and 8 or 0)
   local key = ("%d %s %s %s "):format(flags, call, wait, address) .. sites
   local stack = self.stacks[key]
   if stack then return stack end
   stack = { state = state, call = call, wait = wait, mutex = mutex, address = address }
   stack.sites, stack.spins, stack.cut = sites, snapshot.spins, not snapshot.whole or nil
+  stack.kernel = snapshot.kernel
   self.stacks[key] = stack
   return stack
 end
@@ -164,9 +184,25 @@ function Sampler:deny(each, state, errno)
   each.refused_since = since or core.now()
   if each.denied or state == "running" and not since then return end
   local lasting = state == "blocked" or core.now() - since >= LASTING_REFUSAL
-  local sentence = self.obstacle or refusal.explain(each.thread, lasting and errno or nil)
+  local only_blocked = self.source == "perf" and state == "blocked"
+  local sentence = self.obstacle
+    or refusal.explain(each.thread, lasting and errno or nil, only_blocked)
   if not sentence then return end
-  each.denied, self.denied, self.refusal = true, self.denied + 1, self.refusal or sentence
+  each.denied, self.denied = true, self.denied + 1
+  if self.denied == 1 then self.refusal = sentence end
+end
+
+---@private
+function Sampler:stack_of(each, state, snapshot)
+  -- A timed wait that was stopped goes on under another name.
+  if snapshot.call == "restart_syscall" then snapshot.call = each.call or snapshot.call end
+  each.call = snapshot.call
+  -- Perf events have no stack of a thread that is waking, so its last wait stands in.
+  local wait = snapshot.woken and each.last_wait
+  if wait then snapshot = { sites = wait.sites, call = wait.call, whole = not wait.cut } end
+  local stack = self:intern(state, snapshot, each.process)
+  if state == "blocked" and snapshot.sites then each.last_wait = stack end
+  return stack
 end
 
 ---@private
@@ -179,7 +215,7 @@ function Sampler:note(moment, each, state, snapshot)
       identify(process, each.tid, snapshot.program, self.ranks)
     end
     process.name = process.name or snapshot.name
-    each.program = snapshot.program
+    each.program, each.last_wait = snapshot.program, nil
     each.thread = { pid = process.pid, tid = each.tid, program = process.name, rank = process.rank }
   end
   each.thread.name = snapshot.name
@@ -188,12 +224,22 @@ function Sampler:note(moment, each, state, snapshot)
   else
     each.refused_since = nil
   end
-  -- A timed wait that was stopped goes on under another name.
-  if snapshot.call == "restart_syscall" then snapshot.call = each.call or snapshot.call end
-  each.call = snapshot.call
   if snapshot.generated then self.namer:meet_generator(process.pid) end
-  local stack = self:intern(state, snapshot, process)
+  local stack = self:stack_of(each, state, snapshot)
+  if self.guard then self.guard:learn(each, snapshot, stack) end
+  if state == "running" then
+    self.running, self.samples = self.running + 1, self.samples + 1
+    if snapshot.spared then
+      tables.add(self.spared, process.is_foreign and "foreign" or snapshot.spared, 1)
+    end
+  end
   if stack ~= each.stack then change(moment, each, stack) end
+end
+
+---@private
+function Sampler:count_disturbances(noticed)
+  self.noticed = math.max(self.noticed, noticed)
+  self.disturbed = self.noticed + (self.guard and self.guard.disturbed or 0)
 end
 
 ---The moment that was ordered; or nil, if it is not complete yet.
@@ -201,7 +247,11 @@ end
 function Sampler:take()
   local now = core.now()
   if not self.time or now < self.time then return nil end
-  if not self.core:ready() and now < self.time + LONGEST_QUEUE then return nil end
+  local is_ready, noticed = self.core:ready()
+  fault.check(is_ready ~= nil, noticed)
+  if not is_ready and now < self.time + LONGEST_QUEUE then return nil end
+  self:count_disturbances(noticed)
+  self.running = 0
   local moment, any_gone = { time = self.time, threads = {}, stacks = {} }, false
   for index = 1, self.ordered do
     local each = self.followed[index]
@@ -232,11 +282,25 @@ end
 function Sampler:frames(stack) return self.namer:frames(stack.sites) end
 
 ---Seconds that the sampler's own threads have used.
----@return number
+---@return number all
+---@return number busiest the most that one of them has
 function Sampler:cpu_time() return self.core:cpu_time() end
 
+---A sentence on why most running threads have no stack, though none was refused.
+---@return string?
+function Sampler:sparing()
+  local total, reason = 0, nil
+  for _, name in ipairs(tables.keys(self.spared)) do
+    total = total + self.spared[name]
+    if self.spared[name] > (self.spared[reason] or 0) then reason = name end
+  end
+  local is_much = total > FEW_SPARED and total >= MUCH_SPARED * self.samples
+  return is_much and "most running threads have no stack, because " .. refusal.SPARED[reason] or nil
+end
+
 function Sampler:close()
-  self.core:close()
+  self:count_disturbances(self.core:close())
+  self.namer:close()
   for _, each in ipairs(self.followed) do
     each.gone = true
   end
@@ -246,8 +310,11 @@ end
 Sampler.__close = Sampler.close
 
 ---@class benchlua.SamplerOptions
----@field finish_calls boolean? carry on with a large read or write that a stop has cut short
----@field ranks string[]? variables that may hold a process's rank; the first that is set counts
+---@field ptrace boolean? whether it may stop threads where perf events are denied. By default it
+---may stop those that benchlua has started.
+---@field perf boolean? false acts as if perf events were denied
+---@field ranks (string|{[1]: string, of: string})[]? variables that may hold a process's rank. The
+---first that is set counts, unless the variable `of` says that there is only one.
 
 ---@param options benchlua.SamplerOptions?
 ---@return benchlua.Sampler
@@ -256,10 +323,13 @@ function sampler.new(options)
   options = options or {}
   self.ranks = options.ranks or {}
   self.stacks = setmetatable({}, { __mode = "v" })
-  self.obstacle = refusal.obstacle()
-  self.refusal = self.obstacle
-  self.core = core.sampler { stacks = not self.obstacle, finish_calls = options.finish_calls }
+  self.running, self.samples, self.spared, self.noticed, self.disturbed = 0, 0, {}, 0, 0
+  self.source, self.refusal = sources.choose(options)
+  self.obstacle = self.source == "states" and self.refusal or nil
+  self.core = fault.check(core.sampler(self.source))
   self.namer = frames.namer(self.core)
+  self.guard = self.source == "ptrace" and guard.new(self.namer) or nil
+  self.only_own = self.guard and not options.ptrace
   return setmetatable(self, Sampler)
 end
 

@@ -13,9 +13,10 @@ local setting = require "benchlua.workload.server.setting"
 local span = require "benchlua.workload.span"
 local started = require "benchlua.workload.server.started"
 local tables = require "benchlua.base.tables"
+local values = require "benchlua.base.values"
 local wrap = require "benchlua.workload.wrap"
 
-local server = { fields = { server = setting.check } }
+local server = { fields = { server = setting.check, ptrace = values.boolean } }
 
 ---@class benchlua.ServerHandle
 ---@field tree benchlua.Tree once it is up, as are `cpus` and `log`
@@ -71,7 +72,8 @@ local function scope_of(handle, plan, usage)
   end
   local run = { side = "server", cpus = handle.cpus, find = handle.tree:finder() }
   run.supervised = not plan.server.process
-  local relay = plan.server.process and sampler_process.start -- it outlives benchlua
+  run.ptrace = plan.server.process and (plan.ptrace or plan.server.ptrace)
+  local relay = run.ptrace and sampler_process.start or nil -- it outlives benchlua
   return { name = "server", run = run, takes = takes, usage = usage, relay = relay }
 end
 

@@ -25,6 +25,7 @@ local setting = {}
 ---@field cwd string?
 ---@field cpus any
 ---@field user benchlua.User?
+---@field ptrace boolean?
 ---@field process benchlua.Attached? that of `pid`
 
 local USUAL_TIMEOUT = 30
@@ -37,6 +38,7 @@ local FIELDS = {
   env = values.environment,
   grace = values.duration,
   pid = function(value) return attached.process(math.tointeger(value) or value) end,
+  ptrace = values.boolean,
   ready = values.or_function(values.command),
   timeout = values.interval,
   user = values.user,

@@ -1,0 +1,32 @@
+/* The places in code at which stacks were seen, each with all that unwinding needs of it. */
+#pragma once
+
+#include "binary.h"
+
+struct site {
+  struct binary *binary;
+  uint64_t address;
+  bool is_return; /* it follows a call, so the byte before it tells the function */
+  uint32_t id;    /* from 1 */
+  bool spins;
+  struct jump call;
+  long system_call;    /* that returns here, or -1 */
+  struct rules *rules; /* NULL if the tables lack it */
+  bool has_locals;     /* whether the next two were looked for */
+  struct locals locals;
+  uint64_t function;
+};
+
+struct sites {
+  struct site **list, **table; /* by id, and hashed */
+  size_t count, table_size;
+  struct binary *binaries, *vdso;
+  int open_files;
+};
+
+/* `tid` is a thread from which generated code can be read. NULL if there is no memory. */
+struct site *sites_get(struct sites *sites, struct binary *binary, uint64_t address, bool is_return,
+                       pid_t tid);
+struct binary *sites_adopt(struct sites *sites, struct binary *binary);
+void sites_find_locals(struct site *site);
+void sites_close(struct sites *sites);

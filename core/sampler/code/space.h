@@ -1,0 +1,31 @@
+/* The code that one process has mapped, between two execs. */
+#pragma once
+
+#include "../task.h"
+#include "site.h"
+
+struct mapping {
+  uint64_t start, end, offset, inode;
+  dev_t device;
+  char *path;
+  struct binary *binary; /* once it was needed */
+  int64_t confirmed;     /* the last moment after which it was still there */
+};
+
+struct space {
+  pid_t pid, tid;   /* the thread is any that lives, as the leader may not */
+  uint64_t program; /* as in task_stat */
+  struct mapping *mappings;
+  size_t count;
+  int64_t moment, read; /* the moment being unwound, and the last after which the maps were read */
+  struct binary *generated;
+};
+
+/* Makes it ready for the snapshots of one moment. Returns false if their program is gone, and was
+ * never seen. */
+bool space_prepare(struct space *space, const struct task *task, uint64_t program, int64_t moment);
+void space_close(struct space *space);
+
+/* NULL unless the address is in code. One that is `sure` to be has the maps read again. */
+struct site *space_site(struct space *space, struct sites *sites, uint64_t address, bool is_return,
+                        bool sure);

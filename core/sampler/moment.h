@@ -1,0 +1,18 @@
+/* The snapshots of many threads at one time. Catchers share it with the sampler. */
+#pragma once
+
+#include "task.h"
+
+struct moment {
+  atomic_int owners;
+  int64_t time;
+  size_t count;
+  struct snapshot snapshots[];
+};
+
+struct moment *moment_new(size_t count, int64_t time);
+void moment_set_task(struct moment *moment, size_t index, struct task *task);
+void moment_release(struct moment *moment);
+
+/* Whether all its snapshots are done, but for those of threads that blocked before they stopped. */
+bool moment_is_ready(struct moment *moment);

@@ -1,0 +1,23 @@
+/* Whether a running thread may be stopped just now. Lua decides what to be cautious of, from the
+ * calls that a thread and its siblings were seen in. What must be fresh is checked here. */
+#pragma once
+
+#include "../task.h"
+
+enum caution {
+  CAUTION_CALL = 1,       /* it may be in a call that a stop would harm */
+  CAUTION_KERNEL = 2,     /* the same, if it has lately run in the kernel */
+  CAUTION_WAITS = 4,      /* the same, if it has just blocked */
+  CAUTION_SIGNALS = 8,    /* a signal that the process ignores would break a sibling's call */
+  CAUTION_SANITIZER = 16, /* it may have to trace itself, if it has a sanitizer's address space */
+  CAUTION_THREADS = 32,   /* times the threads that its process is known to have */
+};
+
+/* Takes the snapshot of a running thread. */
+enum spared guard_spares(struct snapshot *snapshot);
+
+/* A bit for each, from signal 1. */
+uint64_t guard_ignored_signals(const struct task *task);
+
+/* Takes a stopped thread: whether the process has got a signal that it ignores. */
+bool guard_has_stray_signal(const struct task *task, int status);

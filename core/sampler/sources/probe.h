@@ -1,0 +1,39 @@
+/* One thread's perf events: a timer of its CPU time that copies its stack, and a log of its
+ * switches. They belong to that thread alone, so they follow it through exec and from CPU to CPU,
+ * and take locked memory only for threads that run. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "../task.h"
+
+/* The sizes of the buffer for a sample, in pages. The kernel copies under 64 KiB of a stack. */
+enum { PROBE_FEWEST_PAGES = 2, PROBE_USUAL_PAGES = 8, PROBE_MOST_PAGES = 16 };
+
+struct probe {
+  int fd, pages;
+  struct perf_event_mmap_page *samples, *switches;
+  int64_t armed, period; /* when the timer was last set, and to what; 0 if it rests */
+};
+
+/* What a thread did between two times. */
+struct activity {
+  int64_t ran;
+  bool blocked; /* at some time */
+  bool asleep;  /* at the end; it may have been woken, but has not had a CPU since */
+};
+
+/* An event on the calling thread that never fires. Returns a descriptor, or -1. */
+int probe_open_idle(bool with_kernel);
+
+/* Returns 0 or errno, which is ENOMEM where the user may lock no more memory. */
+int probe_open(struct probe *probe, pid_t tid, int pages, bool with_kernel);
+void probe_close(struct probe *probe);
+
+/* Drops what it has, and takes a sample when the thread has run for `period`. 0 makes it rest. */
+void probe_arm(struct probe *probe, int64_t period);
+
+/* Moves the first sample since then to the snapshot, and returns its time; or 0. */
+int64_t probe_take(struct probe *probe, struct snapshot *snapshot);
+
+struct activity probe_activity(const struct probe *probe, int64_t from, int64_t to);

@@ -1,0 +1,55 @@
+/* A source of samples fills snapshots with registers and a copy of the stack. It knows nothing of
+ * unwinding or names. All sources see a blocked thread through /proc, and differ in the others. */
+#pragma once
+
+#include <signal.h>
+
+#include "../moment.h"
+
+/* Wakes a catcher whose source holds threads. */
+#define POST_SIGNAL (SIGRTMIN + 1)
+
+/* Shared with the catchers, which may outlive the sampler. */
+struct source {
+  const struct source_kind *kind;
+  atomic_int owners;
+  atomic_int disturbed; /* how many times the program may have noticed a sample */
+  void *state;
+};
+
+/* What a source has of one catcher. */
+struct post {
+  struct source *source;
+  atomic_bool leaving;
+};
+
+/* Only `name` and `capture` are needed. */
+struct source_kind {
+  const char *name;
+  bool holds; /* it stops threads */
+
+  /* Makes the calls that it depends on, and returns errno if one fails. */
+  int (*attempt)(void);
+  int (*open)(struct source *source);
+  void (*close)(struct source *source);
+
+  /* In the sampler's thread, before the moment: may defer snapshots. */
+  void (*prepare)(struct source *source, struct moment *moment);
+  /* There, after the moment: finishes a deferred one, or leaves it to a catcher. */
+  void (*collect)(struct snapshot *snapshot);
+  /* In a catcher, at the moment: finishes a chain of them. */
+  void (*capture)(struct post *post, struct snapshot *first);
+};
+
+extern const struct source_kind SOURCE_PERF, SOURCE_PTRACE, SOURCE_BLOCKED, SOURCE_STATES;
+
+const struct source_kind *source_find(const char *name);
+
+/* Why it cannot work here, as errno; or 0. */
+int source_obstacle(const struct source_kind *kind);
+
+struct source *source_open(const struct source_kind *kind); /* NULL sets errno */
+void source_release(struct source *source);
+
+/* Whether the stacks of blocked threads can be read, which a seccomp filter may forbid. */
+bool source_reads_memory(void);

@@ -1,0 +1,152 @@
+-- Tells the ptrace source which threads to be cautious of, from the calls that they were seen in.
+-- core/sampler/sources/guard.c makes the checks that must be fresh.
+
+local core = require "benchlua.core"
+local files = require "benchlua.base.files"
+local tables = require "benchlua.base.tables"
+
+local guard = {}
+
+---As in guard.h.
+local CALL, KERNEL, WAITS, SIGNALS, SANITIZER, THREADS = 1, 2, 4, 8, 16, 32
+
+---What a thread was seen in says what it does for so many moments.
+local MEMORY = 100
+
+---A thread that runs in the kernel, or that blocks, is left alone for so many moments in a row, in
+---which its calls may show. If none does, they are short, and only a stop can tell them.
+local PATIENCE = { call = 3, waits = 12 }
+
+---A harmless wait explains why a thread blocks for only so many moments, as it may be its last.
+local ONE_WAIT = 2
+
+---Seconds in which the first threads that a process starts may show what they are for.
+local SETTLING = 0.025
+
+---Event loops wait again after EINTR, so a stray signal does them no harm. Every rank of an MPI
+---job has one.
+local RETRYING =
+  { "^libevent", "^libuv", "^libucs", "^libzmq", "^libnio", "^uv_", "^runtime%.netpoll" }
+
+---A sanitizer's library, or AddressSanitizer's shadow and LeakSanitizer's heap where it is static.
+local SANITIZED = { "/lib[%w_.]*[al]san[.-]", "[\n-]0*7fff8000[ -]", "\n[56]00000000000%-" }
+
+---@class benchlua.Guard
+---@field disturbed integer how many stray signals may have broken a call
+---@field private [any] any
+local Guard = {}
+Guard.__index = Guard
+
+local function matches(patterns, name)
+  return name and tables.find(patterns, function(pattern) return name:find(pattern) end)
+end
+
+---@private
+function Guard:retries(stack)
+  if self.retrying[stack] == nil then
+    self.retrying[stack] = stack.call:find "^epoll" ~= nil
+      and tables.find(
+          self.namer:frames(stack.sites),
+          function(frame) return matches(RETRYING, frame.library) or matches(RETRYING, frame.name) end
+        )
+        ~= nil
+  end
+  return self.retrying[stack]
+end
+
+---Each harmless wait in a row earns twice as much trust.
+---@private
+function Guard:weigh_trust(each, snapshot, state)
+  local trust, reason = each.trust, snapshot.spared
+  each.spared = PATIENCE[reason] and each.spared + 1 or 0
+  if each.spared >= (PATIENCE[reason] or math.huge) then
+    trust[reason], each.spared = self.moment + MEMORY, 0
+  end
+  if each.is_fragile or not snapshot.call then return end
+  if state == "running" then
+    trust.call = self.moment + MEMORY
+  else
+    each.harmless_waits = math.min(MEMORY, 2 * (each.harmless_waits or ONE_WAIT // 2))
+    trust.waits = math.max(trust.waits, self.moment + each.harmless_waits)
+  end
+end
+
+---Learns from a thread's snapshot.
+---@param each table the sampler's entry for the thread
+---@param snapshot table
+---@param stack benchlua.LiveStack
+function Guard:learn(each, snapshot, stack)
+  local process, risk = each.process, snapshot.risk
+  if not each.trust then
+    each.trust, each.spared, each.wary_until = { call = 0, waits = 0 }, 0, 0
+  end
+  each.risk, each.is_barred = risk, each.is_barred or risk == "loss"
+  each.is_fragile = risk and stack.call and not self:retries(stack)
+  if risk == "undo" then each.wary_until = math.huge end
+  if risk == "cut" then each.wary_until = math.max(each.wary_until, self.moment + MEMORY) end
+  self:weigh_trust(each, snapshot, stack.state)
+  if snapshot.met_signal then
+    each.met_signal, process.gets_signals = true, true
+  end
+  if snapshot.spared == "sanitizer" and process.examined ~= snapshot.program then
+    local maps = files.read(("/proc/%d/maps"):format(each.tid)) or ""
+    process.examined, process.is_sanitized = snapshot.program, matches(SANITIZED, "\n" .. maps)
+  end
+end
+
+---@private
+function Guard:caution_for_calls(each)
+  local trust = each.trust and self.moment >= each.wary_until and each.trust or {}
+  return ((each.risk or each.is_barred or each.process.is_foreign) and CALL or 0)
+    | (self.moment >= (trust.call or 0) and KERNEL or 0)
+    | (self.moment >= (trust.waits or 0) and WAITS or 0)
+end
+
+---Whether a stray signal could break its call: it was seen in such a one, or is still a riddle.
+---@private
+function Guard:is_exposed(each)
+  if each.is_fragile then each.fragile_until = self.moment + MEMORY end
+  local process = each.process
+  if process.count > 1 then process.settled = process.settled or core.now() + SETTLING end
+  local is_new = not each.trust or core.now() < (process.settled or 0)
+  return is_new or each.is_barred or each.spared > 0 or self.moment < (each.fragile_until or 0)
+end
+
+---Sets each thread's caution for the next moment.
+---@param followed table[] the sampler's entries
+---@param has_harmed boolean a stop has been noticed, so that no more are worth their risk
+function Guard:advise(followed, has_harmed)
+  local exposed = {}
+  for _, each in ipairs(followed) do
+    each.is_exposed = self:is_exposed(each)
+    if each.is_exposed then tables.add(exposed, each.process, 1) end
+  end
+  for _, each in ipairs(followed) do
+    local process = each.process
+    local endangers = (exposed[process] or 0) > (each.is_exposed and 1 or 0)
+    if endangers and each.met_signal and each.had_siblings then
+      self.disturbed = self.disturbed + 1
+    end
+    each.met_signal, each.had_siblings = nil, process.count > 1
+    local is_plain = process.examined
+      and process.examined == process.program
+      and not process.is_sanitized
+    each.handle:caution(
+      self:caution_for_calls(each)
+        | ((has_harmed or self.disturbed > 0) and CALL or 0)
+        | ((endangers or process.gets_signals and each.had_siblings) and SIGNALS or 0)
+        | (is_plain and 0 or SANITIZER)
+        | process.count * THREADS
+    )
+  end
+  self.moment = self.moment + 1
+end
+
+---@param namer benchlua.Namer
+---@return benchlua.Guard
+function guard.new(namer)
+  local retrying = setmetatable({}, { __mode = "k" })
+  return setmetatable({ namer = namer, retrying = retrying, moment = 0, disturbed = 0 }, Guard)
+end
+
+return guard
