@@ -6,6 +6,7 @@ local stacks = {
   name = "stacks",
   description = "the stacks of the workload's running and blocked threads, for a flame graph",
   per_side = true,
+  options = { perf = "false uses ptrace even where perf events are allowed" },
 }
 
 -- The mean interval begins at INTERVAL, and doubles with every EASE_MOMENTS moments up to RELAXED.
