@@ -118,10 +118,10 @@ function files.replace(path, content, options)
   local mode = options.mode or files.mode(path) == files.PRIVATE and files.PRIVATE or nil
   core.remove(draft)
   local file = fault.check(core.open(draft, "w", mode))
-  local ok, problem = pcall(write_and_close, file, content, options.sync)
-  if ok then
-    ok, problem = core.rename(draft, path)
-  end
+  local ok, problem = pcall(function()
+    write_and_close(file, content, options.sync)
+    fault.check(core.rename(draft, path))
+  end)
   if ok then return end
   core.remove(draft)
   fault.raise("cannot write %s: %s", path, problem)

@@ -20,10 +20,11 @@ screen.silent = false
 ---@type boolean?
 screen.colour = nil
 
----Takes the secrets out of a message.
----@param message string
----@return string
-function screen.mask(message) return message end
+---Those of the present experiment, which no message shows.
+---@type benchlua.Secrets?
+screen.secrets = nil
+
+local function masked(message) return screen.secrets and screen.secrets:mask(message) or message end
 
 local status_width = 0
 local already_warned = {}
@@ -59,7 +60,7 @@ end
 ---@param line string "" takes it away
 function screen.status(line)
   if screen.quiet or (line == "" and status_width == 0) or not screen.is_live then return end
-  line = text.line(screen.mask(line))
+  line = text.line(masked(line))
   line = line:sub(1, (utf8.offset(line, screen.WIDTH) or 0) - 1)
   local width = utf8.len(line) or 0
   io.stderr:write("\r" .. line .. (" "):rep(status_width - width) .. (width == 0 and "\r" or ""))
@@ -91,12 +92,12 @@ end
 
 ---The same, and without secrets.
 ---@param message string
-function screen.say(message) screen.say_unmasked(screen.mask(message)) end
+function screen.say(message) screen.say_unmasked(masked(message)) end
 
 ---A line of progress that stays on the screen.
 ---@param message string
 function screen.progress(message)
-  if not screen.quiet then screen.say(text.line(screen.mask(message))) end
+  if not screen.quiet then screen.say(text.line(masked(message))) end
 end
 
 ---Says each warning once. Its later lines are a program's output, and are shown as a quotation.
@@ -104,7 +105,7 @@ end
 function screen.warn(message)
   if already_warned[message] then return end
   already_warned[message] = true
-  local first, quoted = screen.mask(message):match "^([^\n]*)(.*)"
+  local first, quoted = masked(message):match "^([^\n]*)(.*)"
   local warning = "warning: " .. text.line(first)
   warning = screen.is_live and screen.wrap(warning, "  ") or warning
   screen.say(warning .. quoted:gsub("\n", "\n  | "))

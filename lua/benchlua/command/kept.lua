@@ -43,7 +43,7 @@ function kept.open(plan, path) return core.open(path, "a", plan.file_mode) end
 ---@return benchlua.Trim? # for `stdout` alone; nil if all is to be kept
 function kept.trim(plan, path, is_read)
   if plan.keep_output == math.huge then return nil end
-  local cap, free = plan.keep_output or USUAL, core.free_space(path) or 2 ^ 60
+  local cap, free = plan.keep_output or USUAL, core.free_space(path) or math.maxinteger
   local room = math.min(DISK_SHARE * free, is_read and math.huge or UNDISTURBED)
   local gap = math.min(LONGEST_GAP, math.max(SHORTEST_GAP, SPARE_SHARE * free / FASTEST_WRITER))
   return { keep = cap // 2, room = math.floor(math.max(room, cap)), gap = gap, stdout = true }

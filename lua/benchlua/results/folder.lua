@@ -23,15 +23,15 @@ local MAKING_ATTEMPTS = 10
 ---@return string? root absolute, with no link in it; nil if something is there already
 function folder.make(path, mode, owner)
   local parent, name = files.split(path)
-  local problem, errno
+  local real, problem, errno
   for _ = 1, MAKING_ATTEMPTS do
     files.make_folders(parent)
-    local root
-    root, problem, errno = core.realpath(parent)
-    if root then
-      root = root:gsub("/$", "") .. "/" .. name
-      problem, errno = select(2, core.mkdir(root, mode, owner))
-      if not problem or errno == core.EEXIST then return not problem and root or nil end
+    real, problem, errno = core.realpath(parent)
+    if real then
+      local root = real:gsub("/$", "") .. "/" .. name
+      local made, failure, code = core.mkdir(root, mode, owner)
+      if made or code == core.EEXIST then return made and root or nil end
+      problem, errno = failure, code
     end
     if errno ~= core.ENOENT then break end
   end

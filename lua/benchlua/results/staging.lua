@@ -66,11 +66,15 @@ local function unused(stem, ...)
   return name
 end
 
----Makes an empty folder in the area, with a name that is free there and in the other folders.
-local function reserve(stem, ...)
+---Makes an empty folder, which holds its name and its parent against other benchluas. The name is
+---also free in any further folders.
+---@param parent_of fun(): string
+---@param stem string
+---@return string root
+local function reserve(parent_of, stem, ...)
   while true do
-    local area = make_area()
-    local root = folder.make(area .. "/" .. unused(stem, area, ...))
+    local parent = parent_of()
+    local root = folder.make(parent .. "/" .. unused(stem, parent, ...))
     if root then return root end
   end
 end
@@ -117,7 +121,7 @@ function staging.make(name)
   local can_write, problem = lfs.mkdir(probe)
   if not can_write then fault.raise("cannot make results, or a folder in it: %s", problem) end
   lfs.rmdir(probe)
-  return reserve(folder.timestamped(name), "results")
+  return reserve(make_area, folder.timestamped(name), "results")
 end
 
 ---Takes a folder out of results/ again, for more runs. One that the user has put elsewhere stays.
@@ -127,7 +131,7 @@ function staging.withdraw(root)
   local parent, name = files.split(root)
   if parent ~= core.realpath "results" then return root end
   local _ <close> = folder.lock(root)
-  local latest, staged = parent .. "/latest", reserve(name)
+  local latest, staged = parent .. "/latest", reserve(make_area, name)
   local was_latest = core.realpath(latest) == root
   move_over(root, staged)
   if was_latest then core.remove(latest) end
@@ -136,11 +140,7 @@ function staging.withdraw(root)
 end
 
 local function deliver(root)
-  local _, name = files.split(root)
-  local target
-  repeat -- the empty folder holds the name, and results/, against other benchluas
-    target = folder.make("results/" .. unused(name, "results"))
-  until target
+  local target = reserve(function() return "results" end, (select(2, files.split(root))))
   move_over(root, target)
   folder.mark_latest(target)
   lfs.rmdir((files.split(root))) -- if it is empty

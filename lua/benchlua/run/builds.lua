@@ -42,6 +42,7 @@ end
 
 ---@class benchlua.Builds
 ---@field private plan benchlua.Plan
+---@field private ledger benchlua.Ledger
 ---@field private policy benchlua.BuildPolicy
 ---@field private seen table<string, table> each file's `stamp`, `changes`, and whether it `differs`
 ---@field private files_of table<string, table<string, string>> by command
@@ -56,15 +57,14 @@ Builds.__index = Builds
 
 ---@private
 function Builds:store(name, value)
-  local ledger = self.plan.ledger
-  ledger:update(function() ledger:put(PREFIX .. name, value) end)
+  self.ledger:update(function() self.ledger:put(PREFIX .. name, value) end)
 end
 
 ---Compares a file with the ledger, the first time that this benchlua meets it.
 ---@private
 function Builds:meet(name, path)
   if self.seen[name] or self.policy.spans_machines and program_files.is_system(path) then return end
-  local stored, stamp = self.plan.ledger.entries[PREFIX .. name], core.stamp(path)
+  local stored, stamp = self.ledger.entries[PREFIX .. name], core.stamp(path)
   local digest = stamp and stored ~= OUTPUT and digest_of(path)
   if not digest then return end
   local differs = stored and stored ~= digest
@@ -92,7 +92,7 @@ end
 
 ---Raises if a program of the stored runs is another now.
 function Builds:check_stored()
-  local ledger = self.plan.ledger
+  local ledger = self.ledger
   for _, key in ipairs(ledger:update(function() return tables.keys(ledger.entries) end)) do
     local name = key:match("^" .. PREFIX .. "(.*)")
     local path = name and (name:find "^/" and name or program_files.on_path(name))
@@ -136,7 +136,8 @@ end
 ---@param policy benchlua.BuildPolicy
 ---@return benchlua.Builds
 function builds.new(plan, policy)
-  local self = { plan = plan, policy = policy, seen = {}, files_of = {}, libraries = {} }
+  local self =
+    { plan = plan, ledger = plan.ledger, policy = policy, seen = {}, files_of = {}, libraries = {} }
   return setmetatable(self, Builds)
 end
 

@@ -50,7 +50,7 @@ function privacy.begin(plan, script)
   for name, value in pairs(variables.all()) do
     known:learn_named(name, value)
   end
-  function screen.mask(message) return known:mask(message) end
+  screen.secrets = known
 end
 
 local function make_private(path) local _ <close> = core.open(path, "r", files.PRIVATE) end
