@@ -136,13 +136,17 @@ local function simulated_core()
   function fake.ready() return true, 0 end
   function fake.cpu_time() return 0, 0 end
   function fake.close() return 0 end
+  local callers = {}
+  for path = 1, 3000 do
+    callers[path] = ""
+    for depth = 2, 20 do
+      callers[path] = callers[path] .. string.pack("I4", (path >> depth // 2) << 8 | depth)
+    end
+  end
   function fake.snapshot()
     local path = math.floor(3000 ^ dice:uniform())
-    local sites = { string.pack("I4", 1 << 24 | path << 8 | dice:integer(200)) }
-    for depth = 2, 20 do
-      sites[depth] = string.pack("I4", (path >> depth // 2) << 8 | depth)
-    end
-    return "running", { name = "solver", program = 1, whole = true, sites = table.concat(sites) }
+    local sites = string.pack("I4", 1 << 24 | path << 8 | dice:integer(200)) .. callers[path]
+    return "running", { name = "solver", program = 1, whole = true, sites = sites }
   end
   function fake.describe(_, id)
     local start = id < 1 << 24 and id or id & ~0xff
@@ -158,17 +162,20 @@ local function simulated_core()
   return fake
 end
 
--- The real collector, on a clock that jumps over its waits. Its own CPU time costs it nothing here,
--- which can only make it take more samples.
+-- What the real core takes for one running thread's sample, in the collector's own thread.
+local CORE_COST = 25e-6
+
+-- The real collector, on a clock that jumps over its waits. It pays for its own CPU time.
 local function hour(threads)
   local crowd <close> = bench.spawn { STACKED, "crowds", "0", tostring(threads), cwd = box.dir }
   sandbox.wait_for("the threads", function() return #bench.tids(crowd.pid) > threads end)
-  local clock, peak = 0, 0
+  local clock, peak, polls, thread_time = 0, 0, 0, bench.thread_time
   local function now() return clock end
   local real = { core.sampler, core.now, bench.sleep, bench.thread_time }
   core.sampler, core.now, bench.now = simulated_core, now, now
   bench.sleep, bench.thread_time =
-    function(seconds) clock = clock + seconds end, function() return 0 end
+    function(seconds) clock = clock + seconds end,
+    function() return thread_time() + polls * threads * CORE_COST end
 
   local stacks = collectors.configure "stacks"
   stacks.run = { name = "hour", pids = function() return { crowd.pid } end }
@@ -181,6 +188,7 @@ local function hour(threads)
   assert(stacks.sampler.source == "perf", "this part needs perf events")
   while clock < 3600 do
     stacks:poll()
+    polls = polls + 1
     clock, peak = clock + stacks:pace(), math.max(peak, collectgarbage "count")
   end
   stacks.run.started = 0

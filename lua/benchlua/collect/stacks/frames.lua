@@ -10,6 +10,9 @@ local task = require "benchlua.proc.task"
 
 local frames = {}
 
+---There is a site for every instruction, so only so many are remembered.
+local MOST_ALIKE = 1 << 17
+
 ---@class benchlua.NamedFrame as in docs/stacks.md
 ---@field name string?
 ---@field library string
@@ -95,6 +98,32 @@ function Namer:describe(id)
   return list
 end
 
+---The first site that was seen to have the same frames as this one.
+---@private
+function Namer:first_alike(id)
+  local site = self.core:describe(id)
+  local key = site.pid and id or site.path .. ":" .. (site.start or "")
+  for _, source in ipairs(site) do
+    key = ("%s %s %s %s"):format(key, source.name, source.file, source.line)
+  end
+  self.first_with[key] = self.first_with[key] or string.pack("I4", id)
+  if self.remembered == MOST_ALIKE then
+    self.alike, self.remembered = {}, 0
+  end
+  self.alike[id], self.remembered = self.first_with[key], self.remembered + 1
+  return self.alike[id]
+end
+
+---The same for stacks that differ only in the instruction, and not in its line. That is far
+---cheaper to find than their frames.
+---@param sites string
+---@return string
+function Namer:likeness(sites)
+  if sites == "" then return sites end
+  local id = string.unpack("I4", sites)
+  return (self.alike[id] or self:first_alike(id)) .. sites:sub(5)
+end
+
 ---@param sites string
 ---@return benchlua.NamedFrame[] # innermost first; stacks share these tables
 function Namer:frames(sites)
@@ -116,6 +145,7 @@ end
 ---@return benchlua.Namer
 function frames.namer(sampler)
   local self = { core = sampler, callers = {}, names = {}, maps = {}, folders = {} }
+  self.alike, self.remembered, self.first_with = {}, 0, {}
   self.innermost = setmetatable({}, { __mode = "v" }) -- there is one for every instruction
   return setmetatable(self, Namer)
 end

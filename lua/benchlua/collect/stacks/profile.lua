@@ -60,7 +60,8 @@ end
 
 ---@private
 function Profile:stack_id(stack)
-  if not self.ids[stack] then
+  local likeness = self.sampler:likeness(stack)
+  if not self.stack_ids[likeness] then
     local ids = tables.map(
       self.sampler:frames(stack),
       function(frame) return self:frame_id(frame) end
@@ -71,9 +72,9 @@ function Profile:stack_id(stack)
       members[#members + 1] = value
         and (value == true and '"%s":%s' or '"%s":"%s"'):format(key, value)
     end
-    self.ids[stack] = self:define("stack", table.concat(members, ","))
+    self.stack_ids[likeness] = self:define("stack", table.concat(members, ","))
   end
-  return self.ids[stack]
+  return self.stack_ids[likeness]
 end
 
 ---Adds the time since its last change to the stack that a thread had.
@@ -195,7 +196,7 @@ function profile.new(sampler, stem)
   local self = { sampler = sampler, stem = stem, began = core.now(), asked = -math.huge }
   self.last, self.moments, self.written, self.threads, self.size = self.began, 0, 0, 0, 0
   self.backlog, self.defined = {}, { frame = {}, stack = {} }
-  self.labels, self.living, self.weights = {}, {}, {}
+  self.labels, self.living, self.weights, self.stack_ids = {}, {}, {}, {}
   self.ids, self.counted = setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" })
   return setmetatable(self, Profile)
 end

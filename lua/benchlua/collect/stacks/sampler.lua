@@ -32,6 +32,7 @@ local TRAFFIC_SPAN = 0.05
 ---@field spins true?
 ---@field cut true?
 ---@field kernel true?
+---@field manner string all of the above, as a key
 ---@field sites string for `frames`
 
 ---@class benchlua.LiveMoment
@@ -160,14 +161,17 @@ function Sampler:intern(state, snapshot, process)
   local sites = snapshot.sites or ""
   local flags = (snapshot.whole and 1 or 0)
     + (snapshot.spins and 2 or 0)
-    + (mutex and 4 or 0)
-    + (snapshot.kernel and 8 or 0)
-  local key = ("%d %s %s %s "):format(flags, call, wait, address) .. sites
+    + (snapshot.kernel and 4 or 0)
+  local manner = (call or wait) and ("%d %s %s %s %s "):format(flags, mutex, call, wait, address)
+    or string.char(flags)
+  local key = manner .. sites
   local stack = self.stacks[key]
   if stack then return stack end
-  stack = { state = state, call = call, wait = wait, mutex = mutex, address = address }
-  stack.sites, stack.spins, stack.cut = sites, snapshot.spins, not snapshot.whole or nil
-  stack.kernel = snapshot.kernel
+  stack = { state = state, manner = manner, sites = sites, cut = not snapshot.whole or nil }
+  if flags > 1 or call or wait then
+    stack.call, stack.wait, stack.mutex, stack.address = call, wait, mutex, address
+    stack.spins, stack.kernel = snapshot.spins, snapshot.kernel
+  end
   self.stacks[key] = stack
   return stack
 end
@@ -280,6 +284,11 @@ end
 ---@param stack benchlua.LiveStack
 ---@return benchlua.NamedFrame[]
 function Sampler:frames(stack) return self.namer:frames(stack.sites) end
+
+---A key that is the same for stacks with the same frames and state.
+---@param stack benchlua.LiveStack
+---@return string
+function Sampler:likeness(stack) return stack.manner .. self.namer:likeness(stack.sites) end
 
 ---Seconds that the sampler's own threads have used.
 ---@return number all
