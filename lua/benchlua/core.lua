@@ -208,14 +208,20 @@ function CpuBurner:time() end
 ---@return integer # bytes read and written so far
 function CpuBurner:moved() end
 
+---Of the whole CPU, as of the last cycle's end. Both stay 0 without a gauge.
+---@return number busy seconds
+---@return number span the seconds that this covers
+function CpuBurner:totals() end
+
 function CpuBurner:close() end
 
 ---@param cpu integer
 ---@param period number? a fixed cycle; without it, short random ones
 ---@param nice integer?
 ---@param buffer_size integer? bytes to stream through; without it, the thread computes
+---@param gauge benchlua.GaugeSource? with it, the share is that of all the CPU's tasks together
 ---@return benchlua.CpuBurner?, string?, integer?
-function core.burner(cpu, period, nice, buffer_size) end
+function core.burner(cpu, period, nice, buffer_size, gauge) end
 
 ---@class benchlua.Event
 ---@field type integer `type` and `config` as in perf_event_open(2)

@@ -42,6 +42,15 @@ describe("benchlua doctor", function()
     has(found.Slurm.user, "srun benchlua doctor")
   end)
 
+  it("says yes only to an MPI whose ranks it can place", function()
+    for said, status in pairs {
+      ["Intel(R) MPI Library for Linux* OS, Version 2021.17"] = "yes",
+      ["mpirun (Open MPI) 3.1.6"] = "partly",
+    } do
+      assert.equal(status, doctor.findings(box, { mpirun = ("echo '%s'"):format(said) }).MPI.status)
+    end
+  end)
+
   it("tells of a Slurm that is too old, and quotes a launcher that fails as plain text", function()
     local programs =
       { mpirun = "printf 'no \\033[31mlibmpi\\n' >&2; exit 127", srun = "echo slurm 20.11.9" }

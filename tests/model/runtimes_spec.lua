@@ -21,3 +21,17 @@ describe("a thread of the JVM", function()
     assert.equal("work", kind_in "ObjectMonitor::notify")
   end)
 end)
+
+describe("a thread in fcntl", function()
+  local function kind_when(state, wait)
+    local frames = { { name = "__libc_fcntl64", library = "libc.so.6" } }
+    local stack = { state = state, call = "fcntl", wait = wait, frames = frames }
+    activity.annotate { stack }
+    return stack.kind, stack.waits_in
+  end
+
+  it("waits for a file lock if it is blocked, and works if it runs", function()
+    assert.same({ "lock", "a file lock" }, { kind_when("blocked", "asleep") })
+    assert.equal("work", (kind_when "running"))
+  end)
+end)

@@ -31,6 +31,9 @@ local KIND_OF_CALL = {
 ---Waits that the kernel imposes, whatever function the thread is in.
 local IN_KERNEL = tables.set { "disk", "kernel" }
 
+---These block for nothing else. fcntl has many other uses, so its name alone tells nothing.
+local LOCKS_A_FILE = tables.set { "fcntl", "flock" }
+
 ---How locks name the functions that give them back.
 local RELEASES = { "unlock", "unset_", "_wake$", "_wake_", "_end$", "_end_" }
 
@@ -104,6 +107,7 @@ local function by_state(stack, name)
   if stack.call == "futex" or stack.wait == "futex" then return "futex", name or "a futex" end
   if stack.spins or stack.call == "sched_yield" then return "spin", "a spin loop" end
   if stack.state == "running" then return "work" end
+  if LOCKS_A_FILE[stack.call] then return "lock", "a file lock" end
   return KIND_OF_CALL[stack.call] or "io", stack.call or "the kernel"
 end
 

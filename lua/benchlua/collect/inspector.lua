@@ -2,6 +2,7 @@
 
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
+local file_call = require "benchlua.proc.file_call"
 local files = require "benchlua.base.files"
 local kept_files = require "benchlua.collect.kept_files"
 local tables = require "benchlua.base.tables"
@@ -77,6 +78,14 @@ function Inspector:schedstat(folder)
   return running - past.running, queued - past.queued, switches - past.switches
 end
 
+function Inspector:reason(folder, state, wchan)
+  local function is_on_file()
+    local file <close>, problem, errno = self.open(folder .. "syscall")
+    return file_call.is(folder:match "%d+", self:system_call(file, problem, errno))
+  end
+  return task.reason(state, wchan, self.recent_traffic, is_on_file)
+end
+
 function Inspector:find_wait(sighting, folder)
   local state, wchan = sighting.stat.state, self.read(folder .. "wchan")
   if #wchan > 1 then
@@ -91,7 +100,7 @@ function Inspector:find_wait(sighting, folder)
     -- The state alone would mean storage. The latest such wait with a name is a better guess.
     if state == "D" then wchan = self.uninterruptible or wchan end
   end
-  sighting.reason, sighting.in_kernel = task.reason(state, wchan, self.recent_traffic)
+  sighting.reason, sighting.in_kernel = self:reason(folder, state, wchan)
   if sighting.reason ~= "futex" then return end
   local file <close>, problem, errno = self.open(folder .. "syscall")
   self:note_futex(sighting, folder, self:system_call(file, problem, errno))
@@ -117,7 +126,7 @@ function Inspector:look_again(folder, sighting, last, seconds)
     elseif #wchan > 1 then
       local stat = task.stat(self.read(folder .. "stat"))
       if stat and stat.state ~= "R" then
-        sighting.reason, sighting.in_kernel = task.reason(stat.state, wchan, self.recent_traffic)
+        sighting.reason, sighting.in_kernel = self:reason(folder, stat.state, wchan)
         sighting.fleeting = nil
       end
     end

@@ -4,7 +4,9 @@ local cgroup = require "benchlua.proc.cgroup"
 local collectors = require "benchlua.plan.collectors"
 local files = require "benchlua.base.files"
 local format = require "benchlua.base.format"
+local gauge = require "benchlua.load.gauge"
 local kernel = require "benchlua.proc.kernel"
+local launchers = require "benchlua.command.launchers"
 local meter = require "benchlua.load.meter"
 local process = require "benchlua.command.process"
 local refusal = require "benchlua.collect.stacks.refusal"
@@ -74,10 +76,10 @@ end
 
 local function load(here)
   local best <close> = meter.open("auto", here.cpus)
-  local detail = ("`hold` steers by the %s meter"):format(best.source)
+  local source = gauge.choose { mode = "hold", source = "auto", cpus = here.cpus } or best.source
+  local detail = ("`hold` steers by the %s meter"):format(source)
   -- Since 7.2 the kernel times only those rests of a CPU for which it stops the tick.
-  local is_sampled = best.source == "ticks"
-    or best.source == "idle" and kernel.is_at_least(here.kernel, 7, 2)
+  local is_sampled = source == "ticks" or source == "idle" and kernel.is_at_least(here.kernel, 7, 2)
   if not is_sampled then return { status = "yes", detail = detail } end
   return {
     status = "partly",
@@ -129,7 +131,12 @@ local function mpi()
   if problem then return { status = "no", detail = problem } end
   local hydra = said:match "^HYDRA.-Version:%s*(%S+)"
   local name = hydra and "mpirun (MPICH's Hydra) " .. hydra or said:match "[^\n]+" or "mpirun"
-  return { status = "yes", detail = "found " .. name }
+  if launchers.by_version(said) then return { status = "yes", detail = "found " .. name } end
+  return {
+    status = "partly",
+    detail = ("found %s, whose flags bench.mpirun and placements do not know"):format(name),
+    user = "write the launcher's flags in the command",
+  }
 end
 
 local function slurm()

@@ -2,6 +2,7 @@
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
+local file_call = require "benchlua.proc.file_call"
 local files = require "benchlua.base.files"
 local frames = require "benchlua.collect.stacks.frames"
 local guard = require "benchlua.collect.stacks.guard"
@@ -146,7 +147,8 @@ local function wait_of(snapshot, process)
   local function traffic() return traffic_of(process) end
   -- A thread that has only just blocked has no wchan, and its call is the next best name.
   local name = #snapshot.wchan > 1 and snapshot.wchan or snapshot.call or ""
-  local reason, in_kernel = task.reason(snapshot.state, name, traffic)
+  local function is_on_file() return file_call.is(process.pid, snapshot.syscall or "") end
+  local reason, in_kernel = task.reason(snapshot.state, name, traffic, is_on_file)
   return in_kernel and "kernel" or reason
 end
 
