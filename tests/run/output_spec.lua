@@ -55,6 +55,15 @@ describe("kept output", function()
     end
   end)
 
+  it("is capped for a server", function()
+    exits(
+      0,
+      box:script [[bench.experiment { command = "true", runs = 1, keep_output = 1024,
+        server = { command = "seq 9000; touch up; exec sleep 60", ready = "test -e up" } }]]
+    )
+    assert.matches("^1\n.*left out.*\n9000\n$", box:read "out/runs/0001/server.log")
+  end)
+
   it("shrinks once the folder has kept 64 MiB, also after a resume", function()
     exits(0, box:sh "benchlua run -r 16 --collect none --out out 'head -c 5M /dev/zero'")
     exits(0, box:sh "benchlua resume out --runs 17")

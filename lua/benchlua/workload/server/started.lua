@@ -6,6 +6,7 @@ local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local format = require "benchlua.base.format"
 local interrupts = require "benchlua.base.interrupts"
+local kept = require "benchlua.command.kept"
 local owned = require "benchlua.base.owned"
 local point = require "benchlua.model.point"
 local process = require "benchlua.command.process"
@@ -53,9 +54,9 @@ function Started:explain(when)
   return self:with_output(("the server ended %s (%s)"):format(when, self:ending()))
 end
 
-local function write_config(at, kept)
-  files.replace(kept, at.config)
-  if at.config_path == kept then return end
+local function write_config(at, copy, mode)
+  files.replace(copy, at.config, { mode = not at.user and mode or nil })
+  if at.config_path == copy then return end
   local file <close>, problem = io.open(at.config_path, "wb")
   if not (file and file:write(at.config) and file:flush()) then
     fault.raise("server: cannot write its configuration: %s", problem or at.config_path)
@@ -64,10 +65,11 @@ end
 
 ---@private
 function Started:launch(at)
-  local log <close> = fault.check(core.open(self.log, "a"))
+  local log <close> = fault.check(kept.open(self.plan, self.log))
   local supervisor, root = core.supervisor()
   self.supervisor = fault.check(supervisor, root)
   local streams = { stdout = log, stderr = log, linger = true, announce = true }
+  streams.trim = kept.trim(self.plan, self.log)
   self.process = process.start(tables.merge(at, streams), supervisor)
   owned.remove(self.process) -- it outlives the run that started it
   self.tree = attached.tree({ attached.process(root) }, { supervised = true })
@@ -84,7 +86,7 @@ function Started:start(params, dir)
   local question = { at = at, params = params, dir = dir, timeout = server.timeout }
   if readiness.holds(question) then fault.raise(ANSWERS_ALREADY) end
   if interrupts.signal() then return "interrupted" end
-  if at.config then write_config(at, config) end
+  if at.config then write_config(at, config, self.plan.file_mode) end
   self.log = dir .. "/server.log"
   self:launch(at)
   if self.process.report.error then return "the server did not start: " .. self:ending() end
@@ -115,7 +117,10 @@ function Started:bring_up(trial)
 end
 
 function Started:close()
-  if self.process then self.process:stop() end
+  if self.process then
+    self.process:stop()
+    pcall(kept.shorten, self.plan, self.log) -- it must hide no other error
+  end
   if self.supervisor then self.supervisor:close() end
   self.process, self.supervisor = nil, nil
 end
