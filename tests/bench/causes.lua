@@ -2,6 +2,7 @@
 --   PART      constructed, stranger, tuned, held-out or lammps; several with commas. Default: all.
 --   CASES     A Lua pattern that picks cases by name. A plain "-" is "%-".
 --   REPEATS   Default: 5.
+--   PTRACE    With 1, the sweeps are denied perf events.
 --   KEEP      A folder in which each case's results stay, as NAME-REPEAT.
 --   RESCORE   With 1, nothing runs: the folders in KEEP are analysed again and scored.
 package.path = "./?.lua;" .. package.path

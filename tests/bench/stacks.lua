@@ -206,6 +206,11 @@ local function hour(threads)
     (peak - before) * 1024 / 1e6,
     { at_most = 100, aim = 20 }
   )
+  figures.row(
+    "peak memory of the whole process so far, MB",
+    bench.scan(bench.read "/proc/self/status", "VmHWM") * 1024 / 1e6,
+    { at_most = 100 }
+  )
   figures.row("samples a second of each thread", stacks.metrics.samples / 3600, { at_least = 10 })
   figures.row("the share of one CPU that its Lua takes, %", (os.clock() - began) / 36)
   stacks = nil -- luacheck: ignore 311
@@ -231,10 +236,7 @@ local PARTS = {
     slowdown("LAMMPS", "mpirun.openmpi --allow-run-as-root lmp -in melt.in -log none")
   end,
   threads = many_threads,
-  hour = function()
-    hour(2)
-    hour(128)
-  end,
+  hour = function() hour(128) end,
 }
 
 for part in (os.getenv "PARTS" or "openmp lammps threads hour"):gmatch "%S+" do

@@ -68,6 +68,32 @@ describe("stacks", function()
     function() run(sandbox.new(), "true", 'bench.collector("stacks", { interval = 0.001 })') end
   )
 
+  it("is read in part if it is large, with every change that led up to a moment", function()
+    local box, lines =
+      sandbox.new(),
+      { '{"frame":1,"name":"f"}', '{"thread":1,"pid":1,"tid":1}', '{"thread":2,"pid":1,"tid":2}' }
+    for id = 1, 2 do
+      lines[#lines + 1] = ('{"stack":%d,"frames":[1],"state":"running","call":"c%d"}'):format(
+        id,
+        id
+      )
+    end
+    for t = 1, 200000 do
+      local changes = t == 1001 and "1,1,2,2" or ("1,%d"):format(2 - t % 2)
+      lines[#lines + 1] = ('{"t":%d.000000,"changes":[%s]}'):format(t, changes)
+    end
+    local path = box:write("stacks.jsonl", table.concat(lines, "\n") .. "\n")
+    local recording, now = assert(require("benchlua.results.stacks").read(path)), {}
+    for _, moment in ipairs(recording.moments) do
+      for at = 1, #moment.changes, 2 do
+        now[moment.changes[at]] = moment.changes[at + 1]
+      end
+      assert(now[1] == 2 - moment.t % 2 and now[2] == (moment.t > 1000 and 2 or nil), moment.t)
+    end
+    assert.is_true(#recording.moments < 100000 and recording.moments[#recording.moments].t > 199990)
+    assert.same({ "c2", "f" }, { recording.stacks[2].call, recording.stacks[2].frames[1].name })
+  end)
+
   it("keeps a symbol's name as text", function()
     local box = sandbox.new()
     stacks.compile(box, "-O2")

@@ -7,7 +7,7 @@ describe("benchlua watch with Yama at 1 #guest", function()
     local busy <close> = bench.spawn { "sha256sum", "/dev/zero" }
     local result = box:sh(("benchlua watch %d --for 5 --out out"):format(busy.pid))
     local out = sandbox.exits(0, result).out:gsub("%s+", " ")
-    sandbox.has(out, "Stacks of sha256sum are missing, because kernel.yama.ptrace_scope is 1")
+    sandbox.has(out, "only the threads' states, because kernel.yama.ptrace_scope is 1")
     local run, summary = box:runs()[1], box:json "out/summary.json"
     assert.same({ 1, 1 }, { run.metrics["stacks.denied"], run.metrics["threads.count"] })
     assert.is_true(run.user > 0 and summary.answers[1].why.account.work > 0)

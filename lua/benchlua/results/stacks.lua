@@ -8,8 +8,8 @@ local tables = require "benchlua.base.tables"
 
 local stacks = {}
 
----Of a larger file, only every so many moments are kept, which bounds the memory.
-local MOST_BYTES = 8e6
+---Of a larger file, only every so many moments are kept after the first few, to bound the memory.
+local MOST_BYTES, FEW_MOMENTS = 3e6, 300
 
 ---@class benchlua.Frame
 ---@field name string?
@@ -46,27 +46,31 @@ local MOST_BYTES = 8e6
 ---@class benchlua.StacksReader
 ---@field recording benchlua.Recording
 ---@field frames benchlua.Frame[]
----@field unread string[] the lines of stacks, until a moment that is kept needs them
+---@field unread {frame: string[], stack: string[]} lines, until a moment that is kept needs them
 ---@field stride integer
 ---@field count integer of moments
 ---@field pending table<integer, integer> by thread, the changes since the last moment that was kept
 local Reader = {}
 Reader.__index = Reader
 
-function Reader:stack(id)
-  local line = self.unread[id]
+---@param kind "frame"|"stack"
+function Reader:need(kind, id)
+  local line = self.unread[kind][id]
   if line then
-    self.unread[id] = nil
+    self.unread[kind][id] = nil
     self:take(json.decode(line))
   end
-  return id == 0 or self.recording.stacks[id]
+  return fault.check((kind == "frame" and self.frames or self.recording.stacks)[id], kind)
 end
 
 function Reader:keep_moment(t)
   local changes = {}
   for _, thread in ipairs(tables.keys(self.pending)) do
     local stack = self.pending[thread]
-    fault.check(self.recording.threads[thread] and self:stack(stack), "changes")
+    fault.check(
+      self.recording.threads[thread] and (stack == 0 or self:need("stack", stack)),
+      "changes"
+    )
     changes[#changes + 1] = thread
     changes[#changes + 1] = stack
   end
@@ -76,7 +80,7 @@ end
 
 function Reader:end_moment(t)
   self.count = self.count + 1
-  if self.count % self.stride == 0 then self:keep_moment(t) end
+  if self.count <= FEW_MOMENTS or self.count % self.stride == 0 then self:keep_moment(t) end
 end
 
 function Reader:take(entry)
@@ -90,10 +94,7 @@ function Reader:take(entry)
   elseif entry.frame then
     self.frames[entry.frame] = entry
   elseif entry.stack then
-    entry.frames = tables.map(
-      entry.frames,
-      function(id) return fault.check(self.frames[id], "frames") end
-    )
+    entry.frames = tables.map(entry.frames, function(id) return self:need("frame", id) end)
     recording.stacks[entry.stack] = entry
   elseif entry.thread then
     fault.check(entry.thread == #recording.threads + 1 and entry.pid and entry.tid, "thread")
@@ -102,12 +103,14 @@ function Reader:take(entry)
   recording.started = entry.started or recording.started
 end
 
----In a large file, the two common lines are not decoded if they are as the collector writes them.
+---In a large file, the common lines are not decoded if they are as the collector writes them.
 function Reader:skim(line)
   local t, changes = line:match '^{"t":([%d.]+),"changes":%[([%d,]*)%]}\n$'
-  local id = not t and line:match '^{"stack":(%d+),.*}\n$'
-  if id then self.unread[tonumber(id)] = line end
-  if not t then return id end
+  if not t then
+    local kind, id = line:match '^{"(%a+)":(%d+),.*}\n$'
+    if self.unread[kind] then self.unread[kind][tonumber(id)] = line end
+    return self.unread[kind]
+  end
   for thread, stack in changes:gmatch "(%d+),(%d+)" do
     self.pending[tonumber(thread)] = tonumber(stack)
   end
@@ -128,7 +131,8 @@ function stacks.read(path)
   local file <close>, problem = core.open(path, "r")
   if not file then return nil, problem end
   local recording, number = { stacks = {}, threads = {}, moments = {} }, 0
-  local reader = { recording = recording, frames = {}, unread = {}, pending = {}, count = 0 }
+  local reader = { recording = recording, frames = {}, pending = {}, count = 0 }
+  reader.unread = { frame = {}, stack = {} }
   reader.stride = math.max(1, math.ceil(file:seek "end" / MOST_BYTES))
   setmetatable(reader, Reader)
   file:seek "set"

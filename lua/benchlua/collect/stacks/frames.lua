@@ -102,11 +102,11 @@ end
 ---@private
 function Namer:first_alike(id)
   local site = self.core:describe(id)
-  local key = site.pid and id or site.path .. ":" .. (site.start or "")
+  local key = core.digest(("%s %s"):format(site.path, site.pid and id or site.start), 0)
   for _, source in ipairs(site) do
-    key = ("%s %s %s %s"):format(key, source.name, source.file, source.line)
+    key = core.digest(("%s %s %s"):format(source.name, source.file, source.line), key)
   end
-  self.first_with[key] = self.first_with[key] or string.pack("I4", id)
+  self.first_with[key] = self.first_with[key] or id
   if self.remembered == MOST_ALIKE then
     self.alike, self.remembered = {}, 0
   end
@@ -114,14 +114,14 @@ function Namer:first_alike(id)
   return self.alike[id]
 end
 
----The same for stacks that differ only in the instruction, and not in its line. That is far
----cheaper to find than their frames.
+---A checksum that is the same for stacks that differ only in the instruction, and not in its line.
+---It is far cheaper to find than their frames, and to keep.
 ---@param sites string
----@return string
+---@return integer
 function Namer:likeness(sites)
-  if sites == "" then return sites end
+  if sites == "" then return 0 end
   local id = string.unpack("I4", sites)
-  return (self.alike[id] or self:first_alike(id)) .. sites:sub(5)
+  return core.digest(string.pack("I4", self.alike[id] or self:first_alike(id)) .. sites:sub(5), 0)
 end
 
 ---@param sites string

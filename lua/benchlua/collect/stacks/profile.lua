@@ -13,9 +13,8 @@ local profile = {}
 ---For the debug information of one very large library.
 local NAMING_TIME = 60
 
----Roughly the bytes of memory for a change in the backlog, for a stack, and for a definition
----beside its text.
-local CHANGE_SIZE, STACK_SIZE, DEFINITION_SIZE = 40, 400, 200
+---Roughly the bytes of memory for a change in the backlog, for a stack there, and for a definition.
+local CHANGE_SIZE, STACK_SIZE, DEFINITION_SIZE = 40, 400, 100
 
 ---@class benchlua.LiveProfile
 ---@field moments integer
@@ -31,17 +30,26 @@ function Profile:put(...)
   fault.check(self.file:write(...))
 end
 
----Gives equal values one id, and defines it on first use.
+---Gives equal values one id, and defines it on first use. Only their checksums are kept.
 ---@private
 function Profile:define(kind, members)
-  local defined = self.defined[kind]
-  if not defined[members] then
-    defined[#defined + 1] = members
-    defined[members] = #defined
-    self.size = self.size + DEFINITION_SIZE + 2 * #members
-    self:put('{"', kind, '":', #defined, ",", members, "}\n")
+  local defined, key = self.defined[kind], core.digest(members, 0)
+  if not defined[key] then
+    self.counts[kind] = self.counts[kind] + 1
+    defined[key] = self.counts[kind]
+    self.size = self.size + DEFINITION_SIZE + #members
+    self:put('{"', kind, '":', defined[key], ",", members, "}\n")
   end
-  return defined[members]
+  return defined[key]
+end
+
+---Numbers texts from 1. The list maps both ways.
+local function intern(list, value)
+  if not list[value] then
+    list[#list + 1] = value
+    list[value] = #list
+  end
+  return list[value]
 end
 
 local function members_of(value) return json.encode(value):sub(2, -2) end
@@ -53,9 +61,21 @@ function Profile:frame_id(frame)
   if not self.ids[frame] then
     local id = self:define("frame", members_of(frame))
     local name = frame.name or frame.start and ("%s+0x%x"):format(frame.library, frame.start)
-    self.ids[frame], self.labels[id] = id, folded_word(name or frame.library)
+    self.ids[frame], self.labels[id] = id, intern(self.words, folded_word(name or frame.library))
   end
   return self.ids[frame]
+end
+
+---A line of the folded file, as the numbers of its words. Many stacks share one.
+---@private
+function Profile:path_id(frame_ids, wait)
+  local words = {}
+  for index = #frame_ids, 1, -1 do
+    words[#words + 1] = self.labels[frame_ids[index]]
+  end
+  local last = wait and "[blocked: " .. wait .. "]" or not words[1] and "[unknown]"
+  words[#words + 1] = last and intern(self.words, last) or nil
+  return intern(self.paths, table.concat(words, ";"))
 end
 
 ---@private
@@ -72,7 +92,8 @@ function Profile:stack_id(stack)
       members[#members + 1] = value
         and (value == true and '"%s":%s' or '"%s":"%s"'):format(key, value)
     end
-    self.stack_ids[likeness] = self:define("stack", table.concat(members, ","))
+    local id = self:define("stack", table.concat(members, ","))
+    self.stack_ids[likeness], self.path_of[id] = id, self:path_id(ids, stack.wait)
   end
   return self.stack_ids[likeness]
 end
@@ -82,9 +103,7 @@ end
 function Profile:weigh(id)
   local entry = self.living[id]
   local weights = self.weights[entry.program]
-  if entry.stack then
-    weights[entry.stack] = (weights[entry.stack] or 0) + self.last - entry.since
-  end
+  if entry.stack then tables.add(weights, self.path_of[entry.stack], self.last - entry.since) end
   entry.since = self.last
   return entry
 end
@@ -149,31 +168,20 @@ function Profile:write(deadline)
 end
 
 ---@private
-function Profile:folded_line(program, id)
-  local members, words = self.defined.stack[id], {}
-  for frame in members:match("%b[]"):gmatch "%d+" do
-    table.insert(words, 1, self.labels[tonumber(frame)])
-  end
-  local wait = members:match '"wait":"(%a+)"'
-  if not words[1] and not wait then words[1] = "[unknown]" end
-  words[#words + 1] = wait and "[blocked: " .. wait .. "]"
-  return program .. ";" .. table.concat(words, ";")
-end
-
----@private
 function Profile:write_folded()
   local file <close> = fault.check(io.open(self.stem .. ".folded", "w"))
   for id in pairs(self.living) do
     self:weigh(id)
   end
   for _, program in ipairs(tables.keys(self.weights)) do
-    local sums = {}
-    for id, seconds in pairs(self.weights[program]) do
-      local line = self:folded_line(program, id)
-      sums[line] = (sums[line] or 0) + seconds
-    end
-    for _, line in ipairs(tables.keys(sums)) do
-      fault.check(file:write(line, " ", math.max(1, math.floor(sums[line] * 1000 + 0.5)), "\n"))
+    local weights = self.weights[program]
+    for _, path in ipairs(tables.keys(weights)) do
+      local line = self.paths[path]:gsub(
+        "%d+",
+        function(word) return self.words[tonumber(word)] end
+      )
+      local milliseconds = math.max(1, math.floor(weights[path] * 1000 + 0.5))
+      fault.check(file:write(program, ";", line, " ", milliseconds, "\n"))
     end
   end
   fault.check(file:flush())
@@ -196,6 +204,7 @@ function profile.new(sampler, stem)
   local self = { sampler = sampler, stem = stem, began = core.now(), asked = -math.huge }
   self.last, self.moments, self.written, self.threads, self.size = self.began, 0, 0, 0, 0
   self.backlog, self.defined = {}, { frame = {}, stack = {} }
+  self.counts, self.words, self.paths, self.path_of = { frame = 0, stack = 0 }, {}, {}, {}
   self.labels, self.living, self.weights, self.stack_ids = {}, {}, {}, {}
   self.ids, self.counted = setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" })
   return setmetatable(self, Profile)

@@ -54,9 +54,10 @@ function refusal.of_ptrace()
 end
 
 ---The same as a sentence, for where perf events are denied too.
+---@param is_outsider boolean? benchlua has not started the program
 ---@return string?
-function refusal.obstacle()
-  local reason = refusal.of_ptrace()
+function refusal.obstacle(is_outsider)
+  local reason = refusal.of_ptrace() or is_outsider and refusal.of_outsiders()
   return reason and "there are no stacks, only the threads' states, because " .. reason or nil
 end
 

@@ -289,8 +289,8 @@ function Sampler:frames(stack) return self.namer:frames(stack.sites) end
 
 ---A key that is the same for stacks with the same frames and state.
 ---@param stack benchlua.LiveStack
----@return string
-function Sampler:likeness(stack) return stack.manner .. self.namer:likeness(stack.sites) end
+---@return integer
+function Sampler:likeness(stack) return core.digest(stack.manner, self.namer:likeness(stack.sites)) end
 
 ---Seconds that the sampler's own threads have used.
 ---@return number all

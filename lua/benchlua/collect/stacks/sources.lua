@@ -13,7 +13,7 @@ local sources = {}
 ---@return string? sentence on the stacks that it lacks
 function sources.choose(options)
   if options.perf ~= false and not core.sampler_obstacle "perf" then return "perf" end
-  local obstacle = refusal.obstacle()
+  local obstacle = refusal.obstacle(options.ptrace == false)
   if obstacle then return "states", obstacle end
   if options.ptrace == false then return "blocked", refusal.UNASKED end
   return "ptrace"
