@@ -15,6 +15,7 @@ local bottleneck_cases = require "tests.support.bottleneck_cases"
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
 local json = require "benchlua.base.json"
+local stacks = require "tests.support.stacks"
 local text = require "benchlua.base.text"
 
 local sweep = {}
@@ -76,7 +77,10 @@ function sweep.run(case, box, setting, folder)
   )
   local _ <close> = start_burners(box, case.neighbors or 0, 100, CPUS[2])
   local _ <close> = start_burners(box, case.stranger and 1 or 0, 10, cpulist.format(CPUS))
-  return box:sh("exec benchlua x.lua --quiet --out " .. text.shell_word(folder))
+  local launcher = os.getenv "PTRACE" == "1" and stacks.WITHOUT_PERF or ""
+  return box:sh(
+    ("exec %sbenchlua x.lua --quiet --out %s"):format(launcher, text.shell_word(folder))
+  )
 end
 
 return sweep
