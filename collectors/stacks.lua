@@ -6,7 +6,10 @@ local stacks = {
   name = "stacks",
   description = "the stacks of the workload's running and blocked threads, for a flame graph",
   per_side = true,
-  options = { perf = "false uses ptrace even where perf events are allowed" },
+  options = {
+    perf = "false uses ptrace even where perf events are allowed",
+    quick = "how many samples to take at the quickest pace, whatever they cost",
+  },
 }
 
 -- The mean interval begins at INTERVAL, and doubles with every EASE_MOMENTS moments up to RELAXED.
@@ -18,9 +21,11 @@ local FEW_MOMENTS = 30
 local FIRST_BYTES, HOUR_BYTES = 6e6, 9e6
 -- In that hour, many busy threads still get a moment in this time, until they take so many bytes.
 local SLOWEST, MOST_BYTES = 0.085, 95e6
--- Sampling may take the share BUDGET of one CPU, and run up to CREDIT seconds ahead of that. It may
--- take up to the share EAGER for the first few moments, and FIRM to keep to SLOWEST.
-local BUDGET, CREDIT, EAGER, FIRM = 0.04, 0.02, 0.5, 0.08
+-- Sampling may take this share of one CPU, and have that of CREDIT seconds ahead. Perf events
+-- are held to less, as their interrupts cost the program about as much again.
+local BUDGETS, CREDIT = { perf = 0.006, ptrace = 0.04, blocked = 0.04, states = 0.04 }, 0.5
+-- It may take up to the share EAGER for the `quick` moments, and FIRM to keep to SLOWEST.
+local EAGER, FIRM = 0.5, 0.08
 -- A moment keeps this far from our own polls, which disturb the workload.
 local CLEARANCE = 0.0005
 -- For so many polls after a thread has appeared, more are expected, which may be short-lived.
@@ -47,12 +52,16 @@ function stacks:pace() return self.wait end
 
 function stacks:start()
   local is_ours = not self.run.pids or self.run.node ~= nil or self.run.supervised
+  assert(self.quick == nil or type(self.quick) == "number", "`quick` must be a number of samples")
   local may_stop = is_ours or self.run.ptrace or false
   self.sampler = bench.sampler { ptrace = may_stop, perf = self.perf, ranks = RANKS }
   self.profile = bench.profile(self.sampler, self.outdir .. "/" .. self.run.name)
   self.loadavg = bench.watch "/proc/loadavg"
   self.began, self.time, self.spent = bench.now(), bench.now(), bench.thread_time()
-  self.wait, self.credit, self.restless, self.unlisted = INTERVAL, CREDIT, 0, RELIST_POLLS
+  self.budget, self.quick =
+    BUDGETS[self.sampler.source], self.quick or self.run.gentle and FEW_MOMENTS or 0
+  self.wait, self.restless, self.unlisted = INTERVAL, 0, RELIST_POLLS
+  self.credit = CREDIT * self.budget
   self.size, self.spare_bytes = 0, FIRST_BYTES
 end
 
@@ -77,7 +86,7 @@ function stacks:take()
     self.changed = self.changed or not stack -- in an exec, a thread's id ends and comes back
   end
   if bench.now() > self.began + BACKLOG_TIME or self.profile.size > BACKLOG_BYTES then
-    self.profile:write(bench.now() + BUDGET * self.wait)
+    self.profile:write(bench.now() + self.budget * self.wait)
   end
   return true
 end
@@ -88,10 +97,10 @@ function stacks:affordable_interval(seconds)
   local spent = bench.thread_time() + select(2, self.sampler:cpu_time())
   local cost = spent - self.spent
   local usual = math.min(cost, self.cost or cost)
-  self.credit = math.min(CREDIT, self.credit + BUDGET * seconds) - cost
+  self.credit = math.min(CREDIT * self.budget, self.credit + self.budget * seconds) - cost
   self.spent, self.cost = spent, cost
-  local interval = math.min(-self.credit, 2 * usual) / BUDGET
-  if self.profile.moments < FEW_MOMENTS and not self.run.gentle then
+  local interval = math.min(-self.credit, 2 * usual) / self.budget
+  if self.profile.moments < self.quick then
     self.credit = math.max(0, self.credit)
     return math.min(interval, usual / EAGER)
   end

@@ -30,6 +30,9 @@ local CONTROLLING = { seconds = 15, runs = 3 }
 ---In a shorter run, the threads collector's own pace would give too few samples.
 local SHORT_RUN = 0.5
 
+---The run is not timed, so evidence counts for more than its pace. These give shares to 3 points.
+local QUICK_MOMENTS = 300
+
 local SETTLE = 0.05
 
 local Explaining = {}
@@ -91,7 +94,7 @@ function Explaining:sample_stacks(measurement, target, enough)
   local wall, moments = stats.median_of(measurement.ok_runs, "wall"), 0
   local interval = wall < SHORT_RUN and math.max(0.01, wall / 6) or nil
   local threads = collectors.configure("threads", { list_queued = true, interval = interval })
-  local listed = { "system", threads, "stacks" }
+  local listed = { "system", threads, collectors.configure("stacks", { quick = QUICK_MOMENTS }) }
   local groups = collectors.by_thread(
     measurement.ok_runs[1].remote
         and tables.map(listed, function(name) return collectors.on_each_node(name) end)

@@ -71,7 +71,17 @@ end
 
 local WAYS = {
   { name = "perf events", collectors = { "stacks" }, target = { at_most = 1.01 } },
-  { name = "ptrace", collectors = { WITHOUT_PERF }, target = { at_most = 1.05, aim = 1.01 } },
+  {
+    name = "perf events, at the pace of an extra run",
+    collectors = { collectors.configure("stacks", { quick = 300 }) },
+    is_quick = true,
+  },
+  {
+    name = "ptrace",
+    is_quick = true,
+    collectors = { WITHOUT_PERF },
+    target = { at_most = 1.05, aim = 1.01 },
+  },
   {
     name = "perf record -F 100 --call-graph dwarf",
     before = "perf record -q -N -F 100 --call-graph dwarf -o perf.data ",
@@ -98,7 +108,7 @@ local function slowdown(name, command)
       local after = timed {}
       way.ratios[round], before = 2 * time / (before + after), after
       way.rates[round] = folded and record.metrics["stacks.samples"] / record.wall
-      way.biases[round] = folded and output:find "waited" and bias(output, folded) or nil
+      way.biases[round] = way.is_quick and output:find "waited" and bias(output, folded) or nil
     end
   end
   figures.title(("%s on all CPUs, against plain runs: the median of %d"):format(name, ROUNDS))

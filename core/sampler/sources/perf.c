@@ -1,7 +1,7 @@
 /* The source that stops nothing. Before a moment, each running thread's timer is set to fire just
- * then, so all are sampled together, and before any catcher can displace them. A thread that has
- * left its CPU meanwhile is late, and a catcher hurries its timer. Threads that keep running, or
- * keep waiting, need no catcher at all. */
+ * then, so all are sampled close together, and before any catcher can displace them. A thread that
+ * has left its CPU meanwhile is late, and a catcher hurries its timer. Threads that keep running,
+ * or keep waiting, need no catcher at all. */
 #include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -18,6 +18,11 @@
 #define HEAD_START (100 * MICROSECOND)
 #define TOLERANCE (400 * MICROSECOND)
 
+/* A firing stalls its thread for tens of us in a virtual machine, and a thread that is sampled
+ * just then is found waiting for it. So the timers fire this far apart, within such a span. */
+#define SPACING (150 * MICROSECOND)
+#define WIDEST_SPAN (400 * MICROSECOND)
+
 /* A hurried timer. Each firing costs the thread some microseconds, and the kernel throttles more
  * than one in ten. A user's timer gives nothing inside the kernel, and is given up after a while.
  */
@@ -29,8 +34,9 @@
 #define LONGEST_PAUSE (2 * MILLISECOND)
 #define LONGEST_QUEUE SECOND
 
-/* After so many moments of running or of waiting, a thread is expected to go on with that. */
-enum { STEADY = 8 };
+/* After so many moments of running or of waiting, a thread is expected to go on with that. A late
+ * sample undoes LAPSE punctual ones, of which twice STEADY count, so a hiccup changes nothing. */
+enum { STEADY = 8, LAPSE = 6 };
 
 struct perf {
   int anchor; /* the machine's first event takes milliseconds to open, so one stays open */
@@ -38,7 +44,8 @@ struct perf {
   int most_probes;
   atomic_int probes, most_pages;
   atomic_int served, unserved; /* threads with a probe and without, at the present moment */
-  int64_t lag;                 /* from the setting of the timers until the sampler sleeps */
+  int64_t lags[2]; /* by which timers are late: on other CPUs, and on the sampler's own */
+  unsigned turn;   /* changes which thread's timer is the first */
 };
 
 struct follower {
@@ -47,7 +54,7 @@ struct follower {
   int64_t due;
   uint64_t program; /* at its last sample */
   int pages;        /* that its stack needs */
-  int punctual;     /* samples in a row */
+  int punctual;     /* its credit from samples that came on time */
   int turns;        /* moments for which it leaves its memory to others */
   bool displaced;   /* by the sampler, when its timer was set */
 };
@@ -152,7 +159,10 @@ static void perf_arm(struct snapshot *snapshot, int64_t due, int64_t lag) {
 /* The clock of the thread that the sampler has displaced stands still, so it comes last. */
 static void perf_prepare(struct source *source, struct moment *moment) {
   struct perf *perf = source->state;
+  int running = perf->served > 1 ? perf->served : 1;
+  int64_t spacing = running * SPACING > WIDEST_SPAN ? WIDEST_SPAN / running : SPACING;
   int turns = perf_share_memory(perf), here = sched_getcpu();
+  unsigned place = perf->turn++;
   for (int last = 0; last <= 1; last++) {
     for (size_t i = 0; i < moment->count; i++) {
       struct snapshot *snapshot = &moment->snapshots[i];
@@ -162,7 +172,9 @@ static void perf_prepare(struct source *source, struct moment *moment) {
       if (follower) perf_review(perf, snapshot, turns);
       if (!follower || !follower->probe.samples) continue;
       follower->displaced = last;
-      perf_arm(snapshot, moment->time - HEAD_START, last ? perf->lag : 0);
+      int64_t due = moment->time - HEAD_START - place % running * spacing;
+      perf_arm(snapshot, due, perf->lags[last]);
+      place += snapshot->history.blocked == 0;
     }
   }
 }
@@ -179,12 +191,13 @@ static bool perf_take_punctual(struct snapshot *snapshot) {
   struct probe *probe = &follower->probe;
   int64_t time = probe->period ? probe_take(probe, snapshot) : 0, delay = time - follower->due;
   if (time && llabs(delay) <= TOLERANCE && follower->program == snapshot->stat.program) {
-    if (follower->displaced && snapshot->deferred) perf->lag += delay / STEADY;
-    follower->punctual++;
+    if (snapshot->deferred) perf->lags[follower->displaced] += delay / STEADY;
+    follower->punctual += follower->punctual < 2 * STEADY;
     return true;
   }
   perf_discard(snapshot);
-  follower->punctual = 0;
+  if (probe->period)
+    follower->punctual = follower->punctual > LAPSE ? follower->punctual - LAPSE : 0;
   /* It has had the CPU time, so the timer fired where a user's events see nothing. */
   int64_t until = time ? time : clock_now();
   int64_t ran = probe->period ? probe_activity(probe, probe->armed, until).ran : 0;
