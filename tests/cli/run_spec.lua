@@ -129,6 +129,13 @@ describe("benchlua run", function()
     assert.equal("warmup-0\n0\n1\nwarmup-1\n2\n", box:read "log")
   end)
 
+  it("shares flags with a script, whose fields they set", function()
+    local source = "bench.experiment { command = 'seq 9000', runs = 1, cut_off = false }"
+    exits(0, box:script(source, "--cut-off --keep-output 1KiB --ptrace"))
+    assert.is_true(box:json("out/experiment.json").plan.cut_off)
+    has(box:read "out/runs/0001/stdout", "left out")
+  end)
+
   it("shows a point's name everywhere", function()
     for index, axis in ipairs { "v", "threads" } do
       local line = "benchlua run -r 1 -L %s 1,2 -n 'job-{%s}' 'true {%s}' --out %d"

@@ -78,6 +78,10 @@ function script.define(command)
   command:argument("overrides", "Replace the values of an axis."):argname("AXIS=V1,V2"):args "*"
   command:option("--runs", "Run exactly N rounds."):argname "N"
   script.define_shared(command)
+  command:flag(
+    "--ptrace",
+    "Stop the threads of a server.pid for their stacks, where perf events are denied."
+  )
   command:flag("--slurm", "Submit the rounds as a Slurm job array.")
 end
 
@@ -112,7 +116,8 @@ local function take_options(invocation, options)
       and require "benchlua.slurm.array"
     or nil
   invocation.explain = options.explain
-  invocation.fields = { cut_off = options.cut_off, keep_output = options.keep_output }
+  invocation.fields =
+    { cut_off = options.cut_off, keep_output = options.keep_output, ptrace = options.ptrace }
   invocation.out = options.out and files.absolute(fault.within("--out", values.text, options.out))
   if options.out and not invocation.resume then folder.check_unused(options.out) end
 end
