@@ -23,6 +23,7 @@ local MAKING_ATTEMPTS = 10
 ---@return string? root absolute, with no link in it; nil if something is there already
 function folder.make(path, mode, owner)
   local parent, name = files.split(path)
+  ---@type string?, string?, integer?
   local real, problem, errno
   for _ = 1, MAKING_ATTEMPTS do
     files.make_folders(parent)

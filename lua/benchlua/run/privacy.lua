@@ -20,8 +20,8 @@ local HOOKS = { "setup", "prepare", "conclude", "cleanup" }
 local WHOLE = [[experiment.json script.lua state.json ledger.txt runs.jsonl explain/runs.jsonl
   setup.log cleanup.log]]
 
----How the files that hold a program's output end.
-local IS_OUTPUT = tables.set { "stdout", "stderr", "log", "out", "err" }
+---Those of a run's folder. The program's own files there keep their modes.
+local OUTPUTS = { "stdout", "stderr", "prepare.log", "conclude.log", "server.log" }
 
 local function learn_plan(known, plan, script)
   known:learn(script.source)
@@ -120,10 +120,13 @@ function privacy.notice_run(plan, run, dir)
     stored[name] = record.error
   end
   privacy.notice(plan, stored)
-  for _, name in ipairs(plan.file_mode and files.list(dir) or {}) do
-    -- A server of another user must still be able to read its configuration.
-    local is_config = name == "server.conf" and plan.server and not plan.server.user
-    if is_config or IS_OUTPUT[name:match "%a*$"] then make_private(dir .. "/" .. name) end
+  if not plan.file_mode then return end
+  local names = tables.merge(OUTPUTS)
+  for name in pairs(run.collectors) do
+    tables.append(names, { name .. ".out", name .. ".err" })
+  end
+  for _, name in ipairs(names) do
+    make_private(dir .. "/" .. name)
   end
 end
 
