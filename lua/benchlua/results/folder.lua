@@ -23,7 +23,6 @@ local MAKING_ATTEMPTS = 10
 ---@return string? root absolute, with no link in it; nil if something is there already
 function folder.make(path, mode, owner)
   local parent, name = files.split(path)
-  ---@type string?, string?, integer?
   local real, problem, errno
   for _ = 1, MAKING_ATTEMPTS do
     files.make_folders(parent)
@@ -48,6 +47,7 @@ function folder.timestamped(name) return text.file_name(name) .. os.date "-%Y-%m
 function folder.mark_latest(root)
   local parent, name = files.split(root)
   local link, draft = parent .. "/latest", ("%s/.latest-%s"):format(parent, name)
+  ---@type boolean?, string?
   local made, problem = nil, "File exists"
   if (lfs.symlinkattributes(link, "mode") or "link") == "link" then
     made, problem = lfs.link(name, draft, true)
