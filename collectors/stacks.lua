@@ -126,7 +126,6 @@ function stacks:mean_interval()
 end
 
 -- Takes the moment that the poll before has ordered, and orders one for some time before the next.
--- It lies in the second half of the wait, so that a timer that is set for it fires only once.
 function stacks:poll()
   if self.ordered and not self:take() or self.run.wall then
     self.wait = INTERVAL / 2
@@ -135,7 +134,7 @@ function stacks:poll()
   self:follow()
   self.wait = self.fixed_interval or self:mean_interval() * (0.5 + math.random())
   local span = self.restless > 0 and 0 or math.max(0, self.wait - 3 * CLEARANCE)
-  self.sampler:order(bench.now() + CLEARANCE + span * (1 + math.random()) / 2)
+  self.sampler:order(bench.now() + CLEARANCE + span * math.random())
   self.ordered = true
   if self.restless > 0 then
     bench.sleep(2 * CLEARANCE)

@@ -121,7 +121,7 @@ static int sampler_ready(lua_State *L) {
   for (size_t i = 0; i < moment->count; i++) {
     struct snapshot *snapshot = &moment->snapshots[i];
     if (!snapshot->deferred) continue;
-    sampler->catchers.source->kind->collect(snapshot);
+    snapshot->done = task_is_dormant(snapshot);
     snapshot->deferred = false;
   }
   int error = catchers_order(&sampler->catchers, moment);

@@ -85,6 +85,7 @@ static void *catcher_main(void *argument) {
   sigaddset(&own, POST_SIGNAL);
   pthread_sigmask(SIG_UNBLOCK, &own, NULL);
   for (struct moment *moment; (moment = catcher_await(catcher));) {
+    catcher->post.moment = moment;
     catcher->post.source->kind->capture(&catcher->post, catcher->first);
     moment_release(moment);
     catcher->cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
@@ -145,6 +146,7 @@ int catchers_order(struct catchers *catchers, struct moment *moment) {
         error = errno;
         break;
       }
+      moment->catchers_at_work += !catcher->gathered;
       snapshot->next = catcher->gathered;
       catcher->gathered = snapshot;
     }

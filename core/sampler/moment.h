@@ -5,6 +5,7 @@
 
 struct moment {
   atomic_int owners;
+  atomic_int catchers_at_work; /* for a source whose catchers wait for each other */
   int64_t time;
   size_t count;
   struct snapshot snapshots[];

@@ -148,8 +148,7 @@ int64_t probe_take(struct probe *probe, struct snapshot *snapshot) {
   return 0;
 }
 
-/* Reads backwards from the newest record. Where older ones were overwritten, the thread has
- * switched hundreds of times, and counts as having blocked. */
+/* Reads backwards from the newest record, as far as they have not been overwritten. */
 struct activity probe_activity(const struct probe *probe, int64_t from, int64_t to) {
   const struct perf_event_mmap_page *ring = probe->switches;
   struct activity activity = {0};
@@ -157,10 +156,7 @@ struct activity probe_activity(const struct probe *probe, int64_t from, int64_t 
   uint64_t head = probe_head(ring), kept = ring->data_size / 2; /* the rest may be changing */
   bool is_newest = true, was_running = true;
   for (uint64_t at = head; at >= sizeof record && to > from; at -= sizeof record) {
-    if (head - at >= kept) {
-      activity.blocked = true;
-      return activity;
-    }
+    if (head - at >= kept) return activity;
     probe_copy(ring, at - sizeof record, &record, sizeof record);
     bool is_out = record.header.misc & PERF_RECORD_MISC_SWITCH_OUT;
     bool blocks = is_out && !(record.header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
@@ -168,7 +164,6 @@ struct activity probe_activity(const struct probe *probe, int64_t from, int64_t 
     if (record.time > to) continue;
     if (is_newest) activity.asleep = blocks;
     is_newest = false;
-    activity.blocked |= blocks;
     if (!is_out) activity.ran += to - (record.time > from ? record.time : from);
     to = record.time;
   }

@@ -19,8 +19,7 @@ struct probe {
 /* What a thread did between two times. */
 struct activity {
   int64_t ran;
-  bool blocked; /* at some time */
-  bool asleep;  /* at the end; it may have been woken, but has not had a CPU since */
+  bool asleep; /* at the end; it may have been woken, but has not had a CPU since */
 };
 
 /* An event on the calling thread that never fires. Returns a descriptor, or -1. */

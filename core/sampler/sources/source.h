@@ -20,6 +20,7 @@ struct source {
 /* What a source has of one catcher. */
 struct post {
   struct source *source;
+  struct moment *moment; /* that it is working on */
   atomic_bool leaving;
 };
 
@@ -33,10 +34,9 @@ struct source_kind {
   int (*open)(struct source *source);
   void (*close)(struct source *source);
 
-  /* In the sampler's thread, before the moment: may defer snapshots. */
+  /* In the sampler's thread, before the moment. It may defer the snapshots of idle threads, which
+   * then get a catcher only if they turn out to have run. */
   void (*prepare)(struct source *source, struct moment *moment);
-  /* There, after the moment: finishes a deferred one, or leaves it to a catcher. */
-  void (*collect)(struct snapshot *snapshot);
   /* In a catcher, at the moment: finishes a chain of them. */
   void (*capture)(struct post *post, struct snapshot *first);
 };

@@ -203,9 +203,8 @@ function Sampler:stack_of(each, state, snapshot)
   -- A timed wait that was stopped goes on under another name.
   if snapshot.call == "restart_syscall" then snapshot.call = each.call or snapshot.call end
   each.call = snapshot.call
-  -- Perf events have no stack of a thread that is waking, so its last wait stands in.
-  local wait = snapshot.woken and each.last_wait
-  if wait then snapshot = { sites = wait.sites, call = wait.call, whole = not wait.cut } end
+  -- Its switches say that it is in a wait too short to be looked at, so the last one stands in.
+  if snapshot.woken and each.last_wait then return each.last_wait end
   local stack = self:intern(state, snapshot, each.process)
   if state == "blocked" and snapshot.sites then each.last_wait = stack end
   return stack
