@@ -92,6 +92,11 @@ const char *arch_call_name(long number) { return (void)number, NULL; }
 
 #endif
 
+bool arch_is_after_call(const struct registers *registers) {
+  enum { RCX = 2 }; /* in which SYSCALL leaves its return address */
+  return registers->values[RCX] == registers->values[REGISTER_PC];
+}
+
 void arch_from_perf(const uint64_t values[REGISTERS], struct registers *registers) {
   static const int dwarf_numbers[REGISTERS] = {0, 3, 2,  1,  4,  5,  6,  7, 16,
                                                8, 9, 10, 11, 12, 13, 14, 15};

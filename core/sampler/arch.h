@@ -47,6 +47,9 @@ void arch_write_result(pid_t tid, long result);
 /* Has the thread make a call with the instruction before `pc`, from which it was returning. */
 void arch_repeat_call(pid_t tid, const struct system_call *call, uint64_t pc);
 
+/* Whether a thread with these registers is in a system call, or has only just left it. */
+bool arch_is_after_call(const struct registers *registers);
+
 /* The registers to ask of a perf event, and how to read them from its sample. */
 #define ARCH_PERF_REGISTERS UINT64_C(0xff01ff)
 void arch_from_perf(const uint64_t values[REGISTERS], struct registers *registers);

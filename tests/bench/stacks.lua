@@ -78,9 +78,13 @@ local WAYS = {
   },
   {
     name = "ptrace",
-    is_quick = true,
     collectors = { WITHOUT_PERF },
     target = { at_most = 1.05, aim = 1.01 },
+  },
+  {
+    name = "ptrace, at the pace of an extra run",
+    collectors = { collectors.configure("stacks", { quick = 300, perf = false }) },
+    is_quick = true,
   },
   {
     name = "perf record -F 100 --call-graph dwarf",

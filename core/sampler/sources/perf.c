@@ -13,16 +13,18 @@
 
 #define MICROSECOND (MILLISECOND / 1000)
 
-/* Each firing costs the thread some microseconds, and the kernel throttles more than one in ten. A
- * user's timer gives nothing inside the kernel, and is given up after a while. */
-#define PERIOD (30 * MICROSECOND)
+/* With the least period that the kernel allows, a thread is seen just where it was displaced. But a
+ * user's timer gives nothing inside the kernel, so it must leave time for the way out. Each firing
+ * costs some microseconds, and a thread that stays in there is given up after a while. */
+#define SHORTEST_PERIOD (10 * MICROSECOND)
+#define USER_PERIOD (30 * MICROSECOND)
 #define LONGEST_IN_KERNEL (600 * MICROSECOND)
 
 /* A catcher keeps its CPU at most so long for the others. */
 #define LONGEST_MEETING (200 * MICROSECOND)
 
 /* It looks for the samples after the first time, and then ever more rarely. */
-#define FIRST_PAUSE (100 * MICROSECOND)
+#define FIRST_PAUSE (80 * MICROSECOND)
 #define LONGEST_PAUSE (2 * MILLISECOND)
 #define LONGEST_QUEUE SECOND
 
@@ -158,20 +160,20 @@ static bool perf_catch(struct source *source, struct snapshot *snapshot) {
   struct probe *probe = &((struct follower *)snapshot->task->kept)->probe;
   int64_t now = clock_now();
   snapshot->woken = snapshot->history.has_waited && probe_activity(probe, now - 1, now).asleep;
-  if (!snapshot->woken) probe_arm(probe, PERIOD);
+  if (!snapshot->woken) probe_arm(probe, perf->with_kernel ? SHORTEST_PERIOD : USER_PERIOD);
   return !snapshot->woken;
 }
 
-/* Returns whether the wait for its sample is over. One that took more than one firing is of the
- * thread's way back from the kernel. One from beyond an exec is of another program. */
-static bool perf_await(const struct perf *perf, struct snapshot *snapshot, bool gives_up) {
+/* Returns whether the wait for its sample is over. One from beyond an exec is of another program.
+ */
+static bool perf_await(struct snapshot *snapshot, bool gives_up) {
   struct probe *probe = &((struct follower *)snapshot->task->kept)->probe;
   int64_t time = probe_take(probe, snapshot);
   struct activity since = probe_activity(probe, probe->armed, time ? time : clock_now());
   struct task_stat stat;
   bool is_same = task_stat(snapshot->task, &stat) && stat.program == snapshot->stat.program;
   if (!time && is_same && !gives_up && since.ran < LONGEST_IN_KERNEL && !since.asleep) return false;
-  snapshot->in_kernel |= !perf->with_kernel && since.ran > 2 * PERIOD;
+  snapshot->in_kernel |= probe->period == USER_PERIOD && since.ran > 2 * USER_PERIOD;
   snapshot->woken = !time && since.asleep && snapshot->history.has_waited;
   if (!is_same) snapshot->registers.known = 0;
   probe_arm(probe, 0);
@@ -204,9 +206,7 @@ static void perf_capture(struct post *post, struct snapshot *first) {
     struct timespec time = clock_timespec(pause);
     nanosleep(&time, NULL);
     for (struct snapshot *each = first; each; each = each->next) {
-      if (each->done ||
-          !perf_await(post->source->state, each, post->leaving || clock_now() > deadline))
-        continue;
+      if (each->done || !perf_await(each, post->leaving || clock_now() > deadline)) continue;
       perf_finish(each);
       timers--;
     }

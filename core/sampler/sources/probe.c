@@ -122,6 +122,7 @@ static void probe_read_stack(const struct probe *probe, uint64_t at, const struc
   if (sample->size) probe_copy(probe->samples, at + sample->size, &valid, sizeof valid);
   if (valid > sample->size) valid = 0;
   arch_from_perf(sample->registers, &snapshot->registers);
+  snapshot->in_kernel |= arch_is_after_call(&snapshot->registers);
   free(snapshot->stack);
   snapshot->stack = malloc(valid + 1);
   snapshot->stack_start = snapshot->registers.values[REGISTER_STACK];
@@ -138,8 +139,6 @@ int64_t probe_take(struct probe *probe, struct snapshot *snapshot) {
     probe_copy(probe->samples, at, &sample, sizeof sample);
     if (sample.header.size == 0) break;
     if (sample.header.type != PERF_RECORD_SAMPLE) continue;
-    int mode = sample.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
-    snapshot->in_kernel |= mode == PERF_RECORD_MISC_KERNEL;
     if (sample.abi == PERF_SAMPLE_REGS_ABI_64) {
       probe_read_stack(probe, at + sizeof sample, &sample, snapshot);
     }

@@ -18,6 +18,7 @@ local ALONE = 0.1
 ---@field is_worker boolean
 ---@field queued number? seconds that it waited for a CPU, where that is notable
 ---@field on_cpu number the share of its time in state R that it had a CPU
+---@field yields_unseen boolean? it spins by sched_yield, of which perf events see only the edges
 ---@field in_mpi boolean its process calls MPI
 
 ---@class benchlua.Moment
@@ -123,6 +124,7 @@ local function look_through(self)
       local own, outermost = seen[id], not stack.cut and stack.own[#stack.own]
       seconds_of[stack] = (seconds_of[stack] or 0) + moment.seconds
       own[stack.kind], own.entry = true, outermost and outermost.label or own.entry
+      if stack.kernel and stack.call == "sched_yield" then self.threads[id].yields_unseen = true end
       own.running = own.running + (stack.state == "running" and moment.seconds or 0)
     end
   end

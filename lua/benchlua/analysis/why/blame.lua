@@ -189,7 +189,8 @@ local function settle(tally, profile, moment, count)
     if stack.working then
       add(tally.work, stack, on_cpu)
     elseif stack.state == "running" then
-      if stack.call or stack.kernel then add(tally, "spinning_in_kernel", on_cpu) end
+      local is_in_kernel = stack.call or stack.kernel or profile.threads[id].yields_unseen
+      if is_in_kernel then add(tally, "spinning_in_kernel", on_cpu) end
       self:explain(id, on_cpu)
     end
   end
