@@ -21,7 +21,7 @@ local FEW_MOMENTS = 30
 local FIRST_BYTES, HOUR_BYTES = 6e6, 9e6
 -- In that hour, many busy threads still get a moment in this time, until they take so many bytes.
 local SLOWEST, MOST_BYTES = 0.085, 95e6
--- Sampling may take this share of one CPU, and run up to its share of CREDIT seconds ahead. A program
+-- Sampling may take this share of one CPU, and run ahead by its share of CREDIT seconds. A program
 -- whose threads wait for each other loses up to twice that.
 local BUDGETS, CREDIT = { perf = 0.006, ptrace = 0.02, blocked = 0.04, states = 0.04 }, 0.5
 -- It may take up to the share EAGER for the `quick` moments, and FIRM to keep to SLOWEST.

@@ -81,7 +81,7 @@ static int sampler_close_task(lua_State *L) {
 
 static int sampler_set_caution(lua_State *L) {
   struct task **task = luaL_checkudata(L, 1, TASK);
-  luaL_argcheck(L, *task, 1, "closed task");
+  if (!*task) return luaL_argerror(L, 1, "closed task");
   (*task)->caution = (unsigned)luaL_checkinteger(L, 2);
   return 0;
 }

@@ -392,7 +392,7 @@ function Sampler:cpu_time() end
 ---@return integer disturbed as from `ready`
 function Sampler:close() end
 
----@param source benchlua.Source
+---@param source benchlua.StackSource
 ---@return benchlua.CoreSampler?, string?
 function core.sampler(source) end
 
@@ -405,7 +405,7 @@ function core.sampler_task(pid, tid, keep_files) end
 ---@return any space with `close`: what is known of one process's mappings
 function core.sampler_space() end
 
----@param source benchlua.Source
+---@param source benchlua.StackSource
 ---@return string? # "processor", or the error of a call that it needs; nil if it can work
 function core.sampler_obstacle(source) end
 

@@ -41,6 +41,7 @@ local MOST_BYTES, FEW_MOMENTS = 3e6, 300
 ---@class benchlua.Recording
 ---@field stacks benchlua.Stack[]
 ---@field threads benchlua.SampledThread[]
+---@field started number? when the workload did, on the collector's clock
 ---@field moments {t: number, changes: integer[]}[] `t` counts from the workload's start
 
 ---@class benchlua.StacksReader

@@ -44,7 +44,7 @@ local TRAFFIC_SPAN = 0.05
 ---@class benchlua.Sampler
 ---@field denied integer how many threads' stacks were refused
 ---@field refusal string? a sentence on the first of them
----@field source benchlua.Source
+---@field source benchlua.StackSource
 ---@field running integer how many threads ran at the last moment
 ---@field disturbed integer how many times the program may have noticed a sample
 ---@field private [any] any

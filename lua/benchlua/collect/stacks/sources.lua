@@ -6,10 +6,10 @@ local refusal = require "benchlua.collect.stacks.refusal"
 local sources = {}
 
 ---"blocked" has only the stacks of blocked threads, and "states" has none.
----@alias benchlua.Source "perf"|"ptrace"|"blocked"|"states"
+---@alias benchlua.StackSource "perf"|"ptrace"|"blocked"|"states"
 
 ---@param options benchlua.SamplerOptions
----@return benchlua.Source
+---@return benchlua.StackSource
 ---@return string? sentence on the stacks that it lacks
 function sources.choose(options)
   if options.perf ~= false and not core.sampler_obstacle "perf" then return "perf" end
