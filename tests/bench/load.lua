@@ -142,9 +142,11 @@ local function start_hold(target)
   return start((core.uid == 0 and AS_A_USER or "") .. command)
 end
 
--- The judges are the CPU clocks of both loads and the observer, and no meter that could steer it.
--- So any other task on this CPU counts as error.
+-- The judge is the tasks' own run time, and no meter that could steer it. cgroup v1 has that of all
+-- tasks. Without it, any task but the loads and the observer counts as error.
 local function watch_all(load, other)
+  local all = bench.watch "/sys/fs/cgroup/cpuacct/cpuacct.usage_percpu"
+  if all then return { function() return all():match(("%d+ "):rep(cpu) .. "(%d+)") end } end
   local pids = tables.append(bench.pids(load.pid), other and bench.pids(other.pid) or {})
   return watch_threads(tables.append(pids, { "self" }))
 end

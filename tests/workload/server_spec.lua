@@ -317,9 +317,10 @@ describe("a server that runs already", function()
     assert.is_true(server:alive())
   end)
 
-  it("has its stacks sampled from a process that outlasts a killed benchlua", function()
+  it("is stopped, with `ptrace`, only from a process that outlasts a killed benchlua", function()
     local server <close> = redis()
-    local fields = 'runs = 1, collectors = { "stacks" }, command = "touch seen; sleep 600"'
+    local fields =
+      'runs = 1, ptrace = true, collectors = { "stacks" }, command = "touch seen; sleep 600"'
     local job = start(by_pid(server), fields)
     box:await "seen"
     assert.is_true(box:exists "out/runs/0001/server/sampler.log")
