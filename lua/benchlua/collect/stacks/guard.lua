@@ -20,6 +20,9 @@ local PATIENCE = { call = 3, waits = 12 }
 ---A harmless wait explains why a thread blocks for only so many moments, as it may be its last.
 local ONE_WAIT = 2
 
+---A thread that was left alone is a riddle until it shows a call, or so many stops find it in none.
+local CLEAN_STOPS = 5
+
 ---Seconds in which the first threads that a process starts may show what they are for.
 local SETTLING = 0.025
 
@@ -62,6 +65,9 @@ function Guard:weigh_trust(each, snapshot, state)
   if each.spared >= (PATIENCE[reason] or math.huge) then
     trust[reason], each.spared = self.moment + MEMORY, 0
   end
+  if PATIENCE[reason] or not reason then
+    each.riddle = reason and CLEAN_STOPS or snapshot.call and 0 or each.riddle - 1
+  end
   if each.is_fragile or not snapshot.call then return end
   if state == "running" then
     trust.call = self.moment + MEMORY
@@ -79,6 +85,7 @@ function Guard:learn(each, snapshot, stack)
   local process, risk = each.process, snapshot.risk
   if not each.trust then
     each.trust, each.spared, each.wary_until = { call = 0, waits = 0 }, 0, 0
+    each.riddle = 0
   end
   each.risk, each.is_barred = risk, each.is_barred or risk == "loss"
   each.is_fragile = risk and stack.call and not self:retries(stack)
@@ -109,7 +116,7 @@ function Guard:is_exposed(each)
   local process = each.process
   if process.count > 1 then process.settled = process.settled or core.now() + SETTLING end
   local is_new = not each.trust or core.now() < (process.settled or 0)
-  return is_new or each.is_barred or each.spared > 0 or self.moment < (each.fragile_until or 0)
+  return is_new or each.is_barred or each.riddle > 0 or self.moment < (each.fragile_until or 0)
 end
 
 ---Sets each thread's caution for the next moment.
