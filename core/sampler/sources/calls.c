@@ -259,6 +259,11 @@ long calls_rest(const struct task *task, const struct system_call *call, struct 
   return left;
 }
 
+bool calls_was_small(const struct task *task, const struct system_call *call) {
+  struct system_call rest;
+  return call->result > 0 && call->result <= PIPE_BUF && calls_rest(task, call, &rest) == 0;
+}
+
 void calls_add(const struct task *task, struct system_call *call, const struct system_call *rest) {
   bool counts_messages = call->number == SYS_sendmmsg || call->number == SYS_recvmmsg;
   if (!counts_messages || rest->number == call->number) {

@@ -15,5 +15,8 @@ int64_t calls_timeout(const struct task *task, const struct system_call *call);
  * Returns how much that asks for: 0 if all has been moved, and -1 if no call can do it. */
 long calls_rest(const struct task *task, const struct system_call *call, struct system_call *rest);
 
+/* Whether a transfer has moved all that it was asked to, and so little that it hardly could not. */
+bool calls_was_small(const struct task *task, const struct system_call *call);
+
 /* Adds what such a piece has moved to the results of the call. */
 void calls_add(const struct task *task, struct system_call *call, const struct system_call *rest);

@@ -97,6 +97,8 @@ static void ptrace_serve(struct post *post, struct snapshot *snapshot, pid_t tid
       snapshot->registers = registers;
       snapshot->call = stop.call;
       snapshot->risk = stop.risk = calls_risk(stop.task, &stop.call);
+      if (stop.risk == RISK_CUT && calls_was_small(stop.task, &stop.call))
+        snapshot->risk = RISK_NONE;
       snapshot->history.waits += snapshot->history.waits > 0; /* this stop counts as one */
       if (registers.known) task_copy_stack(snapshot);
       snapshot->met_signal = guard_has_stray_signal(stop.task, status);

@@ -3,6 +3,7 @@
 
 local core = require "benchlua.core"
 local files = require "benchlua.base.files"
+local lfs = require "lfs"
 local tables = require "benchlua.base.tables"
 
 local guard = {}
@@ -25,6 +26,10 @@ local CLEAN_STOPS = 5
 
 ---Seconds in which the first threads that a process starts may show what they are for.
 local SETTLING = 0.025
+
+---A process's descriptors are looked through in its first moments, and then once in so many.
+---One that has more than a few is taken to have sockets.
+local FILES_EVERY, FEW_FILES = 10, 64
 
 ---Event loops wait again after EINTR, so a stray signal does them no harm. Every rank of an MPI
 ---job has one.
@@ -101,12 +106,32 @@ function Guard:learn(each, snapshot, stack)
   end
 end
 
+---Only a call on a socket can be cut beyond repair. Without one, a thread's waits need no caution.
+---@private
+function Guard:has_socket(process)
+  process.met = process.met or self.moment
+  local age = self.moment - process.met
+  if process.has_socket or process.listed == age or age > FILES_EVERY and age % FILES_EVERY > 0 then
+    return process.has_socket
+  end
+  local folder = ("/proc/%d/fd/"):format(process.pid)
+  local names = files.list(folder)
+  local function is_socket(name)
+    return (lfs.symlinkattributes(folder .. name, "target") or ""):find "^socket:"
+  end
+  process.listed, process.has_socket = age, #names > FEW_FILES or tables.find(names, is_socket)
+  return process.has_socket
+end
+
 ---@private
 function Guard:caution_for_calls(each)
-  local trust = each.trust and self.moment >= each.wary_until and each.trust or {}
+  local is_wary = not each.trust or self.moment < each.wary_until
+  local trust = is_wary and {} or each.trust
+  local minds_waits = self.moment >= (trust.waits or 0)
+    and (is_wary or self:has_socket(each.process))
   return ((each.risk or each.is_barred or each.process.is_foreign) and CALL or 0)
     | (self.moment >= (trust.call or 0) and KERNEL or 0)
-    | (self.moment >= (trust.waits or 0) and WAITS or 0)
+    | (minds_waits and WAITS or 0)
 end
 
 ---Whether a stray signal could break its call: it was seen in such a one, or is still a riddle.
