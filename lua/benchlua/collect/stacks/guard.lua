@@ -27,9 +27,8 @@ local CLEAN_STOPS = 5
 ---Seconds in which the first threads that a process starts may show what they are for.
 local SETTLING = 0.025
 
----A process's descriptors are looked through in its first moments, and then once in so many.
----One that has more than a few is taken to have sockets.
-local FILES_EVERY, FEW_FILES = 10, 64
+---A process with more descriptors than this is taken to have sockets.
+local FEW_FILES = 64
 
 ---Event loops wait again after EINTR, so a stray signal does them no harm. Every rank of an MPI
 ---job has one.
@@ -109,17 +108,14 @@ end
 ---Only a call on a socket can be cut beyond repair. Without one, a thread's waits need no caution.
 ---@private
 function Guard:has_socket(process)
-  process.met = process.met or self.moment
-  local age = self.moment - process.met
-  if process.has_socket or process.listed == age or age > FILES_EVERY and age % FILES_EVERY > 0 then
-    return process.has_socket
-  end
+  if process.has_socket or process.listed == self.moment then return process.has_socket end
   local folder = ("/proc/%d/fd/"):format(process.pid)
   local names = files.list(folder)
   local function is_socket(name)
     return (lfs.symlinkattributes(folder .. name, "target") or ""):find "^socket:"
   end
-  process.listed, process.has_socket = age, #names > FEW_FILES or tables.find(names, is_socket)
+  process.listed, process.has_socket =
+    self.moment, #names > FEW_FILES or tables.find(names, is_socket)
   return process.has_socket
 end
 
