@@ -113,6 +113,32 @@ describe("ptrace", function()
     end)
   end
 
+  it(
+    "does not stop a thread between two of its children, beside a wait that SIGCHLD would end",
+    function()
+      local box = sandbox.new()
+      box:write(
+        "x.c",
+        [[#include <pthread.h>
+      #include <sys/epoll.h>
+      #include <sys/wait.h>
+      #include <unistd.h>
+      void *spawn(void *unused) { for (;;) { if (!vfork()) _exit(0); wait(0); } }
+      int main(void) {
+        pthread_create(&(pthread_t){0}, 0, spawn, 0);
+        return epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, -1);
+      }]]
+      )
+      sandbox.exits(0, box:sh "cc -pthread x.c -o x")
+      local process <close> = bench.spawn { box:path "x" }
+      local sampler <close> = bench.sampler { perf = false }
+      for _ = 1, 1500 do
+        stacks.moment(sampler, { process.pid })
+      end
+      assert.is_true(process:alive())
+    end
+  )
+
   it("leaves a program alone that LeakSanitizer must trace, and says so", function()
     local box = sandbox.new()
     box:write(

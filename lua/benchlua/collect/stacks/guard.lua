@@ -30,6 +30,9 @@ local SETTLING = 0.025
 ---A process with more descriptors than this is taken to have sockets.
 local FEW_FILES = 64
 
+---A thread that is seen in one of these has children now and then, and may be about to have one.
+local OF_PARENTS = tables.set { "fork", "vfork", "clone", "clone3", "wait4", "waitid" }
+
 ---Event loops wait again after EINTR, so a stray signal does them no harm. Every rank of an MPI
 ---job has one.
 local RETRYING =
@@ -96,6 +99,11 @@ function Guard:learn(each, snapshot, stack)
   if risk == "undo" then each.wary_until = math.huge end
   if risk == "cut" then each.wary_until = math.max(each.wary_until, self.moment + MEMORY) end
   self:weigh_trust(each, snapshot, stack.state)
+  if
+    OF_PARENTS[snapshot.call or ""] or snapshot.spared == "signals" and each.tid ~= process.pid
+  then
+    each.is_parent = true
+  end
   if snapshot.met_signal then
     each.met_signal, process.gets_signals = true, true
   end
@@ -120,11 +128,11 @@ function Guard:has_socket(process)
 end
 
 ---@private
-function Guard:caution_for_calls(each)
+function Guard:caution_for_calls(each, endangers)
   local is_wary = not each.trust or self.moment < each.wary_until
   local trust = is_wary and {} or each.trust
   local minds_waits = self.moment >= (trust.waits or 0)
-    and (is_wary or self:has_socket(each.process))
+    and (is_wary or endangers or self:has_socket(each.process))
   return ((each.risk or each.is_barred or each.process.is_foreign) and CALL or 0)
     | (self.moment >= (trust.call or 0) and KERNEL or 0)
     | (minds_waits and WAITS or 0)
@@ -160,8 +168,8 @@ function Guard:advise(followed, has_harmed)
       and process.examined == process.program
       and not process.is_sanitized
     each.handle:caution(
-      self:caution_for_calls(each)
-        | ((has_harmed or self.disturbed > 0) and CALL or 0)
+      self:caution_for_calls(each, endangers)
+        | ((endangers and each.is_parent or has_harmed or self.disturbed > 0) and CALL or 0)
         | ((endangers or process.gets_signals and each.had_siblings) and SIGNALS or 0)
         | (is_plain and 0 or SANITIZER)
         | process.count * THREADS
