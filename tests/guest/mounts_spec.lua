@@ -69,7 +69,8 @@ describe("a cluster's mounts #guest:", function()
         )
       end
       exits(0, box:sh(("mkdir -p %s/out/tasks/1"):format(nfs.there)))
-      local plan = { name = "x", runs = 1, axes = { { name = "n", values = { 1, 2, 3 } } } }
+      local plan =
+        { name = "x", runs = 1, metrics = {}, axes = { { name = "n", values = { 1, 2, 3 } } } }
       local results = { dir = nfs.here .. "/out", runs = {}, experiment = { plan = plan } }
       local gatherer =
         merge.new(plan, results, { append = function(_, run) table.insert(runs, run) end })

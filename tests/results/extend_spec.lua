@@ -126,7 +126,9 @@ describe("resume, on a finished folder,", function()
     exits(0, box:sh("benchlua run -r 1 -L threads 2,4 --explain --out out " .. command))
     exits(0, resume "threads=1")
     local why = box:json("out/summary.json").scaling[1].why
-    assert.same({ 1, nil }, { why.stacks[1].count, why.missing })
+    -- Whether the host was busy meanwhile says nothing of the stacks.
+    local missing = (why.missing or ""):gsub("Other load or a quota took .-free machine%.", "")
+    assert.same({ 1, "" }, { why.stacks[1].count, missing })
     assert.equal("sleeps", why.where[1].name)
   end)
 

@@ -9,7 +9,7 @@ local tables = require "benchlua.base.tables"
 local stacks = {}
 
 ---Of a larger file, only every so many moments are kept after the first few, to bound the memory.
-local MOST_BYTES, FEW_MOMENTS = 3e6, 300
+local MOST_BYTES, FEW_MOMENTS = 2e6, 300
 
 ---@class benchlua.Frame
 ---@field name string?
@@ -87,6 +87,7 @@ end
 function Reader:take(entry)
   local recording = self.recording
   fault.check(not shapes.stacks(entry), "shape")
+  setmetatable(entry, nil) -- each decoded line has one of its own
   if entry.t then
     for index = 1, #entry.changes, 2 do
       self.pending[entry.changes[index]] = fault.check(entry.changes[index + 1], "changes")
