@@ -60,7 +60,9 @@ end
 ---@param reading benchlua.Reading
 function gauge.read(burners, reading)
   for cpu, burner in pairs(burners) do
-    reading.busy[cpu], reading.span[cpu] = burner:totals()
+    if reading.busy[cpu] then -- or it is offline
+      reading.busy[cpu], reading.span[cpu] = burner:totals()
+    end
   end
   if files.read "/proc/thread-self/sched" then reading.stolen = nil end -- by that they leave it out
 end
