@@ -124,8 +124,14 @@ describe("the archive #dist", function()
     box:write("locked.c", LOCKED)
     exits(0, box:sh(given "TOOLCHAIN" .. "/bin/*-gnu-gcc -O1 -g -pthread -o root/locked locked.c"))
     on_bare_machine "benchlua run -r 3 --explain -L threads 1,2 --out out '/locked {threads}'"
-    local why = box:json("root/home/out/summary.json").scaling[1].why
-    assert.same({ "lock", "store::update" }, { why.cause, why.where[1].name })
+    local summary = box:json "root/home/out/summary.json"
+    local why, measures = summary.scaling[1].why, summary.points[2].bottleneck.measures
+    -- A hypervisor can take more than the lock does, and is then rightly named first.
+    local is_stolen = why.cause == "neighbor" and measures.steal >= 0.2
+    assert.same(
+      { is_stolen and "neighbor" or "lock", "store::update" },
+      { why.cause, why.where[1].name }
+    )
     has(why.where[1].file, "locked.c")
   end)
 
