@@ -8,7 +8,7 @@ local stacks = {
   per_side = true,
   options = {
     perf = "false uses ptrace even where perf events are allowed",
-    quick = "how many samples to take at the quickest pace, whatever they cost",
+    quick = "how many samples to take at the quickest pace, for up to half a CPU",
   },
 }
 

@@ -30,7 +30,7 @@ local CONTROLLING = { seconds = 15, runs = 3 }
 ---In a shorter run, the threads collector's own pace would give too few samples.
 local SHORT_RUN = 0.5
 
----The run is not timed, so evidence counts for more than its pace. These give shares to 3 points.
+---The run is not timed, so evidence counts for more than its pace.
 local QUICK_MOMENTS = 300
 
 local SETTLE = 0.05
