@@ -123,7 +123,7 @@ test-asan: | $(AFTER_DEPS)
 # ThreadSanitizer turns vfork into fork; glibc's other name for it is left alone.
 test-tsan: | $(AFTER_DEPS)
 	TSAN_OPTIONS=halt_on_error=1 $(MAKE) test BUILD=$(BUILD)/tsan \
-	  SANITIZE="-fsanitize=thread -Dvfork=__vfork" SPEC="tests/collect tests/load"
+	  SANITIZE="-fsanitize=thread -Dvfork=__vfork" SPEC="tests/collect tests/host/load"
 
 test-slurm: all workloads
 	SPEC="--tags=slurm $(or $(SPEC),tests/slurm)" tests/slurm/with-cluster.sh $(BUILD)/benchlua tests/run.lua

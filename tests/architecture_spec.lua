@@ -2,13 +2,43 @@ local core = require "benchlua.core"
 local files = require "benchlua.base.files"
 local tables = require "benchlua.base.tables"
 
--- Each may import only those before it. The names without a folder are the top-level files.
--- stylua: ignore
-local LAYERS = {
-  "core", "base", "model", "proc", "command", "load", "collect", "workload", "results", "plan",
-  "run", "analysis", "report", "slurm", "publish", "explain", "rejudge",
-  "extend", "experiment", "watch", "init", "cli",
+-- What each folder may import, beside itself, `base` and `model`. "init" is the public interface.
+local MAY_IMPORT = {
+  base = "core",
+  model = "",
+  core = "",
+  host = "core",
+  collect = "core host",
+  store = "core",
+  plan = "core host collect",
+  run = "core host collect store plan",
+  measure = "",
+  diagnose = "measure",
+  strategy = "measure diagnose",
+  report = "core store measure diagnose",
+  app = "core host collect store plan run measure diagnose strategy report",
+  init = "core host collect store plan run measure app",
+  cli = "core host collect store plan run measure diagnose strategy report app init",
 }
+
+-- Imports that the table does not allow, and that have yet to go.
+local TO_GO = tables.set {
+  "diagnose.profile > store.stacks",
+  "diagnose.watched > report.words",
+  "diagnose.why.sentences > report.words",
+  "measure.curves > diagnose.kinds",
+  "measure.curves > report.words",
+  "measure.shift > core",
+  "measure.usl > report.words",
+  "report.summary.command_line > host.command.shell",
+  "report.summary.command_line > host.command.template",
+  "run.slurm.merge > strategy.fixed",
+  "run.slurm.task > strategy",
+  "store.shared > host.command.template",
+  "store.staging > host.command.process",
+}
+
+local PURE = tables.set { "measure", "diagnose", "strategy", "report" }
 
 local sources = {}
 for _, path in ipairs(core.embedded_paths()) do
@@ -38,17 +68,21 @@ local function mentioning(pattern)
 end
 
 describe("the architecture", function()
-  it("has no import that points back, in any folder", function()
-    local rank = {}
-    for index, layer in ipairs(LAYERS) do
-      rank[layer] = index
-    end
+  it("has only the imports that its table allows", function()
+    local others = {}
     for module in pairs(sources) do
-      local own = assert(rank[layer_of(module)], module .. " is in no layer")
+      local own = layer_of(module)
+      local listed = assert(MAY_IMPORT[own], module .. " is in no folder of the table")
+      local shared = own == "base" and "" or " base model "
       for _, imported in ipairs(imports(module)) do
-        assert.is_true(rank[layer_of(imported)] <= own, module .. " imports " .. imported)
+        if
+          not (" %s %s %s "):format(own, listed, shared):find(" " .. layer_of(imported) .. " ")
+        then
+          others[#others + 1] = (module .. " > " .. imported):gsub("benchlua%.", "")
+        end
       end
     end
+    assert.same({}, tables.filter(others, function(import) return not TO_GO[import] end))
   end)
 
   it("has no circle, inside a folder either", function()
@@ -68,7 +102,7 @@ describe("the architecture", function()
   it("keeps Slurm to its folder, the command line, the fields and the public interface", function()
     for _, module in ipairs(tables.append(mentioning "slurm", mentioning "%f[%w]srun")) do
       local layer = layer_of(module)
-      local may = layer == "slurm" or layer == "cli" or layer == "init"
+      local may = module:find "^benchlua%.run%.slurm" ~= nil or layer == "cli" or layer == "init"
       assert.is_true(may or module == "benchlua.plan.fields", module)
     end
   end)
@@ -84,7 +118,7 @@ describe("the architecture", function()
   it("starts no process for an analysis or a report", function()
     for _, pattern in ipairs { "io%.popen", "os%.execute", "core%.supervisor", "command%.process" } do
       for _, module in ipairs(mentioning(pattern)) do
-        assert.is_true(layer_of(module) ~= "analysis" and layer_of(module) ~= "report", module)
+        assert.is_nil(PURE[layer_of(module)], module)
       end
     end
   end)

@@ -1,5 +1,5 @@
 /* The Lua bindings. Each file adds its functions to the one module `benchlua.core`, which
- * lua/benchlua/core.lua documents. Misuse raises; an OS failure returns nil, message, errno. */
+ * lua/benchlua/core/ documents. Misuse raises; an OS failure returns nil, message, errno. */
 #pragma once
 
 #include <lauxlib.h>

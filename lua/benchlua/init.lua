@@ -54,8 +54,8 @@ end
 ---@param fields benchlua.Fields
 ---@return benchlua.Returned
 function bench.experiment(fields)
-  local plan = checked("benchlua.experiment", "plan", fields, invocation)
-  return require("benchlua.experiment").run(plan, invocation)
+  local plan = checked("benchlua.app.experiment", "plan", fields, invocation)
+  return require("benchlua.app.experiment").run(plan, invocation)
 end
 
 ---One run with collectors. Raises a `test_failure` unless it ends well.
@@ -139,12 +139,12 @@ end
 ---Starts a command that cannot outlive benchlua.
 ---@param options string|benchlua.SpawnOptions
 ---@return benchlua.Process
-function bench.spawn(options) return checked("benchlua.command.spawn", "start", options) end
+function bench.spawn(options) return checked("benchlua.host.command.spawn", "start", options) end
 
 ---Starts a CPU load.
 ---@param options benchlua.BurnOptions
 ---@return benchlua.Burner
-function bench.burn(options) return checked("benchlua.load.burner", "start", options) end
+function bench.burn(options) return checked("benchlua.host.load.burner", "start", options) end
 
 ---Seconds on the monotonic clock.
 bench.now = core.now

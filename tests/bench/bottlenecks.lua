@@ -10,7 +10,7 @@ local figures = require "tests.support.figures"
 local files = require "benchlua.base.files"
 local json = require "benchlua.base.json"
 local sandbox = require "tests.support.sandbox"
-local stat = require "benchlua.proc.stat"
+local stat = require "benchlua.host.proc.stat"
 local tables = require "benchlua.base.tables"
 
 local REPEATS = tonumber(os.getenv "REPEATS") or 5
@@ -62,7 +62,7 @@ local function judge_undisturbed(case, launcher)
 end
 
 local function is_evidence(key)
-  return files.read(sandbox.root .. "/lua/benchlua/analysis/evidence.lua"):find(key, 1, true)
+  return files.read(sandbox.root .. "/lua/benchlua/diagnose/evidence.lua"):find(key, 1, true)
 end
 
 local function record(case)

@@ -1,7 +1,7 @@
 -- How often `compare --fail-above 5%` is right, on simulated folders: 10 points, 10 runs, 3% noise.
 
 package.path = "./?.lua;" .. package.path
-local compare = require "benchlua.analysis.compare"
+local compare = require "benchlua.report.summary.compare"
 local figures = require "tests.support.figures"
 local folder = require "tests.support.folder"
 local noise = require "tests.support.noise"

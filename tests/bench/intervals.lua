@@ -1,7 +1,7 @@
 -- How often the intervals hold the true value, on simulated noise whose median is known.
 
 package.path = "./?.lua;" .. package.path
-local analysis = require "benchlua.analysis"
+local analysis = require "benchlua.report.summary"
 local figures = require "tests.support.figures"
 local noise = require "tests.support.noise"
 local random = require "benchlua.base.random"

@@ -9,7 +9,7 @@ local core = require "benchlua.core"
 local figures = require "tests.support.figures"
 local files = require "benchlua.base.files"
 local sandbox = require "tests.support.sandbox"
-local stat = require "benchlua.proc.stat"
+local stat = require "benchlua.host.proc.stat"
 local tables = require "benchlua.base.tables"
 
 local cpu = bench.cpus()[#bench.cpus()]

@@ -8,7 +8,7 @@ local figures = require "tests.support.figures"
 local lfs = require "lfs"
 local random = require "benchlua.base.random"
 local sandbox = require "tests.support.sandbox"
-local stacks_file = require "benchlua.results.stacks"
+local stacks_file = require "benchlua.store.stacks"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 

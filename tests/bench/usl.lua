@@ -4,7 +4,7 @@ package.path = "./?.lua;" .. package.path
 local figures = require "tests.support.figures"
 local noise = require "tests.support.noise"
 local random = require "benchlua.base.random"
-local usl = require "benchlua.analysis.usl"
+local usl = require "benchlua.measure.usl"
 
 local TRIALS = 25
 local SIGMAS, NOISES = { 0, 0.02, 0.1, 0.3, 0.7 }, { 0.005, 0.01, 0.02, 0.03 }

@@ -1,7 +1,7 @@
 -- How often the warnings about the measured values cry wolf, and how often they see what is there.
 
 package.path = "./?.lua;" .. package.path
-local analysis = require "benchlua.analysis"
+local analysis = require "benchlua.report.summary"
 local figures = require "tests.support.figures"
 local folder = require "tests.support.folder"
 local noise = require "tests.support.noise"

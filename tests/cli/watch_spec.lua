@@ -1,4 +1,4 @@
-local attached = require "benchlua.workload.attached"
+local attached = require "benchlua.run.workload.attached"
 local bench = require "benchlua"
 local core = require "benchlua.core"
 local sandbox = require "tests.support.sandbox"

@@ -1,7 +1,7 @@
 local collectors = require "benchlua.plan.collectors"
 local core = require "benchlua.core"
 local files = require "benchlua.base.files"
-local reader = require "benchlua.results.reader"
+local reader = require "benchlua.store.reader"
 local sandbox = require "tests.support.sandbox"
 local whole_series = require "tests.support.whole_series"
 local tables = require "benchlua.base.tables"
@@ -88,7 +88,7 @@ describe("cpu", function()
   it("takes interrupts off others' time only where tasks are not charged for them", function()
     -- Of one CPU's second, the workload is charged 0.3 s. Soft interrupts take 0.4 s.
     local function others(hard_interrupts)
-      local cpu, stat = collectors.configure "cpu", require "benchlua.proc.stat"
+      local cpu, stat = collectors.configure "cpu", require "benchlua.host.proc.stat"
       local function at(time, fields)
         local text = ("cpu %s\ncpu0 %s\n"):format(fields, fields):gsub("H", hard_interrupts)
         return tables.merge(stat.parse(text), { time = time })
@@ -105,7 +105,7 @@ describe("cpu", function()
 
   it("skips a CPU that went offline, and gives no share below zero when iowait falls", function()
     local cpu = collectors.configure "cpu"
-    local stat = require "benchlua.proc.stat"
+    local stat = require "benchlua.host.proc.stat"
     cpu.meter = { busy = function() end }
     local before = stat.parse "cpu 0\ncpu0 0 0 0 0 9 0 0 0 0 0\ncpu4 0 0 0 0 0 0 0 0 0 0\n"
     local after = stat.parse "cpu 0\ncpu0 3 2 0 9 5 0 0 0 3 2\n"

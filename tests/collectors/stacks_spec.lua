@@ -83,7 +83,7 @@ describe("stacks", function()
       lines[#lines + 1] = ('{"t":%d.000000,"changes":[%s]}'):format(t, changes)
     end
     local path = box:write("stacks.jsonl", table.concat(lines, "\n") .. "\n")
-    local recording, now = assert(require("benchlua.results.stacks").read(path)), {}
+    local recording, now = assert(require("benchlua.store.stacks").read(path)), {}
     for _, moment in ipairs(recording.moments) do
       for at = 1, #moment.changes, 2 do
         now[moment.changes[at]] = moment.changes[at + 1]

@@ -1,6 +1,6 @@
 local files = require "benchlua.base.files"
 local guest = require "tests.support.guest"
-local merge = require "benchlua.slurm.merge"
+local merge = require "benchlua.run.slurm.merge"
 local sandbox = require "tests.support.sandbox"
 local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
 

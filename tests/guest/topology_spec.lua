@@ -1,7 +1,7 @@
 local bench = require "benchlua"
 local cpulist = require "benchlua.base.cpulist"
 local guest = require "tests.support.guest"
-local reader = require "benchlua.results.reader"
+local reader = require "benchlua.store.reader"
 local sandbox = require "tests.support.sandbox"
 local tables = require "benchlua.base.tables"
 local whole_series = require "tests.support.whole_series"

@@ -1,4 +1,4 @@
-local activity = require "benchlua.analysis.activity"
+local activity = require "benchlua.diagnose.activity"
 
 local function kind_in(name)
   local stack = { state = "running", frames = { { name = name, library = "libjvm.so" } } }

@@ -1,4 +1,4 @@
-local compare = require "benchlua.analysis.compare"
+local compare = require "benchlua.report.summary.compare"
 local comparison = require "benchlua.report.comparison"
 local folder = require "tests.support.folder"
 local layout = require "benchlua.report.layout"

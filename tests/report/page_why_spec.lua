@@ -1,8 +1,8 @@
-local analysis = require "benchlua.analysis"
+local analysis = require "benchlua.report.summary"
 local browser = require "tests.support.browser"
 local files = require "benchlua.base.files"
 local pages = require "tests.support.pages"
-local reader = require "benchlua.results.reader"
+local reader = require "benchlua.store.reader"
 local recording = require "tests.support.recording"
 local sandbox = require "tests.support.sandbox"
 

@@ -1,4 +1,4 @@
-local analysis = require "benchlua.analysis"
+local analysis = require "benchlua.report.summary"
 local csv_rows = require "tests.support.csv_rows"
 local folder = require "tests.support.folder"
 local layout = require "benchlua.report.layout"

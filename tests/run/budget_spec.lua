@@ -1,4 +1,4 @@
-local allocation = require "benchlua.slurm.allocation"
+local allocation = require "benchlua.run.slurm.allocation"
 local sandbox = require "tests.support.sandbox"
 local tables = require "benchlua.base.tables"
 local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks

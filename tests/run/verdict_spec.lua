@@ -1,4 +1,4 @@
-local cgroup = require "benchlua.proc.cgroup"
+local cgroup = require "benchlua.host.proc.cgroup"
 local core = require "benchlua.core"
 local lfs = require "lfs"
 local sandbox = require "tests.support.sandbox"

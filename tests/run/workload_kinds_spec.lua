@@ -2,15 +2,15 @@ local bench = require "benchlua"
 local core = require "benchlua.core"
 local planning = require "benchlua.plan"
 local preview = require "benchlua.plan.preview"
-local programs = require "benchlua.command.programs"
+local programs = require "benchlua.host.command.programs"
 local runner = require "benchlua.run.runner"
 local sandbox = require "tests.support.sandbox"
 local stored_plan = require "benchlua.plan.stored"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
-local wrap = require "benchlua.workload.wrap"
+local wrap = require "benchlua.run.workload.wrap"
 
-local COMMAND = require "benchlua.workload.command"
+local COMMAND = require "benchlua.run.workload.command"
 
 local function run_once(kinds, command)
   local box = sandbox.new()

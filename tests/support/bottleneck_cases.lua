@@ -1,7 +1,7 @@
 -- Workloads with a known bottleneck, on two CPUs. The constructed ones have theirs by design.
 -- The real ones are model-labelled, from how each program is known to work.
 
-local cgroup = require "benchlua.proc.cgroup"
+local cgroup = require "benchlua.host.proc.cgroup"
 local files = require "benchlua.base.files"
 local lfs = require "lfs"
 local sandbox = require "tests.support.sandbox"

@@ -1,11 +1,11 @@
 -- Small made-up folders, and their report pages.
 
-local analysis = require "benchlua.analysis"
+local analysis = require "benchlua.report.summary"
 local csv = require "benchlua.base.csv"
 local folder = require "tests.support.folder"
 local json = require "benchlua.base.json"
 local page = require "benchlua.report.page"
-local reader = require "benchlua.results.reader"
+local reader = require "benchlua.store.reader"
 local tables = require "benchlua.base.tables"
 
 local pages = {}

@@ -1,10 +1,10 @@
 -- Made-up sampled runs, for counts and runtimes that the tests' machine cannot have.
 
-local analysis = require "benchlua.analysis"
+local analysis = require "benchlua.report.summary"
 local files = require "benchlua.base.files"
 local folder = require "tests.support.folder"
 local json = require "benchlua.base.json"
-local reader = require "benchlua.results.reader"
+local reader = require "benchlua.store.reader"
 local sandbox = require "tests.support.sandbox"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"

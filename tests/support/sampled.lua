@@ -1,13 +1,13 @@
 -- Made-up results with the files of the default collectors, for the report page.
 
-local analysis = require "benchlua.analysis"
+local analysis = require "benchlua.report.summary"
 local core = require "benchlua.core"
 local csv = require "benchlua.base.csv"
 local files = require "benchlua.base.files"
 local folder = require "tests.support.folder"
 local json = require "benchlua.base.json"
 local random = require "benchlua.base.random"
-local reader = require "benchlua.results.reader"
+local reader = require "benchlua.store.reader"
 local tables = require "benchlua.base.tables"
 
 local sampled = {}

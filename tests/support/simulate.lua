@@ -1,10 +1,10 @@
 -- Whole experiments with the real schedule, and a formula in place of the workload.
 
 local cpulist = require "benchlua.base.cpulist"
-local curves = require "benchlua.analysis.curves"
+local curves = require "benchlua.measure.curves"
 local folder = require "tests.support.folder"
-local scaling = require "benchlua.analysis.scaling"
-local schedule = require "benchlua.plan.schedule"
+local scaling = require "benchlua.measure.scaling"
+local schedule = require "benchlua.strategy"
 local tables = require "benchlua.base.tables"
 
 local simulate = {}

@@ -1,7 +1,7 @@
 -- A collector's samples, all at once. The product only ever streams them.
 
 local csv = require "benchlua.base.csv"
-local stored = require "benchlua.results.series"
+local stored = require "benchlua.store.series"
 
 -- Returns { columns, units, rows }, where a row maps its columns' names to numbers and texts.
 return function(results, run, name)

@@ -1,14 +1,14 @@
 -- `benchlua burn PERCENT`
 
-local burner = require "benchlua.load.burner"
-local cgroup = require "benchlua.proc.cgroup"
+local burner = require "benchlua.host.load.burner"
+local cgroup = require "benchlua.host.proc.cgroup"
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local format = require "benchlua.base.format"
 local interrupts = require "benchlua.base.interrupts"
 local screen = require "benchlua.base.screen"
-local shortfall = require "benchlua.load.shortfall"
+local shortfall = require "benchlua.host.load.shortfall"
 local values = require "benchlua.base.values"
 
 local burn = {

@@ -1,11 +1,11 @@
 -- `benchlua compare OLD NEW`: what changed between two results folders, and a regression gate.
 
-local compare = require "benchlua.analysis.compare"
+local compare = require "benchlua.report.summary.compare"
 local comparison = require "benchlua.report.comparison"
 local fault = require "benchlua.base.fault"
-local reader = require "benchlua.results.reader"
+local reader = require "benchlua.store.reader"
 local screen = require "benchlua.base.screen"
-local shared = require "benchlua.results.shared"
+local shared = require "benchlua.store.shared"
 local stored_metrics = require "benchlua.run.metrics.stored"
 
 local STATUS = { passed = 0, failed = 1, undecided = 2 }

@@ -1,21 +1,21 @@
 -- `benchlua explain DIR`: the extra runs, afterwards. Like `resume`, it runs the script again.
 
-local explain = require "benchlua.explain"
+local explain = require "benchlua.app.explain"
 local fault = require "benchlua.base.fault"
-local folder = require "benchlua.results.folder"
+local folder = require "benchlua.store.folder"
 local interrupts = require "benchlua.base.interrupts"
-local machine = require "benchlua.proc.machine"
+local machine = require "benchlua.host.proc.machine"
 local machines = require "benchlua.model.machine"
-local nodes = require "benchlua.slurm.nodes"
+local nodes = require "benchlua.run.slurm.nodes"
 local point = require "benchlua.model.point"
-local publish = require "benchlua.publish"
-local reader = require "benchlua.results.reader"
+local publish = require "benchlua.app.publish"
+local reader = require "benchlua.store.reader"
 local resume = require "benchlua.cli.resume"
 local screen = require "benchlua.base.screen"
-local staging = require "benchlua.results.staging"
+local staging = require "benchlua.store.staging"
 local sweep = require "benchlua.run.sweep"
 local tables = require "benchlua.base.tables"
-local targets = require "benchlua.analysis.why.targets"
+local targets = require "benchlua.diagnose.why.targets"
 
 local command = {
   summary = "Run a folder's script again, to say why it stops scaling.",

@@ -1,12 +1,12 @@
 -- `benchlua report DIR`
 
-local folder = require "benchlua.results.folder"
+local folder = require "benchlua.store.folder"
 local judging = require "benchlua.cli.judging"
 local metrics = require "benchlua.run.metrics"
-local publish = require "benchlua.publish"
-local reader = require "benchlua.results.reader"
-local rejudge = require "benchlua.rejudge"
-local staging = require "benchlua.results.staging"
+local publish = require "benchlua.app.publish"
+local reader = require "benchlua.store.reader"
+local rejudge = require "benchlua.app.rejudge"
+local staging = require "benchlua.store.staging"
 
 local report = { summary = "Write a folder's report again, or judge it by another goal." }
 report.examples = { "benchlua report trial --metric 'solve=solved in (%S+) s' --minimize solve" }

@@ -3,10 +3,10 @@
 local fault = require "benchlua.base.fault"
 local judging = require "benchlua.cli.judging"
 local lfs = require "lfs"
-local reader = require "benchlua.results.reader"
+local reader = require "benchlua.store.reader"
 local screen = require "benchlua.base.screen"
 local script = require "benchlua.cli.script"
-local staging = require "benchlua.results.staging"
+local staging = require "benchlua.store.staging"
 local tables = require "benchlua.base.tables"
 
 local resume = {

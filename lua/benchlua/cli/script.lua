@@ -1,15 +1,15 @@
 -- `benchlua EXPERIMENT.lua`: runs a script. Other commands run theirs through here too.
 
-local allocation = require "benchlua.slurm.allocation"
+local allocation = require "benchlua.run.slurm.allocation"
 local bench = require "benchlua"
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
-local folder = require "benchlua.results.folder"
+local folder = require "benchlua.store.folder"
 local interrupts = require "benchlua.base.interrupts"
 local caps = require "benchlua.model.caps"
 local loader = require "benchlua.base.loader"
-local nodes = require "benchlua.slurm.nodes"
+local nodes = require "benchlua.run.slurm.nodes"
 local owned = require "benchlua.base.owned"
 local find_axis = require "benchlua.cli.find_axis"
 local screen = require "benchlua.base.screen"
@@ -22,9 +22,9 @@ local script = { summary = "Run an experiment script.", runs_a_script = true }
 
 ---The kinds of workload, each built on those before it.
 local WORKLOADS = {
-  require "benchlua.workload.command",
-  require "benchlua.slurm.step",
-  (require "benchlua.workload.server"),
+  require "benchlua.run.workload.command",
+  require "benchlua.run.slurm.step",
+  (require "benchlua.run.workload.server"),
 }
 
 ---What the command line asks of one start of a script, and what has come of it so far.
@@ -113,7 +113,7 @@ local function take_options(invocation, options)
   invocation.dry_run, invocation.rounds_are_jobs = options.dry_run, options.slurm
   invocation.batch = options.slurm
       and not invocation.instead_of_resume
-      and require "benchlua.slurm.array"
+      and require "benchlua.run.slurm.array"
     or nil
   invocation.explain = options.explain
   invocation.fields =

@@ -3,9 +3,9 @@
 local agents = require "benchlua.collect.agents"
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
-local nodes = require "benchlua.slurm.nodes"
+local nodes = require "benchlua.run.slurm.nodes"
 local text = require "benchlua.base.text"
-local tree = require "benchlua.slurm.tree"
+local tree = require "benchlua.run.slurm.tree"
 
 local slurm_node = { summary = "Run collectors on this node.", define = function() end }
 

@@ -2,7 +2,7 @@
 
 local fault = require "benchlua.base.fault"
 local resume = require "benchlua.cli.resume"
-local task = require "benchlua.slurm.task"
+local task = require "benchlua.run.slurm.task"
 
 local slurm_task = { summary = "Run one round of an experiment.", define = resume.define_shared }
 

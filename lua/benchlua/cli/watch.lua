@@ -1,16 +1,16 @@
 -- `benchlua watch PID…`
 
-local attached = require "benchlua.workload.attached"
+local attached = require "benchlua.run.workload.attached"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
-local folder = require "benchlua.results.folder"
+local folder = require "benchlua.store.folder"
 local format = require "benchlua.base.format"
-local nodes = require "benchlua.slurm.nodes"
+local nodes = require "benchlua.run.slurm.nodes"
 local screen = require "benchlua.base.screen"
 local text = require "benchlua.base.text"
 local values = require "benchlua.base.values"
-local watch = require "benchlua.watch"
-local words = require "benchlua.analysis.words"
+local watch = require "benchlua.app.watch"
+local words = require "benchlua.report.words"
 
 local command = {
   summary = "Say what holds back a program that is already running.",

@@ -2,11 +2,11 @@
 
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
-local file_call = require "benchlua.proc.file_call"
+local file_call = require "benchlua.host.proc.file_call"
 local files = require "benchlua.base.files"
 local kept_files = require "benchlua.collect.kept_files"
 local tables = require "benchlua.base.tables"
-local task = require "benchlua.proc.task"
+local task = require "benchlua.host.proc.task"
 
 local inspector = {}
 

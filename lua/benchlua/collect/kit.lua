@@ -13,16 +13,16 @@ kit.page_size, kit.ticks_per_second = core.page_size, core.ticks_per_second
 kit.thread_time, kit.counter, kit.count = core.thread_time, core.counter, core.count
 kit.mean = require("benchlua.base.stats").mean
 kit.file_name = require("benchlua.base.text").file_name
-kit.meter = require("benchlua.load.meter").open
+kit.meter = require("benchlua.host.load.meter").open
 kit.budget = require("benchlua.collect.budget").new
 kit.window, kit.rates, kit.rates_by_id = rates.window, rates.new, rates.by_id
 kit.ledger = require "benchlua.collect.ledger"
 kit.proc = {
-  cgroup = require "benchlua.proc.cgroup",
-  devices = require "benchlua.proc.devices",
-  kernel = require "benchlua.proc.kernel",
-  stat = require "benchlua.proc.stat",
-  task = require "benchlua.proc.task",
+  cgroup = require "benchlua.host.proc.cgroup",
+  devices = require "benchlua.host.proc.devices",
+  kernel = require "benchlua.host.proc.kernel",
+  stat = require "benchlua.host.proc.stat",
+  task = require "benchlua.host.proc.task",
 }
 
 ---The ids of a process's threads; none if it is gone.

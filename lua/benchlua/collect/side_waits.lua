@@ -4,7 +4,7 @@
 local core = require "benchlua.core"
 local lfs = require "lfs"
 local tables = require "benchlua.base.tables"
-local task = require "benchlua.proc.task"
+local task = require "benchlua.host.proc.task"
 
 local side_waits = {}
 

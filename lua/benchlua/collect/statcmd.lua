@@ -4,10 +4,10 @@ local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local kit = require "benchlua.collect.kit"
 local patience = require "benchlua.base.patience"
-local spawn = require "benchlua.command.spawn"
+local spawn = require "benchlua.host.command.spawn"
 local tables = require "benchlua.base.tables"
-local task = require "benchlua.proc.task"
-local template = require "benchlua.command.template"
+local task = require "benchlua.host.proc.task"
+local template = require "benchlua.host.command.template"
 local values = require "benchlua.base.values"
 
 local statcmd = {}

@@ -1,7 +1,7 @@
 -- What is wrong with a plan whose fields are each in order: conflicts, unused axes, missing files.
 
 local axes = require "benchlua.plan.axes"
-local burner = require "benchlua.load.burner"
+local burner = require "benchlua.host.load.burner"
 local caps = require "benchlua.model.caps"
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
@@ -11,7 +11,7 @@ local lfs = require "lfs"
 local placement_axis = require "benchlua.plan.placement_axis"
 local setting = require "benchlua.plan.setting"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.command.template"
+local template = require "benchlua.host.command.template"
 local values = require "benchlua.base.values"
 
 local checks = {}

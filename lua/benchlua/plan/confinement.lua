@@ -1,17 +1,17 @@
 -- Keeps MPI ranks within the allowed CPUs when no placement pins them. A launcher that binds ranks
 -- picks their CPUs from all that its cgroup has, whatever it has inherited.
 
-local cgroup = require "benchlua.proc.cgroup"
+local cgroup = require "benchlua.host.proc.cgroup"
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
-local launch_line = require "benchlua.command.launch_line"
-local launchers = require "benchlua.command.launchers"
-local open_mpi = require "benchlua.command.open_mpi"
+local launch_line = require "benchlua.host.command.launch_line"
+local launchers = require "benchlua.host.command.launchers"
+local open_mpi = require "benchlua.host.command.open_mpi"
 local place_command = require "benchlua.plan.place_command"
 local placement = require "benchlua.model.placement"
-local programs = require "benchlua.command.programs"
-local rank_words = require "benchlua.command.rank_words"
+local programs = require "benchlua.host.command.programs"
+local rank_words = require "benchlua.host.command.rank_words"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 

@@ -5,9 +5,9 @@ local fault = require "benchlua.base.fault"
 local mpirun = require "benchlua.plan.mpirun"
 local place_command = require "benchlua.plan.place_command"
 local point = require "benchlua.model.point"
-local surroundings = require "benchlua.command.surroundings"
+local surroundings = require "benchlua.host.command.surroundings"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.command.template"
+local template = require "benchlua.host.command.template"
 local values = require "benchlua.base.values"
 
 local setting = {}

@@ -7,7 +7,7 @@ local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
-local words = require "benchlua.analysis.words"
+local words = require "benchlua.report.words"
 
 local comparison = {}
 

@@ -3,7 +3,7 @@
 local complaints = require "benchlua.model.complaints"
 local format = require "benchlua.base.format"
 local point = require "benchlua.model.point"
-local problems = require "benchlua.analysis.problems"
+local problems = require "benchlua.report.summary.problems"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 

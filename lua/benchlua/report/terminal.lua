@@ -1,6 +1,6 @@
 -- The summary for the terminal: for each answer a table, and the sentences that it leads to.
 
-local analysis = require "benchlua.analysis"
+local analysis = require "benchlua.report.summary"
 local constraints = require "benchlua.model.constraints"
 local explanation = require "benchlua.report.explanation"
 local format = require "benchlua.base.format"
@@ -10,7 +10,7 @@ local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local units = require "benchlua.base.units"
-local words = require "benchlua.analysis.words"
+local words = require "benchlua.report.words"
 
 local terminal = {}
 

@@ -1,12 +1,12 @@
 -- The background load of an experiment: steady before each run, and recorded with it.
 
-local burner = require "benchlua.load.burner"
-local cgroup = require "benchlua.proc.cgroup"
+local burner = require "benchlua.host.load.burner"
+local cgroup = require "benchlua.host.proc.cgroup"
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
 local interrupts = require "benchlua.base.interrupts"
 local owned = require "benchlua.base.owned"
-local shortfall = require "benchlua.load.shortfall"
+local shortfall = require "benchlua.host.load.shortfall"
 local tables = require "benchlua.base.tables"
 
 local background = {}

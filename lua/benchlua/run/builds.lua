@@ -3,11 +3,11 @@
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local point = require "benchlua.model.point"
-local program_files = require "benchlua.command.program_files"
+local program_files = require "benchlua.host.command.program_files"
 local screen = require "benchlua.base.screen"
-local surroundings = require "benchlua.command.surroundings"
+local surroundings = require "benchlua.host.command.surroundings"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.command.template"
+local template = require "benchlua.host.command.template"
 local text = require "benchlua.base.text"
 
 local builds = {}

@@ -4,11 +4,11 @@ local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local interrupts = require "benchlua.base.interrupts"
-local kept = require "benchlua.command.kept"
+local kept = require "benchlua.host.command.kept"
 local point = require "benchlua.model.point"
-local process = require "benchlua.command.process"
+local process = require "benchlua.host.command.process"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.command.template"
+local template = require "benchlua.host.command.template"
 
 local hooks = {}
 

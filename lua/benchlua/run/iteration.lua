@@ -2,7 +2,7 @@
 -- They also compute with it, so all but a warm-up's are whole numbers.
 
 local point = require "benchlua.model.point"
-local reader = require "benchlua.results.reader"
+local reader = require "benchlua.store.reader"
 local text = require "benchlua.base.text"
 
 local iteration = {}

@@ -3,11 +3,11 @@
 
 local core = require "benchlua.core"
 local files = require "benchlua.base.files"
-local folder = require "benchlua.results.folder"
+local folder = require "benchlua.store.folder"
 local json = require "benchlua.base.json"
 local screen = require "benchlua.base.screen"
 local secret_places = require "benchlua.base.secret_places"
-local shared = require "benchlua.results.shared"
+local shared = require "benchlua.store.shared"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local variables = require "benchlua.base.variables"

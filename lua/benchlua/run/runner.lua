@@ -17,7 +17,7 @@ local pauses = require "benchlua.run.pauses"
 local privacy = require "benchlua.run.privacy"
 local session = require "benchlua.collect.session"
 local setting = require "benchlua.plan.setting"
-local surroundings = require "benchlua.command.surroundings"
+local surroundings = require "benchlua.host.command.surroundings"
 local tables = require "benchlua.base.tables"
 
 local runner = {}

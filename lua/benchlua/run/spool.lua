@@ -3,7 +3,7 @@
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
-local kept = require "benchlua.command.kept"
+local kept = require "benchlua.host.command.kept"
 local lfs = require "lfs"
 
 local spool = {}

@@ -3,7 +3,7 @@
 local abilities = require "benchlua.cli.doctor.abilities"
 local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
-local machine = require "benchlua.proc.machine"
+local machine = require "benchlua.host.proc.machine"
 local noise = require "benchlua.cli.doctor.noise"
 local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"

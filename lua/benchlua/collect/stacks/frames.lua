@@ -6,7 +6,7 @@ local jit = require "benchlua.collect.stacks.jit"
 local lfs = require "lfs"
 local symbol = require "benchlua.collect.stacks.symbol"
 local tables = require "benchlua.base.tables"
-local task = require "benchlua.proc.task"
+local task = require "benchlua.host.proc.task"
 
 local frames = {}
 

@@ -2,7 +2,7 @@
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
-local file_call = require "benchlua.proc.file_call"
+local file_call = require "benchlua.host.proc.file_call"
 local files = require "benchlua.base.files"
 local frames = require "benchlua.collect.stacks.frames"
 local guard = require "benchlua.collect.stacks.guard"
@@ -10,7 +10,7 @@ local lfs = require "lfs"
 local refusal = require "benchlua.collect.stacks.refusal"
 local sources = require "benchlua.collect.stacks.sources"
 local tables = require "benchlua.base.tables"
-local task = require "benchlua.proc.task"
+local task = require "benchlua.host.proc.task"
 
 local sampler = {}
 

@@ -3,7 +3,7 @@
 local cpulist = require "benchlua.base.cpulist"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
-local reader = require "benchlua.results.reader"
+local reader = require "benchlua.store.reader"
 local secrets = require "benchlua.base.secrets"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"

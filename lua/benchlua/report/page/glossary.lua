@@ -1,6 +1,6 @@
 -- The page's words, for a reader who did not run the experiment. Only those that it uses.
 
-local causes = require "benchlua.analysis.causes"
+local causes = require "benchlua.diagnose.causes"
 local html = require "benchlua.report.page.html"
 local tables = require "benchlua.base.tables"
 

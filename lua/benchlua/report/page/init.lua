@@ -1,7 +1,7 @@
 -- report.html: everything about an experiment, as one page that needs no other file.
 
 local about = require "benchlua.report.page.about"
-local analysis = require "benchlua.analysis"
+local analysis = require "benchlua.report.summary"
 local answer = require "benchlua.report.page.answer"
 local choice = require "benchlua.report.page.choice"
 local core = require "benchlua.core"

@@ -2,7 +2,7 @@
 
 local html = require "benchlua.report.page.html"
 local point = require "benchlua.model.point"
-local reader = require "benchlua.results.reader"
+local reader = require "benchlua.store.reader"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 

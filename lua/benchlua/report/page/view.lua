@@ -1,18 +1,18 @@
 -- What every section of the page needs: the data, and the same words for the same things.
 
-local causes = require "benchlua.analysis.causes"
+local causes = require "benchlua.diagnose.causes"
 local counts = require "benchlua.model.counts"
 local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local html = require "benchlua.report.page.html"
 local point = require "benchlua.model.point"
-local speedup = require("benchlua.analysis.points").speedup
+local speedup = require("benchlua.measure.points").speedup
 local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local thin = require "benchlua.report.page.thin"
 local units = require "benchlua.base.units"
-local words = require "benchlua.analysis.words"
+local words = require "benchlua.report.words"
 
 local view = {}
 

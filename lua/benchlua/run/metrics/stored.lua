@@ -2,9 +2,9 @@
 
 local constraints = require "benchlua.model.constraints"
 local fault = require "benchlua.base.fault"
-local folder = require "benchlua.results.folder"
+local folder = require "benchlua.store.folder"
 local interrupts = require "benchlua.base.interrupts"
-local journal = require "benchlua.results.journal"
+local journal = require "benchlua.store.journal"
 local metric = require "benchlua.model.metric"
 local metrics = require "benchlua.run.metrics"
 local pick = require "benchlua.run.metrics.pick"

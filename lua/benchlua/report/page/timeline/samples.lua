@@ -3,7 +3,7 @@
 
 local chart = require "benchlua.report.page.chart"
 local csv = require "benchlua.base.csv"
-local series = require "benchlua.results.series"
+local series = require "benchlua.store.series"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.thin"
 

@@ -1,13 +1,13 @@
 -- Why a count falls short: a bar for each count, what its parts mean, and what to do.
 
-local causes = require "benchlua.analysis.causes"
+local causes = require "benchlua.diagnose.causes"
 local chart = require "benchlua.report.page.chart"
 local explanation = require "benchlua.report.explanation"
 local html = require "benchlua.report.page.html"
 local palette = require "benchlua.report.page.why.palette"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.thin"
-local words = require "benchlua.analysis.words"
+local words = require "benchlua.report.words"
 
 local account = {}
 

@@ -3,7 +3,7 @@
 local chart = require "benchlua.report.page.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
-local places = require "benchlua.analysis.why.places"
+local places = require "benchlua.diagnose.why.places"
 local tables = require "benchlua.base.tables"
 
 local flame = {}

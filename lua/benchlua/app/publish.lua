@@ -1,0 +1,58 @@
+-- From a results folder to its summaries, its page and the screen.
+
+local analysis = require "benchlua.report.summary"
+local core = require "benchlua.core"
+local files = require "benchlua.base.files"
+local folder = require "benchlua.store.folder"
+local page = require "benchlua.report.page"
+local screen = require "benchlua.base.screen"
+local shared = require "benchlua.store.shared"
+local staging = require "benchlua.store.staging"
+local summary_table = require "benchlua.report.table"
+local terminal = require "benchlua.report.terminal"
+local text = require "benchlua.base.text"
+
+local publish = {}
+
+---A folder's path as short as it can be said from here, once the experiment has ended.
+---@param root string
+---@return string
+function publish.shown(root)
+  root = staging.destination(root) or root
+  local here = (core.realpath "." or "") .. "/"
+  return root:sub(1, #here) == here and root:sub(#here + 1) or root
+end
+
+---@alias benchlua.PublishOptions {seen_live: boolean?}
+
+local function show(results, options)
+  local summary = analysis.summarize(results)
+  for _, warning in ipairs(summary.warnings) do
+    if warning.kind ~= "run" or not options.seen_live then screen.warn(warning.text) end
+  end
+  local style = { colour = screen.colours(io.stdout), time_unit = summary.objective.time_unit }
+  style.folder = publish.shown(results.dir)
+  screen.print(terminal.render(summary, results, style))
+  return summary
+end
+
+---@param results benchlua.Results
+---@param options benchlua.PublishOptions seen live: the runs' own warnings
+---@return benchlua.Summary
+function publish.show(results, options) return show(shared.of(results), options) end
+
+---The screen comes first, so that a full disk still leaves the user an answer.
+---@param results benchlua.Results
+---@param options benchlua.PublishOptions
+---@return benchlua.Summary
+function publish.all(results, options)
+  results = shared.of(results)
+  local summary = show(results, options)
+  folder.write_json(results.dir, "summary.json", summary)
+  files.replace(results.dir .. "/summary.csv", summary_table.csv(summary, results))
+  files.replace(results.dir .. "/report.html", page.render(summary, results))
+  screen.print(("Report: %s/report.html\n"):format(text.line(publish.shown(results.dir))))
+  return summary
+end
+
+return publish

@@ -1,0 +1,106 @@
+-- `benchlua watch`: one span of processes that run already, as a results folder with one run.
+
+local attached = require "benchlua.run.workload.attached"
+local collectors = require "benchlua.plan.collectors"
+local core = require "benchlua.core"
+local experiment = require "benchlua.app.experiment"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local folder = require "benchlua.store.folder"
+local journal = require "benchlua.store.journal"
+local json = require "benchlua.base.json"
+local origin = require "benchlua.store.origin"
+local planning = require "benchlua.plan"
+local progress = require "benchlua.run.progress"
+local publish = require "benchlua.app.publish"
+local reader = require "benchlua.store.reader"
+local runner = require "benchlua.run.runner"
+local tables = require "benchlua.base.tables"
+local watched = require "benchlua.run.workload.watched"
+
+local watch = {}
+
+---@class benchlua.WatchOrder
+---@field processes benchlua.Attached[]
+---@field seconds number?
+---@field stacks boolean
+---@field ptrace boolean?
+---@field out string?
+---@field words string[] the command line
+---@field host string?
+
+---There is no script, so the plan is what `benchlua run` would make of these fields.
+local function plan_of(order, invocation)
+  local threads = collectors.configure("threads", { list_queued = order.stacks })
+  return planning.make({
+    name = order.processes[1].name,
+    command = "true", -- which this kind of workload never starts
+    runs = 1,
+    collectors = { "system", threads, order.stacks and "stacks" or nil },
+  }, invocation)
+end
+
+---The CPUs and the quota that count are those of the processes, and not benchlua's own.
+local function describe(plan, invocation, tree)
+  local described = experiment.describe(plan, invocation)
+  described.plan.command, described.watched = tree.roots[1].command, json.list(tree.roots)
+  described.machine.cpus, described.machine.quota = json.list(tree:cpus()), nil
+  return described
+end
+
+local function measure(plan, root)
+  local log <close> = journal.open(root, root, plan, {})
+  local executor <close> = runner.new(plan)
+  local number, name = log:claim()
+  local trial = runner.trial(root .. "/" .. name, {})
+  trial.is_unique = true
+  local run = executor:run(trial)
+  run.run, run.round, run.dir = number, 1, name
+  log:append(run)
+  return run
+end
+
+---Stacks are looked for in explain/. Here the one run is its own sampled run.
+local function file_stacks(plan, root, run)
+  local dir = root .. "/explain"
+  fault.check(core.mkdir(dir))
+  local log <close> = journal.open(dir, dir, plan, {})
+  local number, name = log:claim()
+  for _, file in ipairs(files.list(root .. "/" .. run.dir)) do
+    if file:find "^stacks%." then
+      local from, to =
+        ("%s/%s/%s"):format(root, run.dir, file), ("%s/%s/%s"):format(dir, name, file)
+      fault.check(core.rename(from, to))
+    end
+  end
+  log:append(tables.merge(run, { run = number, dir = name, purpose = "stacks", explains = {} }))
+end
+
+---@param order benchlua.WatchOrder
+---@return boolean # whether anything was watched before an interrupt came
+function watch.run(order)
+  local tree, cwd = attached.tree(order.processes), fault.check(core.realpath ".")
+  local invocation = {
+    script = { name = "watch", path = "", hash = "", args = order.words, cwd = cwd },
+    workloads = { watched.kind(tree, order.seconds, order.ptrace) },
+    overrides = {},
+    experiments = 1,
+    out = order.out,
+    host = order.host,
+  }
+  local plan = plan_of(order, invocation)
+  local root = origin.make_folder(invocation, plan.name)
+  local _ <close> = folder.lock(root)
+  folder.check_unused(root) -- again, now that no other writer can come between
+  folder.write_json(root, "experiment.json", describe(plan, invocation, tree), true)
+  local run = measure(plan, root)
+  if run.status ~= "ok" then return false end
+  if run.collectors.stacks then file_stacks(plan, root, run) end
+  folder.write_json(root, "state.json", { ended = "runs", runs = 1 })
+  progress.tell_warnings(run)
+  local _ <close> = folder.lock_summaries(root)
+  publish.all(reader.open(root), { seen_live = true })
+  return true
+end
+
+return watch

@@ -1,0 +1,98 @@
+-- Whether one point met the same machine in two experiments, as far as its runs show.
+
+local evidence = require "benchlua.diagnose.evidence"
+local format = require "benchlua.base.format"
+local neighbors = require "benchlua.diagnose.neighbors"
+local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
+
+local disturbance = {}
+
+---A median shrugs off other load in up to this share of the runs.
+local RARE = 0.2
+
+---A program that uses fewer CPUs than this hardly feels other load.
+local SLEEPER = 0.25
+
+---A smaller difference in the share of CPU time that others took is the error of reading.
+local SLIGHT = 0.02
+
+---A thread that loses its CPU may hold up others, which costs as much again.
+local KNOCK_ON = 2
+
+---@class benchlua.Disturbance
+---@field text string what differed, as a clause
+---@field reach number the share by which that may have moved the median; huge if it is not known
+
+---@alias benchlua.ComparedPoint {measurement: benchlua.Measurement, machine: benchlua.Machine}
+
+---Runs that are too short to name a bottleneck still tell how long their threads queued.
+local function measures(side)
+  local found = side.measurement.point.bottleneck
+  return found and found.measures or evidence.gather(side.measurement.runs, side.machine)
+end
+
+local function computes(side)
+  local e = measures(side)
+  return (e and e.used + e.queued or side.measurement.point.cpus_used or 1) >= SLEEPER
+end
+
+---The share of the CPU time that it wanted, and that other tasks or the hypervisor had.
+local function taken(side)
+  local e = measures(side)
+  local lost = e and math.min(e.queued, e.others) + e.steal
+  return lost and lost / math.max(1, e.used + lost)
+end
+
+local function readings(side)
+  return tables.map(side.measurement.runs, function(run)
+    local others, least = neighbors.strangers(run, side.machine)
+    return others and { others = others, least = least }
+  end)
+end
+
+---Load that is steady through both experiments slows both alike.
+---@return benchlua.Disturbance?
+local function uneven_load(old, new)
+  local before, after = readings(old), readings(new)
+  local all = tables.append(tables.merge(before), after)
+  local usual = stats.median_of(all, "others")
+  local function odd_share(list)
+    local odd = tables.filter(list, function(it) return math.abs(it.others - usual) > it.least end)
+    return #odd / math.max(1, #list)
+  end
+  local function level(list) return stats.median_of(list, "others") end
+  local is_apart = before[1]
+    and after[1]
+    and math.abs(level(before) - level(after)) > stats.median_of(all, "least")
+  local odd = is_apart and 1 or math.max(odd_share(before), odd_share(after))
+  if odd == 0 then return nil end
+  local sorted = stats.sorted(tables.map(all, function(it) return math.max(0, it.others) end))
+  return {
+    text = ("other tasks used between %.1f and %.1f CPUs"):format(sorted[1], sorted[#sorted]),
+    reach = odd > RARE and math.huge or 0,
+  }
+end
+
+---@param old benchlua.ComparedPoint
+---@param new benchlua.ComparedPoint
+---@param limits {from: string, to: string}? the bottleneck, if it has changed
+---@return benchlua.Disturbance?
+function disturbance.between(old, new, limits)
+  if limits and (limits.from == "neighbor" or limits.to == "neighbor") then
+    local side = limits.to == "neighbor" and "new" or "old"
+    return { text = ("other load held back the %s runs"):format(side), reach = math.huge }
+  end
+  if not (computes(old) or computes(new)) then return nil end
+  local uneven = uneven_load(old, new)
+  if uneven and uneven.reach > 0 then return uneven end
+  local before, after = taken(old), taken(new)
+  if not (before and after) or math.abs(after - before) < SLIGHT then return uneven end
+  local clause = "others took %s of its CPU time in the old runs and %s in the new"
+  return {
+    text = clause:format(format.percent(before), format.percent(after)),
+    reach = KNOCK_ON * math.abs(math.log((1 - before) / (1 - after))),
+  }
+end
+
+return disturbance

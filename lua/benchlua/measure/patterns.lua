@@ -1,0 +1,152 @@
+-- Patterns in the measured values that plain noise does not make. Each must be both unlikely by
+-- chance and large enough to matter; tests/bench/warnings.lua measures how often they err.
+
+local objective = require "benchlua.model.objective"
+local shift = require "benchlua.measure.shift"
+local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
+
+local patterns = {}
+
+---The least sizes that matter, as shares of the median.
+local ODD_RUN, CLUSTER_GAP, TREND = 0.1, 0.05, 0.03
+
+---A point whose values are shares by which a run was worse than the median.
+---@class benchlua.Spread
+---@field measurement benchlua.Measurement
+---@field losses number[] in the order run
+---@field sorted number[]
+---@field sigma number the noise's standard deviation, judged from the middle of the values
+
+---@param measurements benchlua.Measurement[]
+---@param goal benchlua.Objective
+---@return benchlua.Spread[] # of the points with enough runs to show a pattern
+function patterns.spreads(measurements, goal)
+  ---@type benchlua.Spread[]
+  local spreads = tables.map(measurements, function(measurement)
+    if measurement.point.n < 3 or measurement.median == 0 then return nil end
+    local function loss(value) return objective.loss(goal, value, measurement.median) end
+    local losses = tables.map(measurement.point.values, loss)
+    local sigma = 1.4826 * stats.median(tables.map(losses, function(x) return math.abs(x) end))
+    return {
+      measurement = measurement,
+      losses = losses,
+      sorted = stats.sorted(losses),
+      sigma = sigma,
+    }
+  end)
+  -- A few runs can agree by luck, so no point counts as quieter than the typical one.
+  local typical = stats.median(tables.map(spreads, function(spread) return spread.sigma end))
+  for _, spread in ipairs(spreads) do
+    spread.sigma = math.max(spread.sigma, typical)
+  end
+  return spreads
+end
+
+---How far from the median a run is odd. A sigma from few runs may be far too small.
+local function odd_beyond(spread)
+  return math.max(ODD_RUN, spread.sigma * (10 + 200 / (#spread.losses) ^ 2))
+end
+
+---@param spread benchlua.Spread
+---@return number? # how much worse the point's first run was, if it stands out
+function patterns.slow_start(spread)
+  local first, runner_up = spread.losses[1], spread.sorted[#spread.sorted - 1]
+  return first > odd_beyond(spread) and first > 2 * runner_up and first or nil
+end
+
+---@param spread benchlua.Spread
+---@return integer[] # indexes of the odd runs, but for a slow start; none if they are very rare
+function patterns.outliers(spread)
+  local odd, bound = {}, odd_beyond(spread)
+  for index = patterns.slow_start(spread) and 2 or 1, #spread.losses do
+    if math.abs(spread.losses[index]) > bound then odd[#odd + 1] = index end
+  end
+  return #spread.losses >= stats.FEWEST and #odd >= 0.01 * #spread.losses and odd or {}
+end
+
+---Splits the values where the two sides are tightest, and asks whether they stand apart.
+---@param spread benchlua.Spread
+---@return number[]? low
+---@return number[]? high
+function patterns.clusters(spread)
+  local values, median = spread.measurement.sorted, assert(spread.measurement.median)
+  local n, total, squares = #values, 0, 0
+  if n < 10 then return nil end
+  for _, value in ipairs(values) do
+    total, squares = total + (value - median), squares + (value - median) ^ 2
+  end
+  local split, gap, between, sum = 0, 0, 0, 0
+  for size = 1, n - 1 do
+    sum = sum + (values[size] - median)
+    local apart = (total - sum) / (n - size) - sum / size
+    local explained = apart ^ 2 * size * (n - size) / n
+    if explained > between then
+      split, gap, between = size, apart, explained
+    end
+  end
+  local within = math.sqrt(math.max(0, squares - total ^ 2 / n - between) / (n - 2))
+  local both_sizeable = math.min(split, n - split) >= math.max(3, 0.15 * n)
+  local distinct = gap > CLUSTER_GAP * math.abs(median) and gap > (4.5 + 50 / n) * within
+  if not (both_sizeable and distinct) then return nil end
+  return tables.first(values, split), table.move(values, split + 1, n, 1, {})
+end
+
+---Each value's rank, less the mean rank. Equal values share theirs.
+local function centered_ranks(sorted)
+  local ranks, first = {}, 1
+  for index, value in ipairs(sorted) do
+    if value ~= sorted[index + 1] then
+      ranks[value], first = (first + index - #sorted - 1) / 2, index + 1
+    end
+  end
+  return ranks
+end
+
+---Spearman's test of the values against their order, over all the points at once.
+---@param spreads benchlua.Spread[]
+---@return number? # how much worse the last third of the runs was than the first; below 0 if better
+function patterns.trend(spreads)
+  local score, variance, early, late = 0, 0, {}, {}
+  for _, spread in ipairs(spreads) do
+    local n, ranks = #spread.losses, centered_ranks(spread.sorted)
+    for index, loss in ipairs(spread.losses) do
+      score = score + ranks[loss] / n * (index / n)
+    end
+    variance = variance + (n - 1) * ((n + 1) / n) ^ 2 / 144
+    table.move(spread.losses, 1, n // 3, #early + 1, early)
+    table.move(spread.losses, n - n // 3 + 1, n, #late + 1, late)
+  end
+  if math.abs(score) <= 2.7 * math.sqrt(variance) then return nil end
+  local change = stats.median(late) - stats.median(early)
+  return math.abs(change) > TREND and change or nil
+end
+
+---@param spreads benchlua.Spread[]
+---@return {worst: string, best: string, gap: number}? # two hosts whose results clearly differ
+function patterns.hosts(spreads)
+  local by_host = {}
+  for _, spread in ipairs(spreads) do
+    for index, run in ipairs(spread.measurement.runs) do
+      local losses = run.host and (by_host[run.host] or {})
+      if losses then
+        by_host[run.host], losses[#losses + 1] = losses, spread.losses[index]
+      end
+    end
+  end
+  local hosts = tables.keys(by_host)
+  if #hosts < 2 then return nil end
+  local medians = {}
+  for host, losses in pairs(by_host) do
+    table.sort(losses)
+    medians[host] = stats.quantile(losses, 0.5)
+  end
+  table.sort(hosts, function(a, b) return medians[a] < medians[b] end)
+  local best, worst = hosts[1], hosts[#hosts]
+  -- These two were picked from all the ordered pairs.
+  local apart = shift.interval(by_host[best], by_host[worst], 0.01 / (#hosts * (#hosts - 1)))
+  local gap = medians[worst] - medians[best]
+  return apart and apart[1] > 0 and gap > TREND and { worst = worst, best = best, gap = gap } or nil
+end
+
+return patterns

@@ -1,0 +1,81 @@
+-- Along one curve: the best count, the one to recommend, and the law that it follows.
+
+local conduct = require "benchlua.model.conduct"
+local grid = require "benchlua.model.grid"
+local point = require "benchlua.model.point"
+local tables = require "benchlua.base.tables"
+local usl = require "benchlua.measure.usl"
+
+local scaling = {}
+
+---@class benchlua.Choice
+---@field contenders benchlua.Measurement[] those it was made among
+---@field best benchlua.Measurement?
+---@field recommended benchlua.Measurement?
+
+---A lone command is not chosen, only measured.
+local function eligible(curve)
+  local within = tables.filter(
+    curve.measured,
+    function(it) return it.point.within_limits ~= false end
+  )
+  if #curve.measurements == 1 and not curve.measurements[1].count then return within end
+  return conduct.contenders(within)
+end
+
+---After a search that came to its end, state.json names the counts that contend.
+local function contenders(curve, state)
+  local axis, finalists, all = grid.searched(curve.plan), {}, eligible(curve)
+  if not axis then return all end
+  for _, record in ipairs(state.search or {}) do
+    finalists[point.key(record.params)] = tables.set(record.finalists or {})
+  end
+  local kept = tables.filter(
+    all,
+    function(measurement)
+      return (finalists[point.key(measurement.params, axis.name)] or {})[measurement.params[axis.name]]
+    end
+  )
+  return kept[1] and kept or all
+end
+
+---@param curve benchlua.Curve
+---@param results benchlua.Results
+---@return benchlua.Choice
+function scaling.choose(curve, results)
+  local among = contenders(curve, results.state)
+  local best, recommended = grid.winner(curve.plan, among, curve.measured[1])
+  return { contenders = among, best = best, recommended = recommended }
+end
+
+local function fit_law(curve, experiment)
+  local plan, counts, throughputs = curve.plan, {}, {}
+  for index, measurement in ipairs(curve.measured) do
+    -- The law is about fixed work.
+    if measurement.median <= 0 or grid.work(plan, measurement.params) ~= 1 then return nil end
+    counts[index] = measurement.count
+    throughputs[index] = plan.objective.direction == "maximize" and measurement.median
+      or 1 / measurement.median
+  end
+  local law = usl.fit(counts, throughputs)
+  if law then law.words = usl.describe(law, plan.scale, #experiment.machine.cpus) end
+  return law
+end
+
+---@param curve benchlua.Curve
+---@param choice benchlua.Choice
+---@param experiment benchlua.Experiment
+---@return benchlua.Scaling
+function scaling.of(curve, choice, experiment)
+  if not choice.best then return { params = curve.params } end
+  return {
+    params = curve.params,
+    baseline = curve.measured[1].count,
+    best = choice.best.count,
+    recommended = choice.recommended.count,
+    beside = curve.beside[1] and tables.map(curve.beside, function(each) return each.count end),
+    usl = fit_law(curve, experiment),
+  }
+end
+
+return scaling

@@ -1,0 +1,192 @@
+-- The Universal Scalability Law, X(N) = λN / (1 + σ(N-1) + κN(N-1)), by least squares.
+--
+-- The law is also N / (a + bN + cN(N-1)), where a, b, c >= 0 says just that 0 <= σ <= 1 and κ >= 0.
+-- So the bounded fit is the best of the free fits, over each choice of terms, with none negative.
+
+local count_names = require "benchlua.model.counts"
+local format = require "benchlua.base.format"
+local point = require "benchlua.model.point"
+local tables = require "benchlua.base.tables"
+local words = require "benchlua.report.words"
+
+local usl = {}
+
+local FEWEST_COUNTS = 4
+
+---A fit is good if it explains this share of the variance and its standard error, as a share of
+---the mean, is under LOOSE. A flat curve has no variance to explain: under TIGHT is enough.
+local EXPLAINED, LOOSE, TIGHT = 0.95, 0.1, 0.02
+
+---Noise alone bends half of all curves downwards. So a coherence cost is taken as real only if
+---noise would explain it with a chance under DOUBT. Few counts say little about the noise, so
+---LESS_DOUBT is enough for a bend of more than CLEAR_BEND, as a share of the throughput.
+local DOUBT, LESS_DOUBT, CLEAR_BEND = 0.005, 0.05, 0.08
+
+local TERMS = {
+  a = function() return 1 end,
+  b = function(n) return n end,
+  c = function(n) return n * (n - 1) end,
+}
+
+---The simplest first: a further term has to earn its place.
+local WITHOUT_PEAK = { { "a" }, { "b" }, { "a", "b" } }
+local CHOICES =
+  tables.append(tables.merge(WITHOUT_PEAK), { { "a", "c" }, { "b", "c" }, { "a", "b", "c" } })
+
+local function predict(law, n) return n / (law.a + law.b * n + law.c * n * (n - 1)) end
+
+local function squared_error(law, data)
+  local sum = 0
+  for _, datum in ipairs(data) do
+    sum = sum + datum.weight * (datum.x - predict(law, datum.n)) ^ 2
+  end
+  return sum
+end
+
+---Gauss-Jordan on rows that end with their right-hand side. Normal equations need no pivoting.
+local function solve(rows)
+  for pivot, pivot_row in ipairs(rows) do
+    for _, row in ipairs(rows) do
+      local factor = row == pivot_row and 0 or row[pivot] / pivot_row[pivot]
+      for column = pivot, #row do
+        row[column] = row[column] - factor * pivot_row[column]
+      end
+    end
+  end
+  return tables.map(rows, function(row, index) return row[#row] / row[index] end)
+end
+
+---One Gauss-Newton step: the best law, were it linear near the throughput that `around` gives.
+local function linear_fit(names, data, around)
+  local rows = tables.map(names, function() return {} end)
+  for _, datum in ipairs(data) do
+    local x = around and predict(around, datum.n) or datum.x
+    local cells = tables.map(
+      names,
+      function(name) return TERMS[name](datum.n) * x * x / datum.n end
+    )
+    cells[#cells + 1] = 2 * x - datum.x
+    for index, row in ipairs(rows) do
+      for column, cell in ipairs(cells) do
+        row[column] = (row[column] or 0) + datum.weight * cells[index] * cell
+      end
+    end
+  end
+  local law = { a = 0, b = 0, c = 0 }
+  for index, value in ipairs(solve(rows)) do
+    law[names[index]] = value
+  end
+  return law
+end
+
+local function free_fit(names, data)
+  local law = linear_fit(names, data)
+  local misfit = squared_error(law, data)
+  for _ = 1, 100 do
+    local step = linear_fit(names, data, law)
+    for _ = 1, 10 do
+      if squared_error(step, data) < misfit then break end
+      step = { a = (law.a + step.a) / 2, b = (law.b + step.b) / 2, c = (law.c + step.c) / 2 }
+    end
+    local improved = squared_error(step, data) < misfit * (1 - 1e-13)
+    if not improved then break end
+    law, misfit = step, squared_error(step, data)
+  end
+  return law, misfit
+end
+
+local function bounded_fit(choices, data)
+  local best, least = nil, math.huge
+  for _, names in ipairs(choices) do
+    local law, misfit = free_fit(names, data)
+    local allowed = law.a >= 0 and law.b >= 0 and law.c >= 0
+    if allowed and misfit < least * (1 - 1e-9) - 1e-18 then
+      best, least = law, misfit
+    end
+  end
+  return best, least
+end
+
+---The chance that Student's t exceeds `t`, by the finite series for whole degrees of freedom.
+local function t_tail(t, freedom)
+  local angle, is_odd = math.atan(t, math.sqrt(freedom)), freedom % 2 == 1
+  local sum, term = 0, is_odd and math.cos(angle) or 1
+  for power = freedom % 2, freedom - 2, 2 do
+    sum, term = sum + term, term * math.cos(angle) ^ 2 * (power + 1) / (power + 2)
+  end
+  local within = math.sin(angle) * sum
+  return (1 - (is_odd and (angle + within) * 2 / math.pi or within)) / 2
+end
+
+---Whether the law with a coherence cost fits better than chance allows. Noise grows with the
+---throughput, so this test weighs relative errors.
+local function bends(data)
+  local relative = tables.map(
+    data,
+    function(datum) return tables.merge(datum, { weight = datum.x ^ -2 }) end
+  )
+  local _, without = bounded_fit(WITHOUT_PEAK, relative)
+  local _, with = bounded_fit(CHOICES, relative)
+  local bend, freedom = math.sqrt(without - with), #data - 3
+  local chance = t_tail(bend / math.sqrt(with / freedom), freedom)
+  return chance < (bend > CLEAR_BEND and LESS_DOUBT or DOUBT)
+end
+
+local function fits_well(misfit, data)
+  local sum, squares = 0, 0
+  for _, datum in ipairs(data) do
+    sum, squares = sum + datum.x, squares + datum.x ^ 2
+  end
+  local mean = sum / #data
+  local scatter = math.sqrt(misfit / (#data - 3)) / mean
+  return scatter <= TIGHT or scatter <= LOOSE and misfit <= (1 - EXPLAINED) * (squares - sum * mean)
+end
+
+---@param counts number[] distinct, in ascending order
+---@param throughputs number[]
+---@return benchlua.Usl? # without its words; nil for too few counts, or when the law fits badly
+function usl.fit(counts, throughputs)
+  if #counts < FEWEST_COUNTS then return nil end
+  local unit, data = throughputs[1], {}
+  for index, count in ipairs(counts) do
+    if count < 1 or throughputs[index] <= 0 then return nil end
+    data[index] = { n = count + 0.0, x = throughputs[index] / unit, weight = 1 }
+  end
+  local best, least = bounded_fit(bends(data) and CHOICES or WITHOUT_PEAK, data)
+  if not best or not fits_well(least, data) then return nil end
+  local alone = best.a + best.b
+  return {
+    sigma = best.b / alone,
+    kappa = best.c / alone,
+    lambda = unit / alone,
+    counts = { counts[1], counts[#counts] },
+    peak = best.c > 0 and math.max(1, math.sqrt(best.a / best.c)) or nil,
+  }
+end
+
+---A cost that is too small to see in these counts may rule the larger ones. So the words hold for
+---the measured counts alone, and name neither a ceiling nor a peak beyond them.
+---@param law benchlua.Usl
+---@param axis string
+---@param cpus integer allowed
+---@return string
+function usl.describe(law, axis, cpus)
+  local smallest, largest = table.unpack(law.counts)
+  local coherence = law.kappa > 0
+    and (" and a coherence cost of %s%% for each pair"):format(format.number(100 * law.kappa))
+  local peak = law.peak and math.floor(law.peak + 0.5)
+  local is_measured = peak and smallest < peak and peak < largest
+  local crowded = tables.set(count_names.NAMES)[axis] and largest > cpus
+  local sentence =
+    "From %s to %s, the Universal Scalability Law fits with a share of %s that does not scale%s%s.%s"
+  return sentence:format(
+    words.count(axis, smallest),
+    point.text(largest),
+    format.percent(law.sigma),
+    coherence or "",
+    is_measured and ", and has a peak near " .. words.count(axis, assert(peak)) or "",
+    crowded and " With more threads than CPUs, that reflects the machine too." or ""
+  )
+end
+
+return usl

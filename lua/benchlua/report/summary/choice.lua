@@ -1,0 +1,93 @@
+-- The winner of one combination of the conditions, with its cost and the fastest point beside it.
+
+local command_line = require "benchlua.report.summary.command_line"
+local format = require "benchlua.base.format"
+local grid = require "benchlua.model.grid"
+local json = require "benchlua.base.json"
+local margins = require "benchlua.measure.margins"
+local objective = require "benchlua.model.objective"
+local tables = require "benchlua.base.tables"
+local words = require "benchlua.report.words"
+
+local choice = {}
+
+---Whether the answer is more than a count on a plain curve, and so is told with its cost.
+---@param plan benchlua.StoredPlan
+---@return boolean
+function choice.is_weighed(plan)
+  return grid.is_joint(plan) or plan.min_efficiency ~= nil or plan.weak == true
+end
+
+local function described(measurement, plan)
+  local result = measurement.point
+  local command, server, needs = command_line.of(plan, measurement.runs[#measurement.runs])
+  return {
+    params = result.params,
+    point = measurement.index,
+    count = measurement.count,
+    median = result.median,
+    ci = result.ci,
+    speedup = result.speedup,
+    speedup_ci = result.speedup_ci,
+    efficiency = result.efficiency,
+    core_hours = result.core_hours,
+    command = command,
+    needs_env = needs,
+    server_command = server,
+  }
+end
+
+---@param curve benchlua.Curve
+---@param made benchlua.Choice
+---@return benchlua.Winner
+function choice.of(curve, made)
+  local entry = made.recommended and described(made.recommended, curve.plan) or {}
+  entry.conditions = curve.params
+  entry.points =
+    json.list(tables.map(curve.measurements, function(measurement) return measurement.index end))
+  entry.fastest = made.best and described(made.best, curve.plan)
+  entry.baseline = made.best and made.best.count and curve.measured[1].point.params
+  return entry
+end
+
+local function fastest(made, curve)
+  local best, chosen, plan = made.best, made.recommended, curve.plan
+  if best == chosen then return nil end
+  local is_speed, top = objective.is_speed(plan.objective), best.point
+  local result = is_speed and top.speedup and ("%.2f×"):format(top.speedup)
+    or words.value(plan.objective, best.median)
+  local cost = is_speed
+    and top.efficiency
+    and chosen.point.efficiency
+    and (" at %.0f%% efficiency, for %.2f× the %s"):format(
+      100 * top.efficiency,
+      chosen.point.efficiency / top.efficiency,
+      plan.objective.name == "wall" and not plan.weak and "core-hours" or "cost of the same work"
+    )
+  return ("%s %s is %s: %s%s."):format(
+    margins.is_clearly_worse(curve, chosen, best) and "The" or "So far the",
+    is_speed and "fastest" or "best",
+    best.name,
+    result,
+    cost or ""
+  )
+end
+
+---What follows the headline: the fastest point if that is another, and what a run costs.
+---@param curve benchlua.Curve
+---@param made benchlua.Choice
+---@return string?
+function choice.cost(curve, made)
+  local chosen = made.recommended
+  local hours = chosen and chosen.point.core_hours
+  if not (choice.is_weighed(curve.plan) and chosen and hours) then return nil end
+  local other = fastest(made, curve)
+  local cost = ("A run%s costs %s core-hours%s."):format(
+    other and " with " .. chosen.name or "",
+    format.number(hours),
+    hours < 0.01 and (" (%s core-seconds)"):format(format.number(3600 * hours)) or ""
+  )
+  return other and other .. " " .. cost or cost
+end
+
+return choice

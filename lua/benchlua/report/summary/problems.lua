@@ -1,0 +1,277 @@
+-- What failed, was ignored, was interrupted or was never tried, in sentences for the headline.
+
+local aftermath = require "benchlua.report.summary.aftermath"
+local complaints = require "benchlua.model.complaints"
+local conduct = require "benchlua.model.conduct"
+local format = require "benchlua.base.format"
+local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
+local status = require "benchlua.model.status"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+local words = require "benchlua.report.words"
+
+local problems = {}
+
+---A sentence names this many points or causes, and counts the rest.
+local MOST_NAMED = 4
+
+local function listed(items, noun)
+  local shown = tables.first(items, MOST_NAMED)
+  if #items > #shown then shown[#shown + 1] = text.count(#items - #shown, "other " .. noun) end
+  local last = table.remove(shown)
+  return shown[1] and ("%s and %s"):format(table.concat(shown, ", "), last) or last
+end
+
+---Why a run failed, or would have if its exit status were not accepted.
+---@param run benchlua.Run
+---@return string
+function problems.cause(run)
+  if run.status ~= "ok" then return (run.error or run.status):match "[^\n]*" end
+  if complaints.is_crash(run.complaint) then return run.complaint end
+  return "exit status " .. run.exit_code .. (run.out_of_memory and ", a kill for memory" or "")
+end
+
+local function causes_of(runs)
+  local causes = {}
+  for _, run in ipairs(runs) do
+    causes[problems.cause(run)] = true
+  end
+  return listed(tables.keys(causes), "cause")
+end
+
+---Each sentence is given "NAME in 2 of 8 runs (CAUSE)" for the points that have such runs.
+local KINDS = {
+  { "It failed with %s.", function(run) return run.status ~= "ok" end },
+  {
+    "Failures were ignored, and count as results, with %s.",
+    function(run) return run.status == "ok" and (run.exit_code or 0) ~= 0 end,
+  },
+  {
+    "A process crashed, which the exit status hid, with %s.",
+    function(run) return complaints.is_crash(run.complaint) and run.exit_code == 0 end,
+  },
+  {
+    "`conclude` failed with %s.",
+    function(run) return run.conclude_failed end,
+    has_no_cause = true,
+  },
+  {
+    "The objective had no value in the runs with %s.",
+    function(run, goal) return run.status == "ok" and not objective.of(goal, run) end,
+    has_no_cause = true,
+  },
+}
+
+local function affected(kind, curve, plan, chosen)
+  local clauses = {}
+  for _, measurement in ipairs(curve.measurements) do
+    local runs = tables.filter(
+      measurement.whole_runs,
+      function(run) return kind[2](run, plan.objective) end
+    )
+    if runs[1] then
+      local clause = ("%s in %d of %s%s"):format(
+        measurement.name,
+        #runs,
+        text.count(#measurement.whole_runs, "run"),
+        kind.has_no_cause and "" or (" (%s)"):format(causes_of(runs))
+      )
+      -- The point that the answer recommends is never among those that are only counted.
+      table.insert(clauses, measurement == chosen and 1 or #clauses + 1, clause)
+    end
+  end
+  return clauses[1] and kind[1]:format(listed(clauses, "point"))
+end
+
+local FLAWS = { rejected = "`conclude` failed", ["no-value"] = "no value for the objective" }
+
+---@param measurement benchlua.Measurement
+---@param goal benchlua.Objective
+---@return string? # "failed in 2 of 8 runs (CAUSE)", of every kind of broken run
+function problems.broken_runs(measurement, goal)
+  local causes, of = {}, measurement.conduct
+  for _, run in ipairs(measurement.whole_runs) do
+    local flaw = conduct.flaw(run, goal)
+    if flaw then causes[FLAWS[flaw] or problems.cause(run)] = true end
+  end
+  return next(causes)
+    and ("failed in %d of %s (%s)"):format(
+      of.broken,
+      text.count(of.runs, "run"),
+      listed(tables.keys(causes), "cause")
+    )
+end
+
+local function printed(run)
+  if not run.printed then return "" end
+  return " and printed " .. (run.printed > 0 and format.bytes(run.printed) or "nothing")
+end
+
+---"run 4 took 3.10 ms and printed nothing, with 'error' in its standard error, while …"
+---@param found benchlua.Suspicion
+---@param goal benchlua.Objective
+---@param other string what the witness is
+---@return string
+function problems.suspicion(found, goal, other)
+  local run, witness = found.run, found.witness
+  local function what(of)
+    local rate = goal.direction == "maximize" and objective.of(goal, of)
+    return ("took %s%s%s"):format(
+      format.time(of.wall),
+      rate and (" for %s %s"):format(goal.name, words.value(goal, rate)) or "",
+      run.printed ~= witness.printed and printed(of) or ""
+    )
+  end
+  local complaint = run.complaint ~= witness.complaint and run.complaint
+  return ("run %d %s%s, while %s %s"):format(
+    run.run,
+    what(run),
+    complaint and (", with '%s' in its standard error"):format(complaint) or "",
+    other,
+    what(witness)
+  )
+end
+
+local function too_good(curve)
+  local suspects = tables.filter(curve.measurements, function(it) return it.point.suspect end)
+  if not suspects[1] then return nil end
+  local found, names = suspects[1].conduct.suspicion, {}
+  for index, suspect in ipairs(suspects) do
+    names[index] = suspect.name
+  end
+  local is_own = point.key(found.run.params) == point.key(found.witness.params)
+  local other = is_own and "run " .. found.witness.run
+    or "a run with " .. words.choices(found.witness.params, curve.plan)
+  return ("The %s with %s %s too good to be true: %s.%s"):format(
+    suspects[2] and "results" or "result",
+    listed(names, "point"),
+    suspects[2] and "are" or "is",
+    problems.suspicion(found, curve.plan.objective, other),
+    found.run.dir and (" Check its output in %s."):format(found.run.dir) or ""
+  )
+end
+
+---The points that look better than the recommended one, and lost by their broken runs.
+local function passed_over(curve, chosen)
+  local names = tables.map(chosen and curve.measurements or {}, function(it)
+    local is_better = it.median
+      and objective.loss(curve.plan.objective, it.per_work.median, chosen.per_work.median) < 0
+    local is_out = not it.conduct:is_dependable()
+      or chosen.conduct:is_sound() and not it.conduct:is_sound()
+    return is_better and is_out and it.name or nil
+  end)
+  return names[1] and ("That rules out %s."):format(listed(names, "point"))
+end
+
+local function cut_off(curve, plan)
+  local clauses = tables.map(curve.measurements, function(measurement)
+    local bound = measurement.point.bound
+    return bound
+      and ("%s after %s"):format(measurement.name, format.time(bound, plan.objective.time_unit))
+  end)
+  return clauses[1]
+    and ("These were cut off early, so they have no measured time: %s."):format(
+      listed(clauses, "point")
+    )
+end
+
+local function is_untried(measurement)
+  return not (measurement.whole_runs[1] or measurement.cut_off[1])
+end
+
+local function untried(curve)
+  local names = tables.map(
+    tables.filter(curve.measurements, is_untried),
+    function(measurement) return measurement.name end
+  )
+  return #curve.measurements > 1 and names[1] and ("Not tried: %s."):format(listed(names, "point"))
+    or nil
+end
+
+---The axis to drop a value from: the first on which the value has never given a result.
+local function axis_to_narrow(failure, results)
+  local function is_to_blame(axis)
+    local value = failure.params[axis.name]
+    local function works(run) return run.status == "ok" and run.params[axis.name] == value end
+    return not tables.find(results.runs, works)
+  end
+  local axes = tables.filter(results.experiment.plan.axes, function(axis) return axis.values[2] end)
+  return tables.find(axes, is_to_blame) or axes[1]
+end
+
+local function way_on(failure, results)
+  local axis = axis_to_narrow(failure, results)
+  if not axis then return nil end
+  local is_one_liner = results.experiment.script.args[1] == "run"
+  if is_one_liner and axis.name == "command" then
+    return "To go on without that command, leave it out and start again."
+  end
+  local others = tables.filter(axis.values, function(v) return v ~= failure.params[axis.name] end)
+  local list = text.shell_word(table.concat(tables.map(others, point.text), ","))
+  local option = (is_one_liner and "-L %s %s" or "%s=%s"):format(axis.name, list)
+  if is_one_liner and axis.name == results.experiment.plan.placement then
+    option = "--place " .. list
+  end
+  return ("To go on without that point, start again with `%s`."):format(option)
+end
+
+---The run at which `on_failure = "stop"` ended the rounds early.
+---@param results benchlua.Results
+---@return benchlua.Run?
+function problems.stopped_at(results)
+  local last = results.runs[#results.runs]
+  local stops = results.experiment.plan.on_failure == "stop" and not results.state.ended
+  return stops and last and status.has_failed(last) and last or nil
+end
+
+local function too_short(results)
+  local budget, first = results.experiment.plan.budget, tables.find(results.runs, status.is_whole)
+  if not first and results.state.capped then return "The allocation had no time for one run." end
+  local function fits(run) return status.is_whole(run) and (run.wall or 0) <= budget end
+  if tables.find(results.runs, fits) then return nil end
+  return ("The budget of %g s is too short for one run."):format(budget)
+end
+
+local function more_time(curve, results)
+  local lacks = tables.find(curve.measurements, is_untried) or not curve.measured[1]
+  return results.state.ended == "budget"
+      and lacks
+      and "`benchlua resume DIR --budget TIME` goes on from here."
+    or nil
+end
+
+local function ending(results, failure)
+  if results.state.ended == "budget" then return too_short(results) end
+  if results.state.ended then return nil end
+  if failure then return ("It stopped at the first failure, in run %d."):format(failure.run) end
+  if results.lost then
+    return ("runs.jsonl lacks %s that had finished."):format(text.count(results.lost, "run"))
+  end
+  local last = results.runs[#results.runs]
+  return last and last.status == "interrupted" and "The experiment was interrupted."
+    or "The experiment is unfinished."
+end
+
+---@param curve benchlua.Curve
+---@param results benchlua.Results
+---@param chosen benchlua.Measurement? the point that the answer recommends
+---@return string[] sentences
+function problems.of(curve, results, chosen)
+  local plan, failure = results.experiment.plan, problems.stopped_at(results)
+  local sentences = tables.map(KINDS, function(kind) return affected(kind, curve, plan, chosen) end)
+  sentences[#sentences + 1] = too_good(curve)
+  sentences[#sentences + 1] = passed_over(curve, chosen)
+  local untimed = results.state.untimed_failures or {}
+  sentences[#sentences + 1] = untimed[1]
+    and ("Outside the timed runs, %s."):format(listed(untimed, "failure"))
+  sentences[#sentences + 1] = aftermath.of(curve)
+  sentences[#sentences + 1] = ending(results, failure)
+  sentences[#sentences + 1] = cut_off(curve, plan)
+  sentences[#sentences + 1] = untried(curve)
+  sentences[#sentences + 1] = more_time(curve, results)
+  sentences[#sentences + 1] = failure and way_on(failure, results)
+  return sentences
+end
+
+return problems

@@ -1,0 +1,170 @@
+-- --slurm: one task of a job array for each round. Submits what is missing, waits, and gathers.
+
+local client = require "benchlua.run.slurm.client"
+local core = require "benchlua.core"
+local counts = require "benchlua.model.counts"
+local cpulist = require "benchlua.base.cpulist"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local grid = require "benchlua.model.grid"
+local interrupts = require "benchlua.base.interrupts"
+local merge = require "benchlua.run.slurm.merge"
+local placement = require "benchlua.model.placement"
+local programs = require "benchlua.host.command.programs"
+local screen = require "benchlua.base.screen"
+local setting = require "benchlua.plan.setting"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local array = {}
+
+---Files are looked at every second. The controller serves everyone, and is asked ever more rarely.
+local POLL, RAREST_QUERY = 1, 30
+local QUERY_FAILURES = 10
+local CANCEL_WAIT = 60
+
+---What experiment.json gains, for whoever reads it.
+array.MARK = { on_slurm = true }
+
+---@return number workers
+---@return boolean has_ranks
+local function needs_of(plan, params)
+  local count = grid.count(plan, params) or 1
+  -- A function may need what a hook is yet to set, and a launcher's flags may be unknown.
+  local is_ready, typed = pcall(setting.typed_command, plan, params)
+  if is_ready then
+    local is_known, request = pcall(setting.request, plan, params, typed, setting.at(plan, params))
+    if is_known and request.launcher then
+      return math.max(count, request.ranks * request.threads), true
+    end
+    if tables.find(programs.of(typed), placement.is_mpirun) then return count, true end
+  end
+  return count, tables.find(grid.count_axes(plan), counts.is_of_processes) ~= nil
+end
+
+local function options_of(plan)
+  local options, workers = tables.merge(plan.slurm or {}), 1
+  for _, params in ipairs(options.exclusive == false and grid.points(plan) or {}) do
+    local count, has_ranks = needs_of(plan, params)
+    workers, options.has_ranks = math.max(workers, count), options.has_ranks or has_ranks
+  end
+  options.cpus = client.cpus_for(options, workers)
+  return options
+end
+
+---@param plan benchlua.Plan
+---@param invocation benchlua.Invocation
+function array.check(plan, invocation)
+  if not plan.runs then fault.raise "--slurm needs `runs` (or --runs): each round is one task" end
+  if grid.searched(plan) then
+    fault.raise "--slurm takes no bench.search, whose rounds depend on each other: list the counts"
+  end
+  if not invocation.dry_run then client.try(options_of(plan), plan.runs) end
+  if invocation.has_counted_cpus then
+    local warning = "bench.cpus() gave the %s of this machine, and the jobs keep the points that "
+      .. "follow from that: to suit the nodes, give the counts as AXIS=V1,V2"
+    table.insert(plan.warnings, warning:format(text.count(#core.cpus(), "CPU")))
+  end
+end
+
+local JobArray = {}
+JobArray.__index = JobArray
+
+function JobArray:show()
+  local running, waiting = 0, 0
+  for _, state in pairs(self.active) do
+    running, waiting =
+      running + (state == "PENDING" and 0 or 1), waiting + (state == "PENDING" and 1 or 0)
+  end
+  local line = "%s: %d of %d runs; tasks: %d running, %d waiting"
+  line = line:format(self.plan.name, self.merge.done, self.merge.total, running, waiting)
+  if screen.is_live then return screen.status(line) end
+  if running ~= self.shown_running or waiting ~= self.shown_waiting then screen.progress(line) end
+  self.shown_running, self.shown_waiting = running, waiting
+end
+
+---The queue first and the files after, so that a task which has left the queue is wholly seen.
+function JobArray:query()
+  local active, problem = client.active(self.options, self.name)
+  self.failures = active and 0 or self.failures + 1
+  if self.failures >= QUERY_FAILURES or not active and not self.active then fault.raise(problem) end
+  self.active = active or self.active
+  self.merge:gather()
+  return active ~= nil
+end
+
+---Each round is submitted once: a task that keeps failing must not keep the queue busy.
+function JobArray:submit_missing()
+  local function is_due(round) return not self.active[round] and not self.submitted[round] end
+  local rounds = tables.filter(self.merge:missing(), is_due)
+  if not rounds[1] or interrupts.signal() then return end
+  local job = client.submit(self.options, self.name, rounds, self.root)
+  for _, round in ipairs(rounds) do
+    self.submitted[round], self.active[round] = true, "PENDING"
+  end
+  screen.progress(("%s: rounds %s are job %s"):format(self.plan.name, cpulist.format(rounds), job))
+end
+
+function JobArray:wait()
+  local gap = POLL
+  while not interrupts.signal() do
+    if self:query() then self:submit_missing() end
+    if not next(self.active) then return end
+    local was_complete, next_query = self.merge.done == self.merge.total, core.now() + gap
+    gap = math.min(RAREST_QUERY, gap * 1.3)
+    while core.now() < next_query and not interrupts.signal() do
+      self:show()
+      interrupts.pause(POLL)
+      self.merge:gather()
+      if not was_complete and self.merge.done == self.merge.total then
+        gap, next_query = POLL, 0 -- the last task is about to end
+      end
+    end
+  end
+end
+
+function JobArray:cancel()
+  local problem = client.cancel(self.options, self.name)
+  if problem then return screen.warn("the jobs may still run: " .. problem) end
+  screen.say "Cancelled the jobs; waiting for them to stop."
+  local deadline = core.now() + CANCEL_WAIT
+  while self:query() and next(self.active) and core.now() < deadline and not interrupts.hurried() do
+    core.sleep_until(core.now() + POLL)
+  end
+end
+
+function JobArray:explain(missing)
+  local log = ("%s/tasks/%d.log"):format(self.root, missing[1])
+  local lines = files.tail(log, 5)
+  local hint = lines[1] and "see " .. log or "there is no log: can the nodes reach this folder?"
+  screen.warn(("the tasks of rounds %s ended early; %s"):format(cpulist.format(missing), hint))
+  for _, line in ipairs(lines) do
+    screen.say("  | " .. line)
+  end
+end
+
+---@param plan benchlua.Plan
+---@param results benchlua.Results
+---@param journal benchlua.Journal
+---@param invocation benchlua.Invocation
+---@return benchlua.State
+function array.run(plan, results, journal, invocation)
+  local script = results.experiment.script
+  local self =
+    setmetatable({ plan = plan, root = results.dir, submitted = {}, failures = 0 }, JobArray)
+  self.name = ("benchlua-%s-%d"):format(script.invocation, script.index)
+  self.options, self.merge = options_of(plan), merge.new(plan, results, journal)
+  core.mkdir(results.dir .. "/tasks")
+  self:wait()
+  local signal = interrupts.signal()
+  if signal == core.SIGINT then self:cancel() end
+  if signal and signal ~= core.SIGINT then screen.say "The jobs go on." end
+  local missing = self.merge:missing()
+  if missing[1] and not signal then
+    invocation.failed = true
+    self:explain(missing)
+  end
+  return { ended = not missing[1] and "runs" or nil }
+end
+
+return array

@@ -1,0 +1,144 @@
+-- Ties a results folder to the script that made it: a new one, or the right one to resume.
+
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local folder = require "benchlua.store.folder"
+local json = require "benchlua.base.json"
+local point = require "benchlua.model.point"
+local reader = require "benchlua.store.reader"
+local tables = require "benchlua.base.tables"
+local variables = require "benchlua.base.variables"
+
+local origin = {}
+
+local COPY = "script.lua"
+
+---The folder of the script's `index`th experiment, among the one resumed and its neighbors.
+---@param resume {dir: string, experiment: benchlua.Experiment}
+---@param index integer
+---@return string? root
+function origin.find(resume, index)
+  local script = resume.experiment.script
+  if index == script.index then return resume.dir end
+  local parent = files.split(resume.dir)
+  for _, name in ipairs(files.list(parent)) do
+    local ok, other, root = pcall(reader.experiment, parent .. "/" .. name)
+    if ok and other.script.invocation == script.invocation and other.script.index == index then
+      return root
+    end
+  end
+  if index < script.index then
+    local cause = "the script's experiment %d comes first, but its folder is no longer in %s"
+    fault.raise(cause, index, parent)
+  end
+end
+
+---@param invocation benchlua.Invocation
+---@param name string
+---@param mode integer?
+---@return string root
+function origin.make_folder(invocation, name, mode)
+  local out, index = invocation.out, invocation.experiments
+  if out then
+    return folder.make_named(index == 1 and out or out:gsub("/+$", "") .. "-" .. index, mode)
+  end
+  if invocation.make_folder then return invocation.make_folder(name) end
+  local root = folder.make_timestamped(name, mode)
+  folder.mark_latest(root)
+  return root
+end
+
+---Those that the script has asked for, and those of the environment that its commands name.
+local function variables_read(plan)
+  local names = tables.set(variables.read_by_script())
+  for _, field in ipairs { "command", "setup", "prepare", "conclude", "cleanup" } do
+    for name in (type(plan[field]) == "string" and plan[field] or ""):gmatch "%${?([%a_][%w_]*)" do
+      names[name] = names[name] or os.getenv(name) and not plan.env[name] or nil
+    end
+  end
+  local found = {}
+  for name in pairs(names) do
+    found[name] = os.getenv(name) ~= nil
+  end
+  return next(found) and found or nil
+end
+
+---Stores those that the script's functions asked for during the runs.
+---@param root string
+---@param plan benchlua.Plan
+function origin.add_variables(root, plan)
+  local path = root .. "/experiment.json"
+  local stored = reader.json(path)
+  local known = stored.script.variables or {}
+  stored.script.variables = tables.merge(variables_read(plan) or {}, known)
+  if #tables.keys(stored.script.variables) == #tables.keys(known) then return end
+  folder.write_json(root, "experiment.json", stored, true)
+end
+
+---@param invocation benchlua.Invocation
+---@param plan benchlua.Plan
+---@return benchlua.Script
+function origin.script(invocation, plan)
+  local script = invocation.script
+  return {
+    path = script.path,
+    hash = script.hash,
+    args = json.list(tables.merge(script.args)),
+    cwd = script.cwd,
+    index = invocation.experiments,
+    invocation = script.invocation,
+    copy = COPY,
+    variables = variables_read(plan),
+  }
+end
+
+---@param root string
+---@param source string
+---@param mode integer?
+function origin.keep_script(root, source, mode)
+  local path = root .. "/" .. COPY
+  if not files.read_stored(path) then files.replace(path, source, { mode = mode }) end
+end
+
+---What decides the runs. How values, points and times are shown does not.
+local function substance(plan)
+  local function axis_of(axis)
+    return { name = axis.name, values = axis.values, search = axis.search }
+  end
+  local goal = { plan.objective.name, plan.objective.direction }
+  return tables.merge(plan, { axes = tables.map(plan.axes, axis_of), objective = goal })
+end
+
+local function shown(plan, field)
+  local function axis_text(axis)
+    local values = table.concat(tables.map(axis.values, point.text), ",")
+    return axis.name .. " = " .. (axis.search and "a search" or values)
+  end
+  if field == "axes" and plan.axes[1] then
+    return table.concat(tables.map(plan.axes, axis_text), "; ")
+  end
+  return plan[field] and json.encode(plan[field]) or "none"
+end
+
+---Checks that the script still gives the stored plan: it can depend on more than its own text.
+---@param experiment benchlua.Experiment
+---@param planned benchlua.StoredPlan
+function origin.adopt_plan(experiment, planned)
+  -- An older benchlua may have taken another axis for the scale, and so put another first.
+  local function same_name(axis)
+    return tables.find(planned.axes, function(other) return other.name == axis.name end)
+  end
+  local reordered = tables.map(experiment.plan.axes, same_name)
+  if #reordered == #planned.axes then planned.axes = json.list(reordered) end
+  local old, new = substance(experiment.plan), substance(planned)
+  for _, field in ipairs { "axes", "command", "objective", "runs", "server" } do
+    if json.encode(old[field]) ~= json.encode(new[field]) then
+      local cause = "the script now gives other `%s`, so its runs cannot join the folder's: "
+        .. "the folder has %s, and the script has %s"
+      fault.raise(cause, field, shown(old, field), shown(new, field))
+    end
+  end
+  experiment.plan.axes = planned.axes -- JSON has respelled any value that is not UTF-8
+end
+
+return origin

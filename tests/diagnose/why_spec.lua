@@ -1,0 +1,501 @@
+local analysis = require "benchlua.report.summary"
+local files = require "benchlua.base.files"
+local folder = require "tests.support.folder"
+local reader = require "benchlua.store.reader"
+local recording = require "tests.support.recording"
+local sandbox = require "tests.support.sandbox"
+local tables = require "benchlua.base.tables"
+local terminal = require "benchlua.report.terminal"
+
+local stack, blocked, has, lacks = recording.stack, recording.blocked, sandbox.has, sandbox.lacks
+
+local REGION = " ?@libgomp.so.1 main:90"
+local RELAX, LOOP = stack "relax:10 worker:50 start:80", stack("relax._omp_fn.0:10" .. REGION)
+local READ = stack "strtod@libc.so.6 read_mesh:20 main:85"
+local CONDITION = blocked("pthread_cond_wait@libc.so.6 worker:51 start:80", "futex")
+
+local WAITS = {
+  ["libgomp, spinning"] = { LOOP, stack "?@libgomp.so.1 ?@libgomp.so.1" },
+  ["libgomp, asleep"] = { LOOP, blocked("?@libgomp.so.1", "futex") },
+  ["libomp, yielding"] = {
+    stack "relax:10 __kmp_invoke_microtask@libomp.so.5",
+    stack("sched_yield@libc.so.6 ?@libomp.so.5", { call = "sched_yield" }),
+  },
+  ["TBB"] = { stack "relax:10 ?@libtbb.so.12", stack "?@libtbb.so.12 ?@libtbb.so.12" },
+  ["OpenBLAS"] = {
+    stack "relax@libopenblas.so.0 ?@libopenblas.so.0",
+    stack("sched_yield@libc.so.6 ?@libopenblas.so.0", { call = "sched_yield" }),
+  },
+  ["a barrier"] = { RELAX, blocked("pthread_barrier_wait@libc.so.6 worker:51 start:80", "futex") },
+  ["a condition variable"] = { RELAX, CONDITION },
+  ["a spin loop of its own"] = { RELAX, stack("await:60 worker:51 start:80", { spins = true }) },
+}
+
+local function check(why, cause, share, name)
+  assert.equal(cause, why.cause, why.text)
+  assert.near(share, why.share, 0.01)
+  assert.equal(name, why.where[1] and why.where[1].name)
+  local sum = 0
+  for _, part in pairs(why.account) do
+    assert.is_true(part >= 0)
+    sum = sum + part
+  end
+  assert.near(1, sum, 1e-9)
+end
+
+-- All work for the share `together` of the run, and then only the first thread, which runs `alone`.
+local function then_alone(count, together, work, alone, wait, more)
+  return recording.explain(tables.merge({
+    count = count,
+    wall = 1 / (together * count + 1 - together),
+    doing = function(thread, phase)
+      return phase < together and work or thread == 1 and alone or wait
+    end,
+  }, more or {}))
+end
+
+for _, count in ipairs { 2, 64, 128 } do
+  describe(("at %d threads, why"):format(count), function()
+    local lost = 0.6 * (count - 1) / count
+
+    for _, name in ipairs(tables.keys(WAITS)) do
+      local work, wait = table.unpack(WAITS[name])
+
+      it("tells serial code from uneven work, for " .. name, function()
+        check(then_alone(count, 0.4, work, READ, wait), "serial", lost, "read_mesh")
+        local why = then_alone(count, 0.4, work, work, wait)
+        check(why, "imbalance", lost, "relax")
+      end)
+    end
+
+    for name, wait in pairs {
+      ["a mutex"] = blocked(
+        "__lll_lock_wait@libc.so.6 insert:30 start:80",
+        "futex",
+        { mutex = true }
+      ),
+      ["a spin lock"] = stack "pthread_spin_lock@libc.so.6 insert:30 start:80",
+      ["an OpenMP critical section"] = stack(
+        "?@libgomp.so.1 insert:30>GOMP_critical_start" .. REGION
+      ),
+      ["an OpenMP lock"] = stack("?@libomp.so.5 insert:30>omp_set_lock ?@libomp.so.5"),
+      ["a spin loop"] = stack("acquire:5 insert:30 start:80", { spins = true }),
+      ["sem_wait"] = blocked("sem_wait@libc.so.6 insert:30 start:80", "futex"),
+    } do
+      it("blames the line that takes " .. name, function()
+        local holding = stack "hash:40 insert:31 start:80"
+        local why = recording.explain {
+          count = count,
+          wall = 1,
+          doing = function(thread, phase, threads)
+            return math.floor(phase * 50) % threads + 1 == thread and holding or wait
+          end,
+        }
+        check(why, "lock", 1 - 1 / count, "insert")
+        assert.same({ "/src/solver.c", 30 }, { why.where[1].file, why.where[1].line })
+        has(why.rows[2].detail, name)
+      end)
+    end
+
+    it("tells a rank that waits for another from communication", function()
+      local forces = stack "forces:10 main:90"
+      local send =
+        stack "opal_progress@libopen-pal.so.40 ?@libpsm2.so.2 PMPI_Send@libmpi.so.40 exchange:20 main:91"
+      local why = then_alone(count, 0.4, forces, forces, send, { mpi = true })
+      check(why, "imbalance", lost, "forces")
+      has(
+        why.rows[2].detail,
+        "in MPI_Send, called from exchange (solver.c:20), while rank 0 runs forces"
+      )
+      assert.near(1 - lost, why.mpi.load_balance, 0.01)
+      assert.near(1, why.mpi.communication_efficiency, 0.01)
+      assert.near(0.6, why.mpi.ranks[count].calls.MPI_Send, 0.01)
+
+      why = recording.explain {
+        count = count,
+        wall = 2 / count,
+        mpi = true,
+        doing = function(_, phase, ranks) return (ranks == 1 or phase < 0.5) and forces or send end,
+      }
+      check(why, "communication", 0.5, "exchange")
+      assert.near(0.5, why.mpi.communication_efficiency, 0.01)
+    end)
+
+    for cause, controls in pairs {
+      bandwidth = { cpu = 1.01, memory = 1.6 },
+      core = { cpu = 1.8, memory = 1.7 },
+      sharing = { cpu = 1.02, memory = 0.99 },
+      inflation = false,
+    } do
+      it("names the function that grows, and by the controls " .. cause, function()
+        local steady = stack "setup:5 start:80"
+        local why = recording.explain {
+          count = count,
+          wall = 2 / count,
+          controls = controls,
+          doing = function(_, phase, threads)
+            return phase < (threads == 1 and 0.8 or 0.4) and steady or RELAX
+          end,
+        }
+        check(why, cause, 0.5, "relax")
+        assert.equal(1, #why.grown)
+        assert.near(0.2, why.grown[1].before, 0.01)
+        assert.near(1.2, why.grown[1].after, 0.01)
+      end)
+    end
+
+    it(
+      "blames the neighbor, and not the work, for waiting on a thread that it keeps from its CPU",
+      function()
+        local wait = WAITS["libgomp, spinning"][2]
+        local why = recording.explain {
+          count = count,
+          wall = 2 / count,
+          doing = function(thread, phase) return (thread == 1 or phase < 0.5) and LOOP or wait end,
+          run = function(threads)
+            local details = { queued = { { tid = 100, seconds = 1 / count } } }
+            local metrics = { ["threads.queued"] = 0.5, ["cpu.others"] = 0.5 }
+            return threads > 1
+                and { metrics = metrics, collectors = { threads = { details = details } } }
+              or {}
+          end,
+        }
+        check(why, "neighbor", 0.5, nil)
+      end
+    )
+  end)
+end
+
+describe("why", function()
+  it("names where the work's time goes when little is lost", function()
+    local why = then_alone(2, 0.9, RELAX, RELAX, CONDITION)
+    check(why, "none", 0.05, "relax")
+    has(why.text, "It scales well to 2 threads, at 95% efficiency.")
+  end)
+
+  it("names the GIL, and not the interpreter's nameless function", function()
+    local wait = blocked(
+      "pthread_cond_timedwait@libc.so.6 ?@python3 _PyEval_EvalFrameDefault@python3",
+      "futex"
+    )
+    local work = stack "_PyEval_EvalFrameDefault@python3"
+    local why = then_alone(2, 0, work, work, wait)
+    check(why, "lock", 0.5, "_PyEval_EvalFrameDefault")
+    has(why.text, "(GIL)")
+    has(why.advice, "multiprocessing")
+  end)
+
+  it("names the serial function, and not a helper that parallel code calls too", function()
+    local why = then_alone(
+      2,
+      0.4,
+      stack "sum:1 worker:50 start:80",
+      stack "sum:1 merge:70 main:85",
+      CONDITION
+    )
+    check(why, "serial", 0.3, "merge")
+  end)
+
+  it("names the uneven function, and not a helper that even ones call too", function()
+    local even, uneven =
+      stack "sqrt:1 burn:2 smooth:5 worker:50", stack "sqrt:1 burn:2 trace:9 worker:51"
+    local why = recording.explain {
+      count = 2,
+      wall = 1 / 1.6,
+      doing = function(thread, phase)
+        return phase < 0.5 and even or (phase < 0.6 or thread == 1) and uneven or CONDITION
+      end,
+    }
+    check(why, "imbalance", 0.2, "trace")
+  end)
+
+  it("calls a lone reader serial, though it shares a helper with the workers", function()
+    local reads, works = stack "sum:1 parse:20 reader:30", stack "sum:1 consume:40 worker:50"
+    local why = recording.explain {
+      count = 2,
+      idle = 1,
+      wall = 1,
+      doing = function(thread, phase, count)
+        local turn = math.floor(phase * 200) % 10
+        return thread == 1 and reads
+          or turn < 2 and turn % count == thread - 2 and works
+          or CONDITION
+      end,
+    }
+    assert.same({ "serial", "parse" }, { why.cause, why.where[1].name })
+  end)
+
+  it("says of a count that sometimes fails only how its good runs went", function()
+    local runs = 0
+    local results = folder.results {
+      axes = { { name = "threads", values = { 1, 2 } } },
+      cpus = 2,
+      measure = function(params)
+        runs = runs + params.threads - 1
+        if params.threads == 2 and runs > 1 then return { status = "failed", exit_code = 1 } end
+        return { wall = 0.8 / params.threads ^ 2, user = 0.4, sys = 0 }
+      end,
+    }
+    local summary = analysis.summarize(reader.open(folder.write(results, sandbox.new():path "out")))
+    has(summary.scaling[1].why.text, "The runs of 2 threads that went well are 200% efficient.")
+  end)
+
+  it("names the function under which a cost is spread thin", function()
+    local parts = tables.map(
+      { 1, 2, 3, 4, 5, 6 },
+      function(n) return stack(("parse%d:%d load:70 main:85"):format(n, n)) end
+    )
+    local why = recording.explain {
+      count = 2,
+      wall = 1 / 1.4,
+      doing = function(thread, phase)
+        return phase < 0.4 and RELAX
+          or thread == 1 and parts[math.floor(phase * 200) % 6 + 1]
+          or CONDITION
+      end,
+    }
+    check(why, "serial", 0.3, "load")
+  end)
+
+  it("gives a function with no symbol by its library and offset", function()
+    local work = stack "?@liblzma.so.5 lzma_code@liblzma.so.5 start:80"
+    local why = then_alone(2, 0.4, work, work, CONDITION)
+    check(why, "imbalance", 0.3, "liblzma.so.5+0x1a0")
+    assert.equal("lzma_code", why.where[1].caller)
+  end)
+
+  it("says how to get the names of code that was compiled at run time", function()
+    local work = stack "?@[jit]"
+    has(then_alone(2, 0.4, work, work, CONDITION).missing, "DumpPerfMapAtExit")
+  end)
+
+  it("says how to get the names of a program that has no symbols", function()
+    local work = stack "?@solver"
+    has(then_alone(2, 0.4, work, work, CONDITION).missing, "solver has no symbols")
+    assert.is_nil(then_alone(2, 0.4, RELAX, RELAX, CONDITION).missing)
+  end)
+
+  it("tells ranks that never call MPI from threads that share data", function()
+    local case = { count = 2, wall = 1, controls = { cpu = 1, memory = 1 } }
+    function case.doing() return RELAX end
+    has(recording.explain(case).advice, "64 bytes")
+    local why = recording.explain(tables.merge(case, { mpi = true }))
+    assert.equal("sharing", why.cause)
+    has(why.text, "the ranks repeat each other's work")
+    has(why.advice, "built with MPI")
+  end)
+
+  it("knows a runtime that the experiment describes", function()
+    local wait = stack "pool_idle@libpool.so start:80"
+    assert.equal("inflation", then_alone(2, 0.4, RELAX, RELAX, wait).cause)
+    local runtimes =
+      { { name = "pool", libraries = { "^libpool" }, otherwise = { kind = "barrier" } } }
+    check(
+      then_alone(2, 0.4, RELAX, RELAX, wait, { plan = { runtimes = runtimes } }),
+      "imbalance",
+      0.3,
+      "relax"
+    )
+  end)
+
+  it("is unknown when the threads wait and none works", function()
+    local wait = WAITS["libgomp, spinning"][2]
+    local why = recording.explain {
+      count = 2,
+      wall = 1,
+      doing = function(_, phase, threads) return (threads == 1 or phase < 0.5) and LOOP or wait end,
+    }
+    check(why, "unknown", 0.5, nil)
+    has(why.advice, "parallel phases are very short")
+    has(why.text, "wait for each other while none of them works")
+  end)
+
+  it("leaves no word on the screen that contradicts it", function()
+    local _, summary, dir = then_alone(2, 0.1, LOOP, LOOP, WAITS["libgomp, spinning"][2])
+    local screen = terminal.render(summary, reader.open(dir))
+    assert.equal("inflation", summary.points[2].bottleneck.kind)
+    has(screen, "Why 2 threads give 1.10× and not 2×: the work is uneven.")
+    for _, word in ipairs { "inflation", "limit is", "still gaining" } do
+      lacks(screen, word)
+    end
+  end)
+
+  it("comes from the collectors when the stacks are damaged, and says so", function()
+    local _, _, dir = then_alone(2, 0.4, RELAX, READ, CONDITION)
+    local path = dir .. "/explain/runs/0002/stacks.jsonl"
+    local whole = files.read(path)
+    for _, damage in ipairs {
+      "garbage\n",
+      '{"t":1,"changes":[9,9]}\n',
+      '{"t":1}\n',
+      '{"stack":9,"frames":[99]}\n',
+      '{"frame":1,"name":5}\n',
+      "[]\n5\n",
+    } do
+      files.replace(path, damage .. whole)
+      local why = analysis.summarize(reader.open(dir)).scaling[1].why
+      has(why.missing, "of stacks.jsonl is damaged")
+      assert.same({ "serial", {} }, { why.cause, why.where })
+    end
+  end)
+end)
+
+describe("a rank's time in MPI", function()
+  it("is not cut short by a sample inside MPI_Init that lacks its callers", function()
+    local init, send = stack "PMPI_Init@libmpi.so.40 main:5", stack "PMPI_Send@libmpi.so.40 main:9"
+    local cut = stack("?@ld-linux-x86-64.so.2", { cut = true })
+    local why = recording.explain {
+      count = 2,
+      wall = 1,
+      mpi = true,
+      doing = function(rank, phase)
+        if phase < 0.1 then return phase > 0.04 and phase < 0.05 and cut or init end
+        return rank == 1 and RELAX or send
+      end,
+    }
+    assert.near(1, why.mpi.ranks[2].mpi, 0.01)
+  end)
+end)
+
+describe("why invents no cause", function()
+  local function works() return RELAX end
+
+  it("on a machine whose own speed varies as much as the work's", function()
+    for pace, cause in pairs { [1.1] = "sharing", [1.3] = "inflation", [3] = "unknown" } do
+      local controls = { cpu = 1, memory = 1 }
+      local why =
+        recording.explain { count = 2, wall = 0.7, doing = works, controls = controls, pace = pace }
+      assert.equal(cause, why.cause)
+      assert.equal(cause ~= "sharing", (why.missing or ""):find "too unsteady" ~= nil)
+    end
+  end)
+
+  it("by elimination, when some runs of the count were not slower at all", function()
+    local why = recording.explain {
+      count = 2,
+      wall = 0.7,
+      doing = works,
+      controls = { cpu = 1, memory = 1 },
+      sampled_paces = { 0.7, 0.7, 0.7 },
+    }
+    assert.equal("inflation", why.cause)
+  end)
+
+  it("from an objective that is no speed", function()
+    local _, summary = recording.explain {
+      count = 2,
+      wall = 0.5,
+      doing = works,
+      run = function() return { max_rss = 1000 } end,
+      plan = { objective = { name = "max_rss", direction = "minimize" } },
+    }
+    assert.equal("none", summary.choice[1].why.cause)
+    lacks(summary.choice[1].why.text, "Why")
+  end)
+
+  it("from a part of the run that the objective does not time", function()
+    local function why_with(solve)
+      return then_alone(2, 0.3, RELAX, READ, CONDITION, {
+        run = function(count) return { metrics = { solve = count == 1 and 1 or solve } } end,
+        plan = { objective = { name = "solve", direction = "minimize" } },
+      })
+    end
+    assert.equal("serial", why_with(0.75).cause)
+    assert.same({ "unknown", {} }, { why_with(0.6).cause, why_with(0.6).where })
+    has(why_with(0.6).text, "times only a part of the run")
+  end)
+
+  it("and answers when no point keeps a limit", function()
+    local _, summary = recording.explain {
+      count = 2,
+      wall = 0.5,
+      doing = works,
+      run = function() return { max_rss = 1000 } end,
+      plan = { at_most = { max_rss = 1 } },
+    }
+    has(summary.answers[1].headline, "No answer")
+  end)
+
+  it("in the JVM's own mutexes, which are held while it collects garbage", function()
+    local heap =
+      "pthread_mutex_lock@libc.so.6 Mutex::lock_contended@libjvm.so Mutex::lock@libjvm.so ?@[jit]"
+    local collects = stack "collect@libjvm.so VMThread::run@libjvm.so"
+    local waits = blocked(heap, "futex", { mutex = true })
+    assert.equal("serial", then_alone(2, 0.2, stack "?@[jit]", collects, waits).cause)
+  end)
+end)
+
+-- On a busy machine, the thread that it wakes takes the CPU of the one that gives a lock back.
+describe("the place of a lock", function()
+  local function why_with(wait, release, share_releasing)
+    return recording.explain {
+      count = 2,
+      wall = 1,
+      doing = function(thread, phase)
+        if thread == 1 then return stack "insert:31 worker:50" end
+        return phase < share_releasing and stack(release .. " worker:50", { call = "futex" })
+          or blocked(wait .. " insert:30 worker:50", "futex")
+      end,
+    }
+  end
+
+  for wait, release in pairs {
+    ["pthread_mutex_lock@libc.so.6"] = "__pthread_mutex_unlock_usercnt@libc.so.6",
+    ["__lll_lock_wait@libc.so.6"] = "__lll_lock_wake@libc.so.6",
+    ["pthread_rwlock_wrlock@libc.so.6"] = "pthread_rwlock_unlock@libc.so.6",
+    ["GOMP_critical_start@libgomp.so.1"] = "GOMP_critical_end@libgomp.so.1",
+    ["omp_set_lock@libgomp.so.1"] = "omp_unset_lock@libgomp.so.1",
+    ["__kmpc_critical@libomp.so.5"] = "__kmpc_end_critical@libomp.so.5",
+  } do
+    it("is where it is taken, though threads are more often seen in " .. release, function()
+      local why = why_with(wait, release, 0.8)
+      check(why, "lock", 0.5, "insert")
+      assert.equal(30, why.where[1].line)
+      has(why.rows[2].detail, "insert (solver.c:30)")
+    end)
+  end
+
+  it(
+    "is where it is given back, if no thread was seen to wait for it",
+    function() check(why_with("", "pthread_mutex_unlock@libc.so.6", 1), "lock", 0.5, "worker") end
+  )
+end)
+
+describe("the count that why explains", function()
+  local function why_of(walls, cpus, name)
+    local counts = table.move({ 1, 2, 4, 8 }, 1, #walls, 1, {})
+    local results = folder.results {
+      axes = { { name = name or "threads", values = counts } },
+      cpus = cpus,
+      measure = function(params)
+        local wall = walls[math.floor(math.log(params[name or "threads"], 2) + 1.5)]
+        if not wall then return { status = "failed", exit_code = 1 } end
+        return { wall = wall, user = 4, sys = 0, metrics = { ["threads.samples"] = 10 } }
+      end,
+    }
+    return analysis.summarize(reader.open(folder.write(results, sandbox.new():path "out"))).scaling[1].why
+  end
+
+  it("is the first above the recommended one that fits the CPUs, or else that one", function()
+    assert.equal(4, why_of({ 4, 2, 2, 2 }, 8).count)
+    assert.equal(2, why_of({ 4, 2, 2, 2 }, 2).count)
+    assert.equal(8, why_of({ 4, 2, 1.5, 1 }, 8).count)
+    assert.equal(1, why_of({ 4, 4 }, 1).count)
+  end)
+
+  it("is said to be slower, or the next one to fail", function()
+    has(why_of({ 4, 2, 3 }, 8).text, "Why 4 threads are slower than 2")
+    has(why_of({ 4, 2, false }, 8).text, "The next count, 4 threads, fails.")
+  end)
+
+  it("is on an axis named np, j or workers too, also in a folder that names no scale", function()
+    for name, words in pairs { np = "2 ranks", j = "2 jobs", workers = "2 workers" } do
+      has(why_of({ 4, 4 }, 2, name).text, "Why " .. words .. " give 1.00× and not 2×")
+    end
+  end)
+
+  it(
+    "names the way to the stacks that it lacks",
+    function() has(why_of({ 4, 4 }, 2).missing, "benchlua explain DIR") end
+  )
+end)

@@ -1,0 +1,68 @@
+-- What is recorded of each side, on real servers. Verdicts depend on the machine's load, so
+-- tests/diagnose/sides_spec.lua has the rules, and tests/bench/servers.lua scores them.
+
+local sandbox = require "tests.support.sandbox"
+local servers = require "tests.support.servers"
+local tables = require "benchlua.base.tables"
+local exits, has = sandbox.exits, sandbox.has
+
+local function measure(box, server, command, fields)
+  local source = "bench.experiment { server = { %s }, command = %q, runs = 1, %s }"
+  local result = exits(0, box:script(source:format(server, command, fields or "")))
+  assert.same({}, servers.survivors(box))
+  return box:runs()[1], box:json "out/summary.json", result.out
+end
+
+local function programs(run, name) return tables.set(run.collectors[name].details.programs) end
+
+describe("the two sides", function()
+  it("of redis have their own threads, memory, CPU time and stacks", function()
+    local box = sandbox.new()
+    local command = "timeout 1 " .. servers.BENCHMARK .. [[-c 5 -l eval "for i = 1, 1e6 do end" 0]]
+    local run, summary, screen =
+      measure(box, servers.redis(), command, "accept = { 124 }, explain = true")
+    assert.same({ ["redis-server"] = true }, programs(run, "server/threads"))
+    assert.is_nil(programs(run, "threads")["redis-server"])
+    assert.is_true(run.server.user > 5 * (run.user + run.sys))
+    assert.is_true(run.server.max_rss > 1 << 20)
+    assert.equal(5, run.metrics["threads.sockets"])
+    assert.is_true(run.metrics["threads.worker_socket"] > 50)
+    assert.is_true(run.metrics["server/threads.worker_socket"] < 25)
+
+    local point, why = summary.points[1], summary.answers[1].why
+    assert.same({ "server", "client" }, { point.sides[1].name, point.sides[2].name })
+    assert.same({ "server", "server" }, { point.bottleneck.side, why.side })
+    assert.matches("^redis", why.where[1].library)
+    has(box:read "out/explain/runs/0001/server/stacks.folded", "evalGenericCommand")
+    has(screen, "server + client CPUs")
+    has(box:read "out/report.html", "Server CPUs")
+  end)
+
+  it("of PostgreSQL include the workers that come and go", function()
+    local box = sandbox.new()
+    local server, pgbench = servers.postgres(box)
+    -- What the main process has reaped, in ticks, is all the time of the workers.
+    local reaped =
+      "sleep 0.3; awk '{ print $16 + $17 }' /proc/$(head -n 1 pg/data/postmaster.pid)/stat"
+    local script = box:write("x.sql", "SELECT count(*) FROM generate_series(1, 100000)")
+    local command = ("%s; %s -C -c 2 -t 20 -f %s >&2; %s"):format(reaped, pgbench, script, reaped)
+    local run = measure(box, server, command)
+    local before, after = box:read("out/runs/0001/stdout"):match "(%d+)\n(%d+)"
+    local workers = (after - before) / 100
+    assert.is_true(workers > 0.2)
+    assert.near(workers, run.server.user + run.server.sys, 0.05 + 0.15 * workers)
+  end)
+
+  it("tell a wait for a row's lock from a wait for the client, and name its place", function()
+    local box = sandbox.new()
+    local server, pgbench = servers.postgres(box, "-c synchronous_commit=off")
+    local script = box:write(
+      "x.sql",
+      "BEGIN;\nUPDATE pgbench_branches SET bbalance = 1;\nSELECT pg_sleep(0.02);\nEND;"
+    )
+    local _, summary = measure(box, server, pgbench .. "-c 8 -T 2 -f " .. script, "explain = true")
+    local time = summary.points[1].sides[1].worker_time
+    assert.is_true(time.lock > 0.5 and time.socket < 0.2)
+    assert.equal("ProcSleep", summary.answers[1].why.where[1].name)
+  end)
+end)
