@@ -35,7 +35,7 @@ WORKLOAD_SOURCES := $(wildcard tests/workloads/*.c)
 WORKLOADS := $(WORKLOAD_SOURCES:tests/%.c=$(BUILD)/%)
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
-.PHONY: all deps demo install uninstall clean workloads test test-asan test-tsan test-slurm
+.PHONY: all deps demo install uninstall clean workloads programs test test-asan test-tsan test-slurm
 .PHONY: test-guest lint format bench soak rock git-rockspec dist test-dist
 .DELETE_ON_ERROR:
 
@@ -108,8 +108,14 @@ dist:
 clean:
 	rm -rf $(BUILD)
 
+# For a make within this one: all the CPUs, unless -j has said how many.
+IN_PARALLEL = --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,--jobs=$(shell nproc))
+
+programs: | $(AFTER_DEPS)
+	@$(MAKE) $(IN_PARALLEL) --silent all workloads
+
 # The specs run inside the real executable.
-test: all workloads
+test: programs
 	SPEC="$(SPEC)" $(BUILD)/benchlua tests/run.lua
 
 UNDER_ASAN = BUILD=$(BUILD)/asan SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=all"
@@ -125,11 +131,11 @@ test-tsan: | $(AFTER_DEPS)
 	TSAN_OPTIONS=halt_on_error=1 $(MAKE) test BUILD=$(BUILD)/tsan \
 	  SANITIZE="-fsanitize=thread -Dvfork=__vfork" SPEC="tests/collect tests/host/load"
 
-test-slurm: all workloads
-	SPEC="--tags=slurm $(or $(SPEC),tests/slurm)" tests/slurm/with-cluster.sh $(BUILD)/benchlua tests/run.lua
+test-slurm: programs
+	JOBS=1 SPEC="--tags=slurm $(or $(SPEC),tests/slurm)" tests/slurm/with-cluster.sh $(BUILD)/benchlua tests/run.lua
 
-test-guest: all workloads
-	tests/guest/boot.sh $(BUILD) env SPEC="--tags=guest $(or $(SPEC),tests/guest)" build/benchlua tests/run.lua
+test-guest: programs
+	tests/guest/boot.sh $(BUILD) env JOBS=1 PATIENCE=600 SPEC="--tags=guest $(or $(SPEC),tests/guest)" build/benchlua tests/run.lua
 
 $(BUILD)/toolchain/conda-meta: tools/conda-env.sh
 	rm -rf $(@D)

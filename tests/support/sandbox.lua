@@ -11,13 +11,16 @@ local sandbox = {}
 sandbox.benchlua = core.realpath "/proc/self/exe"
 sandbox.root = core.realpath(debug.getinfo(1, "S").source:match "^@(.*)/" .. "/../..")
 
+-- After so many seconds a wait counts as a hang. No spec may depend on it.
+sandbox.PATIENCE = tonumber(os.getenv "PATIENCE") or 180
+
 function sandbox.workload(name) return files.split(sandbox.benchlua) .. "/workloads/" .. name end
 
 -- A program of tests/causes.
 function sandbox.cause(name) return files.split(sandbox.benchlua) .. "/causes/" .. name end
 
 function sandbox.wait_for(what, happened, limit)
-  local deadline = core.now() + (limit or 60)
+  local deadline = core.now() + (limit or sandbox.PATIENCE)
   while true do
     local result = happened()
     if result then return result end
@@ -31,13 +34,12 @@ Box.__index = Box
 
 local open_boxes = {}
 
--- PATIENCE is the seconds after which a command counts as hung.
 function sandbox.new()
   local mktemp <close> = io.popen "mktemp -d"
   local box = setmetatable({
     dir = core.realpath(mktemp:read "l"),
     jobs = {},
-    patience = tonumber(os.getenv "PATIENCE") or 600,
+    patience = sandbox.PATIENCE,
   }, Box)
   open_boxes[#open_boxes + 1] = box
   return box

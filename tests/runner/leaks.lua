@@ -5,6 +5,9 @@ local core = require "benchlua.core"
 local files = require "benchlua.base.files"
 local sandbox = require "tests.support.sandbox"
 
+-- A thread or a child that has been ended may take a moment to go, on a busy machine a long one.
+local LINGERING = sandbox.PATIENCE / 10
+
 local own_pid = math.tointeger(core.realpath("/proc/self"):match "%d+")
 
 local function census()
@@ -35,7 +38,7 @@ busted.after_each(function()
     sandbox.wait_for(
       "leaked " .. kind .. " to go",
       function() return census()[kind] <= count end,
-      2
+      LINGERING
     )
   end
 end)
