@@ -1,7 +1,7 @@
 local axes = require "benchlua.plan.axes"
 local sandbox = require "tests.support.sandbox"
-local shell = require "benchlua.host.command.shell"
-local template = require "benchlua.host.command.template"
+local shell = require "benchlua.base.shell"
+local template = require "benchlua.model.template"
 local values = require "benchlua.base.values"
 
 -- Each prints <VALUE>.

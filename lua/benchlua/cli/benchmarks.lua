@@ -5,7 +5,7 @@ local fault = require "benchlua.base.fault"
 local placement_axis = require "benchlua.plan.placement_axis"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.host.command.template"
+local template = require "benchlua.model.template"
 local text = require "benchlua.base.text"
 
 local benchmarks = {}

@@ -1,7 +1,7 @@
 -- Tells hyperfine's users where their command line means something else here.
 
 local screen = require "benchlua.base.screen"
-local shell = require "benchlua.host.command.shell"
+local shell = require "benchlua.base.shell"
 local tables = require "benchlua.base.tables"
 
 local hints = {}

@@ -6,7 +6,7 @@ local metrics = require "benchlua.run.metrics"
 local publish = require "benchlua.app.publish"
 local reader = require "benchlua.store.reader"
 local rejudge = require "benchlua.app.rejudge"
-local staging = require "benchlua.store.staging"
+local staging = require "benchlua.app.staging"
 
 local report = { summary = "Write a folder's report again, or judge it by another goal." }
 report.examples = { "benchlua report trial --metric 'solve=solved in (%S+) s' --minimize solve" }

@@ -6,7 +6,7 @@ local lfs = require "lfs"
 local reader = require "benchlua.store.reader"
 local screen = require "benchlua.base.screen"
 local script = require "benchlua.cli.script"
-local staging = require "benchlua.store.staging"
+local staging = require "benchlua.app.staging"
 local tables = require "benchlua.base.tables"
 
 local resume = {

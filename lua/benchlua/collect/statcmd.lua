@@ -7,7 +7,7 @@ local patience = require "benchlua.base.patience"
 local spawn = require "benchlua.host.command.spawn"
 local tables = require "benchlua.base.tables"
 local task = require "benchlua.host.proc.task"
-local template = require "benchlua.host.command.template"
+local template = require "benchlua.model.template"
 local values = require "benchlua.base.values"
 
 local statcmd = {}

@@ -11,7 +11,7 @@ local lfs = require "lfs"
 local placement_axis = require "benchlua.plan.placement_axis"
 local setting = require "benchlua.plan.setting"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.host.command.template"
+local template = require "benchlua.model.template"
 local values = require "benchlua.base.values"
 
 local checks = {}

@@ -3,7 +3,7 @@
 local fault = require "benchlua.base.fault"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.host.command.template"
+local template = require "benchlua.model.template"
 local values = require "benchlua.base.values"
 
 local mpirun = {}

@@ -11,7 +11,7 @@ local launchers = require "benchlua.host.command.launchers"
 local mpirun = require "benchlua.plan.mpirun"
 local placement = require "benchlua.model.placement"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.host.command.template"
+local template = require "benchlua.model.template"
 local text = require "benchlua.base.text"
 
 local place_command = {}

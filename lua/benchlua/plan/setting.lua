@@ -7,7 +7,7 @@ local place_command = require "benchlua.plan.place_command"
 local point = require "benchlua.model.point"
 local surroundings = require "benchlua.host.command.surroundings"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.host.command.template"
+local template = require "benchlua.model.template"
 local values = require "benchlua.base.values"
 
 local setting = {}

@@ -7,7 +7,7 @@ local program_files = require "benchlua.host.command.program_files"
 local screen = require "benchlua.base.screen"
 local surroundings = require "benchlua.host.command.surroundings"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.host.command.template"
+local template = require "benchlua.model.template"
 local text = require "benchlua.base.text"
 
 local builds = {}

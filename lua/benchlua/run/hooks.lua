@@ -8,7 +8,7 @@ local kept = require "benchlua.host.command.kept"
 local point = require "benchlua.model.point"
 local process = require "benchlua.host.command.process"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.host.command.template"
+local template = require "benchlua.model.template"
 
 local hooks = {}
 

@@ -5,10 +5,10 @@ local files = require "benchlua.base.files"
 local grid = require "benchlua.model.grid"
 local point = require "benchlua.model.point"
 local reader = require "benchlua.store.reader"
-local secret_names = require "benchlua.base.secret_names"
+local secret_names = require "benchlua.base.secrets.names"
 local secrets = require "benchlua.base.secrets"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.host.command.template"
+local template = require "benchlua.model.template"
 local text = require "benchlua.base.text"
 
 local shared = {}

@@ -2,8 +2,8 @@
 
 local random = require "benchlua.base.random"
 local sandbox = require "tests.support.sandbox"
-local shell = require "benchlua.host.command.shell"
-local template = require "benchlua.host.command.template"
+local shell = require "benchlua.base.shell"
+local template = require "benchlua.model.template"
 local text = require "benchlua.base.text"
 
 -- stylua: ignore

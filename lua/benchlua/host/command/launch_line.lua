@@ -2,8 +2,8 @@
 
 local fault = require "benchlua.base.fault"
 local programs = require "benchlua.host.command.programs"
-local scanner = require "benchlua.host.command.scanner"
-local shell = require "benchlua.host.command.shell"
+local scanner = require "benchlua.base.shell.scanner"
+local shell = require "benchlua.base.shell"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 

@@ -7,7 +7,7 @@ local format = require "benchlua.base.format"
 local interrupts = require "benchlua.base.interrupts"
 local owned = require "benchlua.base.owned"
 local patience = require "benchlua.base.patience"
-local shell = require "benchlua.host.command.shell"
+local shell = require "benchlua.base.shell"
 local tables = require "benchlua.base.tables"
 
 local process = {}

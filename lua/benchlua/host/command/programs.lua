@@ -1,6 +1,6 @@
 -- The programs that a command runs, as far as its words tell.
 
-local shell = require "benchlua.host.command.shell"
+local shell = require "benchlua.base.shell"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 

@@ -2,9 +2,9 @@
 
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
-local shell = require "benchlua.host.command.shell"
+local shell = require "benchlua.base.shell"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.host.command.template"
+local template = require "benchlua.model.template"
 local values = require "benchlua.base.values"
 
 local surroundings = {}

@@ -1,9 +1,9 @@
 -- The command that repeats a run, as one line to paste into a shell.
 
 local point = require "benchlua.model.point"
-local shell = require "benchlua.host.command.shell"
+local shell = require "benchlua.base.shell"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.host.command.template"
+local template = require "benchlua.model.template"
 local text = require "benchlua.base.text"
 
 local command_line = {}

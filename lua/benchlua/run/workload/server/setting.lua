@@ -7,7 +7,7 @@ local grid = require "benchlua.model.grid"
 local point = require "benchlua.model.point"
 local surroundings = require "benchlua.host.command.surroundings"
 local tables = require "benchlua.base.tables"
-local template = require "benchlua.host.command.template"
+local template = require "benchlua.model.template"
 local text = require "benchlua.base.text"
 local values = require "benchlua.base.values"
 

@@ -2,7 +2,7 @@
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
-local scanner = require "benchlua.host.command.scanner"
+local scanner = require "benchlua.base.shell.scanner"
 
 local shell = {}
 

@@ -1,7 +1,7 @@
 -- The secrets of one experiment: it learns their values, and masks them wherever they appear.
 
-local names = require "benchlua.base.secret_names"
-local places = require "benchlua.base.secret_places"
+local names = require "benchlua.base.secrets.names"
+local places = require "benchlua.base.secrets.places"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 

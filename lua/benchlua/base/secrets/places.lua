@@ -1,6 +1,6 @@
 -- Where a text holds secrets, be it a command, a script, a configuration or a program's message.
 
-local names = require "benchlua.base.secret_names"
+local names = require "benchlua.base.secrets.names"
 local tables = require "benchlua.base.tables"
 
 local secret_places = {}

@@ -2,7 +2,7 @@
 
 local fault = require "benchlua.base.fault"
 local point = require "benchlua.model.point"
-local shell = require "benchlua.host.command.shell"
+local shell = require "benchlua.base.shell"
 local tables = require "benchlua.base.tables"
 
 local template = {}
