@@ -1,10 +1,12 @@
--- What `benchlua watch` costs a program, how exact its CPU time is, and whether its end harms one.
--- WATCH_PARTS=cost,exactness,harm chooses among them.
+-- How often `benchlua watch` names the right cause, what it costs a program, how exact its CPU time
+-- is, and whether its end harms one. WATCH_PARTS=causes,cost,exactness,harm chooses among them.
+-- tests/corpus/live.lua describes CASES, REPEATS (3), KEEP and RESCORE, which are for the causes.
 
 package.path = "./?.lua;" .. package.path
 local bench = require "benchlua"
 local core = require "benchlua.core"
 local figures = require "tests.support.figures"
+local live = require "tests.corpus.live"
 local sandbox = require "tests.support.sandbox"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
@@ -15,8 +17,15 @@ local ROUNDS, WINDOW, KILLS = 45, 0.4, 50
 -- A watch samples faster for about this many seconds at its start.
 local SETTLING = 0.6
 
-local box = sandbox.new()
+local box
 local parts = {}
+
+function parts.causes()
+  for _, source in ipairs { "perf", "denied", "ptrace" } do
+    live.figures("Causes of watched programs: " .. source, live.verdicts("watch-" .. source, 3))
+  end
+  live.check_scored()
+end
 
 local function rate(progress, seconds)
   local before, began = progress(), bench.now()
@@ -166,7 +175,8 @@ function parts.harm()
   end
 end
 
-for part in (os.getenv "WATCH_PARTS" or "cost,exactness,harm"):gmatch "%a+" do
+for part in (os.getenv "WATCH_PARTS" or "causes,cost,exactness,harm"):gmatch "%a+" do
+  box = sandbox.new()
   parts[part]()
 end
 figures.finish()

@@ -53,3 +53,5 @@ lint-causes: | $(AFTER_DEPS)
 
 format-causes:
 	clang-format -i $(CAUSE_SOURCES)
+
+include tests/corpus/corpus.mk

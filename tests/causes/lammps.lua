@@ -52,7 +52,7 @@ end
 -- The timers cover only the loop of steps, so that is made nearly all of the run.
 local function timed(name, filled, steps)
   local melt = { length = 24, width = 9, filled = filled, steps = steps, closed = true }
-  return lammps.case(name, melt, { runs = 1 })
+  return lammps.case(name, melt, { runs = 1, timers = true })
 end
 
 lammps.TIMED = {

@@ -1,12 +1,14 @@
--- Runs one case at the counts 1 and 2, as a user would, with the extra runs that explain it.
+-- Runs one case at two counts, as a user would, with the extra runs that explain it.
 --
 -- A case has these fields:
 --   name, cause         Its label. `also` is a second cause that is right too.
 --   command, env, runs  As in an experiment. The command's one {name} is the scale axis.
+--   counts, cpus        By default 1 and 2, on the first two CPUs.
 --   needs               A program that must be there.
 --   files, setup        Its inputs: file name -> text, and then a shell command.
 --   quota, memory       The CPUs and MiB of a cgroup to run it in.
 --   neighbors           The number of other processes that keep the second CPU busy.
+--   stranger            Another process takes 10% of each CPU.
 --   guilty              The function to change.
 --   clocks              The numbers in the program's output that measure the loss (see work.h).
 --   depends_on_machine  On some machines the loss is not there.
@@ -15,10 +17,10 @@ local bottleneck_cases = require "tests.support.bottleneck_cases"
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
 local json = require "benchlua.base.json"
-local stacks = require "tests.support.stacks"
+local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
-local sweep = {}
+local sweep = { verdict = "why" }
 
 local CPUS = table.move(core.cpus(), 1, 2, 1, {})
 local SCRIPT = [[
@@ -58,29 +60,30 @@ function sweep.prepare(case, box)
   return bottleneck_cases.prepare(limits, box)
 end
 
--- Writes the results to `folder`, and returns how benchlua ended. `setting` is from `prepare`.
-function sweep.run(case, box, setting, folder)
-  local axis = case.command:match "{(%w+)}"
+-- Runs an experiment of these fields into `folder`. `launcher` goes before benchlua.
+function sweep.experiment(fields, box, folder, launcher)
   box:write("x.lua", SCRIPT)
-  box:write(
-    "fields.json",
-    json.encode {
-      name = case.name,
-      command = setting.launcher .. case.command,
-      env = case.env,
-      sweep = { [axis] = { 1, 2 } },
-      scale = axis,
-      cpus = cpulist.format(CPUS),
-      runs = case.runs or 3,
-      explain = true,
-    }
-  )
-  local _ <close> = start_burners(box, case.neighbors or 0, 100, CPUS[2])
-  local _ <close> = start_burners(box, case.stranger and 1 or 0, 10, cpulist.format(CPUS))
-  local launcher = os.getenv "PTRACE" == "1" and stacks.WITHOUT_PERF or ""
+  box:write("fields.json", json.encode(tables.merge({ cpus = cpulist.format(CPUS) }, fields)))
   return box:sh(
     ("exec %sbenchlua x.lua --quiet --out %s"):format(launcher, text.shell_word(folder))
   )
+end
+
+-- Writes the results to `folder`, and returns how benchlua ended. `setting` is from `prepare`.
+function sweep.run(case, box, setting, folder, launcher)
+  local axis = case.command:match "{(%w+)}"
+  local _ <close> = start_burners(box, case.neighbors or 0, 100, CPUS[2])
+  local _ <close> = start_burners(box, case.stranger and 1 or 0, 10, cpulist.format(CPUS))
+  return sweep.experiment({
+    name = case.name,
+    command = setting.launcher .. case.command,
+    env = case.env,
+    sweep = { [axis] = case.counts or { 1, 2 } },
+    scale = axis,
+    cpus = case.cpus,
+    runs = case.runs or 3,
+    explain = true,
+  }, box, folder, launcher)
 end
 
 return sweep

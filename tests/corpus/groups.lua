@@ -1,0 +1,109 @@
+-- The labelled cases, in groups that are scored apart.
+--
+-- A case's `trial` is the module of tests/causes that runs it. A group has these fields:
+--   name, cases  A case's recording is called GROUP/CASE.
+--   denied       benchlua is denied perf events, so it samples with ptrace where it may.
+--   only         The names of the cases that the corpus holds, if not all.
+--   machine      "guest", or "gone" for recordings that cannot be made again.
+
+local bottleneck_cases = require "tests.support.bottleneck_cases"
+local lammps = require "tests.causes.lammps"
+local quick = require "tests.causes.quick"
+local served = require "tests.causes.served"
+local sweep = require "tests.causes.sweep"
+local tables = require "benchlua.base.tables"
+local watched = require "tests.causes.watched"
+
+local function with(fields, cases)
+  return tables.map(cases, function(case) return tables.merge(case, fields) end)
+end
+
+local function swept(cases) return with({ trial = sweep }, cases) end
+
+local function bottlenecks(cases)
+  return tables.map(cases, function(case)
+    local name = case.name:gsub("%W+", "-"):lower()
+    return tables.merge(case, { name = name, cause = case.kind, trial = quick })
+  end)
+end
+
+local SERVERS = tables.map(require "tests.support.server_cases", function(case)
+  local name, side, cause, make = table.unpack(case)
+  return { name = name, side = side, cause = cause, make = make, trial = served }
+end)
+
+local CONSTRUCTED = swept(require "tests.causes.constructed")
+local BESIDE_A_STRANGER = with({ stranger = true }, CONSTRUCTED)
+local TUNED = swept(require "tests.causes.real_tuned")
+local HELD_OUT = swept(require "tests.causes.real_held_out")
+local SAMPLED_SERVERS = with({ explain = true }, SERVERS)
+local WATCHED = with({ trial = watched }, watched.CASES)
+
+-- Made by `benchlua run --explain` before the corpus began.
+local EARLIER = swept {
+  { name = "omp-uneven", cause = "imbalance", guilty = "factor_triangle" },
+  { name = "omp-lock", cause = "lock", guilty = "insert_into_table" },
+  { name = "one-line", cause = "sharing", guilty = "count_matches" },
+  { name = "mutex-64", cause = "lock", guilty = "update_index", counts = { 1, 64 } },
+  { name = "mutex-128", cause = "lock", guilty = "update_index", counts = { 1, 128 } },
+  { name = "python-threads", cause = "lock" },
+  { name = "lammps-half-box", cause = "imbalance", guilty = "PairLJCut::compute" },
+  { name = "mpirun-zstd", cause = "pinning" },
+}
+
+local groups = {
+  { name = "constructed-perf", cases = CONSTRUCTED },
+  { name = "constructed-ptrace", cases = CONSTRUCTED, denied = true },
+  {
+    name = "stranger-perf",
+    cases = BESIDE_A_STRANGER,
+    only = [[threads-serial-barrier gomp-serial threads-uneven-pool gomp-uneven mpich-uneven
+      mpich-large-messages threads-mutex gomp-critical gomp-one-line threads-taskset threads-paced
+      gomp-even]],
+  },
+  {
+    name = "stranger-ptrace",
+    cases = BESIDE_A_STRANGER,
+    denied = true,
+    only = "gomp-serial threads-uneven-pool threads-mutex gomp-even",
+  },
+  { name = "tuned-perf", cases = TUNED },
+  {
+    name = "tuned-ptrace",
+    cases = TUNED,
+    denied = true,
+    only = [[lammps-half-box lammps-tiny-tcp python-threads java-vector xz-uneven-blocks
+      make-generated-header magick-blur-to-png fio-synced-writes openblas-dgemm]],
+  },
+  { name = "held-out-perf", cases = HELD_OUT },
+  {
+    name = "held-out-ptrace",
+    cases = HELD_OUT,
+    denied = true,
+    only = "scalapack-lu-tcp ruby-threads sysbench-mutex lbzip2 fasttree sysbench-set-rate",
+  },
+  { name = "lammps-perf", cases = swept(lammps.TIMED) },
+  { name = "lammps-ptrace", cases = swept(lammps.TIMED), denied = true, only = "timers-half-box" },
+  { name = "servers-unsampled", cases = SERVERS },
+  {
+    name = "servers-perf",
+    cases = SAMPLED_SERVERS,
+    only = [[redis-runs-a-script redis-syncs-each-write redis-one-connection postgres-hot-row
+      postgres-counts pgbench-shares-the-cpus nginx-one-worker-compresses wrk-builds-slow-requests
+      gunicorn-too-few-workers]],
+  },
+  { name = "servers-ptrace", cases = SAMPLED_SERVERS, denied = true },
+  { name = "watch-perf", cases = WATCHED },
+  { name = "watch-denied", cases = WATCHED, denied = true },
+  { name = "watch-ptrace", cases = with({ flags = "--ptrace" }, WATCHED), denied = true },
+  { name = "bottlenecks-constructed", cases = bottlenecks(bottleneck_cases.constructed) },
+  { name = "bottlenecks-real", cases = bottlenecks(bottleneck_cases.real) },
+  { name = "guest", cases = require "tests.causes.emulated", machine = "guest" },
+  { name = "earlier", cases = EARLIER, machine = "gone" },
+}
+
+for _, group in ipairs(groups) do
+  groups[group.name] = group
+end
+
+return groups

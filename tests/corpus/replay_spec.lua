@@ -1,0 +1,26 @@
+local files = require "benchlua.base.files"
+local recordings = require "tests.corpus.recordings"
+local replay = require "tests.corpus.replay"
+local sandbox = require "tests.support.sandbox"
+local score = require "tests.corpus.score"
+local tables = require "benchlua.base.tables"
+
+describe("the corpus #slow", function()
+  it("gets no score below its floor", function()
+    local replayed = replay.run()
+    local lower = tables.filter(replay.scores(replayed), function(row) return row.is_lower end)
+    local lines = tables.append({ replay.SCORE_HEADING }, tables.map(lower, replay.score_line))
+    tables.append(lines, tables.append({ "", score.HEADING }, replay.changes(replayed)))
+    assert(replayed[1] and not lower[1], "\n" .. table.concat(lines, "\n"))
+  end)
+
+  it("is small, and names no path of the machine that recorded it", function()
+    local box, bytes = sandbox.new(), 0
+    for _, recording in ipairs(recordings.present()) do
+      bytes = bytes + select(2, files.identity(recording.archive))
+      local content = sandbox.exits(0, box:sh(("tar -xOJf %q"):format(recording.archive))).out
+      assert.is_nil(recordings.private_path(content), recording.name)
+    end
+    assert.is_true(bytes < 15e6)
+  end)
+end)
