@@ -1,72 +1,16 @@
--- Checks that stored JSON has the shape that readers rely on. Unknown keys are left alone.
+-- The shapes that readers rely on in the files of a results folder.
 
 local cpulist = require "benchlua.base.cpulist"
-local json = require "benchlua.base.json"
 local metric = require "benchlua.model.metric"
+local shape = require "benchlua.base.shape"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
 
 local shapes = {}
 
----@alias benchlua.Shape fun(value: any): string? the path of what is wrong, "" for the value itself
-
-local function test(passes)
-  return function(value) return not passes(value) and "" or nil end
-end
-
-local function optional(shape)
-  return function(value) return value ~= nil and shape(value) or nil end
-end
-
-local function is_map(value) return type(value) == "table" and value ~= json.null and not value[1] end
-
-local function map_of(shape)
-  return function(value)
-    if not is_map(value) then return "" end
-    for key, item in pairs(value) do
-      local wrong = type(key) ~= "string" and "" or shape(item)
-      if wrong then return "." .. key .. wrong end
-    end
-  end
-end
-
-local function list_of(shape)
-  return function(value)
-    if value == json.null or not tables.is_list(value) then return "" end
-    for index, item in ipairs(value) do
-      local wrong = shape(item)
-      if wrong then return ("[%d]%s"):format(index, wrong) end
-    end
-  end
-end
-
-local function record(fields)
-  return function(value)
-    if not is_map(value) then return "" end
-    for key, shape in pairs(fields) do
-      local wrong = shape(value[key])
-      if wrong then return "." .. key .. wrong end
-    end
-  end
-end
-
-local function both(first, second)
-  return function(value) return first(value) or second(value) end
-end
-
-local function one_of(...)
-  local known = tables.set { ... }
-  return test(function(value) return known[value] end)
-end
-
-local function within(shape, least, most)
-  return both(shape, test(function(value) return value >= least and value <= most end))
-end
-
-local text = test(function(value) return type(value) == "string" end)
-local number = test(function(value) return type(value) == "number" and value - value == 0 end)
-local integer = test(function(value) return math.type(value) == "integer" end)
-local scalar = test(function(value) return value ~= nil and type(value) ~= "table" end)
+local test, optional, both, within = shape.test, shape.optional, shape.both, shape.within
+local record, map_of, list_of, one_of = shape.record, shape.map_of, shape.list_of, shape.one_of
+local text, number, integer, scalar = shape.text, shape.number, shape.integer, shape.scalar
 local maybe_number, maybe_integer, maybe_text = optional(number), optional(integer), optional(text)
 local maybe_flag, maybe_texts = optional(one_of(true, false)), optional(list_of(text))
 
