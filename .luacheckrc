@@ -9,4 +9,4 @@ exclude_files = { "build", "results", "tests/fixtures" }
 files["tests"] = { std = "+busted" }
 
 -- Declarations for editors: the functions have parameters but no bodies.
-files["lua/benchlua/core/init.lua"] = { unused_args = false, ignore = { "241" } }
+files["lua/benchlua/core"] = { unused_args = false, ignore = { "241" } }

@@ -1,0 +1,71 @@
+---@meta
+-- Declarations of the C core: the stack sampler.
+
+---@class benchlua.core
+local core = {}
+
+---@class benchlua.CoreSampler
+local Sampler = {}
+
+---Has the threads caught at `time`, and returns at once.
+---@param tasks userdata[] from `sampler_task`
+---@param time number
+---@return boolean?, string?
+function Sampler:order(tasks, time) end
+
+---Whether the order is complete, but for threads that blocked before they could stop.
+---Call it only once its time has come.
+---@return boolean? ready nil on failure
+---@return any disturbed how many times a program may have noticed a sample; or the message
+function Sampler:ready() end
+
+---Unwinds one thread of the order. "same" is in the wait that it was in, "late" has not stopped,
+---and "held" is still in the hands of an earlier order.
+---@param index integer
+---@param space userdata its process's, from `sampler_space`
+---@return "running"|"blocked"|"same"|"gone"|"late"|"held" seen
+---@return table? snapshot for the first two; its `sites` are 4-byte ids, innermost first
+function Sampler:snapshot(index, space) end
+
+---@param site integer
+---@return table # its file, address and symbol; and as a list its functions, outermost first
+function Sampler:describe(site) end
+
+---@return number seconds that its own threads have used
+---@return number busiest the most that one of them has
+function Sampler:cpu_time() end
+
+---@return integer disturbed as from `ready`
+function Sampler:close() end
+
+---@param source benchlua.StackSource
+---@return benchlua.CoreSampler?, string?
+function core.sampler(source) end
+
+---@param pid integer
+---@param tid integer
+---@param keep_files boolean? in /proc, which makes a snapshot cheaper
+---@return any task with `close`, and `caution(bits)` for ptrace; nil if the thread is gone
+function core.sampler_task(pid, tid, keep_files) end
+
+---@return any space with `close`: what is known of one process's mappings
+function core.sampler_space() end
+
+---@param source benchlua.StackSource
+---@return string? # "processor", or the error of a call that it needs; nil if it can work
+function core.sampler_obstacle(source) end
+
+---@param number integer of a system call
+---@return string? # nil if it is rare, or the processor is not known
+function core.call_name(number) end
+
+---Opens a regular file to read, and follows no link.
+---@param folder file* which keeps a container's /tmp in reach after its processes have ended
+---@param name string
+---@return file*? file
+---@return any facts its `size`, `modification` and `uid`; or the message
+function core.open_map(folder, name) end
+
+---@param symbol string
+---@return string? # nil unless it is C++, and libstdc++ is installed
+function core.demangle(symbol) end
