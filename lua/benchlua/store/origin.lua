@@ -124,12 +124,6 @@ end
 ---@param experiment benchlua.Experiment
 ---@param planned benchlua.StoredPlan
 function origin.adopt_plan(experiment, planned)
-  -- An older benchlua may have taken another axis for the scale, and so put another first.
-  local function same_name(axis)
-    return tables.find(planned.axes, function(other) return other.name == axis.name end)
-  end
-  local reordered = tables.map(experiment.plan.axes, same_name)
-  if #reordered == #planned.axes then planned.axes = json.list(reordered) end
   local old, new = substance(experiment.plan), substance(planned)
   for _, field in ipairs { "axes", "command", "objective", "runs", "server" } do
     if json.encode(old[field]) ~= json.encode(new[field]) then
