@@ -46,6 +46,21 @@ describe("a one-liner with no --out", function()
     is_delivered(1)
   end)
 
+  it("is refused with both reasons if /var/tmp is inside it too", function()
+    local namespaces = "unshare --map-root-user --mount"
+    if box:sh(namespaces .. " true").status ~= 0 then
+      return pending "there are no user namespaces here"
+    end
+    box:write(
+      "inside.sh",
+      "mount --bind work /var/tmp; cd /var/tmp; XDG_STATE_HOME=$PWD benchlua run 'touch ran'"
+    )
+    local said = exits(2, box:sh(namespaces .. " sh -e inside.sh")).err
+    has(said, "/var/tmp/benchlua is inside the working folder; /var/tmp/benchlua-0 is inside")
+    has(said, "--out")
+    assert.same({ "file" }, files.list(box:path "work"))
+  end)
+
   it("brings its results from another file system", function()
     local state = exits(0, box:sh "mktemp -d -p /dev/shm").out:match "[^\n]*"
     finally(function() files.remove_tree(state) end)

@@ -23,12 +23,12 @@ local function is_own(path)
   return about and about.mode == "directory" and about.uid == core.uid
 end
 
----The folders that can hold areas, the one that lasts longest first.
+---The folders that can hold areas. The second serves whoever works in their home, or has none.
+---/tmp is no third, as it may be memory, and is emptied at the boot that follows a crash.
 local function bases()
   local function absolute(name) return (os.getenv(name) or ""):match "^/.*" end
   local state = absolute "XDG_STATE_HOME" or absolute "HOME" and absolute "HOME" .. "/.local/state"
-  local shared = { "/var/tmp/benchlua-" .. core.uid, "/tmp/benchlua-" .. core.uid }
-  return tables.append({ state and state .. "/benchlua" }, shared)
+  return tables.append({ state and state .. "/benchlua" }, { "/var/tmp/benchlua-" .. core.uid })
 end
 
 ---The areas of the working folder that there are.
@@ -46,37 +46,26 @@ local function resolved(path)
   return core.realpath(path) or resolved(parent) .. "/" .. name
 end
 
-local function make_area()
+local function reserve_in(base, name, options)
+  if resolved(base):sub(1, #here() + 1) == here() .. "/" then
+    fault.raise("%s is inside the working folder", base)
+  end
+  folder.make(base, PRIVATE)
+  if not is_own(base) then fault.raise("%s is a link, or another user's", base) end
+  return folder.make_unused(base .. "/" .. text.hash(here()), name, options)
+end
+
+---Makes an empty folder in the first area that will do.
+local function reserve(name, options)
+  local obstacles = {}
   for _, base in ipairs(bases()) do
-    local is_outside = resolved(base):sub(1, #here() + 1) ~= here() .. "/"
-    if is_outside and pcall(folder.make, base, PRIVATE) and is_own(base) then
-      local area = resolved(base) .. "/" .. text.hash(here())
-      if pcall(files.make_folders, area) then return area end
-    end
+    local ok, root = pcall(reserve_in, base, name, options)
+    if ok then return root end
+    obstacles[#obstacles + 1] = root
   end
-  fault.raise "there is no place for the results outside the working folder: name one with --out"
-end
-
-local function unused(stem, ...)
-  local name, count = stem, 1
-  while tables.find({ ... }, function(parent) return exists(parent .. "/" .. name) end) do
-    count = count + 1
-    name = stem .. "-" .. count
-  end
-  return name
-end
-
----Makes an empty folder, which holds its name and its parent against other benchluas. The name is
----also free in any further folders.
----@param parent_of fun(): string
----@param stem string
----@return string root
-local function reserve(parent_of, stem, ...)
-  while true do
-    local parent = parent_of()
-    local root = folder.make(parent .. "/" .. unused(stem, parent, ...))
-    if root then return root end
-  end
+  local cause = "there is no place for the results outside the working folder (%s): "
+    .. "name one with --out, or set XDG_STATE_HOME"
+  return fault.raise(cause, table.concat(obstacles, "; "))
 end
 
 ---Between file systems it is copied under a hidden name, so that a crash leaves one whole folder.
@@ -121,7 +110,7 @@ function staging.make(name)
   local can_write, problem = lfs.mkdir(probe)
   if not can_write then fault.raise("cannot make results, or a folder in it: %s", problem) end
   lfs.rmdir(probe)
-  return reserve(make_area, folder.timestamped(name), "results")
+  return reserve(folder.timestamped(name), { also_free_in = "results" })
 end
 
 ---Takes a folder out of results/ again, for more runs. One that the user has put elsewhere stays.
@@ -131,7 +120,7 @@ function staging.withdraw(root)
   local parent, name = files.split(root)
   if parent ~= core.realpath "results" then return root end
   local _ <close> = folder.lock(root)
-  local latest, staged = parent .. "/latest", reserve(make_area, name)
+  local latest, staged = parent .. "/latest", reserve(name, {})
   local was_latest = core.realpath(latest) == root
   move_over(root, staged)
   if was_latest then core.remove(latest) end
@@ -140,10 +129,11 @@ function staging.withdraw(root)
 end
 
 local function deliver(root)
-  local target = reserve(function() return "results" end, (select(2, files.split(root))))
+  local area, name = files.split(root)
+  local target = folder.make_unused("results", name, {})
   move_over(root, target)
   folder.mark_latest(target)
-  lfs.rmdir((files.split(root))) -- if it is empty
+  lfs.rmdir(area) -- if it is empty
   return target
 end
 

@@ -58,21 +58,30 @@ function folder.mark_latest(root)
   if not made then screen.warn(("cannot make the link %s: %s"):format(link, problem)) end
 end
 
+---Makes PARENT/STEM, or else PARENT/STEM-2 and so on. An empty folder holds its name against
+---other benchluas.
+---@param parent string
+---@param stem string
+---@param options {mode: integer?, owner: integer?, also_free_in: string?}
+---@return string root
+function folder.make_unused(parent, stem, options)
+  local name, count, other = stem, 1, options.also_free_in
+  while true do
+    local is_free = not (other and files.identity(other .. "/" .. name))
+    local root = is_free and folder.make(parent .. "/" .. name, options.mode, options.owner)
+    if root then return root end
+    count = count + 1
+    name = stem .. "-" .. count
+  end
+end
+
 ---Makes results/NAME-TIMESTAMP.
 ---@param name string
 ---@param mode integer?
 ---@param owner integer?
 ---@return string root
----@return string shown the relative path
 function folder.make_timestamped(name, mode, owner)
-  local stem = "results/" .. folder.timestamped(name)
-  local path, count = stem, 1
-  while true do
-    local root = folder.make(path, mode, owner)
-    if root then return root, path end
-    count = count + 1
-    path = stem .. "-" .. count
-  end
+  return folder.make_unused("results", folder.timestamped(name), { mode = mode, owner = owner })
 end
 
 ---All that a start leaves if it is killed before its first file is whole.
