@@ -58,10 +58,10 @@ function stacks:start()
   self.profile = bench.profile(self.sampler, self.outdir .. "/" .. self.run.name)
   self.loadavg = bench.watch "/proc/loadavg"
   self.began, self.time, self.spent = bench.now(), bench.now(), bench.thread_time()
-  self.budget, self.quick =
-    BUDGETS[self.sampler.source], self.quick or self.run.gentle and FEW_MOMENTS or 0
+  self.share = BUDGETS[self.sampler.source]
+  self.budget = bench.budget(self.share, CREDIT * self.share)
+  self.quick = self.quick or self.run.gentle and FEW_MOMENTS or 0
   self.wait, self.restless, self.unlisted = INTERVAL, 0, RELIST_POLLS
-  self.credit = CREDIT * self.budget
   self.size, self.spare_bytes = 0, FIRST_BYTES
 end
 
@@ -86,7 +86,7 @@ function stacks:take()
     self.changed = self.changed or not stack -- in an exec, a thread's id ends and comes back
   end
   if bench.now() > self.began + BACKLOG_TIME or self.profile.size > BACKLOG_BYTES then
-    self.profile:write(bench.now() + self.budget * self.wait)
+    self.profile:write(bench.now() + self.share * self.wait)
   end
   return true
 end
@@ -97,11 +97,10 @@ function stacks:affordable_interval(seconds)
   local spent = bench.thread_time() + select(2, self.sampler:cpu_time())
   local cost = spent - self.spent
   local usual = math.min(cost, self.cost or cost)
-  self.credit = math.min(CREDIT * self.budget, self.credit + self.budget * seconds) - cost
   self.spent, self.cost = spent, cost
-  local interval = math.min(-self.credit, 2 * usual) / self.budget
+  local interval = math.min(self.budget:spend(cost, seconds), 2 * usual / self.share)
   if self.profile.moments < self.quick then
-    self.credit = math.max(0, self.credit)
+    self.budget:forgive()
     return math.min(interval, usual / EAGER)
   end
   return math.min(interval, math.max(SLOWEST, usual / FIRM))

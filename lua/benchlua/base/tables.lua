@@ -94,6 +94,16 @@ function tables.set(list)
   return set
 end
 
+---@param words string with blanks or newlines between them
+---@return table<string, true>
+function tables.set_of(words)
+  local set = {}
+  for word in words:gmatch "%S+" do
+    set[word] = true
+  end
+  return set
+end
+
 ---Whether `value` is a table with the keys 1 to n and no others.
 ---@param value any
 ---@return boolean

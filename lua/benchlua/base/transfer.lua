@@ -3,19 +3,15 @@
 
 local bytecode = require "benchlua.base.bytecode"
 local fault = require "benchlua.base.fault"
+local tables = require "benchlua.base.tables"
 
 local transfer = {}
 
 local MOST_MIB, DEEPEST = 64, 100
 
-local STANDARD = [[_G _VERSION assert collectgarbage coroutine debug dofile error getmetatable io
-  ipairs load loadfile math next os package pairs pcall print rawequal rawget rawlen rawset require
-  select setmetatable string table tonumber tostring type utf8 warn xpcall]]
-
-local is_standard = {}
-for name in STANDARD:gmatch "%S+" do
-  is_standard[name] = true
-end
+local IS_STANDARD = tables.set_of [[_G _VERSION assert collectgarbage coroutine debug dofile error
+  getmetatable io ipairs load loadfile math next os package pairs pcall print rawequal rawget rawlen
+  rawset require select setmetatable string table tonumber tostring type utf8 warn xpcall]]
 
 local function is_native(value)
   return type(value) == "userdata"
@@ -32,8 +28,8 @@ local function note_module(name, module)
   if type(name) ~= "string" or type(module) ~= "table" then return end
   for field, value in next, module do
     -- A Lua function in a standard table was put there by the script, and has to be copied.
-    local own = is_standard[name] and is_native(value) and (name ~= "_G" or is_standard[field])
-      or not is_standard[name] and (type(value) == "function" or type(value) == "userdata")
+    local own = IS_STANDARD[name] and is_native(value) and (name ~= "_G" or IS_STANDARD[field])
+      or not IS_STANDARD[name] and (type(value) == "function" or type(value) == "userdata")
     if own and type(field) == "string" and not by_name[value] then
       by_name[value] = { name, field }
     end
@@ -62,7 +58,7 @@ function Packer:emit(layout, ...)
 end
 
 function Packer:note_global(name)
-  local is_own = type(name) == "string" and not is_standard[name] and rawget(_G, name) ~= nil
+  local is_own = type(name) == "string" and not IS_STANDARD[name] and rawget(_G, name) ~= nil
   if is_own and not self.globals[name] then
     self.globals[name] = true
     self.globals[#self.globals + 1] = name

@@ -36,7 +36,7 @@ end
 local ONLY_SLEEP = no_waits()
 ONLY_SLEEP.asleep = 1
 
----@class benchlua.Ledger
+---@class benchlua.TimeLedger
 ---@field private span number seconds in which threads were seen
 ---@field private levels table<integer, number> threads at work -> seconds
 ---@field private active table<string, number> the waits of threads that had just run
@@ -46,7 +46,7 @@ ONLY_SLEEP.asleep = 1
 local Ledger = {}
 Ledger.__index = Ledger
 
----@return benchlua.Ledger
+---@return benchlua.TimeLedger
 function ledger.new()
   local totals = no_waits()
   totals.running, totals.queued, totals.seen, totals.busiest, totals.dozing = 0, 0, 0, 0, 0

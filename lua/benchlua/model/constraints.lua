@@ -30,11 +30,7 @@ local SUFFIXES = {
 }
 
 ---Before "_s", these make a rate and not a time.
--- stylua: ignore
-local COUNTED = tables.set {
-  "op", "ops", "req", "reqs", "requests", "items", "rows", "tx", "bytes", "kb", "mb", "gb", "kib",
-  "mib", "gib",
-}
+local COUNTED = tables.set_of "op ops req reqs requests items rows tx bytes kb mb gb kib mib gib"
 
 ---One run tells nothing of the noise. It leaves a doubt within this share of the limit.
 local ONE_RUN_DOUBT = 0.1

@@ -43,8 +43,8 @@ local REFUSED = {
   backticks = "`…` with backslashes in it: write $(…) instead",
 }
 
-local KEYWORDS = tables.set(shell.split [[case coproc do done elif else esac fi for function if in
-  select then until while]])
+local KEYWORDS = tables.set_of [[case coproc do done elif else esac fi for function if in
+  select then until while]]
 
 ---How much of what stands before a value can change its meaning.
 local REACH = 256

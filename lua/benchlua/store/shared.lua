@@ -16,12 +16,11 @@ local shared = {}
 ---The values that the folder holds, and whose names it does not.
 shared.UNNAMED = "secrets.json"
 
-local function set(words) return tables.set(text.split(words, " ")) end
-
 ---The stored keys that hold users' text, words of a command, and points.
 local IS_TEXT =
-  set "cwd env error left_out name notes path spellings stdin untimed_failures warnings where"
-local IS_COMMAND, IS_POINT = set "args command shell", set "explains params untried"
+  tables.set_of "cwd env error left_out name notes path spellings stdin untimed_failures warnings where"
+local IS_COMMAND, IS_POINT =
+  tables.set_of "args command shell", tables.set_of "explains params untried"
 
 ---Learns from a command and its variables, also with each value of the axes that they name.
 ---@param known benchlua.Secrets

@@ -5,31 +5,31 @@ local text = require "benchlua.base.text"
 
 local secret_names = {}
 
-local function set(words) return tables.set(text.split(words:gsub("%s+", " "), " ")) end
-
 ---A word that ends so names a secret anywhere in a name, as in PGPASSWORD and SECRET_KEY_BASE.
 local ENDINGS =
   text.split("password passwd passphrase secret token apikey accesskey secretkey", " ")
 
 ---These do as a name's last word.
-local SURE = set "credential credentials masterauth pw pwd requirepass sshpass pgpass dbpass"
+local SURE =
+  tables.set_of "credential credentials masterauth pw pwd requirepass sshpass pgpass dbpass"
 
 ---These have other meanings, as in `sort --key=2` and `ffmpeg -pass 1`, so the value decides.
-local DOUBTFUL = set "auth authorization bearer cookie key keys pass pat sig signature"
+local DOUBTFUL = tables.set_of "auth authorization bearer cookie key keys pass pat sig signature"
 
 ---After one of these, a doubtful word is sure.
-local QUALIFIERS = set [[access account admin api app auth client database db encryption ftp licence
+local QUALIFIERS =
+  tables.set_of [[access account admin api app auth client database db encryption ftp licence
   license login mail master mysql private proxy redis root secret signing smtp user]]
 
 ---A name that ends so is about a secret, and holds none.
 local DESCRIPTORS =
-  set [[bits budget count dir env fd file format id ids len length limit method mode
+  tables.set_of [[bits budget count dir env fd file format id ids len length limit method mode
   ms name path per policy rate s sec size source stdin time ttl type url]]
 
 ---So is one that has such a word before it, as in --no-password and ms_per_token.
-local MODIFIERS = set "ask bos eos first max min next no num pad per prompt skip use"
+local MODIFIERS = tables.set_of "ask bos eos first max min next no num pad per prompt skip use"
 
-local FLAGS = set "true false yes no on off none nil null"
+local FLAGS = tables.set_of "true false yes no on off none nil null"
 
 ---A number of fewer digits, under a name other than a password's, is a count.
 local LONGEST_COUNT = 5

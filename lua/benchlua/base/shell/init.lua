@@ -3,6 +3,7 @@
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local scanner = require "benchlua.base.shell.scanner"
+local tables = require "benchlua.base.tables"
 
 local shell = {}
 
@@ -54,9 +55,10 @@ function shell.split(command)
   return words
 end
 
-local BUILT_IN = [[ . alias bg break builtin case cd chdir command continue declare echo eval exec
-  exit export false fc fg for getopts hash if jobs kill let local printf pwd read readonly return set
-  shift source test time times trap true type ulimit umask unalias unset until wait while ]]
+local BUILT_IN = tables.set_of [[. alias bg break builtin case cd chdir command continue declare
+  echo eval exec exit export false fc fg for getopts hash if jobs kill let local printf pwd read
+  readonly return set shift source test time times trap true type ulimit umask unalias unset until
+  wait while]]
 
 ---Whether the command is one program with arguments and redirections, so that the shell can
 ---`exec` it. A shell that stays would turn the program's death by signal into an exit code.
@@ -66,9 +68,7 @@ function shell.is_one_program(command)
   if #command + #"exec " > shell.LONGEST then return false end
   local program = (command .. " "):match "^[ \t]*([%w_./][%w_./+-]*)%s"
     or command:match "^[ \t]*['\"]([^'\"]*/)" -- a quoted path
-  if not program or BUILT_IN:gsub("%s+", " "):find(" " .. program .. " ", 1, true) then
-    return false
-  end
+  if not program or BUILT_IN[program] then return false end
   local simple = true
   shell.rewrite(command, function(at, quoting)
     if quoting ~= "bare" then return end

@@ -110,9 +110,7 @@ function Scanner:announce(command, at)
 end
 
 ---The words after which a command begins.
--- stylua: ignore
-local LEADERS =
-  tables.set { "!", "{", "do", "elif", "else", "if", "then", "time", "until", "while" }
+local LEADERS = tables.set_of "! { do elif else if then time until while"
 
 ---Keywords matter for one reason: inside a `case`, a lone `)` ends a pattern and closes nothing.
 function Scanner:keyword_step(command, at, context)

@@ -18,37 +18,35 @@ local launch_line = {}
 ---@field flags benchlua.LaunchFlags
 ---@field at integer the program's position: a word of a list, or a byte of a string
 
-local function set_of(words) return tables.set(shell.split(words)) end
-
-local RANKS = set_of "n np ntasks"
+local RANKS = tables.set_of "n np ntasks"
 
 ---The scheduler's short names. Open MPI's -c is a number of ranks, which nobody types.
 local LONG_NAMES = { c = "cpus-per-task", m = "distribution", O = "overcommit" }
 
 ---With these the user says how ranks are pinned.
-local PINS = set_of "bind-to cpu-set cpu-list rankfile rf binding cpu-bind hint"
+local PINS = tables.set_of "bind-to cpu-set cpu-list rankfile rf binding cpu-bind hint"
 
 ---These too decide where ranks go. Like those above, each takes one value.
-local MAPS = set_of [[map-by rank-by cpus-per-proc cpus-per-rank npernode npersocket ppn
+local MAPS = tables.set_of [[map-by rank-by cpus-per-proc cpus-per-rank npernode npersocket ppn
   cpus-per-task distribution threads-per-core]]
 
 ---These may be given many times.
-local SETTERS = set_of "x env genv mca"
+local SETTERS = tables.set_of "x env genv mca"
 
 ---They send ranks to machines of which nothing is known here.
-local HOSTS = set_of "H host hosts hostfile machinefile f"
+local HOSTS = tables.set_of "H host hosts hostfile machinefile f"
 
 ---The flags that may stand beside a placement, by the number of their values.
 local VALUES = {
-  [0] = set_of [[allow-run-as-root oversubscribe q quiet v verbose l label prepend-rank tag-output
+  [0] = tables.set_of [[allow-run-as-root oversubscribe q quiet v verbose l label prepend-rank tag-output
     timestamp-output merge-stderr-to-stdout report-bindings display-map genvall envall overlap
     exact exclusive overcommit u unbuffered use-hwthread-cpus]],
-  set_of [[n np ntasks x wdir wd path prefix stdin timeout launcher iface genvlist envlist mpi N
+  tables.set_of [[n np ntasks x wdir wd path prefix stdin timeout launcher iface genvlist envlist mpi N
     nodes p partition t time A account J job-name]],
-  set_of "mca gmca omca pmixmca prtemca env genv",
+  tables.set_of "mca gmca omca pmixmca prtemca env genv",
 }
 
-local IS_NO_CODE = set_of "comment document literal"
+local IS_NO_CODE = tables.set_of "comment document literal"
 
 ---Where a word that the shell computes ends, such as $(nproc). It may hold blanks.
 local function after_substitution(command, at)

@@ -6,14 +6,12 @@ local files = require "benchlua.base.files"
 local process = require "benchlua.host.command.process"
 local programs = require "benchlua.host.command.programs"
 local tables = require "benchlua.base.tables"
-local text = require "benchlua.base.text"
 
 local program_files = {}
 
 ---Files with these endings are code, even if they are not executable.
-local IS_CODE = tables.set(
-  text.split("awk bash class dll exe jar jl js lua m mjs php pl py pyz r rb sh so tcl ts wasm", " ")
-)
+local IS_CODE =
+  tables.set_of "awk bash class dll exe jar jl js lua m mjs php pl py pyz r rb sh so tcl ts wasm"
 
 ---How much of a script is searched for the programs that it starts.
 local SCRIPT_REACH = 64 << 10

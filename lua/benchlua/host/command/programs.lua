@@ -2,14 +2,12 @@
 
 local shell = require "benchlua.base.shell"
 local tables = require "benchlua.base.tables"
-local text = require "benchlua.base.text"
 
 local programs = {}
 
 ---Their first argument that is no option, number or variable is a command too.
-local WRAPPERS = "bash chrt env exec ionice nice nohup numactl setsid sh stdbuf sudo taskset time "
-  .. "timeout ! { } do done elif else fi if then until while"
-local IS_WRAPPER = tables.set(text.split(WRAPPERS, " "))
+local IS_WRAPPER = tables.set_of [[bash chrt env exec ionice nice nohup numactl setsid sh stdbuf
+  sudo taskset time timeout ! { } do done elif else fi if then until while]]
 
 local SEPARATOR = "\0"
 
@@ -54,7 +52,7 @@ end
 
 ---These have their work done by a daemon or another machine, outside the command's own processes.
 local DELEGATES =
-  tables.set(text.split("ssh rsh pdsh clush docker nerdctl ctr kubectl lxc incus systemd-run", " "))
+  tables.set_of "ssh rsh pdsh clush docker nerdctl ctr kubectl lxc incus systemd-run"
 
 ---@param names string[]
 ---@return string? # the first that hands its work to others

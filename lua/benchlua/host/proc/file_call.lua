@@ -3,21 +3,16 @@
 local core = require "benchlua.core"
 local lfs = require "lfs"
 local tables = require "benchlua.base.tables"
-local text = require "benchlua.base.text"
 
 local file_call = {}
 
-local function set_of(names) return tables.set(text.split(names, " ")) end
+local BY_PATH = tables.set_of [[open openat stat lstat newfstatat statx access readlink rename mkdir
+  unlink unlinkat]]
 
-local BY_PATH =
-  set_of("open openat stat lstat newfstatat statx access readlink rename mkdir unlink unlinkat")
+local BY_DESCRIPTOR = tables.set_of [[read write readv writev pread64 pwrite64 preadv pwritev fstat
+  lseek fsync fdatasync ftruncate fallocate getdents64 copy_file_range]]
 
-local BY_DESCRIPTOR = set_of(
-  "read write readv writev pread64 pwrite64 preadv pwritev fstat lseek fsync fdatasync "
-    .. "ftruncate fallocate getdents64 copy_file_range"
-)
-
-local KERNEL_FOLDERS = set_of "dev proc sys"
+local KERNEL_FOLDERS = tables.set_of "dev proc sys"
 
 ---@param pid integer|string
 ---@param call string the thread's file `syscall`
