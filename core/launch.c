@@ -1,4 +1,5 @@
-/* The supervisor's way of starting one command. */
+#include "launch.h"
+
 #include <errno.h>
 #include <grp.h>
 #include <signal.h>
@@ -7,7 +8,6 @@
 #include <unistd.h>
 
 #include "clock.h"
-#include "supervisor.h"
 
 static char *launch_split(char *text, char **list, uint32_t count) {
   for (uint32_t i = 0; i < count; i++) {

@@ -4,9 +4,17 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bind/bind.h"
+#include "bind/state.h"
 #include "interrupt.h"
 #include "process.h"
+#include "sampler/bind/sampler.h"
+#include "supervisor.h"
+
+static const binding BINDINGS[] = {
+    bind_burn,      bind_cells,   bind_counter, bind_exit,     bind_files,
+    bind_interrupt, bind_process, bind_sampler, bind_scan,     bind_shell,
+    bind_split,     bind_system,  bind_thread,  bind_topology, NULL,
+};
 
 static int main_in_lua(lua_State *L) {
   char **argv = lua_touserdata(L, 1);
@@ -30,7 +38,7 @@ int main(int argc, char **argv) {
   fcntl(spare, F_SETFD, FD_CLOEXEC);
   process_null_device = spare;
 
-  lua_State *L = state_open();
+  lua_State *L = state_open(BINDINGS);
   if (!L) {
     perror("benchlua");
     return 2;
@@ -40,7 +48,7 @@ int main(int argc, char **argv) {
   lua_pushlightuserdata(L, argv);
   if (lua_pcall(L, 1, 1, 0) != LUA_OK) {
     fprintf(stderr, "benchlua: %s\n", lua_tostring(L, -1));
-    state_exit(L, 2);
+    bind_exit_with(L, 2);
   }
-  state_exit(L, (int)lua_tointeger(L, -1));
+  bind_exit_with(L, (int)lua_tointeger(L, -1));
 }

@@ -1,7 +1,7 @@
 /* The host's end of a supervisor. Functions that can fail return 0 or an errno. */
 #pragma once
 
-#include "supervisor.h"
+#include "order.h"
 
 struct process {
   int socket; /* -1 when closed */

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "clock.h"
+#include "launch.h"
 #include "tree.h"
 #include "usage.h"
 

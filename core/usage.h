@@ -3,7 +3,7 @@
 
 #include <sys/resource.h>
 
-#include "supervisor.h"
+#include "order.h"
 
 /* A process that was reaped, with all that it had reaped. */
 void usage_add_reaped(struct report *report, const struct rusage *usage);

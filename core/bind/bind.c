@@ -49,6 +49,17 @@ void bind_set_integer(lua_State *L, const char *key, lua_Integer value) {
   lua_setfield(L, -2, key);
 }
 
+void bind_set_text(lua_State *L, const char *key, const char *text) {
+  lua_pushstring(L, text);
+  lua_setfield(L, -2, key);
+}
+
+void bind_set_flag(lua_State *L, const char *key, bool flag) {
+  if (!flag) return;
+  lua_pushboolean(L, true);
+  lua_setfield(L, -2, key);
+}
+
 static int bind_close_file(lua_State *L) {
   luaL_Stream *file = luaL_checkudata(L, 1, LUA_FILEHANDLE);
   return luaL_fileresult(L, fclose(file->f) == 0, NULL);

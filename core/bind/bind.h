@@ -11,13 +11,13 @@
 #error "benchlua needs Lua 5.4. docs/install.md shows how to get it without root."
 #endif
 
-/* Each takes the module's table on top of the stack. */
+/* Each takes the module's table on top of the stack. main.c lists them. */
 void bind_burn(lua_State *L);
 void bind_counter(lua_State *L);
+void bind_exit(lua_State *L);
 void bind_files(lua_State *L);
 void bind_interrupt(lua_State *L);
 void bind_process(lua_State *L);
-void bind_sampler(lua_State *L);
 void bind_scan(lua_State *L);
 void bind_cells(lua_State *L);
 void bind_shell(lua_State *L);
@@ -26,11 +26,8 @@ void bind_system(lua_State *L);
 void bind_thread(lua_State *L);
 void bind_topology(lua_State *L);
 
-/* state.c: the one constructor of Lua states, one to a thread. Returns NULL and sets errno. */
-lua_State *state_open(void);
-void state_close(lua_State *L);
-void state_require(lua_State *L, const char *module);
-_Noreturn void state_exit(lua_State *L, int status);
+/* exit.c: closes the state, and waits for all that was started to be stopped. */
+_Noreturn void bind_exit_with(lua_State *L, int status);
 
 /* interrupt.c */
 int bind_interrupt_attach(lua_State *L);
@@ -47,6 +44,8 @@ void bind_push_seconds(lua_State *L, int64_t nanoseconds);
 lua_Integer bind_integer_field(lua_State *L, int table, const char *key, lua_Integer fallback);
 bool bind_boolean_field(lua_State *L, int table, const char *key);
 void bind_set_integer(lua_State *L, const char *key, lua_Integer value);
+void bind_set_text(lua_State *L, const char *key, const char *text);
+void bind_set_flag(lua_State *L, const char *key, bool flag); /* false stays absent */
 luaL_Stream *bind_new_file(lua_State *L); /* closed, until bind_adopt gives it a descriptor */
 int bind_adopt(lua_State *L, luaL_Stream *file, int fd, const char *mode, const char *subject);
 int bind_descriptor(lua_State *L, int index);

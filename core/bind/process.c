@@ -174,10 +174,8 @@ static void supervisor_push_report(lua_State *L, const struct report *report) {
   supervisor_set_flag(L, "done", report->stage == STAGE_DONE);
   if (report->error) {
     bind_set_integer(L, "errno", report->error);
-    lua_pushstring(L, strerror(report->error));
-    lua_setfield(L, -2, "error");
-    lua_pushstring(L, steps[report->failed_step]);
-    lua_setfield(L, -2, "step");
+    bind_set_text(L, "error", strerror(report->error));
+    bind_set_text(L, "step", steps[report->failed_step]);
     return;
   }
   bind_set_integer(L, "pid", report->pid);
@@ -190,8 +188,7 @@ static void supervisor_push_report(lua_State *L, const struct report *report) {
     bind_set_integer(L, "exit_code", WEXITSTATUS(report->wait_status));
   } else {
     bind_set_integer(L, "signal", WTERMSIG(report->wait_status));
-    lua_pushstring(L, supervisor_signal_name(WTERMSIG(report->wait_status)));
-    lua_setfield(L, -2, "signal_name");
+    bind_set_text(L, "signal_name", supervisor_signal_name(WTERMSIG(report->wait_status)));
   }
   supervisor_set_seconds(L, "wall", report->ended - report->started);
   supervisor_set_seconds(L, "user", report->user);

@@ -1,15 +1,11 @@
-/* Lua states: the standard library, `benchlua.core`, and the compiled-in modules. */
+#include "state.h"
+
 #include <errno.h>
 #include <lualib.h>
-#include <poll.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "../embedded.h"
 #include "../interrupt.h"
-#include "../process.h"
-#include "bind.h"
 
 static const struct embedded_file *state_find(const char *path) {
   for (const struct embedded_file *file = embedded_files; file->path; file++) {
@@ -43,27 +39,13 @@ static int state_embedded_paths(lua_State *L) {
   return 1;
 }
 
-static int state_exit_from_lua(lua_State *L) { state_exit(L, (int)luaL_checkinteger(L, 1)); }
+const binding *state_bindings(lua_State *L) { return *(const binding **)lua_getextraspace(L); }
 
 static int state_open_core(lua_State *L) {
-  static const luaL_Reg functions[] = {{"embedded", state_embedded},
-                                       {"embedded_paths", state_embedded_paths},
-                                       {"exit", state_exit_from_lua},
-                                       {0}};
+  static const luaL_Reg functions[] = {
+      {"embedded", state_embedded}, {"embedded_paths", state_embedded_paths}, {0}};
   luaL_newlib(L, functions);
-  bind_burn(L);
-  bind_counter(L);
-  bind_files(L);
-  bind_interrupt(L);
-  bind_process(L);
-  bind_sampler(L);
-  bind_scan(L);
-  bind_cells(L);
-  bind_shell(L);
-  bind_split(L);
-  bind_system(L);
-  bind_thread(L);
-  bind_topology(L);
+  for (const binding *each = state_bindings(L); *each; each++) (*each)(L);
   return 1;
 }
 
@@ -82,9 +64,10 @@ static int state_furnish(lua_State *L) {
   return 0;
 }
 
-lua_State *state_open(void) {
+lua_State *state_open(const binding *bindings) {
   lua_State *L = luaL_newstate();
   if (!L) return NULL;
+  *(const binding **)lua_getextraspace(L) = bindings;
   lua_pushcfunction(L, state_furnish);
   int error = lua_pcall(L, 0, 0, 0) == LUA_OK ? bind_interrupt_attach(L) : ENOMEM;
   if (error) lua_close(L);
@@ -102,23 +85,4 @@ void state_require(lua_State *L, const char *module) {
   lua_getglobal(L, "require");
   lua_pushstring(L, module);
   lua_call(L, 1, 1);
-}
-
-/* Whoever wrote it, a script's `print` too. A reader that has left, as `head` does, is no fault. */
-static bool state_lost_output(void) {
-  fflush_unlocked(stdout);
-  struct pollfd reader = {.fd = STDOUT_FILENO};
-  return ferror_unlocked(stdout) && poll(&reader, 1, 0) == 0;
-}
-
-void state_exit(lua_State *L, int status) {
-  state_close(L);
-  process_finish_all();
-  if (state_lost_output()) {
-    dprintf(STDERR_FILENO, "benchlua: standard output is incomplete, as a write to it failed\n");
-    if (status < 2) status = 2;
-  }
-  if (!bind_threads_running()) exit(status);
-  /* An abandoned thread may hold a stdio lock, which exit would wait for. */
-  _exit(status);
 }

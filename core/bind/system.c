@@ -52,10 +52,8 @@ static int system_user(lua_State *L) {
   lua_newtable(L);
   bind_set_integer(L, "uid", user->pw_uid);
   bind_set_integer(L, "gid", user->pw_gid);
-  lua_pushstring(L, user->pw_name);
-  lua_setfield(L, -2, "name");
-  lua_pushstring(L, user->pw_dir);
-  lua_setfield(L, -2, "home");
+  bind_set_text(L, "name", user->pw_name);
+  bind_set_text(L, "home", user->pw_dir);
   lua_createtable(L, count, 0);
   for (int i = 0; i < count; i++) {
     lua_pushinteger(L, groups[i]);

@@ -10,7 +10,7 @@
 
 #include "../clock.h"
 #include "../interrupt.h"
-#include "bind.h"
+#include "state.h"
 
 #define CLASS "benchlua.thread"
 
@@ -20,6 +20,7 @@ struct thread {
   atomic_int owners;
   atomic_llong mark;
   int socket;
+  const binding *bindings;
   char module[64], error[512];
 };
 
@@ -42,7 +43,7 @@ static int thread_in_lua(lua_State *L) {
 static void *thread_main(void *argument) {
   struct thread *thread = own_thread = argument;
   prctl(PR_SET_TIMERSLACK, 1);
-  lua_State *L = state_open();
+  lua_State *L = state_open(thread->bindings);
   if (L) {
     lua_pushcfunction(L, thread_in_lua);
     if (lua_pcall(L, 0, 0, 0) != LUA_OK) {
@@ -68,6 +69,7 @@ static int thread_new(lua_State *L) {
   if (!thread) return bind_failure(L, errno, "cannot start a thread");
   snprintf(thread->module, sizeof thread->module, "%s", module);
   thread->owners = 2;
+  thread->bindings = state_bindings(L);
   thread->socket = fcntl(socket, F_DUPFD_CLOEXEC, 0);
   int error = thread->socket < 0 ? errno : pthread_create(&thread->id, NULL, thread_main, thread);
   if (error) {

@@ -11,8 +11,6 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "names.h"
-
 #define DEBUG_FOLDER "/usr/lib/debug"
 enum { MOST_SEGMENTS = 256, LONGEST_BUILD_ID = 64 };
 
@@ -88,8 +86,6 @@ struct binary *binary_open_vdso(void) {
 }
 
 void binary_close(struct binary *binary) {
-  symbols_free(binary->symbols);
-  lines_free(binary->units);
   if (binary->cfi) dwarf_cfi_end(binary->cfi);
   dwarf_end(binary->dwarf);
   elf_end(binary->debug_elf);

@@ -28,8 +28,6 @@ struct binary {
   int debug_fd;
   Elf *debug_elf;
   Dwarf *dwarf;
-  struct symbols *symbols;
-  struct units *units;
 };
 
 struct binary *binary_open(const char *path, int fd); /* takes `fd`, which may be -1 */

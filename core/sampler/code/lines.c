@@ -1,69 +1,66 @@
-/* Source lines and inlined functions, from DWARF. libdw's own lookups are not used: they need
- * .debug_aranges, which clang leaves out, and miss nested functions such as OpenMP's regions. */
+#include "lines.h"
+
 #include <dwarf.h>
 
 #include "array.h"
-#include "names.h"
 
 enum { DEEPEST = 64, MOST_RANGES = 1 << 20 };
 
 struct span {
   uint64_t start, end;
   Dwarf_Die die;
-  struct units *functions; /* of a unit, once it was needed */
+  bool has_functions; /* of a unit: whether they were looked for */
+  struct spans functions;
 };
 
-/* The compilation units of a binary, or the functions of one of them. */
-struct units {
-  struct span *spans;
-  size_t count;
-};
-
-static void lines_add(struct units *list, Dwarf_Die *die) {
+static void lines_add(struct spans *spans, Dwarf_Die *die) {
   Dwarf_Addr base, start, end;
   for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-    if (list->count == MOST_RANGES) return;
+    if (spans->count == MOST_RANGES) return;
     if (start == 0) continue; /* the linker dropped it */
-    if (!array_grow(&list->spans, list->count, sizeof *list->spans)) return;
-    list->spans[list->count++] = (struct span){start, end, *die, NULL};
+    if (!array_grow(&spans->list, spans->count, sizeof *spans->list)) return;
+    spans->list[spans->count++] = (struct span){.start = start, .end = end, .die = *die};
   }
 }
 
-static struct span *lines_span(const struct units *list, uint64_t address) {
-  for (size_t i = 0; list && i < list->count; i++) {
-    if (address >= list->spans[i].start && address < list->spans[i].end) return &list->spans[i];
+static struct span *lines_span(const struct spans *spans, uint64_t address) {
+  for (size_t i = 0; i < spans->count; i++) {
+    if (address >= spans->list[i].start && address < spans->list[i].end) return &spans->list[i];
   }
   return NULL;
 }
 
-static void lines_add_functions(struct units *list, Dwarf_Die *parent, int depth) {
+static void lines_add_functions(struct spans *spans, Dwarf_Die *parent, int depth) {
   Dwarf_Die die;
   if (depth > DEEPEST || dwarf_child(parent, &die)) return;
   do {
     int tag = dwarf_tag(&die);
-    if (tag == DW_TAG_subprogram) lines_add(list, &die);
-    if (tag != DW_TAG_inlined_subroutine) lines_add_functions(list, &die, depth + 1);
+    if (tag == DW_TAG_subprogram) lines_add(spans, &die);
+    if (tag != DW_TAG_inlined_subroutine) lines_add_functions(spans, &die, depth + 1);
   } while (!dwarf_siblingof(&die, &die));
 }
 
-static struct span *lines_unit(struct binary *binary, uint64_t address) {
-  if (!binary->units && binary_dwarf(binary) && (binary->units = calloc(1, sizeof(struct units)))) {
-    Dwarf_Die die;
-    size_t header;
-    Dwarf_Off at = 0, next;
-    for (; !dwarf_nextcu(binary->dwarf, at, &next, &header, NULL, NULL, NULL) && next > at;
-         at = next) {
-      if (dwarf_offdie(binary->dwarf, at + header, &die)) lines_add(binary->units, &die);
-    }
+struct spans lines_read(struct binary *binary) {
+  struct spans units = {0};
+  Dwarf *dwarf = binary_dwarf(binary);
+  Dwarf_Die die;
+  size_t header;
+  Dwarf_Off at = 0, next;
+  while (dwarf && !dwarf_nextcu(dwarf, at, &next, &header, NULL, NULL, NULL) && next > at) {
+    if (dwarf_offdie(dwarf, at + header, &die)) lines_add(&units, &die);
+    at = next;
   }
-  struct span *unit = lines_span(binary->units, address);
-  if (!unit || unit->functions) return unit;
-  struct span *first = unit; /* a unit's spans lie together, and share one list */
-  while (first > binary->units->spans && first[-1].die.addr == unit->die.addr) first--;
-  if (!first->functions && (first->functions = calloc(1, sizeof(struct units)))) {
-    lines_add_functions(first->functions, &first->die, 0);
-  }
-  return first;
+  return units;
+}
+
+/* A unit's spans lie together, and the first has the functions of all. */
+static struct span *lines_unit(struct spans *units, uint64_t address) {
+  struct span *unit = lines_span(units, address);
+  if (!unit) return NULL;
+  while (unit > units->list && unit[-1].die.addr == unit->die.addr) unit--;
+  if (!unit->has_functions) lines_add_functions(&unit->functions, &unit->die, 0);
+  unit->has_functions = true;
+  return unit;
 }
 
 static const char *lines_text(Dwarf_Die *die, int name) {
@@ -101,14 +98,14 @@ static bool lines_descend(Dwarf_Die *scope, uint64_t address) {
   return false;
 }
 
-int lines_find(struct binary *binary, uint64_t address, struct origin sources[MOST_INLINED]) {
-  struct span *unit = lines_unit(binary, address);
+int lines_find(struct spans *units, uint64_t address, struct origin sources[MOST_INLINED]) {
+  struct span *unit = lines_unit(units, address);
   if (!unit) return 0;
   struct origin blank = {.folder = lines_text(&unit->die, DW_AT_comp_dir),
                          .is_fortran = lines_is_fortran(&unit->die)};
   struct origin *source = sources;
   *source = blank;
-  struct span *function = lines_span(unit->functions, address);
+  struct span *function = lines_span(&unit->functions, address);
   Dwarf_Files *files = NULL;
   if (function) {
     Dwarf_Die scope = function->die;
@@ -128,9 +125,7 @@ int lines_find(struct binary *binary, uint64_t address, struct origin sources[MO
   return (int)(source - sources) + 1;
 }
 
-void lines_free(struct units *units) {
-  if (!units) return;
-  for (size_t i = 0; i < units->count; i++) lines_free(units->spans[i].functions);
-  free(units->spans);
-  free(units);
+void lines_free(struct spans *spans) {
+  for (size_t i = 0; i < spans->count; i++) lines_free(&spans->list[i].functions);
+  free(spans->list);
 }

@@ -1,8 +1,9 @@
+#include "symbols.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 
 #include "array.h"
-#include "names.h"
 
 /* The demangler recurses, and a name is anybody's text. */
 enum { LONGEST_MANGLED = 2048 };
@@ -11,11 +12,6 @@ struct symbol {
   uint64_t start, size;
   const char *name;
   bool local;
-};
-
-struct symbols {
-  struct symbol *functions, *slots; /* the slots are those of the GOT */
-  size_t function_count, slot_count;
 };
 
 /* Of several names for one address, the one that a programmer writes comes last. */
@@ -62,7 +58,7 @@ static void symbols_add_slots(struct symbols *symbols, Elf *elf, Elf_Data *data,
   }
 }
 
-static void symbols_read(struct symbols *symbols, Elf *elf) {
+static void symbols_add_file(struct symbols *symbols, Elf *elf) {
   for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
     GElf_Shdr header;
     if (!gelf_getshdr(section, &header)) continue;
@@ -74,15 +70,14 @@ static void symbols_read(struct symbols *symbols, Elf *elf) {
   }
 }
 
-static struct symbols *symbols_of(struct binary *binary) {
-  if (binary->symbols) return binary->symbols;
-  struct symbols *symbols = binary->symbols = calloc(1, sizeof *symbols);
-  if (!symbols) return NULL;
-  symbols_read(symbols, binary->elf);
-  if (!binary_section(binary->elf, ".symtab")) symbols_read(symbols, binary_debug_file(binary));
+struct symbols symbols_read(struct binary *binary) {
+  struct symbols symbols = {.binary = binary};
+  symbols_add_file(&symbols, binary->elf);
+  if (!binary_section(binary->elf, ".symtab"))
+    symbols_add_file(&symbols, binary_debug_file(binary));
   size_t size = sizeof(struct symbol);
-  if (symbols->functions) qsort(symbols->functions, symbols->function_count, size, symbols_compare);
-  if (symbols->slots) qsort(symbols->slots, symbols->slot_count, size, symbols_compare);
+  if (symbols.functions) qsort(symbols.functions, symbols.function_count, size, symbols_compare);
+  if (symbols.slots) qsort(symbols.slots, symbols.slot_count, size, symbols_compare);
   return symbols;
 }
 
@@ -100,26 +95,23 @@ static const struct symbol *symbols_find(const struct symbol *list, size_t count
   return low > 0 && address - list[low - 1].start < list[low - 1].size ? &list[low - 1] : NULL;
 }
 
-const char *symbols_function(struct binary *binary, uint64_t address, uint64_t *start) {
-  const struct symbols *symbols = symbols_of(binary);
-  const struct symbol *found =
-      symbols ? symbols_find(symbols->functions, symbols->function_count, address) : NULL;
+const char *symbols_function(const struct symbols *symbols, uint64_t address, uint64_t *start) {
+  const struct symbol *found = symbols_find(symbols->functions, symbols->function_count, address);
   if (found) *start = found->start;
   return found ? found->name : NULL;
 }
 
-const char *symbols_target(struct binary *binary, struct jump call) {
+const char *symbols_target(const struct symbols *symbols, struct jump call) {
   if (call.kind == JUMP_DIRECT) {
     uint64_t start;
-    const char *name = symbols_function(binary, call.target, &start);
+    const char *name = symbols_function(symbols, call.target, &start);
     if (name) return start == call.target ? name : NULL;
     struct code code;
-    binary_read_code(binary, call.target, &code);
+    binary_read_code(symbols->binary, call.target, &code);
     call = arch_stub_at(&code);
   }
-  const struct symbols *symbols = call.kind == JUMP_BY_SLOT ? symbols_of(binary) : NULL;
-  const struct symbol *slot =
-      symbols ? symbols_find(symbols->slots, symbols->slot_count, call.target) : NULL;
+  if (call.kind != JUMP_BY_SLOT) return NULL;
+  const struct symbol *slot = symbols_find(symbols->slots, symbols->slot_count, call.target);
   return slot ? slot->name : NULL;
 }
 
@@ -141,8 +133,6 @@ char *symbols_demangle(const char *name) {
 }
 
 void symbols_free(struct symbols *symbols) {
-  if (!symbols) return;
   free(symbols->functions);
   free(symbols->slots);
-  free(symbols);
 }

@@ -1,10 +1,12 @@
 /* The stack sampler. A stack travels as a string of site ids, and is named only on request. */
+#include "sampler.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "../sampler/catcher.h"
-#include "../sampler/code/unwind.h"
+#include "../catcher.h"
+#include "../code/unwind.h"
 #include "names.h"
 
 #define CLASS "benchlua.sampler"
@@ -14,6 +16,7 @@
 struct sampler {
   struct catchers catchers;
   struct sites sites;
+  struct names *names;
   struct moment *moment;
   int64_t moments;
 };
@@ -25,9 +28,13 @@ static void *sampler_new_object(lua_State *L, size_t size, const char *class, in
 }
 
 static const struct source_kind *sampler_check_source(lua_State *L) {
-  const struct source_kind *kind = source_find(luaL_checkstring(L, 1));
-  luaL_argcheck(L, kind, 1, "no such source");
-  return kind;
+  static const struct source_kind *const kinds[] = {&SOURCE_PERF, &SOURCE_PTRACE, &SOURCE_BLOCKED,
+                                                    &SOURCE_STATES, NULL};
+  const char *name = luaL_checkstring(L, 1);
+  const struct source_kind *const *kind = kinds;
+  while (*kind && strcmp((*kind)->name, name) != 0) kind++;
+  luaL_argcheck(L, *kind, 1, "no such source");
+  return *kind;
 }
 
 static int sampler_new(lua_State *L) {
@@ -47,6 +54,7 @@ static int sampler_close(lua_State *L) {
   struct sampler *sampler = luaL_checkudata(L, 1, CLASS);
   catchers_close(&sampler->catchers);
   moment_release(sampler->moment);
+  names_free(sampler->names);
   sites_close(&sampler->sites);
   lua_pushinteger(L, sampler->catchers.source ? sampler->catchers.source->disturbed : 0);
   source_release(sampler->catchers.source);
@@ -194,7 +202,7 @@ static int sampler_describe(lua_State *L) {
   struct sampler *sampler = sampler_check(L);
   size_t index = (size_t)luaL_checkinteger(L, 2) - 1;
   luaL_argcheck(L, index < sampler->sites.count, 2, "no such site");
-  bind_push_site(L, sampler->sites.list[index]);
+  names_push_site(L, &sampler->names, sampler->sites.list[index]);
   return 1;
 }
 

@@ -6,22 +6,37 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../sampler/code/names.h"
+#include "../code/lines.h"
+#include "../code/symbols.h"
 
-void bind_set_text(lua_State *L, const char *key, const char *text) {
-  lua_pushstring(L, text);
-  lua_setfield(L, -2, key);
+struct names {
+  struct names *next;
+  struct symbols symbols;
+  struct spans units;
+};
+
+static struct names *names_of(struct names **known, struct binary *binary) {
+  for (struct names *each = *known; each; each = each->next) {
+    if (each->symbols.binary == binary) return each;
+  }
+  struct names *names = malloc(sizeof *names);
+  if (!names) return NULL;
+  *names = (struct names){*known, symbols_read(binary), lines_read(binary)};
+  return *known = names;
 }
 
-void bind_set_flag(lua_State *L, const char *key, bool flag) {
-  if (!flag) return;
-  lua_pushboolean(L, true);
-  lua_setfield(L, -2, key);
+void names_free(struct names *known) {
+  for (struct names *next; known; known = next) {
+    next = known->next;
+    symbols_free(&known->symbols);
+    lines_free(&known->units);
+    free(known);
+  }
 }
 
-static void names_set_sources(lua_State *L, struct binary *binary, uint64_t address) {
+static void names_set_sources(lua_State *L, struct names *names, uint64_t address) {
   struct origin sources[MOST_INLINED];
-  int count = lines_find(binary, address, sources);
+  int count = lines_find(&names->units, address, sources);
   for (int i = 0; i < count; i++) {
     lua_newtable(L);
     bind_set_text(L, "name", sources[i].name);
@@ -33,7 +48,7 @@ static void names_set_sources(lua_State *L, struct binary *binary, uint64_t addr
   }
 }
 
-void bind_push_site(lua_State *L, const struct site *site) {
+void names_push_site(lua_State *L, struct names **known, const struct site *site) {
   struct binary *binary = site->binary;
   lua_newtable(L);
   bind_set_text(L, "path", binary->path);
@@ -41,18 +56,21 @@ void bind_push_site(lua_State *L, const struct site *site) {
   if (binary->pid) bind_set_integer(L, "pid", binary->pid);
   if (site->address) bind_set_integer(L, "address", (lua_Integer)site->address);
   if (!site->address || !binary->elf || !binary_is_unchanged(binary)) return;
+  struct names *names = names_of(known, binary);
+  if (!names) return;
+  const struct symbols *symbols = &names->symbols;
   uint64_t address = site->address - site->is_return, start, end;
-  const char *symbol = symbols_function(binary, address, &start);
+  const char *symbol = symbols_function(symbols, address, &start);
   bind_set_text(L, "symbol", symbol);
   if (symbol || binary_function(binary, address, &start, &end)) {
     bind_set_integer(L, "start", (lua_Integer)start);
   }
-  bind_set_text(L, "calls", symbols_target(binary, site->call));
-  names_set_sources(L, binary, address);
-  if (site->call.kind == JUMP_DIRECT && symbols_function(binary, site->call.target, &start)) {
+  bind_set_text(L, "calls", symbols_target(symbols, site->call));
+  names_set_sources(L, names, address);
+  if (site->call.kind == JUMP_DIRECT && symbols_function(symbols, site->call.target, &start)) {
     lua_newtable(L);
     bind_set_integer(L, "start", (lua_Integer)start);
-    names_set_sources(L, binary, start);
+    names_set_sources(L, names, start);
     lua_setfield(L, -2, "callee");
   }
 }

@@ -1,0 +1,20 @@
+/* What a binary's symbol tables call its code. The texts last as long as the binary. */
+#pragma once
+
+#include "binary.h"
+
+/* Sorted by address. The slots are those of the GOT. */
+struct symbols {
+  struct binary *binary;
+  struct symbol *functions, *slots;
+  size_t function_count, slot_count;
+};
+
+struct symbols symbols_read(struct binary *binary);
+void symbols_free(struct symbols *symbols);
+
+/* Each gives NULL rather than a neighbor's name. */
+const char *symbols_function(const struct symbols *symbols, uint64_t address, uint64_t *start);
+const char *symbols_target(const struct symbols *symbols, struct jump call);
+
+char *symbols_demangle(const char *name); /* the caller frees it; NULL unless it is C++ */
