@@ -9,15 +9,15 @@ local bench = {}
 
 bench.version = require "benchlua.base.version"
 
----@type benchlua.Invocation absent in a collector's thread
-local invocation
+---@type benchlua.Session absent in a collector's thread
+local session
 
 ---For the command line, before it runs a script.
 ---@private
----@param given benchlua.Invocation
-function bench.attach(given) invocation = given end
+---@param given benchlua.Session
+function bench.attach(given) session = given end
 
-local function folder() return invocation and invocation.script.folder end
+local function folder() return session and session.script.folder end
 
 ---The line on which the call sets `field`, or else the line of the call.
 local function line_of(field, call)
@@ -44,7 +44,7 @@ local function checked(module, name, ...)
     level = level + 1
     call = debug.getinfo(level, "Sl")
   end
-  if not call or type(result) ~= "string" or invocation and invocation.is_generated then
+  if not call or type(result) ~= "string" or session and session.script.is_generated then
     error(result, 0)
   end
   fault.raise("%s:%d: %s", call.source:sub(2), line_of(fault.field_of(result), call), result)
@@ -54,8 +54,7 @@ end
 ---@param fields benchlua.Fields
 ---@return benchlua.Returned
 function bench.experiment(fields)
-  local plan = checked("benchlua.app.experiment", "plan", fields, invocation)
-  return require("benchlua.app.experiment").run(plan, invocation)
+  return session:run(checked("benchlua.app.session", "plan", session, fields))
 end
 
 ---One run with collectors. Raises a `test_failure` unless it ends well.
@@ -66,9 +65,10 @@ end
 ---@param options table? an experiment's settings for one run
 ---@return benchlua.Run
 function bench.run_test(cmd, stats, outfile, outdir, options)
+  local script, kinds = session.script, session.platform.kinds
   local plan =
-    checked("benchlua.run.single", "plan", invocation, cmd, stats, outfile, outdir, options)
-  return require("benchlua.run.single").run(plan, invocation)
+    checked("benchlua.run.single", "plan", script, kinds, cmd, stats, outfile, outdir, options)
+  return require("benchlua.run.single").run(plan, session.is_dry_run)
 end
 
 ---Numbers that are given as text, such as "1.0", keep their decimals in commands and names.
@@ -130,7 +130,7 @@ end
 ---@param collector string|benchlua.Collector
 ---@return benchlua.Collector
 function bench.on_each_node(collector)
-  if invocation and not (os.getenv "SLURM_JOB_ID" or invocation.batch or invocation.dry_run) then
+  if session and not (os.getenv "SLURM_JOB_ID" or session.platform.jobs or session.is_dry_run) then
     error("bench.on_each_node needs a Slurm allocation: use salloc, sbatch or --slurm", 2)
   end
   return checked("benchlua.plan.collectors", "on_each_node", collector, folder())
@@ -152,7 +152,7 @@ bench.now = core.now
 ---The ids of the allowed CPUs.
 ---@return integer[]
 function bench.cpus()
-  if invocation then invocation.has_counted_cpus = true end
+  if session then session.has_counted_cpus = true end
   return core.cpus()
 end
 

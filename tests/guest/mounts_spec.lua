@@ -75,7 +75,7 @@ describe("a cluster's mounts #guest:", function()
       local gatherer =
         merge.new(plan, results, { append = function(_, run) table.insert(runs, run) end })
       for count = 0, 3 do
-        gatherer:gather()
+        gatherer:gather { 1 }
         assert.equal(count, #runs)
         if count < 3 then finish(1) end
       end

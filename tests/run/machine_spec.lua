@@ -2,7 +2,7 @@ local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
 local files = require "benchlua.base.files"
 local sandbox = require "tests.support.sandbox"
-local exits, has = sandbox.exits, sandbox.has
+local exits = sandbox.exits
 
 describe("the folder knows the machine:", function()
   it("its sockets, NUMA nodes, caches and cores", function()
@@ -51,37 +51,4 @@ describe("a copy of a built-in collector runs, under another name and outside th
       end
     end)
   end
-end)
-
-describe("an axis on the command line", function()
-  local FIRST = "bench.experiment { command = 'true', runs = 1, collectors = {} }\n"
-
-  it("may belong to a later experiment, however the script spells it", function()
-    local box = sandbox.new()
-    local later = [[print "once"; local sweep = {}; sweep["si" .. "ze"] = { 1 }
-      bench.experiment { command = "true {size}", sweep = sweep, runs = 1, collectors = {} }]]
-    local result = exits(0, box:script(FIRST .. later, "size=7"))
-    has(result.err, "has no axis 'size'")
-    assert.equal(1, select(2, result.out:gsub("once", "")))
-    assert.equal(7, box:runs("out-2")[1].params.size)
-  end)
-
-  it("is refused if only a comment or another table has its name", function()
-    local box = sandbox.new()
-    local result = box:script("local unused = { size = {} } -- size = { 1 }\n" .. FIRST, "size=7")
-    has(exits(2, result).err, "there is no such axis")
-    assert.is_false(box:exists "out")
-  end)
-
-  it("never makes the script act twice", function()
-    local box = sandbox.new()
-    exits(
-      0,
-      box:script(
-        "os.execute 'echo x >> log'; io.open('log', 'a'):write('y'):close()\n" .. FIRST,
-        "size=7"
-      )
-    )
-    assert.equal("x\ny", box:read "log")
-  end)
 end)

@@ -11,14 +11,14 @@ local values = require "benchlua.base.values"
 local wrap = require "benchlua.run.workload.wrap"
 
 local COMMAND = require "benchlua.run.workload.command"
+local SCRIPT = { name = "x.lua" }
 
 local function run_once(kinds, command)
   local box = sandbox.new()
-  local invocation = { script = { name = "x.lua" }, overrides = {}, workloads = kinds }
   local given =
     { command = command, collectors = { bench.collector("threads", { interval = 0.02 }) } }
-  local executor <close> = runner.new(planning.make(given, invocation))
-  return executor:run(runner.trial(box.dir, {})), box
+  local executor <close> = runner.new(planning.make(given, SCRIPT, { kinds = kinds }))
+  return executor:run(runner.attempt({ params = {} }, box.dir)), box
 end
 
 local function scope_of(pid, name)
@@ -56,12 +56,11 @@ describe("a new kind of workload needs nothing of run/ or collect/:", function()
       describe = function(plan) return "device", "number " .. plan.device end,
       new = function(_, inner) return inner end,
     }
-    local invocation =
-      { script = { name = "x.lua" }, overrides = {}, workloads = { COMMAND, kind } }
-    local plan = planning.make({ command = "true", device = 3 }, invocation)
+    local platform = { kinds = { COMMAND, kind } }
+    local plan = planning.make({ command = "true", device = 3 }, SCRIPT, platform)
     assert.equal(3, stored_plan(plan).device)
     sandbox.has(preview.render(plan), "device      number 3")
-    local _, problem = pcall(planning.make, { command = "true", device = 8 }, invocation)
+    local _, problem = pcall(planning.make, { command = "true", device = 8 }, SCRIPT, platform)
     sandbox.has(tostring(problem), "a whole number from 0 to 7")
   end)
 
@@ -73,7 +72,7 @@ describe("a new kind of workload needs nothing of run/ or collect/:", function()
     function watched:wait() return core.sleep_until(self.started + 0.2) end
     function watched:usage() return { started = self.started, wall = 0.2 } end
     function watched.finish(_, run) run.status = "ok" end
-    local run = run_once({ { new = function() return watched end } }, "unused")
+    local run = run_once({ { new = function() return watched end } })
     assert.equal("ok", run.status)
     assert.same({ "sleep" }, run.collectors.threads.details.programs)
     assert.is_true(other:alive())

@@ -2,7 +2,7 @@ local analysis = require "benchlua.report.summary"
 local curves = require "tests.support.curves"
 local grid = require "benchlua.model.grid"
 local sandbox = require "tests.support.sandbox"
-local schedule = require "benchlua.strategy"
+local searching = require "benchlua.strategy.search"
 local simulate = require "tests.support.simulate"
 local tables = require "benchlua.base.tables"
 
@@ -29,7 +29,7 @@ describe("a search", function()
       { axes = { simulate.search(3, 100) }, cpus = 48, machine = { cores = 24, quota = 5.5 } }
     local _, records = search(peak_at(16), options)
     assert.same({ 3, 4, 6, 8, 16, 24, 32, 48, 64, 100 }, records[1].steps[1])
-    assert.equal(10, #schedule.warmup_points(simulate.experiment(options)))
+    assert.equal(10, #searching.new(simulate.experiment(options)).first)
   end)
 
   it("closes in on a sharp peak wherever it is, with few counts", function()

@@ -1,10 +1,10 @@
--- Whole experiments with the real schedule, and a formula in place of the workload.
+-- Whole experiments with the real strategy, and a formula in place of the workload.
 
 local cpulist = require "benchlua.base.cpulist"
 local curves = require "benchlua.measure.curves"
 local folder = require "tests.support.folder"
 local scaling = require "benchlua.measure.scaling"
-local schedule = require "benchlua.strategy"
+local strategy = require "benchlua.strategy"
 local tables = require "benchlua.base.tables"
 
 local simulate = {}
@@ -53,24 +53,23 @@ end
 -- seconds around each run, and `options.seconds_left` what an allocation has.
 function simulate.results(options)
   local experiment, runs = simulate.experiment(options), tables.merge(options.stored or {})
-  local turns = schedule.new(experiment, runs, options.seconds_left)
-  local elapsed = turns.budget.spent
+  local rounds, made = strategy.rounds(experiment, runs, options.seconds_left), {}
+  local elapsed = rounds.budget.spent
   while #runs < (options.most or math.huge) do
-    local turn = turns:next()
-    if not turn then break end
+    local trial = rounds:next(made)[1]
+    if not trial then break end
     local blank = { status = "ok", metrics = {}, collectors = {}, warnings = {} }
-    local run = tables.merge(blank, options.measure(turn.params, turn.round))
-    local cutoff = math.min(turn.cutoff or math.huge, (turn.deadline or math.huge) - elapsed)
+    local run = tables.merge(blank, options.measure(trial.params, trial.round))
+    local cutoff = math.min(trial.cutoff or math.huge, (trial.deadline or math.huge) - elapsed)
     if (run.wall or 0) > cutoff then
       run.status, run.wall, run.bound, run.metrics = "cut-off", cutoff, cutoff, {}
     end
     elapsed = elapsed + (run.wall or 0) + (options.overhead or 0)
-    run.run, run.round, run.params = #runs + 1, turn.round, turn.params
+    run.run, run.round, run.params = #runs + 1, trial.round, trial.params
     run.elapsed = not experiment.plan.runs and elapsed or nil
-    runs[#runs + 1] = run
-    turns:record(run)
+    runs[#runs + 1], made[#made + 1] = run, run
   end
-  return { experiment = experiment, runs = runs, state = turns:state(), notes = {} }
+  return { experiment = experiment, runs = runs, state = rounds:state(), notes = {} }
 end
 
 -- The point that the first answer recommends, as the summary has it.

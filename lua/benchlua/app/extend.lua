@@ -1,9 +1,7 @@
--- Adds points and rounds to a stored experiment, and checks that old and new runs can be compared.
+-- Adds points and rounds to a stored experiment.
 
-local drift = require "benchlua.measure.drift"
 local folder = require "benchlua.store.folder"
 local json = require "benchlua.base.json"
-local objective = require "benchlua.model.objective"
 local origin = require "benchlua.store.origin"
 local point = require "benchlua.model.point"
 local resumed = require "benchlua.plan.resumed"
@@ -62,41 +60,21 @@ function extend.begin(results, planned, additions)
   store(results)
 end
 
----The old point with the most results, and of those the quickest; nil if enough old points run
----again in any case.
-local function point_to_repeat(results, latest)
-  local pasts, again = drift.before(results, latest), 0
-  for _, past in ipairs(pasts) do
-    again = again + math.max(0, (results.experiment.plan.runs or 0) - #past.sorted)
-  end
-  table.sort(pasts, function(a, b)
-    if #a.sorted ~= #b.sorted then return #a.sorted > #b.sorted end
-    return a.wall < b.wall
-  end)
-  return again < drift.FEWEST and pasts[1] or nil
-end
-
----Runs an old point once more, outside the statistics. If it differs, it is repeated to be sure.
+---Stores and tells what the check for drift has found.
 ---@param results benchlua.Results
----@param run_again fun(params: benchlua.Params): benchlua.Run
-function extend.recheck(results, run_again)
+---@param past benchlua.Past
+---@param values number[]? nil if the point failed
+function extend.note_recheck(results, past, values)
+  if not values then
+    return screen.warn "an old point failed to run again, so it is not known whether the machine has drifted"
+  end
   local extensions, plan = results.experiment.extensions or {}, results.experiment.plan
-  local latest, goal, values = extensions[#extensions], plan.objective, {}
-  local past = latest and not latest.recheck and point_to_repeat(results, latest)
-  if not past then return end
-  repeat
-    local value = objective.of(goal, run_again(past.params))
-    if not value then
-      return screen.warn "an old point failed to run again, so it is not known whether the machine has drifted"
-    end
-    table.insert(values, value)
-  until #values == drift.FEWEST or drift.direction(past, value) == 0
-  latest.recheck = { params = past.params, values = values }
+  extensions[#extensions].recheck = { params = past.params, values = values }
   store(results)
   local note = ("note: to check for drift, %s ran again, and gave %s against %s before"):format(
     words.point(past.params, plan.axes),
-    words.value(goal, stats.quantile(stats.sorted(values), 0.5)),
-    words.value(goal, stats.quantile(past.sorted, 0.5))
+    words.value(plan.objective, stats.median(values)),
+    words.value(plan.objective, stats.median(past.sorted))
   )
   screen.progress(screen.wrap(text.line(note), "  "))
 end

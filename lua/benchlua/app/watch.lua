@@ -3,18 +3,19 @@
 local attached = require "benchlua.run.workload.attached"
 local collectors = require "benchlua.plan.collectors"
 local core = require "benchlua.core"
+local executor = require "benchlua.run.executor"
 local experiment = require "benchlua.app.experiment"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local folder = require "benchlua.store.folder"
 local journal = require "benchlua.store.journal"
 local json = require "benchlua.base.json"
+local loop = require "benchlua.app.loop"
 local origin = require "benchlua.store.origin"
 local planning = require "benchlua.plan"
-local progress = require "benchlua.run.progress"
 local publish = require "benchlua.app.publish"
 local reader = require "benchlua.store.reader"
-local runner = require "benchlua.run.runner"
+local strategy = require "benchlua.strategy"
 local tables = require "benchlua.base.tables"
 local watched = require "benchlua.run.workload.watched"
 
@@ -29,35 +30,35 @@ local watch = {}
 ---@field words string[] the command line
 ---@field host string?
 
----There is no script, so the plan is what `benchlua run` would make of these fields.
-local function plan_of(order, invocation)
+---There is no script, and no command.
+local function plan_of(order, tree)
   local threads = collectors.configure("threads", { list_queued = order.stacks })
-  return planning.make({
+  local fields = {
     name = order.processes[1].name,
-    command = "true", -- which this kind of workload never starts
     runs = 1,
     collectors = { "system", threads, order.stacks and "stacks" or nil },
-  }, invocation)
+  }
+  local cwd = fault.check(core.realpath ".")
+  local script = { name = "watch", path = "", hash = "", args = order.words, cwd = cwd, index = 1 }
+  return planning.make(
+    fields,
+    script,
+    { kinds = { watched.kind(tree, order.seconds, order.ptrace) } }
+  )
 end
 
 ---The CPUs and the quota that count are those of the processes, and not benchlua's own.
-local function describe(plan, invocation, tree)
-  local described = experiment.describe(plan, invocation)
+local function describe(plan, tree, host)
+  local described = experiment.describe(plan, host)
   described.plan.command, described.watched = tree.roots[1].command, json.list(tree.roots)
   described.machine.cpus, described.machine.quota = json.list(tree:cpus()), nil
   return described
 end
 
-local function measure(plan, root)
+local function measure(plan, root, described)
   local log <close> = journal.open(root, root, plan, {})
-  local executor <close> = runner.new(plan)
-  local number, name = log:claim()
-  local trial = runner.trial(root .. "/" .. name, {})
-  trial.is_unique = true
-  local run = executor:run(trial)
-  run.run, run.round, run.dir = number, 1, name
-  log:append(run)
-  return run
+  local here <close> = executor.new(plan, log)
+  return loop.run(strategy.rounds(described, {}), here)[1]
 end
 
 ---Stacks are looked for in explain/. Here the one run is its own sampled run.
@@ -79,25 +80,16 @@ end
 ---@param order benchlua.WatchOrder
 ---@return boolean # whether anything was watched before an interrupt came
 function watch.run(order)
-  local tree, cwd = attached.tree(order.processes), fault.check(core.realpath ".")
-  local invocation = {
-    script = { name = "watch", path = "", hash = "", args = order.words, cwd = cwd },
-    workloads = { watched.kind(tree, order.seconds, order.ptrace) },
-    overrides = {},
-    experiments = 1,
-    out = order.out,
-    host = order.host,
-  }
-  local plan = plan_of(order, invocation)
-  local root = origin.make_folder(invocation, plan.name)
+  local tree = attached.tree(order.processes)
+  local plan = plan_of(order, tree)
+  local root, described = origin.make_folder(plan, order.out), describe(plan, tree, order.host)
   local _ <close> = folder.lock(root)
   folder.check_unused(root) -- again, now that no other writer can come between
-  folder.write_json(root, "experiment.json", describe(plan, invocation, tree), true)
-  local run = measure(plan, root)
-  if run.status ~= "ok" then return false end
+  folder.write_json(root, "experiment.json", described, true)
+  local run = measure(plan, root, described)
+  if not run or run.status ~= "ok" then return false end
   if run.collectors.stacks then file_stacks(plan, root, run) end
   folder.write_json(root, "state.json", { ended = "runs", runs = 1 })
-  progress.tell_warnings(run)
   local _ <close> = folder.lock_summaries(root)
   publish.all(reader.open(root), { seen_live = true })
   return true

@@ -13,9 +13,9 @@ local commands = {}
 ---@field respell (fun(word: string): string)? sees each word but the values before the parser
 ---@field has_nothing_to_stop boolean? so Ctrl-C may break it off anywhere
 ---@field ends_at_ctrl_c boolean? that is its normal end, so its own exit status stands
----@field runs_a_script boolean? so `resume` can run it again, with a `preset`
+---@field runs_a_script boolean? so `resume` can run it again
 ---@field define fun(command: table)
----@field run fun(options: table, preset: table?): integer
+---@field run fun(options: table, visit: benchlua.Visit?): integer
 
 commands.NAMES = {
   "run",

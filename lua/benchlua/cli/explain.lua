@@ -1,21 +1,18 @@
 -- `benchlua explain DIR`: the extra runs, afterwards. Like `resume`, it runs the script again.
 
+local experiment = require "benchlua.app.experiment"
 local explain = require "benchlua.app.explain"
 local fault = require "benchlua.base.fault"
 local folder = require "benchlua.store.folder"
-local interrupts = require "benchlua.base.interrupts"
-local machine = require "benchlua.host.proc.machine"
-local machines = require "benchlua.model.machine"
+local hooks = require "benchlua.run.hooks"
 local nodes = require "benchlua.run.slurm.nodes"
 local point = require "benchlua.model.point"
 local publish = require "benchlua.app.publish"
 local reader = require "benchlua.store.reader"
 local resume = require "benchlua.cli.resume"
-local screen = require "benchlua.base.screen"
 local staging = require "benchlua.app.staging"
-local sweep = require "benchlua.run.sweep"
 local tables = require "benchlua.base.tables"
-local targets = require "benchlua.diagnose.why.targets"
+local wanted = require "benchlua.diagnose.wanted"
 
 local command = {
   summary = "Run a folder's script again, to say why it stops scaling.",
@@ -31,8 +28,8 @@ function command.define(parser)
     :args "*"
 end
 
-local function wanted_of(words, results)
-  local wanted, axes = {}, results.experiment.plan.axes
+local function values_of(words, results)
+  local values, axes = {}, results.experiment.plan.axes
   local names = tables.map(axes, function(axis) return axis.name end)
   for _, word in ipairs(words) do
     local name, value = word:match "^([^=]+)=(.*)$"
@@ -42,9 +39,9 @@ local function wanted_of(words, results)
     end
     local axis = tables.find(axes, function(each) return each.name == name end) or {}
     local function is_spelled_so(each) return point.spelling(each, axis) == value end
-    wanted[name] = point.text(tables.find(axis.values, is_spelled_so) or value)
+    values[name] = point.text(tables.find(axis.values, is_spelled_so) or value)
   end
-  if targets.of(results, wanted)[1] then return wanted end
+  if wanted.targets(results, values)[1] then return values end
   local measured = tables.keys(
     tables.set(
       tables.map(
@@ -72,25 +69,22 @@ function command.run(options)
     publish.show(stored, {})
     return stored.extra[1] and 0 or 1
   end
-  local wanted = wanted_of(options.point, stored)
-  local function instead_of_resume(plan, _, root)
-    local _ <close> = folder.lock(root)
-    local results = reader.open(root)
+  local values = values_of(options.point, stored)
+  local function action(plan, visit)
+    local _ <close> = folder.lock(visit.dir)
+    local results = reader.open(visit.dir)
     local before = #results.extra
-    local present = machine.describe(nodes.own_name())
-    for _, warning in ipairs(machines.warnings(results.experiment.machine, present)) do
-      screen.warn(warning)
-    end
-    sweep.between_hooks(plan, root, function() explain.run(plan, results, { wanted = wanted }) end)
+    experiment.compare_machine(results, nodes.own_name())
+    hooks.around_all(
+      plan,
+      visit.dir,
+      function() explain.run(plan, results, { values = values }) end
+    )
     publish.all(results, {})
-    local last = results.extra[#results.extra]
-    return (#results.extra == before or last.status ~= "ok") and not interrupts.signal() and 1 or 0
+    return #results.extra > before and results.extra[#results.extra].status == "ok" and 0 or 1
   end
   -- The copy is the script that was measured, whatever has become of its file.
-  return resume.enter(
-    options,
-    { instead_of_resume = instead_of_resume, source = reader.script(stored) }
-  )
+  return resume.enter(options, { action = action, source = reader.script(stored) })
 end
 
 return command

@@ -38,9 +38,9 @@ end
 
 ---Runs the folder's command again.
 ---@param options table
----@param preset table for the invocation
+---@param visit table a benchlua.Visit, but for the folder
 ---@return integer status
-function resume.enter(options, preset)
+function resume.enter(options, visit)
   local experiment, root = reader.experiment(staging.recover(options.dir))
   if experiment.watched then
     local problem = "%s was recorded by `benchlua watch`, and cannot be resumed: watch again"
@@ -50,15 +50,14 @@ function resume.enter(options, preset)
   screen.quiet = options.quiet
   if not lfs.chdir(cwd) then
     local problem = ("the experiment ran in %s, which cannot be entered now"):format(cwd)
-    if not preset.source then fault.raise(problem) end
+    if not visit.source then fault.raise(problem) end
     screen.warn(problem .. ", so it runs in this folder")
   end
   local command, recorded = options.parse(experiment.script.args)
   if not command.runs_a_script then
     fault.raise("%s/experiment.json is damaged: it names no script", root)
   end
-  local stored = { dir = root, experiment = experiment }
-  return command.run(recorded, tables.merge(preset, { resume = stored }))
+  return command.run(recorded, tables.merge(visit, { dir = root, experiment = experiment }))
 end
 
 ---@param options table

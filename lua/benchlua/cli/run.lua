@@ -141,7 +141,7 @@ local function exporter(options, set)
   return function(results, known)
     screen.silent = false -- an export to "-" was asked for
     if not next(paths) then return end
-    local planned = results.experiment and results.experiment.plan.axes or set.axes
+    local planned = results.experiment.plan.axes
     local entries = exports.entries(results, benchmarks.with_added(set, planned), known)
     for _, kind in ipairs(tables.keys(paths)) do
       export(paths[kind], exports.FORMATS[kind](entries, options))
@@ -149,52 +149,37 @@ local function exporter(options, set)
   end
 end
 
----Runs the script with its results folder out of the command's sight, unless --out names one.
-local function execute(source, options, preset, write_exports)
-  local staged, exported, known
-  local function note(root)
-    staged = root
-    if not screen.quiet then
-      screen.say_unmasked(text.line("Until it ends, the results are in " .. root))
-    end
-    return root
+local function tell_place(root)
+  if not screen.quiet then
+    screen.say_unmasked(text.line("Until it ends, the results are in " .. root))
   end
-  function preset.make_folder(name)
+  return root
+end
+
+---Keeps the results folder out of the command's sight until the outlet is closed.
+---@param visit benchlua.Visit? its folder is moved there
+---@return benchlua.Outlet
+local function staged_outlet(visit)
+  local outlet, staged = {}, nil
+  if visit then
+    visit.dir = staging.withdraw(visit.dir)
+    staged = staging.destination(visit.dir) and tell_place(visit.dir)
+  end
+  function outlet.make_folder(name)
     staging.recover()
-    return note(staging.make(name))
+    staged = tell_place(staging.make(name))
+    return staged
   end
-  function preset.on_results(results)
-    exported = true
-    write_exports(results, known)
-  end
-  function preset.on_plan(plan) known = plan.secrets end
-  local function deliver()
+  function outlet.close()
     if staged then interrupts.deferred(staging.deliver, staged) end
   end
-  local instead_of_resume = preset.instead_of_resume
-  preset.instead_of_resume = instead_of_resume
-    and function(...) -- benchlua exits right after that
-      local status = instead_of_resume(...)
-      deliver()
-      return status
-    end
-  local resume = not options.out and preset.resume
-  if resume then resume.dir = staging.withdraw(resume.dir) end
-  if resume and staging.destination(resume.dir) then note(resume.dir) end
-  local ok, result = pcall(script.execute, "run.lua", source, options, preset)
-  deliver()
-  if ok then return result end
-  -- `setup` has failed. An earlier export must not pass for this one's.
-  if not exported and fault.exit_status(result) == 1 then
-    write_exports({ runs = {}, state = {} }, known)
-  end
-  error(result, 0)
+  return outlet
 end
 
 ---@param options table
----@param preset table?
+---@param visit benchlua.Visit?
 ---@return integer status
-function run.run(options, preset)
+function run.run(options, visit)
   options.ignore_failure = options.ignore_codes or options.ignore_failure and "all-non-zero"
   for _, choice in ipairs(CHOICES) do
     if options[choice[2]] then fault.within(choice[1], choice[3], options[choice[2]]) end
@@ -202,7 +187,7 @@ function run.run(options, preset)
   hints.on_names(options)
   local set = benchmarks.of(options)
   local source = oneliner.script(options, set)
-  if set.lists_points and preset and preset.additions and next(preset.additions.values) then
+  if set.lists_points and visit and visit.additions and next(visit.additions.values) then
     fault.raise "no point can be added, because an option of this one-liner was given for each point"
   end
   if options.print_script then
@@ -214,12 +199,11 @@ function run.run(options, preset)
     screen[setting] = value
   end
   hints.on_values(options, set)
-  return execute(
-    source,
-    options,
-    tables.merge({ is_generated = true }, preset or {}),
-    exporter(options, set)
-  )
+  local export_all, outlet = exporter(options, set), options.out and {} or staged_outlet(visit)
+  outlet.export = export_all
+  local ok, result = pcall(script.execute, source, options, outlet, visit)
+  if outlet.close then outlet.close() end
+  return ok and result or error(result, 0)
 end
 
 return run

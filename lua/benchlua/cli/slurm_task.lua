@@ -1,8 +1,9 @@
 -- `benchlua slurm-task DIR`: what each task of a job array runs. Not for users.
 
 local fault = require "benchlua.base.fault"
+local nodes = require "benchlua.run.slurm.nodes"
 local resume = require "benchlua.cli.resume"
-local task = require "benchlua.run.slurm.task"
+local sweep = require "benchlua.app.sweep"
 
 local slurm_task = { summary = "Run one round of an experiment.", define = resume.define_shared }
 
@@ -13,10 +14,11 @@ function slurm_task.run(options)
     math.tointeger(os.getenv "SLURM_ARRAY_TASK_ID"),
     "this command is only for the tasks of a Slurm job array"
   )
-  local function instead_of_resume(plan, experiment, root)
-    return task.run(plan, experiment, root, round) or 0
+  local function action(plan, visit)
+    sweep.one_round(plan, visit, round, nodes.own_name())
+    return 0
   end
-  return resume.enter(options, { instead_of_resume = instead_of_resume })
+  return resume.enter(options, { action = action })
 end
 
 return slurm_task

@@ -99,11 +99,10 @@ end
 
 ---Raises the first fault, and adds to the plan's warnings.
 ---@param plan benchlua.Plan
----@param invocation benchlua.Invocation
-function checks.run(plan, invocation)
+function checks.run(plan)
   check_conflicts(plan)
   for _, kind in ipairs(plan.workloads) do
-    if kind.check then kind.check(plan, invocation) end
+    if kind.check then kind.check(plan) end
   end
   check_axis_use(plan)
   check_points(plan)

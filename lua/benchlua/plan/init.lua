@@ -4,6 +4,7 @@ local axes = require "benchlua.plan.axes"
 local checks = require "benchlua.plan.checks"
 local collectors = require "benchlua.plan.collectors"
 local constraints = require "benchlua.model.constraints"
+local core = require "benchlua.core"
 local counts = require "benchlua.model.counts"
 local fault = require "benchlua.base.fault"
 local fields = require "benchlua.plan.fields"
@@ -28,7 +29,8 @@ local planning = {}
 ---The checked fields of an experiment (docs/experiments.md), and what follows from them.
 ---@class benchlua.Plan
 ---@field name string
----@field command benchlua.Action
+---@field script benchlua.Source that asked for it
+---@field command benchlua.Action absent in a watch
 ---@field axes benchlua.Axis[]
 ---@field objective benchlua.Objective
 ---@field collectors benchlua.CollectorGroup[]
@@ -36,9 +38,10 @@ local planning = {}
 ---@field env table<string, string>
 ---@field workloads benchlua.WorkloadKind[]
 ---@field is_batch boolean the runs are for other machines, whose CPUs are not known here
+---@field rounds_are_jobs boolean? true in each of those jobs too
 ---@field warnings string[]
 ---@field restart_axes string[]? as in the stored plan
----@field began number? the clock's reading when the script asked for it
+---@field began number the clock's reading when the script asked for it
 ---@field ledger benchlua.Ledger? once it has a results folder
 ---@field builds benchlua.Builds? likewise
 ---@field secrets benchlua.Secrets learned when it is about to run
@@ -70,27 +73,22 @@ local function objective_of(plan)
   return { name = name, direction = direction, time_unit = plan.time_unit }
 end
 
-local function apply_overrides(plan, invocation)
-  plan.runs, plan.seed = invocation.runs or plan.runs, invocation.seed or plan.seed
-  if invocation.runs then
+local function override(plan, overrides)
+  if overrides.fields and overrides.fields.runs then
     plan.min_runs, plan.max_runs = nil, nil
   end
-  for _, name in ipairs(tables.keys(invocation.overrides)) do
+  for name, words in pairs(overrides.axes or {}) do
     if plan.sweep[name] ~= nil or axes.acts_by_itself(name) then
-      axes.override(plan.sweep, name, invocation.overrides[name])
-    elseif invocation.may_have_axis(name) then -- in another experiment of the script
-      table.insert(plan.warnings, ("%s has no axis '%s' to override"):format(plan.name, name))
-    else
-      local hint = fault.suggest(name, tables.keys(plan.sweep))
-      fault.raise("%s=…: there is no such axis%s", name, hint)
+      axes.override(plan.sweep, name, words)
     end
   end
+  if overrides.stored then resumed.follow(plan, overrides.stored) end
+  if overrides.additions then resumed.add(plan, overrides.additions) end
 end
 
 ---When the extra runs are made: "always", "within_budget", or never.
-local function explaining(plan, invocation, listed)
-  local asked = invocation.explain
-  if asked == nil then asked = plan.explain end
+local function explaining(plan, listed)
+  local asked = plan.explain
   if asked and plan.is_batch then
     table.insert(
       plan.warnings,
@@ -122,42 +120,57 @@ local function name_points(plan)
   plan.axes[1].point_names = names
 end
 
+---What goes before the script's own fields.
+---@class benchlua.Overrides
+---@field fields table? that flags set
+---@field axes table<string, string[]>? from AXIS=V1,V2; one that it lacks is passed over
+---@field stored benchlua.StoredPlan? of a folder that decides the points and the number of runs
+---@field additions benchlua.Additions? to those
+
+---What a script can run on.
+---@class benchlua.Platform
+---@field kinds benchlua.WorkloadKind[] each built on those before it
+---@field host string?
+---@field seconds_left (fun(): number?)? until the machine is gone
+---@field rounds_are_jobs boolean? of a cluster
+---@field jobs {check: function, executor: function}? unless this is one of them
+
 ---@param given table what the script passed
----@param invocation benchlua.Invocation
----@param stored benchlua.StoredPlan? of a folder that decides the points and the number of runs
----@param additions benchlua.Additions? to those
+---@param script benchlua.Source
+---@param platform benchlua.Platform
+---@param overrides benchlua.Overrides?
 ---@return benchlua.Plan
-function planning.make(given, invocation, stored, additions)
+function planning.make(given, script, platform, overrides)
+  overrides = overrides or {}
   local blank = { sweep = {}, env = {}, metrics = {}, warnings = {}, secrets = secrets.new() }
+  blank.script, blank.began = script, core.now()
   local known = fields.OF_AN_EXPERIMENT
-  for _, kind in ipairs(invocation.workloads) do
+  for _, kind in ipairs(platform.kinds) do
     known = tables.merge(known, kind.fields)
   end
   local plan = tables.merge(
     DEFAULTS,
     blank,
     metric.checked_fields(given, known),
-    values.fields(invocation.fields or {}, known)
+    values.fields(overrides.fields or {}, known)
   )
-  if not plan.command then fault.raise "an experiment needs a `command`" end
-  plan.name = plan.name or loader.stem(invocation.script.name) or "experiment"
-  plan.workloads, plan.is_batch = invocation.workloads, invocation.batch ~= nil
+  if known.command and not plan.command then fault.raise "an experiment needs a `command`" end
+  plan.name = plan.name or loader.stem(script.name) or "experiment"
+  plan.workloads, plan.is_batch = platform.kinds, platform.jobs ~= nil
+  plan.rounds_are_jobs = platform.rounds_are_jobs
   local listed = plan.collectors or DEFAULT_COLLECTORS
-  plan.collectors =
-    fault.within("collectors", collectors.by_thread, listed, invocation.script.folder)
+  plan.collectors = fault.within("collectors", collectors.by_thread, listed, script.folder)
   plan.firm_budget = given.budget ~= nil and plan.budget > 0 or nil
-  apply_overrides(plan, invocation)
-  if stored then resumed.follow(plan, stored) end
-  if additions then resumed.add(plan, additions) end
+  override(plan, overrides)
   plan.axes, plan.objective = axes.from_sweep(plan.sweep), objective_of(plan)
   constraints.check(plan, function(...) check_metric(plan, ...) end)
   placement_axis.assign(plan)
   roles.assign(plan, plan.scale)
   plan.axes = roles.ordered(plan)
   if plan.where then fault.within("where", where.apply, plan) end
-  placement_axis.restrict(plan, invocation.rounds_are_jobs)
-  plan.explain = explaining(plan, invocation, listed)
-  checks.run(plan, invocation)
+  placement_axis.restrict(plan)
+  plan.explain = explaining(plan, listed)
+  checks.run(plan)
   name_points(plan)
   return plan
 end

@@ -20,8 +20,7 @@ local mpirun = {}
 ---@field threads string?
 ---@field launcher string[]?
 
----Known by its name, which the copies of plan/probe.lua keep.
-local MPIRUN = { __name = "mpirun" }
+local MPIRUN = {}
 
 ---The axes that give each number, unless it is given.
 local AXES = {
@@ -61,7 +60,7 @@ function mpirun.new(given) return setmetatable(fault.within("mpirun", checked, g
 
 ---@param command any
 ---@return boolean
-function mpirun.is(command) return (getmetatable(command) or {}).__name == MPIRUN.__name end
+function mpirun.is(command) return getmetatable(command) == MPIRUN end
 
 ---Checks a command that may be one of these.
 ---@param value any

@@ -186,9 +186,9 @@ end
 ---Drops the points that their placement cannot hold, and those that repeat another placement's.
 ---`left_out` says which.
 ---@param plan benchlua.Plan
----@param is_shared boolean? the points must be the same on every machine that makes this plan
-function placement_axis.restrict(plan, is_shared)
-  if not plan.placement or is_shared then return end
+function placement_axis.restrict(plan)
+  -- The points of jobs must be the same on every machine that makes this plan.
+  if not plan.placement or plan.rounds_are_jobs then return end
   local by_name, by_key, notes = {}, {}, {}
   for _, alternatives in ipairs(alternatives_of(plan)) do
     judge(plan, alternatives)

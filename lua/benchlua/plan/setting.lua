@@ -86,6 +86,7 @@ end
 function setting.launch(plan, params)
   local launch, typed = setting.at(plan, params), setting.typed_command(plan, params)
   launch.allowed = launch.cpus
+  if not typed then return launch end -- the workload runs already
   if plan.placement or mpirun.is(typed) then
     fault.within(
       "command",

@@ -53,7 +53,6 @@ Builds.__index = Builds
 ---@class benchlua.BuildPolicy
 ---@field may_mix boolean? warn of another build, and do not refuse it
 ---@field adopts boolean? the present build is the folder's from now on
----@field spans_machines boolean? each has a system of its own
 
 ---@private
 function Builds:store(name, value)
@@ -63,7 +62,8 @@ end
 ---Compares a file with the ledger, the first time that this benchlua meets it.
 ---@private
 function Builds:meet(name, path)
-  if self.seen[name] or self.policy.spans_machines and program_files.is_system(path) then return end
+  -- Each machine of a cluster has a system of its own.
+  if self.seen[name] or self.plan.rounds_are_jobs and program_files.is_system(path) then return end
   local stored, stamp = self.ledger.entries[PREFIX .. name], core.stamp(path)
   local digest = stamp and stored ~= OUTPUT and digest_of(path)
   if not digest then return end

@@ -5,8 +5,10 @@ local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local interrupts = require "benchlua.base.interrupts"
 local kept = require "benchlua.host.command.kept"
+local owned = require "benchlua.base.owned"
 local point = require "benchlua.model.point"
 local process = require "benchlua.host.command.process"
+local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"
 local template = require "benchlua.model.template"
 
@@ -85,6 +87,23 @@ function hooks.after(plan, name, dir, params, warn, body)
   if failure then warn(failure) end
   if not ok then error(problem, 0) end
   return failure
+end
+
+---Calls `body` between `setup` and `cleanup`.
+---@param plan benchlua.Plan
+---@param dir string for their logs
+---@param body function
+---@return string? failure of `cleanup`
+function hooks.around_all(plan, dir, body)
+  local function shorten_logs() pcall(hooks.shorten_logs, plan, dir, "setup", "cleanup") end
+  local _ <close> = setmetatable({}, { __close = shorten_logs }) -- it must hide no other error
+  local _ <close> = owned.scope()
+  return hooks.after(plan, "cleanup", dir, nil, screen.warn, function()
+    if plan.setup then screen.status(plan.name .. ": setup") end
+    local failure = hooks.run(plan, "setup", dir)
+    if failure and not interrupts.signal() then fault.fail { message = failure } end
+    body()
+  end)
 end
 
 return hooks

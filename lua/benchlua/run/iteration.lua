@@ -33,10 +33,12 @@ end
 ---@return integer|string
 function iteration.claim(ledger, trial)
   if not ledger then return 0 end
-  local function spelled(number) return trial.is_warmup and "warmup-" .. number or number end
+  local is_warmup = trial.purpose == "warm-up"
+  local round = (is_warmup or not trial.purpose) and trial.round
+  local function spelled(number) return is_warmup and "warmup-" .. number or number end
   return ledger:update(function()
     if not next(ledger.entries) then enter_stored_runs(ledger) end
-    local number = trial.round and trial.round - 1 or above_all(ledger.entries)
+    local number = round and round - 1 or above_all(ledger.entries)
     while ledger.entries[key_of(trial.params, spelled(number))] do
       number = number + 1
     end

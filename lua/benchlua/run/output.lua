@@ -28,7 +28,7 @@ local NO_ROOM = "the output outgrew the disk's free space, so its middle was dro
 ---@field paths {stdout: string, stderr: string} where the two are now
 ---@field problem string? why the user's file cannot be written
 ---@field package plan benchlua.Plan
----@field package trial benchlua.Trial
+---@field package trial benchlua.Attempt
 ---@field package spool string? the folder that holds them, if not the run's
 ---@field package kept {stdout: file*, stderr: file*} at `paths`
 ---@field package diverted boolean
@@ -166,12 +166,12 @@ end
 
 ---The steps are `open`, the run, `examine`, `release`, `conclude` and `settle`.
 ---@param plan benchlua.Plan
----@param trial benchlua.Trial
+---@param trial benchlua.Attempt
 ---@return benchlua.Output
 function output.new(plan, trial)
   local self = { plan = plan, trial = trial, kept = {}, opened = {}, followed = {} }
   self.paths = { stdout = trial.stdout, stderr = trial.stderr }
-  self.is_read = plan.conclude ~= nil or not trial.is_warmup and next(plan.metrics) ~= nil
+  self.is_read = plan.conclude ~= nil or trial.purpose ~= "warm-up" and next(plan.metrics) ~= nil
   return setmetatable(self, Output)
 end
 

@@ -23,9 +23,9 @@ local WHOLE = [[experiment.json script.lua state.json ledger.txt runs.jsonl expl
 ---Those of a run's folder. The program's own files there keep their modes.
 local OUTPUTS = { "stdout", "stderr", "prepare.log", "conclude.log", "server.log" }
 
-local function learn_plan(known, plan, script)
-  known:learn(script.source)
-  known:learn(script.args)
+local function learn_plan(known, plan)
+  known:learn(plan.script.source)
+  known:learn(plan.script.args)
   shared.learn(known, plan, plan.axes)
   local server = plan.server or {}
   shared.learn(known, server, plan.axes)
@@ -42,10 +42,9 @@ end
 ---Finds the plan's secrets, and keeps them off the screen from now on. If it has any, its files
 ---will be for their owner alone.
 ---@param plan benchlua.Plan
----@param script table of the invocation
-function privacy.begin(plan, script)
+function privacy.begin(plan)
   local known = plan.secrets
-  learn_plan(known, plan, script)
+  learn_plan(known, plan)
   plan.file_mode = known.is_found and files.PRIVATE or nil
   for name, value in pairs(variables.all()) do
     known:learn_named(name, value)

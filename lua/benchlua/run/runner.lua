@@ -22,16 +22,13 @@ local tables = require "benchlua.base.tables"
 
 local runner = {}
 
----@class benchlua.Trial
----@field params benchlua.Params
+---A trial that has its place.
+---@class benchlua.Attempt : benchlua.Trial
 ---@field dir string absolute, and made
 ---@field stdout string the file's path
 ---@field stderr string
----@field round integer? none for a run outside the rounds
----@field cutoff number? the seconds after which it has lost by far
----@field deadline number? the clock's reading at which the budget ends
----@field is_unique boolean? it cannot be done again, so it is kept even after a pause
----@field is_warmup boolean? a warm-up: no load, collectors or metrics
+---@field ends_at number? the clock's reading at its deadline
+---@field is_unique boolean? it will not be done again, so it is kept even after a pause
 
 ---@class benchlua.Runner
 ---@field private plan benchlua.Plan
@@ -49,7 +46,7 @@ end
 ---Brings the timeout forward if the run is to be cut off before it.
 ---@return string? cause of the cutoff
 local function shorten_timeout(launch, trial)
-  local lost, late = trial.cutoff or math.huge, (trial.deadline or math.huge) - core.now()
+  local lost, late = trial.cutoff or math.huge, (trial.ends_at or math.huge) - core.now()
   if math.min(lost, late) >= (launch.timeout or math.huge) then return nil end
   launch.timeout = math.max(1, math.floor(1000 * math.min(lost, late))) / 1000
   return late < lost and "the budget was spent" or "it was already far slower than the best point"
@@ -84,7 +81,7 @@ end
 
 ---@private
 function Runner:measure(run, trial, streams)
-  local plan, workload, measured = self.plan, self.workload, not trial.is_warmup
+  local plan, workload, measured = self.plan, self.workload, trial.purpose ~= "warm-up"
   local groups = measured and plan.collectors or {}
   local launch = interrupts.exposed(setting.launch, plan, trial.params)
   local is_made = type(plan.command) == "function" and next(trial.params) or launch.placement
@@ -132,9 +129,10 @@ end
 function Runner:bring_up(run, trial)
   local plan, is_cold, problem = self.plan, self.workload:bring_up(trial)
   run.error = problem
-  for round = 1, is_cold and not trial.is_warmup and plan.warmup or 0 do
-    local warmup = runner.trial(trial.dir .. "/warmup", trial.params)
-    warmup.is_warmup, warmup.round, warmup.deadline = true, round, trial.deadline
+  for round = 1, is_cold and trial.purpose ~= "warm-up" and plan.warmup or 0 do
+    local settings =
+      { purpose = "warm-up", params = trial.params, round = round, ends_at = trial.ends_at }
+    local warmup = runner.attempt(settings, trial.dir .. "/warmup")
     fault.check(core.mkdir(warmup.dir, plan.dir_mode, plan.user and plan.user.uid))
     local failure = self:run(warmup).error
     files.remove_tree(warmup.dir)
@@ -165,16 +163,10 @@ function Runner:between_hooks(run, trial, streams)
   end)
 end
 
----@param trial benchlua.Trial
+---@param trial benchlua.Attempt
 ---@return benchlua.Run # without its number, round and folder
 function Runner:run(trial)
-  local run = {
-    params = trial.params,
-    status = "not-started",
-    metrics = {},
-    collectors = {},
-    warnings = json.list {},
-  }
+  local run = runner.not_started(trial.params)
   if self.workload.bring_up then
     local ok, problem = pcall(self.bring_up, self, run, trial)
     if not ok and not interrupts.signal() then error(problem, 0) end
@@ -192,7 +184,8 @@ function Runner:run(trial)
   run.paused = self.latest_pause()
   if run.paused then -- its load and its collectors stood still, or the workload did too
     self.background:close() -- its readings span the pause
-    if not trial.is_unique then mark_interrupted(run, run.paused) end
+    local is_kept = trial.is_unique or trial.purpose == "warm-up" or self.workload.is_unique
+    if not is_kept then mark_interrupted(run, run.paused) end
   end
   return run
 end
@@ -203,11 +196,25 @@ function Runner:close()
 end
 Runner.__close = Runner.close
 
+---@param trial benchlua.Trial
 ---@param dir string absolute, and made
+---@return benchlua.Attempt
+function runner.attempt(trial, dir)
+  return tables.merge(trial, { dir = dir, stdout = dir .. "/stdout", stderr = dir .. "/stderr" })
+end
+
+---The record with which a run begins.
 ---@param params benchlua.Params
----@return benchlua.Trial
-function runner.trial(dir, params)
-  return { params = params, dir = dir, stdout = dir .. "/stdout", stderr = dir .. "/stderr" }
+---@return benchlua.Run
+function runner.not_started(params)
+  local warnings = json.list {}
+  return {
+    params = params,
+    status = "not-started",
+    metrics = {},
+    collectors = {},
+    warnings = warnings,
+  }
 end
 
 ---@param plan benchlua.Plan

@@ -10,27 +10,25 @@ local json = require "benchlua.base.json"
 local metrics = require "benchlua.run.metrics"
 local planning = require "benchlua.plan"
 local privacy = require "benchlua.run.privacy"
-local progress = require "benchlua.run.progress"
 local runner = require "benchlua.run.runner"
 local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
+local trouble = require "benchlua.run.trouble"
 local values = require "benchlua.base.values"
 
 local single = {}
 
----@param invocation benchlua.Invocation
+---@param script benchlua.Source
+---@param kinds benchlua.WorkloadKind[]
 ---@return benchlua.Plan
-function single.plan(invocation, command, stats, outfile, outdir, options)
+function single.plan(script, kinds, command, stats, outfile, outdir, options)
   outfile = fault.within("outfile", values.text, outfile or "output")
   if outfile:find "/" then fault.about("outfile", "it is a name inside outdir, not a path") end
   values.fields(options or {}, fields.OF_A_RUN)
   command = fault.within("cmd", values.command, command)
   local given = { name = outfile, command = command, collectors = stats or {}, keep_output = "all" }
-  local as_written =
-    { script = invocation.script, workloads = invocation.workloads, overrides = {} }
-  local plan =
-    planning.make(tables.merge(options or {}, given), as_written --[[@as benchlua.Invocation]])
+  local plan = planning.make(tables.merge(options or {}, given), script, { kinds = kinds })
   plan.outdir = outdir and fault.within("outdir", values.text, outdir)
   return plan
 end
@@ -57,20 +55,20 @@ local function carry_out(plan)
   local dir = make_folder(plan)
   local stem = dir .. "/" .. plan.name
   metrics.join_single_runs(plan.metrics)
-  local executor <close> = runner.new(plan)
-  local run = executor:run {
+  local once <close> = runner.new(plan)
+  local run = once:run {
     params = {},
     dir = dir,
     stdout = stem .. ".out",
     stderr = stem .. ".err",
     is_unique = true,
   }
-  executor:close()
+  once:close()
   run.run, run.round, run.dir = 1, 1, dir
   if run.paused then table.insert(run.warnings, run.paused .. " during the run: do it again") end
   files.replace(dir .. "/run.json", json.encode(run, true) .. "\n", { mode = plan.file_mode })
   metrics.check_sure { run }
-  progress.tell_warnings(run)
+  trouble.tell_warnings(run)
   if run.status == "ok" then return run end
   local command = text.command(plan.command)
   local lines = files.tail(stem .. ".err", 5)
@@ -87,16 +85,16 @@ local function carry_out(plan)
 end
 
 ---@param plan benchlua.Plan
----@param invocation benchlua.Invocation
+---@param is_dry_run boolean?
 ---@return benchlua.Run
-function single.run(plan, invocation)
-  privacy.begin(plan, invocation.script)
-  if not invocation.dry_run then return interrupts.deferred(carry_out, plan) end
+function single.run(plan, is_dry_run)
+  privacy.begin(plan)
+  if not is_dry_run then return interrupts.deferred(carry_out, plan) end
   screen.print(
     text.line("run_test: " .. plan.secrets:mask(text.command(plan.command --[[@as string]])))
       .. "\n"
   )
-  return { params = {}, status = "not-started", metrics = {}, collectors = {}, warnings = {} }
+  return runner.not_started {}
 end
 
 return single

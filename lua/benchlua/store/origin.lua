@@ -33,17 +33,15 @@ function origin.find(resume, index)
   end
 end
 
----@param invocation benchlua.Invocation
----@param name string
----@param mode integer?
+---@param plan benchlua.Plan
+---@param out string? the folder that the user has named for the script's first experiment
 ---@return string root
-function origin.make_folder(invocation, name, mode)
-  local out, index = invocation.out, invocation.experiments
+function origin.make_folder(plan, out)
+  local index, mode = plan.script.index, plan.dir_mode
   if out then
     return folder.make_named(index == 1 and out or out:gsub("/+$", "") .. "-" .. index, mode)
   end
-  if invocation.make_folder then return invocation.make_folder(name) end
-  local root = folder.make_timestamped(name, mode)
+  local root = folder.make_timestamped(plan.name, mode)
   folder.mark_latest(root)
   return root
 end
@@ -75,17 +73,16 @@ function origin.add_variables(root, plan)
   folder.write_json(root, "experiment.json", stored, true)
 end
 
----@param invocation benchlua.Invocation
 ---@param plan benchlua.Plan
 ---@return benchlua.Script
-function origin.script(invocation, plan)
-  local script = invocation.script
+function origin.script(plan)
+  local script = plan.script
   return {
     path = script.path,
     hash = script.hash,
     args = json.list(tables.merge(script.args)),
     cwd = script.cwd,
-    index = invocation.experiments,
+    index = script.index,
     invocation = script.invocation,
     copy = COPY,
     variables = variables_read(plan),

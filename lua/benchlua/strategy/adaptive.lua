@@ -1,4 +1,4 @@
--- The schedule that spends runs where they decide. Each round holds the points that need another
+-- The strategy that spends runs where they decide. Each round holds the points that need another
 -- run by what the earlier rounds have shown, whichever rules chose those.
 
 local grid = require "benchlua.model.grid"
@@ -8,6 +8,7 @@ local race = require "benchlua.strategy.race"
 local random = require "benchlua.base.random"
 local search = require "benchlua.strategy.search"
 local stats = require "benchlua.base.stats"
+local status = require "benchlua.model.status"
 local survey = require "benchlua.strategy.search.survey"
 local tables = require "benchlua.base.tables"
 local tally = require "benchlua.strategy.tally"
@@ -15,7 +16,11 @@ local tally = require "benchlua.strategy.tally"
 local adaptive = {}
 
 ---A point's place in the current round.
----@alias benchlua.Slot {tally: benchlua.PointTally, race: benchlua.Race, need: benchlua.Need}
+---@class benchlua.Slot
+---@field tally benchlua.PointTally
+---@field race benchlua.Race
+---@field need benchlua.Need
+---@field is_done boolean?
 
 local Adaptive = {}
 Adaptive.__index = Adaptive
@@ -41,7 +46,7 @@ function Adaptive:record(run)
   if not own.first_round then table.insert(self.tried, own) end
   own:add(run)
   self.budget:record(run)
-  self.last_wall = run.wall or self.last_wall
+  self.last_wall, self.done = run.wall or self.last_wall, self.done + 1
   if own.runs == 1 then self.race_of[own.key]:notice_newcomer() end
 end
 
@@ -122,7 +127,7 @@ function Adaptive:set_aside()
 end
 
 function Adaptive:plan_round()
-  self.round, self.slots, self.position = self.round + 1, {}, 0
+  self.round, self.slots, self.position = self.round + 1, {}, 1
   for _, each in ipairs(self.races) do
     if self.search then self:propose(each) end
     each:review()
@@ -163,27 +168,38 @@ function Adaptive:ending()
   return not tables.find(needed, function(slot) return self:fits(slot) end) and "budget" or nil
 end
 
----@param slot benchlua.Slot
----@return benchlua.Turn
-function Adaptive:turn(slot)
-  local turn = { params = tables.merge(slot.tally.params), round = self.round }
-  if slot.need ~= "required" then
-    turn.cutoff, turn.deadline = slot.race:cutoff(slot.tally), self.budget.deadline
-  end
-  return turn
-end
-
-function Adaptive:next()
+---Goes on to the first slot that is still to run and fits, through as many rounds as that takes.
+---@return benchlua.Slot?
+function Adaptive:due()
   while not self.ended do
-    self.position = self.position + 1
     local slot = self.slots[self.position]
     if not slot then
       self:plan_round()
       self.ended = self:ending()
-    elseif not self.is_stored[slot] and self:fits(slot) then
-      return self:turn(slot)
+    elseif slot.is_done or not self:fits(slot) then
+      self.position = self.position + 1
+    else
+      return slot
     end
   end
+end
+
+---One trial at a time, as each run changes what the next may cost.
+function Adaptive:next(runs)
+  for index = self.seen + 1, #runs do
+    if status.is_done(runs[index]) then
+      self:due().is_done = true
+      self:record(runs[index])
+    end
+  end
+  self.seen = #runs
+  local slot = self:due()
+  if not slot then return {} end
+  local trial = { params = tables.merge(slot.tally.params), round = self.round }
+  if slot.need ~= "required" then
+    trial.cutoff, trial.deadline = slot.race:cutoff(slot.tally), self.budget.deadline
+  end
+  return { trial }
 end
 
 ---A guess at the rounds until every leader is precise. Intervals narrow with the root of the runs.
@@ -202,7 +218,7 @@ end
 function Adaptive:outlook()
   local runs, seconds, forced, rounds = 0, 0, 0, self:rounds_ahead()
   for index, slot in ipairs(self.ended and {} or self.slots) do
-    local own, is_due = slot.tally, index >= self.position and not self.is_stored[slot]
+    local own, is_due = slot.tally, index >= self.position and not slot.is_done
     local wanted = slot.need == "deciding" and stats.FEWEST or slot.race:supporting_runs(own)
     local stays = slot.race:leads(own) or slot.need == "keeping_pace" or not slot.race.tallies[2]
     if stays then wanted = math.max(own.runs, 1) + rounds end
@@ -215,6 +231,7 @@ function Adaptive:outlook()
   local allowed = math.min(math.max(forced, self.budget:left()), seconds)
   if self.least == 0 then allowed = math.min(allowed, self.budget.firm - self.budget.spent) end
   return {
+    done = self.done,
     runs = allowed < seconds and math.floor(runs * math.max(0, allowed) / seconds) or runs,
     is_exact = not self.search and self.least == self.most,
     seconds = allowed + self.budget.reserve,
@@ -234,7 +251,7 @@ function Adaptive:state()
   return state
 end
 
----Brings the schedule to where the stored runs leave it: in their last round, which is planned
+---Brings the strategy to where the stored runs leave it: in their last round, which is planned
 ---from the rounds before it.
 function Adaptive:replay(stored)
   local last, in_last = 0, {}
@@ -253,28 +270,29 @@ function Adaptive:replay(stored)
     end
   end
   for _, slot in ipairs(self.slots) do
-    self.is_stored[slot] = in_last[slot.tally.key]
+    slot.is_done = in_last[slot.tally.key]
   end
 end
 
 ---@param experiment benchlua.Experiment
----@param stored benchlua.Run[] those that are done
+---@param stored benchlua.Run[]
 ---@param budget benchlua.Budget
----@return benchlua.Schedule
+---@return benchlua.Rounds
 function adaptive.new(experiment, stored, budget)
   local plan = experiment.plan
   local self = setmetatable({ experiment = experiment, plan = plan, budget = budget }, Adaptive)
   self.least, self.most = plan.runs or plan.min_runs or 0, plan.runs or plan.max_runs or math.huge
   self.search = grid.searched(plan) and search.new(experiment)
   self.tallies, self.tried, self.races, self.race_in, self.race_of = {}, {}, {}, {}, {}
-  self.is_planned, self.is_stored, self.last_wall = {}, {}, 0
-  self.round, self.slots, self.position = 0, {}, 0
+  self.is_planned, self.last_wall, self.done, self.seen = {}, 0, 0, 0
+  self.round, self.slots, self.position = 0, {}, 1
   local points = self.search and self.search.first or grid.points(plan)
   budget:keep_for_closing(#points, 0)
   for _, params in ipairs(points) do
     self.is_planned[self:enter(params)] = true
   end
-  if stored[1] then self:replay(stored) end
+  local done = tables.filter(stored, status.is_done)
+  if done[1] then self:replay(done) end
   return self
 end
 

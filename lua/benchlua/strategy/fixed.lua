@@ -1,68 +1,80 @@
--- The schedule of fixed `runs` over lists: every point gets every run.
+-- The strategy of fixed `runs` over lists: every point gets every run, in shuffled rounds.
 
 local grid = require "benchlua.model.grid"
 local point = require "benchlua.model.point"
 local random = require "benchlua.base.random"
 local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
+local trial = require "benchlua.model.trial"
 
 local fixed = {}
 
 local Fixed = {}
 Fixed.__index = Fixed
 
----The same for two runs of one point in one round, of which only one is needed.
----@param run {round: integer, params: benchlua.Params}
----@return string
-function fixed.key(run) return run.round .. " " .. point.key(run.params) end
+function Fixed:record(run)
+  if not status.is_done(run) then return end
+  local key, trial_key = point.key(run.params), trial.key(run)
+  if status.is_whole(run) and not self.taken[trial_key] and (self.missing[key] or 0) > 0 then
+    self.missing[key], self.left = self.missing[key] - 1, self.left - 1
+  end
+  self.taken[trial_key], self.done = true, self.done + 1
+end
+
+---@param slot integer counted from 0 through all rounds
+---@return benchlua.Trial
+function Fixed:trial_at(slot)
+  local round = slot // #self.points + 1
+  if round ~= self.round then
+    local shuffled = random.new(self.seed, round):shuffle(tables.merge(self.points))
+    self.round, self.order = round, point.grouped(shuffled, self.restart_axes)
+  end
+  return { params = tables.merge(self.order[slot % #self.points + 1]), round = round }
+end
 
 ---In a folder that was extended, a point may have had its runs in other rounds.
-function Fixed:next()
-  while self.left > 0 do
-    if self.position == #self.order then
-      self.round, self.position = self.round + 1, 0
-      local shuffled = random.new(self.seed, self.round):shuffle(tables.merge(self.points))
-      self.order = point.grouped(shuffled, self.restart_axes)
-    end
-    self.position = self.position + 1
-    local params = self.order[self.position]
-    local turn = { params = tables.merge(params), round = self.round }
-    if self.missing[params] > 0 and not (next(self.taken) and self.taken[fixed.key(turn)]) then
-      return turn
-    end
+function Fixed:next(runs, room)
+  for index = self.seen + 1, #runs do
+    self:record(runs[index])
   end
+  self.seen = #runs
+  local trials, given, slot = {}, {}, self.first_open
+  while #trials < math.min(room or 1, self.left) do
+    local due = self:trial_at(slot)
+    local key = point.key(due.params)
+    if (given[key] or 0) < self.missing[key] and not self.taken[trial.key(due)] then
+      table.insert(trials, due)
+      tables.add(given, key, 1)
+    end
+    slot = slot + 1
+    if not trials[1] then self.first_open = slot end
+  end
+  return trials
 end
 
-function Fixed:record()
-  local params = self.order[self.position]
-  self.left, self.missing[params] = self.left - 1, self.missing[params] - 1
-end
-
-function Fixed:outlook() return { runs = self.left, is_exact = true } end
+function Fixed:outlook() return { done = self.done, runs = self.left, is_exact = true } end
 
 function Fixed:state() return { ended = self.left == 0 and "runs" or nil } end
 
 ---@param experiment benchlua.Experiment
----@param stored benchlua.Run[] those that are done
+---@param stored benchlua.Run[]
 ---@param budget benchlua.Budget
 ---@param only integer? the one round to do
----@return benchlua.Schedule
+---@return benchlua.Rounds
 function fixed.new(experiment, stored, budget, only)
-  local self = { seed = experiment.seed, points = grid.points(experiment.plan), budget = budget }
-  self.round, self.order, self.position = (only or 1) - 1, {}, 0
-  self.taken, self.missing, self.left, self.restart_axes = {}, {}, 0, experiment.plan.restart_axes
-  local had = {}
+  local plan = experiment.plan
+  local points, due = grid.points(plan), only and 1 or plan.runs
+  local self = { seed = experiment.seed, restart_axes = plan.restart_axes, budget = budget }
+  self.points, self.first_open = points, ((only or 1) - 1) * #points
+  self.taken, self.missing, self.left, self.done, self.seen = {}, {}, due * #points, 0, 0
+  setmetatable(self, Fixed)
+  for _, params in ipairs(points) do
+    self.missing[point.key(params)] = due
+  end
   for _, run in ipairs(stored) do
-    local key, run_key = point.key(run.params), fixed.key(run)
-    had[key] = (had[key] or 0) + (status.is_whole(run) and not self.taken[run_key] and 1 or 0)
-    self.taken[run_key] = true
+    self:record(run)
   end
-  for _, params in ipairs(self.points) do
-    local due = only and 1 or experiment.plan.runs
-    self.missing[params] = math.max(0, due - (had[point.key(params)] or 0))
-    self.left = self.left + self.missing[params]
-  end
-  return setmetatable(self, Fixed)
+  return self
 end
 
 return fixed

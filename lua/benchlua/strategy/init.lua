@@ -1,62 +1,51 @@
--- Which run comes next, and when the runs end. That depends on the experiment and the recorded runs
--- alone, so the stored runs bring a resumed experiment to where it was.
+-- A strategy decides what runs next. It reads no clock and starts nothing: its trials follow from
+-- the experiment, the seed and the runs so far, so a folder's runs bring it to where it was.
 
 local adaptive = require "benchlua.strategy.adaptive"
 local budget = require "benchlua.strategy.budget"
 local fixed = require "benchlua.strategy.fixed"
 local grid = require "benchlua.model.grid"
-local search = require "benchlua.strategy.search"
-local status = require "benchlua.model.status"
-local tables = require "benchlua.base.tables"
 
-local schedule = {}
+local strategy = {}
 
----@alias benchlua.Ending "runs"|"precision"|"budget"|"max_runs"
+---`next` gets the runs that were made of its trials, in their order, and gives the same trials
+---whenever it gets the same runs. It gives none when it is done, and never more than `room`, which
+---is 1 by default. The trials of one answer may run at the same time. An interrupted run counts for
+---nothing, so its trial comes again. Whatever a strategy remembers only saves it time.
+---@class benchlua.Strategy
+---@field next fun(self, runs: benchlua.Run[], room: number?): benchlua.Trial[]
 
----@class benchlua.Turn a run to make
----@field params benchlua.Params
----@field round integer a point has at most one run in a round
----@field cutoff number? the seconds after which it has lost by far
----@field deadline number? the seconds of the budget at which it must end
-
----@class benchlua.Outlook
----@field runs integer still to do, with the one that is about to start
----@field is_exact boolean
----@field seconds number? that they will take, if the schedule knows better than their mean
-
----@class benchlua.Schedule
----@field next fun(self): benchlua.Turn? nil when the runs are over; record each before the next
----@field record fun(self, run: benchlua.Run)
+---A strategy of timed runs. The other two methods speak of the runs that `next` was last given.
+---@class benchlua.Rounds : benchlua.Strategy
 ---@field outlook fun(self): benchlua.Outlook
 ---@field state fun(self): benchlua.State
 ---@field budget benchlua.Budget
 
+---@alias benchlua.Ending "runs"|"precision"|"budget"|"max_runs"
+
+---@class benchlua.Outlook
+---@field done integer runs
+---@field runs integer still to do, with the one that is about to start
+---@field is_exact boolean
+---@field seconds number? that they will take, if the strategy knows better than their mean
+
+---The strategy for an experiment's timed runs.
 ---@param experiment benchlua.Experiment
----@param stored benchlua.Run[]? the runs so far
+---@param stored benchlua.Run[] those of earlier starts
 ---@param seconds_left number? until the machine is gone
----@return benchlua.Schedule
-function schedule.new(experiment, stored, seconds_left)
-  local time = budget.new(experiment, stored or {}, seconds_left)
+---@return benchlua.Rounds
+function strategy.rounds(experiment, stored, seconds_left)
   local kind = experiment.plan.runs and not grid.searched(experiment.plan) and fixed or adaptive
-  return kind.new(experiment, tables.filter(stored or {}, status.is_done), time)
+  return kind.new(experiment, stored, budget.new(experiment, stored, seconds_left))
 end
 
----The schedule of one round alone, for a plan with fixed `runs` and no search.
+---The same for one round alone, of a plan with fixed `runs` and no search.
 ---@param experiment benchlua.Experiment
 ---@param stored benchlua.Run[] that round's runs so far
 ---@param round integer
----@return benchlua.Schedule
-function schedule.of_round(experiment, stored, round)
-  local done = tables.filter(stored, status.is_done)
-  return fixed.new(experiment, done, budget.new(experiment, stored), round)
+---@return benchlua.Rounds
+function strategy.one_round(experiment, stored, round)
+  return fixed.new(experiment, stored, budget.new(experiment, stored), round)
 end
 
----The points of a warm-up round: those of the first round.
----@param experiment benchlua.Experiment
----@return benchlua.Params[]
-function schedule.warmup_points(experiment)
-  local plan = experiment.plan
-  return grid.searched(plan) and search.new(experiment).first or grid.points(plan)
-end
-
-return schedule
+return strategy

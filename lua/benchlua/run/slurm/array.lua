@@ -1,4 +1,5 @@
--- --slurm: one task of a job array for each round. Submits what is missing, waits, and gathers.
+-- --slurm: the executor that gives each round of trials to a task of a job array. It submits what
+-- is missing, waits, and gathers.
 
 local client = require "benchlua.run.slurm.client"
 local core = require "benchlua.core"
@@ -13,8 +14,10 @@ local placement = require "benchlua.model.placement"
 local programs = require "benchlua.host.command.programs"
 local screen = require "benchlua.base.screen"
 local setting = require "benchlua.plan.setting"
+local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
+local trial = require "benchlua.model.trial"
 
 local array = {}
 
@@ -22,9 +25,6 @@ local array = {}
 local POLL, RAREST_QUERY = 1, 30
 local QUERY_FAILURES = 10
 local CANCEL_WAIT = 60
-
----What experiment.json gains, for whoever reads it.
-array.MARK = { on_slurm = true }
 
 ---@return number workers
 ---@return boolean has_ranks
@@ -53,22 +53,43 @@ local function options_of(plan)
 end
 
 ---@param plan benchlua.Plan
----@param invocation benchlua.Invocation
-function array.check(plan, invocation)
+---@param is_dry_run boolean?
+---@param has_counted_cpus boolean? the script has called bench.cpus
+function array.check(plan, is_dry_run, has_counted_cpus)
   if not plan.runs then fault.raise "--slurm needs `runs` (or --runs): each round is one task" end
   if grid.searched(plan) then
     fault.raise "--slurm takes no bench.search, whose rounds depend on each other: list the counts"
   end
-  if not invocation.dry_run then client.try(options_of(plan), plan.runs) end
-  if invocation.has_counted_cpus then
+  if not is_dry_run then client.try(options_of(plan), plan.runs) end
+  if has_counted_cpus then
     local warning = "bench.cpus() gave the %s of this machine, and the jobs keep the points that "
       .. "follow from that: to suit the nodes, give the counts as AXIS=V1,V2"
     table.insert(plan.warnings, warning:format(text.count(#core.cpus(), "CPU")))
   end
 end
 
-local JobArray = {}
+local JobArray = { room = math.huge }
 JobArray.__index = JobArray
+
+---@return integer[] # the rounds that still lack a run
+function JobArray:missing()
+  local rounds = {}
+  for _, round in pairs(self.awaited) do
+    rounds[round] = true
+  end
+  rounds = tables.keys(rounds)
+  table.sort(rounds)
+  return rounds
+end
+
+function JobArray:gather()
+  self.merge:gather(self:missing())
+  for key in pairs(self.awaited) do
+    if not self.merge:lacks(key) then
+      self.awaited[key], self.done = nil, self.done + 1
+    end
+  end
+end
 
 function JobArray:show()
   local running, waiting = 0, 0
@@ -77,7 +98,7 @@ function JobArray:show()
       running + (state == "PENDING" and 0 or 1), waiting + (state == "PENDING" and 1 or 0)
   end
   local line = "%s: %d of %d runs; tasks: %d running, %d waiting"
-  line = line:format(self.plan.name, self.merge.done, self.merge.total, running, waiting)
+  line = line:format(self.plan.name, self.done, self.total, running, waiting)
   if screen.is_live then return screen.status(line) end
   if running ~= self.shown_running or waiting ~= self.shown_waiting then screen.progress(line) end
   self.shown_running, self.shown_waiting = running, waiting
@@ -89,14 +110,14 @@ function JobArray:query()
   self.failures = active and 0 or self.failures + 1
   if self.failures >= QUERY_FAILURES or not active and not self.active then fault.raise(problem) end
   self.active = active or self.active
-  self.merge:gather()
+  self:gather()
   return active ~= nil
 end
 
 ---Each round is submitted once: a task that keeps failing must not keep the queue busy.
 function JobArray:submit_missing()
   local function is_due(round) return not self.active[round] and not self.submitted[round] end
-  local rounds = tables.filter(self.merge:missing(), is_due)
+  local rounds = tables.filter(self:missing(), is_due)
   if not rounds[1] or interrupts.signal() then return end
   local job = client.submit(self.options, self.name, rounds, self.root)
   for _, round in ipairs(rounds) do
@@ -110,13 +131,13 @@ function JobArray:wait()
   while not interrupts.signal() do
     if self:query() then self:submit_missing() end
     if not next(self.active) then return end
-    local was_complete, next_query = self.merge.done == self.merge.total, core.now() + gap
+    local was_complete, next_query = self.done == self.total, core.now() + gap
     gap = math.min(RAREST_QUERY, gap * 1.3)
     while core.now() < next_query and not interrupts.signal() do
       self:show()
       interrupts.pause(POLL)
-      self.merge:gather()
-      if not was_complete and self.merge.done == self.merge.total then
+      self:gather()
+      if not was_complete and self.done == self.total then
         gap, next_query = POLL, 0 -- the last task is about to end
       end
     end
@@ -143,28 +164,32 @@ function JobArray:explain(missing)
   end
 end
 
+function JobArray:run(trials)
+  local runs, before = self.journal.runs, #self.journal.runs
+  self.awaited, self.done = {}, #tables.filter(runs, status.is_done)
+  self.total = self.done + #trials
+  for _, each in ipairs(trials) do
+    self.awaited[trial.key(each)] = each.round
+  end
+  self:wait()
+  local signal, missing = interrupts.signal(), self:missing()
+  if signal == core.SIGINT then self:cancel() end
+  if signal and signal ~= core.SIGINT then screen.say "The jobs go on." end
+  if missing[1] and not signal then self:explain(missing) end
+  return table.move(runs, before + 1, #runs, 1, {}), not missing[1]
+end
+
 ---@param plan benchlua.Plan
 ---@param results benchlua.Results
 ---@param journal benchlua.Journal
----@param invocation benchlua.Invocation
----@return benchlua.State
-function array.run(plan, results, journal, invocation)
+---@return benchlua.Executor
+function array.executor(plan, results, journal)
   local script = results.experiment.script
-  local self =
-    setmetatable({ plan = plan, root = results.dir, submitted = {}, failures = 0 }, JobArray)
+  local self = { plan = plan, root = results.dir, journal = journal, submitted = {}, failures = 0 }
   self.name = ("benchlua-%s-%d"):format(script.invocation, script.index)
   self.options, self.merge = options_of(plan), merge.new(plan, results, journal)
   core.mkdir(results.dir .. "/tasks")
-  self:wait()
-  local signal = interrupts.signal()
-  if signal == core.SIGINT then self:cancel() end
-  if signal and signal ~= core.SIGINT then screen.say "The jobs go on." end
-  local missing = self.merge:missing()
-  if missing[1] and not signal then
-    invocation.failed = true
-    self:explain(missing)
-  end
-  return { ended = not missing[1] and "runs" or nil }
+  return setmetatable(self, JobArray)
 end
 
 return array

@@ -2,41 +2,32 @@
 
 local core = require "benchlua.core"
 local files = require "benchlua.base.files"
-local fixed = require "benchlua.strategy.fixed"
 local folder = require "benchlua.store.folder"
-local grid = require "benchlua.model.grid"
-local progress = require "benchlua.run.progress"
 local reader = require "benchlua.store.reader"
+local status = require "benchlua.model.status"
 local stored_metrics = require "benchlua.run.metrics.stored"
 local tables = require "benchlua.base.tables"
+local trial = require "benchlua.model.trial"
+local trouble = require "benchlua.run.trouble"
 
 local merge = {}
 
 ---@class benchlua.Merge
----@field done integer runs measured
----@field total integer
----@field private results benchlua.Results
----@field private metrics benchlua.Metrics
----@field private journal benchlua.Journal
----@field private progress benchlua.Progress
----@field private points integer in a round
----@field private numbers table<integer, true>
----@field private run_keys table<string, true>
----@field private counts table<integer, integer> by round
----@field private sizes table<string, integer> of the tasks' files when last read
+---@field package results benchlua.Results
+---@field package metrics benchlua.Metrics
+---@field package journal benchlua.Journal
+---@field package trouble benchlua.Trouble
+---@field package numbers table<integer, true> of the runs that the folder has
+---@field package is_done table<string, true> by their trials' keys
+---@field package sizes table<string, integer> of the tasks' files when last read
 local Merge = {}
 Merge.__index = Merge
 
----@private
+---@package
 function Merge:count(run)
   self.numbers[run.run] = true
-  if run.status == "interrupted" then return end
-  self.run_keys[fixed.key(run)] = true
-  self.counts[run.round], self.done = (self.counts[run.round] or 0) + 1, self.done + 1
+  if status.is_done(run) then self.is_done[trial.key(run)] = true end
 end
-
----@private
-function Merge:lacks(round) return (self.counts[round] or 0) < self.points end
 
 ---The runs are to be judged against a compute node, not the one that submitted them.
 ---@private
@@ -48,13 +39,12 @@ end
 
 ---@private
 function Merge:take(run, task_dir)
-  if self.numbers[run.run] or self.run_keys[fixed.key(run)] then return end
+  if self.numbers[run.run] or self.is_done[trial.key(run)] then return end
   if not next(self.numbers) then self:adopt_machine(task_dir) end
   stored_metrics.admit(self.metrics, run, self.results.dir)
   self.journal:append(run)
   self:count(run)
-  local stderr = ("%s/%s/stderr"):format(self.results.dir, run.dir)
-  self.progress:tell_failure(run, "run " .. run.run, stderr)
+  self.trouble:tell_failure(run, "run " .. run.run, self.results.dir .. "/" .. run.dir)
 end
 
 ---NFS caches sizes and missing names for up to a minute. Opening a folder or a file renews them.
@@ -65,11 +55,13 @@ local function present_size(dir)
 end
 
 ---Takes in what is new. A line that a task is just writing waits for the next time.
-function Merge:gather()
-  local tasks = self.results.dir .. "/tasks"
-  for _, name in ipairs(files.list(tasks)) do
-    local dir, round = tasks .. "/" .. name, math.tointeger(name)
-    local size = round and self:lacks(round) and present_size(dir)
+---@param rounds integer[] those to look at
+function Merge:gather(rounds)
+  local tasks = self.results.dir .. "/tasks/"
+  local has_begun = tables.set(files.list(tasks))
+  for _, name in ipairs(tables.map(rounds, tostring)) do
+    local dir = tasks .. name
+    local size = has_begun[name] and present_size(dir)
     if size and size ~= self.sizes[name] then
       self.sizes[name] = size
       reader.each_run(dir .. "/runs.jsonl", function(run) self:take(run, dir) end)
@@ -77,29 +69,17 @@ function Merge:gather()
   end
 end
 
----@return integer[] # the rounds that lack a run
-function Merge:missing()
-  local rounds = {}
-  for round = 1, self.results.experiment.plan.runs do
-    rounds[#rounds + 1] = self:lacks(round) and round or nil
-  end
-  return rounds
-end
+---@param key string of a trial
+---@return boolean
+function Merge:lacks(key) return not self.is_done[key] end
 
 ---@param plan benchlua.Plan
 ---@param results benchlua.Results
 ---@param journal benchlua.Journal
 ---@return benchlua.Merge
 function merge.new(plan, results, journal)
-  local points = #grid.points(results.experiment.plan)
-  local self =
-    { results = results, journal = journal, points = points, total = points * plan.runs, done = 0 }
-  self.metrics = plan.metrics
-  self.numbers, self.run_keys, self.counts, self.sizes = {}, {}, {}, {}
-  self.progress = progress.new(
-    plan,
-    function() return { runs = self.total - self.done, is_exact = true } end
-  )
+  local self = { results = results, journal = journal, metrics = plan.metrics }
+  self.trouble, self.numbers, self.is_done, self.sizes = trouble.new(plan), {}, {}, {}
   setmetatable(self, Merge)
   for _, run in ipairs(results.runs) do
     self:count(run)

@@ -49,17 +49,14 @@ local function is_for_nodes(collector) return collector.on_each_node end
 
 ---The burner is local. On other nodes a load would be recorded that never happened.
 ---@param plan benchlua.Plan
----@param invocation benchlua.Invocation
-function step.check(plan, invocation)
-  local spans = SPANS_NODES or not invocation.rounds_are_jobs and runs_srun(plan.command)
+function step.check(plan)
+  local spans = SPANS_NODES or not plan.rounds_are_jobs and runs_srun(plan.command)
   if plan.is_batch then spans = (plan.slurm and plan.slurm.nodes or 1) > 1 end
   if spans and (plan.sweep.load or plan.burn) then
     fault.about("load", "it would act on this node only, and the work may run on others")
   end
   local is_beside = os.getenv "SLURM_JOB_ID" and not os.getenv "SLURMD_NODENAME"
-  if is_beside and not invocation.rounds_are_jobs then
-    table.insert(plan.warnings, NOT_ON_A_NODE)
-  end
+  if is_beside and not plan.rounds_are_jobs then table.insert(plan.warnings, NOT_ON_A_NODE) end
 end
 
 ---@param inner benchlua.Workload

@@ -3,9 +3,11 @@
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local interrupts = require "benchlua.base.interrupts"
+local mpirun = require "benchlua.plan.mpirun"
 local process = require "benchlua.host.command.process"
 local programs = require "benchlua.host.command.programs"
 local text = require "benchlua.base.text"
+local values = require "benchlua.base.values"
 
 local Command = {}
 Command.__index = Command
@@ -130,4 +132,7 @@ function Command:close()
 end
 
 ---@type benchlua.WorkloadKind
-return { new = function(plan) return setmetatable({ accept = plan.accept }, Command) end }
+return {
+  fields = { command = values.or_function(mpirun.or_command) },
+  new = function(plan) return setmetatable({ accept = plan.accept }, Command) end,
+}

@@ -4,7 +4,7 @@
 ---One object serves all the runs of an experiment, in turn: `prepare`, `start`, `wait` until it has
 ---ended, `usage`, `finish`.
 ---@class benchlua.Workload
----@field bring_up (fun(self, trial: benchlua.Trial): boolean, string?)? starts what outlives a
+---@field bring_up (fun(self, trial: benchlua.Attempt): boolean, string?)? starts what outlives a
 ---run, before its hooks. Returns whether that is new, and so cold; and why the run cannot be made.
 ---@field prepare fun(self, launch: benchlua.Launch, params: benchlua.Params): benchlua.Scope[]
 ---@field start fun(self)
@@ -13,6 +13,7 @@
 ---@field usage fun(self): benchlua.Usage as far as it is known
 ---@field finish fun(self, run: benchlua.Run) waits for all of it to be gone, and fills in the run
 ---@field close fun(self) after the last run
+---@field is_unique boolean? no run of it can be done again, so one is kept even after a pause
 
 ---@class benchlua.Usage
 ---@field started number?
@@ -36,7 +37,7 @@
 ---@field fields table<string, benchlua.Checker>? those that it adds to an experiment
 ---@field stored (fun(plan: benchlua.Plan): table)? what experiment.json keeps of them
 ---@field describe (fun(plan, params): string?, string?)? a label and its text, for --dry-run
----@field check fun(plan: benchlua.Plan, invocation: benchlua.Invocation)? raises on a bad plan
+---@field check fun(plan: benchlua.Plan)? raises on a bad plan
 ---@field scheduler benchlua.Scheduler? if its work goes through one
 
 ---@class benchlua.Scheduler

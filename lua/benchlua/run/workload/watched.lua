@@ -15,7 +15,7 @@ local LOOK = 0.1
 local INCOMPLETE = "a watched process does not wait for its children, so the CPU time of those "
   .. "that ended is partly missing"
 
-local Watched = {}
+local Watched = { is_unique = true }
 Watched.__index = Watched
 
 function Watched:prepare()

@@ -23,7 +23,7 @@ local server = { fields = { server = setting.check, ptrace = values.boolean } }
 ---@field cpus integer[]
 ---@field started_with table? fields for its record
 ---@field log string? the path of its output
----@field bring_up fun(self, trial: benchlua.Trial): boolean, string? as a workload's
+---@field bring_up fun(self, trial: benchlua.Attempt): boolean, string? as a workload's
 ---@field ending fun(self, patience: number?): string? how it has ended, if it has by then
 ---@field explain fun(self, when: string): string that ending, as a run's error
 ---@field close fun(self)

@@ -4,8 +4,8 @@ local noise = require "tests.support.noise"
 local point = require "benchlua.model.point"
 local random = require "benchlua.base.random"
 local sandbox = require "tests.support.sandbox"
-local schedule = require "benchlua.strategy"
 local simulate = require "tests.support.simulate"
+local strategy = require "benchlua.strategy"
 local tables = require "benchlua.base.tables"
 
 local THREADS = { simulate.threads(1, 2, 3, 4) }
@@ -50,11 +50,14 @@ local function sweep(walls, plan, options)
   return at, summary, results
 end
 
-describe("a schedule with fixed runs", function()
+local function threads_of(trials)
+  return table.concat(tables.map(trials, function(trial) return trial.params.threads end))
+end
+
+describe("a strategy with fixed runs", function()
   local function order(seed)
     local options = { axes = THREADS, plan = { runs = 3 }, seed = seed, measure = steady }
-    local runs = simulate.results(options).runs
-    return table.concat(tables.map(runs, function(run) return run.params.threads end))
+    return threads_of(simulate.results(options).runs)
   end
 
   it("runs every point once a round, in an order that only the seed decides", function()
@@ -64,12 +67,23 @@ describe("a schedule with fixed runs", function()
 
   it("gives one round alone the order that it has among the others", function()
     local experiment = simulate.experiment { axes = THREADS, plan = { runs = 3 }, seed = 42 }
-    local turns, seen = schedule.of_round(experiment, {}, 3), ""
-    for turn in turns.next, turns do
-      seen = seen .. turn.params.threads
-      turns:record(turn)
-    end
-    assert.equal("3412", seen)
+    local trials = strategy.one_round(experiment, {}, 3):next({}, math.huge)
+    assert.equal("3412", threads_of(trials))
+  end)
+
+  it("gives a batch in that order too, and then only what has not come back", function()
+    local experiment = simulate.experiment { axes = THREADS, plan = { runs = 3 }, seed = 42 }
+    local rounds = strategy.rounds(experiment, {})
+    local trials = rounds:next({}, math.huge)
+    assert.same({ "132413423412", "13241" }, { threads_of(trials), threads_of(rounds:next({}, 5)) })
+    local runs = tables.map(
+      { 12, 1, 6, 7 },
+      function(index)
+        return tables.merge(trials[index], { status = index == 7 and "interrupted" or "ok" })
+      end
+    )
+    assert.equal("324142341", threads_of(rounds:next(runs, math.huge)))
+    assert.same({}, rounds:state())
   end)
 
   it("gives every point every run, whatever the budget and however slow it is", function()
@@ -86,12 +100,7 @@ describe("a schedule with fixed runs", function()
   end)
 end)
 
-describe("a schedule of points that do not compete", function()
-  it(
-    "has one point when there are no axes",
-    function() assert.same({ {} }, schedule.warmup_points(simulate.experiment {})) end
-  )
-
+describe("a strategy of points that do not compete", function()
   it("ends after ten rounds that are precise", function()
     assert.same({ 40, "precision" }, outcome({}, steady))
     assert.same({ 40, "precision" }, outcome({}, function() return { wall = 0 } end))
@@ -244,6 +253,12 @@ describe("a race", function()
       local resumed = simulate.results(options { stored = stored })
       assert.same(course(whole.runs), course(resumed.runs))
       assert.same(whole.state, resumed.state)
+      -- A strategy that gets these runs all at once, or twice, gives the same trial.
+      local fresh, following = strategy.rounds(whole.experiment, {}), whole.runs[count + 1] or {}
+      for _ = 1, 2 do
+        local trial = fresh:next(stored)[1] or {}
+        assert.same({ following.round, following.params }, { trial.round, trial.params })
+      end
     end
   end)
 end)
@@ -300,7 +315,7 @@ describe("a budget", function()
       function(name) return { name = name, values = { 1, 2, 3, 4, 5, 6 } } end
     )
     local function seconds(plan)
-      return schedule.new(simulate.experiment { axes = axes, plan = plan }).budget.seconds
+      return strategy.rounds(simulate.experiment { axes = axes, plan = plan }, {}).budget.seconds
     end
     assert.near(63, seconds { budget = 70, firm_budget = true }, 1)
     assert.same({ 2, 70 }, { seconds { budget = 4, firm_budget = true }, seconds { budget = 70 } })
@@ -309,7 +324,7 @@ describe("a budget", function()
   it("stops a warm-up to make room only if the user gave it", function()
     local function limits(plan)
       local experiment = simulate.experiment { axes = SIZES, plan = plan }
-      return { schedule.new(experiment, {}, 1000).budget:warmup_limits() }
+      return { strategy.rounds(experiment, {}, 1000).budget:warmup_limits() }
     end
     assert.same({ 500, 1000 }, limits {})
     assert.same({ 50, 50 }, limits { budget = 100, firm_budget = true })
@@ -322,26 +337,28 @@ describe("a budget", function()
   end)
 end)
 
-describe("a schedule's outlook", function()
+describe("a strategy's outlook", function()
   -- What it says before each run. Each takes a second.
   local function outlooks(plan, axes)
-    local turns, seen = schedule.new(simulate.experiment { axes = axes or SIZES, plan = plan }), {}
-    for turn in turns.next, turns do
-      seen[#seen + 1] = turns:outlook()
-      turns:record(tables.merge(turn, { run = #seen, status = "ok", wall = 1, elapsed = #seen }))
+    local experiment = simulate.experiment { axes = axes or SIZES, plan = plan }
+    local rounds, runs, seen = strategy.rounds(experiment, {}), {}, {}
+    while rounds:next(runs)[1] do
+      seen[#seen + 1] = rounds:outlook()
+      local run = { run = #seen, status = "ok", wall = 1, elapsed = #seen }
+      runs[#seen] = tables.merge(rounds:next(runs)[1], run)
     end
     return seen
   end
 
   it("counts down exactly with fixed runs", function()
     for index, outlook in ipairs(outlooks { runs = 3 }) do
-      assert.same({ runs = 13 - index, is_exact = true }, outlook)
+      assert.same({ done = index - 1, runs = 13 - index, is_exact = true }, outlook)
     end
   end)
 
   it("knows the end after the first run: ten rounds, or what the budget allows", function()
-    assert.same({ runs = 39, seconds = 39, is_exact = false }, outlooks({})[2])
-    assert.same({ runs = 8, seconds = 8, is_exact = false }, outlooks({ budget = 9 })[2])
+    assert.same({ done = 1, runs = 39, seconds = 39, is_exact = false }, outlooks({})[2])
+    assert.same({ done = 1, runs = 8, seconds = 8, is_exact = false }, outlooks({ budget = 9 })[2])
     assert.equal(19, outlooks({ budget = 9, min_runs = 5 })[2].seconds)
   end)
 

@@ -1,0 +1,143 @@
+-- One start of a script. It plans each `bench.experiment`, and takes it to a new or stored folder.
+
+local core = require "benchlua.core"
+local experiment = require "benchlua.app.experiment"
+local fault = require "benchlua.base.fault"
+local interrupts = require "benchlua.base.interrupts"
+local origin = require "benchlua.store.origin"
+local planning = require "benchlua.plan"
+local privacy = require "benchlua.run.privacy"
+local reader = require "benchlua.store.reader"
+local screen = require "benchlua.base.screen"
+local status = require "benchlua.model.status"
+local stored_metrics = require "benchlua.run.metrics.stored"
+local stored_plan = require "benchlua.plan.stored"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+---A script that is running.
+---@class benchlua.Source : benchlua.Script
+---@field name string as the user typed it
+---@field folder string
+---@field source string
+---@field is_generated boolean? benchlua wrote it, so its line numbers would only confuse
+
+---A command comes back to one of the script's folders. With no `action`, it resumes the script.
+---@class benchlua.Visit : benchlua.Resumption
+---@field experiment benchlua.Experiment
+---@field source string? of the script, in place of what its file holds now
+---@field action (fun(plan: benchlua.Plan, visit: benchlua.Visit): integer)? gives the exit status
+
+---It hands each part to those who need it. Only the public interface sees the whole.
+---@class benchlua.Session
+---@field script benchlua.Source
+---@field overrides benchlua.Overrides
+---@field platform benchlua.Platform
+---@field outlet benchlua.Outlet
+---@field visit benchlua.Visit?
+---@field is_dry_run boolean?
+---@field experiments integer how many the script has begun
+---@field has_counted_cpus boolean? the script has called bench.cpus
+---@field has_failed boolean?
+local Session = {}
+Session.__index = Session
+
+---@return benchlua.Resumption? # if the script's experiment of that number has a folder already
+local function resumption_of(visit, index)
+  if not visit or index == visit.experiment.script.index then return visit end
+  local dir = origin.find(visit, index)
+  return dir and { dir = dir, allows_rebuilt = visit.allows_rebuilt }
+end
+
+---Whether the text has the name as a table's key, or as a placeholder.
+local function names_axis(source, name)
+  local key = "%f[%w_-]" .. name:gsub("%-", "%%-") .. "[\"']?%]?%s*="
+  return source:find(key) or source:find("{" .. name .. "}", 1, true)
+end
+
+---A typo must not cost a whole experiment, but an axis may belong to another one of the script.
+local function check_overridden(plan, axes)
+  for _, name in ipairs(tables.keys(axes)) do
+    local hint = plan.sweep[name] == nil and fault.suggest(name, tables.keys(plan.sweep))
+    if hint and plan.script.index == 1 and not names_axis(plan.script.source, name) then
+      fault.raise("%s=…: there is no such axis%s", name, hint)
+    elseif hint then
+      table.insert(
+        plan.warnings,
+        ("%s has no axis '%s' to override%s"):format(plan.name, name, hint)
+      )
+    end
+  end
+end
+
+---Checks all of the next experiment before anything runs.
+---@param given table
+---@return benchlua.Plan
+function Session:plan(given)
+  local script, platform =
+    tables.merge(self.script, { index = self.experiments + 1 }), self.platform
+  local overrides, old = tables.merge(self.overrides), resumption_of(self.visit, script.index)
+  if old then
+    local stored = reader.experiment(old.dir)
+    -- Jobs run on other machines, where a script that counts the CPUs gives other points.
+    local decides = old.additions or stored.extensions or platform.rounds_are_jobs
+    overrides.stored, overrides.additions = decides and stored.plan or nil, old.additions
+  end
+  local plan = planning.make(given, script, platform, overrides)
+  check_overridden(plan, overrides.axes)
+  if platform.jobs and not self.visit then
+    platform.jobs.check(plan, self.is_dry_run, self.has_counted_cpus)
+  end
+  return plan
+end
+
+local function preview(plan)
+  screen.print(require("benchlua.plan.preview").render(plan))
+  local nothing = { points = {}, scaling = {}, choice = {}, answers = {}, warnings = {}, runs = {} }
+  return tables.merge(nothing, { name = plan.name, objective = plan.objective })
+end
+
+---The experiments before the visited one give their stored results, and none follows it.
+local function act(plan, visit, outlet)
+  local old = resumption_of(visit, plan.script.index)
+  if old ~= visit then return experiment.returned(reader.open(fault.check(old).dir)) end
+  origin.adopt_plan(visit.experiment, stored_plan(plan))
+  -- A program is rightly rebuilt with symbols for `explain`, and a task has nobody to ask.
+  experiment.attach(plan, visit.dir, { may_mix = true })
+  if next(plan.metrics) then stored_metrics.follow(plan, reader.open(visit.dir)) end
+  local code = visit.action(plan, visit)
+  if outlet.close then outlet.close() end
+  core.exit(interrupts.signal() and 128 + interrupts.signal() or code)
+end
+
+local function is_failure(returned)
+  return not returned.ended
+    or not tables.find(returned.runs, status.is_whole)
+    or tables.find(returned.runs, status.has_failed) ~= nil
+end
+
+---@param plan benchlua.Plan
+---@return benchlua.Returned
+function Session:run(plan)
+  self.experiments = plan.script.index
+  privacy.begin(plan)
+  for _, warning in ipairs(plan.warnings) do
+    screen.warn(warning)
+  end
+  for _, note in ipairs(plan.left_out or {}) do
+    screen.say(screen.wrap(text.line("note: " .. note), "  "))
+  end
+  if self.is_dry_run then return preview(plan) end
+  local visit = self.visit
+  if visit and visit.action then return interrupts.deferred(act, plan, visit, self.outlet) end
+  local old = resumption_of(visit, plan.script.index)
+  local returned = interrupts.deferred(experiment.run, plan, self.platform, self.outlet, old)
+  self.has_failed = self.has_failed or is_failure(returned)
+  return returned
+end
+
+---@param parts table the fields of a session, up to `is_dry_run`
+---@return benchlua.Session
+function Session.new(parts) return setmetatable(tables.merge(parts, { experiments = 0 }), Session) end
+
+return Session

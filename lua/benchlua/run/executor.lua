@@ -1,0 +1,139 @@
+-- Makes the runs of trials on this machine, one at a time, and stores them.
+
+local core = require "benchlua.core"
+local extra = require "benchlua.run.extra"
+local fault = require "benchlua.base.fault"
+local files = require "benchlua.base.files"
+local interrupts = require "benchlua.base.interrupts"
+local metrics = require "benchlua.run.metrics"
+local runner = require "benchlua.run.runner"
+local screen = require "benchlua.base.screen"
+local status = require "benchlua.model.status"
+local trouble = require "benchlua.run.trouble"
+
+local executor = {}
+
+---Where trials become runs: here, or in the jobs of a cluster.
+---@class benchlua.Executor
+---@field room number how many trials it takes at once
+---@field run fun(self, trials: benchlua.Trial[]): benchlua.Run[], boolean and whether it can go on
+
+---A paused run is done again, but something that pauses every run must not go on for ever.
+local MOST_PAUSES = 10
+
+local STOPS =
+  { ["cut-off"] = "was cut off", timeout = "timed out", interrupted = "was interrupted" }
+
+---@return string? # "run 4 timed out", if benchlua stopped it; a pause stops nothing
+local function stop_of(run, name)
+  local how = run.wall and not run.paused and STOPS[run.status]
+  return how and name .. " " .. how or nil
+end
+
+---How an earlier start left off. A run's folder with no record is that of a killed benchlua.
+local function stop_before(journal)
+  local last = journal.runs[#journal.runs]
+  if journal.unrecorded then return ("run %d was broken off"):format(journal.unrecorded) end
+  return last and stop_of(last, "run " .. last.run)
+end
+
+---@class benchlua.LocalExecutor : benchlua.Executor
+---@field began number the clock's reading at which none of the budget was spent
+---@field package plan benchlua.Plan
+---@field package journal benchlua.Journal
+---@field package runner benchlua.Runner
+---@field package trouble benchlua.Trouble
+---@field package last_stop string? of the run before, which may have left a mess
+---@field package pauses integer in a row
+local Local = { room = 1 }
+Local.__index = Local
+
+---@private
+---@param name string of the run in messages
+function Local:execute(trial, dir, name)
+  local began, attempt = core.now(), runner.attempt(trial, dir)
+  attempt.ends_at = trial.deadline and self.began + trial.deadline
+  local run = trial.explains and extra.run(self.plan, attempt) or self.runner:run(attempt)
+  if run.paused then self.began = self.began + core.now() - began end -- not the budget's
+  run.follows_stop, self.last_stop = self.last_stop, stop_of(run, name)
+  run.round, run.purpose, run.explains = trial.round, trial.purpose, trial.explains
+  if trial.purpose or not self.plan.runs then
+    run.elapsed = math.floor((core.now() - self.began) * 1000) / 1000
+  end
+  return run
+end
+
+---@private
+function Local:run_unstored(trial)
+  local dir = ("%s/%s"):format(self.journal.dir, trial.purpose:gsub("%-", ""))
+  if files.is_folder(dir) then files.remove_tree(dir) end -- left by a crash
+  fault.check(self.journal:make_folder(dir))
+  local run = self:execute(trial, dir, "a " .. trial.purpose)
+  self.trouble:tell_failure(run, trial.purpose, dir)
+  if self.plan.restart_axes then self.runner:close() end -- what outlives a run has its files there
+  files.remove_tree(dir)
+  return run
+end
+
+local function had_trouble(run, plan)
+  for _, record in pairs(run.collectors) do
+    if record.error then return true end
+  end
+  for name in pairs(plan.metrics) do
+    if not run.metrics[name] then return true end
+  end
+  return run.status ~= "ok"
+end
+
+---@private
+function Local:run_stored(trial)
+  local journal, number, name = self.journal, self.journal:claim()
+  local dir = journal.root .. "/" .. name
+  local run = self:execute(trial, dir, "run " .. number)
+  run.run, run.dir = number, name
+  -- If the disk was the cause, the run must be done again and not be held against the program.
+  if had_trouble(run, self.plan) then journal:check_disk() end
+  journal:append(run)
+  if not trial.purpose and status.is_done(run) then
+    metrics.check_sure { run }
+    self.trouble:tell(run, dir)
+  end
+  return journal.runs[#journal.runs] -- as `resume` will read it
+end
+
+---@private
+function Local:count_pause(run)
+  self.pauses = run.paused and not status.is_done(run) and self.pauses + 1 or 0
+  if self.pauses == 0 or interrupts.signal() then return end
+  if self.pauses == MOST_PAUSES then
+    fault.raise("%s in %d runs in a row", run.paused, self.pauses)
+  end
+  local name = run.run and "run " .. run.run or "a " .. run.purpose
+  screen.say(("note: %s during %s, so it is done again"):format(run.paused, name))
+end
+
+function Local:run(trials)
+  local trial = trials[1]
+  local is_stored = trial.purpose ~= "warm-up" and trial.purpose ~= "recheck"
+  local run = is_stored and self:run_stored(trial) or self:run_unstored(trial)
+  self:count_pause(run)
+  local stops = self.plan.on_failure == "stop" and not trial.purpose and status.has_failed(run)
+  return { run }, not stops
+end
+
+---Stops what outlives a run, such as a server or a load.
+function Local:close() self.runner:close() end
+Local.__close = Local.close
+
+---@param plan benchlua.Plan
+---@param journal benchlua.Journal
+---@param began number? now
+---@return benchlua.LocalExecutor
+function executor.new(plan, journal, began)
+  local self = { plan = plan, journal = journal, began = began or core.now(), pauses = 0 }
+  self.runner, self.trouble, self.last_stop =
+    runner.new(plan), trouble.new(plan), stop_before(journal)
+  return setmetatable(self, Local)
+end
+
+return executor

@@ -1,0 +1,54 @@
+-- One extra run of an explanation: with its stacks sampled, plain, or beside a load.
+
+local burner = require "benchlua.host.load.burner"
+local collectors = require "benchlua.plan.collectors"
+local interrupts = require "benchlua.base.interrupts"
+local runner = require "benchlua.run.runner"
+local screen = require "benchlua.base.screen"
+local tables = require "benchlua.base.tables"
+
+local extra = {}
+
+---In a shorter run, the threads collector's own pace would give too few samples.
+local SHORT_RUN = 0.5
+
+---The run is not timed, so evidence counts for more than its pace.
+local QUICK_MOMENTS = 300
+
+---Seconds for a load to get going.
+local SETTLE = 0.05
+
+---The default collectors come along, as the timed runs may have had none.
+local function samplers(trial)
+  local interval = trial.wall < SHORT_RUN and math.max(0.01, trial.wall / 6) or nil
+  local threads = collectors.configure("threads", { list_queued = true, interval = interval })
+  local listed = { "system", threads, collectors.configure("stacks", { quick = QUICK_MOMENTS }) }
+  local function on_each_node(collector) return collectors.on_each_node(collector) end
+  return collectors.by_thread(trial.is_remote and tables.map(listed, on_each_node) or listed)
+end
+
+local function run_alone(plan, trial)
+  local groups = trial.purpose == "stacks" and samplers(trial) or {}
+  local changes = { collectors = groups, cpus = trial.cpus, show_output = false }
+  local own <close> = runner.new(tables.merge(plan, changes))
+  return own:run(trial)
+end
+
+---@param plan benchlua.Plan
+---@param trial benchlua.Attempt|benchlua.ExtraTrial
+---@return benchlua.Run
+function extra.run(plan, trial)
+  if not trial.beside then return run_alone(plan, trial) end
+  local ok, load = pcall(burner.start, { percent = 100, kind = trial.purpose, cpus = trial.beside })
+  if not ok then
+    local run = runner.not_started(trial.params)
+    run.error = ("no control run beside a %s load: %s"):format(trial.purpose, load)
+    screen.warn(run.error)
+    return run
+  end
+  local _ <close> = load
+  interrupts.pause(SETTLE)
+  return run_alone(plan, trial)
+end
+
+return extra
