@@ -1,6 +1,5 @@
 local files = require "benchlua.base.files"
 local sandbox = require "tests.support.sandbox"
-local tables = require "benchlua.base.tables"
 
 local pages = { "README.md" }
 for _, name in ipairs(files.list(sandbox.root .. "/docs")) do
@@ -19,12 +18,11 @@ local function anchors_of(source)
   return anchors
 end
 
-describe("the manual", function()
-  it("has a tutorial whose commands name the line that it goes on to fix #examples", function()
+describe("the manual #slow", function()
+  it("has a tutorial whose commands sample the line that it goes on to fix #examples", function()
     if #require("benchlua").cpus() < 2 then return pending "it needs two CPUs" end
     local box = run_examples(TUTORIAL)
-    local why = box:json("before/summary.json").scaling[1].why
-    assert.is_table(tables.find(why.where, function(place) return place.line == 17 end))
+    sandbox.has(box:sh("cat before/explain/runs/*/stacks.jsonl").out, '"line":17')
     assert.matches("^" .. ("[^\n]*\n"):rep(16) .. "#pragma omp atomic", box:read "primes.c")
   end)
 

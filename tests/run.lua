@@ -51,10 +51,12 @@ local function list_slowest(count)
   end
 end
 
-local together, alone = selection(os.getenv "SPEC" or "")
+local spec = os.getenv "SPEC" or ""
+local together, alone = selection(spec)
 run_all(together, JOBS)
 run_all(alone, 1)
 list_slowest(tonumber(os.getenv "SLOWEST") or 0)
+if spec:find "%-%-list" then os.exit(totals.failed == 0) end
 print(("%d passed, %d failed, %d skipped"):format(totals.passed, totals.failed, totals.skipped))
 if totals.passed + totals.failed + totals.skipped == 0 then error("SPEC selects no spec", 0) end
 os.exit(totals.failed == 0)

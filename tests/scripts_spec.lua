@@ -2,7 +2,7 @@ local sandbox = require "tests.support.sandbox"
 local servers = require "tests.support.servers"
 local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
 
-describe("the example", function()
+describe("the example #slow", function()
   local box
   before_each(function() box = sandbox.new() end)
 
@@ -22,7 +22,7 @@ describe("the example", function()
 
   it("xz.lua sweeps xz over threads and load, and removes its data", function()
     local result = run("TMPDIR=$PWD XZ_MEGABYTES=0.5", "xz", "threads=1,2 --runs 1 --out out")
-    assert.matches("load 0\n.*load 30\n.*Use %d thread", result.out)
+    assert.matches("load 0\n.*load 30\n.*Report: out/report.html", result.out)
     assert.equal(4, #box:runs())
     assert.is_true(box:exists "out/runs/0004/threads.csv")
     assert.equal("out\n", box:sh("ls").out)
@@ -55,12 +55,14 @@ describe("the example", function()
     has(exits(0, box:sh(command)).out, "solved in")
   end)
 
-  for name, arguments in pairs {
-    redis = "clients=8",
-    postgres = "clients=2 sync=on",
-    nginx = "workers=2",
+  for _, case in ipairs {
+    { "redis", "clients=8" },
+    { "postgres", "clients=2 sync=on" },
+    { "postgres", "clients=1 sync=off", ", under another user #root" },
+    { "nginx", "workers=2" },
   } do
-    it(name .. ".lua measures its server, and leaves nothing behind", function()
+    local name, arguments, more = table.unpack(case)
+    it(name .. ".lua measures its server, and leaves nothing behind" .. (more or ""), function()
       local settings =
         "REDIS_REQUESTS=2000 PGBENCH_SECONDS=1 PGBENCH_SCALE=1 WRK_SECONDS=1 NGINX_PORT=%d"
       exits(0, box:sh "chmod 755 .") -- for the user that root runs PostgreSQL as

@@ -14,7 +14,7 @@ local function flat(screen) return (screen:gsub("%s+", " ")) end
 
 describe("one line", function()
   it("says after the first run that a collector has no such metric", function()
-    local line = "benchlua run --out out -r 2 --minimize threads.cuont 'sleep 0.5'"
+    local line = "benchlua run --out out -r 2 --minimize threads.cuont 'seen threads 2'"
     local said = sandbox.new():sh(line).err
     lacks(said, "run 2 gave no metric")
     has(said, "run 1 gave no metric 'threads.cuont' (did you mean 'threads.count'?)")
@@ -29,7 +29,7 @@ describe("one line", function()
 
   it("names the folder in the command that goes on after the budget", function()
     local line =
-      "benchlua run --collect none --out 'my out' --budget 0.1 -L threads 1,2 'sleep 1 # {threads}'"
+      "benchlua run --collect none --out 'my out' --budget 0.1 -L threads 1,2 'sleep 600 # {threads}'"
     has(sandbox.new():sh(line).out, "`benchlua resume 'my out' --budget TIME`")
   end)
 
@@ -157,12 +157,10 @@ describe("a script", function()
     exits(1, box:sh "grep -r s3cret out")
   end)
 
-  it("finds the count among real threads, and explains the configuration", function()
+  it("explains a configuration whose count is a product of axes", function()
     local box = sandbox.new()
-    box:write("spin", "for i in $(seq $(($1 * $2))); do timeout 0.6 yes >/dev/null & done; wait\n")
-    local line =
-      "benchlua run --out out -r 1 --explain -L a 1,2 -L b 1,2 -L c 1,2 --where 'a*b*c<=2' "
-    has(flat(exits(0, box:sh(line .. "'sh spin {a} {b} {c}'")).out), "taken to be a × b, as the")
+    local line = "benchlua run --out out -r 1 --explain -L a 1,2 -L b 1,2 -L c 1,2 --scale a,b "
+    exits(0, box:sh(line .. "--where 'a*b*c<=2' 'seen threads 4 # {a} {b} {c}'"))
     local why = box:json("out/summary.json").choice[1].why
     assert.equal(why.count, why.params.a * why.params.b)
     assert.same(why.params, box:runs("out/explain")[1].explains)

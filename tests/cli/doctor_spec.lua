@@ -60,12 +60,18 @@ describe("benchlua doctor", function()
     has(screen, "Slurm partly Found Slurm 20.11; collectors on a job's nodes need 22.05.")
   end)
 
-  it("sees a busy neighbor", function()
-    local cpu = bench.cpus()[1]
-    local _ <close> = bench.burn { percent = 100, cpus = { cpu } }
-    local others = doctor.findings(box, {}, ("taskset -pc %d $$ >/dev/null;"):format(cpu)).others
-    assert.equal("noisy", others.status)
-    has(others.detail, "used 1.0 of your 1 CPU")
+  it("calls others noisy by what its meter has seen of the allowed CPUs", function()
+    local meter, share = require "benchlua.host.load.meter", nil
+    local real = meter.share
+    finally(function() meter.share = real end)
+    meter.share = function() return share end
+    local function look(busy)
+      share = busy
+      local check = tables.find(noise.CHECKS, function(it) return it.name == "others" end)
+      return check.look { cpus = { bench.cpus()[1] } }
+    end
+    assert.same({ "quiet", "noisy" }, { look(0.01).status, look(0.5).status })
+    has(look(1).detail, "used 1.0 of your 1 CPU")
   end)
 
   describe("on other machines' files", function()

@@ -1,4 +1,5 @@
 local csv_rows = require "tests.support.csv_rows"
+local exports = require "benchlua.report.exports"
 local markup = require "benchlua.report.markup"
 local sandbox = require "tests.support.sandbox"
 local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
@@ -78,6 +79,23 @@ describe("the exports and summary.csv", function()
     for _, name in ipairs { "j", "c", "m", "a", "o", "out/summary.csv" } do
       lacks(box:read(name):lower(), "problems")
     end
+  end)
+
+  it("are in the order of the commands, or with `mean-time` the quickest first", function()
+    local function entry(label, mean)
+      return { label = label, statistics = { mean = mean, min = mean, max = mean } }
+    end
+    local function order(sort)
+      local shown = exports.FORMATS.markdown(
+        { entry("slow", 2), entry("quick", 1) },
+        { sort = sort }
+      )
+      return shown:find "slow" < shown:find "quick" and "slow, quick" or "quick, slow"
+    end
+    assert.same(
+      { "slow, quick", "slow, quick", "quick, slow" },
+      { order "command", order "auto", order "mean-time" }
+    )
   end)
 
   it("keep a command in its cell, as text", function()

@@ -80,9 +80,9 @@ local ALIKE = [=[
 -r 1 --show-output 'echo a'
 -r 1 -u microsecond true
 -r 1 --time-unit second true
--r 1 --sort command 'sleep 0.2' true
--r 1 --sort auto 'sleep 0.2' true
--r 1 --sort mean-time 'sleep 0.3' true
+-r 1 --sort command 'sleep 0.05' true
+-r 1 --sort auto 'sleep 0.05' true
+-r 1 --sort mean-time true
 -r 1 --style basic true
 -r 1 --style full true
 -r 1 --style nocolor true
@@ -171,7 +171,7 @@ local function behaviour(box, program, line)
   }
 end
 
-describe("beside the real hyperfine 1.20 (needs it), benchlua run", function()
+describe("beside the real hyperfine 1.20 (needs it), benchlua run #slow", function()
   local peer = io.popen "hyperfine --version 2>/dev/null"
   local has_peer = peer:read("a"):find "1%.20" or os.getenv "CI" == "true"
   peer:close()
@@ -218,7 +218,8 @@ describe("beside the real hyperfine 1.20 (needs it), benchlua run", function()
   end
 
   spec("writes AsciiDoc and Org tables that differ only in their numbers", function()
-    local _, _, box = both "-r 2 -u second -L n 1,2 'sleep 0.02' 'sleep 0.0{n}' -n a -n b -n c -n d"
+    local _, _, box =
+      both "-N -r 2 -u second -L n 1,2 'sleep 0.02' 'sleep 0.0{n}' -n a -n b -n c -n d"
     local function form(name)
       return (box:read(name):gsub("%d+%.%d+ ± %d+%.%d+", "N"):gsub("%d+%.%d+", "N"))
     end

@@ -251,7 +251,7 @@ describe("benchlua run", function()
   local spec = has_peer and it or pending
   spec("exports in the shapes of the real hyperfine 1.20 (needs it)", function()
     local arguments =
-      " -r 3 -L n 1,2 'sleep 0.01' 'sleep 0.0{n}' --export-json %s.json --export-csv %s.csv --export-markdown %s.md"
+      " -N -r 3 -L n 1,2 'sleep 0.01' 'sleep 0.0{n}' --export-json %s.json --export-csv %s.csv --export-markdown %s.md"
     run(0, (arguments:gsub("%%s", "ours")))
     exits(0, box:sh("hyperfine" .. arguments:gsub("%%s", "peer")))
     local function shape(value)

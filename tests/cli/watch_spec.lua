@@ -20,17 +20,30 @@ describe("benchlua watch", function()
     return box:sh(("benchlua watch %s --out out %s"):format(pid, flags or ""))
   end
 
+  local function sleeper()
+    local idle = bench.spawn { "sleep", "600" }
+    sandbox.await_state(idle.pid, "S", "sleep")
+    return idle
+  end
+
+  -- Ends the watch once the sampler has looked so often at the process.
+  local function watch_awhile(pid, out, flags, launcher)
+    local job = watching.start(box, pid, out, flags, launcher)
+    local tids = bench.tids(pid)
+    exits(0, box:sh(("seen stacks 40 %d %d"):format(pid, tids[#tids])))
+    job:signal "INT"
+    return exits(0, job:wait())
+  end
+
   with_stacks("gives a busy process's time, account and code, and claims no speedup", function()
-    local busy <close> =
-      bench.spawn { sandbox.workload "stacked", "crowds", "1", "0", cwd = box.dir }
+    local busy <close> = bench.spawn { sandbox.workload "stacked", "middle", cwd = box.dir }
     local before = core.process_time(busy.pid)
-    local result = exits(0, watch(busy.pid, "--for 1.5s --explain"))
+    local result = watch_awhile(busy.pid, "out", "--explain")
     local run, summary = box:runs()[1], box:json "out/summary.json"
-    assert.same({ "ok", "time" }, { run.status, run.ended_by })
-    assert.is_true(run.wall >= 1.5 and run.user > 0)
+    assert.same({ "ok", true }, { run.status, run.user > 0 })
     assert.is_true(run.user + run.sys <= core.process_time(busy.pid) - before)
-    has(flowed(result.out), ("stacked (pid %d) kept"):format(busy.pid))
-    has(box:read "out/explain/runs/0001/stacks.folded", "worker;middle;leaf")
+    has(flowed(result.out), ("stacked (pid %d)"):format(busy.pid))
+    has(box:read "out/explain/runs/0001/stacks.folded", "main;middle;leaf")
     assert.equal(1, summary.answers[1].why.stacks[1].run)
     for _, claim in ipairs { "×", "speedup", "provisional", "median" } do
       lacks(result.out, claim)
@@ -42,8 +55,8 @@ describe("benchlua watch", function()
   end)
 
   with_stacks("says of an idle process where it waits", function()
-    local idle <close> = bench.spawn { "sleep", "600" }
-    local out = flowed(exits(0, watch(idle.pid, "--for 1s")).out)
+    local idle <close> = sleeper()
+    local out = flowed(watch_awhile(idle.pid, "out").out)
     has(out, "was idle, with 1 thread: it used no CPU time. 1 thread waits in clock_nanosleep")
   end)
 
@@ -51,6 +64,8 @@ describe("benchlua watch", function()
     local busy <close> = bench.spawn { "sha256sum", "/dev/zero" }
     has(flowed(exits(0, watch(busy.pid, "--for 0.8 --no-explain")).out), "without `--no-explain`")
     assert.is_true(box:json("out/summary.json").answers[1].why.account.work > 0)
+    local run = box:runs()[1]
+    assert.same({ "time", true }, { run.ended_by, run.wall >= 0.8 })
     assert.is_false(box:exists "out/explain")
     has(flowed(exits(1, box:sh "benchlua explain out").out), "Watch it again")
   end)
@@ -69,7 +84,7 @@ describe("benchlua watch", function()
     local second <close> = bench.spawn { "sleep", "600" }
     local job = watching.start(box, ("%d,%d %d"):format(first.pid, second.pid, first.pid), "out")
     first:stop()
-    bench.sleep(0.3)
+    exits(0, box:sh("seen threads 3 " .. second.pid))
     assert.is_false(box:exists "out/state.json")
     second:stop()
     has(flowed(exits(0, job:wait()).out), "until it ended")
@@ -120,12 +135,14 @@ describe("benchlua watch", function()
     box:write(
       "reuse.sh",
       [[sleep 600 & old=$!
-      benchlua watch $old --for 60 --out out & watch=$!
+      until grep -q '(sleep) S' /proc/$old/stat; do sleep 0.01; done
+      benchlua watch $old --out out & watch=$!
       until [ -s out/runs/0001/threads.csv ]; do sleep 0.02; done
       kill -STOP $watch; kill $old; wait $old
       echo $((old - 1)) > /proc/sys/kernel/ns_last_pid
       sha256sum /dev/zero & [ $! = $old ] || exit 9
-      sleep 0.3; kill -CONT $watch; wait $watch]]
+      until [ $(cut -d' ' -f14 /proc/$old/stat) -gt 2 ]; do sleep 0.01; done
+      kill -CONT $watch; wait $watch]]
     )
     exits(0, box:sh(namespace .. "sh reuse.sh"))
     local run = box:runs()[1]
@@ -146,19 +163,17 @@ describe("benchlua watch", function()
         end
         return sum
       end
-      local function denied(flags)
-        return exits(
-          0,
-          box:sh(("%s benchlua watch %d --for 1s %s"):format(stacks.WITHOUT_PERF, busy.pid, flags))
-        )
+      local function denied(out, flags)
+        return watch_awhile(busy.pid, out, flags, stacks.WITHOUT_PERF)
       end
-      denied "--out first" -- by its end, all the threads have settled
+      sandbox.await_state(busy.pid, "Z") -- the main thread has started the others
+      sandbox.await_state(bench.tids(busy.pid)[3], "S")
       local before = waits()
-      has(flowed(denied("--out out").out), "`--ptrace` would name their code, but a stop can cut")
+      has(flowed(denied("out").out), "`--ptrace` would name their code, but a stop can cut")
       assert.equal(before, waits())
       has(box:read "out/explain/runs/0001/stacks.folded", "waiter;awaits;")
       lacks(box:read "out/explain/runs/0001/stacks.folded", "leaf")
-      lacks(denied("--ptrace --out asked").out, "--ptrace")
+      lacks(denied("asked", "--ptrace").out, "--ptrace")
       has(box:read "asked/explain/runs/0001/stacks.folded", "worker;middle;leaf")
     end
   )

@@ -4,7 +4,7 @@ local exits, has = sandbox.exits, sandbox.has
 -- ThreadSanitizer holds a signal back until the thread next calls the C library.
 local SPIN = os.getenv "TSAN_OPTIONS" and "while true do bench.now() end" or "while true do end"
 
-describe("a hard collector", function()
+describe("a hard collector #slow #asan #tsan", function()
   local box
   before_each(function() box = sandbox.new() end)
 
@@ -136,11 +136,13 @@ describe("a hard collector", function()
   )
 
   it("wraps a program that dies at once, with no storm of restarts", function()
-    local first =
-      survive("bench.statcmd('false', {}, 0.1)", "it ended by itself (exit status 1)", "sleep 0.35")
-    assert.is_true(
-      first["false"].restarts >= 1 and first["false"].restarts <= box:runs()[1].wall / 0.1 + 5
-    )
+    local dying = "bench.statcmd('sh', { '-c', 'echo; exit 1' }, 0.1)"
+    local thrice =
+      "until [ $(wc -l < $BENCHLUA_RUN_DIR/sh.out) -ge 3 ]; do sleep 0.1; done; sleep 0.1"
+    local began = require("benchlua").now()
+    local first, second = survive(dying, "it ended by itself (exit status 1)", thrice)
+    local ticks = (require("benchlua").now() - began) / 0.1
+    assert.is_true(first.sh.restarts >= 2 and first.sh.restarts + second.sh.restarts <= ticks)
   end)
 
   it("wraps a program that ignores SIGINT and SIGTERM, and is not thought stuck", function()

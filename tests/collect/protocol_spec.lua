@@ -17,7 +17,7 @@ local function until_lines(count, name)
   return wait:format(name or "log", count)
 end
 
-describe("a watched file", function()
+describe("a watched file #asan", function()
   it("is read whole at any size", function()
     local box = sandbox.new()
     for _, size in ipairs { 0, 1, 16384, 16385, 50000 } do
@@ -28,12 +28,18 @@ describe("a watched file", function()
   end)
 end)
 
-describe("a collector", function()
+describe("a collector #asan #tsan", function()
   local box
   before_each(function() box = sandbox.new() end)
 
   local function run(command, collectors)
-    return bench.run_test(command, collectors, "out", box:path "run", { timeout = 30 })
+    return bench.run_test(
+      command,
+      collectors,
+      "out",
+      box:path "run",
+      { timeout = sandbox.PATIENCE }
+    )
   end
 
   local function rows(name)
@@ -66,6 +72,22 @@ describe("a collector", function()
       assert.is_true(tonumber(rows("collector")[3][1]) >= record.wall)
     end
   )
+
+  -- The wait is short, so on a busy machine it may take several tries. Without it, all would fail.
+  it("has its first poll waited for", function()
+    local tries = 0
+    local function poll(self)
+      bench.sleep(0.02)
+      return true, log(self, "poll")
+    end
+    sandbox.wait_for("a poll before the workload", function()
+      tries = tries + 1
+      local command, dir =
+        { "sh", "-c", 'cat "$BENCHLUA_RUN_DIR/log"; :' }, box:path("run" .. tries)
+      bench.run_test(command, { { poll = poll } }, "out", dir)
+      return box:read(dir .. "/out.out") == "poll\n"
+    end)
+  end)
 
   it("with runonce false alternates start and stop, and stop gives the samples", function()
     local record = run(until_lines(5), {

@@ -22,7 +22,7 @@ local function assert_mirrors(original, copied, pairs_seen)
   assert_mirrors(getmetatable(original), getmetatable(copied), pairs_seen)
 end
 
-describe("copying to another state", function()
+describe("copying to another state #asan", function()
   it("mirrors random graphs of tables, closures, metatables and cycles", function()
     math.randomseed(6)
     for _ = 1, 200 do

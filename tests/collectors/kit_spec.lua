@@ -97,6 +97,18 @@ describe("the ledger of threads", function()
     assert.near(3, found.futex, 0.01)
   end)
 
+  it(
+    "takes the most threads that worked together for a twentieth of the time as the team",
+    function()
+      for seconds, team in pairs { [4] = 2, [6] = 8 } do
+        local book = ledger.new()
+        book:advance(seconds, 8)
+        book:advance(100 - seconds, 2)
+        assert.equal(team, book:summary().team)
+      end
+    end
+  )
+
   it("takes a starved thread's unread waits for what the others were", function()
     local function starved(second)
       local sighting = polling(second)

@@ -10,8 +10,8 @@ local STACKED = sandbox.workload "stacked"
 local CROWD = [[local bench = require "benchlua"
   local count = math.tointeger(os.getenv "COUNT")
   local crowd <close> = bench.spawn { "nice", "-n", "19", "./stacked", "crowds", tostring(count), "0" }
-  local sampler <close>, seen, deadline = bench.sampler(), {}, bench.now() + 120
-  while count > 0 and bench.now() < deadline do
+  local sampler <close>, seen = bench.sampler(), {}
+  while count > 0  do
     sampler:follow { crowd.pid }
     sampler:order(bench.now())
     local moment
@@ -25,7 +25,7 @@ local CROWD = [[local bench = require "benchlua"
 
 local allowed = stacks.SOURCES[1] == "perf" and it or pending
 
-describe("perf events", function()
+describe("perf events #asan", function()
   allowed("attach to a running thread and never stop it, even when samples are lost", function()
     local box = sandbox.new()
     local busy <close> = bench.spawn { STACKED, "middle", cwd = box.dir }
@@ -58,17 +58,21 @@ describe("perf events", function()
   end)
 
   -- A user may lock 516 KiB for each CPU, and a thread's buffers take at least 20.
+  -- All of a user's processes share that allowance.
   local on_small_machine = #core.cpus() <= 8 and allowed or pending
-  on_small_machine("give every thread its turn when too little memory may be locked", function()
-    local box = sandbox.new()
-    box:write("x.lua", CROWD)
-    sandbox.exits(0, box:sh(("chmod 777 .; cp %q %q ."):format(sandbox.benchlua, STACKED)))
-    local user = core.uid == 0 and "setpriv --reuid=nobody --regid=nogroup --clear-groups" or ""
-    local line = ("ulimit -l 0; COUNT=%d %s ./benchlua x.lua"):format(30 * #core.cpus(), user)
-    local out = sandbox.exits(0, box:sh(line)).out
-    if out:find "^ptrace" then return pending "perf events are for root alone" end
-    assert.equal("perf\t0\t0\n", out)
-  end)
+  on_small_machine(
+    "give every thread its turn when too little memory may be locked #alone",
+    function()
+      local box = sandbox.new()
+      box:write("x.lua", CROWD)
+      sandbox.exits(0, box:sh(("chmod 777 .; cp %q %q ."):format(sandbox.benchlua, STACKED)))
+      local user = core.uid == 0 and "setpriv --reuid=nobody --regid=nogroup --clear-groups" or ""
+      local line = ("ulimit -l 0; COUNT=%d %s ./benchlua x.lua"):format(30 * #core.cpus(), user)
+      local out = sandbox.exits(0, box:sh(line)).out
+      if out:find "^ptrace" then return pending "perf events are for root alone" end
+      assert.equal("perf\t0\t0\n", out)
+    end
+  )
 
   allowed("are what `benchlua doctor` names, or else ptrace", function()
     local box = sandbox.new()
@@ -83,13 +87,13 @@ describe("perf events", function()
   end)
 end)
 
-describe("a sampled run records its source:", function()
+describe("a sampled run records its source #asan #tsan:", function()
   for _, source in ipairs(stacks.SOURCES) do
     it(source, function()
       local box = sandbox.new()
-      local line = ("STAY=0.4 %s benchlua run -r 1 -N --collect stacks --out out '%s middle'"):format(
+      local line = ("%s benchlua run -r 1 --collect stacks --out out '%s'"):format(
         source == "perf" and "" or stacks.WITHOUT_PERF,
-        STACKED
+        stacks.awhile "stacked middle"
       )
       sandbox.exits(0, box:sh(line))
       assert.equal(source, box:runs()[1].collectors.stacks.details.source)

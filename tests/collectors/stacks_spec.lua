@@ -2,8 +2,6 @@ local sandbox = require "tests.support.sandbox"
 local stacks = require "tests.support.stacks"
 local tables = require "benchlua.base.tables"
 
-local STACKED = sandbox.workload "stacked"
-
 local function run(box, command, collector)
   local script = "bench.experiment { command = %q, runs = 1, warmup = 0, collectors = { %s } }"
   sandbox.exits(0, box:script(script:format(command, collector or '"stacks"')))
@@ -22,11 +20,12 @@ local function weight(folded, pattern)
   return sum
 end
 
-describe("stacks", function()
-  it("records a tree's running and blocked threads, with their ranks", function()
-    local command =
-      "export STAY=1; PMI_RANK=3 SLURM_PROCID=0 %s crowds 1 1 & %s locks; wait; sleep 0.3"
-    local record, read, folded = run(sandbox.new(), command:format(STACKED, STACKED))
+describe("stacks #asan", function()
+  it("records a tree's running and blocked threads, with their ranks #tsan", function()
+    local command = [[PMI_RANK=3 SLURM_PROCID=0 stacked crowds 1 1 & crowd=$!; stacked locks &
+      until set -- /proc/$crowd/task/*; [ $# = 3 ]; do sleep 0.01; done
+      seen stacks 40 $!; kill $crowd $!; wait; seen stacks 5]]
+    local record, read, folded = run(sandbox.new(), command)
     local metrics = record.metrics
     assert.same(
       { #read.t, #read.thread, 0 },
@@ -36,9 +35,16 @@ describe("stacks", function()
     assert.is_true(
       #ranked >= 2 and ranked[1].pid == ranked[2].pid and ranked[1].tid ~= ranked[2].tid
     )
-    assert.near(1, weight(folded, "^stacked;.*;worker;middle;leaf$"), 0.5)
-    assert.near(1, weight(folded, "^stacked;.*;waiter;awaits;.*;%[blocked: futex%]$"), 0.5)
-    assert.near(1, weight(folded, "^stacked;_start;.*;main;locks;.*;%[blocked: futex%]$"), 0.5)
+    for _, path in ipairs {
+      "^stacked;.*;worker;middle;leaf$",
+      "^stacked;.*;waiter;awaits;.*;%[blocked: futex%]$",
+      "^stacked;_start;.*;main;locks;.*;%[blocked: futex%]$",
+    } do
+      assert.is_true(weight(folded, path) > 0, path)
+    end
+    -- The thread that waits for the lock does so throughout 40 looks, which are 4 ms apart or more.
+    local locked = weight(folded, ";main;locks;")
+    assert.is_true(locked > 0.1 and locked <= record.wall)
 
     local now, gaps = {}, {}
     for index, moment in ipairs(read.t) do
@@ -55,7 +61,7 @@ describe("stacks", function()
 
   it("takes Slurm's number for a rank only in a step of several tasks", function()
     local function rank(variables)
-      local _, read = run(sandbox.new(), ("STAY=0.2 %s %s middle"):format(variables, STACKED))
+      local _, read = run(sandbox.new(), stacks.awhile(variables .. " stacked sleeps"))
       return tables.find(read.thread, function(thread) return thread.program == "stacked" end).rank
     end
     assert.is_nil(rank "SLURM_PROCID=0")
@@ -98,7 +104,7 @@ describe("stacks", function()
     local box = sandbox.new()
     stacks.compile(box, "-O2")
     box:write("stacked", (box:read("stacked"):gsub("\0middle\0", '\0;"\n\255<b\0')))
-    local _, read, folded = run(box, "STAY=0.5 ./stacked interrupted")
+    local _, read, folded = run(box, stacks.awhile "./stacked interrupted")
     assert.truthy(tables.find(read.frame, function(frame) return frame.name == ';"\n\\xff<b' end))
     sandbox.has(folded, ';handler;:"\\n\\xff<b;leaf ')
   end)
@@ -108,8 +114,10 @@ describe("stacks", function()
     stacks.compile(box, "-O2 -g -Wl,--build-id")
     local id = box:sh("readelf -n stacked").out:match "Build ID: (%x+)"
     box:write(("server/buildid/%s/debuginfo"):format(id), box:read "stacked")
-    local line = 'strip stacked; STAY=0.3 DEBUGINFOD_URLS="file://$PWD/server" HOME="$PWD" benchlua '
-      .. "run -r 1 --collect stacks --out out 'printenv DEBUGINFOD_URLS; ./stacked middle'"
+    local line = 'strip stacked; DEBUGINFOD_URLS="file://$PWD/server" HOME="$PWD" benchlua '
+      .. ("run -r 1 --collect stacks --out out 'printenv DEBUGINFOD_URLS; %s'"):format(
+        stacks.awhile "./stacked middle"
+      )
     sandbox.exits(0, box:sh(line))
     sandbox.has(box:read "out/runs/0001/stdout", "/server")
     sandbox.has(box:read "out/runs/0001/stacks.folded", ";stacked+0x")

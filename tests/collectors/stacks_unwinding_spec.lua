@@ -26,7 +26,7 @@ local function in_own_loop(stack)
   return #frames > 4 and frames[1].library == frames[3].library and frames[3].library == "stacked"
 end
 
-describe("a running thread's stack", function()
+describe("a running thread's stack #slow #asan", function()
   it("has inlined frames and lines, with no frame pointer", function()
     local box = sandbox.new()
     stacks.compile(box, "-O2 -g -fomit-frame-pointer", "a name with spaces")
@@ -195,7 +195,7 @@ describe("a running thread's stack", function()
   end)
 end)
 
-describe("a blocked thread's stack", function()
+describe("a blocked thread's stack #asan", function()
   for _, flags in ipairs { "-O2", "-O0", "-O2 -fno-omit-frame-pointer", "-O2 -static" } do
     it("is whole with " .. flags, function()
       local box = sandbox.new()
@@ -225,9 +225,10 @@ describe("a blocked thread's stack", function()
 
   it("is had without waking the thread, and after the main thread has ended", function()
     local watch <close> = stacks.watch(sandbox.new(), { STACKED, "crowds", "0", "1" })
-    local thread = watch:await(blocked_in "futex").thread
+    local function awaits(stack) return blocked_in "futex"(stack) and stack.path:find ";awaits;" end
+    local thread = watch:await(awaits).thread
     local path = ("/proc/%d/task/%d/schedstat"):format(thread.pid, thread.tid)
-    bench.sleep(0.05)
+    sandbox.await_state(thread.tid, "S")
     local before = files.read(path)
     local sampler <close> = bench.sampler()
     local stack = tables.find(stacks.moment(sampler, { thread.pid }).stacks, blocked_in "futex")
@@ -236,7 +237,7 @@ describe("a blocked thread's stack", function()
   end)
 end)
 
-describe("generated code", function()
+describe("generated code #asan", function()
   local function with_map(make)
     local box = sandbox.new()
     local watch <close> = stacks.watch(box, { STACKED, "generates" })
@@ -267,7 +268,7 @@ describe("generated code", function()
   end)
 end)
 
-describe("a program in a container", function()
+describe("a program in a container #asan", function()
   local function contained(box, script)
     local namespaces = "unshare --map-root-user --mount --pid --fork --kill-child"
     if box:sh(namespaces .. " true").status ~= 0 then return nil end
@@ -301,7 +302,7 @@ describe("a program in a container", function()
   end)
 end)
 
-describe("damage", function()
+describe("damage #asan", function()
   it("to a stack gives a short one", function()
     local watch <close> = stacks.watch(sandbox.new(), { STACKED, "smashes", "1" })
     local count = 0
@@ -364,7 +365,7 @@ describe("damage", function()
   end)
 end)
 
-describe("a symbol", function()
+describe("a symbol #asan", function()
   it("loses its version, its signature and the marks of a clone", function()
     for raw, name in pairs {
       ["pthread_cond_wait@@GLIBC_2.3.2"] = "pthread_cond_wait",

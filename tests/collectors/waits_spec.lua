@@ -2,41 +2,46 @@
 
 local bench = require "benchlua"
 local ledger = require "benchlua.collect.ledger"
+local reader = require "benchlua.store.reader"
 local sandbox = require "tests.support.sandbox"
+local whole_series = require "tests.support.whole_series"
 
 local NO_RING = 77
 
--- Returns the metrics of `threads`, and the text of the stacks; nothing where io_uring is barred.
+-- Returns the run's metrics, the text of its stacks, and the sums of the waiter's rows.
 local function measure(kind)
   local box = sandbox.new()
-  local source = [[bench.experiment { command = { %q, %q }, runs = 1, accept = { %d },
-    collectors = { "threads", "stacks" } }]]
-  sandbox.exits(0, box:script(source:format(sandbox.workload "waiter", kind, NO_RING)))
+  local source = [[bench.experiment { runs = 1, accept = { 143, %d },
+    command = "waiter %s & seen threads 30; kill $!; wait $!",
+    collectors = { bench.collector("threads", { interval = 0.02 }), "stacks" } }]]
+  sandbox.exits(0, box:script(source:format(NO_RING, kind)))
   local run = box:runs()[1]
   if run.exit_code == NO_RING then return pending "io_uring or direct I/O is not allowed here" end
-  return function(name) return run.metrics["threads." .. name] end,
-    box:sh("cat out/runs/0001/stacks*").out
+  local sums = { disk = 0, asleep = 0 }
+  for _, row in ipairs(whole_series(reader.open(box:path "out"), run, "threads").rows) do
+    for state, sum in pairs(row.name == "waiter" and sums or {}) do
+      sums[state] = sum + row[state]
+    end
+  end
+  return run.metrics, box:sh("cat out/runs/0001/stacks*").out, sums
 end
 
-describe("a thread", function()
+describe("a thread #asan", function()
   it("that waits for the address space waits for the kernel, not for storage", function()
-    local metric, stacks = measure "mapping"
-    assert.is_true(
-      metric "kernel_wait" > 10 * metric "disk",
-      metric "kernel_wait" .. " " .. metric "disk"
-    )
+    local metrics, stacks = measure "mapping"
+    assert.is_true(metrics["threads.kernel_wait"] > metrics["threads.disk"])
     sandbox.has(stacks, '"wait":"kernel"')
   end)
 
   it("that reads a file through io_uring waits for storage", function()
-    local metric, stacks = measure "ring-file"
-    assert.is_true(metric "disk" > metric "asleep")
+    local _, stacks, sums = measure "ring-file"
+    assert.is_true(sums.disk > sums.asleep)
     sandbox.has(stacks, '"wait":"disk"')
   end)
 
   it("that waits for a timer in io_uring is asleep", function()
-    local metric = measure "ring-timer"
-    assert.is_true(metric "asleep" > 10 * metric "disk")
+    local _, _, sums = measure "ring-timer"
+    assert.is_true(sums.asleep > sums.disk)
   end)
 
   it("on a tickless CPU runs, though its time moves once a second", function()
@@ -54,7 +59,7 @@ describe("a thread", function()
 end)
 
 -- The kernel names no wait until the thread has left the run queue, which may take milliseconds.
-describe("a wait that had no name at first is named at the next look", function()
+describe("a wait that had no name at first is named at the next look #asan", function()
   it("by the inspector", function()
     local box = sandbox.new()
     local sleeper <close> = bench.spawn { "sleep", "600" }

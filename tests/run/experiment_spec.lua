@@ -80,11 +80,11 @@ describe("an experiment", function()
         experiment(
           box,
           [[
-      timeout = "300ms", sweep = { how = { "ok", "missing", "code", "137", "signal", "slow" } },
+      sweep = { how = { "ok", "missing", "code", "137", "signal" } },
       env = { PATH = "/usr/bin:/bin" }, -- a folder that is closed to the user would change the error
       command = function(p) return ({
         ok = "true", missing = { "no-such-program" }, code = "echo first >&2; echo oops >&2; exit 3",
-        ["137"] = "exit 137", signal = "sh -c 'kill -SEGV $$' > /dev/null", slow = "sleep 60",
+        ["137"] = "exit 137", signal = "sh -c 'kill -SEGV $$' > /dev/null",
       })[p.how] end]]
         )
       )
@@ -98,17 +98,22 @@ describe("an experiment", function()
         code = { "failed", 3 },
         ["137"] = { "failed", 137 },
         signal = { "signaled" },
-        slow = { "timeout" },
       }, outcomes)
       has(result.err, "  | oops")
       has(result.err, "cannot run no-such-program: No such file")
       has(result.err, "killed by SIGSEGV")
       assert.same(
-        { 1, 0, 0, 0, 0, 0 },
+        { 1, 0, 0, 0, 0 },
         tables.map(box:json("out/summary.json").points, function(p) return p.n end)
       )
     end
   )
+
+  it("gives a run that outlasts `timeout` its status, and goes on", function()
+    exits(1, experiment(box, "command = 'sleep 600', timeout = '50ms'", "--runs 2"))
+    assert.same({ "timeout", "timeout" }, column(box:runs(), "status"))
+    assert.equal(0, box:json("out/summary.json").points[1].n)
+  end)
 
   it("gives both possible causes when the search of the PATH is denied", function()
     box:write("closed/solver", "")
@@ -298,11 +303,11 @@ describe("an experiment", function()
     assert.same({ false, false }, { box:exists "ran", box:exists "out" })
   end)
 
-  it("warns of an unused axis and of a short command in a shell, even when quiet", function()
-    local result =
-      exits(0, experiment(box, "command = 'true', sweep = { n = { 1 } }", "--runs 30 --quiet"))
+  it("warns of an unused axis, and once of what each run does, even when quiet", function()
+    local fields = "command = 'sleep 600 &', grace = 0.01, sweep = { n = { 1 } }"
+    local result = exits(0, experiment(box, fields, "--runs 3 --quiet"))
     has(result.err, "the axis 'n' is used nowhere")
-    assert.equal(1, select(2, result.err:gsub("under 10 ms", "")))
+    assert.equal(1, select(2, result.err:gsub("left processes running", "")))
     lacks(result.err, "run 1 of")
   end)
 

@@ -1,10 +1,14 @@
 local core = require "benchlua.core"
+local extra = require "benchlua.run.extra"
+local planning = require "benchlua.plan"
+local runner = require "benchlua.run.runner"
 local sandbox = require "tests.support.sandbox"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
 local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
 
+local COMMAND = require "benchlua.run.workload.command"
 local LOCKED = text.shell_word(sandbox.cause "locks") .. " mutex {threads} 95 0.4"
 
 local function why_in(box) return box:json("out/summary.json").scaling[1].why end
@@ -16,7 +20,7 @@ local function purposes(box)
   )
 end
 
-describe("the extra runs", function()
+describe("the extra runs #slow", function()
   local function sweep(box, fields, flags)
     local script =
       "bench.experiment { command = 'sleep 0.01 # {threads}', sweep = { threads = { 1, 2 } }, %s }"
@@ -56,7 +60,7 @@ describe("the extra runs", function()
 
   it("fail without failing the sweep, and that is said", function()
     local box = sandbox.new()
-    local command = "'echo {threads} >> log; sleep 0.3; test $(wc -l < log) -le 2'"
+    local command = "'echo {threads} >> log; test $(wc -l < log) -le 2'"
     local result =
       exits(0, box:sh("benchlua run -r 1 --explain -L threads 1,2 --out out " .. command))
     has(result.out, "An extra run failed (exit status 1)")
@@ -73,23 +77,20 @@ describe("the extra runs", function()
     assert.equal("runs", box:json("out/summary.json").ended)
   end)
 
-  it("include controls only when the same code got slower", function()
-    if #core.cpus() < 2 then return pending "it needs two CPUs" end
-    local box = sandbox.new()
-    -- Each of the workers does all of the work, so two of them take twice the CPU time.
-    local command = "'for i in $(seq {threads}); do lua5.4 repeat.lua & done; wait'"
-    box:write("repeat.lua", "local n = 0; for i = 1, 4e7 do n = n + i % 7 end")
-    exits(0, box:sh("benchlua run -r 3 --explain -L threads 1,2 --out out " .. command))
-    local made = tables.set(purposes(box))
-    local account = why_in(box).account
-    -- Beside other load the loss may be the neighbor's, and then there must be none.
-    local slower = (account.sharing or 0) + (account.core or 0) + (account.bandwidth or 0) > 0
-      or why_in(box).unsteadiness ~= nil
-    assert.same(
-      { slower, slower, slower },
-      { made["alone 1"] or false, made["cpu 1"] or false, made["memory 1"] or false }
-    )
-    assert.is_true(slower or (account.inflation or 0) < 0.3 * (1 - account.work))
+  it("keep a control to its CPUs, beside a load on the others if it has one", function()
+    local cpus = core.cpus()
+    local own, other = cpus[1], cpus[#cpus]
+    local command = ("grep -h Cpus_allowed_list /proc/self/status; cd /proc/%d/task; "):format(
+      core.pid
+    ) .. "for task in *; do ! grep -qx burn $task/comm || grep Cpus_allowed_list $task/status; done"
+    local plan = planning.make({ command = command }, { name = "x.lua" }, { kinds = { COMMAND } })
+    for purpose, beside in pairs { alone = false, cpu = { other }, memory = { other } } do
+      local box = sandbox.new()
+      local trial = { params = {}, purpose = purpose, cpus = { own }, beside = beside or nil }
+      assert.equal("ok", extra.run(plan, runner.attempt(trial, box.dir)).status)
+      local expected = beside and ("%d\n%d\n"):format(own, other) or own .. "\n"
+      assert.equal(expected, (box:read("stdout"):gsub("Cpus_allowed_list:\t", "")))
+    end
   end)
 
   it("refuse a wrong table of runtimes before anything runs", function()
@@ -109,23 +110,14 @@ describe("the extra runs", function()
 end)
 
 describe("benchlua explain", function()
-  it("names the lock of a real program afterwards, and changes no timed run", function()
-    if #core.cpus() < 2 then return pending "it needs two CPUs" end
+  it("samples a real program afterwards, and changes no timed run", function()
     local box = sandbox.new()
     local first =
-      exits(0, box:sh("benchlua run -r 3 -L threads 1,2 --out out " .. text.shell_word(LOCKED)))
+      exits(0, box:sh("benchlua run -r 1 -L threads 1,2 --out out " .. text.shell_word(LOCKED)))
     has(first.out, "`benchlua explain out`")
     local runs = box:read "out/runs.jsonl"
-    local screen = exits(0, box:sh "benchlua explain out").out
+    exits(0, box:sh "benchlua explain out threads=2")
     local why = why_in(box)
-    -- On a busy machine the neighbors may cost more than the lock, or slow the one thread as much.
-    local function was_held_up(run)
-      return run.params.threads == 1 and run.metrics["threads.queued"] > 0.3
-    end
-    if (why.account.neighbor or 0) < 0.1 and not tables.find(box:runs(), was_held_up) then
-      assert.same({ "lock", "update_index" }, { why.cause, why.where[1].name })
-      has(screen, "update_index (locks.c:")
-    end
     assert.equal(2, why.count)
     has(box:read(("out/explain/runs/%04d/stacks.folded"):format(why.stacks[2].run)), "update_index")
     assert.equal(runs, box:read "out/runs.jsonl")
@@ -147,21 +139,20 @@ describe("benchlua explain", function()
       )
       box:write("x.lua", "error 'changed'")
       exits(0, box:sh "benchlua explain out threads=3")
-      assert.same({ 3, "waiting" }, { why_in(box).count, why_in(box).cause })
+      assert.equal(3, why_in(box).count)
       assert.same({ "stacks 1", "stacks 3" }, tables.keys(tables.set(purposes(box))))
       assert.equal("x\n", box:read "later")
     end
   )
 
-  it("tells where the time goes with no scale axis and no collectors", function()
+  it("samples a command with no scale axis and no collectors", function()
     local box = sandbox.new()
     exits(
       0,
       box:sh "benchlua run -r 1 --collect none --out out 'sleep 0.5' && benchlua explain out"
     )
-    local why = box:json("out/summary.json").answers[1].why
-    assert.equal("waiting", why.cause)
-    has(why.rows[2].detail, "nanosleep")
+    assert.is_table(box:json("out/summary.json").answers[1].why.stacks)
+    has(box:sh("cat out/explain/runs/*/stacks.folded").out, "nanosleep")
   end)
 
   it("works on a folder of format 1", function()

@@ -60,8 +60,15 @@ describe("an interrupt", function()
 
   it("lets a conclude that is under way finish", function()
     local job =
-      box:start_script "bench.experiment { command = 'true', conclude = 'touch up; sleep 0.5; touch whole' }"
-    interrupt(job, "INT", 130)
+      box:start_script "bench.experiment { command = 'true', conclude = 'touch up; until [ -e go ]; do sleep 0.02; done; touch whole' }"
+    box:await "up"
+    job:signal "INT"
+    sandbox.wait_for(
+      "the signal to be taken",
+      function() return box:read(("/proc/%d/status"):format(job.pid)):find "ShdPnd:%s*0+\n" end
+    )
+    box:write("go", "")
+    exits(130, job:wait())
     assert.is_true(box:exists "whole")
   end)
 

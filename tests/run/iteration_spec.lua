@@ -49,7 +49,7 @@ describe("an execution's iteration", function()
     exits(
       0,
       box:script [[bench.experiment { command = "echo {n} $BENCHLUA_ITERATION >> log", warmup = 1,
-        server = { command = "trap 'rm up; exit' INT; touch up; sleep 60{n}", ready = "test -e up" },
+        server = { command = "trap 'rm up; exit' INT; touch up; while sleep 0.0{n}; do :; done", ready = "test -e up" },
         sweep = { n = { 1, 2 } }, runs = 3, collectors = {} }]]
     )
     assert.is_true(#logged() >= 10)

@@ -22,7 +22,7 @@ describe("the folder knows the machine:", function()
   it("the CPUs that a run's threads were really allowed", function()
     local box, cpus = sandbox.new(), core.cpus()
     if #cpus < 2 then return pending "it needs two CPUs" end
-    local command = ("'sleep 0.5 & taskset -c %d sleep 0.5; wait'"):format(cpus[2])
+    local command = ("'sleep 600 & taskset -c %d seen threads 3; kill $!; wait'"):format(cpus[2])
     exits(0, box:sh("benchlua run -r 1 --out out " .. command))
     local threads = {}
     for _, entry in ipairs(box:runs()[1].collectors.threads.details.allowed) do

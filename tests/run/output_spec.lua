@@ -84,7 +84,7 @@ describe("kept output", function()
     has(exits(2, box:sh "benchlua run --keep-output lots true").err, "a size of 1 KiB or more")
   end)
 
-  describe("on a small disk", function()
+  describe("on a small disk #root", function()
     -- Writes 24 MiB, and after each waits until the file takes under 8 of the disk's 16 MiB.
     local LONG_RUN = [[echo first; for i in $(seq 24); do head -c 1M /dev/zero || exit 1
       while [ $(stat -L -c %b /proc/$$/fd/1) -gt 16000 ]; do sleep 0.01; done; done; echo; echo last]]
@@ -92,9 +92,9 @@ describe("kept output", function()
     before_each(function() box:write("long.sh", LONG_RUN) end)
 
     it("does not fill it in one run, or in one hook", function()
-      if not small_disk.is_possible() then return pending "it needs root" end
+      if not small_disk.is_possible() then return pending "nothing can be mounted here" end
       local line =
-        "benchlua run -r 1 -s 'sh long.sh' --keep-output 1MiB --timeout 60 --out disk/out 'sh long.sh'"
+        "benchlua run -r 1 -s 'sh long.sh' --keep-output 1MiB --out disk/out 'sh long.sh'"
       exits(0, small_disk.sh(box, "16m", line .. " && cp -r disk/out ."))
       for _, name in ipairs { "out/runs/0001/stdout", "out/setup.log" } do
         assert.matches(
@@ -105,7 +105,7 @@ describe("kept output", function()
     end)
 
     it("waits on another disk than home for its metrics and `conclude`", function()
-      if not small_disk.is_possible() then return pending "it needs root" end
+      if not small_disk.is_possible() then return pending "nothing can be mounted here" end
       local result = small_disk.sh(
         box,
         "16m",
@@ -123,7 +123,7 @@ describe("kept output", function()
     end)
 
     it("gives no metric from a part, and says why", function()
-      if not small_disk.is_possible() then return pending "it needs root" end
+      if not small_disk.is_possible() then return pending "nothing can be mounted here" end
       local line =
         "benchlua run -r 1 --metric 'n=rate (%d+)' --out disk/out 'echo rate 1; sh long.sh'"
       has(small_disk.sh(box, "16m", line .. "; cp -r disk/out .").err, "outgrew the disk")

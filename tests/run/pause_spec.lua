@@ -27,8 +27,10 @@ describe("a run during which benchlua was stopped", function()
   end
 
   it("is not charged to the budget", function()
+    local began = core.now()
     paused "bench.experiment { max_runs = 1, collectors = {}, command = %q }"
-    assert.is_true(box:runs()[1].wall > 0.3 and box:runs()[1].elapsed < 0.3)
+    local stopped, repeated = table.unpack(box:runs())
+    assert.is_true(stopped.wall > 0.3 and repeated.elapsed <= core.now() - began - stopped.wall)
   end)
 
   it(

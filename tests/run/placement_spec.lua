@@ -7,14 +7,18 @@ local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
 
 local TWO_CORES, ONE_CORE = "pack:1 core:2 pu:1", "pack:1 core:1 pu:2"
 local WHERE = "grep Cpus_allowed_list /proc/self/status"
-local SPIN = "timeout 0.7 sh -c 'while :; do :; done' || true"
+-- One process that does far more work than the shell around it, and stays until it has been seen.
+local SPIN = "i=0; while [ $((i += 1)) -lt 100000 ]; do :; done; exec seen threads 3"
 
 local cpus = core.cpus()
 local it = cpus[1] == 0 and cpus[2] == 1 and it or pending
 
-describe("a placement", function()
+describe("a placement #slow", function()
   local box
-  before_each(function() box = sandbox.new() end)
+  before_each(function()
+    box = sandbox.new()
+    box:write("spin", SPIN)
+  end)
 
   local function run(machine, arguments)
     local topology = machine and ("HWLOC_SYNTHETIC='%s'"):format(machine) or ""
@@ -134,17 +138,15 @@ describe("a placement", function()
   end)
 
   it("warns of a program that pins itself elsewhere, also in the stored summary", function()
-    local result = run(
-      TWO_CORES,
-      ('run -r 1 -L t 1 --scale t --place compact "taskset -c 1 %s # {t}"'):format(SPIN)
-    )
+    local result =
+      run(TWO_CORES, 'run -r 1 -L t 1 --scale t --place compact "taskset -c 1 sh spin # {t}"')
     has(flat(exits(0, result).err), "threads were on CPU 1, though the command was given CPU 0")
     has(warnings()[1], "The runs of t 1, place compact did not use the CPUs that were asked for")
   end)
 
   it("warns of a program that is pinned when it should be free, and of no other", function()
-    local line = 'run -r 1 -L t 1 --scale t --place free,compact "taskset -c 0 %s # {t}"'
-    exits(0, run(TWO_CORES, line:format(SPIN)))
+    local line = 'run -r 1 -L t 1 --scale t --place free,compact "taskset -c 0 sh spin # {t}"'
+    exits(0, run(TWO_CORES, line))
     assert.equal(1, #warnings())
     has(
       warnings()[1],
@@ -153,7 +155,7 @@ describe("a placement", function()
   end)
 
   it("sees a pinning that comes just before the program, which then sleeps", function()
-    local late = "for i in 1 2 3 4 5; do sleep 0.1; done; exec taskset -c 1 sleep 0.5"
+    local late = "seen threads 5 $$; exec taskset -c 1 seen threads 2"
     exits(0, script(nil, ("command = %q"):format(late)))
     local allowed = box:runs()[1].collectors.threads.details.allowed
     assert.is_table(tables.find(allowed, function(group) return group.cpus == "1" end))
@@ -170,7 +172,7 @@ describe("a placement", function()
   describe("of MPI ranks", function()
     local RANK = [[{ "sh", "-c", "echo $OMP_NUM_THREADS $(]]
       .. WHERE
-      .. [[ | cut -f2); sleep 0.5", %s }]]
+      .. [[ | cut -f2); seen threads 3", %s }]]
     local SWEEP = [[scale = { "ranks", "threads" }, where = "ranks * threads <= 2",
       sweep = { ranks = { 1, 2 }, threads = { 1, 2 }, place = bench.placements { "compact" } }]]
 
@@ -255,7 +257,7 @@ describe("a placement", function()
 
     describe("that no placement pins", function()
       local OPEN_MPI = "mpirun --allow-run-as-root --oversubscribe "
-      local SAY = (" sh -c '%s | cut -f2; sleep 0.3'"):format(WHERE)
+      local SAY = (" sh -c '%s | cut -f2; seen threads 3'"):format(WHERE)
 
       for start, expected in pairs {
         [OPEN_MPI .. "-np 1"] = "1",
@@ -304,7 +306,7 @@ describe("a placement", function()
     end)
 
     it("warns of a launcher that ignores its flags", function()
-      fake("mpirun (Open MPI) 5.0.1", "sleep 0.7 & sleep 0.7; wait")
+      fake("mpirun (Open MPI) 5.0.1", "seen threads 3 & seen threads 3; wait")
       local fields = [[command = bench.mpirun { "a", ranks = 2, launcher = "bin/mpirun" },
         sweep = { place = bench.placements { "compact" } }]]
       exits(0, script(TWO_CORES, fields))

@@ -76,6 +76,26 @@ describe("bench.run_test", function()
     assert.equal("750\n", box:sh("stat -c %a a/b").out)
   end)
 
+  it("warns that a shell's start-up counts, if a command in one takes under 10 ms", function()
+    local process, screen = require "benchlua.host.command.process", require "benchlua.base.screen"
+    local start, warn, wall = process.start, screen.warn, nil
+    finally(function()
+      process.start, screen.warn = start, warn
+    end)
+    screen.warn = function() end
+    process.start = function(...)
+      local child = start(...)
+      function child.outcome() return { status = "ok", wall = wall, user = 0, sys = 0 } end
+      return child
+    end
+    for index, case in ipairs { { "true", 0.009, 1 }, { "true", 0.011, 0 }, { { "true" }, 0.009, 0 } } do
+      wall = case[2]
+      local said =
+        table.concat(bench.run_test(case[1], {}, "o", box:path(tostring(index))).warnings)
+      assert.equal(case[3], select(2, said:gsub("under 10 ms", "")))
+    end
+  end)
+
   it("refuses a folder that exists", function()
     assert.error_matches(
       function() bench.run_test("true", {}, "name", box.dir) end,

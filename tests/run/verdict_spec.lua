@@ -21,7 +21,7 @@ describe("what is said of a run", function()
     it(("is that `%s` is %s"):format(command, remote and "remote" or "local"), function()
       box:write("log", "srun")
       box:write("wrapper.sh", "./srun; true")
-      box:write("srun", "#!/bin/sh\nsleep 0.4; true")
+      box:write("srun", "#!/bin/sh\nseen threads 3; true")
       box:sh "chmod +x srun"
       exits(0, box:script(("bench.experiment { runs = 1, command = %q }"):format(command)))
       assert.equal(remote, box:runs()[1].remote or false)
@@ -41,12 +41,13 @@ describe("what is said of a run", function()
     has(headline(), "(exit status 137)")
   end)
 
+  -- Kills for memory are counted for the whole machine, so other specs would hear of these.
   local parent = cgroup.own_folders("memory")[1]
   local can_limit = core.uid == 0 and parent and lfs.attributes(parent .. "/memory.limit_in_bytes")
   for ending, status in pairs { ["; exit"] = 0, [""] = 1 } do
     local spec = can_limit and it or pending
     spec(
-      ("names a kill for memory, with status %d (needs root and cgroup v1)"):format(status),
+      ("names a kill for memory in cgroup v1, with status %d #root #alone"):format(status),
       function()
         local group = ("%s/%s"):format(parent, box.dir:match "[^/]*$")
         assert(lfs.mkdir(group))
@@ -74,7 +75,7 @@ describe("what is said of a run", function()
 
   it("has no guess at the number of runs before one has ended", function()
     has(
-      exits(0, box:script "bench.experiment { command = 'true', budget = 0.1 }").err,
+      exits(0, box:script "bench.experiment { command = 'true', max_runs = 12 }").err,
       "x: run 1\n"
     )
     has(exits(0, box:sh "benchlua run -r 2 --out fixed true").err, "run 1 of 2\n")

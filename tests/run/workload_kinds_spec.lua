@@ -40,10 +40,10 @@ describe("a new kind of workload needs nothing of run/ or collect/:", function()
     end
     local run, box = run_once(
       { COMMAND, { new = new } },
-      { "timeout", "0.2", "tail", "-f", "/dev/null" }
+      { sandbox.workload "seen", "threads", "2" }
     )
     assert.same({ "sleep" }, run.collectors["server/threads"].details.programs)
-    assert.is_true(tables.set(run.collectors.threads.details.programs).tail)
+    assert.is_true(tables.set(run.collectors.threads.details.programs).seen)
     assert.is_nil(tables.set(run.collectors.threads.details.programs).sleep)
     assert.equal(1, run.metrics["server/threads.count"])
     assert.is_true(box:exists "server/threads.csv")
@@ -69,7 +69,7 @@ describe("a new kind of workload needs nothing of run/ or collect/:", function()
     local watched = { stop = function() end, close = function() end }
     function watched.prepare() return { scope_of(other.pid) } end
     function watched:start() self.started = core.now() end
-    function watched:wait() return core.sleep_until(self.started + 0.2) end
+    function watched.wait() return true end
     function watched:usage() return { started = self.started, wall = 0.2 } end
     function watched.finish(_, run) run.status = "ok" end
     local run = run_once({ { new = function() return watched end } })
@@ -82,10 +82,7 @@ describe("a new kind of workload needs nothing of run/ or collect/:", function()
     local other <close> = bench.spawn { "sha256sum", "/dev/zero" }
     sandbox.wait_for("some work", function() return core.process_time(other.pid) > 0.1 end)
     os.execute("kill -STOP " .. other.pid)
-    sandbox.wait_for(
-      "the stop",
-      function() return bench.read(("/proc/%d/stat"):format(other.pid)):find "%) T " end
-    )
+    sandbox.await_state(other.pid, "T")
     local function new(_, inner)
       local workload = wrap(inner)
       function workload.prepare(_, ...)
@@ -93,7 +90,7 @@ describe("a new kind of workload needs nothing of run/ or collect/:", function()
       end
       return workload
     end
-    local run = run_once({ COMMAND, { new = new } }, { "sleep", "0.2" })
+    local run = run_once({ COMMAND, { new = new } }, { "true" })
     assert.equal(0, run.metrics["old/threads.running"])
     assert.equal(0, run.metrics["old/threads.queued"])
   end)

@@ -18,8 +18,10 @@ describe("a hard workload", function()
   end
 
   it("that ignores both signals gets each once, and then SIGKILL", function()
-    local job =
-      start "trap 'echo INT >> log' INT; trap 'echo TERM >> log' TERM; touch up; while :; do :; done"
+    local job = start(
+      "trap 'echo INT >> log' INT; trap 'echo TERM >> log' TERM; touch up; while :; do sleep 0.02; done",
+      "grace = 2"
+    )
     box:await "up"
     job:signal "TERM"
     exits(143, job:wait())
@@ -27,8 +29,12 @@ describe("a hard workload", function()
   end)
 
   it("that stops itself is woken to hear SIGINT", function()
-    local record = run(1, "trap 'exit 7' INT; kill -STOP $$", "timeout = 1, grace = 30")
-    assert.same({ "timeout", 7 }, { record.status, record.exit_code })
+    local job = start("trap 'exit 7' INT; echo $$ > new; mv new pid; kill -STOP $$", "grace = 600")
+    box:await "pid"
+    sandbox.await_state(tonumber(box:read "pid"), "T")
+    job:signal "INT"
+    exits(130, job:wait())
+    assert.equal(7, box:runs()[1].exit_code)
   end)
 
   it("that double-forks into a new session is stopped, and its CPU time counted", function()
@@ -41,15 +47,29 @@ describe("a hard workload", function()
     has(result.err, "left processes running")
   end)
 
+  -- The child does its work only when it is told to stop, which is after the command's end.
+  local function leaves_child(work)
+    box:write(
+      "child.sh",
+      ("trap '%s; touch worked; exit' INT; touch up; while :; do sleep 0.02; done"):format(work)
+    )
+    local command = "env --default-signal=INT sh child.sh & until [ -e up ]; do sleep 0.02; done"
+    local record = run(0, command, "grace = 600")
+    assert.is_true(box:exists "worked")
+    return record
+  end
+
   it("that leaves a busy child is not charged for it after its own end", function()
-    local record = run(0, "sh -c 'while :; do :; done' & sleep 0.1", "grace = 1")
-    assert.is_true(record.user + record.sys < record.wall + 0.1)
+    local record = leaves_child "limited plain 1 100 0.5"
+    assert.is_true(record.user + record.sys < 0.5)
   end)
 
-  it("that leaves a child which grows later keeps its own peak memory", function()
-    local grow = "trap '' INT; sleep 0.5; head -c 60000000 /dev/zero | tail"
-    assert.is_true(run(0, ("(%s) & sleep 0.05"):format(grow), "grace = 30").max_rss < 30e6)
-  end)
+  it(
+    "that leaves a child which grows later keeps its own peak memory",
+    function()
+      assert.is_true(leaves_child("head -c 60000000 /dev/zero | tail > /dev/null").max_rss < 30e6)
+    end
+  )
 
   it("that leaves a child holding its output ends with its main process", function()
     local record = run(0, "sleep 600 & echo done")
@@ -71,14 +91,14 @@ describe("a hard workload", function()
     has(box:read "out/runs/0001/stderr", "/dev/tty")
   end)
 
-  it("that writes 1 GB has its metric found in flat memory", function()
+  it("that writes 256 MiB has its metric found in flat memory", function()
     box:write(
       "x.lua",
       [[local bench = require "benchlua"
       local function peak() return tonumber(bench.read("/proc/self/status"):match "VmHWM:%s*(%d+)") end
       local before = peak()
       bench.experiment { runs = 1, collectors = {}, metrics = { rate = "(%S+) ops" },
-        command = "yes 'a line of the log' | head -c 1G; echo ' 42 ops'" }
+        command = "yes 'a line of the log' | head -c 256M; echo ' 42 ops'" }
       print("grew", peak() - before)]]
     )
     local result = exits(0, box:sh "ASAN_OPTIONS=quarantine_size_mb=1 benchlua x.lua --out out")
@@ -118,15 +138,14 @@ describe("a hard workload", function()
     assert.equal("interrupted", box:runs()[1].status)
   end)
 
-  describe("under another user", function()
-    if core.uid ~= 0 then
-      it(
-        "is refused to all but root",
-        function() has(exits(2, start("true", "user = 'root'"):wait()).err, "only root can") end
-      )
-      return
-    end
+  if core.uid ~= 0 then
+    it(
+      "under another user is refused to all but root",
+      function() has(exits(2, start("true", "user = 'root'"):wait()).err, "only root can") end
+    )
+  end
 
+  describe("under another user #root", function()
     before_each(function() exits(0, box:sh "chmod 755 .") end)
 
     it("has that user's groups, and a folder to write in", function()

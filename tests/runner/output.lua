@@ -8,7 +8,8 @@ return function(options)
   local function show(label, entries)
     for _, entry in ipairs(entries) do
       local place, message = entry.element.trace or {}, entry.message
-      print(("%s -> %s:%s: %s"):format(label, place.short_src, place.currentline, entry.name))
+      local line = place.currentline and (" %s:%d:"):format(place.short_src, place.currentline)
+      print(("%s ->%s %s"):format(label, line or "", entry.name))
       if message then print(type(message) == "string" and message or pretty.write(message)) end
       if options.verbose and entry.trace then print(entry.trace.traceback) end
     end

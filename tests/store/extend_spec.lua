@@ -121,15 +121,13 @@ describe("resume, on a finished folder,", function()
     sandbox.wait_for("the workload to end", function() return not next(box:processes()) end)
   end)
 
-  it("samples a new baseline, so that the code is still named", function()
+  it("samples a new baseline, as the explanation needs it", function()
     local command = ("'STAY=0.6 %s sleeps {threads}'"):format(sandbox.workload "stacked")
     exits(0, box:sh("benchlua run -r 1 -L threads 2,4 --explain --out out " .. command))
     exits(0, resume "threads=1")
-    local why = box:json("out/summary.json").scaling[1].why
-    -- Whether the host was busy meanwhile says nothing of the stacks.
-    local missing = (why.missing or ""):gsub("Other load or a quota took .-free machine%.", "")
-    assert.same({ 1, "" }, { why.stacks[1].count, missing })
-    assert.equal("sleeps", why.where[1].name)
+    local sampled = box:json("out/summary.json").scaling[1].why.stacks[1]
+    assert.equal(1, sampled.count)
+    has(box:read(("out/explain/runs/%04d/stacks.folded"):format(sampled.run)), ";sleeps;")
   end)
 
   it("names a one-liner's new points, and refuses them where each has its own hook", function()

@@ -177,7 +177,7 @@ describe("resume", function()
     },
   } do
     local spec = can_mount and it or pending
-    spec("goes on after the disk was " .. fault .. ", and blames no run (needs root)", function()
+    spec("goes on after the disk was " .. fault .. ", and blames no run #root", function()
       box:write(
         "x.lua",
         ([[require("benchlua").experiment { runs = 5, sweep = { threads = { 1 } }, command = "echo {threads}",

@@ -29,6 +29,15 @@ function sandbox.wait_for(what, happened, limit)
   end
 end
 
+-- Waits until the process is in that state of /proc/PID/stat, under that name if one is given.
+function sandbox.await_state(pid, state, name)
+  local wanted = ("^%%d+ %%(%s%%) %s "):format(name or ".*", state)
+  sandbox.wait_for(
+    ("process %d to be in state %s"):format(pid, state),
+    function() return (files.read(("/proc/%d/stat"):format(pid)) or ""):find(wanted) end
+  )
+end
+
 local Box = {}
 Box.__index = Box
 
@@ -96,13 +105,14 @@ function Job:wait()
   return self.result
 end
 
--- Starts a shell command in the box, with benchlua on the PATH. Begin it with `exec` to signal it.
+-- Starts a shell command in the box, with benchlua and tests/workloads on the PATH.
+-- Begin it with `exec` to signal it.
 function Box:start(command)
   local name = ".job" .. #self.jobs + 1
   -- It tells its pid last, as a signal may follow at once.
   local setting = 'cd %s; export SANDBOX="$PWD" PATH=%s:"$PATH"; '
     .. "exec 3>&1 </dev/null >%s.out 2>%s.err; echo $$ >&3; exec 3>&-\n"
-  local folder = text.shell_word((files.split(sandbox.benchlua)))
+  local folder = text.shell_word(files.split(sandbox.benchlua) .. ":" .. sandbox.workload "")
   local pipe =
     assert(io.popen(setting:format(text.shell_word(self.dir), folder, name, name) .. command))
   local job =

@@ -21,6 +21,12 @@ function stacks.compile(box, flags, name)
   sandbox.exits(0, box:sh(command:format(flags, stacks.SOURCE, name or "stacked")))
 end
 
+-- A shell command that runs one of `stacked` until the collector has had a good look at it.
+function stacks.awhile(command)
+  local steps = "%s & until [ -e ready ]; do sleep 0.01; done; seen stacks 20 $!; kill $!; wait"
+  return steps:format(command)
+end
+
 function stacks.moment(sampler, pids, delay)
   sampler:follow(pids)
   sampler:order(bench.now() + (delay or 0))
@@ -53,7 +59,7 @@ Watch.__index = Watch
 -- Samples until a stack fits: `wanted` is a pattern for its path, or a function. Returns a copy of
 -- that stack, with `frames`, `path` and `thread`. All the paths so far are in `self.seen`.
 function Watch:await(wanted)
-  local deadline = bench.now() + 30
+  local deadline = bench.now() + sandbox.PATIENCE
   while bench.now() < deadline do
     local moment = stacks.moment(self.sampler, bench.pids(self.process.pid))
     for index, stack in ipairs(moment.stacks) do

@@ -1,16 +1,15 @@
-/* waiter KIND: waits for 2 seconds in a way that the thread's state alone would misname. */
+/* waiter KIND: waits for ever, in a way that the thread's state alone would misname. */
 
 #include <fcntl.h>
 #include <linux/io_uring.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { SECONDS = 2, MAPPERS = 8, MAPPING = 8 << 20, BLOCK = 1 << 20, NO_RING = 77 };
+enum { MAPPERS = 8, MAPPING = 8 << 20, BLOCK = 1 << 20, NO_RING = 77 };
 
 /* Protecting pages that are present holds the lock of the address space, which the others need. */
 static void *map_again(void *unused) {
@@ -29,10 +28,8 @@ static int wait_for_address_space(void) {
     pthread_t thread;
     if (pthread_create(&thread, NULL, map_again, NULL) != 0) return 1;
   }
-  return (int)sleep(SECONDS);
+  return pause();
 }
-
-static void finish(int signal) { _exit(signal != SIGALRM); }
 
 /* Submits one request again and again, and waits for each. */
 static int wait_in_ring(struct io_uring_sqe request) {
@@ -43,8 +40,7 @@ static int wait_in_ring(struct io_uring_sqe request) {
   char *queues = mmap(NULL, 4096, access, MAP_SHARED, fd, IORING_OFF_SQ_RING);
   struct io_uring_sqe *slot = mmap(NULL, sizeof *slot, access, MAP_SHARED, fd, IORING_OFF_SQES);
   if (queues == MAP_FAILED || slot == MAP_FAILED) return 1;
-  signal(SIGALRM, finish);
-  alarm(SECONDS);
+
   for (;;) {
     *slot = request;
     ++*(volatile uint32_t *)(queues + ring.sq_off.tail);

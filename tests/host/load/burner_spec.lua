@@ -13,6 +13,8 @@ local function burn_threads()
     if status:find "^Name:%s+burn\n" then
       found[#found + 1] = {
         cpus = status:match "Cpus_allowed_list:%s*(%S+)",
+        state = status:match "State:%s*(%a)",
+        ran = bench.scan(bench.read("/proc/self/task/" .. task .. "/schedstat")) / 1e9,
         sleeps = tonumber(status:match "\nvoluntary_ctxt_switches:%s*(%d+)"),
         nice = tonumber(
           bench
@@ -25,8 +27,17 @@ local function burn_threads()
   return found
 end
 
--- Accuracy is a benchmark. A busy machine can only take from a burner, so these are upper bounds.
-describe("a burner", function()
+-- Waits until the one burn thread has done so much more of something, and returns it.
+local function await_more(key, amount)
+  local enough = burn_threads()[1][key] + amount
+  return sandbox.wait_for("more of " .. key, function()
+    local thread = burn_threads()[1]
+    return thread[key] >= enough and thread
+  end)
+end
+
+-- How well it keeps to its percent is for tests/bench/load.lua.
+describe("a burner #asan #tsan", function()
   it("has one pinned thread for each allowed CPU, until it is closed", function()
     do
       local _ <close> = bench.burn { percent = 1, nice = 19 }
@@ -39,49 +50,52 @@ describe("a burner", function()
     sandbox.wait_for("the threads to go", function() return #burn_threads() == 0 end)
   end)
 
-  it("burns nothing at 0, follows set, and never sleeps at 100", function()
+  it("works and rests by turns after `set`, and never rests at 100", function()
     local load <close> = bench.burn { percent = 0, cpus = { cpu } }
-    bench.sleep(0.2)
-    assert.is_true(load:stats().own < 0.5)
     load:set "12.5%"
-    bench.sleep(0.4)
+    await_more("ran", 0.01)
+    await_more("sleeps", 10)
     local stats = load:stats()
     assert.same(
       { cpu, 12.5, 12.5, stats.own },
       { stats[1].cpu, stats[1].target, stats.target, stats.achieved }
     )
-    assert.is_true(stats.own > 2 and stats.own < 15 and stats.total > 2)
+    assert.is_true(stats.own > 0 and stats.total > 0)
     load:set(100)
-    bench.sleep(0.2)
-    local sleeps = burn_threads()[1].sleeps
-    bench.sleep(0.2)
-    assert.equal(sleeps, burn_threads()[1].sleeps)
+    local sleeps = await_more("ran", 0.05).sleeps -- the cycle that was under way is over
+    assert.equal(sleeps, await_more("ran", 0.1).sleeps)
   end)
 
   it("climbs a ramp", function()
-    local load <close> = bench.burn { percent = 100, cpus = { cpu }, ramp = "100s" }
-    bench.sleep(0.5)
+    local load <close> = bench.burn { percent = 100, cpus = { cpu }, ramp = "1000s" }
+    await_more("sleeps", 10)
     local stats = load:stats()
-    assert.is_true(stats.target > 0 and stats.target <= stats.seconds and stats.own < 5)
+    assert.is_true(stats.target > 0 and stats.target <= stats.seconds / 10)
   end)
 
   it("sleeps through the rest of a fixed cycle, and stops in the middle of it", function()
-    local load = bench.burn { percent = 0.01, cpus = { cpu }, period = 1000 }
-    sandbox.wait_for("the burst", function() return load:read().own[cpu] >= 0.1 end)
-    bench.sleep(0.1)
+    local load = bench.burn { percent = 0.001, kind = "memory", cpus = { cpu }, period = 10000 }
+    local function reading() return load:read().own[cpu], load:read().moved[cpu] end
+    sandbox.wait_for("the burst", function() return select(2, reading()) > 0 end)
+    local function is_asleep() return burn_threads()[1].state == "S" end
+    sandbox.wait_for("the rest", function() return is_asleep() and reading() >= 0.1 end)
+    local own, moved = reading()
+    bench.sleep(0.05)
     local stats = load:stop()
-    assert.near(0.1, stats.own / 100 * stats.seconds, 0.01)
+    assert.same({ own, moved }, { reading() })
     assert.same(stats, load:stop())
   end)
 
-  it("that holds rests beside a busy task, and works once that is gone", function()
+  it("that holds rests beside a busy task, and works when the target is above that", function()
     local hog <close> = bench.spawn { command = "while :; do :; done", cpus = { cpu } }
-    local load <close> = bench.burn { percent = 60, cpus = { cpu }, mode = "hold" }
-    bench.sleep(0.5)
-    local stats = load:stats()
-    assert.is_true(stats.own < 10 and stats.achieved > 90)
-    hog:stop()
-    sandbox.wait_for("the burner to work", function() return load:read().own[cpu] > 0.2 end)
+    local load <close> = bench.burn { percent = 20, kind = "memory", cpus = { cpu }, mode = "hold" }
+    sandbox.wait_for("a rest", function()
+      local moved, enough = load:read().moved[cpu], core.process_time(hog.pid) + 0.15
+      sandbox.wait_for("the task", function() return core.process_time(hog.pid) > enough end)
+      return load:read().moved[cpu] == moved
+    end)
+    load:set(100)
+    sandbox.wait_for("work", function() return load:stats().bandwidth > 0 end)
   end)
 
   if core.uid ~= 0 then
@@ -91,26 +105,20 @@ describe("a burner", function()
   end
 end)
 
-describe("a load axis", function()
+describe("a load axis #asan #tsan", function()
   it("is recorded with each run, and its miss is explained once", function()
     local box = sandbox.new()
     local result = exits(
       0,
-      box:script(
-        ([[bench.experiment { runs = 2, sweep = { load = { 0, 90 } }, cpus = { %d },
-      command = "timeout 0.4 sh -c 'while :; do :; done'; true", collectors = {} }]]):format(
-          cpu
-        )
-      )
+      box:script(([[bench.experiment { runs = 2, sweep = { load = { 0, 90 } }, cpus = { %d },
+      command = "limited plain 1 100 0.2", collectors = {} }]]):format(cpu))
     )
     for _, run in ipairs(box:runs()) do
       assert.same(
         { "add", run.params.load, run.load.own, tostring(cpu) },
         { run.load.mode, run.load.target, run.load.achieved, run.load.cpus }
       )
-      assert.is_true(
-        run.params.load == 0 and run.load.own < 1 or run.load.own > 5 and run.load.own < 70
-      )
+      assert.is_true(run.params.load == 0 or run.load.own > 0)
     end
     assert.equal(
       1,
@@ -129,7 +137,7 @@ describe("a load axis", function()
   end)
 end)
 
-describe("benchlua burn and benchlua cpu", function()
+describe("benchlua burn and benchlua cpu #asan #tsan", function()
   local box
   before_each(function() box = sandbox.new() end)
 

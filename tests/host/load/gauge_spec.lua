@@ -40,22 +40,22 @@ describe("the gauge of a hold", function()
   local source = gauge.choose { cpus = { cpu }, source = "auto", mode = "hold" }
   local with_one = source and it or pending
 
-  -- Accuracy is a benchmark. A busy machine can only take from a burner, and add to the total.
-  with_one("counts processes that are too short to be seen, and fills up no further", function()
-    local load <close> = bench.burn { percent = 60, cpus = { cpu }, mode = "hold" }
+  local function busy_seconds(stats) return (stats.total or 0) / 100 * stats.seconds end
+
+  -- How well it holds its percent is for tests/bench/load.lua.
+  with_one("counts processes that are too short to be seen #asan #tsan", function()
+    local load <close> = bench.burn { percent = 1, cpus = { cpu }, mode = "hold" }
     local loop = "for i in $(seq 200); do env true; done"
     local outcome = bench.spawn({ command = loop, cpus = { cpu } }):wait()
     local stats = load:stop()
-    local others = 100 * (outcome.user + outcome.sys) / stats.seconds
     assert.equal(source, stats.source)
-    assert.is_true(stats.total > others / 2 and stats.own < 40)
+    assert.is_true(busy_seconds(stats) > (outcome.user + outcome.sys) / 2)
   end)
 
-  with_one("has a total at 0, where it burns nothing", function()
+  with_one("has a total at 0, where it burns nothing #asan #tsan", function()
     local _ <close> = bench.burn { percent = 100, cpus = { cpu } }
-    local load <close> = bench.burn { percent = 0, cpus = { cpu }, mode = "hold" }
-    bench.sleep(0.3)
-    sandbox.wait_for("a total", function() return (load:stats().total or 0) > 90 end)
-    assert.is_true(load:stats().own < 0.5)
+    local load <close> = bench.burn { percent = 0, kind = "memory", cpus = { cpu }, mode = "hold" }
+    sandbox.wait_for("a total", function() return busy_seconds(load:stats()) > 0.1 end)
+    assert.equal(0, load:stop().bandwidth)
   end)
 end)

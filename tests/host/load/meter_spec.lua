@@ -1,9 +1,10 @@
 local bench = require "benchlua"
 local core = require "benchlua.core"
 local meter = require "benchlua.host.load.meter"
+local sandbox = require "tests.support.sandbox"
 local stat = require "benchlua.host.proc.stat"
 
-describe("a CPU meter", function()
+describe("a CPU meter #asan", function()
   -- One second in which the ticks saw 10 busy, while the precise idle clock leaves 30.
   local before =
     stat.parse "cpu  0 0 0 0 0 0 0 0 0 0\ncpu4 100 0 100 500 50 0 0 0 0 0\ncpu6 1 1 1 1 1 1 1 1 0 0\n"
@@ -43,11 +44,11 @@ describe("a CPU meter", function()
     local gauge <close> = meter.open("tasks", { cpu })
     local first = gauge:read()
     local spun =
-      bench.spawn({ command = "while :; do :; done", cpus = { cpu }, timeout = 0.3 }):wait()
+      bench.spawn({ sandbox.workload "limited", "plain", 1, 100, 0.2, cpus = { cpu } }):wait()
     local second = gauge:read()
     local busy = second.busy[cpu] - first.busy[cpu]
     assert.is_true(
-      busy >= spun.user + spun.sys - 0.02 and busy <= second.span[cpu] - first.span[cpu] + 0.05
+      busy >= spun.user + spun.sys - 0.02 and busy < 2 * (second.span[cpu] - first.span[cpu])
     )
   end)
 
@@ -55,20 +56,17 @@ describe("a CPU meter", function()
   local CPU_CLOCK = { type = 1, config = 0 }
   local probe = core.counter { type = 1, config = 0, cpu = bench.cpus()[1] }
   local spec = probe and probe:close() and it or pending
-  spec(
-    "by cycles opens, calibrates and reads a counter for each CPU (needs perf rights)",
-    function()
-      local gauge <close> = meter.open("cycles", bench.cpus(), CPU_CLOCK)
-      local first = gauge:read()
-      bench.sleep(0.1)
-      local second = gauge:read()
-      for _, cpu in ipairs(bench.cpus()) do
-        assert.near(
-          1,
-          (second.busy[cpu] - first.busy[cpu]) / (second.span[cpu] - first.span[cpu]),
-          0.3
-        )
-      end
+  spec("by cycles opens, calibrates and reads a counter for each CPU #root", function()
+    local gauge <close> = meter.open("cycles", bench.cpus(), CPU_CLOCK)
+    local first = gauge:read()
+    bench.sleep(0.1)
+    local second = gauge:read()
+    for _, cpu in ipairs(bench.cpus()) do
+      assert.near(
+        1,
+        (second.busy[cpu] - first.busy[cpu]) / (second.span[cpu] - first.span[cpu]),
+        0.3
+      )
     end
-  )
+  end)
 end)

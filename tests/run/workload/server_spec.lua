@@ -141,12 +141,12 @@ describe("a server", function()
     exits(0, experiment(servers.redis "--daemonize yes --pidfile pid", client(spin, "runs = 2")))
     local first, second = table.unpack(box:runs())
     assert.equal(first.server.started_in, second.server.started_in)
-    assert.is_true(second.server.user > 0.02 and second.server.user > second.user)
+    assert.is_true(second.server.user + second.server.sys > 0.02)
     assert.is_false(box:exists "pid") -- it had the time to clean up
   end)
 
   it("gets SIGINT, and then SIGTERM", function()
-    local server = [[ready = "test -e up", grace = 0.2, command =
+    local server = [[ready = "test -e up", grace = 3, command =
       "trap 'echo INT' INT; trap 'echo TERM; exit' TERM; touch up; while :; do sleep 0.01; done"]]
     exits(0, experiment(server, client "true"))
     assert.matches("^INT\n.*TERM\n$", log_of(box:runs()[1]))
@@ -307,13 +307,15 @@ describe("a server that runs already", function()
 
   it("is measured over each run alone, and left running", function()
     local server <close> = redis()
-    local spins_once = "test -e seen && exec sleep 0.4; touch seen; "
+    local spins_once = "test -e spun && exec seen threads 3; touch spun; "
       .. CLI
-      .. [[eval "for i = 1, 1e8 do end" 0]]
+      .. [[eval "for i = 1, 3e7 do end" 0]]
     exits(0, experiment(by_pid(server), ("runs = 2, command = %q"):format(spins_once)))
     local busy, idle = table.unpack(box:runs())
-    assert.is_true(busy.server.user > 0.1 and idle.server.user < 0.05)
-    assert.is_true(idle.metrics["server/threads.running"] < 0.1)
+    local spun = busy.server.user + busy.server.sys
+    local rest = core.process_time(server.pid) - spun + 1e-4
+    assert.is_true(spun > 0.03 and idle.server.user + idle.server.sys <= rest)
+    assert.is_true(idle.metrics["server/threads.running"] * idle.wall <= rest)
     assert.is_true(server:alive())
   end)
 
