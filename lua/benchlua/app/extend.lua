@@ -73,8 +73,8 @@ function extend.note_recheck(results, past, values)
   store(results)
   local note = ("note: to check for drift, %s ran again, and gave %s against %s before"):format(
     words.point(past.params, plan.axes),
-    words.value(plan.objective, stats.median(values)),
-    words.value(plan.objective, stats.median(past.sorted))
+    words.value(plan.objective, stats.quantile(stats.sorted(values), 0.5)),
+    words.value(plan.objective, stats.quantile(past.sorted, 0.5))
   )
   screen.progress(screen.wrap(text.line(note), "  "))
 end

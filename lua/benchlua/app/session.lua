@@ -15,8 +15,7 @@ local stored_plan = require "benchlua.plan.stored"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
----A script that is running.
----@class benchlua.Source : benchlua.Script
+---@class benchlua.RunningScript : benchlua.Script
 ---@field name string as the user typed it
 ---@field folder string
 ---@field source string
@@ -30,7 +29,7 @@ local text = require "benchlua.base.text"
 
 ---It hands each part to those who need it. Only the public interface sees the whole.
 ---@class benchlua.Session
----@field script benchlua.Source
+---@field script benchlua.RunningScript
 ---@field overrides benchlua.Overrides
 ---@field platform benchlua.Platform
 ---@field outlet benchlua.Outlet

@@ -39,6 +39,13 @@ local function note_failure(plan, state, failure)
   state.untimed_failures = known
 end
 
+local function note_failed_runs(plan, state, name, runs)
+  for _, run in ipairs(tables.filter(runs, status.has_failed)) do
+    local after = run.follows_stop and " right after " .. run.follows_stop or ""
+    note_failure(plan, state, ("a %s failed%s: %s"):format(name, after, run.error))
+  end
+end
+
 local function warm_up(plan, experiment, budget, here)
   local warming = warmup.new(experiment, budget)
   local runs = loop.run(warming, here, progress.new(plan))
@@ -48,17 +55,13 @@ local function warm_up(plan, experiment, budget, here)
   return runs
 end
 
-local function prepare_machine(plan, results, budget, here)
-  local warmups, checking =
-    warm_up(plan, results.experiment, budget, here), recheck.new(results, budget)
-  local checks = loop.run(checking, here, progress.new(plan))
-  if checks[1] and not interrupts.signal() then
-    extend.note_recheck(results, checking.past, checking:values(checks))
+local function check_drift(plan, results, budget, here)
+  local checking = recheck.new(results, budget)
+  local runs = loop.run(checking, here, progress.new(plan))
+  if runs[1] and not interrupts.signal() then
+    extend.note_recheck(results, checking.past, checking:values(runs))
   end
-  for _, run in ipairs(tables.filter(tables.append(warmups, checks), status.has_failed)) do
-    local after = run.follows_stop and " right after " .. run.follows_stop or ""
-    note_failure(plan, results.state, ("a %s failed%s: %s"):format(run.purpose, after, run.error))
-  end
+  return runs
 end
 
 ---Calls `body` with an executor, between `setup` and `cleanup`.
@@ -75,7 +78,8 @@ end
 
 local function run_stages(plan, results, rounds, here)
   local budget = rounds.budget
-  prepare_machine(plan, results, budget, here)
+  note_failed_runs(plan, results.state, "warm-up", warm_up(plan, results.experiment, budget, here))
+  note_failed_runs(plan, results.state, "recheck", check_drift(plan, results, budget, here))
   -- The default budget is for the timed runs alone.
   if not (plan.firm_budget or budget.is_capped) then here.began = core.now() - budget.spent end
   loop.run(rounds, here, progress.new(plan))
@@ -91,12 +95,8 @@ local function run_rounds(plan, results, rounds, jobs)
   local log <close> = journal.open(results.dir, results.dir, plan, results.runs, results.torn_at)
   results.notes, results.lost = {}, nil -- a torn line is gone now, and lost runs are made up for
   if jobs then return loop.run(rounds, jobs.executor(plan, results, log)) end
-  local failure = on_this_machine(
-    plan,
-    rounds,
-    log,
-    function(here) run_stages(plan, results, rounds, here) end
-  )
+  local function stages(here) run_stages(plan, results, rounds, here) end
+  local failure = on_this_machine(plan, rounds, log, stages)
   if failure then note_failure(plan, results.state, failure) end
 end
 

@@ -101,7 +101,7 @@ local function platform_of(options, visit)
   }
 end
 
----@return benchlua.Source
+---@return benchlua.RunningScript
 local function identify(source, options, stored)
   local name = options.script or "run.lua"
   local path = files.absolute(name)

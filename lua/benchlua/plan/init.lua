@@ -29,7 +29,7 @@ local planning = {}
 ---The checked fields of an experiment (docs/experiments.md), and what follows from them.
 ---@class benchlua.Plan
 ---@field name string
----@field script benchlua.Source that asked for it
+---@field script benchlua.RunningScript that asked for it
 ---@field command benchlua.Action absent in a watch
 ---@field axes benchlua.Axis[]
 ---@field objective benchlua.Objective
@@ -136,7 +136,7 @@ end
 ---@field jobs {check: function, executor: function}? unless this is one of them
 
 ---@param given table what the script passed
----@param script benchlua.Source
+---@param script benchlua.RunningScript
 ---@param platform benchlua.Platform
 ---@param overrides benchlua.Overrides?
 ---@return benchlua.Plan

@@ -54,6 +54,7 @@ function Local:execute(trial, dir, name)
   local began, attempt = core.now(), runner.attempt(trial, dir)
   attempt.ends_at = trial.deadline and self.began + trial.deadline
   local run = trial.explains and extra.run(self.plan, attempt) or self.runner:run(attempt)
+  ---@cast run +table
   if run.paused then self.began = self.began + core.now() - began end -- not the budget's
   run.follows_stop, self.last_stop = self.last_stop, stop_of(run, name)
   run.round, run.purpose, run.explains = trial.round, trial.purpose, trial.explains

@@ -39,10 +39,11 @@ end
 ---@return benchlua.Run
 function extra.run(plan, trial)
   if not trial.beside then return run_alone(plan, trial) end
-  local ok, load = pcall(burner.start, { percent = 100, kind = trial.purpose, cpus = trial.beside })
+  local kind = trial.purpose --[[@as "cpu"|"memory"]]
+  local ok, load = pcall(burner.start, { percent = 100, kind = kind, cpus = trial.beside })
   if not ok then
     local run = runner.not_started(trial.params)
-    run.error = ("no control run beside a %s load: %s"):format(trial.purpose, load)
+    run.error = ("no control run beside a %s load: %s"):format(kind, load)
     screen.warn(run.error)
     return run
   end

@@ -19,7 +19,7 @@ local values = require "benchlua.base.values"
 
 local single = {}
 
----@param script benchlua.Source
+---@param script benchlua.RunningScript
 ---@param kinds benchlua.WorkloadKind[]
 ---@return benchlua.Plan
 function single.plan(script, kinds, command, stats, outfile, outdir, options)

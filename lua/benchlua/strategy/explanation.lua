@@ -161,6 +161,7 @@ function Explanation:next_for(target, runs)
   return again and sample(measurement) or self:control(target, runs)
 end
 
+---@param runs benchlua.ExtraRun[]
 function Explanation:next(runs)
   self.spent, self.overhead = 0, self.least_overhead
   for _, run in ipairs(runs) do
@@ -168,7 +169,7 @@ function Explanation:next(runs)
     self.overhead = math.max(self.overhead, (beyond or 0) - (run.wall or 0))
     self.spent = run.elapsed
   end
-  local done = tables.filter(runs, status.is_done)
+  local done = tables.filter(runs, status.is_done) --[[@as benchlua.ExtraRun[] ]]
   local present = done[1] and point.key(done[#done].explains)
   for index = self.position_of[present] or 1, #self.targets do
     local own = tables.filter(
