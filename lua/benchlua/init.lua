@@ -65,10 +65,10 @@ end
 ---@param options table? an experiment's settings for one run
 ---@return benchlua.Run
 function bench.run_test(cmd, stats, outfile, outdir, options)
-  local script, kinds = session.script, session.platform.kinds
+  local script, platform = session.script, session.platform
   local plan =
-    checked("benchlua.run.single", "plan", script, kinds, cmd, stats, outfile, outdir, options)
-  return require("benchlua.run.single").run(plan, session.is_dry_run)
+    checked("benchlua.app.run_test", "plan", script, platform, cmd, stats, outfile, outdir, options)
+  return require("benchlua.app.run_test").run(plan, session.is_dry_run)
 end
 
 ---Numbers that are given as text, such as "1.0", keep their decimals in commands and names.
@@ -95,13 +95,13 @@ function bench.search(least, most) return checked("benchlua.plan.axes", "search"
 ---An axis of ways to pin the workers. See docs/choosing.md.
 ---@param names ("free"|"compact"|"spread"|"smt")[]
 ---@return string[]
-function bench.placements(names) return checked("benchlua.plan.placement_axis", "axis", names) end
+function bench.placements(names) return checked("benchlua.plan.placing.axis", "axis", names) end
 
 ---An experiment's `command` that starts an MPI program with the flags for each point's ranks,
 ---threads and placement.
 ---@param options benchlua.MpirunOptions|(string|number)[]
 ---@return benchlua.Mpirun
-function bench.mpirun(options) return checked("benchlua.plan.mpirun", "new", options) end
+function bench.mpirun(options) return checked("benchlua.plan.placing.mpirun", "new", options) end
 
 ---A built-in, a file or a table, with options such as `interval`.
 ---@param name string|benchlua.Collector

@@ -1,6 +1,7 @@
 -- The command line's grammar. The help, the manual page and the completion all come from it.
 
 local argparse = require "argparse"
+local dashes = require "benchlua.cli.dashes"
 local fault = require "benchlua.base.fault"
 local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"
@@ -32,8 +33,7 @@ commands.NAMES = {
 }
 
 ---What benchlua starts for itself.
-local INTERNAL =
-  { sampler = "sampler", ["slurm-task"] = "slurm_task", ["slurm-node"] = "slurm_node" }
+local IS_INTERNAL = tables.set { "sampler", "slurm-task", "slurm-node" }
 
 commands.PURPOSE = "How many threads should a program use, and what holds it back?"
 
@@ -50,7 +50,8 @@ commands.EXIT_STATUS = "0 all runs ok; 1 a run failed, or compare found a regres
 ---@param name string? nil for a script
 ---@return benchlua.Command
 function commands.module(name)
-  return (require("benchlua.cli." .. (INTERNAL[name] or name or "script")))
+  if name and IS_INTERNAL[name] then name = "internal." .. name:gsub("%-", "_") end
+  return (require("benchlua.cli." .. (name or "script")))
 end
 
 local function examples_text(examples) return "Examples:\n   " .. table.concat(examples, "\n   ") end
@@ -88,62 +89,19 @@ function commands.parser(name, for_help)
   return parser
 end
 
----argparse takes any word that begins with "-" for a flag, unless something stands before it.
-local NOT_A_FLAG = "\0"
-
----How many of the next words belong to the option in `word`: "-L", "-NL", "-Lopt" or "--out=DIR".
-local function words_owed(word, arity)
-  local long, joined = word:match "^(%-%-[^=]*)(=?)"
-  if long then return (arity[long] or 0) - #joined, arity[long] or 0 end
-  for at = 2, word:find "^%-" and #word or 0 do
-    local count = arity["-" .. word:sub(at, at)] or 0
-    if count > 0 then return at < #word and count - 1 or count, count end
-  end
-  return 0, 0
-end
-
----Marks the options' values and negative numbers. A known flag in the place of an option's only
----value stays a flag, as that value was more likely forgotten.
-local function marked(words, parser, respell)
-  local arity, owed, count, past_options = {}, 0, 0, false
-  for _, option in ipairs(parser._options) do
-    for _, alias in ipairs(option._aliases) do
-      arity[alias] = option._maxargs
-    end
-  end
-  return tables.map(words, function(word)
-    if past_options or word:find "^%-%d" or owed > 0 and (count > 1 or not arity[word]) then
-      owed = owed - 1
-      return (word:gsub("^%-", NOT_A_FLAG .. "-"))
-    end
-    word = respell(word)
-    past_options, owed, count = word == "--", words_owed(word, arity)
-    return word
-  end)
-end
-
-local function unmarked(value)
-  if type(value) == "string" then return (value:gsub(NOT_A_FLAG, "")) end
-  for key, item in pairs(type(value) == "table" and value or {}) do
-    value[key] = unmarked(item)
-  end
-  return value
-end
-
 ---@param words string[]
 ---@return benchlua.Command
 ---@return table options
 function commands.parse(words)
-  local name = (tables.set(commands.NAMES)[words[1]] or INTERNAL[words[1]]) and words[1] or nil
+  local name = (tables.set(commands.NAMES)[words[1]] or IS_INTERNAL[words[1]]) and words[1] or nil
   local given = tables.set(words)
   local parser = commands.parser(name, given["-h"] or given["--help"])
   local respell = commands.module(name).respell or tostring
-  local rest = marked(table.move(words, name and 2 or 1, #words, 1, {}), parser, respell)
-  local ok, options = parser:pparse(rest)
+  local ok, options =
+    dashes.parse(parser, table.move(words, name and 2 or 1, #words, 1, {}), respell)
   if not ok then
-    fault.raise("%s\nSee `benchlua %s--help`.", unmarked(options), name and name .. " " or "")
+    fault.raise("%s\nSee `benchlua %s--help`.", options, name and name .. " " or "")
   end
-  options = unmarked(options)
   options.words, options.parse = words, commands.parse
   options.hint = not name and fault.suggest(options.script, commands.NAMES) or nil
   return commands.module(name), options

@@ -1,12 +1,12 @@
 -- `benchlua compare OLD NEW`: what changed between two results folders, and a regression gate.
 
+local align = require "benchlua.run.metrics.align"
 local compare = require "benchlua.report.summary.compare"
 local comparison = require "benchlua.report.comparison"
 local fault = require "benchlua.base.fault"
 local reader = require "benchlua.store.reader"
 local screen = require "benchlua.base.screen"
 local shared = require "benchlua.store.shared"
-local stored_metrics = require "benchlua.run.metrics.stored"
 
 local STATUS = { passed = 0, failed = 1, undecided = 2 }
 
@@ -46,7 +46,7 @@ return {
   run = function(options)
     local limit = options.fail_above and share(options.fail_above)
     local old, new = open(options.old), open(options.new)
-    stored_metrics.align(old, new)
+    align(old, new)
     local found = compare.results(old, new)
     local gate = limit and compare.gate(found, limit)
     local render = options.markdown and comparison.markdown or comparison.terminal

@@ -8,6 +8,7 @@ local fields = require "benchlua.plan.fields"
 local files = require "benchlua.base.files"
 local folder = require "benchlua.store.folder"
 local interrupts = require "benchlua.base.interrupts"
+local launcher = require "benchlua.run.slurm.launcher"
 local loader = require "benchlua.base.loader"
 local nodes = require "benchlua.run.slurm.nodes"
 local owned = require "benchlua.base.owned"
@@ -94,6 +95,7 @@ local function platform_of(options, visit)
   local submits = options.slurm and not (visit and visit.action)
   return {
     kinds = KINDS,
+    scheduler = launcher,
     host = nodes.own_name(),
     seconds_left = allocation.seconds_left,
     rounds_are_jobs = options.slurm,

@@ -13,6 +13,8 @@ local waits = require "benchlua.model.waits"
 
 local fields = {}
 
+fields.HOOKS = { "setup", "prepare", "conclude", "cleanup" }
+
 local anything, or_function = values.anything, values.or_function
 
 local function share_of(value)

@@ -12,7 +12,7 @@ local grid = require "benchlua.model.grid"
 local loader = require "benchlua.base.loader"
 local metric = require "benchlua.model.metric"
 local objective = require "benchlua.model.objective"
-local placement_axis = require "benchlua.plan.placement_axis"
+local placement_axis = require "benchlua.plan.placing.axis"
 local point = require "benchlua.model.point"
 local resumed = require "benchlua.plan.resumed"
 local roles = require "benchlua.plan.roles"
@@ -39,6 +39,8 @@ local planning = {}
 ---@field workloads benchlua.WorkloadKind[]
 ---@field is_batch boolean the runs are for other machines, whose CPUs are not known here
 ---@field rounds_are_jobs boolean? true in each of those jobs too
+---@field scheduler benchlua.Scheduler?
+---@field allocation ("here"|"elsewhere")? where the CPUs are that it has granted
 ---@field warnings string[]
 ---@field restart_axes string[]? as in the stored plan
 ---@field began number the clock's reading when the script asked for it
@@ -130,6 +132,7 @@ end
 ---What a script can run on.
 ---@class benchlua.Platform
 ---@field kinds benchlua.WorkloadKind[] each built on those before it
+---@field scheduler benchlua.Scheduler?
 ---@field host string?
 ---@field seconds_left (fun(): number?)? until the machine is gone
 ---@field rounds_are_jobs boolean? of a cluster
@@ -157,7 +160,8 @@ function planning.make(given, script, platform, overrides)
   if known.command and not plan.command then fault.raise "an experiment needs a `command`" end
   plan.name = plan.name or loader.stem(script.name) or "experiment"
   plan.workloads, plan.is_batch = platform.kinds, platform.jobs ~= nil
-  plan.rounds_are_jobs = platform.rounds_are_jobs
+  plan.rounds_are_jobs, plan.scheduler = platform.rounds_are_jobs, platform.scheduler
+  plan.allocation = plan.scheduler and plan.scheduler.allocation()
   local listed = plan.collectors or DEFAULT_COLLECTORS
   plan.collectors = fault.within("collectors", collectors.by_thread, listed, script.folder)
   plan.firm_budget = given.budget ~= nil and plan.budget > 0 or nil

@@ -1,6 +1,7 @@
 -- The plan in words, for --dry-run.
 
 local constraints = require "benchlua.model.constraints"
+local fields = require "benchlua.plan.fields"
 local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local point = require "benchlua.model.point"
@@ -88,7 +89,7 @@ function preview.render(plan)
     add("", "more for each answer, to name the cause. --no-explain leaves that out.")
   end
   if plan.cut_off then add("cut off", "a run that is already far slower than the best point") end
-  for _, hook in ipairs { "setup", "prepare", "conclude", "cleanup" } do
+  for _, hook in ipairs(fields.HOOKS) do
     local action = plan[hook]
     if action then
       add(hook, type(action) == "function" and "a function" or text.command(action))

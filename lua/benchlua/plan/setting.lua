@@ -1,10 +1,12 @@
 -- The plan at one point: its commands and surroundings, with the parameters filled in.
 
-local confinement = require "benchlua.plan.confinement"
+local confinement = require "benchlua.plan.placing.confinement"
 local fault = require "benchlua.base.fault"
-local mpirun = require "benchlua.plan.mpirun"
-local place_command = require "benchlua.plan.place_command"
+local fields = require "benchlua.plan.fields"
+local mpirun = require "benchlua.plan.placing.mpirun"
+local placing = require "benchlua.plan.placing"
 local point = require "benchlua.model.point"
+local requests = require "benchlua.plan.placing.request"
 local surroundings = require "benchlua.host.command.surroundings"
 local tables = require "benchlua.base.tables"
 local template = require "benchlua.model.template"
@@ -77,7 +79,7 @@ end
 ---@return benchlua.Request
 function setting.request(plan, params, typed, launch)
   local command = setting.command(plan, params, typed)
-  return fault.within("command", place_command.request, plan, params, typed, command, launch)
+  return fault.within("command", requests.at, plan, params, typed, command, launch)
 end
 
 ---@param plan benchlua.Plan
@@ -88,12 +90,7 @@ function setting.launch(plan, params)
   launch.allowed = launch.cpus
   if not typed then return launch end -- the workload runs already
   if plan.placement or mpirun.is(typed) then
-    fault.within(
-      "command",
-      place_command.apply,
-      setting.request(plan, params, typed, launch),
-      launch
-    )
+    fault.within("command", placing.apply, setting.request(plan, params, typed, launch), launch)
   else
     launch.command = setting.command(plan, params, typed)
   end
@@ -105,7 +102,7 @@ end
 ---@param plan benchlua.Plan
 ---@param params benchlua.Params
 function setting.check_hooks(plan, params)
-  for _, hook in ipairs { "setup", "prepare", "conclude", "cleanup" } do
+  for _, hook in ipairs(fields.HOOKS) do
     local command = type(plan[hook]) ~= "function" and plan[hook]
     if command then fault.within(hook, template.command, command, params) end
   end

@@ -4,7 +4,7 @@ local collectors = require "benchlua.plan.collectors"
 local fields = require "benchlua.plan.fields"
 local json = require "benchlua.base.json"
 local metric = require "benchlua.model.metric"
-local mpirun = require "benchlua.plan.mpirun"
+local mpirun = require "benchlua.plan.placing.mpirun"
 local tables = require "benchlua.base.tables"
 
 ---@param plan benchlua.Plan

@@ -2,6 +2,7 @@
 -- folder does not, and one of those is written down only once the folder holds it anyway.
 
 local core = require "benchlua.core"
+local fields = require "benchlua.plan.fields"
 local files = require "benchlua.base.files"
 local folder = require "benchlua.store.folder"
 local json = require "benchlua.base.json"
@@ -13,8 +14,6 @@ local text = require "benchlua.base.text"
 local variables = require "benchlua.base.variables"
 
 local privacy = {}
-
-local HOOKS = { "setup", "prepare", "conclude", "cleanup" }
 
 ---The files of a folder that hold users' text whole.
 local WHOLE = [[experiment.json script.lua state.json ledger.txt runs.jsonl explain/runs.jsonl
@@ -31,7 +30,7 @@ local function learn_plan(known, plan)
   shared.learn(known, server, plan.axes)
   known:learn(server.ready)
   known:learn(server.config)
-  for _, hook in ipairs(HOOKS) do
+  for _, hook in ipairs(fields.HOOKS) do
     shared.learn(known, { command = plan[hook] }, plan.axes)
   end
   for _, name in ipairs(variables.read_by_script()) do

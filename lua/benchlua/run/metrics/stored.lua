@@ -1,6 +1,5 @@
 -- The metrics of runs that are already stored: read again, or joined by others in the same unit.
 
-local constraints = require "benchlua.model.constraints"
 local fault = require "benchlua.base.fault"
 local folder = require "benchlua.store.folder"
 local interrupts = require "benchlua.base.interrupts"
@@ -8,7 +7,6 @@ local journal = require "benchlua.store.journal"
 local metric = require "benchlua.model.metric"
 local metrics = require "benchlua.run.metrics"
 local pick = require "benchlua.run.metrics.pick"
-local printed_units = require "benchlua.base.printed_units"
 local tables = require "benchlua.base.tables"
 
 local stored = {}
@@ -21,7 +19,10 @@ local function paths_of(root, run)
   return { stdout = dir .. "/stdout", stderr = dir .. "/stderr" }, dir
 end
 
-local function unit_in(run, name) return (run.units or {})[name] or "" end
+---@param run benchlua.Run
+---@param name string
+---@return string
+function stored.unit_in(run, name) return (run.units or {})[name] or "" end
 
 ---Zero is the same in every unit, and often printed with none.
 local function first_with(runs, name)
@@ -33,14 +34,18 @@ end
 ---@return string? # that of the metric's values, if it has any
 function stored.unit(runs, name)
   local run = first_with(runs, name)
-  return run and unit_in(run, name)
+  return run and stored.unit_in(run, name)
 end
 
 ---A folder of 0.1.0 has each pattern's first match, and no unit. The output may still tell it.
+---@param root string
+---@param run benchlua.Run
+---@param name string
+---@param pattern string
 ---@return boolean # whether this pattern gave the run's value
-local function recover_unit(root, run, name, pattern)
+function stored.recover_unit(root, run, name, pattern)
   local value = run.metrics[name]
-  if not run.dir or not value or unit_in(run, name) ~= "" then return false end
+  if not run.dir or not value or stored.unit_in(run, name) ~= "" then return false end
   local ok, found = pcall(pick.from, { pattern = pattern, pick = "first" }, (paths_of(root, run)))
   if not (ok and found) or math.abs(found.value - value) > ROUNDING * math.abs(value) then
     return false
@@ -110,7 +115,7 @@ function stored.follow(plan, results)
   for name, each in pairs(metric.patterns(plan.metrics)) do
     each.pick = ((patterns or {})[name] or each).pick
     local run = first_with(results.runs, name)
-    if run and not patterns then recover_unit(results.dir, run, name, each.pattern) end
+    if run and not patterns then stored.recover_unit(results.dir, run, name, each.pattern) end
     each.unit, each.agree = stored.unit(results.runs, name), agreement(plan.ledger, name)
   end
 end
@@ -145,7 +150,7 @@ function stored.resume(plan, results, words)
   for _, run in ipairs(results.runs) do
     local had = tables.merge(run.metrics)
     for name, each in pairs(is_old and patterns or {}) do
-      recover_unit(results.dir, run, name, each.pattern)
+      stored.recover_unit(results.dir, run, name, each.pattern)
     end
     stored.pick_again(run, results.dir, plan.metrics, outdated)
     if interrupts.signal() then fault.raise "interrupted: the folder is as it was" end
@@ -167,55 +172,11 @@ end
 ---@param root string
 function stored.admit(all, run, root)
   for name, each in pairs(metric.patterns(all)) do
-    local found = run.metrics[name] and { value = run.metrics[name], unit = unit_in(run, name) }
+    local found = run.metrics[name]
+      and { value = run.metrics[name], unit = stored.unit_in(run, name) }
     if found then metrics.attempt(run, name, metrics.record, each, found) end
   end
   stored.pick_again(run, root, all, {})
-end
-
-local function convert_folder(results, name, unit)
-  local plan, own = results.experiment.plan, stored.unit(results.runs, name)
-  for _, run in ipairs(tables.filter(results.runs, function(run) return run.metrics[name] end)) do
-    local from = unit_in(run, name)
-    if plan.patterns or from ~= "" then
-      run.metrics[name] = printed_units.convert(run.metrics[name], from, unit)
-      if not run.metrics[name] and name == plan.objective.name then
-        local cause = "'%s' cannot be compared: its unit is '%s' in one run, and '%s' in another"
-        fault.raise(cause, name, from, unit)
-      end
-    end
-  end
-  for _, limit in ipairs(own and constraints.of(plan) or {}) do
-    if limit.name == name and not metric.named_unit(name) then
-      plan[limit.direction][name] = printed_units.convert(limit.limit, own or "", unit)
-        or limit.limit
-    end
-  end
-end
-
----Lets `other` give a metric as `leader` does, whose pattern reads it.
-local function align_one(leader, other, name)
-  local each, own = leader.experiment.plan.patterns[name], other.experiment.plan.patterns
-  if own and not own[name] then return end -- a function's values have no unit
-  for _, run in ipairs(own and {} or other.runs) do
-    if recover_unit(other.dir, run, name, each.pattern) and (each.pick or "first") ~= "first" then
-      stored.read_again(run, other.dir, { [name] = { pattern = each.pattern, pick = each.pick } })
-    end
-  end
-  local unit = stored.unit(leader.runs, name)
-  if unit then convert_folder(other, name, unit) end
-end
-
----Brings the metrics of two folders into the same units, in memory.
----@param old benchlua.Results
----@param new benchlua.Results
-function stored.align(old, new)
-  metrics.check_sure(old.runs, old.dir)
-  metrics.check_sure(new.runs, new.dir)
-  local leader = old.experiment.plan.patterns and old or new
-  for name in pairs(leader.experiment.plan.patterns or {}) do
-    align_one(leader, leader == old and new or old, name)
-  end
 end
 
 return stored

@@ -2,7 +2,6 @@
 
 local caps = require "benchlua.model.caps"
 local fault = require "benchlua.base.fault"
-local launcher = require "benchlua.run.slurm.launcher"
 local nodes = require "benchlua.run.slurm.nodes"
 local placement = require "benchlua.model.placement"
 local programs = require "benchlua.host.command.programs"
@@ -10,7 +9,7 @@ local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
 local wrap = require "benchlua.run.workload.wrap"
 
-local step = { scheduler = launcher }
+local step = {}
 
 local OPTIONS = {
   partition = values.text,

@@ -3,7 +3,7 @@
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local interrupts = require "benchlua.base.interrupts"
-local mpirun = require "benchlua.plan.mpirun"
+local mpirun = require "benchlua.plan.placing.mpirun"
 local process = require "benchlua.host.command.process"
 local programs = require "benchlua.host.command.programs"
 local text = require "benchlua.base.text"

@@ -38,7 +38,6 @@
 ---@field stored (fun(plan: benchlua.Plan): table)? what experiment.json keeps of them
 ---@field describe (fun(plan, params): string?, string?)? a label and its text, for --dry-run
 ---@field check fun(plan: benchlua.Plan)? raises on a bad plan
----@field scheduler benchlua.Scheduler? if its work goes through one
 
 ---@class benchlua.Scheduler
 ---@field launcher benchlua.Launcher its own

@@ -3,6 +3,7 @@
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
+local format = require "benchlua.base.format"
 local interrupts = require "benchlua.base.interrupts"
 local process = require "benchlua.host.command.process"
 local tables = require "benchlua.base.tables"
@@ -59,7 +60,7 @@ end
 
 ---@param question benchlua.Question
 ---@param is_hopeless fun(): any whether the server has ended
----@return string? failure of the last try, unless one succeeded
+---@return string? problem unless a try succeeded
 function readiness.await(question, is_hopeless)
   local deadline, pause = core.now() + question.timeout, FIRST_PAUSE
   local failure = ask(question, deadline, is_hopeless)
@@ -69,7 +70,8 @@ function readiness.await(question, is_hopeless)
     -- The last try gets the time to say what is wrong.
     failure = ask(question, deadline + LONGEST_PAUSE, is_hopeless)
   end
-  return failure
+  local late = "the server was not ready after %s (`ready`: %s)"
+  return failure and late:format(format.span(question.timeout), failure)
 end
 
 return readiness

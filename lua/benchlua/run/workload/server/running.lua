@@ -2,7 +2,6 @@
 
 local attached = require "benchlua.run.workload.attached"
 local fault = require "benchlua.base.fault"
-local format = require "benchlua.base.format"
 local interrupts = require "benchlua.base.interrupts"
 local readiness = require "benchlua.run.workload.server.readiness"
 local setting = require "benchlua.run.workload.server.setting"
@@ -34,10 +33,7 @@ function Running:bring_up(trial)
   end
   if interrupts.signal() then return false, "interrupted" end
   if self:ending() then fault.fail { message = self:explain "before the last run" } end
-  if failure then
-    local late = "the server was not ready after %s (`ready`: %s)"
-    fault.fail { message = late:format(format.span(server.timeout), failure) }
-  end
+  if failure then fault.fail { message = failure } end
   self.was_ready, self.cpus = true, self.tree:cpus()
   return false
 end

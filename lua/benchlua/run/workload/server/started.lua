@@ -4,7 +4,6 @@ local attached = require "benchlua.run.workload.attached"
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
-local format = require "benchlua.base.format"
 local interrupts = require "benchlua.base.interrupts"
 local kept = require "benchlua.host.command.kept"
 local owned = require "benchlua.base.owned"
@@ -92,8 +91,7 @@ function Started:start(params, dir)
   if self.process.report.error then return "the server did not start: " .. self:ending() end
   local failure = readiness.await(question, function() return self:ending() end)
   if self:ending() then return self:explain "before it was ready" end
-  local late = "the server was not ready after %s (`ready`: %s)"
-  return failure and self:with_output(late:format(format.span(server.timeout), failure))
+  return failure and self:with_output(failure)
 end
 
 function Started:bring_up(trial)

@@ -1,19 +1,15 @@
 -- `benchlua run`: an experiment with no script, in hyperfine's spelling.
 
-local benchmarks = require "benchlua.cli.benchmarks"
-local export_file = require "benchlua.report.export_file"
-local exports = require "benchlua.report.exports"
+local benchmarks = require "benchlua.cli.run.benchmarks"
 local fault = require "benchlua.base.fault"
-local files = require "benchlua.base.files"
-local hints = require "benchlua.cli.hints"
-local interrupts = require "benchlua.base.interrupts"
+local fields = require "benchlua.plan.fields"
+local hints = require "benchlua.cli.run.hints"
 local judging = require "benchlua.cli.judging"
-local oneliner = require "benchlua.cli.oneliner"
+local oneliner = require "benchlua.cli.run.oneliner"
+local outlets = require "benchlua.cli.run.outlet"
 local screen = require "benchlua.base.screen"
 local script = require "benchlua.cli.script"
-local staging = require "benchlua.app.staging"
 local tables = require "benchlua.base.tables"
-local text = require "benchlua.base.text"
 local values = require "benchlua.base.values"
 
 local run = {
@@ -93,7 +89,7 @@ local STYLES = {
 }
 
 local CHOICES = {
-  { "-u", "time_unit", values.one_of("microsecond", "millisecond", "second") },
+  { "-u", "time_unit", fields.OF_AN_EXPERIMENT.time_unit },
   { "--sort", "sort", values.one_of("auto", "command", "mean-time") },
   { "--style", "style", values.one_of(table.unpack(tables.keys(STYLES))) },
 }
@@ -123,59 +119,6 @@ function run.respell(word)
   return (word:gsub("^(%-%a)=(.)", "%1%2"))
 end
 
-local function export(path, content)
-  if path == "-" then return screen.print(content) end
-  export_file.write(path, content)
-end
-
-local function exporter(options, set)
-  local paths = {}
-  for kind in pairs(exports.FORMATS) do
-    local path = options["export_" .. kind]
-    if path and (files.is_folder(path) or not files.is_folder((files.split(path)))) then
-      local cause = "cannot write %s: it must be a file in a folder that exists"
-      fault.about("--export-" .. kind, cause, path)
-    end
-    paths[kind] = path
-  end
-  return function(results, known)
-    screen.silent = false -- an export to "-" was asked for
-    if not next(paths) then return end
-    local planned = results.experiment.plan.axes
-    local entries = exports.entries(results, benchmarks.with_added(set, planned), known)
-    for _, kind in ipairs(tables.keys(paths)) do
-      export(paths[kind], exports.FORMATS[kind](entries, options))
-    end
-  end
-end
-
-local function tell_place(root)
-  if not screen.quiet then
-    screen.say_unmasked(text.line("Until it ends, the results are in " .. root))
-  end
-  return root
-end
-
----Keeps the results folder out of the command's sight until the outlet is closed.
----@param visit benchlua.Visit? its folder is moved there
----@return benchlua.Outlet
-local function staged_outlet(visit)
-  local outlet, staged = {}, nil
-  if visit then
-    visit.dir = staging.withdraw(visit.dir)
-    staged = staging.destination(visit.dir) and tell_place(visit.dir)
-  end
-  function outlet.make_folder(name)
-    staging.recover()
-    staged = tell_place(staging.make(name))
-    return staged
-  end
-  function outlet.close()
-    if staged then interrupts.deferred(staging.deliver, staged) end
-  end
-  return outlet
-end
-
 ---@param options table
 ---@param visit benchlua.Visit?
 ---@return integer status
@@ -199,8 +142,7 @@ function run.run(options, visit)
     screen[setting] = value
   end
   hints.on_values(options, set)
-  local export_all, outlet = exporter(options, set), options.out and {} or staged_outlet(visit)
-  outlet.export = export_all
+  local outlet = outlets.new(options, set, visit)
   local ok, result = pcall(script.execute, source, options, outlet, visit)
   if outlet.close then outlet.close() end
   return ok and result or error(result, 0)

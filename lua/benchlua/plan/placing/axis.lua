@@ -3,10 +3,11 @@
 local counts = require "benchlua.model.counts"
 local fault = require "benchlua.base.fault"
 local grid = require "benchlua.model.grid"
-local mpirun = require "benchlua.plan.mpirun"
-local place_command = require "benchlua.plan.place_command"
+local mpirun = require "benchlua.plan.placing.mpirun"
 local placement = require "benchlua.model.placement"
+local placing = require "benchlua.plan.placing"
 local point = require "benchlua.model.point"
+local requests = require "benchlua.plan.placing.request"
 local setting = require "benchlua.plan.setting"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -30,7 +31,7 @@ end
 local function has_launcher(plan)
   if type(plan.command) == "function" then return false end
   return mpirun.is(plan.command)
-    or select(2, pcall(place_command.launch_line, plan, plan.command)) ~= nil
+    or select(2, pcall(requests.launch_line, plan, plan.command)) ~= nil
 end
 
 ---Whether an axis has an effect through the placement alone, as a rank's threads have.
@@ -117,7 +118,7 @@ local function check_held(plan, alternatives)
     "%s needs room for %d workers, but %s. Add the placement %s, or leave the count out%s",
     label(plan, alternatives[1].params),
     workers_of(request),
-    place_command.lack(request),
+    placing.lack(request),
     fits_cpus and "smt" or "free",
     plan.axes[3] and " with `where`" or ""
   )
@@ -127,7 +128,7 @@ end
 local function sameness(request)
   if not (request and request.site) then return nil end
   if not request.site.cpus[2] then return "the one CPU" end
-  local layout = place_command.layout(request)
+  local layout = placing.layout(request)
   return layout and placement.key(layout) or "free"
 end
 
@@ -135,7 +136,7 @@ end
 local function judge(plan, alternatives)
   local first = {}
   for _, alternative in ipairs(alternatives) do
-    alternative.is_unheld = alternative.request and not place_command.fits(alternative.request)
+    alternative.is_unheld = alternative.request and not placing.fits(alternative.request)
     local key = not alternative.is_unheld and sameness(alternative.request)
     if key then
       alternative.twin = first[key]
@@ -161,7 +162,7 @@ local function leave_out(plan, name, own)
   local unheld = tables.filter(own, function(alternative) return alternative.is_unheld end)
   if unheld[1] then
     notes[1] = ("%s, so it is not measured at %s"):format(
-      place_command.lack(unheld[1].request),
+      placing.lack(unheld[1].request),
       naming(plan, unheld)
     )
   end

@@ -1,20 +1,19 @@
--- Places the command of one point: the CPUs, variables and launcher's flags that it gets.
+-- What the command of one point asks for: its launcher, ranks, threads and placement.
 
 local core = require "benchlua.core"
 local counts = require "benchlua.model.counts"
-local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
 local grid = require "benchlua.model.grid"
-local json = require "benchlua.base.json"
 local launch_line = require "benchlua.host.command.launch_line"
 local launchers = require "benchlua.host.command.launchers"
-local mpirun = require "benchlua.plan.mpirun"
+local mpirun = require "benchlua.plan.placing.mpirun"
 local placement = require "benchlua.model.placement"
+local placing = require "benchlua.plan.placing"
 local tables = require "benchlua.base.tables"
 local template = require "benchlua.model.template"
 local text = require "benchlua.base.text"
 
-local place_command = {}
+local requests = {}
 
 ---@class benchlua.Request : benchlua.Job
 ---@field launcher benchlua.Launcher? absent for a plain command
@@ -22,29 +21,7 @@ local place_command = {}
 ---@field slots table<string, string>? variables that tell the launcher of a job's CPUs
 ---@field has_processes boolean? a plain command's workers are not the threads of one process
 
-local topology
-local sites = {}
-
----@param cpus integer[] allowed on this machine
----@return benchlua.Site, benchlua.Topology
-function place_command.site(cpus)
-  topology = topology or core.topology() or {}
-  local key = table.concat(cpus, ",")
-  sites[key] = sites[key] or placement.site(topology, cpus)
-  return sites[key], topology
-end
-
-local function scheduler_of(plan)
-  return (tables.find(plan.workloads, function(kind) return kind.scheduler end) or {}).scheduler
-end
-
----@param plan benchlua.Plan
----@return ("here"|"elsewhere")? # where the CPUs are that a scheduler has granted
-function place_command.allocation(plan)
-  return scheduler_of(plan) and scheduler_of(plan).allocation()
-end
-
-local function schedulers_launchers(plan) return { (scheduler_of(plan) or {}).launcher } end
+local function schedulers_launchers(plan) return { plan.scheduler and plan.scheduler.launcher } end
 
 local function identify(plan, program, launch)
   return fault.check(launchers.identify(program, launch, schedulers_launchers(plan)))
@@ -55,9 +32,7 @@ local function default_launcher(plan, launch)
   for _, program in ipairs { "mpirun", "mpiexec" } do
     if launchers.identify(program, launch, schedulers_launchers(plan)) then return { program } end
   end
-  if place_command.allocation(plan) or plan.is_batch then
-    return { scheduler_of(plan).launcher.program }
-  end
+  if plan.allocation or plan.is_batch then return { plan.scheduler.launcher.program } end
   return fault.raise "there is no mpirun or mpiexec on the PATH: load an MPI library, or name its `launcher`"
 end
 
@@ -108,7 +83,7 @@ end
 ---@param plan benchlua.Plan
 ---@param command string|string[]
 ---@return benchlua.LaunchLine?
-function place_command.launch_line(plan, command)
+function requests.launch_line(plan, command)
   local own = (schedulers_launchers(plan)[1] or {}).program
   return launch_line.find(
     command,
@@ -118,7 +93,7 @@ end
 
 ---Unless OpenMP is told, a rank's threads are the counts that are not in the number of ranks.
 local function threads_of_a_rank(plan, params, typed)
-  local is_parsed, line = pcall(place_command.launch_line, plan, typed)
+  local is_parsed, line = pcall(requests.launch_line, plan, typed)
   local names, product = tables.set(grid.count_axes(plan)), 1
   names["threads"] = type(params.threads) == "number" or nil
   local ranks = is_parsed and line and not line.ranks:find "^%d+$" and line.ranks
@@ -177,91 +152,24 @@ end
 ---@param command benchlua.CommandLine the same, filled in
 ---@param launch table its variables, CPUs, folder and user
 ---@return benchlua.Request
-function place_command.request(plan, params, typed, command, launch)
+function requests.at(plan, params, typed, command, launch)
   local name = plan.placement and params[plan.placement] or "free"
-  local line = not mpirun.is(command) and place_command.launch_line(plan, command --[[@as string]])
+  local line = not mpirun.is(command) and requests.launch_line(plan, command --[[@as string]])
   local request = mpirun.is(command) and of_mpirun(plan, command --[[@as benchlua.Mpirun]], launch)
     or line and of_launch_line(plan, params, typed, command, line, launch)
     or of_plain(plan, params, command, name)
-  local allocation, launcher = place_command.allocation(plan), request.launcher
+  local allocation, launcher = plan.allocation, request.launcher
   local is_remote = launcher
     and (allocation == "elsewhere" or launcher.is_remote and not allocation)
   request.placement, request.is_managed = name, allocation ~= nil
-  request.site = not (is_remote or plan.is_batch) and place_command.site(launch.cpus or core.cpus())
-    or nil
-  if allocation and launcher and launcher.is_open_mpi then
-    request.slots = scheduler_of(plan).slots(request.ranks)
+  if not (is_remote or plan.is_batch) then
+    request.site, request.topology = placing.site(launch.cpus or core.cpus())
   end
-  request.topology, request.env = topology, variables_of(request, command, launch)
+  if allocation and launcher and launcher.is_open_mpi then
+    request.slots = plan.scheduler.slots(request.ranks)
+  end
+  request.env = variables_of(request, command, launch)
   return request --[[@as benchlua.Request]]
 end
 
----@param request benchlua.Request
----@return boolean # whether its placement holds it, as far as is known
-function place_command.fits(request)
-  local site, workers = request.site, request.ranks * request.threads
-  return not site or workers <= placement.capacity(request.placement, site)
-end
-
----@param request benchlua.Request one that does not fit
----@return string # why not
-function place_command.lack(request)
-  local site, name = assert(request.site), request.placement
-  local unit = name == "smt" and "CPU" or "core"
-  return ("%s gives each worker a %s of its own, and the allowed CPUs (%s) %s %s"):format(
-    name,
-    unit,
-    cpulist.format(site.cpus),
-    name == "smt" and "are only" or "are on",
-    name == "smt" and #site.cpus or text.count(#site.cores, "core")
-  )
-end
-
----@param request benchlua.Request
----@return benchlua.Layout?
-function place_command.layout(request)
-  return request.site
-    and placement.layout(request.placement, request.site, request.ranks, request.threads)
-end
-
-local function asked_of(request, layout)
-  local site, all = request.site, {}
-  for _, cpus in ipairs(not layout and request.layout or {}) do
-    tables.append(all, cpus)
-  end
-  return {
-    name = request.placement,
-    ranks = request.launcher and request.ranks,
-    threads = request.threads,
-    may_pin = request.is_bound or nil,
-    within = site and cpulist.format(site.cpus),
-    cpus = layout and json.list(tables.map(layout, cpulist.format)),
-    cores = all[1] and placement.touched(topology.cores, all),
-    sockets = all[1] and placement.touched(topology.sockets, all),
-  }
-end
-
----Gives the launch its command, its CPUs and variables, and a record of what was asked.
----A point that was planned for other CPUs, and does not fit these, gets a `problem`.
----@param request benchlua.Request
----@param launch table
-function place_command.apply(request, launch)
-  if not place_command.fits(request) then
-    local lack = place_command.lack(request)
-    launch.command = request.command_with {}
-    launch.problem = ("%d workers do not fit: %s"):format(request.ranks * request.threads, lack)
-    return
-  end
-  request.layout = place_command.layout(request)
-  local flags, layout = {}, request.layout
-  if request.launcher then
-    flags, layout = request.launcher.flags(request)
-    launch.env = tables.merge(launch.env, request.slots or {})
-  else
-    launch.env, launch.cpus =
-      tables.merge(launch.env, request.env), layout and layout[1] or launch.cpus
-  end
-  launch.command, launch.placement = request.command_with(flags), asked_of(request, layout)
-end
-
-return place_command
+return requests

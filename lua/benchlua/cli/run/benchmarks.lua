@@ -2,7 +2,7 @@
 
 local axes = require "benchlua.plan.axes"
 local fault = require "benchlua.base.fault"
-local placement_axis = require "benchlua.plan.placement_axis"
+local placement_axis = require "benchlua.plan.placing.axis"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local template = require "benchlua.model.template"

@@ -17,18 +17,19 @@ local text = require "benchlua.base.text"
 local trouble = require "benchlua.run.trouble"
 local values = require "benchlua.base.values"
 
-local single = {}
+local run_test = {}
 
 ---@param script benchlua.RunningScript
----@param kinds benchlua.WorkloadKind[]
+---@param platform benchlua.Platform
 ---@return benchlua.Plan
-function single.plan(script, kinds, command, stats, outfile, outdir, options)
+function run_test.plan(script, platform, command, stats, outfile, outdir, options)
   outfile = fault.within("outfile", values.text, outfile or "output")
   if outfile:find "/" then fault.about("outfile", "it is a name inside outdir, not a path") end
   values.fields(options or {}, fields.OF_A_RUN)
   command = fault.within("cmd", values.command, command)
   local given = { name = outfile, command = command, collectors = stats or {}, keep_output = "all" }
-  local plan = planning.make(tables.merge(options or {}, given), script, { kinds = kinds })
+  local here = { kinds = platform.kinds, scheduler = platform.scheduler } -- never in a job array
+  local plan = planning.make(tables.merge(options or {}, given), script, here)
   plan.outdir = outdir and fault.within("outdir", values.text, outdir)
   return plan
 end
@@ -87,7 +88,7 @@ end
 ---@param plan benchlua.Plan
 ---@param is_dry_run boolean?
 ---@return benchlua.Run
-function single.run(plan, is_dry_run)
+function run_test.run(plan, is_dry_run)
   privacy.begin(plan)
   if not is_dry_run then return interrupts.deferred(carry_out, plan) end
   screen.print(
@@ -97,4 +98,4 @@ function single.run(plan, is_dry_run)
   return runner.not_started {}
 end
 
-return single
+return run_test

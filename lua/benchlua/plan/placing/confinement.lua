@@ -8,8 +8,8 @@ local fault = require "benchlua.base.fault"
 local launch_line = require "benchlua.host.command.launch_line"
 local launchers = require "benchlua.host.command.launchers"
 local open_mpi = require "benchlua.host.command.open_mpi"
-local place_command = require "benchlua.plan.place_command"
 local placement = require "benchlua.model.placement"
+local placing = require "benchlua.plan.placing"
 local programs = require "benchlua.host.command.programs"
 local rank_words = require "benchlua.host.command.rank_words"
 local tables = require "benchlua.base.tables"
@@ -50,7 +50,7 @@ end
 
 ---What a binding would give on a machine that had only the allowed CPUs; nil if they are too few.
 local function layout_of(binding, ranks, cpus)
-  local site, topology = place_command.site(cpus)
+  local site, topology = placing.site(cpus)
   if PARTS[binding.unit] then return in_turn(topology[PARTS[binding.unit]], site, ranks) end
   if binding.unit == "hwthread" then return placement.layout("smt", site, ranks, binding.width) end
   local layout =
@@ -77,7 +77,7 @@ local function words_for(line, launcher, cpus)
   local flags, ranks = line.flags, math.tointeger(line.ranks)
   local binding, words = binding_of(flags, launcher, ranks), {}
   if launcher.is_open_mpi and flags.mca ~= "mpi_yield_when_idle" then
-    words = open_mpi.yielding(ranks, (place_command.site(cpus)))
+    words = open_mpi.yielding(ranks, (placing.site(cpus)))
   end
   if not binding then return words end
   -- Open MPI 5 refuses a width beside UNBOUND.
@@ -101,7 +101,7 @@ end
 ---@param launch table with its command, which may gain words, and its variables
 function confinement.apply(plan, launch)
   local cpus, asked = launch.cpus or core.cpus(), launch.placement
-  local is_elsewhere = plan.is_batch or place_command.allocation(plan) == "elsewhere"
+  local is_elsewhere = plan.is_batch or plan.allocation == "elsewhere"
   local is_placed = asked and asked.ranks and not asked.may_pin
   if is_elsewhere or is_placed or launch.problem or not can_escape(cpus) then return end
   launch.env = tables.merge(launch.env, UNBOUND)

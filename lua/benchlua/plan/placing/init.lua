@@ -1,0 +1,92 @@
+-- Places the command of one point: the CPUs, variables and launcher's flags that it gets.
+
+local core = require "benchlua.core"
+local cpulist = require "benchlua.base.cpulist"
+local json = require "benchlua.base.json"
+local placement = require "benchlua.model.placement"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local placing = {}
+
+local topology
+local sites = {}
+
+---@param cpus integer[] allowed on this machine
+---@return benchlua.Site, benchlua.Topology
+function placing.site(cpus)
+  topology = topology or core.topology() or {}
+  local key = table.concat(cpus, ",")
+  sites[key] = sites[key] or placement.site(topology, cpus)
+  return sites[key], topology
+end
+
+---@param request benchlua.Request
+---@return boolean # whether its placement holds it, as far as is known
+function placing.fits(request)
+  local site, workers = request.site, request.ranks * request.threads
+  return not site or workers <= placement.capacity(request.placement, site)
+end
+
+---@param request benchlua.Request one that does not fit
+---@return string # why not
+function placing.lack(request)
+  local site, name = assert(request.site), request.placement
+  local unit = name == "smt" and "CPU" or "core"
+  return ("%s gives each worker a %s of its own, and the allowed CPUs (%s) %s %s"):format(
+    name,
+    unit,
+    cpulist.format(site.cpus),
+    name == "smt" and "are only" or "are on",
+    name == "smt" and #site.cpus or text.count(#site.cores, "core")
+  )
+end
+
+---@param request benchlua.Request
+---@return benchlua.Layout?
+function placing.layout(request)
+  return request.site
+    and placement.layout(request.placement, request.site, request.ranks, request.threads)
+end
+
+local function asked_of(request, layout)
+  local site, all = request.site, {}
+  for _, cpus in ipairs(not layout and request.layout or {}) do
+    tables.append(all, cpus)
+  end
+  return {
+    name = request.placement,
+    ranks = request.launcher and request.ranks,
+    threads = request.threads,
+    may_pin = request.is_bound or nil,
+    within = site and cpulist.format(site.cpus),
+    cpus = layout and json.list(tables.map(layout, cpulist.format)),
+    cores = all[1] and placement.touched(topology.cores, all),
+    sockets = all[1] and placement.touched(topology.sockets, all),
+  }
+end
+
+---Gives the launch its command, its CPUs and variables, and a record of what was asked.
+---A point that was planned for other CPUs, and does not fit these, gets a `problem`.
+---@param request benchlua.Request
+---@param launch table
+function placing.apply(request, launch)
+  if not placing.fits(request) then
+    local lack = placing.lack(request)
+    launch.command = request.command_with {}
+    launch.problem = ("%d workers do not fit: %s"):format(request.ranks * request.threads, lack)
+    return
+  end
+  request.layout = placing.layout(request)
+  local flags, layout = {}, request.layout
+  if request.launcher then
+    flags, layout = request.launcher.flags(request)
+    launch.env = tables.merge(launch.env, request.slots or {})
+  else
+    launch.env, launch.cpus =
+      tables.merge(launch.env, request.env), layout and layout[1] or launch.cpus
+  end
+  launch.command, launch.placement = request.command_with(flags), asked_of(request, layout)
+end
+
+return placing
