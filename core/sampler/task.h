@@ -26,6 +26,7 @@ struct task_history {
   uint64_t waits, system_ticks; /* as the guard last saw them */
   int64_t blocked_at;           /* when the former last grew */
   int64_t in_kernel_at;         /* when the latter last grew; 0 before the guard has looked */
+  int64_t rests_until;          /* no other thread is held for it before then */
 };
 
 struct task {
@@ -59,9 +60,18 @@ enum risk {
   RISK_LOSS,    /* nothing makes up for it */
 };
 
+/* The threads of one process at one moment; see sources/family.h. */
+struct family {
+  uint64_t members;
+  atomic_int unreported, addressees, held;
+  atomic_bool is_exposed; /* a stray signal could break a call of one that is not held */
+  atomic_bool is_overdue; /* the others have not waited for an addressee's release */
+};
+
 struct snapshot {
   struct task *task;
-  struct snapshot *next; /* of the same catcher */
+  struct snapshot *next;             /* of the same catcher */
+  struct family *family, own_family; /* the first of a process has the one that all share */
   struct task_history history;
   unsigned caution;
   bool deferred, ordered;    /* the source hopes to do without a catcher; it has got one */
@@ -72,6 +82,7 @@ struct snapshot {
   bool in_kernel;  /* it ran there */
   bool woken;      /* it was still on its way back from a wait */
   bool met_signal; /* one that its process ignores came while it was held */
+  bool is_addressee;
   enum risk risk;
   struct task_stat stat;
   char syscall[192], wchan[64];

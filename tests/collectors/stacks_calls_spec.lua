@@ -30,9 +30,8 @@ do
       end
     end)
 
-    -- On a stream, the kernel can tear several of its messages at once. Only the guard helps then.
     local function is_completed(cell)
-      return cell[3] == "own" and cell[2] ~= "short" and call ~= "recvmmsg" and call ~= "fallocate"
+      return cell[3] == "own" and cell[2] ~= "short" and call ~= "fallocate"
     end
     for _, cell in ipairs(cells_of(call, is_completed)) do
       it("when ptrace stops it at will, amid ignored signals, with timeout " .. cell[2], function()
@@ -49,25 +48,29 @@ describe("ptrace", function()
     return bench.spawn { command = { sandbox.workload "calls", ... }, stdout = box:path "out" }
   end
 
+  -- A moment lists only the stacks that have changed.
+  local leaders = setmetatable({}, { __mode = "k" })
+
   local function sample_until(sampler, process, what, happened)
-    sandbox.wait_for(what, function() return happened(stacks.moment(sampler, { process.pid })) end)
+    sandbox.wait_for(what, function()
+      local moment = stacks.moment(sampler, { process.pid })
+      for index, stack in ipairs(moment.stacks) do
+        if moment.threads[index].tid == process.pid then leaders[sampler] = stack end
+      end
+      return happened(moment)
+    end)
   end
 
-  local function shows(wanted)
+  local function is_in(call)
     return function(moment)
-      return tables.find(moment.stacks, function(stack) return stack and wanted(stack) end)
+      return tables.find(moment.stacks, function(stack) return stack and stack.call == call end)
     end
   end
 
   it("does stop a thread inside a transfer, if nothing guards it", function()
     local sampler <close>, box = unguarded(), sandbox.new()
     local process <close> = start(box, "readv", "none", "none", "600")
-    sample_until(
-      sampler,
-      process,
-      "a stop in readv",
-      shows(function(stack) return stack.call == "readv" end)
-    )
+    sample_until(sampler, process, "a stop in readv", is_in "readv")
     assert.same({ true, "" }, { process:alive(), box:read "out" })
   end)
 
@@ -77,41 +80,64 @@ describe("ptrace", function()
     sample_until(sampler, process, "a disturbance", function() return sampler.disturbed > 0 end)
   end)
 
-  for what, arguments in pairs {
-    ["a thread that was seen in a transfer with a timeout"] = {
-      "recvfrom",
-      "recv",
-      "short",
-      "none",
-    },
-    ["a main thread whose sibling an ignored signal would wake"] = {
-      "epoll_wait",
-      "epoll_wait",
-      "short",
-      "sibling",
-    },
-  } do
-    it("no longer stops " .. what, function()
-      local process <close> = start(sandbox.new(), arguments[2], arguments[3], arguments[4], "600")
-      local sampler <close> = bench.sampler { perf = false }
-      sample_until(
-        sampler,
-        process,
-        "its call",
-        shows(function(stack) return stack.call == arguments[1] end)
-      )
-      local spared = 0
-      sample_until(sampler, process, "moments", function(moment)
-        for index, stack in ipairs(moment.stacks) do
-          if stack and stack.state == "running" and moment.threads[index].tid == process.pid then
-            assert.equal("", stack.sites)
-          end
-        end
-        spared = spared + sampler.running
-        return spared >= 30
-      end)
+  -- How many of the next 30 samples of the running main thread have frames.
+  local function look_at_leader(sampler, process)
+    local looks, framed = 0, 0
+    sample_until(sampler, process, "moments", function()
+      local last = leaders[sampler]
+      if last and last.state == "running" then
+        looks, framed = looks + 1, framed + (last.sites ~= "" and 1 or 0)
+      end
+      return looks >= 30
     end)
+    return framed
   end
+
+  it("no longer stops a thread that was seen in a transfer with a timeout", function()
+    local process <close> = start(sandbox.new(), "recv", "short", "none", "600")
+    local sampler <close> = bench.sampler { perf = false }
+    sample_until(sampler, process, "its call", is_in "recvfrom")
+    assert.equal(0, look_at_leader(sampler, process))
+  end)
+
+  describe("and a busy main thread, to which ignored signals are addressed,", function()
+    local function start_beside(wait)
+      local box = sandbox.new()
+      local source = [[#include <pthread.h>
+        #include <sys/epoll.h>
+        #include <unistd.h>
+        void *wait(void *unused) { %s; return unused; }
+        int main(void) { pthread_create(&(pthread_t){0}, 0, wait, 0); for (;;); }]]
+      box:write("x.c", source:format(wait))
+      sandbox.exits(0, box:sh "cc -w -pthread x.c -o x")
+      return bench.spawn { box:path "x" }
+    end
+
+    it("is not stopped beside a wait that one would end", function()
+      local process <close> =
+        start_beside "epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, -1)"
+      local sampler <close> = bench.sampler { perf = false }
+      sample_until(sampler, process, "the wait", is_in "epoll_wait")
+      assert.equal(0, look_at_leader(sampler, process))
+    end)
+
+    for what, wait in pairs { ["a harmless wait"] = "pause()", ["a busy thread"] = "for (;;)" } do
+      it("is stopped beside " .. what, function()
+        local process <close> = start_beside(wait)
+        local sampler <close> = bench.sampler { perf = false }
+        sandbox.wait_for("frames", function() return look_at_leader(sampler, process) > 0 end)
+      end)
+    end
+
+    for _, call in ipairs { "readv", "getrandom" } do
+      it("is stopped only while a thread in " .. call .. " is, with no history to go by", function()
+        local sampler <close> = unguarded()
+        local seen = calls.sample(sampler, { call, "none", "sibling" }, 0.3, 0)
+        sampler:close()
+        assert.is_true(seen.late ~= nil or sampler.disturbed > 0, seen.output)
+      end)
+    end
+  end)
 
   it(
     "does not stop a thread between two of its children, beside a wait that SIGCHLD would end",

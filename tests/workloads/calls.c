@@ -27,6 +27,7 @@
 #include <unistd.h>
 
 enum { BLOCK = 4 << 20, PARTS = 4, PIPE_SIZE = 1 << 20, SHORT_MS = 40, LONG_MS = 60000 };
+enum { DATAGRAMS_AT_ONCE = 1000 };
 
 #define EXPECT(condition) expect(condition, #condition)
 
@@ -95,18 +96,27 @@ static long many(bool sends) {
 
 /* Far more than a socket holds. Each carries its number. */
 static long datagrams(bool sends) {
-  enum { COUNT = 1000 };
-  static struct mmsghdr messages[COUNT];
-  static struct iovec parts[COUNT];
-  static int numbers[COUNT];
-  for (int i = 0; i < COUNT; i++) {
+  static struct mmsghdr messages[DATAGRAMS_AT_ONCE];
+  static struct iovec parts[DATAGRAMS_AT_ONCE];
+  static int numbers[DATAGRAMS_AT_ONCE];
+  for (int i = 0; i < DATAGRAMS_AT_ONCE; i++) {
     numbers[i] = sends ? i : -1;
     parts[i] = (struct iovec){&numbers[i], sizeof *numbers};
     messages[i] = (struct mmsghdr){.msg_hdr = {.msg_iov = &parts[i], .msg_iovlen = 1}};
   }
-  int count = sends ? sendmmsg(fd, messages, COUNT, 0) : recvmmsg(fd, messages, COUNT, 0, NULL);
+  int count = sends ? sendmmsg(fd, messages, DATAGRAMS_AT_ONCE, 0)
+                    : recvmmsg(fd, messages, DATAGRAMS_AT_ONCE, 0, NULL);
   for (int i = 0; i < count; i++) EXPECT(numbers[i] == i);
-  return count == COUNT ? BLOCK : count;
+  return count == DATAGRAMS_AT_ONCE ? BLOCK : count;
+}
+
+/* Each is whole, though it is shorter than was asked for. */
+static long call_recv_datagram(void) {
+  for (int i = 0; i < DATAGRAMS_AT_ONCE; i++) {
+    int numbers[2];
+    EXPECT(recv(fd, numbers, sizeof numbers, MSG_WAITALL) == sizeof i && numbers[0] == i);
+  }
+  return BLOCK;
 }
 
 static long call_send_datagrams(void) { return datagrams(true); }
@@ -218,6 +228,7 @@ static const struct call {
     {"recv", call_recv, FROM_SOCKET, "none long short"},
     {"recvmsg", call_recvmsg, FROM_SOCKET, "none long short"},
     {"recvmmsg", call_recvmmsg, FROM_SOCKET, "none long"},
+    {"recv-datagram", call_recv_datagram, DATAGRAMS, "none long"},
     {"sendmmsg-datagrams", call_send_datagrams, DATAGRAMS, "none long"},
     {"recvmmsg-datagrams", call_receive_datagrams, DATAGRAMS, "none long"},
     {"sendfile", call_sendfile, TO_SOCKET, "none long"},

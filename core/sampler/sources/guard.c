@@ -34,11 +34,12 @@ uint64_t guard_ignored_signals(const struct task *task) {
          (by_default & ~guard_field(status, "\nSigCgt:", 16));
 }
 
-/* A signal for a process is addressed to its leader, and SIGCHLD to the child's parent. The kernel
- * drops one that is ignored, unless that thread is traced: then it may wake any other. */
-static bool guard_gets_signals(const struct task *task) {
+bool guard_is_addressee(const struct snapshot *snapshot) {
+  const struct task *task = snapshot->task;
   char children[8];
-  return task->tid == task->pid || task_read_named(task, "children", children, sizeof children);
+  if (snapshot->stat.threads < 2) return false;
+  return task->tid == task->pid || snapshot->caution & CAUTION_PARENT ||
+         task_read_named(task, "children", children, sizeof children);
 }
 
 bool guard_has_stray_signal(const struct task *task, int status) {
@@ -49,7 +50,7 @@ bool guard_has_stray_signal(const struct task *task, int status) {
   for (long i = 0; i < count; i++) seen |= guard_bit(pending[i].si_signo);
   uint64_t blocked = 0;
   if (seen) ptrace(PTRACE_GETSIGMASK, task->tid, sizeof blocked, &blocked);
-  return seen && seen & ~blocked & guard_ignored_signals(task) && guard_gets_signals(task);
+  return seen && seen & ~blocked & guard_ignored_signals(task);
 }
 
 /* At the first look, its whole life so far tells. A program waits a few times as it starts. */
@@ -81,7 +82,5 @@ enum spared guard_spares(struct snapshot *snapshot) {
   if (caution & CAUTION_SANITIZER && snapshot->stat.address_space >= VAST) return SPARED_SANITIZER;
   if (caution & CAUTION_WAITS && guard_has_blocked(snapshot)) return SPARED_WAITS;
   if (caution & CAUTION_CALL || (caution & CAUTION_KERNEL && was_in_kernel)) return SPARED_CALL;
-  bool has_strangers = snapshot->stat.threads > caution / CAUTION_THREADS;
-  bool endangers = caution & CAUTION_SIGNALS || (has_strangers && caution);
-  return endangers && guard_gets_signals(snapshot->task) ? SPARED_SIGNALS : SPARED_NOT;
+  return SPARED_NOT;
 }

@@ -8,13 +8,17 @@ enum caution {
   CAUTION_CALL = 1,       /* it may be in a call that a stop would harm */
   CAUTION_KERNEL = 2,     /* the same, if it has lately run in the kernel */
   CAUTION_WAITS = 4,      /* the same, if it has just blocked */
-  CAUTION_SIGNALS = 8,    /* a signal that the process ignores would break a sibling's call */
+  CAUTION_FRAGILE = 8,    /* a stray signal could break its wait, or the call after that */
   CAUTION_SANITIZER = 16, /* it may have to trace itself, if it has a sanitizer's address space */
-  CAUTION_THREADS = 32,   /* times the threads that its process is known to have */
+  CAUTION_RETRIES = 32,   /* it waits again after EINTR */
+  CAUTION_PARENT = 64,    /* it may be about to have a child */
 };
 
 /* Takes the snapshot of a running thread. */
 enum spared guard_spares(struct snapshot *snapshot);
+
+/* Whether the signals of a process with several threads may be addressed to this one. */
+bool guard_is_addressee(const struct snapshot *snapshot);
 
 /* A bit for each, from signal 1. */
 uint64_t guard_ignored_signals(const struct task *task);

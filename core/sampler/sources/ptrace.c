@@ -11,11 +11,13 @@
 
 #include "../../clock.h"
 #include "calls.h"
+#include "family.h"
 #include "guard.h"
+#include "rest.h"
 #include "resume.h"
 
 #define OWN_TRACEES (__WALL | __WNOTHREAD)
-#define UNBLOCK_INTERVAL (10 * MILLISECOND)
+#define UNBLOCK_INTERVAL (5 * MILLISECOND)
 
 static _Thread_local struct snapshot *volatile own_snapshots;
 
@@ -73,6 +75,7 @@ static void ptrace_forget(struct snapshot *snapshot) {
   if (!snapshot->done) snapshot->seen = SEEN_GONE;
   snapshot->awaited = false;
   snapshot->task->held = false;
+  family_dismiss(snapshot);
   snapshot->done = true;
 }
 
@@ -97,15 +100,19 @@ static void ptrace_serve(struct post *post, struct snapshot *snapshot, pid_t tid
       snapshot->registers = registers;
       snapshot->call = stop.call;
       snapshot->risk = stop.risk = calls_risk(stop.task, &stop.call);
-      if (stop.risk == RISK_CUT && calls_was_small(stop.task, &stop.call))
+      if (stop.risk == RISK_CUT && rest_was_small(stop.task, &stop.call))
         snapshot->risk = RISK_NONE;
       snapshot->history.waits += snapshot->history.waits > 0; /* this stop counts as one */
       if (registers.known) task_copy_stack(snapshot);
-      snapshot->met_signal = guard_has_stray_signal(stop.task, status);
+      if (snapshot->is_addressee) family_note_stop(snapshot, post->held_at);
+      snapshot->met_signal = snapshot->is_addressee && guard_has_stray_signal(stop.task, status);
+      post->source->disturbed += snapshot->met_signal && snapshot->family->is_overdue;
       post->source->disturbed += ptrace_has_spoiled_exec(tid, &stop.call);
     }
     bool goes_on = resume_call(transfers, &stop, post->leaving);
     post->source->disturbed += stop.noticed;
+    if (goes_on) family_dismiss(snapshot); /* its transfer may be waiting for the others */
+    if (!goes_on && !snapshot->is_addressee) family_uncover(snapshot);
     snapshot->done = true;
     if (goes_on) return;
   }
@@ -113,56 +120,93 @@ static void ptrace_serve(struct post *post, struct snapshot *snapshot, pid_t tid
   ptrace_forget(snapshot);
 }
 
-/* Stops are looked at and never taken: the kernel then still delivers a signal if we are killed. */
-static void ptrace_release_all(struct post *post, struct snapshot *first) {
+/* Serves the next stop of a thread, or of any if `tid` is 0. Returns errno if there is none. Stops
+ * are looked at and never taken: the kernel then still delivers a signal if we are killed. */
+static int ptrace_serve_next(struct post *post, struct snapshot *first, pid_t tid,
+                             struct transfer **transfers) {
+  siginfo_t child;
+  if (waitid(tid ? P_PID : P_ALL, tid, &child, WEXITED | WSTOPPED | WNOWAIT | OWN_TRACEES)) {
+    return errno;
+  }
+  struct snapshot *snapshot = first;
+  while (snapshot && !(snapshot->awaited && snapshot->task->tid == child.si_pid)) {
+    snapshot = snapshot->next;
+  }
+  if (child.si_code == CLD_TRAPPED) {
+    ptrace_serve(post, snapshot, child.si_pid, child.si_status, transfers);
+  } else {
+    waitpid(child.si_pid, NULL, WNOHANG | OWN_TRACEES);
+    ptrace_forget(snapshot);
+  }
+  return 0;
+}
+
+/* What one catcher holds at one moment. */
+struct catch {
+  int held;
+  bool is_timed;
+  timer_t timer;
+};
+
+static void ptrace_hold(struct catch *catch, struct snapshot *snapshot) {
+  bool needs_timer = catch->held || snapshot->is_addressee;
+  if (needs_timer && !catch->is_timed) catch->is_timed = ptrace_start_timer(&catch->timer);
+  catch->held += (!needs_timer || catch->is_timed) && ptrace_interrupt(snapshot);
+}
+
+static void ptrace_hold_all(struct catch *catch, struct snapshot *first) {
+  for (struct snapshot *each = first; each; each = each->next) {
+    task_look(each, true);
+    if (each->seen == SEEN_BLOCKED) each->risk = calls_risk(each->task, &each->call);
+    bool runs = each->seen == SEEN_RUNNING && each->stat.program;
+    if (runs) each->spared = guard_spares(each);
+    each->is_addressee = runs && !each->spared && guard_is_addressee(each);
+    if (runs && !each->spared && !each->is_addressee) ptrace_hold(catch, each);
+    family_report(each);
+    each->done = !each->awaited && !each->is_addressee;
+  }
+  for (struct snapshot *each = first; each; each = each->next) {
+    if (!each->is_addressee) continue;
+    each->spared = family_covers(each) ? SPARED_NOT : SPARED_SIGNALS;
+    if (!each->spared) ptrace_hold(catch, each);
+    if (each->awaited) continue;
+    family_dismiss(each);
+    each->done = true;
+  }
+}
+
+/* The addressees are let go first. The timer breaks into the wait for one that does not stop. */
+static void ptrace_capture(struct post *post, struct snapshot *first) {
+  struct catch catch = {0};
   struct transfer *transfers = NULL;
-  for (;;) {
-    siginfo_t child;
+  own_snapshots = first;
+  ptrace_hold_all(&catch, first);
+  post->held_at = clock_now();
+  for (struct snapshot *each = first; each; each = each->next) {
+    bool was_blocked = false;
+    while (each->is_addressee && ptrace_serve_next(post, first, each->task->tid, &transfers)) {
+      if (post->leaving) each->family->is_overdue = true;
+      if (!family_awaits(each, &was_blocked)) break;
+    }
+  }
+  if (catch.is_timed) timer_delete(catch.timer);
+  own_snapshots = NULL;
+  for (int error = 0; catch.held && (!error || error == EINTR);) {
     if (post->leaving) resume_break_off(transfers);
-    if (waitid(P_ALL, 0, &child, WEXITED | WSTOPPED | WNOWAIT | OWN_TRACEES)) {
-      if (errno == EINTR) continue;
-      break;
-    }
-    struct snapshot *snapshot = first;
-    while (snapshot && !(snapshot->awaited && snapshot->task->tid == child.si_pid)) {
-      snapshot = snapshot->next;
-    }
-    if (child.si_code == CLD_TRAPPED) {
-      ptrace_serve(post, snapshot, child.si_pid, child.si_status, &transfers);
-    } else {
-      waitpid(child.si_pid, NULL, WNOHANG | OWN_TRACEES);
-      ptrace_forget(snapshot);
-    }
+    error = ptrace_serve_next(post, first, 0, &transfers);
   }
   resume_free(transfers);
   for (struct snapshot *each = first; each; each = each->next) ptrace_forget(each);
 }
 
-static void ptrace_capture(struct post *post, struct snapshot *first) {
-  int held = 0;
-  bool timed = false;
-  timer_t timer;
-  own_snapshots = first;
-  for (struct snapshot *each = first; each; each = each->next) {
-    task_look(each, true);
-    if (each->seen == SEEN_BLOCKED) each->risk = calls_risk(each->task, &each->call);
-    bool wanted = each->seen == SEEN_RUNNING && each->stat.program;
-    if (wanted) each->spared = guard_spares(each);
-    wanted = wanted && !each->spared;
-    if (wanted && held && !timed) wanted = timed = ptrace_start_timer(&timer);
-    if (wanted && ptrace_interrupt(each)) {
-      held++;
-    } else {
-      each->done = true;
-    }
-  }
-  if (timed) timer_delete(timer);
-  own_snapshots = NULL;
-  if (held) ptrace_release_all(post, first);
+static void ptrace_prepare(struct source *source, struct moment *moment) {
+  (void)source;
+  family_gather(moment);
 }
 
 const struct source_kind SOURCE_PTRACE = {.name = "ptrace",
                                           .holds = true,
                                           .attempt = ptrace_attempt,
                                           .open = ptrace_open,
+                                          .prepare = ptrace_prepare,
                                           .capture = ptrace_capture};

@@ -8,6 +8,7 @@
 #include "../../clock.h"
 #include "calls.h"
 #include "guard.h"
+#include "rest.h"
 
 /* The kernel's own results for "start again". The last gives EINTR if a signal handler runs. */
 enum { ERESTARTSYS = 512, ERESTARTNOHAND = 514 };
@@ -29,7 +30,7 @@ static void resume_set_mask(pid_t tid, uint64_t mask) {
 
 static bool resume_next_piece(struct transfer *transfer, struct stop *stop, bool is_leaving) {
   struct system_call rest;
-  transfer->asked = calls_rest(stop->task, &transfer->call, &rest);
+  transfer->asked = rest_next(stop->task, &transfer->call, &rest);
   bool gives_up = is_leaving || clock_now() > transfer->deadline;
   stop->noticed = transfer->asked < 0 || (transfer->asked > 0 && gives_up);
   if (transfer->asked <= 0 || gives_up) return false;
@@ -43,7 +44,9 @@ static bool resume_next_piece(struct transfer *transfer, struct stop *stop, bool
 static bool resume_begin(struct transfer **transfers, struct stop *stop, bool is_leaving) {
   pid_t tid = stop->task->tid;
   struct system_call rest;
-  if (calls_rest(stop->task, &stop->call, &rest) == 0) return false;
+  long moved = stop->call.result, left = rest_next(stop->task, &stop->call, &rest);
+  if (stop->call.result != moved) arch_write_result(tid, stop->call.result);
+  if (left == 0) return false;
   struct transfer *transfer = malloc(sizeof *transfer);
   stop->noticed = true;
   if (!transfer) return false;
@@ -69,7 +72,7 @@ static bool resume_go_on(struct transfer *transfer, struct stop *stop, bool is_l
     return true;
   }
   long result = transfer->entered ? stop->call.result : -ERESTARTSYS;
-  if (result > 0) calls_add(stop->task, &transfer->call, &stop->call);
+  if (result > 0) rest_add(stop->task, &transfer->call, &stop->call);
   /* recvmmsg leaves its interruption for the next call to report. If a signal was the cause, its
    * stop comes before the next piece. */
   bool was_interrupted = at_call && (result == -ERESTARTSYS || result == -EINTR);

@@ -21,6 +21,7 @@ struct source {
 struct post {
   struct source *source;
   struct moment *moment; /* that it is working on */
+  int64_t held_at;       /* when it had interrupted the threads of that moment */
   atomic_bool leaving;
 };
 

@@ -1,7 +1,6 @@
 -- Tells the ptrace source which threads to be cautious of, from the calls that they were seen in.
 -- core/sampler/sources/guard.c makes the checks that must be fresh.
 
-local core = require "benchlua.core"
 local files = require "benchlua.base.files"
 local lfs = require "lfs"
 local tables = require "benchlua.base.tables"
@@ -9,7 +8,7 @@ local tables = require "benchlua.base.tables"
 local guard = {}
 
 ---As in guard.h.
-local CALL, KERNEL, WAITS, SIGNALS, SANITIZER, THREADS = 1, 2, 4, 8, 16, 32
+local CALL, KERNEL, WAITS, FRAGILE, SANITIZER, RETRIES, PARENT = 1, 2, 4, 8, 16, 32, 64
 
 ---What a thread was seen in says what it does for so many moments.
 local MEMORY = 100
@@ -20,12 +19,6 @@ local PATIENCE = { call = 3, waits = 12 }
 
 ---A harmless wait explains why a thread blocks for only so many moments, as it may be its last.
 local ONE_WAIT = 2
-
----A thread that was left alone is a riddle until it shows a call, or so many stops find it in none.
-local CLEAN_STOPS = 5
-
----Seconds in which the first threads that a process starts may show what they are for.
-local SETTLING = 0.025
 
 ---A process with more descriptors than this is taken to have sockets.
 local FEW_FILES = 64
@@ -72,9 +65,6 @@ function Guard:weigh_trust(each, snapshot, state)
   if each.spared >= (PATIENCE[reason] or math.huge) then
     trust[reason], each.spared = self.moment + MEMORY, 0
   end
-  if PATIENCE[reason] or not reason then
-    each.riddle = reason and CLEAN_STOPS or snapshot.call and 0 or each.riddle - 1
-  end
   if each.is_fragile or not snapshot.call then return end
   if state == "running" then
     trust.call = self.moment + MEMORY
@@ -92,21 +82,16 @@ function Guard:learn(each, snapshot, stack)
   local process, risk = each.process, snapshot.risk
   if not each.trust then
     each.trust, each.spared, each.wary_until = { call = 0, waits = 0 }, 0, 0
-    each.riddle = 0
   end
   each.risk, each.is_barred = risk, each.is_barred or risk == "loss"
-  each.is_fragile = risk and stack.call and not self:retries(stack)
+  each.retries = risk and stack.call and self:retries(stack)
+  each.is_fragile = risk and stack.call and not each.retries
   if risk == "undo" then each.wary_until = math.huge end
   if risk == "cut" then each.wary_until = math.max(each.wary_until, self.moment + MEMORY) end
   self:weigh_trust(each, snapshot, stack.state)
-  if
-    OF_PARENTS[snapshot.call or ""] or snapshot.spared == "signals" and each.tid ~= process.pid
-  then
-    each.is_parent = true
-  end
-  if snapshot.met_signal then
-    each.met_signal, process.gets_signals = true, true
-  end
+  each.is_parent = each.is_parent or OF_PARENTS[snapshot.call or ""]
+  if stack.state == "running" and not snapshot.spared then each.held_at = self.moment end
+  if snapshot.met_signal then process.stray_at = self.moment end
   if snapshot.spared == "sanitizer" and process.examined ~= snapshot.program then
     local maps = files.read(("/proc/%d/maps"):format(each.tid)) or ""
     process.examined, process.is_sanitized = snapshot.program, matches(SANITIZED, "\n" .. maps)
@@ -128,51 +113,46 @@ function Guard:has_socket(process)
 end
 
 ---@private
-function Guard:caution_for_calls(each, endangers)
+function Guard:caution_for_calls(each)
   local is_wary = not each.trust or self.moment < each.wary_until
   local trust = is_wary and {} or each.trust
   local minds_waits = self.moment >= (trust.waits or 0)
-    and (is_wary or endangers or self:has_socket(each.process))
+    and (is_wary or self:has_socket(each.process))
   return ((each.risk or each.is_barred or each.process.is_foreign) and CALL or 0)
     | (self.moment >= (trust.call or 0) and KERNEL or 0)
     | (minds_waits and WAITS or 0)
 end
 
----Whether a stray signal could break its call: it was seen in such a one, or is still a riddle.
+---A blocked thread may wake while another is held, and begin a call that a stray signal breaks.
 ---@private
-function Guard:is_exposed(each)
+function Guard:caution_for_signals(each)
+  local stray_at = each.process.stray_at
   if each.is_fragile then each.fragile_until = self.moment + MEMORY end
-  local process = each.process
-  if process.count > 1 then process.settled = process.settled or core.now() + SETTLING end
-  local is_new = not each.trust or core.now() < (process.settled or 0)
-  return is_new or each.is_barred or each.riddle > 0 or self.moment < (each.fragile_until or 0)
+  if stray_at == self.moment and each.held_at ~= self.moment then each.loose_at = self.moment end
+  local was_loose = each.loose_at and each.loose_at >= self.moment - 1
+  if was_loose and (each.is_fragile or (each.spared or 0) > 0) then
+    self.disturbed = self.disturbed + 1
+  end
+  local is_fragile = each.is_barred or self.moment < (each.fragile_until or 0)
+  return ((is_fragile or stray_at) and FRAGILE or 0)
+    | (each.retries and RETRIES or 0)
+    | (each.is_parent and PARENT or 0)
 end
 
 ---Sets each thread's caution for the next moment.
 ---@param followed table[] the sampler's entries
 ---@param has_harmed boolean a stop has been noticed, so that no more are worth their risk
 function Guard:advise(followed, has_harmed)
-  local exposed = {}
-  for _, each in ipairs(followed) do
-    each.is_exposed = self:is_exposed(each)
-    if each.is_exposed then tables.add(exposed, each.process, 1) end
-  end
   for _, each in ipairs(followed) do
     local process = each.process
-    local endangers = (exposed[process] or 0) > (each.is_exposed and 1 or 0)
-    if endangers and each.met_signal and each.had_siblings then
-      self.disturbed = self.disturbed + 1
-    end
-    each.met_signal, each.had_siblings = nil, process.count > 1
     local is_plain = process.examined
       and process.examined == process.program
       and not process.is_sanitized
     each.handle:caution(
-      self:caution_for_calls(each, endangers)
-        | ((endangers and each.is_parent or has_harmed or self.disturbed > 0) and CALL or 0)
-        | ((endangers or process.gets_signals and each.had_siblings) and SIGNALS or 0)
+      self:caution_for_calls(each)
+        | self:caution_for_signals(each)
+        | ((has_harmed or self.disturbed > 0) and CALL or 0)
         | (is_plain and 0 or SANITIZER)
-        | process.count * THREADS
     )
   end
   self.moment = self.moment + 1

@@ -45,7 +45,6 @@ local TRAFFIC_SPAN = 0.05
 ---@field denied integer how many threads' stacks were refused
 ---@field refusal string? a sentence on the first of them
 ---@field source benchlua.StackSource
----@field running integer how many threads ran at the last moment
 ---@field disturbed integer how many times the program may have noticed a sample
 ---@field private [any] any
 local Sampler = {}
@@ -233,7 +232,7 @@ function Sampler:note(moment, each, state, snapshot)
   local stack = self:stack_of(each, state, snapshot)
   if self.guard then self.guard:learn(each, snapshot, stack) end
   if state == "running" then
-    self.running, self.samples = self.running + 1, self.samples + 1
+    self.samples = self.samples + 1
     if snapshot.spared then
       tables.add(self.spared, process.is_foreign and "foreign" or snapshot.spared, 1)
     end
@@ -256,7 +255,6 @@ function Sampler:take()
   fault.check(is_ready ~= nil, noticed)
   if not is_ready and now < self.time + LONGEST_QUEUE then return nil end
   self:count_disturbances(noticed)
-  self.running = 0
   local moment, any_gone = { time = self.time, threads = {}, stacks = {} }, false
   for index = 1, self.ordered do
     local each = self.followed[index]
@@ -333,7 +331,7 @@ function sampler.new(options)
   options = options or {}
   self.ranks = options.ranks or {}
   self.stacks = setmetatable({}, { __mode = "v" })
-  self.running, self.samples, self.spared, self.noticed, self.disturbed = 0, 0, {}, 0, 0
+  self.samples, self.spared, self.noticed, self.disturbed = 0, {}, 0, 0
   self.source, self.refusal = sources.choose(options)
   self.obstacle = self.source == "states" and self.refusal or nil
   self.core = fault.check(core.sampler(self.source))

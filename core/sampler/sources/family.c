@@ -1,0 +1,89 @@
+#include "family.h"
+
+#include "../../clock.h"
+#include "guard.h"
+
+/* For the catchers to wake, and to look at each thread. */
+#define LONGEST_MEETING MILLISECOND
+#define ONE_LOOK (MILLISECOND / 100)
+
+/* An addressee mostly stops within this time. */
+#define PROMPT_STOP (MILLISECOND / 10)
+
+/* An addressee is spared for so many times as long as others were last held for it. */
+enum { REST_RATIO = 20 };
+
+void family_gather(struct moment *moment) {
+  for (size_t i = 0; i < moment->count; i++) {
+    struct snapshot *each = &moment->snapshots[i], *kin = each;
+    while (kin > moment->snapshots && kin[-1].task->pid != each->task->pid) kin--;
+    each->family = kin > moment->snapshots ? kin[-1].family : &each->own_family;
+    each->family->members++;
+    each->family->unreported++;
+  }
+}
+
+static bool family_is_safe(const struct snapshot *snapshot) {
+  if (snapshot->awaited || snapshot->is_addressee || snapshot->seen == SEEN_GONE) return true;
+  bool sleeps = snapshot->seen == SEEN_BLOCKED && snapshot->stat.state == 'S';
+  bool stays = snapshot->seen == SEEN_SAME || (sleeps && snapshot->history.blocked > 0);
+  bool minds = snapshot->risk && !(snapshot->caution & CAUTION_RETRIES);
+  return stays && !minds && !(snapshot->caution & CAUTION_FRAGILE);
+}
+
+void family_report(struct snapshot *snapshot) {
+  struct family *family = snapshot->family;
+  family->addressees += snapshot->is_addressee;
+  family->held += snapshot->awaited;
+  if (!family_is_safe(snapshot)) family->is_exposed = true;
+  family->unreported--;
+}
+
+/* Without a rest, in which the thread that this catcher has displaced would run ahead. */
+static void family_meet(const struct family *family) {
+  int64_t deadline = clock_now() + LONGEST_MEETING + (int64_t)family->members * ONE_LOOK;
+  while (family->unreported > 0 && !family->is_exposed && clock_now() < deadline) continue;
+}
+
+bool family_covers(const struct snapshot *addressee) {
+  const struct family *family = addressee->family;
+  if (addressee->stat.threads > family->members) return false;
+  family_meet(family);
+  if (family->held > 0 && clock_now() < addressee->history.rests_until) return false;
+  return family->unreported == 0 && !family->is_exposed;
+}
+
+/* One that only queues for a CPU is waited for: the others might have had to queue as long. */
+bool family_awaits(const struct snapshot *addressee, bool *was_blocked) {
+  struct task_stat now;
+  bool lives = task_stat(addressee->task, &now);
+  bool is_blocked = lives && now.state != 'R' && now.state != 't';
+  bool is_in_long_call = lives && now.system_ticks > addressee->stat.system_ticks + 1;
+  if (!lives || is_in_long_call || (is_blocked && *was_blocked))
+    addressee->family->is_overdue = true;
+  *was_blocked = is_blocked;
+  return !addressee->family->is_overdue;
+}
+
+void family_note_stop(struct snapshot *addressee, int64_t since) {
+  int64_t now = clock_now();
+  if (addressee->family->held > 0)
+    addressee->history.rests_until = now + REST_RATIO * (now - since);
+}
+
+void family_dismiss(struct snapshot *addressee) {
+  if (!addressee->is_addressee) return;
+  addressee->is_addressee = false;
+  addressee->family->addressees--;
+}
+
+void family_uncover(const struct snapshot *snapshot) {
+  struct family *family = snapshot->family;
+  family_meet(family);
+  if (family->unreported > 0) family->is_exposed = true; /* for an addressee that comes late */
+  int64_t deadline = clock_now() + PROMPT_STOP;
+  while (family->addressees > 0 && !family->is_overdue) {
+    struct timespec pause = clock_timespec(PROMPT_STOP);
+    if (clock_now() > deadline) nanosleep(&pause, NULL);
+  }
+}
