@@ -33,13 +33,24 @@ local function redis(name, side, cause, arguments, cpus, explain)
   return { name = name, side = side, cause = cause, trial = served, make = make, explain = explain }
 end
 
-local in_quota = tables.merge(quick, {
-  prepare = function()
-    local group = guest.cgroup { ["cpu.max"] = "50000 100000" }
+local function in_cgroup(settings)
+  local function prepare()
+    local group = guest.cgroup(settings)
     group.launcher = group.enter
     return group
-  end,
-})
+  end
+  return { trial = tables.merge(quick, { prepare = prepare }) }
+end
+
+-- From 2 on, nobody may read stacks, and from 3 on that cannot be undone: such a case comes last.
+local function under_yama(scope, trial)
+  local function prepare()
+    local setting = guest.yama(scope) or setmetatable({}, { __close = function() end })
+    setting.launcher = ""
+    return setting
+  end
+  return { trial = tables.merge(trial, { prepare = prepare }) }
+end
 
 local SCRIPTED = [[-c 8 eval "for i = 1, 100000 do end" 0]]
 
@@ -51,7 +62,8 @@ return {
   once("twelve-at-a-mutex", "lock", 12, "locked {threads} 100 3"),
   once("four-asleep", "waiting", 4, "crowd {threads} 0 3"),
   once("beside-a-load", "neighbor", 1, "plain {threads} 100 1.5", { cpus = "9", load = 100 }),
-  once("half-a-cpu", "throttled", 2, "plain {threads} 100 2", { trial = in_quota }),
+  once("half-a-cpu", "throttled", 2, "plain {threads} 100 2", in_cgroup { ["cpu.max"] = "50000 100000" }),
+  once("paging", "memory", 1, "paging {threads} 48 3", in_cgroup { ["memory.max"] = "16M" }),
 
   explained("mutex-12", "lock", "update_index", 12, constructed("locks", "mutex {threads} 100 1")),
   explained("serial-12", "serial", "parse_input", 12, constructed("phases", "serial-start {threads} 99 1")),
@@ -59,4 +71,7 @@ return {
 
   redis("redis-runs-a-script", "server", "serial", SCRIPTED, "", true),
   redis("redis-shares-one-cpu", "both", "competition", "-c 32 -t get", "cpus = '3',"),
+
+  explained("yama-2-serial", "serial", nil, 4, constructed("phases", "serial-start {threads} 100 0.6"), under_yama(2, sweep)),
+  once("yama-3-mutex", "lock", 4, "locked {threads} 100 2", under_yama(3, quick)),
 }

@@ -2,7 +2,7 @@
 --
 -- A case has these fields:
 --   name, cause         Its label. `also` is a second cause that is right too.
---   command, env, runs  As in an experiment. The command's one {name} is the scale axis.
+--   command, env, runs  As in an experiment. The command's {name}, if any, is the scale axis.
 --   counts, cpus        By default 1 and 2, on the first two CPUs.
 --   needs               A program that must be there.
 --   files, setup        Its inputs: file name -> text, and then a shell command.
@@ -78,7 +78,7 @@ function sweep.run(case, box, setting, folder, launcher)
     name = case.name,
     command = setting.launcher .. case.command,
     env = case.env,
-    sweep = { [axis] = case.counts or { 1, 2 } },
+    sweep = axis and { [axis] = case.counts or { 1, 2 } },
     scale = axis,
     cpus = case.cpus,
     runs = case.runs or 3,

@@ -36,7 +36,14 @@ local CONSTRUCTED = swept(require "tests.causes.constructed")
 local BESIDE_A_STRANGER = with({ stranger = true }, CONSTRUCTED)
 local TUNED = swept(require "tests.causes.real_tuned")
 local HELD_OUT = swept(require "tests.causes.real_held_out")
-local SAMPLED_SERVERS = with({ explain = true }, SERVERS)
+local GUILTY_IN_SERVERS =
+  { ["postgres-hot-row"] = "ProcSleep", ["postgres-advisory-lock"] = "ProcSleep" }
+local SAMPLED_SERVERS = tables.map(
+  SERVERS,
+  function(case)
+    return tables.merge(case, { explain = true, guilty = GUILTY_IN_SERVERS[case.name] })
+  end
+)
 local WATCHED = with({ trial = watched }, watched.CASES)
 
 -- Made by `benchlua run --explain` before the corpus began.
@@ -49,6 +56,23 @@ local EARLIER = swept {
   { name = "python-threads", cause = "lock" },
   { name = "lammps-half-box", cause = "imbalance", guilty = "PairLJCut::compute" },
   { name = "mpirun-zstd", cause = "pinning" },
+}
+
+-- Other tasks took over half a CPU from these by accident, so `neighbor` is right too.
+local CROWDED = with({ also = "neighbor", trial = sweep }, {
+  { name = "threads-uneven-join", cause = "imbalance", guilty = "sort_bucket" },
+  { name = "openblas-dgemm", cause = "neighbor" },
+  { name = "openblas-dgemv", cause = "bandwidth" },
+  { name = "java-vector", cause = "lock" },
+  { name = "fio-synced-writes", cause = "disk" },
+  { name = "watched-paced", cause = "waiting", guilty = "await_frame" },
+  { name = "watched-syncing", cause = "disk", guilty = "save_checkpoint" },
+})
+
+-- One command with no count axis.
+local LONE = swept {
+  { name = "asleep", cause = "waiting", guilty = "nanosleep", command = "sleep 0.6" },
+  { name = "asleep-beside-a-load", cause = "waiting", command = "sleep 0.6", neighbors = 1 },
 }
 
 local groups = {
@@ -67,6 +91,8 @@ local groups = {
     denied = true,
     only = "gomp-serial threads-uneven-pool threads-mutex gomp-even",
   },
+  { name = "crowded-perf", cases = CROWDED, machine = "gone" },
+  { name = "lone-perf", cases = LONE },
   { name = "tuned-perf", cases = TUNED },
   {
     name = "tuned-ptrace",

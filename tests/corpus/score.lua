@@ -6,7 +6,6 @@ local files = require "benchlua.base.files"
 local lammps = require "tests.causes.lammps"
 local reader = require "benchlua.store.reader"
 local stats = require "benchlua.base.stats"
-local sweep = require "tests.causes.sweep"
 local tables = require "benchlua.base.tables"
 
 local score = {}
@@ -15,9 +14,6 @@ local KINDS_OF_INFLATION = tables.set { "bandwidth", "core", "sharing" }
 
 -- Below this loss the right cause is `none`, so the case has not been made on this machine.
 local LEAST_LOSS = 0.15
-
--- Where other tasks took more CPUs than this by accident, `neighbor` is a right answer too.
-local CROWDING = 0.5
 
 local function largest_count(case) return case.counts and case.counts[2] or 2 end
 
@@ -36,15 +32,20 @@ end
 -- release's summary.json will do. An idle program that is watched has only a quick verdict.
 function score.reading(case, summary)
   local why, quick = why_of(case, summary), summary.points[#summary.points].bottleneck or {}
-  if case.trial.verdict == "bottleneck" or not why and not summary.scaling[1] then
-    return { cause = quick.kind, side = quick.side }
-  end
+  local is_quick = case.trial.verdict == "bottleneck" or not (why or summary.scaling[1])
   why = why or {}
+  local places = tables.map(
+    tables.first(why.where or {}, 3),
+    function(at) return at.name or "?" end
+  )
+  if is_quick then
+    return { cause = quick.kind, side = quick.side, places = places[1] and places }
+  end
   return {
     cause = why.cause,
     share = why.share,
     labelled_share = why.account and why.account[case.cause],
-    places = tables.map(tables.first(why.where or {}, 3), function(at) return at.name or "?" end),
+    places = places,
     mpi = case.timers and why.mpi and spread(
       tables.map(why.mpi.ranks, function(rank) return rank.mpi end)
     ),
@@ -90,24 +91,14 @@ local function true_time_in_mpi(results)
   return shares
 end
 
-local function is_crowded(case, results)
-  local runs = case.trial == sweep and runs_at(largest_count(case), results.runs)
-  local others = tables.map(
-    runs or results.runs,
-    function(run) return run.metrics["cpu.others"] end
-  )
-  return case.cause ~= "neighbor" and (stats.median(others) or 0) > CROWDING
-end
-
 -- What is known without any analysis: the true `share` and time in `mpi`, where the program times
--- itself; whether the case `is_unmade`, as this machine did not have its loss; and `is_crowded`.
+-- itself, and whether the case `is_unmade`, as this machine did not have its loss.
 function score.truth(case, results)
   local function wall(count) return stats.median_of(runs_at(count, results.runs), "wall") end
   local share = case.clocks and true_share(case, results)
   return {
     share = share,
     mpi = case.timers and true_time_in_mpi(results),
-    is_crowded = is_crowded(case, results),
     is_unmade = case.depends_on_machine and (share or 1 - wall(1) / (2 * wall(2))) < LEAST_LOSS,
   }
 end
@@ -124,7 +115,6 @@ function score.verdict(case, reading, truth)
   local cause = reading.cause
   local is_labelled = cause ~= nil and (cause == case.cause or cause == case.also)
   local right = is_labelled and reading.side == case.side
-    or truth.is_crowded and cause == "neighbor"
   local cautious = cause == nil
     or cause == "unknown"
     or cause == "inflation" and (KINDS_OF_INFLATION[case.cause] or KINDS_OF_INFLATION[case.also])
@@ -209,7 +199,6 @@ function score.line(name, found)
   elseif case.cause and not found.right then
     remarks[2] = found.confidently_wrong and "WRONG" or "UNDECIDED"
   end
-  if truth.is_crowded then remarks[#remarks + 1] = "(other tasks crowded it)" end
   if case.guilty and found.place ~= 1 then
     remarks[#remarks + 1] = ("(%s is %s)"):format(case.guilty, found.place or "MISSING")
   end
