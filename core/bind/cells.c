@@ -1,33 +1,19 @@
-/* A row's numbers as CSV cells. Lua would make a string of each one on the way. */
+/* A row's numbers as CSV cells. Lua would make a string of each one on the way, which halves the
+ * samples that a machine with 512 CPUs can afford. */
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "bind.h"
 
 enum { CELL_SIZE = 32 };
 
-static size_t cells_print_integer(char *cell, lua_Integer value) {
-  char digits[CELL_SIZE], *first = digits + sizeof digits;
-  lua_Unsigned rest = value < 0 ? 0 - (lua_Unsigned)value : (lua_Unsigned)value;
-  do *--first = (char)('0' + rest % 10);
-  while (rest /= 10);
-  if (value < 0) *--first = '-';
-  size_t size = (size_t)(digits + sizeof digits - first);
-  memcpy(cell, first, size);
-  return size;
-}
-
 /* Prints the value on top of the stack. Returns 0 unless it is a finite number or a plain word. */
 static size_t cells_print(lua_State *L, char *cell) {
-  if (lua_isinteger(L, -1)) return cells_print_integer(cell, lua_tointeger(L, -1));
+  if (lua_isinteger(L, -1)) return lua_integer2str(cell, CELL_SIZE, lua_tointeger(L, -1));
   if (lua_type(L, -1) == LUA_TNUMBER) {
     double value = lua_tonumber(L, -1);
-    if (!isfinite(value)) return 0;
-    bool whole = fabs(value) < 1e12 && value == (double)(lua_Integer)value;
-    if (whole) return cells_print_integer(cell, (lua_Integer)value);
-    return (size_t)snprintf(cell, CELL_SIZE, "%.12g", value);
+    return isfinite(value) ? snprintf(cell, CELL_SIZE, "%.12g", value) : 0;
   }
   size_t size = 0;
   const char *word = lua_type(L, -1) == LUA_TSTRING ? lua_tolstring(L, -1, &size) : "";
