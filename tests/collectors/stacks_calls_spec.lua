@@ -34,7 +34,8 @@ do
       return cell[3] == "own" and cell[2] ~= "short" and call ~= "fallocate"
     end
     for _, cell in ipairs(cells_of(call, is_completed)) do
-      it("when ptrace stops it at will, amid ignored signals, with timeout " .. cell[2], function()
+      local name = "when ptrace stops it at will, amid ignored signals, with timeout %s #asan"
+      it(name:format(cell[2]), function()
         local sampler <close> = unguarded()
         assert.matches("^ok", calls.sample(sampler, cell, 0.05, 0).output)
         assert.equal(0, sampler.disturbed)
@@ -43,7 +44,7 @@ do
   end)
 end
 
-describe("ptrace", function()
+describe("ptrace #slow", function()
   local function start(box, ...)
     return bench.spawn { command = { sandbox.workload "calls", ... }, stdout = box:path "out" }
   end
@@ -130,12 +131,15 @@ describe("ptrace", function()
     end
 
     for _, call in ipairs { "readv", "getrandom" } do
-      it("is stopped only while a thread in " .. call .. " is, with no history to go by", function()
-        local sampler <close> = unguarded()
-        local seen = calls.sample(sampler, { call, "none", "sibling" }, 0.3, 0)
-        sampler:close()
-        assert.is_true(seen.late ~= nil or sampler.disturbed > 0, seen.output)
-      end)
+      it(
+        "is stopped only while a thread in " .. call .. " is, with no history to go by #asan #tsan",
+        function()
+          local sampler <close> = unguarded()
+          local seen = calls.sample(sampler, { call, "none", "sibling" }, 0.3, 0)
+          sampler:close()
+          assert.is_true(seen.late ~= nil or sampler.disturbed > 0, seen.output)
+        end
+      )
     end
   end)
 
@@ -221,14 +225,8 @@ describe("a sampled run that may have been harmed", function()
 
   it("is no evidence, and the answer says so", function()
     local box = sandbox.new()
-    sandbox.exits(
-      0,
-      box:sh(
-        ("STAY=0.6 benchlua run -r 1 --explain --out out '%s middle'"):format(
-          sandbox.workload "stacked"
-        )
-      )
-    )
+    local command = stacks.awhile(sandbox.workload "stacked" .. " middle")
+    sandbox.exits(0, box:sh(("benchlua run -r 1 --explain --out out '%s'"):format(command)))
     local journal = box:read "out/explain/runs.jsonl"
     box:write("out/explain/runs.jsonl", (journal:gsub('("stacks%.disturbed":)0', "%11")))
     local said = sandbox.exits(0, box:sh "benchlua report out").out

@@ -9,25 +9,25 @@ local tables = require "benchlua.base.tables"
 local RESTLESS, STACKED = sandbox.workload "restless", sandbox.workload "stacked"
 
 for _, source in ipairs(stacks.SOURCES) do
-  describe("sampling by " .. source .. " as fast as can be", function()
+  describe("sampling by " .. source .. " as fast as can be #slow #asan", function()
     for _, mode in ipairs { "forks", "execs", "threads", "signals", "stops", "calls", "transfers" } do
       it("does not disturb a program's " .. mode, function()
-        local box = sandbox.new()
         local sampler <close> = bench.sampler { perf = source == "perf" }
-        local process <close> =
-          bench.spawn { RESTLESS, mode, "0.4", stdout = box:path "out", timeout = 60 }
         local moments = 0
-        while process:alive() do
-          stacks.moment(sampler, bench.pids(process.pid))
-          moments = moments + 1
+        while moments < 30 do
+          local box = sandbox.new()
+          local process <close> = bench.spawn { RESTLESS, mode, "0.3", stdout = box:path "out" }
+          while process:alive() do
+            stacks.moment(sampler, bench.pids(process.pid))
+            moments = moments + 1
+          end
+          assert.same({ mode .. " ok\n", 7 }, { box:read "out", process:wait().exit_code })
         end
-        assert.same({ mode .. " ok\n", 7 }, { box:read "out", process:wait().exit_code })
         assert.same({ source }, { sampler.source, sampler.refusal })
-        assert.is_true(moments > 1)
       end)
     end
 
-    it("gets every stack of more running threads than there are CPUs", function()
+    it("gets every stack of more running threads than there are CPUs #tsan", function()
       local count = 3 * #core.cpus()
       local watch <close> =
         stacks.watch(sandbox.new(), { STACKED, "crowds", tostring(count), "0" }, source)
@@ -42,10 +42,14 @@ for _, source in ipairs(stacks.SOURCES) do
   end)
 end
 
-describe("where stacks are refused, the run succeeds and one sentence says why:", function()
+describe("where stacks are refused, the run succeeds and one sentence says why: #asan", function()
   local function note(box, launcher, command)
-    local run = "STAY=0.5 %s benchlua run -r 1 --warmup 0 -N --collect stacks --out out '%s'"
-    local result = sandbox.exits(0, box:sh(run:format(launcher, command)))
+    local run =
+      "%s benchlua run -r 1 --warmup 0 --collect stacks --out out 'echo $$ > pid; exec %s'"
+    local job = box:start(run:format(launcher, command))
+    box:await "ready"
+    sandbox.exits(0, box:sh "seen stacks 30 $(cat pid) && kill -ALRM $(cat pid)")
+    local result = sandbox.exits(0, job:wait())
     local record = box:runs()[1]
     assert.same({ "ok", 1 }, { record.status, #record.collectors.stacks.notes })
     assert.equal(1, record.metrics["stacks.denied"])

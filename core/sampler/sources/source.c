@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -32,14 +31,6 @@ static int source_attempt_reading(void) {
 const struct source_kind SOURCE_BLOCKED = {
     .name = "blocked", .attempt = source_attempt_reading, .capture = source_capture_blocked};
 const struct source_kind SOURCE_STATES = {.name = "states", .capture = source_capture_states};
-
-const struct source_kind *source_find(const char *name) {
-  static const struct source_kind *const kinds[] = {&SOURCE_PERF, &SOURCE_PTRACE, &SOURCE_BLOCKED,
-                                                    &SOURCE_STATES, NULL};
-  const struct source_kind *const *kind = kinds;
-  while (*kind && strcmp((*kind)->name, name) != 0) kind++;
-  return *kind;
-}
 
 /* A seccomp filter may kill for a call, so under one a child makes the attempt. */
 int source_obstacle(const struct source_kind *kind) {

@@ -44,8 +44,6 @@ struct source_kind {
 
 extern const struct source_kind SOURCE_PERF, SOURCE_PTRACE, SOURCE_BLOCKED, SOURCE_STATES;
 
-const struct source_kind *source_find(const char *name);
-
 /* Why it cannot work here, as errno; or 0. */
 int source_obstacle(const struct source_kind *kind);
 
