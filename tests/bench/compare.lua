@@ -1,9 +1,10 @@
 -- How often `compare --fail-above 5%` is right, on simulated folders: 10 points, 10 runs, 3% noise.
 
 package.path = "./?.lua;" .. package.path
-local compare = require "benchlua.report.summary.compare"
+local compare = require "benchlua.app.compare"
 local figures = require "tests.support.figures"
 local folder = require "tests.support.folder"
+local gates = require "benchlua.measure.gate"
 local noise = require "tests.support.noise"
 local random = require "benchlua.base.random"
 local simulate = require "tests.support.simulate"
@@ -27,7 +28,7 @@ local function percent_failed(shape, slowdown)
   local failed = 0
   for _ = 1, TRIALS do
     local found = compare.results(results(shape, 0), results(shape, slowdown))
-    if compare.gate(found, 0.05).outcome == "failed" then failed = failed + 1 end
+    if gates.of(found, 0.05).outcome == "failed" then failed = failed + 1 end
   end
   return 100 * failed / TRIALS
 end

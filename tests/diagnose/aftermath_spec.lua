@@ -1,6 +1,6 @@
-local aftermath = require "benchlua.report.summary.aftermath"
 local curves = require "benchlua.measure.curves"
 local folder = require "tests.support.folder"
+local problems = require "benchlua.report.summary.problems"
 local sandbox = require "tests.support.sandbox"
 local simulate = require "tests.support.simulate"
 local tables = require "benchlua.base.tables"
@@ -19,7 +19,7 @@ describe("the run after a stopped one", function()
         return tables.merge({ wall = 8 / p.threads }, own or {}, changes[number] or {})
       end,
     }
-    return aftermath.of(curves.of(results)[1])
+    return problems.after_a_stop(curves.of(results)[1])
   end
 
   it(

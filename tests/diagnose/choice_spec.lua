@@ -1,5 +1,5 @@
 local analysis = require "benchlua.report.summary"
-local compare = require "benchlua.report.summary.compare"
+local compare = require "benchlua.app.compare"
 local comparison = require "benchlua.report.comparison"
 local folder = require "tests.support.folder"
 local hybrid = require "tests.support.hybrid"
@@ -205,7 +205,7 @@ describe("the count axes, when none is named", function()
     end
   end)
 
-  it("leave the entries of scaling, and each point's own speedup, as they were", function()
+  it("give each point the speedup that is shown, and scaling an entry for each line", function()
     local axes = { axis("threads", 1, 2), axis("ranks", 1, 4) }
     local summary, screen = found(axes, function(p) return p.ranks * p.threads end)
     local line = summary.scaling[2]
@@ -213,7 +213,7 @@ describe("the count axes, when none is named", function()
       { { ranks = 4 }, 1, 2, 2 },
       { line.params, line.baseline, line.best, line.recommended }
     )
-    assert.same({ 2, 8 }, { summary.points[4].speedup, summary.points[4].overall.speedup })
+    assert.same({ 8, 1 }, { summary.points[4].speedup, summary.points[4].efficiency })
     assert.equal(8, summary.choice[1].speedup)
     has(screen, "Use 2 threads × 4 ranks: 8.00× faster")
   end)

@@ -1,5 +1,6 @@
-local compare = require "benchlua.report.summary.compare"
+local compare = require "benchlua.app.compare"
 local folder = require "tests.support.folder"
+local gates = require "benchlua.measure.gate"
 local random = require "benchlua.base.random"
 local shift = require "benchlua.measure.shift"
 local simulate = require "tests.support.simulate"
@@ -29,7 +30,7 @@ local function verdicts(...)
   return tables.map(compared(...).changes, function(change) return change.verdict end)
 end
 
-local function gate(...) return compare.gate(compared(...), 0.05).outcome end
+local function gate(...) return gates.of(compared(...), 0.05).outcome end
 
 local MOST_OPS = { plan = { objective = { name = "ops", direction = "maximize" } } }
 
@@ -94,7 +95,13 @@ describe("a comparison", function()
   it("lists points on one side only, and how the machines differ", function()
     local found =
       compare.results(results { 1, 1 }, results({ 1, [4] = 1 }, { machine = { kernel = "6.9" } }))
-    assert.same({ { "threads 2" }, { "threads 4" } }, { found.only_old, found.only_new })
+    local function names(points)
+      return tables.map(points, function(it) return it.name end)
+    end
+    assert.same(
+      { { "2 threads" }, { "4 threads" } },
+      { names(found.only_old), names(found.only_new) }
+    )
     assert.same({ "kernel, from 6.1.0 to 6.9" }, found.machine)
   end)
 
@@ -129,7 +136,7 @@ describe("the gate", function()
     end
     assert.equal(
       "undecided",
-      compare.gate(compare.results(results({ 1, 1 }, MOST_OPS), lacking), 0.05).outcome
+      gates.of(compare.results(results({ 1, 1 }, MOST_OPS), lacking), 0.05).outcome
     )
   end)
 
@@ -140,7 +147,7 @@ describe("the gate", function()
         measure = function(params) return { wall = factor / math.min(params.threads, 8) } end,
       }
     end
-    assert.equal("passed", compare.gate(compare.results(searched(1), searched(1)), 0.05).outcome)
-    assert.equal("failed", compare.gate(compare.results(searched(1), searched(2)), 0.05).outcome)
+    assert.equal("passed", gates.of(compare.results(searched(1), searched(1)), 0.05).outcome)
+    assert.equal("failed", gates.of(compare.results(searched(1), searched(2)), 0.05).outcome)
   end)
 end)

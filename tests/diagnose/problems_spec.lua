@@ -103,8 +103,13 @@ describe("the headline", function()
   end)
 
   it("names the exit status of a command that wins because -i ignores it", function()
-    local box = sandbox.new()
-    exits(0, box:sh "benchlua run -i -r 2 --out out 'exit 3' 'sleep 0.2'")
-    has(box:json("out/summary.json").answers[1].headline, "'exit 3' in 2 of 2 runs (exit status 3)")
+    local box, flags = sandbox.new(), "-i -r 2 --metric 'cost=cost (%d)' --minimize cost"
+    exits(
+      0,
+      box:sh(("benchlua run %s --out out 'echo cost 1; exit 3' 'echo cost 2'"):format(flags))
+    )
+    local headline = box:json("out/summary.json").answers[1].headline
+    has(headline, "The best is 'echo cost 1; exit 3'")
+    has(headline, "'echo cost 1; exit 3' in 2 of 2 runs (exit status 3)")
   end)
 end)

@@ -1,4 +1,4 @@
-local compare = require "benchlua.report.summary.compare"
+local compare = require "benchlua.app.compare"
 local comparison = require "benchlua.report.comparison"
 local folder = require "tests.support.folder"
 local layout = require "benchlua.report.layout"

@@ -4,7 +4,7 @@ local pages = require "tests.support.pages"
 local sampled = require "tests.support.sampled"
 local sandbox = require "tests.support.sandbox"
 
-describe("the report page in Chromium", function()
+describe("the report page in Chromium #slow", function()
   if not browser.expected() then return pending "needs chromium on the PATH" end
 
   local box

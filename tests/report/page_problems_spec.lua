@@ -22,7 +22,7 @@ describe("what a reader of the report page is told", function()
     return text[1], text[1]:sub(1, text[1]:find(text[2], 1, true) - 1)
   end
 
-  it("has one speedup for several commands, with its interval and its reference", function()
+  it("tells a command's lead over the next best apart from its speedup", function()
     local WALLS = { quick = 1, slow = 1.91, slowest = 4 }
     local text = read(pages.of(box, {
       axes = { { name = "command", values = { "quick", "slowest", "slow" } } },
@@ -31,9 +31,9 @@ describe("what a reader of the report page is told", function()
       end,
     }))
     has(text, "1.91× faster than 'slow'")
-    has(text, "Speedup\n1.91×\nagainst slow\n1.88 – 1.94, with 95% confidence")
-    assert.matches("\nquick\t[^\n]*\t1%.91×", text)
-    has(text, "Speedups are against slow.")
+    has(text, "Lead\n1.91×\nagainst slow\n1.88 – 1.94, with 95% confidence")
+    assert.matches("\nslow\t[^\n]*\t0%.52×", text)
+    has(text, "Speedups are against quick.")
   end)
 
   it("begins with all that failed, was accepted, was interrupted or was never tried", function()

@@ -32,7 +32,7 @@ local function has_only_finite_numbers(source)
   assert.is_nil(at and body:sub(at - 80, at + 20))
 end
 
-describe("the report page", function()
+describe("the report page #slow", function()
   local box
   before_each(function() box = sandbox.new() end)
 

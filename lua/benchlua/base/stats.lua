@@ -57,7 +57,9 @@ function stats.median_of(records, field)
 end
 
 ---How far out a normal distribution leaves `tail`, to 0.0005: Abramowitz and Stegun, 26.2.23.
-local function deviations(tail)
+---@param tail number
+---@return number
+function stats.deviations(tail)
   local t = math.sqrt(-2 * math.log(tail))
   local above = 2.515517 + t * (0.802853 + t * 0.010328)
   return t - above / (1 + t * (1.432788 + t * (0.189269 + t * 0.001308)))
@@ -65,7 +67,7 @@ end
 
 ---The highest rank that lies above the median with a chance of `tail` at most; 0 if none does.
 local function lower_rank(n, tail)
-  if n > EXACT_UP_TO then return math.floor((n + 1 - deviations(tail) * math.sqrt(n)) / 2) end
+  if n > EXACT_UP_TO then return math.floor((n + 1 - stats.deviations(tail) * math.sqrt(n)) / 2) end
   local rank, term = 0, 0.5 ^ n
   local chance = term
   while chance <= tail do

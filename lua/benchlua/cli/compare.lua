@@ -1,9 +1,10 @@
 -- `benchlua compare OLD NEW`: what changed between two results folders, and a regression gate.
 
 local align = require "benchlua.run.metrics.align"
-local compare = require "benchlua.report.summary.compare"
+local compare = require "benchlua.app.compare"
 local comparison = require "benchlua.report.comparison"
 local fault = require "benchlua.base.fault"
+local gates = require "benchlua.measure.gate"
 local reader = require "benchlua.store.reader"
 local screen = require "benchlua.base.screen"
 local shared = require "benchlua.store.shared"
@@ -48,7 +49,7 @@ return {
     local old, new = open(options.old), open(options.new)
     align(old, new)
     local found = compare.results(old, new)
-    local gate = limit and compare.gate(found, limit)
+    local gate = limit and gates.of(found, limit)
     local render = options.markdown and comparison.markdown or comparison.terminal
     local colour = screen.colours(io.stdout)
     screen.print(

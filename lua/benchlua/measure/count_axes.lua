@@ -90,7 +90,7 @@ end
 
 ---@param results benchlua.Results
 ---@return string[]? counts # nil if the plan has them right
----@return string? note that says so
+---@return ("followed"|"named")? # whether the threads follow them, or only their names tell
 function count_axes.find(results)
   local plan, cpus = results.experiment.plan, #results.experiment.machine.cpus
   local usual, is_chosen = plan.scale, tables.set(plan.choose or {})
@@ -112,11 +112,7 @@ function count_axes.find(results)
     end
   end
   if found[#found] == usual then return nil end
-  return found,
-    ("The count is taken to be %s, %s. To change that, set `scale` (--scale)."):format(
-      table.concat(found, " × "),
-      is_seen and "as the number of working threads follows it" or "by those names"
-    )
+  return found, is_seen and "followed" or "named"
 end
 
 return count_axes

@@ -27,12 +27,12 @@ function margins.noise(measured)
   return repeats >= FEWEST_REPEATS and rivals.noise(measured) or nil
 end
 
----@param case benchlua.Case
+---@param choice benchlua.Choice
 ---@param measurement benchlua.Measurement
 ---@param reference benchlua.Measurement
 ---@return number # the share by which `measurement` is worse
-function margins.loss(case, measurement, reference)
-  return objective.loss(case.goal, measurement.per_work.median, reference.per_work.median)
+function margins.loss(choice, measurement, reference)
+  return objective.loss(choice.goal, measurement.per_work.median, reference.per_work.median)
 end
 
 ---The least and the most by which `measurement` may be worse than `reference`, as shares of it.
@@ -82,22 +82,22 @@ function margins.is_clearly_worse(curve, measurement, reference)
   return margins.loss_within_noise(curve, measurement, reference) > 0
 end
 
----@param case benchlua.Case
+---@param choice benchlua.Choice
 ---@param measurement benchlua.Measurement
 ---@return boolean # whether it meets `min_efficiency`
-function margins.is_efficient(case, measurement)
-  return grid.is_efficient(case.plan, measurement.point.efficiency or 1)
+function margins.is_efficient(choice, measurement)
+  return grid.is_efficient(choice.plan, measurement.point.efficiency or 1)
 end
 
----@param case benchlua.Case
+---@param choice benchlua.Choice
 ---@param among benchlua.Measurement[]? by default all contenders
 ---@return table # the best but for the recommended one
-function margins.runner_up(case, among)
+function margins.runner_up(choice, among)
   local others = tables.filter(
-    among or case.contenders,
-    function(it) return it ~= case.recommended end
+    among or choice.contenders,
+    function(it) return it ~= choice.recommended end
   )
-  return (objective.choose(case.goal, others)) --[[@as table]]
+  return (objective.choose(choice.goal, others)) --[[@as table]]
 end
 
 return margins

@@ -2,6 +2,7 @@
 -- chance and large enough to matter; tests/bench/warnings.lua measures how often they err.
 
 local objective = require "benchlua.model.objective"
+local placement_check = require "benchlua.model.placement_check"
 local shift = require "benchlua.measure.shift"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
@@ -147,6 +148,22 @@ function patterns.hosts(spreads)
   local apart = shift.interval(by_host[best], by_host[worst], 0.01 / (#hosts * (#hosts - 1)))
   local gap = medians[worst] - medians[best]
   return apart and apart[1] > 0 and gap > TREND and { worst = worst, best = best, gap = gap } or nil
+end
+
+---How most of a point's runs missed the CPUs that were asked for. One run can mislead: hwloc moves
+---a thread over all CPUs for a moment as it starts.
+---@param measurement benchlua.Measurement
+---@param machine benchlua.Machine
+---@return string? problem
+---@return boolean # whether nothing confirms a placement that was asked for
+function patterns.misplacement(measurement, machine)
+  local problems, checked, first = {}, 0, measurement.ok_runs[1]
+  for _, run in ipairs(measurement.ok_runs) do
+    local problem, is_checked = placement_check.check(run, machine)
+    problems[#problems + 1], checked = problem, checked + (is_checked and 1 or 0)
+  end
+  local asked = first and first.placement and first.placement.name or "free"
+  return 2 * #problems >= checked and problems[1] or nil, checked == 0 and asked ~= "free"
 end
 
 return patterns

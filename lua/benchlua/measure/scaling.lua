@@ -9,6 +9,10 @@ local usl = require "benchlua.measure.usl"
 local scaling = {}
 
 ---@class benchlua.Choice
+---@field curve benchlua.Curve
+---@field plan benchlua.StoredPlan the curve's
+---@field goal benchlua.Objective
+---@field is_race boolean? a point that was clearly beaten got few runs
 ---@field contenders benchlua.Measurement[] those it was made among
 ---@field best benchlua.Measurement?
 ---@field recommended benchlua.Measurement?
@@ -43,12 +47,21 @@ end
 ---@param results benchlua.Results
 ---@return benchlua.Choice
 function scaling.choose(curve, results)
-  local among = contenders(curve, results.state)
-  local best, recommended = grid.winner(curve.plan, among, curve.measured[1])
-  return { contenders = among, best = best, recommended = recommended }
+  local plan, among = curve.plan, contenders(curve, results.state)
+  local choice = { curve = curve, plan = plan, goal = plan.objective, contenders = among }
+  choice.best, choice.recommended = grid.winner(plan, among, curve.measured[1])
+  choice.is_race = results.state.adaptive and grid.choice_axes(plan)[1] ~= nil
+  return choice
 end
 
-local function fit_law(curve, experiment)
+---Whether the choice is more than a count on a plain curve, so that its cost matters.
+---@param plan benchlua.StoredPlan
+---@return boolean
+function scaling.is_weighed(plan)
+  return grid.is_joint(plan) or plan.min_efficiency ~= nil or plan.weak == true
+end
+
+local function fit_law(curve)
   local plan, counts, throughputs = curve.plan, {}, {}
   for index, measurement in ipairs(curve.measured) do
     -- The law is about fixed work.
@@ -57,16 +70,13 @@ local function fit_law(curve, experiment)
     throughputs[index] = plan.objective.direction == "maximize" and measurement.median
       or 1 / measurement.median
   end
-  local law = usl.fit(counts, throughputs)
-  if law then law.words = usl.describe(law, plan.scale, #experiment.machine.cpus) end
-  return law
+  return usl.fit(counts, throughputs)
 end
 
----@param curve benchlua.Curve
----@param choice benchlua.Choice
----@param experiment benchlua.Experiment
+---@param choice benchlua.Choice along a line
 ---@return benchlua.Scaling
-function scaling.of(curve, choice, experiment)
+function scaling.of(choice)
+  local curve = choice.curve
   if not choice.best then return { params = curve.params } end
   return {
     params = curve.params,
@@ -74,7 +84,7 @@ function scaling.of(curve, choice, experiment)
     best = choice.best.count,
     recommended = choice.recommended.count,
     beside = curve.beside[1] and tables.map(curve.beside, function(each) return each.count end),
-    usl = fit_law(curve, experiment),
+    usl = fit_law(curve),
   }
 end
 

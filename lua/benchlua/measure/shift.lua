@@ -1,7 +1,7 @@
 -- How far one set of values lies above another: the interval that belongs to Mann and Whitney's
 -- rank test. It assumes no shape of the noise, and can be had at any confidence.
 
-local core = require "benchlua.core"
+local stats = require "benchlua.base.stats"
 
 local shift = {}
 
@@ -24,9 +24,9 @@ end
 ---How many of the m × n differences each end of the interval lies from its end of them all.
 local function rank(m, n, tail)
   if m * n > EXACT_PAIRS then
-    local z = bisect(0, 10, function(z) return core.erfc(z / math.sqrt(2)) / 2 <= tail end)
+    local sigma = math.sqrt(m * n * (m + n + 1.0) / 12)
     -- The normal tail is the heavier one, so this errs toward a wide interval.
-    return math.max(0, math.floor(m * n / 2 - z * math.sqrt(m * n * (m + n + 1.0) / 12)))
+    return math.max(0, math.floor(m * n / 2 - stats.deviations(tail) * sigma))
   end
   -- ways[u]: the orders with u pairs inverted, which are the Gaussian binomial's coefficients.
   local half, ways, orders = m * n // 2, { [0] = 1.0 }, 1.0

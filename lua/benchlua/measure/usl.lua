@@ -3,11 +3,7 @@
 -- The law is also N / (a + bN + cN(N-1)), where a, b, c >= 0 says just that 0 <= σ <= 1 and κ >= 0.
 -- So the bounded fit is the best of the free fits, over each choice of terms, with none negative.
 
-local count_names = require "benchlua.model.counts"
-local format = require "benchlua.base.format"
-local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
-local words = require "benchlua.report.words"
 
 local usl = {}
 
@@ -162,31 +158,6 @@ function usl.fit(counts, throughputs)
     counts = { counts[1], counts[#counts] },
     peak = best.c > 0 and math.max(1, math.sqrt(best.a / best.c)) or nil,
   }
-end
-
----A cost that is too small to see in these counts may rule the larger ones. So the words hold for
----the measured counts alone, and name neither a ceiling nor a peak beyond them.
----@param law benchlua.Usl
----@param axis string
----@param cpus integer allowed
----@return string
-function usl.describe(law, axis, cpus)
-  local smallest, largest = table.unpack(law.counts)
-  local coherence = law.kappa > 0
-    and (" and a coherence cost of %s%% for each pair"):format(format.number(100 * law.kappa))
-  local peak = law.peak and math.floor(law.peak + 0.5)
-  local is_measured = peak and smallest < peak and peak < largest
-  local crowded = tables.set(count_names.NAMES)[axis] and largest > cpus
-  local sentence =
-    "From %s to %s, the Universal Scalability Law fits with a share of %s that does not scale%s%s.%s"
-  return sentence:format(
-    words.count(axis, smallest),
-    point.text(largest),
-    format.percent(law.sigma),
-    coherence or "",
-    is_measured and ", and has a peak near " .. words.count(axis, assert(peak)) or "",
-    crowded and " With more threads than CPUs, that reflects the machine too." or ""
-  )
 end
 
 return usl

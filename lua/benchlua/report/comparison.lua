@@ -5,6 +5,7 @@ local layout = require "benchlua.report.layout"
 local markdown = require "benchlua.report.markdown"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
+local problems = require "benchlua.report.summary.problems"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local words = require "benchlua.report.words"
@@ -34,10 +35,7 @@ local function verdict_words(found, verdict)
   return VERDICTS[verdict][objective.FIELDS[found.objective.name]] or VERDICTS[verdict][1]
 end
 
-local function listed(items)
-  local named = table.concat(items, "; ", 1, math.min(#items, MOST_NAMED))
-  return #items > MOST_NAMED and ("%s; and %d more"):format(named, #items - MOST_NAMED) or named
-end
+local function listed(items) return words.series(items, MOST_NAMED) end
 
 ---With as many digits as it takes to stay short of 100%.
 local function percentage(confidence)
@@ -85,6 +83,23 @@ local function heading(found, names)
   return ("%s against %s, by %s (%s is better)."):format(names.new, names.old, goal.name, better)
 end
 
+local function labels(measurements, axes)
+  return tables.map(
+    measurements,
+    function(it) return axes[1] and point.label(it.params, axes) or "the point with no parameters" end
+  )
+end
+
+local function other_winner(choice)
+  local label = choice.label ~= "" and choice.label .. ", " or ""
+  return ("%sfrom %s to %s"):format(label, choice.from, choice.to)
+end
+
+local function too_good(change, goal)
+  local witness = change.is_witness_old and "an old run" or "run " .. change.suspicion.witness.run
+  return problems.suspicion(change.suspicion, goal, witness)
+end
+
 local function notes(found)
   local lines = {}
   local function note(title, items)
@@ -99,21 +114,22 @@ local function notes(found)
     end
     local load = change.disturbance and change.disturbance.reach > 0 and change.disturbance.text
     disturbed[#disturbed + 1] = load and ("%s, %s"):format(name, load) or nil
-    suspects[#suspects + 1] = change.suspicion and ("%s, %s"):format(name, change.suspicion)
+    suspects[#suspects + 1] = change.suspicion
+      and ("%s, %s"):format(name, too_good(change, found.objective))
     local before, after = old.failed + (old.spoiled or 0), new.failed + (new.spoiled or 0)
     if after > before then
       table.insert(failures, ("%s, from %d to %d"):format(name, before, after))
     end
     differences[#differences + 1] = change.difference and name
   end
-  note("Changed recommendation", found.choices)
+  note("Changed recommendation", tables.map(found.choices, other_winner))
   note("Changed bottleneck", limits)
   note("More failed runs", failures)
   note("Too good to be true", suspects)
   note("The load on the machine differed", disturbed)
   note("Shown as new - old, as not all values are above zero", differences)
-  note("Only in the old results", found.only_old)
-  note("Only in the new results", found.only_new)
+  note("Only in the old results", labels(found.only_old, found.old_axes))
+  note("Only in the new results", labels(found.only_new, found.axes))
   note("The machines differ", found.machine)
   for _, side in ipairs(found.unfinished) do
     lines[#lines + 1] = ("The %s experiment is unfinished."):format(side)
@@ -125,10 +141,17 @@ local function notes(found)
   return lines
 end
 
+---What follows a point's name.
+local function flaw_words(flaw, goal)
+  return flaw.broken and problems.broken_runs(flaw.broken, goal)
+    or flaw.ignored and "now ends with " .. problems.cause(flaw.ignored)
+    or "now breaks its limit on " .. flaw.breach.name
+end
+
 local function culprit(found, change, gate)
   local name, verdict = words.point(change.params, found.axes), verdict_words(found, change.verdict)
   if change.verdict == "broken" then return name .. " " .. verdict end
-  if change.flaw then return name .. " " .. change.flaw end
+  if change.flaw then return name .. " " .. flaw_words(change.flaw, found.objective) end
   if change.suspicion then return name .. " is too good to be true" end
   if gate.outcome == "undecided" and change.interval then return name .. " met a changing load" end
   if change.verdict ~= "worse" then return name .. " has " .. verdict end
@@ -147,7 +170,11 @@ local function gate_sentence(found, gate)
     function(change) return culprit(found, change, gate) end
   )
   if gate.outcome == "failed" then
-    tables.append(reasons, found.other_flaws)
+    for _, new in ipairs(found.flawed_new) do
+      local name = words.point(new.params, found.axes)
+      reasons[#reasons + 1] = name .. " " .. problems.broken_runs(new, found.objective)
+    end
+    tables.append(reasons, found.failed_warmups)
     return ("Failed, with a limit of %s: %s."):format(limit, listed(reasons))
   end
   if found.is_other_machine then table.insert(reasons, 1, "the machines differ") end

@@ -1,6 +1,5 @@
 -- The summary for the terminal: for each answer a table, and the sentences that it leads to.
 
-local analysis = require "benchlua.report.summary"
 local constraints = require "benchlua.model.constraints"
 local explanation = require "benchlua.report.explanation"
 local format = require "benchlua.base.format"
@@ -67,11 +66,7 @@ local COLUMNS = {
   {
     title = "speedup",
     cell = function(result, view)
-      local speedup = view.top and result.speedup
-      return speedup
-        and (
-          speedup >= 0.1 and speedup < 100 and ("%.2f"):format(speedup) or format.number(speedup)
-        )
+      return view.top and result.speedup and words.ratio(result.speedup)
     end,
   },
   {
@@ -87,7 +82,7 @@ local COLUMNS = {
   {
     title = "efficiency",
     cell = function(result, view)
-      return view.top and result.efficiency and ("%.0f%%"):format(100 * result.efficiency)
+      return view.top and result.efficiency and words.share(result.efficiency)
     end,
     spare = 5,
   },
@@ -241,7 +236,7 @@ end
 ---@param options {colour: boolean?, time_unit: string?, folder: string?}?
 ---@return string
 function terminal.render(summary, results, options)
-  summary, options = analysis.as_shown(summary), options or {}
+  options = options or {}
   local axes, parts = results.experiment.plan.axes, {}
   local function say(sentence, style)
     parts[#parts + 1] = sentence

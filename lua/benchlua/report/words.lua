@@ -23,6 +23,27 @@ function words.value(goal, value)
   return show(value, goal.time_unit)
 end
 
+---A speedup, with the two decimals that the headline gives it.
+---@param value number
+---@return string
+function words.ratio(value)
+  return value >= 0.1 and value < 1000 and ("%.2f"):format(value) or format.number(value)
+end
+
+---An efficiency, or a part of an account: "42%".
+---@param share number
+---@return string
+function words.share(share) return ("%.0f%%"):format(100 * share) end
+
+---"a; b; and 3 more".
+---@param items string[]
+---@param most integer
+---@return string
+function words.series(items, most)
+  local named = table.concat(items, "; ", 1, math.min(#items, most))
+  return #items > most and ("%s; and %d more"):format(named, #items - most) or named
+end
+
 ---What stands in place of the median of a point that was cut off: "> 1.20 s".
 ---@param goal benchlua.Objective
 ---@param result benchlua.Point
@@ -126,6 +147,31 @@ function words.change(goal, worse)
     return worse and "slower" or "faster"
   end
   return worse and "worse" or "better"
+end
+
+---A cost that is too small to see in these counts may rule the larger ones. So the words hold for
+---the measured counts alone, and name neither a ceiling nor a peak beyond them.
+---@param law benchlua.Usl
+---@param axis string
+---@param cpus integer allowed
+---@return string
+function words.law(law, axis, cpus)
+  local smallest, largest = table.unpack(law.counts)
+  local coherence = law.kappa > 0
+    and (" and a coherence cost of %s%% for each pair"):format(format.number(100 * law.kappa))
+  local peak = law.peak and math.floor(law.peak + 0.5)
+  local is_measured = peak and smallest < peak and peak < largest
+  local crowded = tables.set(counts.NAMES)[axis] and largest > cpus
+  local sentence =
+    "From %s to %s, the Universal Scalability Law fits with a share of %s that does not scale%s%s.%s"
+  return sentence:format(
+    words.count(axis, smallest),
+    point.text(largest),
+    format.percent(law.sigma),
+    coherence or "",
+    is_measured and ", and has a peak near " .. words.count(axis, assert(peak)) or "",
+    crowded and " With more threads than CPUs, that reflects the machine too." or ""
+  )
 end
 
 return words

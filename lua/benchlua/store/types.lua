@@ -25,7 +25,7 @@
 ---@field where (string|true)? the expression, or true for a function
 ---@field kept table<string, true>? the points by their keys, if any were dropped
 ---@field min_efficiency number? a share: 0.7
----@field note string? only in the analysis: how it found the count axes
+---@field note ("followed"|"named")? only in the analysis: how it found the count axes
 ---@field at_most table<string, number>? limits by metric, each in its own unit
 ---@field at_least table<string, number>?
 ---@field weak boolean? the work grows with the count

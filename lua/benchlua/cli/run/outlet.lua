@@ -1,7 +1,7 @@
 -- Where a one-liner's results go: its folder, and hyperfine's exports.
 
 local benchmarks = require "benchlua.cli.run.benchmarks"
-local export_file = require "benchlua.report.export_file"
+local export_file = require "benchlua.app.export_file"
 local exports = require "benchlua.report.exports"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"

@@ -5,6 +5,7 @@ local counts = require "benchlua.model.counts"
 local glossary = require "benchlua.report.page.glossary"
 local html = require "benchlua.report.page.html"
 local problems = require "benchlua.report.page.problems"
+local share = require("benchlua.report.words").share
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
@@ -39,26 +40,30 @@ local function count_figure(view, result)
   )
 end
 
-local function key_figures(view, result, is_undecided)
-  local scale, speedup, interval = view.summary.scale, view:speedup(result)
-  local compared = speedup and not is_undecided and not (scale and speedup == 1)
+---With no count axis, the headline tells the lead over the next best point, and not the speedup.
+local function gain(view, verdict, result)
+  local title, ratio, interval =
+    "Speedup", result.speedup ~= 1 and result.speedup, result.speedup_ci
+  local second = view.summary.points[verdict.next_best]
+  if not view.summary.scale then
+    title, ratio, interval = "Lead", verdict.lead, verdict.lead_ci
+  end
+  if not ratio or verdict.undecided then return false end
+  local other = second and view:name(second.params) or view:against(result)
+  return figure(title, view.ratio(ratio) .. "×", view:interval(interval, view.ratio), other)
+end
+
+local function key_figures(view, verdict, result)
+  local compared = gain(view, verdict, result)
   return html.fill('<dl class="figures">$</dl>', {
-    scale and count_figure(view, result) or false,
+    view.summary.scale and count_figure(view, result) or false,
     tables.map(
       view.summary.choose or {},
       function(name) return figure(view.title(name), view:value(result.params[name])) end
     ),
-    compared and figure(
-      "Speedup",
-      view.ratio(speedup) .. "×",
-      view:interval(interval, view.ratio),
-      view:against(result)
-    ) or false,
+    compared,
     figure(view.objective.title, view.objective.show(result.median), view:interval(result.ci)),
-    compared and result.efficiency and figure(
-      "Efficiency",
-      ("%.0f%%"):format(100 * result.efficiency)
-    ) or false,
+    compared and result.efficiency and figure("Efficiency", share(result.efficiency)) or false,
     result.cpus_used and figure("CPUs used", ("%.2f"):format(result.cpus_used)) or false,
   })
 end
@@ -96,7 +101,7 @@ local function card(view, verdict, index)
     label ~= "" and html.fill('<p class="eyebrow">$</p>', label),
     sentence("<h2>$</h2>", headline),
     sentence('<p class="limit">$</p>', what_failed),
-    result.median and key_figures(view, result, verdict.undecided) or false,
+    result.median and key_figures(view, verdict, result) or false,
     choice.card(view, index),
     limits(verdict, not view:why(index) and result.bottleneck or {}),
     lagging_nodes(result),

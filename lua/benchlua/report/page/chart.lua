@@ -4,6 +4,7 @@
 local html = require "benchlua.report.page.html"
 local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
 local units = require "benchlua.base.units"
 
 local chart = {}
@@ -25,14 +26,37 @@ chart.STATES = {
 ---@return string
 function chart.percent(share) return ("%.2f"):format(100 * share):gsub("%.?0+$", "") .. "%" end
 
----@param entries {key: string, label: benchlua.Content}[] `key` is the class of the swatch
+---@alias benchlua.Key {key: string, label: benchlua.Content} `key` is the class of the swatch
+
+---@param ... (benchlua.Key|false)[]
 ---@return benchlua.Content
-function chart.legend(entries)
-  local items = tables.map(
-    entries,
-    function(entry) return html.fill('<li><i class="$"></i>$</li>', entry.key, entry.label) end
-  )
+function chart.legend(...)
+  local items = {}
+  for _, entries in ipairs { ... } do
+    for _, entry in ipairs(entries) do
+      items[#items + 1] = entry and html.fill('<li><i class="$"></i>$</li>', entry.key, entry.label)
+        or nil
+    end
+  end
   return #items > 0 and html.fill('<ul class="legend">$</ul>', items)
+end
+
+---An entry of a legend, if the chart has that mark.
+---@param shown any
+---@param key string
+---@param label string
+---@return benchlua.Key|false
+function chart.key(shown, key, label) return shown and { key = key, label = label } or false end
+
+---The entries for groups of points, which take the colours in their order.
+---@param groups {label: string}[]
+---@param unnamed string? for a group with no label, which otherwise has no entry
+---@return (benchlua.Key|false)[]
+function chart.keys(groups, unnamed)
+  return tables.map(groups, function(group, colour)
+    local label = group.label ~= "" and group.label or unnamed
+    return chart.key(label, "dot c" .. colour, label or "")
+  end)
 end
 
 ---A segment narrower than this has no room for its number.
@@ -106,7 +130,7 @@ end
 local Plot = {}
 Plot.__index = Plot
 
-local HEIGHT = 230
+local HEIGHT, TRACE_STEPS = 230, 48
 
 ---@param x benchlua.Scale
 ---@param y benchlua.Scale
@@ -137,6 +161,21 @@ function Plot:line(class, points)
     class,
     table.concat(steps, " ")
   )
+end
+
+---The line of a formula, in steps that look smooth on either scale.
+---@param class string
+---@param formula fun(x: number): number
+---@param low number? positive; with none there is no line
+---@param high number
+function Plot:trace(class, formula, low, high)
+  local path = {}
+  for step = 0, low and TRACE_STEPS or -1 do
+    local x = low * (high / low) ^ (step / TRACE_STEPS)
+    local y = formula(x)
+    if y > 0 and y < math.huge then path[#path + 1] = { x, y } end
+  end
+  self:line(class, path)
 end
 
 ---@param class string
@@ -194,6 +233,13 @@ function Plot:rule(x, label, raised)
     top - 4,
     label
   )
+end
+
+---The rule at the number of cores, on an axis of counts.
+---@param machine benchlua.Machine
+function Plot:cores(machine)
+  local cores = machine.cores or #machine.cpus
+  self:rule(cores, text.count(cores, machine.cores and "core" or "CPU"))
 end
 
 ---@param title string

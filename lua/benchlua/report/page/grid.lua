@@ -2,6 +2,7 @@
 
 local chart = require "benchlua.report.page.chart"
 local html = require "benchlua.report.page.html"
+local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.thin"
 
@@ -14,14 +15,34 @@ local FULL_CONTRAST = 1.5
 
 ---1 for the best median, and down to 0 for the worst: by ratios, where there are any.
 local function merit(view, measured)
-  local low, high = math.huge, -math.huge
-  for _, result in ipairs(measured) do
-    low, high = math.min(low, result.median), math.max(high, result.median)
-  end
+  local low, high = scale.extent { tables.map(measured, function(it) return it.median end) }
   local warp = low > 0 and math.log or function(value) return value / 2 end
   local span = math.max(warp(high) - warp(low), low > 0 and math.log(FULL_CONTRAST) or 0)
   local best = warp(view.summary.objective.direction == "maximize" and high or low)
   return function(value) return span > 0 and 1 - math.abs(warp(value) - best) / span or 1 end
+end
+
+---The table of a heat map, which has a column for each of some values of the axis `across`.
+---@param view benchlua.View
+---@param shape {corner: string, across: benchlua.Axis, columns: any[], rows: benchlua.Group[]}
+---@param cell fun(result: benchlua.Point?): benchlua.Markup
+---@return benchlua.Markup
+function grid.table(view, shape, cell)
+  local function line(first, convert)
+    return tables.append({ first }, tables.map(shape.columns, convert))
+  end
+  local function title(value)
+    return html.fill('<th scope="col">$</th>', view:value(value, shape.across))
+  end
+  local lines = { line(html.fill("<th>$</th>", shape.corner), title) }
+  for _, row in ipairs(shape.rows) do
+    lines[#lines + 1] = line(html.fill('<th scope="row">$</th>', row.label), function(value)
+      return cell(
+        tables.find(row.points, function(it) return it.params[shape.across.name] == value end)
+      )
+    end)
+  end
+  return html.table("heat", lines)
 end
 
 ---@param view benchlua.View
@@ -52,15 +73,6 @@ function grid.render(view)
     )
   end
 
-  local body = tables.map(rows, function(row)
-    local by_value = {}
-    for _, result in ipairs(row.points) do
-      local value = result.params[across.name]
-      if value ~= nil then by_value[value] = result end
-    end
-    local cells = tables.map(columns, function(value) return cell(by_value[value]) end)
-    return tables.append({ html.fill('<th scope="row">$</th>', row.label) }, cells)
-  end)
   local thinned = #columns < #values or #rows < #groups
   local detail = "a stronger colour is better"
     .. (next(view.chosen) and "; framed is recommended" or "")
@@ -69,15 +81,12 @@ function grid.render(view)
         and "; × marks failures"
       or ""
     )
-  local head = tables.map(
-    columns,
-    function(value) return html.fill("<th>$</th>", view:value(value, across)) end
-  )
-  table.insert(head, 1, html.fill("<th>$</th>", view.title(across.name)))
+  local shape =
+    { corner = view.title(across.name), across = across, columns = columns, rows = rows }
   return html.fill(
     "<figure>$$$</figure>",
     chart.caption(view.objective.title .. " at each point", nil, detail),
-    html.table("heat", tables.append({ head }, body)),
+    grid.table(view, shape, cell),
     thinned
       and html.note(
         "%d of %d columns and %d of %d rows are shown.",

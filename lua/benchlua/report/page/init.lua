@@ -1,7 +1,6 @@
 -- report.html: everything about an experiment, as one page that needs no other file.
 
 local about = require "benchlua.report.page.about"
-local analysis = require "benchlua.report.summary"
 local answer = require "benchlua.report.page.answer"
 local choice = require "benchlua.report.page.choice"
 local core = require "benchlua.core"
@@ -71,7 +70,7 @@ end
 ---@param results benchlua.Results
 ---@return string
 function page.render(summary, results)
-  local view = views.new(analysis.as_shown(summary), results)
+  local view = views.new(summary, results)
   local name, axis = html.shorten(summary.name, 200), scaling.axis(view)
   local choices = choice.render(view)
   local has_curves = not (choices and (summary.counts[2] or summary.choose)) -- else the maps do

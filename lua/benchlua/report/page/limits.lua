@@ -24,10 +24,7 @@ local function axis_for(name, values, wide)
     unit, factor = units.suiting(kind, math.sqrt(math.abs(low * high)) * size)
   end
   factor = factor * size
-  if low > 0 and high > wide * low then
-    return scale.log(low * factor, high * factor), unit, factor
-  end
-  return scale.linear(math.min(0, low * factor), math.max(0, 1.05 * high * factor), 5), unit, factor
+  return scale.fitting(low * factor, high * factor, wide, true), unit, factor
 end
 
 ---Lines follow the axis of numbers that has the most values, which is usually the offered load.
@@ -108,21 +105,17 @@ function limits.render(view)
   local points, note = view:some(all[1] and view:measured() or {}, MOST_DOTS)
   if not points[1] then return false end
   local groups, along = series_of(view, points)
-  local entries = tables.map(
-    groups,
-    function(group, colour)
-      return { key = "dot c" .. colour, label = group.label ~= "" and group.label or "a point" }
-    end
-  )
-  entries[#entries + 1] = next(view.chosen) and { key = "ring", label = "recommended" } or nil
-  entries[#entries + 1] = { key = "beyond", label = "beyond the limit" }
+  local legend = chart.legend(chart.keys(groups, "a point"), {
+    chart.key(next(view.chosen), "ring", "recommended"),
+    chart.key(true, "beyond", "beyond the limit"),
+  })
   local figures = tables.map(tables.first(all, MOST_CHARTS), function(constraint, index)
     local is_objective = constraint.name == view.summary.objective.name
     return not is_objective and figure(view, index, constraint, groups, along) or nil
   end)
   return figures[1] ~= nil
     and {
-      chart.legend(entries),
+      legend,
       html.fill('<div class="limits $">$</div>', figures[2] and "pair", figures),
       note,
     }

@@ -5,13 +5,14 @@ local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local layout = require "benchlua.report.layout"
 local tables = require "benchlua.base.tables"
+local words = require "benchlua.report.words"
 
 local points = {}
 
 local MOST_ROWS, MOST_METRICS, LONGEST_TITLE = 256, 6, 40
 
 local function speedup(result, view, fastest)
-  local ratio = view:speedup(result)
+  local ratio = result.speedup
   if not ratio then return nil end
   local bar = '$×<span class="meter"><i style="width:$"></i></span>'
   return html.fill(bar, view.ratio(ratio), chart.percent(fastest > 0 and ratio / fastest or 0))
@@ -65,16 +66,9 @@ local COLUMNS = {
     title = "95% interval",
     class = "soft",
     relative = true,
-    cell = function(result, view)
-      local _, interval = view:speedup(result)
-      return view:interval(interval, view.ratio)
-    end,
+    cell = function(result, view) return view:interval(view.speedup_ci(result), view.ratio) end,
   },
-  {
-    title = "Efficiency",
-    relative = true,
-    cell = field("efficiency", function(share) return ("%.0f%%"):format(100 * share) end),
-  },
+  { title = "Efficiency", relative = true, cell = field("efficiency", words.share) },
   { title = "CPUs used", cell = alone(field("cpus_used", two_decimals)) },
   { title = "Server CPUs", cell = of_side(1, "cpus_used", two_decimals) },
   { title = "Client CPUs", cell = of_side(2, "cpus_used", two_decimals) },
@@ -133,7 +127,7 @@ function points.render(view)
   shown = layout.tried_first(shown)
   local fastest, head, rows = 0, {}, tables.map(shown, function() return {} end)
   for _, result in ipairs(shown) do
-    fastest = math.max(fastest, view:speedup(result) or 0)
+    fastest = math.max(fastest, result.speedup or 0)
   end
   for _, column in ipairs(all_columns(view)) do
     if tables.find(shown, function(result) return column.cell(result, view, fastest) end) then

@@ -3,6 +3,7 @@
 local html = require "benchlua.report.page.html"
 local point = require "benchlua.model.point"
 local reader = require "benchlua.store.reader"
+local series = require("benchlua.report.words").series
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
@@ -17,12 +18,7 @@ local function names(view, items)
     view.summary.points,
     function(result) return concerned[point.key(result.params)] end
   )
-  local shown = tables.map(
-    tables.first(distinct, MOST_NAMES),
-    function(item) return view:name(item.params) end
-  )
-  if #distinct > #shown then shown[#shown + 1] = ("and %d more"):format(#distinct - #shown) end
-  return table.concat(shown, "; ")
+  return series(tables.map(distinct, function(it) return view:name(it.params) end), MOST_NAMES)
 end
 
 local function alert(lead, rest) return html.fill("<li><b>$</b> $</li>", lead, rest) end

@@ -80,6 +80,35 @@ function scale.log(low, high)
   return logarithmic(ticks[1], ticks[#ticks], ticks)
 end
 
+---The least and the greatest of the numbers in some lists; nothing if they have none.
+---@param lists (number|false)[][]
+---@return number?
+---@return number?
+function scale.extent(lists)
+  local low, high
+  for _, list in ipairs(lists) do
+    for _, value in ipairs(list) do
+      if value then
+        low, high = math.min(low or value, value), math.max(high or value, value)
+      end
+    end
+  end
+  return low, high
+end
+
+---An axis from zero, or a logarithmic one for positive values that span over `wide` times.
+---@param low number
+---@param high number
+---@param wide number
+---@param is_roomy boolean? for dots alone, which should not touch its end
+---@return benchlua.Scale
+---@return string remark to follow a chart's detail
+function scale.fitting(low, high, wide, is_roomy)
+  if low > 0 and high > wide * low then return scale.log(low, high), ", log scale" end
+  local top = math.max(0, is_roomy and 1.05 * high or high)
+  return scale.linear(math.min(0, low), top, is_roomy and 5 or 6), ""
+end
+
 ---An axis of a sweep, with ticks at the values tried where there is room for them all.
 ---It is logarithmic if most of them would otherwise crowd at its start.
 ---@param values number[] ascending, at least two

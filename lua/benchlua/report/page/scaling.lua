@@ -14,6 +14,9 @@ local scaling = {}
 
 local MOST_POINTS, MOST_DOTS, MOST_DOTS_A_POINT = 64, 1200, 30
 
+---Values that span more than this factor get a logarithmic axis.
+local WIDE = 25
+
 ---With more points than this, the marks are smaller.
 local DENSE = 32
 
@@ -63,17 +66,6 @@ local function curves_along(view, axis, notes)
   return curves
 end
 
----Pairs of a count and what `formula` makes of it, close enough to look smooth on either scale.
-local function trace(formula, low, high)
-  local path = {}
-  for step = 0, low and 48 or -1 do
-    local count = low * (high / low) ^ (step / 48)
-    local value = formula(count)
-    if value > 0 and value < math.huge then path[#path + 1] = { count, value } end
-  end
-  return path
-end
-
 local function fitted(view, usl, count)
   local throughput = usl.lambda
     * count
@@ -81,16 +73,10 @@ local function fitted(view, usl, count)
   return view.summary.objective.direction == "maximize" and throughput or 1 / throughput
 end
 
-local function vertical(low, high)
-  if low > 0 and high > 25 * low then return scale.log(low, high), ", log scale" end
-  return scale.linear(math.min(0, low), math.max(0, high), 6), ""
-end
-
 local function mark_machine(plot, machine)
   local cpus = #machine.cpus
-  local cores = machine.cores or cpus
-  plot:rule(cores, text.count(cores, machine.cores and "core" or "CPU"))
-  if cpus > cores then plot:rule(cpus, text.count(cpus, "CPU"), true) end
+  plot:cores(machine)
+  if cpus > (machine.cores or cpus) then plot:rule(cpus, text.count(cpus, "CPU"), true) end
 end
 
 ---`read` gives a point's value, its interval, and its tooltip. The line breaks where there is none.
@@ -120,21 +106,15 @@ local function draw_curve(plot, sweep, curve, read)
 end
 
 local function objective_figure(sweep)
-  local view, low, high = sweep.view, math.huge, -math.huge
-  for _, result in ipairs(sweep.points) do
-    for _, value in ipairs(result.values) do
-      low, high = math.min(low, value), math.max(high, value)
-    end
-  end
-  if low > high then return false end
-  local unit, factor = scale.unit(view.objective.unit, high, view.summary.objective.time_unit)
-  local y, kind = vertical(low * factor, high * factor)
+  local view, span = sweep.view, sweep.view:span(sweep.points)
+  if not span then return false end
+  local factor, y, kind = span.factor, scale.fitting(span.low, span.high, WIDE)
   local plot = chart.plot(sweep.x, y)
   if sweep.counts then mark_machine(plot, view.results.experiment.machine) end
   for _, curve in ipairs(sweep.curves) do
     if curve.usl then
       local function law(count) return factor * fitted(view, curve.usl, count) end
-      plot:line("fit " .. curve.class, trace(law, table.unpack(curve.usl.counts)))
+      plot:trace("fit " .. curve.class, law, table.unpack(curve.usl.counts))
     end
     for _, result in ipairs(curve.points) do
       for _, value in ipairs(thin.evenly(stats.sorted(result.values), sweep.dots)) do
@@ -153,23 +133,21 @@ local function objective_figure(sweep)
       end
     )
   end
-  return plot:figure(view.objective.title, unit, view.better .. kind, view.title(sweep.axis))
+  return plot:figure(view.objective.title, span.unit, view.better .. kind, view.title(sweep.axis))
 end
 
 local function speedup_figure(sweep)
-  local view, low, high = sweep.view, math.huge, -math.huge
-  for _, result in ipairs(sweep.points) do
-    local speedup, interval = view:speedup(result)
-    interval = interval or { speedup, speedup }
-    low, high = math.min(low, interval[1] or low), math.max(high, interval[2] or high)
-  end
-  if low > high then return false end
-  local y, kind = vertical(low, math.max(high * 1.1, sweep.counts and 2 or 0)) -- room for the ideal
+  local view = sweep.view
+  local low, high =
+    scale.extent(tables.map(sweep.points, function(it) return it.speedup_ci or { it.speedup } end))
+  if not low then return false end
+  local top = math.max(high * 1.1, sweep.counts and 2 or 0) -- with room for the ideal
+  local y, kind = scale.fitting(low, top, WIDE)
   local plot = chart.plot(sweep.x, y)
   if sweep.counts then
     mark_machine(plot, view.results.experiment.machine)
     local function ideal(count) return count / sweep.smallest end
-    plot:line("ideal", trace(ideal, sweep.smallest, sweep.x.high))
+    plot:trace("ideal", ideal, sweep.smallest, sweep.x.high)
   end
   local power = view.summary.objective.direction == "maximize" and 1 or -1
   for _, curve in ipairs(sweep.curves) do
@@ -177,10 +155,10 @@ local function speedup_figure(sweep)
       local function law(count)
         return (fitted(view, curve.usl, count) / curve.baseline.median) ^ power
       end
-      plot:line("fit " .. curve.class, trace(law, table.unpack(curve.usl.counts)))
+      plot:trace("fit " .. curve.class, law, table.unpack(curve.usl.counts))
     end
     draw_curve(plot, sweep, curve, function(result)
-      local speedup, interval = view:speedup(result)
+      local speedup, interval = result.speedup, view.speedup_ci(result)
       if not speedup then return nil end
       local tip = ("%s: %s×"):format(view:name(result.params), view.ratio(speedup))
       local range = view:interval(interval, view.ratio)
@@ -194,27 +172,15 @@ local function legend(sweep)
   local function any(list, field)
     return tables.find(list, function(item) return item[field] end)
   end
-  local entries = tables.map(
-    sweep.curves,
-    function(curve)
-      return curve.label ~= "" and { key = "dot " .. curve.class, label = curve.label } or nil
-    end
-  )
-  local marks = {
-    { key = "single", label = "one run", shown = true },
-    { key = "range", label = "95% interval", shown = any(sweep.points, "ci") },
-    { key = "ring", label = "recommended", shown = next(sweep.view.chosen) },
-    {
-      key = "cross",
-      label = "runs failed",
-      shown = tables.find(sweep.points, function(result) return sweep.view:trouble(result) end),
-    },
-    { key = "fit", label = "fitted law", shown = any(sweep.curves, "usl") },
-    { key = "ideal", label = "ideal", shown = sweep.counts and sweep.smallest },
-  }
-  return chart.legend(
-    tables.append(entries, tables.filter(marks, function(mark) return mark.shown end))
-  )
+  local function has_trouble(result) return sweep.view:trouble(result) end
+  return chart.legend(chart.keys(sweep.curves), {
+    chart.key(true, "single", "one run"),
+    chart.key(any(sweep.points, "ci"), "range", "95% interval"),
+    chart.key(next(sweep.view.chosen), "ring", "recommended"),
+    chart.key(tables.find(sweep.points, has_trouble), "cross", "runs failed"),
+    chart.key(any(sweep.curves, "usl"), "fit", "fitted law"),
+    chart.key(sweep.counts and sweep.smallest, "ideal", "ideal"),
+  })
 end
 
 ---@param view benchlua.View

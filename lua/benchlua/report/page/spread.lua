@@ -15,6 +15,9 @@ local MOST_DOTS = 50
 
 local BINS, TALLEST = 60, 70
 
+---Values that span more than this factor get a logarithmic axis.
+local WIDE = 25
+
 local function dots(view, result, place)
   return tables.map(
     result.values,
@@ -90,30 +93,23 @@ function spread.render(view)
     function(result) return result.median or result.failed > 0 end
   )
   local shown, note = view:some(ran, MOST_POINTS)
-  local low, high = math.huge, -math.huge
-  for _, result in ipairs(shown) do
-    for _, value in ipairs(result.values) do
-      if value < low then low = value end
-      if value > high then high = value end
-    end
-  end
-  if low > high then return false end
-  local unit, factor = scale.unit(view.objective.unit, high, view.summary.objective.time_unit)
-  local wide = low > 0 and high > 25 * low
-  local axis = wide and scale.log(low * factor, high * factor)
-    or scale.linear(low * factor, high * factor, 6)
-  local function place(value) return axis.at(value * factor) end
-  local legend = { { key = "single c1", label = "runs" }, { key = "dot c1", label = "median" } }
-  if tables.find(shown, function(result) return result.ci end) then
-    legend[3] = { key = "range c1", label = "its 95% interval" }
-  end
+  local span = view:span(shown)
+  if not span then return false end
+  local axis, kind = scale.fitting(span.low, span.high, WIDE)
+  axis = kind == "" and scale.linear(span.low, span.high, 6) or axis -- zero would hide the spread
+  local function place(value) return axis.at(value * span.factor) end
+  local legend = {
+    chart.key(true, "single c1", "runs"),
+    chart.key(true, "dot c1", "median"),
+    chart.key(tables.find(shown, function(it) return it.ci end), "range c1", "its 95% interval"),
+  }
   return html.fill(
     '<figure class="marks$">$$$<div class="row">$</div>$</figure>',
     #view.summary.points == 1 and " alone",
-    chart.caption(view.objective.title, unit, { view.better, wide and ", log scale" }),
+    chart.caption(view.objective.title, span.unit, view.better .. kind),
     chart.legend(legend),
     tables.map(shown, function(result) return row(view, result, place) end),
-    chart.ticks(axis, unit),
+    chart.ticks(axis, span.unit),
     note
   )
 end

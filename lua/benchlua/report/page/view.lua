@@ -6,7 +6,7 @@ local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local html = require "benchlua.report.page.html"
 local point = require "benchlua.model.point"
-local speedup = require("benchlua.measure.points").speedup
+local scale = require "benchlua.report.page.scale"
 local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -36,7 +36,6 @@ local LONGEST_VALUE, LONGEST_LABEL = 72, 120
 ---@field objective {title: string, unit: string?, show: fun(value: number): string}
 ---@field better string "lower is better"
 ---@field chosen table<benchlua.Point, true> the points that the answers recommend
----@field reference benchlua.Point? with no scale axis: the one that the headline compares with
 ---@field private outcomes table<string, {accepted: integer}> of the points that have a finished run
 local View = {}
 View.__index = View
@@ -91,7 +90,6 @@ function view.new(summary, results)
     objective = tables.merge(MEASURES[name] or { title = name }, { show = speller(summary) }),
     better = summary.objective.direction == "maximize" and "higher is better" or "lower is better",
     chosen = tables.set(recommended),
-    reference = not summary.answers[2] and summary.points[summary.answers[1].next_best] or nil,
     outcomes = outcomes(results.runs),
   }, View)
 end
@@ -119,39 +117,28 @@ function View:trouble(result)
   return parts[1] and table.concat(parts, ", ")
 end
 
----Every speedup on the page has the headline's reference, so that they all agree with it.
----@param result benchlua.Point
----@return number?
----@return benchlua.Interval?
-function View:speedup(result)
-  if self.summary.scale then
-    return result.speedup, result.speedup ~= 1 and result.speedup_ci or nil
-  end
-  if not self.reference or result.void then return nil end
-  local ratio, interval = speedup(self.summary.objective, result, self.reference)
-  return ratio, result ~= self.reference and interval or nil
-end
-
----That reference in words, to follow "against".
----@param result benchlua.Point? to name the count, which may differ between curves
+---What the speedups are measured against, in words.
+---@param result benchlua.Point? to name its own baseline, as that may differ between conditions
 ---@return string
 function View:against(result)
-  local scale = self.summary.scale
-  if not scale then return self:name(self.reference.params) end
+  local axis, winners = self.summary.scale, self.summary.choice
+  if not axis then
+    local baseline = not winners[2] and winners[1].baseline
+    return baseline and self:name(baseline) or "the first point of each condition"
+  end
   local key = result and grid.condition(self.plan, result.params)
   local function is_its(winner) return point.key(winner.conditions) == key end
-  local baseline = (tables.find(self.summary.choice, is_its) or {}).baseline
+  local baseline = (tables.find(winners, is_its) or {}).baseline
   return baseline and self:choices(baseline)
     or grid.is_joint(self.plan) and "the best point with the fewest workers"
-    or "the fewest " .. (counts.NOUNS[scale] or scale)
+    or "the fewest " .. (counts.NOUNS[axis] or axis)
 end
 
----A speedup, with the two decimals that the headline gives it.
----@param value number
----@return string
-function View.ratio(value)
-  return value >= 0.1 and value < 1000 and ("%.2f"):format(value) or format.number(value)
-end
+View.ratio = words.ratio
+
+---@param result benchlua.Point
+---@return benchlua.Interval? # of its speedup; the baseline's own says nothing
+function View.speedup_ci(result) return result.speedup ~= 1 and result.speedup_ci or nil end
 
 ---@param index integer of an answer
 ---@return benchlua.Why?
@@ -210,18 +197,21 @@ function View:value(value, axis)
   return html.shorten(point.spelling(value, axis or {}), LONGEST_VALUE)
 end
 
----"threads 4, background load 30%"; empty when there is no axis.
----@param params benchlua.Params
----@param without string? an axis to leave out
----@return string
-function View:label(params, without)
-  local parts = tables.map(self.axes, function(axis)
+local function spelled(axes, params)
+  local parts = tables.map(axes, function(axis)
     local value = params[axis.name]
-    if axis.name == without or value == nil then return nil end
+    if value == nil then return nil end
     return (SPELLINGS[axis.name] or axis.name .. " %s"):format(point.spelling(value, axis))
   end)
-  local label = not without and point.name(params, self.axes) or table.concat(parts, ", ")
-  return html.shorten(label, LONGEST_LABEL)
+  return html.shorten(table.concat(parts, ", "), LONGEST_LABEL)
+end
+
+---"threads 4, background load 30%"; empty when there is no axis.
+---@param params benchlua.Params
+---@return string
+function View:label(params)
+  local name = point.name(params, self.axes)
+  return name and html.shorten(name, LONGEST_LABEL) or spelled(self.axes, params)
 end
 
 ---The name of an axis, as the title of a column or a chart.
@@ -280,21 +270,45 @@ function View:some(all, limit)
   return shown, html.note("%d of %d points are shown; summary.json has them all.", #shown, #all)
 end
 
----Splits points by every axis but one.
+---@alias benchlua.Group {key: string, label: string, points: benchlua.Point[]}
+
+---Splits points by their values on some axes.
 ---@param points benchlua.Point[]
----@param along string
----@return {key: string, label: string, points: benchlua.Point[]}[]
-function View:groups(points, along)
+---@param axes benchlua.Axis[]
+---@return benchlua.Group[]
+function View:groups_by(points, axes)
   local groups, by_key = {}, {}
   for _, result in ipairs(points) do
-    local key = point.key(result.params, along)
+    local params = {}
+    for _, axis in ipairs(axes) do
+      params[axis.name] = result.params[axis.name]
+    end
+    local key = point.key(params)
     if not by_key[key] then
-      by_key[key] = { key = key, label = self:label(result.params, along), points = {} }
+      by_key[key] = { key = key, label = spelled(self.axes, params), points = {} }
       groups[#groups + 1] = by_key[key]
     end
     table.insert(by_key[key].points, result)
   end
   return groups
+end
+
+---Splits points by every axis but one.
+---@param points benchlua.Point[]
+---@param along string
+---@return benchlua.Group[]
+function View:groups(points, along)
+  return self:groups_by(points, tables.filter(self.axes, function(it) return it.name ~= along end))
+end
+
+---The objective's unit for the runs of some points, and their least and greatest value in it.
+---@param points benchlua.Point[]
+---@return {unit: string?, factor: number, low: number, high: number}? # nil if they have no run
+function View:span(points)
+  local low, high = scale.extent(tables.map(points, function(result) return result.values end))
+  if not (low and high) then return nil end
+  local unit, factor = scale.unit(self.objective.unit, high, self.summary.objective.time_unit)
+  return { unit = unit, factor = factor, low = low * factor, high = high * factor }
 end
 
 ---The values that an axis has among `points`, each once: ascending if all are numbers.

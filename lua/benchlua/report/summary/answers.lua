@@ -3,6 +3,8 @@
 local causes = require "benchlua.diagnose.causes"
 local caveats = require "benchlua.report.summary.caveats"
 local choices = require "benchlua.report.summary.choice"
+local doubts = require "benchlua.measure.doubts"
+local forgone = require "benchlua.measure.forgone"
 local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
@@ -12,24 +14,14 @@ local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local points = require "benchlua.measure.points"
 local problems = require "benchlua.report.summary.problems"
+local scaling = require "benchlua.measure.scaling"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local words = require "benchlua.report.words"
 
 local answers = {}
 
-local is_efficient, runner_up = margins.is_efficient, margins.runner_up
-local loss, loss_range = margins.loss, margins.loss_range
-
----A smaller gain is called nothing.
-local NOTHING = 0.005
-
----The headline mentions CPU time from this many times that of the smallest count.
-local COSTLY = 1.15
-
----What the sentences are made from: a benchlua.Choice, with `curve`, `results`, `plan`, `goal`,
----`machine`, and the `rival` that the runs cannot tell from the winner.
----@alias benchlua.Case table
+local loss, runner_up = margins.loss, margins.runner_up
 
 ---"1.95× faster than NAME", or the two values where they have no ratio.
 local function advantage(goal, measurement, reference, name)
@@ -48,67 +40,33 @@ local function advantage(goal, measurement, reference, name)
   return ("%.2f× %s %s than with %s"):format(ratio, way, goal.name, name)
 end
 
----The first count above the recommended one that was cut off when it had lost to that one.
-local function outrun(case)
-  local chosen, is_time = case.recommended, objective.is_wall_time(case.goal)
-  return tables.find(is_time and chosen.count and case.curve.measurements or {}, function(other)
-    local bound = other.point.bound and other.point.bound / grid.work(case.plan, other.params)
-    return bound
-      and other.count > chosen.count
-      and objective.loss(case.goal, bound, chosen.per_work.median) > 0
-  end)
-end
+local MORE =
+  { fail = "more fail", unclear = "more showed no clear gain", nothing = "more gain nothing" }
 
 local function what_more_gain(case)
-  local curve, chosen = case.curve, case.recommended
-  local more = tables.filter(
-    curve.measurements,
-    function(other) return other.count > chosen.count end
-  )
-  local next_up = tables.find(
-    case.contenders,
-    function(other) return other.count > chosen.count end
-  )
-  if not next_up then
-    if outrun(case) then return case.plan.weak and "more get less done" or "more are slower" end
-    return more[1] and not more[1].conduct:is_sound() and "more fail" or nil
-  end
-  local is_worse = not objective.as_good(
-      case.goal,
-      next_up.per_work.median,
-      chosen.per_work.median
-    ) and margins.is_clearly_worse(curve, next_up, chosen)
-  local is_single = math.min(next_up.point.n, chosen.point.n) == 1
-  if case.best == chosen and is_worse then
-    local worse = case.plan.weak and (is_single and "got" or "get") .. " less done"
+  local plan, chosen = case.plan, case.recommended
+  local found, next_up = forgone.by_more(case)
+  if found == "outrun" then return plan.weak and "more get less done" or "more are slower" end
+  if next_up then
+    local is_single = math.min(next_up.point.n, chosen.point.n) == 1
+    local worse = plan.weak and (is_single and "got" or "get") .. " less done"
       or (is_single and "were " or "are ") .. words.change(case.goal, true)
-    return ("%s %s"):format(grid.is_joint(case.plan) and "more" or point.text(next_up.count), worse)
+    return ("%s %s"):format(grid.is_joint(plan) and "more" or point.text(next_up.count), worse)
   end
-  local gain = loss(case, chosen, case.best)
-  if gain > objective.TOLERANCE and not is_efficient(case, case.best) then
-    local clause = ("the faster ones are under %g%% efficient"):format(
-      100 * case.plan.min_efficiency
-    )
-    return chosen == curve.measured[1] and clause or nil -- else its own efficiency has been told
+  if found == "wasteful" and chosen == case.curve.measured[1] then -- else its efficiency is told
+    return ("the faster ones are under %g%% efficient"):format(100 * plan.min_efficiency)
   end
-  local nearest = case.best ~= chosen and case.best or next_up
-  if not (chosen.point.ci and nearest.point.ci) then return "more showed no clear gain" end
-  local least, most = loss_range(case.goal, chosen, nearest)
-  if least <= 0 and most > objective.TOLERANCE then return "more showed no clear gain" end
-  return (gain < NOTHING or least <= 0) and "more gain nothing"
-    or "more gain only " .. format.percent(gain)
+  return found == "little" and "more gain only " .. format.percent(loss(case, chosen, case.best))
+    or MORE[found]
 end
 
-local function cost(case, chosen, baseline)
-  if choices.is_weighed(case.plan) then
-    local efficiency = objective.is_speed(case.goal) and chosen.point.efficiency
-    return efficiency and (", at %.0f%% efficiency"):format(100 * efficiency) or ""
+local function cost(case)
+  if scaling.is_weighed(case.plan) then
+    local efficiency = objective.is_speed(case.goal) and case.recommended.point.efficiency
+    return efficiency and (", at %s efficiency"):format(words.share(efficiency)) or ""
   end
-  local used, least, speedup =
-    chosen.point.cpus_used, baseline.point.cpus_used, chosen.point.speedup
-  local ratio = used and least and speedup and least > 0 and used / least / speedup or 0
-  local matters = ratio >= COSTLY and objective.is_speed(case.goal)
-  return matters and (", for %.2f× the CPU time"):format(ratio) or ""
+  local ratio = forgone.cpu_time(case)
+  return ratio and (", for %.2f× the CPU time"):format(ratio) or ""
 end
 
 ---Where the winner has the smallest count, what it beat is another way to use that count.
@@ -163,7 +121,7 @@ local function count_headline(case)
     clauses[1] = "it is the best whose runs went well"
   else
     clauses[1] = advantage(case.goal, chosen, baseline, words.again(baseline, case.plan))
-      .. cost(case, chosen, baseline)
+      .. cost(case)
   end
   clauses[#clauses + 1] = what_more_gain(case)
   return ("%s: %s."):format(pick(case), table.concat(clauses, ", and "))
@@ -210,7 +168,7 @@ end
 
 local function verdict(case)
   if not case.best then return empty_headline(case) end
-  if #case.contenders == 1 and not outrun(case) then return lone_headline(case) end
+  if #case.contenders == 1 and not forgone.outrun(case) then return lone_headline(case) end
   if case.rival then return undecided_headline(case) end
   return case.best.count and count_headline(case) or best_headline(case)
 end
@@ -225,13 +183,13 @@ local function beside_the_curve(case, measurement)
   )
 end
 
-local function headline(case)
+local function headline(case, results)
   local ruled_out = limited.verdict(case, case.recommended and pick(case))
   local sentences = ruled_out and { ruled_out } or { verdict(case), limited.all_keep(case) }
   for _, measurement in ipairs(case.curve.beside) do
     sentences[#sentences + 1] = beside_the_curve(case, measurement)
   end
-  tables.append(sentences, problems.of(case.curve, case.results, case.recommended))
+  tables.append(sentences, problems.of(case, results))
   return table.concat(sentences, " ")
 end
 
@@ -259,29 +217,29 @@ local function aside(case, why)
   return ("%s is%s held back by %s: %s."):format(where, also, found.limit, found.evidence)
 end
 
----@param curve benchlua.Curve
 ---@param choice benchlua.Choice
 ---@param results benchlua.Results
 ---@param why benchlua.Why?
 ---@return benchlua.Answer
-function answers.of(curve, choice, results, why)
-  local plan, machine = curve.plan, results.experiment.machine
-  local case = tables.merge(
-    choice,
-    { curve = curve, results = results, plan = plan, goal = plan.objective, machine = machine }
-  )
-  case.rival = caveats.rival(case)
-  local second = choice.recommended and not plan.scale and runner_up(case)
+function answers.of(choice, results, why)
+  local case = tables.merge(choice, { rival = doubts.rival(choice) })
+  local second = choice.recommended and not choice.plan.scale and runner_up(choice)
+  local lead, lead_ci
+  if second then
+    lead, lead_ci = points.speedup(choice.goal, choice.recommended.point, second.point)
+  end
   return {
-    params = curve.params,
+    params = choice.curve.params,
     next_best = second and second.index or nil,
+    lead = lead,
+    lead_ci = lead_ci,
     undecided = case.rival and true or nil,
     point = choice.recommended and choice.recommended.index,
-    headline = headline(case),
-    cost = choices.cost(curve, choice),
+    headline = headline(case, results),
+    cost = choices.cost(choice),
     limit = limit(case),
     aside = aside(case, why),
-    caveats = json.list(caveats.of(case)),
+    caveats = json.list(caveats.of(choice, results.experiment.machine)),
   }
 end
 

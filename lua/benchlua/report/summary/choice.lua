@@ -2,21 +2,14 @@
 
 local command_line = require "benchlua.report.summary.command_line"
 local format = require "benchlua.base.format"
-local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local margins = require "benchlua.measure.margins"
 local objective = require "benchlua.model.objective"
+local scaling = require "benchlua.measure.scaling"
 local tables = require "benchlua.base.tables"
 local words = require "benchlua.report.words"
 
 local choice = {}
-
----Whether the answer is more than a count on a plain curve, and so is told with its cost.
----@param plan benchlua.StoredPlan
----@return boolean
-function choice.is_weighed(plan)
-  return grid.is_joint(plan) or plan.min_efficiency ~= nil or plan.weak == true
-end
 
 local function described(measurement, plan)
   local result = measurement.point
@@ -37,21 +30,21 @@ local function described(measurement, plan)
   }
 end
 
----@param curve benchlua.Curve
 ---@param made benchlua.Choice
 ---@return benchlua.Winner
-function choice.of(curve, made)
+function choice.of(made)
+  local curve = made.curve
   local entry = made.recommended and described(made.recommended, curve.plan) or {}
   entry.conditions = curve.params
   entry.points =
     json.list(tables.map(curve.measurements, function(measurement) return measurement.index end))
   entry.fastest = made.best and described(made.best, curve.plan)
-  entry.baseline = made.best and made.best.count and curve.measured[1].point.params
+  entry.baseline = made.best and curve.measured[1].point.params
   return entry
 end
 
-local function fastest(made, curve)
-  local best, chosen, plan = made.best, made.recommended, curve.plan
+local function fastest(made)
+  local best, chosen, plan = made.best, made.recommended, made.plan
   if best == chosen then return nil end
   local is_speed, top = objective.is_speed(plan.objective), best.point
   local result = is_speed and top.speedup and ("%.2f×"):format(top.speedup)
@@ -59,13 +52,13 @@ local function fastest(made, curve)
   local cost = is_speed
     and top.efficiency
     and chosen.point.efficiency
-    and (" at %.0f%% efficiency, for %.2f× the %s"):format(
-      100 * top.efficiency,
+    and (" at %s efficiency, for %.2f× the %s"):format(
+      words.share(top.efficiency),
       chosen.point.efficiency / top.efficiency,
       plan.objective.name == "wall" and not plan.weak and "core-hours" or "cost of the same work"
     )
   return ("%s %s is %s: %s%s."):format(
-    margins.is_clearly_worse(curve, chosen, best) and "The" or "So far the",
+    margins.is_clearly_worse(made.curve, chosen, best) and "The" or "So far the",
     is_speed and "fastest" or "best",
     best.name,
     result,
@@ -74,14 +67,13 @@ local function fastest(made, curve)
 end
 
 ---What follows the headline: the fastest point if that is another, and what a run costs.
----@param curve benchlua.Curve
 ---@param made benchlua.Choice
 ---@return string?
-function choice.cost(curve, made)
+function choice.cost(made)
   local chosen = made.recommended
   local hours = chosen and chosen.point.core_hours
-  if not (choice.is_weighed(curve.plan) and chosen and hours) then return nil end
-  local other = fastest(made, curve)
+  if not (scaling.is_weighed(made.plan) and chosen and hours) then return nil end
+  local other = fastest(made)
   local cost = ("A run%s costs %s core-hours%s."):format(
     other and " with " .. chosen.name or "",
     format.number(hours),

@@ -1,9 +1,9 @@
 -- From a results folder to its summary: a pure function, so any machine gives the same answer.
 
 local answers = require "benchlua.report.summary.answers"
-local caveats = require "benchlua.report.summary.caveats"
 local choices = require "benchlua.report.summary.choice"
 local curves = require "benchlua.measure.curves"
+local doubts = require "benchlua.measure.doubts"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local point = require "benchlua.model.point"
@@ -13,6 +13,7 @@ local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local warnings = require "benchlua.report.summary.warnings"
 local why = require "benchlua.diagnose.why"
+local words = require "benchlua.report.words"
 
 local analysis = {}
 
@@ -51,6 +52,14 @@ local function ending(results, rounds)
   )
 end
 
+local REASONS =
+  { followed = "as the number of working threads follows it", named = "by those names" }
+
+local function counts_note(plan)
+  local sentences = "The count is taken to be %s, %s. To change that, set `scale` (--scale)."
+  return plan.note and sentences:format(table.concat(plan.counts, " × "), REASONS[plan.note])
+end
+
 ---An explanation also stands in the entry of the line that it is about.
 local function add_scaling(summary, lines, results)
   local by_line = {}
@@ -58,37 +67,10 @@ local function add_scaling(summary, lines, results)
     if entry.why then by_line[point.key(entry.why.params, summary.scale)] = entry.why end
   end
   for index, line in ipairs(lines) do
-    summary.scaling[index] = scaling.of(line, scaling.choose(line, results), results.experiment)
-    summary.scaling[index].why = by_line[point.key(line.params)]
+    local entry, cpus = scaling.of(scaling.choose(line, results)), #results.experiment.machine.cpus
+    if entry.usl then entry.usl.words = words.law(entry.usl, summary.scale, cpus) end
+    summary.scaling[index], entry.why = entry, by_line[point.key(line.params)]
   end
-end
-
----A script that names no count axes reads each point's speedup along its own line. What the
----answer goes by moves to `overall`.
-local function keep_own_speedups(summary, lines)
-  for _, line in ipairs(lines) do
-    for _, measurement in ipairs(line.measurements) do
-      local result, overall = summary.points[measurement.index], {}
-      for _, field in ipairs { "speedup", "speedup_ci", "efficiency" } do
-        overall[field], result[field] = result[field], measurement.point[field]
-      end
-      result.overall = overall
-    end
-  end
-end
-
----The summary as the screen and the page show it, where every speedup has the answer's baseline.
----@param summary benchlua.Summary
----@return benchlua.Summary
-function analysis.as_shown(summary)
-  local shown = tables.map(summary.points, function(result)
-    local copy, overall = tables.merge(result), result.overall
-    if not overall then return result end
-    copy.speedup, copy.speedup_ci, copy.efficiency =
-      overall.speedup, overall.speedup_ci, overall.efficiency
-    return copy
-  end)
-  return tables.merge(summary, { points = shown })
 end
 
 ---@param results benchlua.Results
@@ -104,7 +86,7 @@ function analysis.summarize(results)
     scale = plan.scale,
     counts = plan.scale and grid.count_axes(plan),
     choose = plan.choose,
-    notes = json.list(tables.append({ plan.note }, { results.judged })),
+    notes = json.list(tables.append({ counts_note(plan) }, { results.judged })),
     rounds = rounds,
     ended = results.state.ended,
     ending = ending(results, rounds),
@@ -123,16 +105,13 @@ function analysis.summarize(results)
   for index, curve in ipairs(all) do
     local choice = scaling.choose(curve, results)
     local explained = why.of(curve, choice, results)
-    summary.answers[index] = answers.of(curve, choice, results, explained)
-    summary.choice[index] = tables.merge(choices.of(curve, choice), { why = explained })
+    summary.answers[index] = answers.of(choice, results, explained)
+    summary.choice[index] = tables.merge(choices.of(choice), { why = explained })
     summary.answers[index].why = not plan.scale and explained or nil
     summary.choice[index].undecided = summary.answers[index].undecided
-    summary.provisional = summary.provisional or caveats.unsure(choice, plan, results.state) ~= nil
+    summary.provisional = summary.provisional or doubts.unsure(choice) ~= nil
   end
   add_scaling(summary, lines, results)
-  if experiment.plan.scale and not experiment.plan.choose and plan.note then
-    keep_own_speedups(summary, lines)
-  end
   if kind.retell then kind.retell(summary, results) end
   return summary
 end

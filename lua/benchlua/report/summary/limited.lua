@@ -1,7 +1,7 @@
 -- The answer's sentences under `at_most` and `at_least`.
 
 local constraints = require "benchlua.model.constraints"
-local objective = require "benchlua.model.objective"
+local forgone = require "benchlua.measure.forgone"
 local points = require "benchlua.measure.points"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -12,9 +12,9 @@ local limited = {}
 local function is_broken(reading) return reading.median and not reading.kept end
 local function is_absent(reading) return not reading.median end
 
-local function having(case, test)
+local function having(choice, test)
   return tables.filter(
-    case.curve.measured,
+    choice.curve.measured,
     function(measurement) return tables.find(measurement.point.limits or {}, test) end
   )
 end
@@ -39,70 +39,44 @@ local function breaches(measurement)
   return table.concat(clauses, " and ")
 end
 
-local function the_limit(case)
-  local all = constraints.of(case.plan)
+local function the_limit(choice)
+  local all = constraints.of(choice.plan)
   return (all[2] and "the limits, " or "the limit, ") .. constraints.text(all)
 end
 
-local function result_of(case, measurement)
-  local name = case.goal.name == "wall" and "wall time" or case.goal.name
-  return ("%s %s"):format(name, words.value(case.goal, measurement.median))
+local function result_of(choice, measurement)
+  local name = choice.goal.name == "wall" and "wall time" or choice.goal.name
+  return ("%s %s"):format(name, words.value(choice.goal, measurement.median))
 end
 
----By how many times its worst reading misses.
-local function excess(measurement)
-  local worst = 0
-  for _, reading in ipairs(tables.filter(measurement.point.limits, is_broken)) do
-    local miss = reading.breaches > 0 and math.abs(reading.worst - reading.limit) or 0
-    worst = math.max(worst, reading.limit == 0 and miss or miss / math.abs(reading.limit))
-  end
-  return worst
-end
-
-local function none_keeps(case, breakers)
-  local nearest = breakers[1]
-  for _, other in ipairs(breakers) do
-    nearest = excess(other) < excess(nearest) and other or nearest
-  end
-  if not case.curve.measurements[2] then
-    return ("It does not keep %s: it has %s."):format(the_limit(case), breaches(nearest))
+local function none_keeps(choice, breakers)
+  local nearest = forgone.nearest(breakers)
+  if not choice.curve.measurements[2] then
+    return ("It does not keep %s: it has %s."):format(the_limit(choice), breaches(nearest))
   end
   return ("No answer: no point keeps %s. The nearest is %s, with %s."):format(
-    the_limit(case),
+    the_limit(choice),
     nearest.name,
     breaches(nearest)
   )
 end
 
-local function is_better(case, measurement)
-  return objective.loss(case.goal, measurement.per_work.median, case.recommended.per_work.median)
-    < 0
-end
-
----What the limit costs: the best of the points that break it.
-local function forgone(case, breakers)
-  local better = tables.filter(
-    breakers,
-    function(measurement) return is_better(case, measurement) end
-  )
-  local top = better[1]
-  for _, other in ipairs(better) do
-    top = objective.loss(case.goal, other.per_work.median, top.per_work.median) < 0 and other or top
-  end
+local function cost_of_limit(choice, breakers)
+  local top = forgone.by_limit(choice, breakers)
   if not top then
     local count = text.count(#breakers, "point breaks", "points break")
     return breakers[1] and ("%s the limit, with no better result."):format(count)
   end
-  local ratio = points.speedup(case.goal, top.per_work, case.recommended.per_work)
+  local ratio = points.speedup(choice.goal, top.per_work, choice.recommended.per_work)
   return ("Beyond the limit, %s would give %s%s, with %s."):format(
     top.name,
-    result_of(case, top),
-    ratio and (" (%.2f× %s)"):format(ratio, words.change(case.goal, false)) or "",
+    result_of(choice, top),
+    ratio and (" (%.2f× %s)"):format(ratio, words.change(choice.goal, false)) or "",
     breaches(top)
   )
 end
 
-local function recommendation(case, chosen, opening)
+local function recommendation(choice, chosen, opening)
   local clauses = tables.map(
     chosen.point.limits,
     function(reading)
@@ -116,14 +90,14 @@ local function recommendation(case, chosen, opening)
   )
   return ("%s: it gives %s, and %s."):format(
     opening,
-    result_of(case, chosen),
+    result_of(choice, chosen),
     table.concat(clauses, "; ")
   )
 end
 
-local function unknown(case, lacking)
+local function unknown(choice, lacking)
   local name = assert(tables.find(lacking[1].point.limits, is_absent)).name
-  if #lacking == #case.curve.measured then
+  if #lacking == #choice.curve.measured then
     local sentence = "No answer: no run gave a value for %s, so its limit cannot be checked."
     return sentence:format(name)
   end
@@ -134,56 +108,36 @@ local function unknown(case, lacking)
   )
 end
 
----@param case benchlua.Case
+---@param choice benchlua.Choice
 ---@param opening string? "Use 4 threads", if a point is recommended
 ---@return string? # in place of the usual verdict, where a limit has ruled out a point
-function limited.verdict(case, opening)
+function limited.verdict(choice, opening)
   local breakers, lacking, chosen =
-    having(case, is_broken), having(case, is_absent), case.recommended
+    having(choice, is_broken), having(choice, is_absent), choice.recommended
   if not (breakers[1] or lacking[1]) then return nil end
   local sentences = {}
   if chosen then
-    sentences[1] = recommendation(case, chosen, opening)
-    sentences[2] = forgone(case, breakers)
-  elseif tables.find(case.curve.measured, function(it) return it.point.within_limits end) then
+    sentences[1] = recommendation(choice, chosen, opening)
+    sentences[2] = cost_of_limit(choice, breakers)
+  elseif tables.find(choice.curve.measured, function(it) return it.point.within_limits end) then
     sentences[1] = ("No answer: the points that keep %s, failed in most runs."):format(
-      the_limit(case)
+      the_limit(choice)
     )
   elseif breakers[1] then
-    sentences[1] = none_keeps(case, breakers)
+    sentences[1] = none_keeps(choice, breakers)
   end
-  sentences[#sentences + 1] = lacking[1] and unknown(case, lacking)
+  sentences[#sentences + 1] = lacking[1] and unknown(choice, lacking)
   return table.concat(sentences, " ")
 end
 
----@param case benchlua.Case
+---@param choice benchlua.Choice
 ---@return string? # to follow the usual verdict, where no point was ruled out
-function limited.all_keep(case)
-  if not (case.recommended and case.recommended.point.limits) then return nil end
+function limited.all_keep(choice)
+  if not (choice.recommended and choice.recommended.point.limits) then return nil end
   local function is_outside(it) return it.point.within_limits == false end
-  local are_all = case.curve.measured[2] and not tables.find(case.curve.measurements, is_outside)
-  return ("%s keeps %s."):format(are_all and "Every point" or "It", the_limit(case))
-end
-
----@param case benchlua.Case
----@return string? # a caveat, if more runs may put a point that matters on the limit's other side
-function limited.doubt(case)
-  local chosen = case.recommended
-  for _, measurement in ipairs(case.curve.measured) do
-    local readings = measurement.point.limits or {}
-    local open = tables.find(readings, function(reading) return reading.in_doubt end)
-    local is_out = tables.find(readings, function(it) return not (it.kept or it.in_doubt) end)
-    local matters = not chosen
-      or measurement == chosen
-      or not measurement.point.within_limits
-        and not objective.as_good(case.goal, chosen.per_work.median, measurement.per_work.median)
-    if open and not is_out and matters then
-      return ("Too close to tell: with %s, %s may be on either side of its limit. More runs may settle it."):format(
-        measurement.name,
-        open.name
-      )
-    end
-  end
+  local are_all = choice.curve.measured[2]
+    and not tables.find(choice.curve.measurements, is_outside)
+  return ("%s keeps %s."):format(are_all and "Every point" or "It", the_limit(choice))
 end
 
 return limited

@@ -1,8 +1,9 @@
 -- What failed, was ignored, was interrupted or was never tried, in sentences for the headline.
 
-local aftermath = require "benchlua.report.summary.aftermath"
+local aftermath = require "benchlua.measure.aftermath"
 local complaints = require "benchlua.model.complaints"
 local conduct = require "benchlua.model.conduct"
+local forgone = require "benchlua.measure.forgone"
 local format = require "benchlua.base.format"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
@@ -23,6 +24,10 @@ local function listed(items, noun)
   return shown[1] and ("%s and %s"):format(table.concat(shown, ", "), last) or last
 end
 
+local function names_of(measurements)
+  return tables.map(measurements, function(it) return it.name end)
+end
+
 ---Why a run failed, or would have if its exit status were not accepted.
 ---@param run benchlua.Run
 ---@return string
@@ -32,12 +37,8 @@ function problems.cause(run)
   return "exit status " .. run.exit_code .. (run.out_of_memory and ", a kill for memory" or "")
 end
 
-local function causes_of(runs)
-  local causes = {}
-  for _, run in ipairs(runs) do
-    causes[problems.cause(run)] = true
-  end
-  return listed(tables.keys(causes), "cause")
+local function causes_of(runs, cause)
+  return listed(tables.keys(tables.set(tables.map(runs, cause))), "cause")
 end
 
 ---Each sentence is given "NAME in 2 of 8 runs (CAUSE)" for the points that have such runs.
@@ -75,7 +76,7 @@ local function affected(kind, curve, plan, chosen)
         measurement.name,
         #runs,
         text.count(#measurement.whole_runs, "run"),
-        kind.has_no_cause and "" or (" (%s)"):format(causes_of(runs))
+        kind.has_no_cause and "" or (" (%s)"):format(causes_of(runs, problems.cause))
       )
       -- The point that the answer recommends is never among those that are only counted.
       table.insert(clauses, measurement == chosen and 1 or #clauses + 1, clause)
@@ -88,19 +89,14 @@ local FLAWS = { rejected = "`conclude` failed", ["no-value"] = "no value for the
 
 ---@param measurement benchlua.Measurement
 ---@param goal benchlua.Objective
----@return string? # "failed in 2 of 8 runs (CAUSE)", of every kind of broken run
+---@return string # "failed in 2 of 8 runs (CAUSE)", of every kind of broken run
 function problems.broken_runs(measurement, goal)
-  local causes, of = {}, measurement.conduct
-  for _, run in ipairs(measurement.whole_runs) do
+  local causes = causes_of(measurement.whole_runs, function(run)
     local flaw = conduct.flaw(run, goal)
-    if flaw then causes[FLAWS[flaw] or problems.cause(run)] = true end
-  end
-  return next(causes)
-    and ("failed in %d of %s (%s)"):format(
-      of.broken,
-      text.count(of.runs, "run"),
-      listed(tables.keys(causes), "cause")
-    )
+    return flaw and (FLAWS[flaw] or problems.cause(run))
+  end)
+  local of = measurement.conduct
+  return ("failed in %d of %s (%s)"):format(of.broken, text.count(of.runs, "run"), causes)
 end
 
 local function printed(run)
@@ -136,10 +132,7 @@ end
 local function too_good(curve)
   local suspects = tables.filter(curve.measurements, function(it) return it.point.suspect end)
   if not suspects[1] then return nil end
-  local found, names = suspects[1].conduct.suspicion, {}
-  for index, suspect in ipairs(suspects) do
-    names[index] = suspect.name
-  end
+  local found, names = suspects[1].conduct.suspicion, names_of(suspects)
   local is_own = point.key(found.run.params) == point.key(found.witness.params)
   local other = is_own and "run " .. found.witness.run
     or "a run with " .. words.choices(found.witness.params, curve.plan)
@@ -152,16 +145,26 @@ local function too_good(curve)
   )
 end
 
----The points that look better than the recommended one, and lost by their broken runs.
-local function passed_over(curve, chosen)
-  local names = tables.map(chosen and curve.measurements or {}, function(it)
-    local is_better = it.median
-      and objective.loss(curve.plan.objective, it.per_work.median, chosen.per_work.median) < 0
-    local is_out = not it.conduct:is_dependable()
-      or chosen.conduct:is_sound() and not it.conduct:is_sound()
-    return is_better and is_out and it.name or nil
-  end)
+local function passed_over(choice)
+  local names = names_of(choice.recommended and forgone.by_failing(choice) or {})
   return names[1] and ("That rules out %s."):format(listed(names, "point"))
+end
+
+---@param curve benchlua.Curve
+---@return string? # how a run may have suffered from a stop before it
+function problems.after_a_stop(curve)
+  local found = aftermath.of(curve)
+  if not found then return nil end
+  local run, advice = found.run, "behind: remove that in `prepare`, and measure again."
+  if not found.expected then
+    local sentences =
+      "Run %d failed right after %s. A stopped run can leave a lock or a damaged file %s"
+    return sentences:format(run.run, run.follows_stop, advice)
+  end
+  local sentences = "Run %d came right after %s, and took only %s where %s was to be expected. "
+    .. "A stopped run can leave a partial result that lets the next skip work %s"
+  local took, expected = format.time(run.wall), format.time(found.expected)
+  return sentences:format(run.run, run.follows_stop, took, expected, advice)
 end
 
 local function cut_off(curve, plan)
@@ -181,10 +184,7 @@ local function is_untried(measurement)
 end
 
 local function untried(curve)
-  local names = tables.map(
-    tables.filter(curve.measurements, is_untried),
-    function(measurement) return measurement.name end
-  )
+  local names = names_of(tables.filter(curve.measurements, is_untried))
   return #curve.measurements > 1 and names[1] and ("Not tried: %s."):format(listed(names, "point"))
     or nil
 end
@@ -253,19 +253,19 @@ local function ending(results, failure)
     or "The experiment is unfinished."
 end
 
----@param curve benchlua.Curve
+---@param choice benchlua.Choice
 ---@param results benchlua.Results
----@param chosen benchlua.Measurement? the point that the answer recommends
 ---@return string[] sentences
-function problems.of(curve, results, chosen)
+function problems.of(choice, results)
+  local curve, chosen = choice.curve, choice.recommended
   local plan, failure = results.experiment.plan, problems.stopped_at(results)
   local sentences = tables.map(KINDS, function(kind) return affected(kind, curve, plan, chosen) end)
   sentences[#sentences + 1] = too_good(curve)
-  sentences[#sentences + 1] = passed_over(curve, chosen)
+  sentences[#sentences + 1] = passed_over(choice)
   local untimed = results.state.untimed_failures or {}
   sentences[#sentences + 1] = untimed[1]
     and ("Outside the timed runs, %s."):format(listed(untimed, "failure"))
-  sentences[#sentences + 1] = aftermath.of(curve)
+  sentences[#sentences + 1] = problems.after_a_stop(curve)
   sentences[#sentences + 1] = ending(results, failure)
   sentences[#sentences + 1] = cut_off(curve, plan)
   sentences[#sentences + 1] = untried(curve)

@@ -41,8 +41,6 @@
 ---@field speedup number? against the smallest count; with no scale axis, against the first point
 ---@field speedup_ci benchlua.Interval?
 ---@field efficiency number?
----@field overall {speedup: number?, speedup_ci: benchlua.Interval?, efficiency: number?}? against
----the answer's baseline, where the three above are along the scale axis alone
 ---@field core_hours number? count × wall time
 ---@field cpus_used number?
 ---@field max_rss number?
@@ -108,6 +106,8 @@
 ---@field params benchlua.Params the conditions
 ---@field point integer? index in `points` of the one that it recommends
 ---@field next_best integer? with no count axis: the point that the headline compares it with
+---@field lead number? how many times better it is than that one
+---@field lead_ci benchlua.Interval?
 ---@field undecided boolean? the runs cannot tell it from another, and the headline says so
 ---@field headline string "Use 2 threads: 1.95× faster than 1.", and then what failed
 ---@field cost string? the fastest point and the core-hours, unless the curve is a plain one

@@ -5,7 +5,6 @@ local drift = require "benchlua.measure.drift"
 local fault = require "benchlua.base.fault"
 local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
-local misplaced = require "benchlua.report.summary.misplaced"
 local neighbors = require "benchlua.diagnose.neighbors"
 local patterns = require "benchlua.measure.patterns"
 local stats = require "benchlua.base.stats"
@@ -21,10 +20,9 @@ local STEAL_PERCENT = 2
 local MOST_RUN_WARNINGS = 20
 
 ---"threads 4", or "threads 4 (and 2 other points)".
-local function where(case, spreads)
-  local name = words.point(spreads[1].measurement.point.params, case.plan.axes)
-  if #spreads == 1 then return name end
-  return ("%s (and %s)"):format(name, text.count(#spreads - 1, "other point"))
+local function where(case, items)
+  local name = words.point(items[1].measurement.params, case.plan.axes)
+  return items[2] and ("%s (and %s)"):format(name, text.count(#items - 1, "other point")) or name
 end
 
 local function failed(case)
@@ -186,6 +184,28 @@ local function word_among_counts(case)
   end
 end
 
+local function misplaced(case)
+  local wrong = tables.map(case.measurements, function(measurement)
+    local problem = patterns.misplacement(measurement, case.machine)
+    return problem and { measurement = measurement, problem = problem }
+  end)
+  local sentence = "The runs of %s did not use the CPUs that were asked for: %s"
+  return wrong[1] and sentence:format(where(case, wrong), wrong[1].problem)
+end
+
+local function unconfirmed(case)
+  local unseen = tables.map(case.measurements, function(measurement)
+    local problem, is_unseen = patterns.misplacement(measurement, case.machine)
+    return is_unseen and not problem and { measurement = measurement } or nil
+  end)
+  if not unseen[1] then return nil end
+  local advice = unseen[1].measurement.ok_runs[1].remote
+      and 'Add bench.on_each_node "threads" to the collectors.'
+    or not tables.set(case.plan.collectors)["threads"] and "Add the threads collector."
+    or "The threads collector did not see the work, as when a run is very short."
+  return ("Nothing confirms the placement of %s. %s"):format(where(case, unseen), advice)
+end
+
 ---Each check returns its text, if it has something to say.
 local CHECKS = {
   { "failed", failed },
@@ -199,6 +219,8 @@ local CHECKS = {
   { "other-tasks", other_tasks },
   { "steal", steal },
   { "governor", governor },
+  { "placement", misplaced },
+  { "placement", unconfirmed },
 }
 
 ---What the runs themselves complained of: each text once, with the number of runs.
@@ -254,7 +276,6 @@ function warnings.of(results, measurements)
   for _, check in ipairs(CHECKS) do
     add(check[1], { check[2](case) or nil })
   end
-  add("placement", misplaced.warnings(measurements, results.experiment))
   add("folder", results.notes)
   add("run", from_runs(results.runs))
   return found

@@ -5,21 +5,19 @@ local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"
-local text = require "benchlua.base.text"
 
 local cost = {}
 
 local MOST_DOTS = 240
 
+---Values that span more than this factor get a logarithmic axis.
+local WIDE = 100
+
 local function has_place(result) return result.speedup and result.core_hours end
 
 local function axis_for(points, read)
-  local low, high = math.huge, 0
-  for _, result in ipairs(points) do
-    low, high = math.min(low, read(result)), math.max(high, read(result))
-  end
-  if low > 0 and high > 100 * low then return scale.log(low, high) end
-  return scale.linear(0, high * 1.05, 5)
+  local low, high = scale.extent { tables.map(points, read) }
+  return (scale.fitting(assert(low), assert(high), WIDE, true))
 end
 
 local function speedup_of(result) return result.speedup end
@@ -101,19 +99,13 @@ local function by_count(view, case, points)
   local counts = tables.keys(tables.set(tables.map(points, case.count)))
   if not counts[2] then return false end
   table.sort(counts)
-  local plot, best, ideal = chart.plot(scale.swept(counts), axis_for(points, speedup_of)), {}, {}
-  local machine = view.results.experiment.machine
-  local cores = machine.cores or #machine.cpus
-  plot:rule(cores, text.count(cores, machine.cores and "core" or "CPU"))
-  for step = 0, 48 do
-    local speedup = (counts[#counts] / counts[1]) ^ (step / 48)
-    ideal[step + 1] = { counts[1] * speedup, speedup }
-  end
+  local plot, best = chart.plot(scale.swept(counts), axis_for(points, speedup_of)), {}
+  plot:cores(view.results.experiment.machine)
   for _, result in ipairs(points) do
     local is_first = not best[1] or best[#best][1] ~= case.count(result)
     best[#best + 1] = is_first and { case.count(result), result.speedup } or nil
   end
-  plot:line("ideal", ideal)
+  plot:trace("ideal", function(count) return count / counts[1] end, counts[1], counts[#counts])
   plot:line("frontier", best)
   draw_dots(plot, view, case, case.count, function(result) return view:tip(result) end)
   return plot:figure(
@@ -131,18 +123,14 @@ function cost.render(view, case)
   local points = tables.filter(case.points, has_place)
   if not (points[2] and has_place(case.winner) and has_place(case.baseline)) then return false end
   local along = case.axes[2] ~= nil and by_count(view, case, points)
-  local entries = tables.map(
-    case.groups(case.counts + 1),
-    function(group, index)
-      return { key = "dot c" .. index, label = group.label ~= "" and group.label or "a point" }
-    end
-  )
-  entries[#entries + 1] = { key = "ring", label = "recommended" }
-  entries[#entries + 1] = { key = "line", label = "the best points" }
-  entries[#entries + 1] = along and { key = "ideal", label = "ideal" } or nil
+  local legend = chart.legend(chart.keys(case.groups(case.counts + 1), "a point"), {
+    chart.key(true, "ring", "recommended"),
+    chart.key(true, "line", "the best points"),
+    chart.key(along, "ideal", "ideal"),
+  })
   return html.fill(
     '<div class="costs">$<div class="pair">$</div></div>',
-    chart.legend(entries),
+    legend,
     { along, case.is_speed and by_cost(view, case, points) }
   )
 end

@@ -2,6 +2,7 @@
 -- combination of the other choices. All share one scale of colours.
 
 local chart = require "benchlua.report.page.chart"
+local grid = require "benchlua.report.page.grid"
 local html = require "benchlua.report.page.html"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.thin"
@@ -51,29 +52,21 @@ local function cell(view, case, result)
 end
 
 local function map(view, case, group, rows, columns)
-  local down, across, by_row = case.axes[1], case.axes[2], {}
-  for _, result in ipairs(group.points) do
-    local row = result.params[down.name]
-    by_row[row] = by_row[row] or {}
-    by_row[row][result.params[across.name]] = result
-  end
-  local head = { html.fill("<th>$ ↓</th>", html.shorten(down.name, 24)) }
-  for _, value in ipairs(columns) do
-    head[#head + 1] = html.fill('<th scope="col">$</th>', view:value(value, across))
-  end
-  local body = tables.map(rows, function(row)
-    local cells = tables.map(
-      columns,
-      function(value) return cell(view, case, (by_row[row] or {})[value]) end
+  local down, across = case.axes[1], case.axes[2]
+  local shape =
+    { corner = html.shorten(down.name, 24) .. " ↓", across = across, columns = columns }
+  shape.rows = tables.map(rows, function(value)
+    local points = tables.filter(
+      group.points,
+      function(it) return it.params[down.name] == value end
     )
-    table.insert(cells, 1, html.fill('<th scope="row">$</th>', view:value(row, down)))
-    return cells
+    return { label = view:value(value, down), points = points }
   end)
   return html.fill(
     '<div>$<p class="across">$ →</p>$</div>',
     group.label ~= "" and html.fill("<h3>$</h3>", group.label),
     html.shorten(across.name, 24),
-    html.table("heat", tables.append({ head }, body))
+    grid.table(view, shape, function(result) return cell(view, case, result) end)
   )
 end
 
@@ -84,16 +77,12 @@ function heat.render(view, case)
   local rows, lacks_rows = shown_values(view, case, case.axes[1], MOST_ROWS)
   local columns, lacks_columns = shown_values(view, case, case.axes[2], MOST_COLUMNS)
   local groups = case.groups(3)
-  local function any(matches) return tables.find(case.points, matches) end
+  local function has_trouble(result) return result.median and view:trouble(result) end
   local marks = {
-    { key = "winner", label = "recommended", shown = true },
-    { key = "fastest", label = "fastest", shown = case.fastest ~= case.winner },
-    { key = "wasteful", label = "not efficient enough", shown = any(case.is_wasteful) },
-    {
-      key = "cross",
-      label = "runs failed",
-      shown = any(function(result) return result.median and view:trouble(result) end),
-    },
+    chart.key(true, "winner", "recommended"),
+    chart.key(case.fastest ~= case.winner, "fastest", "fastest"),
+    chart.key(tables.find(case.points, case.is_wasteful), "wasteful", "not efficient enough"),
+    chart.key(tables.find(case.points, has_trouble), "cross", "runs failed"),
   }
   return html.fill('<figure class="maps">$</figure>', {
     chart.caption(
@@ -101,7 +90,7 @@ function heat.render(view, case)
       nil,
       ("against %s; a stronger colour is better"):format(case.against)
     ),
-    chart.legend(tables.filter(marks, function(mark) return mark.shown end)),
+    chart.legend(marks),
     html.fill(
       '<div class="pair" style="--columns:$">$</div>',
       #columns,

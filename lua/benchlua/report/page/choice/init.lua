@@ -3,10 +3,10 @@
 local chart = require "benchlua.report.page.chart"
 local cost = require "benchlua.report.page.choice.cost"
 local format = require "benchlua.base.format"
+local grid = require "benchlua.model.grid"
 local heat = require "benchlua.report.page.choice.heat"
 local html = require "benchlua.report.page.html"
 local objective = require "benchlua.model.objective"
-local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.thin"
 
@@ -32,21 +32,9 @@ local MOST_CONDITIONS, LONGEST_COMMAND = 4, 4000
 
 ---As many groups as there are colours, with the winner's among them.
 local function grouped(view, points, axes, winner)
-  local groups, by_key = {}, {}
-  for _, result in ipairs(points) do
-    local params = {}
-    for _, axis in ipairs(axes) do
-      params[axis.name] = result.params[axis.name]
-    end
-    local key = point.key(params)
-    if not by_key[key] then
-      by_key[key] = { label = view:label(params), points = {} }
-      groups[#groups + 1] = by_key[key]
-    end
-    table.insert(by_key[key].points, result)
-    by_key[key].rank = result == winner and 1 or by_key[key].rank or 0
-  end
-  local shown = thin.greatest(groups, chart.COLOURS, function(group) return group.rank end)
+  local groups = view:groups_by(points, axes)
+  local function rank(group) return tables.set(group.points)[winner] and 1 or 0 end
+  local shown = thin.greatest(groups, chart.COLOURS, rank)
   table.sort(shown, function(a, b) return a.label < b.label end)
   return tables.merge(shown, { left_out = #shown < #groups })
 end
@@ -72,9 +60,7 @@ local function contest(view, winner)
   case.against = view:choices(winner.baseline)
   function case.count(result) return result.count or result.params[summary.scale] end
   function case.times(speedup) return format.number(speedup) .. "×" end
-  function case.is_wasteful(result)
-    return (result.efficiency or 1) < (plan.min_efficiency or 0) - 1e-12
-  end
+  function case.is_wasteful(result) return not grid.is_efficient(plan, result.efficiency or 1) end
   function case.groups(from)
     return grouped(view, case.points, { table.unpack(case.axes, from) }, case.winner)
   end

@@ -69,11 +69,7 @@ local function prepare(kind, data, canvas, notes)
       local heading = group.heading and html.fill('<p class="note group">$</p>', group.heading)
       drawn[index], unsampled = { heading or false, lanes_drawn }, unsampled or has_gap
     end
-    local legend = tables.append(
-      { table.unpack(kind.legend) },
-      { unsampled and bands.UNSAMPLED or nil }
-    )
-    return { chart.legend(legend), drawn }
+    return { chart.legend(kind.legend, { unsampled and bands.UNSAMPLED }), drawn }
   end
   return { on_moment = function(now) time:reach(now) end, draw = draw }
 end

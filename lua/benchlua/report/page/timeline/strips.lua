@@ -57,23 +57,11 @@ local function outline(line, span, base, factor)
   return table.concat(path), table.concat(dots)
 end
 
-local function range(lines)
-  local low, high = math.huge, -math.huge
-  for _, line in ipairs(lines) do
-    for _, value in ipairs(line.values) do
-      if value then
-        low, high = math.min(low, value), math.max(high, value)
-      end
-    end
-  end
-  if low > high then return 0, 0 end
-  return low, high
-end
-
 ---The axis begins at zero, unless that would hide all change. Then it is `close`: it counts from
 ---`base`, and its long labels go under the name.
 local function vertical(column)
-  local low, high = range(column.lines)
+  local low, high = scale.extent(tables.map(column.lines, function(line) return line.values end))
+  low, high = low or 0, high or 0
   local size = math.max(high, -low)
   local unit, factor = scale.unit(column.unit, size)
   local spread = (high - low) * factor

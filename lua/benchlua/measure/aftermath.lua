@@ -1,7 +1,6 @@
 -- Connects a run that was stopped with what went wrong in the next. A program that is stopped may
 -- leave a lock, on which the next run fails, or a partial result, which lets it skip work.
 
-local format = require "benchlua.base.format"
 local stats = require "benchlua.base.stats"
 local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
@@ -10,9 +9,6 @@ local aftermath = {}
 
 ---A run is oddly quick under this share of its expected time, which noise hardly reaches.
 local ODDLY_QUICK = 0.6
-
-local LEFT_BEHIND =
-  "A stopped run can leave %s behind: remove that in `prepare`, and measure again."
 
 local function median_wall(runs, keep) return stats.median_of(tables.filter(runs, keep), "wall") end
 
@@ -48,35 +44,29 @@ local function has_other_exit(run, measurement)
   return (run.exit_code or 0) ~= 0 and not tables.find(measurement.ok_runs, is_alike)
 end
 
-local function sentence(run, measurement, curve)
+---@alias benchlua.Aftermath {run: benchlua.Run, expected: number?} the time, if it was oddly quick
+
+local function harm(run, measurement, curve)
   if run.status == "timeout" then
     local has_worked = tables.find(measurement.ok_runs, function(it) return it.run < run.run end)
     if not has_worked then return nil end -- it may simply be as slow as the run before
   end
-  if status.has_failed(run) or has_other_exit(run, measurement) then
-    local words = "Run %d failed right after %s. "
-    return words:format(run.run, run.follows_stop) .. LEFT_BEHIND:format "a lock or a damaged file"
-  end
+  if status.has_failed(run) or has_other_exit(run, measurement) then return { run = run } end
   local usual = expected(run, measurement, curve)
-  if run.wall >= ODDLY_QUICK * usual then return nil end
-  local words = "Run %d came right after %s, and took only %s where %s was to be expected. "
-  return words:format(run.run, run.follows_stop, format.time(run.wall), format.time(usual))
-    .. LEFT_BEHIND:format "a partial result that lets the next skip work"
+  return run.wall < ODDLY_QUICK * usual and { run = run, expected = usual } or nil
 end
 
 ---@param curve benchlua.Curve
----@return string? # about the first of its runs that may have suffered from a stop
+---@return benchlua.Aftermath? # the first of its runs that may have suffered from a stop
 function aftermath.of(curve)
-  local first, said = math.huge, nil
+  local first
   for _, measurement in ipairs(curve.measurements) do
     for _, run in ipairs(measurement.whole_runs) do
-      local found = run.follows_stop and run.run < first and sentence(run, measurement, curve)
-      if found then
-        first, said = run.run, found
-      end
+      local is_earlier = run.follows_stop and (not first or run.run < first.run.run)
+      first = is_earlier and harm(run, measurement, curve) or first
     end
   end
-  return said
+  return first
 end
 
 return aftermath

@@ -1,4 +1,4 @@
-local export_file = require "benchlua.report.export_file"
+local export_file = require "benchlua.app.export_file"
 local files = require "benchlua.base.files"
 local sandbox = require "tests.support.sandbox"
 local small_disk = require "tests.support.small_disk"
@@ -24,7 +24,7 @@ describe("an export's file", function()
     has(box:sh("mkfifo pipe; cat pipe & " .. line:format "pipe" .. "; wait").out, "command,mean")
   end)
 
-  it("stays as it was on a full disk, in every format, linked or mounted", function()
+  it("stays as it was on a full disk, in every format, linked or mounted #root", function()
     if not small_disk.is_possible() then return pending "it needs root" end
     local result = small_disk.sh(
       box,
@@ -42,7 +42,7 @@ describe("an export's file", function()
     has(result.err, "No space left")
   end)
 
-  it("is like the summaries, which a full disk leaves whole", function()
+  it("is like the summaries, which a full disk leaves whole #root", function()
     if not small_disk.is_possible() then return pending "it needs root" end
     local result = small_disk.sh(
       box,

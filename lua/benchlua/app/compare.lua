@@ -1,0 +1,139 @@
+-- What changed between two results folders.
+
+local change = require "benchlua.measure.change"
+local curves = require "benchlua.measure.curves"
+local disturbance = require "benchlua.diagnose.disturbance"
+local fault = require "benchlua.base.fault"
+local grid = require "benchlua.model.grid"
+local machine = require "benchlua.model.machine"
+local point = require "benchlua.model.point"
+local scaling = require "benchlua.measure.scaling"
+local shift = require "benchlua.measure.shift"
+local tables = require "benchlua.base.tables"
+local why = require "benchlua.diagnose.why"
+
+local compare = {}
+
+---@class benchlua.Comparison
+---@field objective benchlua.Objective
+---@field axes benchlua.Axis[]
+---@field old_axes benchlua.Axis[]
+---@field confidence number of each interval, as a share
+---@field fewest integer runs that each side needs for one
+---@field raced boolean points that were beaten got few runs on purpose
+---@field changes benchlua.Change[]
+---@field only_old benchlua.Measurement[]
+---@field only_new benchlua.Measurement[]
+---@field flawed_new benchlua.Measurement[] those of them that have broken runs
+---@field choices {label: string, from: string, to: string}[] the winners that differ, by name
+---@field machine string[] what differs
+---@field is_other_machine boolean in a way that changes a program's speed
+---@field failed_warmups string[] of the new results
+---@field unfinished ("old"|"new")[]
+
+---The collectors tell whether it changed, as both sides have them. Stacks name it better.
+local function changed_bottleneck(old, new)
+  local was, is = old.bottleneck and old.bottleneck.kind, new.bottleneck and new.bottleneck.kind
+  if not (was and is) or was == is then return nil end
+  local from, to = old.cause or was, new.cause or is
+  if was == "neighbor" or is == "neighbor" then
+    from, to = was, is
+  end
+  return from ~= to and from ~= "unknown" and to ~= "unknown" and { from = from, to = to } or nil
+end
+
+local function change_of(old, new, old_results, new_results, tail)
+  local found = change.of(old, new, new_results.experiment.plan, tail)
+  found.bottleneck = changed_bottleneck(old.point, new.point)
+  found.disturbance = found.loss
+    and disturbance.between(
+      { measurement = old, machine = old_results.experiment.machine },
+      { measurement = new, machine = new_results.experiment.machine },
+      found.bottleneck
+    )
+  return found
+end
+
+---A point that always fails does so in the warm-up too, and is judged by its timed runs.
+local function failed_warmups(results, measurements)
+  local function never_works(it) return it.whole_runs[1] and not it.ok_runs[1] end
+  local untimed = not tables.find(measurements, never_works) and results.state.untimed_failures
+  return tables.filter(untimed or {}, function(failure) return failure:find "^a warm%-up" end)
+end
+
+local function is_raced(results)
+  local state, plan = results.state, results.experiment.plan
+  return (state.search or state.adaptive and grid.choice_axes(plan)[1]) ~= nil
+end
+
+local function measurements_of(results)
+  local all, measurements = curves.of(results)
+  for _, curve in ipairs(results.extra and results.extra[1] and all or {}) do
+    why.of(curve, scaling.choose(curve, results), results) -- for each point's `cause`
+  end
+  local by_key = {}
+  for _, measurement in ipairs(measurements) do
+    by_key[point.key(measurement.point.params)] = measurement
+  end
+  return measurements, by_key, all
+end
+
+---The winner's name, by the label of its conditions. A plain curve's table tells its own story.
+local function winners(all, results)
+  local names = {}
+  for _, curve in ipairs(scaling.is_weighed(all[1].plan) and all or {}) do
+    local winner = scaling.choose(curve, results).recommended
+    names[point.label(curve.params, curve.plan.axes)] = winner and winner.name
+  end
+  return names
+end
+
+local function changed_choices(old, new)
+  return tables.map(tables.keys(new), function(label)
+    local differs = old[label] and old[label] ~= new[label]
+    return differs and { label = label, from = old[label], to = new[label] } or nil
+  end)
+end
+
+---@param old benchlua.Results
+---@param new benchlua.Results
+---@return benchlua.Comparison
+function compare.results(old, new)
+  local old_plan, plan = old.experiment.plan, new.experiment.plan
+  local old_goal, goal = old_plan.objective, plan.objective
+  if old_goal.name ~= goal.name or old_goal.direction ~= goal.direction then
+    local message = "the objectives differ: the old results %s %s, and the new ones %s %s"
+    fault.raise(message, old_goal.direction, old_goal.name, goal.direction, goal.name)
+  end
+  local old_measurements, old_by_key, old_curves = measurements_of(old)
+  local new_measurements, new_by_key, new_curves = measurements_of(new)
+  local function before(it) return old_by_key[point.key(it.params)] end
+  local function after(it) return new_by_key[point.key(it.params)] end
+  local matched = tables.filter(new_measurements, before)
+  local only_new = tables.filter(new_measurements, function(it) return not before(it) end)
+  local tail =
+    change.tail(#tables.filter(matched, function(it) return it.median and before(it).median end))
+  local function is_unfinished(side) return not (side == "old" and old or new).state.ended end
+  return {
+    objective = goal,
+    axes = plan.axes,
+    old_axes = old_plan.axes,
+    confidence = 1 - 2 * tail,
+    fewest = shift.fewest(tail),
+    raced = is_raced(old) or is_raced(new),
+    changes = tables.map(
+      matched,
+      function(it) return change_of(before(it), it, old, new, tail) end
+    ),
+    flawed_new = tables.filter(only_new, function(it) return it.conduct.broken > 0 end),
+    failed_warmups = failed_warmups(new, new_measurements),
+    is_other_machine = machine.differs_in_speed(old.experiment.machine, new.experiment.machine),
+    only_old = tables.filter(old_measurements, function(it) return not after(it) end),
+    only_new = only_new,
+    choices = changed_choices(winners(old_curves, old), winners(new_curves, new)),
+    machine = machine.differences(old.experiment.machine, new.experiment.machine),
+    unfinished = tables.filter({ "old", "new" }, is_unfinished),
+  }
+end
+
+return compare

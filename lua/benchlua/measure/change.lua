@@ -1,0 +1,105 @@
+-- How one point has changed between two experiments.
+
+local objective = require "benchlua.model.objective"
+local shift = require "benchlua.measure.shift"
+local suspicion = require "benchlua.model.suspicion"
+local tables = require "benchlua.base.tables"
+
+local change = {}
+
+---The chance of calling any point worse when none is. It is divided among the points, and no
+---interval is narrower than a 95% one.
+local FALSE_ALARM, WIDEST_TAIL = 0.05, 0.025
+
+---@alias benchlua.Verdict "worse"|"better"|"same"|"few"|"broken"|"mended"|"missing"|"dead"|"cut"
+---|"flawed"|"suspect"
+
+---What went wrong in a point's new runs. It has one of these fields.
+---@class benchlua.NewFlaw
+---@field broken benchlua.Measurement? some of its runs are so
+---@field ignored benchlua.Run? it ends with an exit status that was accepted
+---@field breach benchlua.LimitReading?
+
+---@class benchlua.Change
+---@field params benchlua.Params
+---@field old benchlua.Point
+---@field new benchlua.Point
+---@field verdict benchlua.Verdict
+---@field loss number? the share by which the new median is worse
+---@field ratio number? new ÷ old, where all values are positive
+---@field difference number? new - old, where they are not
+---@field interval benchlua.Interval? of the ratio or the difference
+---@field flaw benchlua.NewFlaw?
+---@field suspicion benchlua.Suspicion? why the new runs are too good to be true
+---@field is_witness_old boolean? that suspicion rests on an old run
+---@field bottleneck {from: string, to: string}? if it has changed
+---@field disturbance benchlua.Disturbance?
+
+---@param tests integer how many points are compared
+---@return number # the chance that each end of an interval may have of being passed
+function change.tail(tests) return math.min(WIDEST_TAIL, FALSE_ALARM / tests) end
+
+local function logarithms(values)
+  return tables.map(values, function(value) return math.log(value) end)
+end
+
+local function measure(found, old, new, goal, tail)
+  found.loss = objective.loss(goal, new.median, old.median)
+  local interval, unchanged
+  if old.sorted[1] > 0 and new.sorted[1] > 0 then
+    interval = shift.interval(logarithms(old.sorted), logarithms(new.sorted), tail)
+    interval = interval and { math.exp(interval[1]), math.exp(interval[2]) }
+    found.ratio, unchanged = new.median / old.median, 1
+  else
+    interval = shift.interval(old.sorted, new.sorted, tail)
+    found.difference, unchanged = new.median - old.median, 0
+  end
+  if not interval then return "few" end
+  -- The test looks at all the values, so its interval can just miss what the medians say.
+  local estimate = found.ratio or found.difference
+  found.interval = { math.min(interval[1], estimate), math.max(interval[2], estimate) }
+  if found.interval[1] <= unchanged and unchanged <= found.interval[2] then return "same" end
+  return found.loss > 0 and "worse" or "better"
+end
+
+local function without_results(old, new)
+  if new.point.bound or old.point.bound and new.median then return "cut" end
+  if new.median then return old.point.failed > 0 and "mended" or "missing" end
+  if new.point.failed == 0 then return "missing" end
+  return old.median and "broken" or old.point.failed > 0 and "dead" or "missing"
+end
+
+local function is_ignored_failure(run) return (run.exit_code or 0) ~= 0 end
+
+---An exit status that was accepted, or a limit that was broken, counts only where it is new.
+local function flaw_of(old, new)
+  if new.conduct.broken > 0 then return { broken = new } end
+  local ignored = tables.find(new.ok_runs, is_ignored_failure)
+  if ignored and old.ok_runs[1] and not tables.find(old.ok_runs, is_ignored_failure) then
+    return { ignored = ignored }
+  end
+  local breach = tables.find(new.point.limits or {}, function(it) return it.breaches > 0 end)
+  return breach and old.point.within_limits and { breach = breach } or nil
+end
+
+---@param old benchlua.Measurement
+---@param new benchlua.Measurement
+---@param plan benchlua.StoredPlan
+---@param tail number
+---@return benchlua.Change
+function change.of(old, new, plan, tail)
+  local found = { params = new.point.params, old = old.point, new = new.point }
+  found.verdict = old.median and new.median and measure(found, old, new, plan.objective, tail)
+    or without_results(old, new)
+  if not new.median then return found end
+  local of_build = suspicion.of_build(plan, new.conduct, old.conduct)
+  found.suspicion = of_build or not old.conduct.suspicion and new.conduct.suspicion or nil
+  found.flaw, found.is_witness_old = flaw_of(old, new), of_build and true
+  found.verdict = found.flaw and "flawed"
+    or found.suspicion and "suspect"
+    or old.point.void and not new.point.void and "mended"
+    or found.verdict
+  return found
+end
+
+return change
