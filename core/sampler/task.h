@@ -62,7 +62,7 @@ enum risk {
 
 /* The threads of one process at one moment; see sources/family.h. */
 struct family {
-  uint64_t members;
+  uint64_t followers; /* all but the leader, which the kernel counts even when it has ended */
   atomic_int unreported, addressees, held;
   atomic_bool is_exposed; /* a stray signal could break a call of one that is not held */
   atomic_bool is_overdue; /* the others have not waited for an addressee's release */

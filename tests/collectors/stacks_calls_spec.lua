@@ -143,6 +143,22 @@ describe("ptrace #slow", function()
     end
   end)
 
+  it("stops a thread with a child, after the main thread has ended", function()
+    local box = sandbox.new()
+    box:write(
+      "x.c",
+      [[#include <pthread.h>
+      #include <unistd.h>
+      void *parent(void *unused) { if (!fork()) _exit(0); close(creat("ready", 0600)); for (;;); }
+      int main(void) { pthread_create(&(pthread_t){0}, 0, parent, 0); pthread_exit(0); }]]
+    )
+    sandbox.exits(0, box:sh "cc -w -include fcntl.h -pthread x.c -o x")
+    local watch <close> = stacks.watch(box, { box:path "x" }, "ptrace")
+    box:await "ready"
+    sandbox.await_state(watch.process.pid, "Z")
+    watch:await "parent$"
+  end)
+
   it(
     "does not stop a thread between two of its children, beside a wait that SIGCHLD would end",
     function()

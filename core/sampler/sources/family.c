@@ -18,7 +18,7 @@ void family_gather(struct moment *moment) {
     struct snapshot *each = &moment->snapshots[i], *kin = each;
     while (kin > moment->snapshots && kin[-1].task->pid != each->task->pid) kin--;
     each->family = kin > moment->snapshots ? kin[-1].family : &each->own_family;
-    each->family->members++;
+    each->family->followers += each->task->tid != each->task->pid;
     each->family->unreported++;
   }
 }
@@ -41,13 +41,13 @@ void family_report(struct snapshot *snapshot) {
 
 /* Without a rest, in which the thread that this catcher has displaced would run ahead. */
 static void family_meet(const struct family *family) {
-  int64_t deadline = clock_now() + LONGEST_MEETING + (int64_t)family->members * ONE_LOOK;
+  int64_t deadline = clock_now() + LONGEST_MEETING + (int64_t)family->followers * ONE_LOOK;
   while (family->unreported > 0 && !family->is_exposed && clock_now() < deadline) continue;
 }
 
 bool family_covers(const struct snapshot *addressee) {
   const struct family *family = addressee->family;
-  if (addressee->stat.threads > family->members) return false;
+  if (addressee->stat.threads > family->followers + 1) return false;
   family_meet(family);
   if (family->held > 0 && clock_now() < addressee->history.rests_until) return false;
   return family->unreported == 0 && !family->is_exposed;
