@@ -4,14 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
+
+#include "array.h"
 
 struct list {
   pid_t *pids;
-  size_t count, capacity;
+  size_t count;
   int shortage;
 };
 
@@ -20,14 +20,7 @@ static void tree_note_failure(struct list *list) {
 }
 
 static void tree_append(struct list *list, pid_t pid) {
-  if (list->count == list->capacity) {
-    size_t capacity = 2 * list->capacity + 64;
-    pid_t *grown = realloc(list->pids, capacity * sizeof *grown);
-    if (!grown) return;
-    list->pids = grown;
-    list->capacity = capacity;
-  }
-  list->pids[list->count++] = pid;
+  if (array_grow(&list->pids, list->count, sizeof pid)) list->pids[list->count++] = pid;
 }
 
 /* The file holds "PID PID ", and a read may end in the middle of a number. */

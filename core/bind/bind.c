@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "../clock.h"
@@ -13,6 +14,12 @@ void bind_class(lua_State *L, const char *name, const luaL_Reg *methods, lua_CFu
   luaL_setfuncs(L, methods, 0);
   luaL_setfuncs(L, closers, 0);
   lua_setfield(L, -1, "__index");
+}
+
+void *bind_new_object(lua_State *L, const char *class, size_t size) {
+  void *object = memset(lua_newuserdatauv(L, size, 0), 0, size);
+  luaL_setmetatable(L, class);
+  return object;
 }
 
 int bind_failure(lua_State *L, int error, const char *subject) {
@@ -66,10 +73,7 @@ static int bind_close_file(lua_State *L) {
 }
 
 luaL_Stream *bind_new_file(lua_State *L) {
-  luaL_Stream *file = lua_newuserdatauv(L, sizeof *file, 0);
-  *file = (luaL_Stream){0};
-  luaL_setmetatable(L, LUA_FILEHANDLE);
-  return file;
+  return bind_new_object(L, LUA_FILEHANDLE, sizeof(luaL_Stream));
 }
 
 int bind_adopt(lua_State *L, luaL_Stream *file, int fd, const char *mode, const char *subject) {

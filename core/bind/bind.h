@@ -38,6 +38,7 @@ bool bind_threads_running(void);
 
 /* bind.c */
 void bind_class(lua_State *L, const char *name, const luaL_Reg *methods, lua_CFunction close);
+void *bind_new_object(lua_State *L, const char *class, size_t size); /* all zeros */
 int bind_failure(lua_State *L, int error, const char *subject);
 int64_t bind_to_nanoseconds(lua_State *L, int index); /* nil means NEVER */
 void bind_push_seconds(lua_State *L, int64_t nanoseconds);

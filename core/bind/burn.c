@@ -16,9 +16,7 @@ static int burner_new(lua_State *L) {
   static const char *const sources[] = {
       [GAUGE_NONE] = "none", [GAUGE_CPUIDLE] = "cpuidle", [GAUGE_SCHEDSTAT] = "schedstat", NULL};
   enum gauge_source source = luaL_checkoption(L, 5, "none", sources);
-  struct burner **handle = lua_newuserdatauv(L, sizeof(struct burner *), 0);
-  *handle = NULL;
-  luaL_setmetatable(L, CLASS);
+  struct burner **handle = bind_new_object(L, CLASS, sizeof(struct burner *));
   *handle = burn_start(cpu, period, nice, (size_t)buffer_size, source);
   return *handle ? 1 : bind_failure(L, errno, NULL);
 }

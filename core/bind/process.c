@@ -21,9 +21,8 @@ static struct process *supervisor_check(lua_State *L) {
 }
 
 static int supervisor_new(lua_State *L) {
-  struct process *process = lua_newuserdatauv(L, sizeof *process, 0);
-  *process = (struct process){.socket = -1};
-  luaL_setmetatable(L, CLASS);
+  struct process *process = bind_new_object(L, CLASS, sizeof *process);
+  process->socket = -1;
   int error = process_open(process);
   if (error) return bind_failure(L, error, "cannot start a supervisor");
   lua_pushinteger(L, process->report.root);

@@ -62,9 +62,7 @@ static void *thread_main(void *argument) {
 static int thread_new(lua_State *L) {
   const char *module = luaL_checkstring(L, 1);
   int socket = bind_descriptor(L, 2);
-  struct thread **handle = lua_newuserdatauv(L, sizeof(struct thread *), 0);
-  *handle = NULL;
-  luaL_setmetatable(L, CLASS);
+  struct thread **handle = bind_new_object(L, CLASS, sizeof(struct thread *));
   struct thread *thread = calloc(1, sizeof *thread);
   if (!thread) return bind_failure(L, errno, "cannot start a thread");
   snprintf(thread->module, sizeof thread->module, "%s", module);

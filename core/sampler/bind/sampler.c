@@ -21,12 +21,6 @@ struct sampler {
   int64_t moments;
 };
 
-static void *sampler_new_object(lua_State *L, size_t size, const char *class, int values) {
-  void *object = memset(lua_newuserdatauv(L, size, values), 0, size);
-  luaL_setmetatable(L, class);
-  return object;
-}
-
 static const struct source_kind *sampler_check_source(lua_State *L) {
   static const struct source_kind *const kinds[] = {&SOURCE_PERF, &SOURCE_PTRACE, &SOURCE_BLOCKED,
                                                     &SOURCE_STATES, NULL};
@@ -39,7 +33,7 @@ static const struct source_kind *sampler_check_source(lua_State *L) {
 
 static int sampler_new(lua_State *L) {
   const struct source_kind *kind = sampler_check_source(L);
-  struct sampler *sampler = sampler_new_object(L, sizeof *sampler, CLASS, 0);
+  struct sampler *sampler = bind_new_object(L, CLASS, sizeof *sampler);
   sampler->catchers.source = source_open(kind);
   return sampler->catchers.source ? 1 : bind_failure(L, errno, "cannot sample");
 }
@@ -63,7 +57,7 @@ static int sampler_close(lua_State *L) {
 }
 
 static int sampler_new_space(lua_State *L) {
-  sampler_new_object(L, sizeof(struct space), SPACE, 0);
+  bind_new_object(L, SPACE, sizeof(struct space));
   return 1;
 }
 
@@ -75,7 +69,7 @@ static int sampler_close_space(lua_State *L) {
 static int sampler_new_task(lua_State *L) {
   pid_t pid = (pid_t)luaL_checkinteger(L, 1), tid = (pid_t)luaL_checkinteger(L, 2);
   bool keep_files = lua_toboolean(L, 3);
-  struct task **task = sampler_new_object(L, sizeof(struct task *), TASK, 0);
+  struct task **task = bind_new_object(L, TASK, sizeof(struct task *));
   *task = task_open(pid, tid, keep_files);
   return *task ? 1 : 0;
 }

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "array.h"
+#include "../../array.h"
 
 enum { DEEPEST = 64, MOST_RANGES = 1 << 20 };
 

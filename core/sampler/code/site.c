@@ -1,7 +1,7 @@
 #include "site.h"
 
+#include "../../array.h"
 #include "../task.h"
-#include "array.h"
 #include "rules.h"
 #include "spin.h"
 

@@ -7,7 +7,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "array.h"
+#include "../../array.h"
 
 #define DELETED " (deleted)"
 
@@ -24,20 +24,15 @@ void space_close(struct space *space) {
   *space = (struct space){0};
 }
 
+static int space_compare(const void *key, const void *item) {
+  uint64_t address = *(const uint64_t *)key;
+  const struct mapping *mapping = item;
+  return address < mapping->start ? -1 : address >= mapping->end;
+}
+
 static struct mapping *space_find(const struct space *space, uint64_t address) {
-  size_t low = 0, high = space->count;
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    struct mapping *mapping = &space->mappings[middle];
-    if (address < mapping->start) {
-      high = middle;
-    } else if (address >= mapping->end) {
-      low = middle + 1;
-    } else {
-      return mapping;
-    }
-  }
-  return NULL;
+  if (!space->mappings) return NULL;
+  return bsearch(&address, space->mappings, space->count, sizeof *space->mappings, space_compare);
 }
 
 /* "START-END rwxp OFFSET MAJOR:MINOR INODE PATH" */

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include "array.h"
+#include "../../array.h"
 
 /* The demangler recurses, and a name is anybody's text. */
 enum { LONGEST_MANGLED = 2048 };

@@ -8,6 +8,7 @@ local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local shapes = require "benchlua.store.shapes"
 local spelling = require "benchlua.store.spelling"
+local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
@@ -116,9 +117,7 @@ end
 
 ---@param runs benchlua.Run[]
 ---@return integer # how many of them were not interrupted
-function reader.count_done(runs)
-  return #tables.filter(runs, function(run) return run.status ~= "interrupted" end)
-end
+function reader.count_done(runs) return #tables.filter(runs, status.is_done) end
 
 ---Folders of 0.1.0 do not say how many runs they had, but a fixed plan does.
 local function runs_due(plan, state)
