@@ -30,7 +30,7 @@ end
 ---"Grid<int>::fill::{lambda(int)#1}::operator()".
 ---@param name string demangled
 ---@return string
-function symbol.without_signature(name)
+local function without_signature(name)
   name = name:gsub("%[abi:[%w_]+%]", ""):gsub("%(anonymous namespace%)", "{anonymous}")
   name = name:gsub("^[%w -]+ thunk to ", "")
   local kept, at, depth = {}, 1, 0
@@ -63,7 +63,7 @@ function symbol.name(raw)
   name = name:gsub("\0%.%d+", ""):gsub("\0", "")
   local mangled, suffix = name:match "^(_Z[^.]+)(.*)$"
   local demangled = mangled and core.demangle(mangled)
-  if demangled then name = symbol.without_signature(demangled) .. suffix end
+  if demangled then name = without_signature(demangled) .. suffix end
   name = name:gsub(RUST_HASH, "")
   return #name > LONGEST and name:sub(1, LONGEST) .. "..." or name
 end
