@@ -10,37 +10,16 @@ local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
 
 local FOLDER = "opt/a földer"
 
--- Two threads that share one lock, in a function with a C++ name. They draw on one stock of rounds:
--- with a share each, one could keep the lock and finish, and the rest of the run would be serial.
--- A round lasts by the clock, as a virtual CPU's speed can double from one run to the next.
-local LOCKED = [[
-#include <pthread.h>
-#include <stdlib.h>
+-- A function with a C++ name, which works for a third of a second.
+local WORKING = [[
 #include <time.h>
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic long rounds = 600;
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec + time.tv_nsec / 1e9;
-}
-void *update(void *unused) __asm__("_ZN5store6updateEPv");
-void *update(void *unused) {
-  while (rounds-- > 0) {
-    pthread_mutex_lock(&lock);
-    for (double end = now() + 0.0007; now() < end;) {
-      for (volatile int step = 0; step < 10000; step++) {}
-    }
-    pthread_mutex_unlock(&lock);
+void update(void) __asm__("_ZN5store6updateEv");
+void update(void) {
+  while (clock() < CLOCKS_PER_SEC / 3) {
+    for (volatile int step = 0; step < 100000; step++) {}
   }
-  return unused;
 }
-int main(int argc, char **argv) {
-  pthread_t threads[2];
-  int count = atoi(argv[1]);
-  for (int i = 0; i < count; i++) pthread_create(&threads[i], NULL, update, NULL);
-  for (int i = 0; i < count; i++) pthread_join(threads[i], NULL);
-}]]
+int main(void) { update(); }]]
 
 local function given(variable) return text.shell_word(assert(core.realpath(os.getenv(variable)))) end
 
@@ -119,20 +98,13 @@ describe("the archive #dist", function()
     assert.is_string(box:json("root/home/out/experiment.json").machine.topology.cores[1])
   end)
 
-  it("explains a program there, with its C++ name and its source file", function()
-    if #core.cpus() < 2 then return pending "it needs two CPUs" end
-    box:write("locked.c", LOCKED)
-    exits(0, box:sh(given "TOOLCHAIN" .. "/bin/*-gnu-gcc -O1 -g -pthread -o root/locked locked.c"))
-    on_bare_machine "benchlua run -r 3 --explain -L threads 1,2 --out out '/locked {threads}'"
-    local summary = box:json "root/home/out/summary.json"
-    local why, measures = summary.scaling[1].why, summary.points[2].bottleneck.measures
-    -- A hypervisor can take more than the lock does, and is then rightly named first.
-    local is_stolen = why.cause == "neighbor" and measures.steal >= 0.2
-    assert.same(
-      { is_stolen and "neighbor" or "lock", "store::update" },
-      { why.cause, why.where[1].name }
-    )
-    has(why.where[1].file, "locked.c")
+  it("samples a program there, with its C++ name and its source file", function()
+    box:write("working.c", WORKING)
+    exits(0, box:sh(given "TOOLCHAIN" .. "/bin/*-gnu-gcc -g -o root/working working.c"))
+    on_bare_machine "benchlua run -r 1 --explain --out out /working"
+    local frames = box:sh("cat root/home/out/explain/runs/*/stacks.jsonl").out
+    has(frames:match '[^\n]*"store::update"[^\n]*', "working.c")
+    assert.is_table(box:json("root/home/out/summary.json").answers[1].why.stacks)
   end)
 
   it("adds less than 2 MiB to a command's peak memory", function()

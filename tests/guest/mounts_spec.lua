@@ -2,15 +2,19 @@ local files = require "benchlua.base.files"
 local guest = require "tests.support.guest"
 local merge = require "benchlua.run.slurm.merge"
 local sandbox = require "tests.support.sandbox"
+local stacks = require "tests.support.stacks"
 local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
 
-local BUSY = "'timeout 2 sha256sum /dev/zero; true'"
-
-local function explains(box, prefix)
-  local result = exits(0, box:sh(prefix .. " benchlua run -r 1 --explain " .. BUSY))
+-- `results` is where the one-liner leaves them, if not in the box.
+local function explains(box, prefix, results)
+  local line = ("%s benchlua run -r 1 --explain '%s'"):format(
+    prefix,
+    stacks.awhile "stacked middle"
+  )
+  local result = exits(0, box:sh(line))
   lacks(result.err, "collector")
   lacks(result.out, "missing")
-  has(result.out, "sha256sum")
+  has(box:read((results or "results") .. "/latest/explain/runs/0001/stacks.folded"), "middle;leaf")
 end
 
 describe("a cluster's mounts #guest:", function()
@@ -50,7 +54,7 @@ describe("a cluster's mounts #guest:", function()
     it("a home holds a one-liner's results, which can be added to", function()
       local box, home =
         sandbox.new(), ("cd %s; export HOME=$PWD; mkdir -p work; cd work;"):format(nfs.here)
-      explains(box, home)
+      explains(box, home, nfs.here .. "/work/results")
       lacks(exits(0, box:sh(home .. " benchlua resume results/latest --runs 2")).err, "locked")
       assert.equal(2, #box:runs(nfs.there .. "/work/results/latest"))
     end)
@@ -61,7 +65,7 @@ describe("a cluster's mounts #guest:", function()
         local path = ("%s/out/tasks/%d/runs.jsonl"):format(nfs.there, round)
         local file <close> = assert(io.open(path, "a"))
         file:write(
-          ('{"run":%d,"round":%d,"params":{"n":%d},"status":"ok","wall":1}\n'):format(
+          ('{"run":%d,"round":%d,"params":{"n":%d},"dir":"runs/0001","status":"ok","wall":1}\n'):format(
             #runs + 1,
             round,
             #runs + 1

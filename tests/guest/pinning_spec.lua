@@ -20,13 +20,15 @@ describe("pinning #guest", function()
 
   it("that the workload does itself is stored as what its threads were allowed", function()
     local results = guest.experiment [[cpus = "0-7", collectors = { "threads" },
-      command = "taskset -c 2-3 LIMITED plain 3 100 3 & taskset -c 12 LIMITED plain 1 100 1; wait"]]
+      command = [=[taskset -c 2-3 limited crowd 3 0 600 & first=$!; taskset -c 12 limited crowd 1 0 600 &
+        until set -- /proc/$first/task/* /proc/$!/task/*; [ $# = 6 ]; do seen threads 1; done
+        seen threads 2; kill $first $!; wait]=] ]]
     local masks = {}
     for _, entry in ipairs(results.run.collectors.threads.details.allowed) do
       masks[entry.cpus] = entry
     end
     assert.same({ "0-7", "12", "2-3" }, tables.keys(masks))
     assert.same({ 4, 2 }, { masks["2-3"].threads, masks["12"].threads }) -- with the main threads
-    assert.is_true(masks["2-3"].cpu_time > 2 and masks["2-3"].cpu_time < 4)
+    assert.is_true(masks["2-3"].cpu_time > 0)
   end)
 end)

@@ -51,7 +51,7 @@ end)
 describe("an offline CPU #guest", function()
   it("is left out of the machine, the samples and the load", function()
     local _ <close> = guest.offline(5)
-    local results = guest.experiment [[command = "sleep 1", burn = { percent = 0 }]]
+    local results = guest.experiment [[command = "seen threads 2", burn = { percent = 0 }]]
     local machine = results.machine
     assert.same({ "0-4,6-15", 15 }, { cpulist.format(machine.cpus), machine.online })
     assert.same({ "0-4,6-7", "8-15" }, machine.topology.sockets)
@@ -73,19 +73,23 @@ describe("an offline CPU #guest", function()
   end)
 
   it("stops its burn thread, which would else load another CPU, until it is back", function()
-    local load <close> = bench.burn { percent = 100, cpus = "5" }
+    local load <close> = bench.burn { percent = 100, kind = "memory", cpus = "5" }
+    local function moved() return load:read().moved[5] end
+    -- A thread that works at 100 never sleeps.
+    local function await_sleeps(count)
+      local function sleeps() return bench.scan(guest.burn_status()[1], "voluntary_ctxt_switches") end
+      local enough = sleeps() + count
+      sandbox.wait_for("the burner to rest", function() return sleeps() >= enough end)
+    end
+    local stopped_at
     do
       local _ <close> = guest.offline(5)
-      bench.sleep(0.2)
-      load:set(100)
-      bench.sleep(1)
-      assert.is_true(load:stats().own < 50)
+      await_sleeps(5)
+      stopped_at = moved()
+      await_sleeps(20)
+      assert.equal(stopped_at, moved())
     end
-    sandbox.wait_for("the burner to work again", function()
-      load:set(100)
-      bench.sleep(0.3)
-      return load:stats().own > 50
-    end)
+    sandbox.wait_for("the burner to work again", function() return moved() > stopped_at end)
     assert.same({ "5" }, guest.burn_threads())
   end)
 
@@ -93,7 +97,7 @@ describe("an offline CPU #guest", function()
     local box = sandbox.new()
     local job = box:start_script [[bench.experiment { runs = 1,
       burn = { percent = 5, mode = "hold", cpus = "4-5" },
-      command = "touch began; until test -e gone; do sleep 0.2; done; sleep 0.5" }]]
+      command = "touch began; until test -e gone; do sleep 0.2; done; seen threads 3" }]]
     box:await "began"
     local _ <close> = guest.offline(5)
     box:write("gone", "")

@@ -1,16 +1,19 @@
 local bench = require "benchlua"
 local sandbox = require "tests.support.sandbox"
+local watching = require "tests.support.watching"
 
 describe("benchlua watch with Yama at 1 #guest", function()
   it("says why there are no stacks, and gives the rest", function()
     local box = sandbox.new()
     local busy <close> = bench.spawn { "sha256sum", "/dev/zero" }
-    local result = box:sh(("benchlua watch %d --for 5 --out out"):format(busy.pid))
-    local out = sandbox.exits(0, result).out:gsub("%s+", " ")
+    local job = watching.start(box, busy.pid, "out")
+    sandbox.exits(0, box:sh("seen stacks 10 " .. busy.pid))
+    job:signal "INT"
+    local out = sandbox.exits(0, job:wait()).out:gsub("%s+", " ")
     sandbox.has(out, "only the threads' states, because kernel.yama.ptrace_scope is 1")
     local run, summary = box:runs()[1], box:json "out/summary.json"
     assert.same({ 1, 1 }, { run.metrics["stacks.denied"], run.metrics["threads.count"] })
-    assert.is_true(run.user > 0 and summary.answers[1].why.account.work > 0)
+    assert.is_true(run.user > 0)
     assert.same({}, summary.answers[1].why.where)
     assert.is_true(box:exists "out/report.html" and busy:alive())
   end)

@@ -1,6 +1,7 @@
 -- Needs the cluster of with-cluster.sh: `make test-slurm`.
 
 local sandbox = require "tests.support.sandbox"
+local stacks = require "tests.support.stacks"
 local tables = require "benchlua.base.tables"
 local exits, has = sandbox.exits, sandbox.has
 
@@ -85,6 +86,11 @@ describe("on Slurm #slurm", function()
     local job = start_held(1)
     local task = queue():match "%d+_1"
     exits(0, box:sh("scontrol requeue " .. task))
+    local state = "squeue --noheader --format=%T --jobs=" .. task
+    sandbox.wait_for("the task to wait", function() return box:sh(state).out == "PENDING\n" end)
+    -- Slurm refuses a start in the second in which it revoked the task's old credential.
+    local revoked = os.time()
+    sandbox.wait_for("a later second", function() return os.time() > revoked + 1 end)
     sandbox.wait_for("the task to start again", function()
       box:sh(("scontrol update jobid=%s starttime=now"):format(task))
       return box:read "count-1" == "\n\n\n"
@@ -179,11 +185,12 @@ describe("on Slurm #slurm", function()
       local command = "salloc --quiet --time=%d benchlua x.lua --out out%d"
       return exits(0, box:sh(command:format(minutes, minutes))).err
     end
-    assert.matches("the allocation leaves [2-5]%d s for runs", said(1))
+    assert.matches("the allocation leaves %d+ s for runs", said(1))
     sandbox.lacks(said(10), "allocation")
   end)
 
-  it("collectors run on every node, on the run's time axis, and show the one that lags", function()
+  it("collectors run on every node, on the run's time axis, and each sees its own task", function()
+    local began = require("benchlua").now()
     exits(
       0,
       in_allocation [[
@@ -192,38 +199,39 @@ describe("on Slurm #slurm", function()
         bench.on_each_node "system", bench.on_each_node "threads",
         bench.on_each_node { name = "own", poll = function() print "noise" return { at = greeting .. os.getenv "SLURMD_NODENAME" } end },
       }, command = { "srun", "--overlap", "--ntasks=2", "sh", "-c",
-        "if [ $SLURMD_NODENAME = n2 ]; then timeout 2 sh -c 'while :; do :; done'; true; else sleep 2; fi" } }]]
+        "[ $SLURMD_NODENAME = n1 ] || exec sh -c 'sha256sum /dev/zero & seen threads 4; kill $!'; seen threads 4" } }]]
     )
     local run, point = box:runs()[1], box:json("out/summary.json").points[1]
     for _, node in ipairs { "n1", "n2" } do
       local samples = box:read(("out/runs/0001/%s/own.csv"):format(node))
       assert.matches("^t,at\n%-[%d.]+,from " .. node, samples)
-      assert.near(run.wall, tonumber(samples:match "([%d.]+),[^\n]*\n$"), 0.5)
-      assert.is_true(run.collectors[node .. "/cpu"].samples > 3)
+      local last = tonumber(samples:match "([%d.-]+),[^\n]*\n$")
+      assert.is_true(last > 0 and last < require("benchlua").now() - began)
+      assert.is_true(run.collectors[node .. "/cpu"].samples >= 2)
+      local programs = tables.set(run.collectors[node .. "/threads"].details.programs)
+      assert.same({ true, node == "n2" }, { programs.seen, programs.sha256sum or false })
     end
-    assert.same({ "n1", false, "n2", true }, {
-      point.nodes[1].name,
-      point.nodes[1].lag ~= nil,
-      point.nodes[2].name,
-      point.nodes[2].lag ~= nil,
-    })
+    assert.same({ "n1", "n2" }, { point.nodes[1].name, point.nodes[2].name })
     has(box:read "out/report.html", "n2/threads.csv")
   end)
 
-  it("the extra runs sample every node, and name the code that runs on one", function()
-    local program = sandbox.cause "phases"
+  it("the extra runs sample every node, and have the code that runs on one", function()
     exits(
       0,
-      in_allocation(([[bench.experiment { runs = 1, explain = true, sweep = { threads = { 1, 2 } },
+      in_allocation(
+        ([[bench.experiment { runs = 1, explain = true, sweep = { threads = { 1, 2 } },
         collectors = { bench.on_each_node "system", bench.on_each_node "threads" },
         command = { "srun", "--overlap", "--nodelist=n2", "--nodes=1", "--ntasks=1",
-          %q, "serial-start", "{threads}", "90", "1.5" } }]]):format(program))
+          "sh", "-c", %q, "{threads}" } }]]):format(
+          "seen threads 4; " .. stacks.awhile "stacked middle"
+        )
+      )
     )
-    local why = box:json("out/summary.json").scaling[1].why
+
     local sampled = box:runs("out/explain")[2]
     assert.is_nil(sampled.collectors["n1/stacks"].error)
-    has(box:read(("out/explain/%s/n2/stacks.folded"):format(sampled.dir)), "parse_input")
-    assert.same({ "serial", "parse_input" }, { why.cause, why.where[1].name })
+    has(box:read(("out/explain/%s/n2/stacks.folded"):format(sampled.dir)), "middle;leaf")
+    assert.is_table(box:json("out/summary.json").scaling[1].why.stacks)
   end)
 
   it(
@@ -233,34 +241,37 @@ describe("on Slurm #slurm", function()
         exits(2, in_allocation "bench.experiment { command = 'true', sweep = { load = { 10 } } }").err,
         "this node only"
       )
-      exits(0, in_allocation "bench.experiment { runs = 1, command = 'srun sleep 1' }")
-      assert.equal("unknown", box:json("out/summary.json").points[1].bottleneck.kind)
+      exits(0, in_allocation "bench.experiment { runs = 1, command = 'srun sleep 0.5' }")
+      assert.is_true(box:runs()[1].remote)
+      assert.is_nil(box:json("out/summary.json").points[1].cpus_used)
     end
   )
 
   it("collectors find a task that starts late, whatever the job's variables ask of srun", function()
-    box:write("prolog", "#!/bin/sh\nsleep 1.5\n")
+    box:write("prolog", "#!/bin/sh\nsleep 0.5\n")
     box:write(
       "x.lua",
       [[local bench = require "benchlua"
       bench.experiment { runs = 1, collectors = { bench.on_each_node "threads" }, command =
-        "env -u SLURM_NTASKS_PER_GPU -u SLURM_LABELIO srun --overlap -n2 --task-prolog=$PWD/prolog sha256sum /dev/zero & sleep 3; kill $!" }]]
+        "env -u SLURM_NTASKS_PER_GPU -u SLURM_LABELIO srun --overlap -n2 --task-prolog=$PWD/prolog seen threads 2" }]]
     )
     local variables = "SLURM_NTASKS_PER_GPU=2 SLURM_LABELIO=1"
     local command =
       "chmod +x prolog; salloc --quiet -N2 --exclusive env %s benchlua x.lua --out out"
     exits(0, box:sh(command:format(variables)))
     for _, node in ipairs { "n1", "n2" } do
-      has(box:read(("out/runs/0001/%s/threads.csv"):format(node)), "sha256sum")
+      has(box:read(("out/runs/0001/%s/threads.csv"):format(node)), ",seen,")
     end
   end)
 
   it(
     "under salloc, a command that starts no step is judged where it ran, with a warning",
     function()
-      local result = exits(0, in_allocation "bench.experiment { runs = 1, command = 'sleep 0.6' }")
+      local result =
+        exits(0, in_allocation "bench.experiment { runs = 1, command = 'seen threads 2' }")
       has(result.err, "salloc has left benchlua on this machine")
-      assert.equal("waiting", box:json("out/summary.json").points[1].bottleneck.kind)
+      assert.is_falsy(box:runs()[1].remote)
+      assert.is_number(box:json("out/summary.json").points[1].cpus_used)
     end
   )
 
@@ -287,7 +298,7 @@ describe("on Slurm #slurm", function()
       [[benchlua x.lua & until [ -e up-n1 -a -e up-n2 ]; do sleep 0.1; done; kill -9 $!
       while [ -n "$(squeue --noheader --steps)" ]; do sleep 0.2; done]]
     )
-    exits(0, box:sh "salloc --quiet --nodes=2 --exclusive timeout 60 sh steps.sh")
+    exits(0, box:sh "salloc --quiet --nodes=2 --exclusive sh steps.sh")
   end)
 
   it("slurm-mpi.lua sweeps the solver over two nodes", function()

@@ -6,7 +6,7 @@ local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
 local SCRIPT = [[local bench = require "benchlua"
 bench.experiment {
   runs = 1, %s
-  command = bench.mpirun { "sh", "-c", "echo $OMP_NUM_THREADS $(taskset -cp $$ | cut -d: -f2); sleep 1", %s },
+  command = bench.mpirun { "sh", "-c", "echo $OMP_NUM_THREADS $(taskset -cp $$ | cut -d: -f2); seen threads 3", %s },
   sweep = { ranks = { %s }, place = bench.placements { %s } },
 }]]
 
@@ -110,7 +110,7 @@ describe("a placement on Slurm #slurm", function()
   end
 
   it("fails only the runs that the node of a job array cannot hold", function()
-    box:write("x.lua", SCRIPT:format("", "", "1, 9999", '"smt"'))
+    box:write("x.lua", SCRIPT:format(ON_NODES, "", "1, 9999", '"smt"'))
     has(exits(1, box:sh "benchlua x.lua --slurm --out out").err, "9999 workers do not fit")
     for _, run in ipairs(box:runs()) do
       assert.equal(run.params.ranks == 1 and "ok" or "not-started", run.status)

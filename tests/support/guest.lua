@@ -2,7 +2,6 @@
 -- Each returns a value to hold with <close>, which undoes the change.
 
 local files = require "benchlua.base.files"
-local json = require "benchlua.base.json"
 local sandbox = require "tests.support.sandbox"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -58,7 +57,7 @@ function guest.offline(cpu)
   return guest.set(("/sys/devices/system/cpu/cpu%d/online"):format(cpu), 0)
 end
 
--- The kernel never lowers it from 3, so that is for the end of yama_spec.lua, which runs last.
+-- The kernel never lowers it from 3, so that is for a spec with the tag that makes it run last.
 function guest.yama(scope)
   if scope < 3 then return guest.set(guest.YAMA, scope) end
   write(guest.YAMA, scope)
@@ -84,43 +83,40 @@ function guest.cgroup(settings)
   return undone_by(remove, { folder = folder, enter = enter })
 end
 
--- Runs an experiment once, after `prefix` in the shell. `fields` is Lua source, in which LIMITED
--- is the path of that workload. Returns what its folder holds, and its standard error.
+-- Runs an experiment once, after `prefix` in the shell. `fields` is Lua source.
+-- Returns what its folder holds, and its standard error.
 function guest.experiment(fields, prefix)
   local box = sandbox.new()
   local source = 'local bench = require "benchlua"; bench.experiment { runs = 1, %s }'
-  box:write("x.lua", source:format((fields:gsub("LIMITED", sandbox.workload "limited"))))
+  box:write("x.lua", source:format(fields))
   local result = sandbox.exits(0, box:sh((prefix or "") .. "benchlua x.lua --out out"))
-  local runs, points = box:runs(), box:json("out/summary.json").points
+  local runs = box:runs()
   return {
     box = box,
     err = result.err,
     machine = box:json("out/experiment.json").machine,
     runs = runs,
     run = runs[1],
-    point = points[#points],
   }
 end
 
 function guest.allowed(status) return status:match "Cpus_allowed_list:%s*(%S+)" end
 
--- The CPU list of each of this process's burn threads, sorted as text.
-function guest.burn_threads()
-  local found = {}
-  for _, task in ipairs(files.list "/proc/self/task") do
-    local status = files.read("/proc/self/task/" .. task .. "/status") or ""
-    if status:find "^Name:%s+burn\n" then found[#found + 1] = guest.allowed(status) end
-  end
-  table.sort(found)
-  return found
+-- The status file of each of this process's burn threads.
+function guest.burn_status()
+  return tables.map(
+    files.list "/proc/self/task",
+    function(task)
+      return (files.read("/proc/self/task/" .. task .. "/status") or ""):match "^Name:%s+burn\n.*"
+    end
+  )
 end
 
--- Checks the verdict on the last point, with its numbers in the failure's message.
-function guest.is_limited_by(kind, results)
-  local found = results.point.bottleneck
-  if found.kind == kind then return end
-  local measures = json.encode(found.measures or {})
-  error(("the verdict is %s, not %s: %s\n%s"):format(found.kind, kind, found.evidence, measures), 2)
+-- The CPU list of each of them, sorted as text.
+function guest.burn_threads()
+  local found = tables.map(guest.burn_status(), guest.allowed)
+  table.sort(found)
+  return found
 end
 
 return guest

@@ -1,7 +1,7 @@
 /* Each OpenMP thread prints the CPUs that it is allowed, and stays for a collector to see it. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 int main(void) {
 #pragma omp parallel
@@ -12,7 +12,6 @@ int main(void) {
       if (strstr(line, "Cpus_allowed_list")) fputs(line, stdout);
     }
     if (status) fclose(status);
-    sleep(2);
   }
-  return 0;
+  return system("exec seen threads 2") != 0;
 }
