@@ -3,7 +3,8 @@
 # make deps test     the same for the tests; SPEC=tests/plan runs a part
 # make install       honours PREFIX and DESTDIR
 # make dist          an archive that needs only glibc 2.28; it takes micromamba to build
-# Also: lint, test-asan, test-tsan, test-slurm, test-guest, test-dist, bench, soak. `deps` serves each.
+# Also: lint, test-asan, test-tsan, test-slurm, test-guest, test-dist, test-repeat, replay, corpus,
+# bench, soak. `deps` serves each, and docs/testing.md describes them.
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -36,7 +37,7 @@ WORKLOADS := $(WORKLOAD_SOURCES:tests/%.c=$(BUILD)/%)
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 .PHONY: all deps demo install uninstall clean workloads programs test test-asan test-tsan test-slurm
-.PHONY: test-guest lint format bench soak rock git-rockspec dist test-dist
+.PHONY: test-guest test-repeat lint format bench soak rock git-rockspec dist toolchain test-dist
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/benchlua
@@ -102,8 +103,10 @@ git-rockspec:
 
 ARCHIVE := $(BUILD)/$(RELEASE)-linux-$(shell uname -m).tar.gz
 
-dist:
-	tools/dist.sh $(ARCHIVE)
+dist: $(ARCHIVE)
+
+$(ARCHIVE): $(CORE) $(HEADERS) $(EMBEDDED) Makefile README.md $(wildcard docs/* scripts/* tools/*)
+	tools/dist.sh $@
 
 clean:
 	rm -rf $(BUILD)
@@ -118,30 +121,43 @@ programs: | $(AFTER_DEPS)
 test: programs
 	SPEC="$(SPEC)" $(BUILD)/benchlua tests/run.lua
 
-UNDER_ASAN = BUILD=$(BUILD)/asan SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=all"
+TIMES ?= 20
+
+test-repeat: programs
+	tests/repeat.sh $(TIMES)
+
+# $(call sanitized,NAME,FLAGS) builds $(BUILD)/NAME/benchlua, beside the plain workloads.
+sanitized = $(MAKE) $(IN_PARALLEL) --silent BUILD=$(BUILD)/$1 SANITIZE="$2" && \
+  ln -sfn ../workloads $(BUILD)/$1/workloads && ln -sfn ../causes $(BUILD)/$1/causes
+
+ASAN = -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all
 
 # One spec meets a leak inside libelf. Only the slow unwinder tells that one from others.
-test-asan: | $(AFTER_DEPS)
-	$(MAKE) test $(UNDER_ASAN) SPEC="--exclude-tags=mutants $(or $(SPEC),tests)"
+test-asan: programs
+	$(call sanitized,asan,$(ASAN))
+	SPEC="--exclude-tags=mutants $(or $(SPEC),--tags=asan)" $(BUILD)/asan/benchlua tests/run.lua
 	ASAN_OPTIONS=fast_unwind_on_malloc=0 LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/libelf.supp \
-	  $(MAKE) test $(UNDER_ASAN) SPEC="--tags=mutants tests/collectors"
+	  SPEC=--tags=mutants $(BUILD)/asan/benchlua tests/run.lua
 
 # ThreadSanitizer turns vfork into fork; glibc's other name for it is left alone.
-test-tsan: | $(AFTER_DEPS)
-	TSAN_OPTIONS=halt_on_error=1 $(MAKE) test BUILD=$(BUILD)/tsan \
-	  SANITIZE="-fsanitize=thread -Dvfork=__vfork" SPEC="tests/collect tests/host/load"
+test-tsan: programs
+	$(call sanitized,tsan,-fsanitize=thread -Dvfork=__vfork)
+	TSAN_OPTIONS=halt_on_error=1 SPEC="$(or $(SPEC),--tags=tsan)" $(BUILD)/tsan/benchlua tests/run.lua
 
+# The specs of a cluster or of the guest share its queue or its settings, so they take turns.
 test-slurm: programs
 	JOBS=1 SPEC="--tags=slurm $(or $(SPEC),tests/slurm)" tests/slurm/with-cluster.sh $(BUILD)/benchlua tests/run.lua
 
 test-guest: programs
 	tests/guest/boot.sh $(BUILD) env JOBS=1 PATIENCE=600 SPEC="--tags=guest $(or $(SPEC),tests/guest)" build/benchlua tests/run.lua
 
+toolchain: $(BUILD)/toolchain/conda-meta
+
 $(BUILD)/toolchain/conda-meta: tools/conda-env.sh
 	rm -rf $(@D)
 	tools/conda-env.sh $(@D) || { rm -rf $(@D); exit 1; }
 
-test-dist: all dist $(BUILD)/toolchain/conda-meta
+test-dist: all dist toolchain
 	ARCHIVE=$(ARCHIVE) TOOLCHAIN=$(BUILD)/toolchain SPEC="--tags=dist $(or $(SPEC),tests/dist)" \
 	  $(BUILD)/benchlua tests/run.lua
 
@@ -152,8 +168,8 @@ lint: | $(AFTER_DEPS)
 	luacheck --quiet $(LUA_FOLDERS)
 	stylua --check $(LUA_FOLDERS)
 	clang-format --dry-run --Werror $(C_FILES) $(HEADERS) $(wildcard tests/workloads/*.h)
-	clang-tidy --quiet $(C_FILES) -- $(C_DIALECT) -Werror $(LUA_CFLAGS) $(LIBRARY_CFLAGS) \
-	  $(shell pkg-config --cflags ompi-c)
+	echo $(C_FILES) | tr ' ' '\n' | xargs -P $(shell nproc) -I FILE clang-tidy --quiet FILE -- \
+	  $(C_DIALECT) -Werror $(LUA_CFLAGS) $(LIBRARY_CFLAGS) $(shell pkg-config --cflags ompi-c)
 	lua-language-server --check . --checklevel Warning --logpath $(BUILD)/luals
 
 format:

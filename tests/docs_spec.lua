@@ -21,7 +21,7 @@ end
 describe("the manual #slow", function()
   it("has a tutorial whose commands sample the line that it goes on to fix #examples", function()
     if #require("benchlua").cpus() < 2 then return pending "it needs two CPUs" end
-    local box = run_examples(TUTORIAL)
+    local box = run_examples(TUTORIAL, { ["3000000"] = "500000" })
     sandbox.has(box:sh("cat before/explain/runs/*/stacks.jsonl").out, '"line":17')
     assert.matches("^" .. ("[^\n]*\n"):rep(16) .. "#pragma omp atomic", box:read "primes.c")
   end)

@@ -11,7 +11,7 @@ describe("an installed benchlua runs from another folder with its sources gone #
     exits(
       0,
       box:sh(
-        ([[set -e; unset MAKEFLAGS MFLAGS MAKELEVEL BUILD SANITIZE; export HOME=$PWD
+        ([[set -e; unset MAKEFLAGS MFLAGS MAKELEVEL BUILD SANITIZE; export HOME=$PWD CFLAGS=-O0
       mkdir clone elsewhere; cd '%s'
       cp -R Makefile README.md *.rockspec core lua collectors scripts tools docs "$SANDBOX/clone"
       cd "$SANDBOX/clone"; %s
@@ -40,7 +40,7 @@ describe("an installed benchlua runs from another folder with its sources gone #
   end)
 
   it("from a source rock, and finds the libraries of its tree", function()
-    install("make rock; " .. LUAROCKS .. " build/*.src.rock", "tree/bin/benchlua")
+    install("make rock; " .. LUAROCKS .. " build/*.src.rock CFLAGS=-O0", "tree/bin/benchlua")
     box:write("tree/share/lua/5.4/only_here.lua", "return 7")
     box:write("x.lua", "print((require 'only_here'))")
     assert.equal("7\n", box:sh("tree/bin/benchlua x.lua").out)
@@ -50,7 +50,7 @@ describe("an installed benchlua runs from another folder with its sources gone #
     local commit =
       "git init -q; git add .; git -c user.name=test -c user.email=test@example.org commit -qm sources"
     install(
-      commit .. "; make git-rockspec; " .. LUAROCKS .. " build/*.rockspec",
+      commit .. "; make git-rockspec; " .. LUAROCKS .. " build/*.rockspec CFLAGS=-O0",
       "tree/bin/benchlua"
     )
   end)

@@ -8,7 +8,7 @@ as_root=
 install_with_dnf() {
   for target in "$@"; do
     case $target in
-      test* | soak | bench | lint)
+      test* | soak | bench | corpus | replay | lint | ci)
         echo "make deps knows the packages for \`make $target\` only on Debian and Ubuntu" >&2
         exit 1
         ;;
@@ -40,13 +40,18 @@ causes="mpich libmpich-dev libomp-dev libtbb-dev default-jdk-headless fasttree f
   gromacs lammps lbzip2 libopenblas0-pthread ninja-build primesieve-bin python3-numpy ruby
   scalapack-mpi-test x264"
 wanted=$build
+# For .ci/run: every stage's, and those without which some specs are skipped.
+if [ "$*" = ci ]; then
+  set -- test test-slurm test-guest test-dist lint
+  wanted="$wanted chromium poppler-utils linux-perf $(command -v npm > /dev/null || echo npm)"
+fi
 for target in "$@"; do
   case $target in
     demo) wanted="$wanted graphicsmagick xz-utils" ;;
-    test | test-asan | test-tsan | soak) wanted="$wanted $tests" ;;
+    test | test-asan | test-tsan | test-repeat | replay | soak) wanted="$wanted $tests" ;;
     test-dist) wanted="$wanted $tests binutils busybox-static" ;;
     test-slurm) wanted="$wanted $tests slurmctld slurmd slurm-client munge" ;;
-    bench) wanted="$wanted $tests $causes stress-ng time zstd pigz sysbench python3 memcached
+    bench | corpus) wanted="$wanted $tests $causes stress-ng time zstd pigz sysbench python3 memcached
       gunicorn" ;;
     lint) wanted="$wanted lua-check clang-format clang-tidy libopenmpi-dev g++ libomp-dev libtbb-dev" ;;
     test-guest) wanted="$wanted $tests qemu-system-x86 linux-image-amd64 busybox-static cpio kmod

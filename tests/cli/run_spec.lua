@@ -198,7 +198,7 @@ describe("benchlua run", function()
     end)
   end
 
-  it("warns of much output, and keeps none if told so", function()
+  it("warns of much output, and keeps none if told so #asan", function()
     local command = " 'head -c 25M /dev/zero; head -c 10M /dev/zero >&2'"
     has(run(0, "-r 2" .. command).err, "--output null")
     for _, where in ipairs { "null", "pipe" } do

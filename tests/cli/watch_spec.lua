@@ -12,7 +12,7 @@ local with_stacks = (yama == 0 or core.uid == 0 and yama < 3) and it or pending
 
 local function flowed(text) return (text:gsub("%s+", " ")) end
 
-describe("benchlua watch", function()
+describe("benchlua watch #slow", function()
   local box
   before_each(function() box = sandbox.new() end)
 
@@ -151,7 +151,7 @@ describe("benchlua watch", function()
   end)
 
   with_stacks(
-    "stops no thread where perf events are denied, and says what --ptrace would do",
+    "stops no thread where perf events are denied, and says what --ptrace would do #asan",
     function()
       local busy <close> =
         bench.spawn { sandbox.workload "stacked", "crowds", "1", "1", cwd = box.dir }
@@ -180,7 +180,7 @@ describe("benchlua watch", function()
 
   for _, mode in ipairs { "calls", "transfers" } do
     with_stacks(
-      "does not disturb a program's " .. mode .. " with --ptrace, however it ends",
+      "does not disturb a program's " .. mode .. " with --ptrace, however it ends #asan",
       function()
         local program <close> =
           bench.spawn { sandbox.workload "restless", mode, "600", stdout = box:path "said" }

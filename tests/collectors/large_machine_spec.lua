@@ -49,7 +49,7 @@ describe("a collector's budget", function()
   )
 end)
 
-describe("a collector's thread", function()
+describe("a collector's thread #asan", function()
   local cpus = core.cpus()
   if #cpus < 2 then return pending "needs 2 CPUs" end
 

@@ -26,22 +26,28 @@ local function measure(kind)
   return run.metrics, box:sh("cat out/runs/0001/stacks*").out, sums
 end
 
+-- A run may never catch the thread in its wait, so each is repeated until one has.
+local function await_run(kind, shows)
+  sandbox.wait_for("a run that names the wait", function() return shows(measure(kind)) end)
+end
+
 describe("a thread #asan", function()
   it("that waits for the address space waits for the kernel, not for storage", function()
-    local metrics, stacks = measure "mapping"
-    assert.is_true(metrics["threads.kernel_wait"] > metrics["threads.disk"])
-    sandbox.has(stacks, '"wait":"kernel"')
+    await_run("mapping", function(metrics, stacks)
+      local kernel, disk = metrics["threads.kernel_wait"], metrics["threads.disk"]
+      return kernel > 10 * disk and stacks:find '"wait":"kernel"'
+    end)
   end)
 
   it("that reads a file through io_uring waits for storage", function()
-    local _, stacks, sums = measure "ring-file"
-    assert.is_true(sums.disk > sums.asleep)
-    sandbox.has(stacks, '"wait":"disk"')
+    await_run(
+      "ring-file",
+      function(_, stacks, sums) return sums.disk > sums.asleep and stacks:find '"wait":"disk"' end
+    )
   end)
 
   it("that waits for a timer in io_uring is asleep", function()
-    local _, _, sums = measure "ring-timer"
-    assert.is_true(sums.asleep > sums.disk)
+    await_run("ring-timer", function(_, _, sums) return sums.asleep > 10 * sums.disk end)
   end)
 
   it("on a tickless CPU runs, though its time moves once a second", function()

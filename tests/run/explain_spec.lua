@@ -9,7 +9,7 @@ local text = require "benchlua.base.text"
 local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
 
 local COMMAND = require "benchlua.run.workload.command"
-local LOCKED = text.shell_word(sandbox.cause "locks") .. " mutex {threads} 95 0.4"
+local LOCKED = text.shell_word(sandbox.cause "locks") .. " mutex {threads} 95 0.15"
 
 local function why_in(box) return box:json("out/summary.json").scaling[1].why end
 
@@ -134,7 +134,7 @@ describe("benchlua explain", function()
       exits(
         0,
         box:script [[
-      bench.experiment { command = "sleep 0.2 # {threads}", sweep = { threads = { 1, 2, 3 } }, runs = 1 }
+      bench.experiment { command = "seen threads 4 # {threads}", sweep = { threads = { 1, 2, 3 } }, runs = 1 }
       os.execute "echo x >> later"]]
       )
       box:write("x.lua", "error 'changed'")
@@ -149,7 +149,8 @@ describe("benchlua explain", function()
     local box = sandbox.new()
     exits(
       0,
-      box:sh "benchlua run -r 1 --collect none --out out 'sleep 0.5' && benchlua explain out"
+      box:sh [[benchlua run -r 1 --collect none --out out 'sleep 0.2; [ ! -e go ] || seen threads 4' &&
+        touch go && benchlua explain out]]
     )
     assert.is_table(box:json("out/summary.json").answers[1].why.stacks)
     has(box:sh("cat out/explain/runs/*/stacks.folded").out, "nanosleep")

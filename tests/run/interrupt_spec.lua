@@ -15,7 +15,7 @@ local function statuses(box)
   return table.concat(tables.map(box:runs(), function(run) return run.status end), " ")
 end
 
-describe("an interrupt", function()
+describe("an interrupt #asan", function()
   local box
   before_each(function() box = sandbox.new() end)
 

@@ -4,7 +4,7 @@ local files = require "benchlua.base.files"
 local sandbox = require "tests.support.sandbox"
 local exits = sandbox.exits
 
-describe("the folder knows the machine:", function()
+describe("the folder knows the machine #asan:", function()
   it("its sockets, NUMA nodes, caches and cores", function()
     local box = sandbox.new()
     local large = 'HWLOC_SYNTHETIC="pack:2 numa:2 l3:2(size=8MiB) core:32 pu:2"'

@@ -11,7 +11,7 @@ describe("kept output", function()
 
   local function size(name) return lfs.attributes(box:path(name), "size") end
 
-  it("has its start and its end, in whole lines, and says how much is missing", function()
+  it("has its start and its end, in whole lines, and says how much is missing #asan", function()
     local result = exits(0, box:sh "benchlua run -r 1 --out out 'seq 1500000'; seq 1500000 > all")
     local head, dropped, tail =
       box:read("out/runs/0001/stdout"):match "^(.*\n)%[benchlua left out (%d+) bytes here%]\n(.*)$"
@@ -84,7 +84,7 @@ describe("kept output", function()
     has(exits(2, box:sh "benchlua run --keep-output lots true").err, "a size of 1 KiB or more")
   end)
 
-  describe("on a small disk #root", function()
+  describe("on a small disk #root #asan", function()
     -- Writes 24 MiB, and after each waits until the file takes under 8 of the disk's 16 MiB.
     local LONG_RUN = [[echo first; for i in $(seq 24); do head -c 1M /dev/zero || exit 1
       while [ $(stat -L -c %b /proc/$$/fd/1) -gt 16000 ]; do sleep 0.01; done; done; echo; echo last]]

@@ -6,7 +6,7 @@ local exits, has = sandbox.exits, sandbox.has
 
 local WAITS = "touch up; until [ -e go ]; do sleep 0.02; done"
 
-describe("a run during which benchlua was stopped", function()
+describe("a run during which benchlua was stopped #asan", function()
   local box
   before_each(function() box = sandbox.new() end)
 

@@ -2,7 +2,7 @@ local bench = require "benchlua"
 local sandbox = require "tests.support.sandbox"
 local exits, has = sandbox.exits, sandbox.has
 
-describe("bench.spawn", function()
+describe("bench.spawn #asan", function()
   it("waits, tells whether it is alive, and stops by SIGINT", function()
     local child = bench.spawn { "sleep", 600 }
     assert.is_true(child:alive())
@@ -56,7 +56,7 @@ describe("bench.sleep", function()
   end)
 end)
 
-describe("bench.run_test", function()
+describe("bench.run_test #asan", function()
   local box
   before_each(function() box = sandbox.new() end)
 

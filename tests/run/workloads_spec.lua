@@ -2,7 +2,7 @@ local core = require "benchlua.core"
 local sandbox = require "tests.support.sandbox"
 local exits, has = sandbox.exits, sandbox.has
 
-describe("a hard workload", function()
+describe("a hard workload #asan", function()
   local box
   before_each(function() box = sandbox.new() end)
   after_each(function() assert.same({}, box:processes()) end)

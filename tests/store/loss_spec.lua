@@ -17,7 +17,7 @@ describe("lost data", function()
   end
 
   for _, removal in ipairs { "rm -rf out", "mv out away", "find out -mindepth 1 -delete" } do
-    it("by `" .. removal .. "` stops the experiment, which spares its successor", function()
+    it("by `" .. removal .. "` stops the experiment, which spares its successor #asan", function()
       local result = meanwhile(removal .. "; benchlua run -r 2 --out out true; cp -r out copy")
       has(exits(2, result).err, "out was removed or replaced")
       assert.equal("", box:sh("diff -r out copy").out)
@@ -90,7 +90,7 @@ describe("lost data", function()
     assert.equal("0\n", box:read "status")
   end)
 
-  it("does not come of a report that overlaps a sweep's last write", function()
+  it("does not come of a report that overlaps a sweep's last write #asan", function()
     local sweep = box:start("exec benchlua run -r 3 --out out " .. WAITS)
     box:await "up"
     exits(0, box:sh "benchlua report out")

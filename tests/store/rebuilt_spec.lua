@@ -74,7 +74,7 @@ describe("a program that is rebuilt", function()
     has(sh("benchlua explain out").err, "two builds")
   end)
 
-  it("may be a library, a server, or another one on the PATH", function()
+  it("may be a library, a server, or another one on the PATH #asan", function()
     box:write("lib.c", "int f(void) { return N; }\n")
     box:write("main.c", "int f(void); int main(void) { return f() < 0; }\n")
     local build = "cc -shared -fPIC -DN=%d -o libf.so lib.c; "

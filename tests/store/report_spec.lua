@@ -1,7 +1,7 @@
 local sandbox = require "tests.support.sandbox"
 local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
 
-describe("a stored folder", function()
+describe("a stored folder #asan", function()
   local box
   before_each(function()
     box = sandbox.new()

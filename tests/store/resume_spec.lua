@@ -70,7 +70,7 @@ describe("resume", function()
     assert.equal(3, #measured(box, "out-3"))
   end)
 
-  it("drops a torn last line with a note, and does that run again", function()
+  it("drops a torn last line with a note, and does that run again #asan", function()
     interrupted()
     box:write(
       "out/runs.jsonl",
@@ -134,7 +134,7 @@ describe("resume", function()
     has(exits(0, box:sh "benchlua resume out").err, "the machine has changed")
   end)
 
-  it("is kept out of a folder in use", function()
+  it("is kept out of a folder in use #asan", function()
     local job = box:start_script "bench.experiment { command = 'touch up; sleep 600' }"
     box:await "up"
     has(exits(2, box:sh "benchlua resume out").err, "in use by another benchlua")

@@ -99,13 +99,16 @@ describe("an experiment's secrets", function()
     assert.equal("sh", box:json("out/experiment.json").plan.command)
   end)
 
-  it("are private in a collector's output, and leave the program's own files alone", function()
-    stay_private(
-      box:script [[bench.experiment { command = "install /dev/null $BENCHLUA_RUN_DIR/a.out",
+  it(
+    "are private in a collector's output, and leave the program's own files alone #asan",
+    function()
+      stay_private(
+        box:script [[bench.experiment { command = "install /dev/null $BENCHLUA_RUN_DIR/a.out",
       runs = 1, collectors = { bench.statcmd("echo", { "--password", "Fake-one" }) } }]]
-    )
-    exits(0, box:sh "test -x out/runs/0001/a.out")
-  end)
+      )
+      exits(0, box:sh "test -x out/runs/0001/a.out")
+    end
+  )
 
   it("leave a folder readable when there are none", function()
     exits(

@@ -23,7 +23,8 @@ end
 
 -- A shell command that runs one of `stacked` until the collector has had a good look at it.
 function stacks.awhile(command)
-  local steps = "%s & until [ -e ready ]; do sleep 0.01; done; seen stacks 20 $!; kill $!; wait"
+  local steps =
+    "rm -f ready; %s & until [ -e ready ]; do sleep 0.01; done; seen stacks 20 $!; kill $!; wait"
   return steps:format(command)
 end
 

@@ -7,7 +7,7 @@ local tables = require "benchlua.base.tables"
 
 local function refusal(pid) return select(2, pcall(attached.process, pid)) end
 
-describe("a process that runs already", function()
+describe("a process that runs already #asan", function()
   it("is known by its name and its program, with no arguments", function()
     local other <close> = bench.spawn { "sleep", "600" }
     local process = attached.process(other.pid)
