@@ -22,8 +22,12 @@ local trial = require "benchlua.model.trial"
 local array = {}
 
 ---Files are looked at every second. The controller serves everyone, and is asked ever more rarely.
-local POLL, RAREST_QUERY = 1, 30
+local POLL, RARER, RAREST_QUERY = 1, 1.3, 30
+
+---So many queries in a row may fail, as they do while the controller restarts.
 local QUERY_FAILURES = 10
+
+---Seconds for cancelled tasks to store their last runs. Slurm usually kills them after 30.
 local CANCEL_WAIT = 60
 
 ---@return number workers
@@ -132,7 +136,7 @@ function JobArray:wait()
     if self:query() then self:submit_missing() end
     if not next(self.active) then return end
     local was_complete, next_query = self.done == self.total, core.now() + gap
-    gap = math.min(RAREST_QUERY, gap * 1.3)
+    gap = math.min(RAREST_QUERY, gap * RARER)
     while core.now() < next_query and not interrupts.signal() do
       self:show()
       interrupts.pause(POLL)

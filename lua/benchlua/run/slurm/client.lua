@@ -10,6 +10,7 @@ local text = require "benchlua.base.text"
 
 local client = {}
 
+---Seconds for one command: a busy controller can take a minute to answer.
 local PATIENCE = 120
 
 ---@return string? output

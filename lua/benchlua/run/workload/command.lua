@@ -12,6 +12,7 @@ local values = require "benchlua.base.values"
 local Command = {}
 Command.__index = Command
 
+---A shell takes about a millisecond to start, which is a tenth of this.
 local TOO_SHORT_FOR_A_SHELL = 0.01
 
 ---A command that keeps this many CPUs busy does work of its own, whatever it runs.

@@ -24,6 +24,9 @@ local WORTH, FEWER = 0.03, 1.12
 ---The places at which a gap's promise is judged, as shares of the way through it.
 local SHARES = { 0.25, 0.5, 0.75, 0.9 }
 
+---A round count is preferred within this part of a gap, which still about halves it.
+local MIDDLE = { from = 0.35, to = 0.65 }
+
 ---@class benchlua.SearchRecord one combination of the other axes, as state.json holds it
 ---@field params benchlua.Params the other axes
 ---@field steps integer[][] the new counts of each round that had any
@@ -110,8 +113,8 @@ end
 ---machine, and then one that halves most often.
 ---@private
 function Search:middle(gap, at)
-  local first = math.max(gap.low.count + 1, math.floor(gap:count_at(0.35) + 0.5))
-  local last = math.min(gap.high.count - 1, math.floor(gap:count_at(0.65) + 0.5))
+  local first = math.max(gap.low.count + 1, math.floor(gap:count_at(MIDDLE.from) + 0.5))
+  local last = math.min(gap.high.count - 1, math.floor(gap:count_at(MIDDLE.to) + 0.5))
   local found, top = nil, 0
   for count = math.min(first, gap.high.count - 1), math.max(last, gap.low.count + 1) do
     local workers = grid.count(self.plan, at(count))

@@ -10,6 +10,7 @@ local tables = require "benchlua.base.tables"
 
 local readiness = {}
 
+---Seconds between two tries: a quick server is not kept waiting, and a slow one is not pestered.
 local FIRST_PAUSE, LONGEST_PAUSE = 0.005, 0.25
 
 ---What a shell exits with when the program is not executable, or is missing.
