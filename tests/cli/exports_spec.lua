@@ -74,6 +74,13 @@ describe("the exports and summary.csv", function()
     assert.same({ 0, false }, { #box:json("j").results, box:json("j").problems[1].tried })
   end)
 
+  it("stay as they are when the setup of a later `explain` fails", function()
+    exits(0, box:sh(LINE .. "-r 1 -s 'mkdir once' true"))
+    local before = box:read "j"
+    exits(1, box:sh "benchlua explain out")
+    assert.equal(before, box:read "j")
+  end)
+
   it("add nothing when all went well", function()
     exits(0, box:sh(LINE .. "-r 1 true"))
     for _, name in ipairs { "j", "c", "m", "a", "o", "out/summary.csv" } do
