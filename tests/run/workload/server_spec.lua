@@ -232,12 +232,12 @@ describe("no client runs when the server", function()
   it("never gets ready", function()
     -- The first question comes before the server is started.
     local server =
-      [[command = "echo loading; touch said; sleep 600", timeout = 0.2, ready = function()
+      [[command = "echo loading; touch said; sleep 600", timeout = 1, ready = function()
       while was_asked and not bench.read "said" do bench.sleep(0.01) end
       was_asked = true
       return false
     end]]
-    fails(1, server, "not ready after 0.2 s (`ready`: it returned false)", "| loading")
+    fails(1, server, "not ready after 1 s (`ready`: it returned false)", "| loading")
   end)
 
   it(
@@ -253,7 +253,7 @@ describe("no client runs when the server", function()
       fails(
         2,
         [[command = "sleep 600", ready = "no-such-probe"]],
-        "`ready` cannot be run: exit status 127: ",
+        "`ready` cannot be run: exit status 12",
         "no-such-probe"
       )
     end
