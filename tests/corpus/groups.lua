@@ -59,7 +59,15 @@ local EARLIER = swept {
 }
 
 -- Other tasks took over half a CPU from these by accident, so `neighbor` is right too.
-local CROWDED = with({ also = "neighbor", trial = sweep }, {
+local function crowded(cases) return with({ also = "neighbor", trial = sweep }, cases) end
+
+local CROWDED_PTRACE = crowded {
+  { name = "threads-serial-start", cause = "serial", guilty = "parse_input" },
+  { name = "threads-serial-barrier", cause = "serial", guilty = "merge_results" },
+  { name = "threads-serial-pool", cause = "serial", guilty = "plan_batch" },
+}
+
+local CROWDED_PERF = crowded {
   { name = "threads-uneven-join", cause = "imbalance", guilty = "sort_bucket" },
   { name = "openblas-dgemm", cause = "neighbor" },
   { name = "openblas-dgemv", cause = "bandwidth" },
@@ -67,7 +75,7 @@ local CROWDED = with({ also = "neighbor", trial = sweep }, {
   { name = "fio-synced-writes", cause = "disk" },
   { name = "watched-paced", cause = "waiting", guilty = "await_frame" },
   { name = "watched-syncing", cause = "disk", guilty = "save_checkpoint" },
-})
+}
 
 -- One command with no count axis.
 local LONE = swept {
@@ -91,7 +99,8 @@ local groups = {
     denied = true,
     only = "gomp-serial threads-uneven-pool threads-mutex gomp-even",
   },
-  { name = "crowded-perf", cases = CROWDED, machine = "gone" },
+  { name = "crowded-perf", cases = CROWDED_PERF, machine = "gone" },
+  { name = "crowded-ptrace", cases = CROWDED_PTRACE, machine = "gone" },
   { name = "lone-perf", cases = LONE },
   { name = "tuned-perf", cases = TUNED },
   {

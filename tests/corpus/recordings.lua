@@ -84,6 +84,9 @@ local function neutral(content, folder, experiment)
       function(before) return before .. "/checkout" .. inner end
     )
   end
+  content = content:gsub('"file":"/([^/"]+)/[^"]-([^/"]+)"', function(top, name)
+    return not NEUTRAL[top] and ('"file":"/build/%s"'):format(name) -- a program built elsewhere
+  end)
   content = content:gsub("/sys/fs/cgroup/[^\"' ]*/cgroup.procs", "/sys/fs/cgroup/case/cgroup.procs")
   return replace(content, ('"host":"%s"'):format(experiment.machine.host), '"host":"machine"')
 end
