@@ -76,7 +76,7 @@ static Dwarf_Word lines_number(Dwarf_Die *die, int name, Dwarf_Word fallback) {
 
 static const char *lines_name(Dwarf_Die *die, bool is_fortran) {
   const char *name = lines_text(die, DW_AT_linkage_name);
-  bool is_mangled = name && !is_fortran && strncmp(name, "_Z", 2) == 0;
+  bool is_mangled = name && !is_fortran && name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
   return is_mangled ? name : lines_text(die, DW_AT_name);
 }
 

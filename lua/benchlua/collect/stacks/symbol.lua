@@ -1,6 +1,7 @@
 -- Turns a linker's symbol into the name that a programmer would search for.
 
 local core = require "benchlua.core"
+local rust = require "benchlua.collect.stacks.rust"
 local tables = require "benchlua.base.tables"
 
 local symbol = {}
@@ -9,8 +10,6 @@ local LONGEST = 400
 
 -- What compilers add to the copies and parts of a function. OpenMP's `._omp_fn.N` is kept.
 local CLONES = tables.set { "constprop", "isra", "part", "cold", "lto_priv", "llvm", "localalias" }
-
-local RUST_HASH = "::h" .. ("%x"):rep(16) .. "$"
 
 local OPENS = { ["<"] = 1, ["("] = 1, ["{"] = 1, ["["] = 1 }
 local CLOSES = { [">"] = 1, [")"] = 1, ["}"] = 1, ["]"] = 1 }
@@ -55,16 +54,22 @@ local function without_signature(name)
   return kept[1] and table.concat(kept) or name
 end
 
+local function without_marks(raw)
+  local name = raw:match "^([^@]+)@@?[%w_.]+$" or raw
+  name = name:gsub("%.([%a_][%w_]*)", function(word) return CLONES[word] and "\0" end)
+  return (name:gsub("\0%.%d+", ""):gsub("\0", ""))
+end
+
+local function demangle(name)
+  local mangled, suffix = name:match "^(_Z[^.]+)(.*)$"
+  local demangled = mangled and core.demangle(mangled)
+  return demangled and without_signature(demangled) .. suffix or name
+end
+
 ---@param raw string
 ---@return string
 function symbol.name(raw)
-  local name = raw:match "^([^@]+)@@?[%w_.]+$" or raw
-  name = name:gsub("%.([%a_][%w_]*)", function(word) return CLONES[word] and "\0" end)
-  name = name:gsub("\0%.%d+", ""):gsub("\0", "")
-  local mangled, suffix = name:match "^(_Z[^.]+)(.*)$"
-  local demangled = mangled and core.demangle(mangled)
-  if demangled then name = without_signature(demangled) .. suffix end
-  name = name:gsub(RUST_HASH, "")
+  local name = rust.demangle(raw) or demangle(without_marks(raw))
   return #name > LONGEST and name:sub(1, LONGEST) .. "..." or name
 end
 
