@@ -1,17 +1,17 @@
 local analysis = require "benchlua.report.summary"
-local blame = require "benchlua.diagnose.why.blame"
-local places = require "benchlua.diagnose.why.places"
-local profile = require "benchlua.diagnose.profile"
-local reader = require "benchlua.store.reader"
+local blame = require "benchlua.diagnose.stacks.blame"
+local places = require "benchlua.diagnose.stacks.places"
+local profile = require "benchlua.diagnose.stacks.profile"
+local recordings = require "tests.corpus.recordings"
 local sandbox = require "tests.support.sandbox"
 local stacks = require "benchlua.store.stacks"
 local tables = require "benchlua.base.tables"
 
 local has = sandbox.has
 
-local RECORDED = sandbox.root .. "/tests/fixtures/recorded/"
-
-local function why_of(name) return analysis.summarize(reader.open(RECORDED .. name)).scaling[1].why end
+local function why_of(name)
+  return analysis.summarize(recordings.open("earlier/" .. name)).scaling[1].why
+end
 
 describe("the recorded samples of", function()
   for _, case in ipairs {
@@ -49,9 +49,9 @@ describe("the recorded samples of", function()
 
   -- The thread that waits the most is copied, as if the program had that many like it.
   local function widened(name, count)
-    local results = reader.open(RECORDED .. name)
+    local results = recordings.open("earlier/" .. name)
     local sampled = tables.filter(results.extra, function(run) return run.purpose == "stacks" end)
-    local path = ("%s%s/explain/%s/stacks.jsonl"):format(RECORDED, name, sampled[#sampled].dir)
+    local path = ("%s/explain/%s/stacks.jsonl"):format(results.dir, sampled[#sampled].dir)
     local waiters =
       blame.tally({ profile.new { { recording = stacks.read(path) } } }, 2).charges.imbalance.waiters
     local waiter, recording = places.largest(waiters), stacks.read(path)

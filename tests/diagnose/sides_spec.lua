@@ -1,8 +1,9 @@
+local analysis = require "benchlua.report.summary"
 local cpulist = require "benchlua.base.cpulist"
-local sides = require "benchlua.diagnose.sides"
+local folder = require "tests.support.folder"
 local tables = require "benchlua.base.tables"
 
-local WALL, GOAL = 10, { name = "wall", direction = "minimize" }
+local WALL = 10
 
 -- A side is `workers` equal threads, each with these percents of its time, and for the rest
 -- waiting for a socket. `stranger` is the CPUs that other tasks use of the server's.
@@ -40,7 +41,14 @@ end
 local MACHINE =
   { cpus = cpulist.parse "0-7", topology = { cores = { "0,4", "1,5", "2,6", "3,7" } } }
 
-local function judge(case, machine) return sides.judge({ run_of(case) }, machine or MACHINE, GOAL) end
+local function point_of(run, machine)
+  local options =
+    { rounds = 1, machine = machine or MACHINE, plan = { server = { command = "serve" } } }
+  function options.measure() return run end
+  return analysis.summarize(folder.results(options)).points[1]
+end
+
+local function judge(case, machine) return point_of(run_of(case), machine).bottleneck end
 
 local LIGHT, BUSY = { running = 10 }, { running = 99 }
 local COMPETING = {
@@ -110,7 +118,7 @@ describe("the limit of a server and its client", function()
 
   it("leaves each side's CPU time known when no collector ran", function()
     local run = tables.merge(run_of(COMPETING), { metrics = {}, collectors = {} })
-    local found, both = sides.judge({ run }, MACHINE, GOAL)
+    local found, both = point_of(run).bottleneck, point_of(run).sides
     assert.equal("unknown", found.kind)
     assert.near(5.76, both[1].cpus_used, 1e-9)
     assert.near(2, both[2].cpus_used, 1e-9)

@@ -313,7 +313,7 @@ describe("why", function()
   it("leaves no word on the screen that contradicts it", function()
     local _, summary, dir = then_alone(2, 0.1, LOOP, LOOP, WAITS["libgomp, spinning"][2])
     local screen = terminal.render(summary, reader.open(dir))
-    assert.equal("inflation", summary.points[2].bottleneck.kind)
+    assert.equal("imbalance", summary.points[2].bottleneck.kind)
     has(screen, "Why 2 threads give 1.10× and not 2×: the work is uneven.")
     for _, word in ipairs { "inflation", "limit is", "still gaining" } do
       lacks(screen, word)

@@ -1,9 +1,8 @@
-local activity = require "benchlua.diagnose.activity"
+local activity = require "benchlua.diagnose.stacks.activity"
 
 local function kind_in(name)
   local stack = { state = "running", frames = { { name = name, library = "libjvm.so" } } }
-  activity.annotate { stack }
-  return stack.kind
+  return activity.of({ stack })[1].kind
 end
 
 describe("a thread of the JVM", function()
@@ -26,7 +25,7 @@ describe("a thread in fcntl", function()
   local function kind_when(state, wait)
     local frames = { { name = "__libc_fcntl64", library = "libc.so.6" } }
     local stack = { state = state, call = "fcntl", wait = wait, frames = frames }
-    activity.annotate { stack }
+    stack = activity.of({ stack })[1]
     return stack.kind, stack.waits_in
   end
 

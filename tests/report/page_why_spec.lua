@@ -99,15 +99,11 @@ describe("the explanation on the report page", function()
     assert.matches("Efficiency CPUs used Runs Bottleneck .* 70%% 2.00 10 imbalance", seen.text)
   end)
 
-  it("does not repeat the collectors' verdict where the stacks overrule it", function()
+  it("gives the stacks' verdict everywhere, though spinning takes CPU time too", function()
     local _, summary, dir = uneven(2)
-    local guess = summary.points[2].bottleneck
-    assert.equal("inflation", guess.kind)
     local seen = ask(dir, 'return text + tips(all("main")[0]);')
-    for _, part in ipairs { summary.answers[1].limit, guess.evidence:sub(2), "inflation" } do
-      lacks(seen, part)
-    end
-    has(seen, "That costs 30% of the time.")
+    lacks(seen, "inflation")
+    has(seen, summary.points[2].bottleneck.evidence:sub(2))
   end)
 
   it("zooms and finds in the flame graph, by pointer and by keyboard", function()
@@ -209,7 +205,7 @@ describe("the explanation on the report page", function()
       measure = function(params) return { wall = params.threads } end,
     })
     local seen = ask(dir, "return text;")
-    has(seen, "Where its time goes is not known.")
+    has(seen, "Where its time goes is not known: its threads were not sampled.")
     lacks(seen, "useful work")
   end)
 

@@ -85,7 +85,7 @@ end
 -- options: count, wall (there; it is 1 s at count 1), doing(thread, phase, count) -> a stack,
 -- or false where the thread does not exist, idle (threads beyond the count), mpi, controls
 -- { cpu, memory }, pace (the machine's, in the controls), sampled_paces (the same, in each sampled
--- run of the count), plan, and run(count) -> more fields. Returns why, summary, dir.
+-- run of the count), source, plan, and run(count) -> more fields. Returns why, summary, dir.
 function recording.explain(options)
   local dir, extra, measured = sandbox.new():path "out", {}, {}
   local function add_extra(purpose, count, fields)
@@ -109,7 +109,10 @@ function recording.explain(options)
     local metrics = { ["threads.samples"] = 10, ["threads.running"] = running - queued }
     measured[count] = tables.merge({ wall = wall, user = (running - queued) * wall, sys = 0 }, more)
     measured[count].metrics = tables.merge(metrics, more.metrics or {})
-    local collectors = tables.merge(more.collectors or {}, { stacks = { samples = 0 } })
+    local collectors = tables.merge(
+      more.collectors or {},
+      { stacks = { samples = 0, details = { source = options.source } } }
+    )
     local paces = count > 1 and options.sampled_paces or { 1 }
     for _, pace in ipairs(paces) do
       local fields = { collectors = collectors, user = pace * measured[count].user }

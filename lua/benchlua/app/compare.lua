@@ -10,7 +10,7 @@ local point = require "benchlua.model.point"
 local scaling = require "benchlua.measure.scaling"
 local shift = require "benchlua.measure.shift"
 local tables = require "benchlua.base.tables"
-local why = require "benchlua.diagnose.why"
+local why = require "benchlua.report.why"
 
 local compare = {}
 
@@ -31,14 +31,8 @@ local compare = {}
 ---@field failed_warmups string[] of the new results
 ---@field unfinished ("old"|"new")[]
 
----The collectors tell whether it changed, as both sides have them. Stacks name it better.
 local function changed_bottleneck(old, new)
-  local was, is = old.bottleneck and old.bottleneck.kind, new.bottleneck and new.bottleneck.kind
-  if not (was and is) or was == is then return nil end
-  local from, to = old.cause or was, new.cause or is
-  if was == "neighbor" or is == "neighbor" then
-    from, to = was, is
-  end
+  local from, to = old.cause or "unknown", new.cause or "unknown"
   return from ~= to and from ~= "unknown" and to ~= "unknown" and { from = from, to = to } or nil
 end
 
@@ -66,10 +60,17 @@ local function is_raced(results)
   return (state.search or state.adaptive and grid.choice_axes(plan)[1]) ~= nil
 end
 
-local function measurements_of(results)
+---Stacks name a cause more finely, so those of a point count only if the other folder has them too.
+local function measurements_of(results, other)
+  local function explained(run) return point.key(run.explains) end
+  local in_other = tables.set(tables.map(other.extra or {}, explained))
+  local extra = tables.filter(
+    results.extra or {},
+    function(run) return in_other[explained(run)] end
+  )
   local all, measurements = curves.of(results)
-  for _, curve in ipairs(results.extra and results.extra[1] and all or {}) do
-    why.of(curve, scaling.choose(curve, results), results) -- for each point's `cause`
+  for _, curve in ipairs(all) do
+    why.judge(curve, tables.merge(results, { extra = extra }))
   end
   local by_key = {}
   for _, measurement in ipairs(measurements) do
@@ -105,8 +106,8 @@ function compare.results(old, new)
     local message = "the objectives differ: the old results %s %s, and the new ones %s %s"
     fault.raise(message, old_goal.direction, old_goal.name, goal.direction, goal.name)
   end
-  local old_measurements, old_by_key, old_curves = measurements_of(old)
-  local new_measurements, new_by_key, new_curves = measurements_of(new)
+  local old_measurements, old_by_key, old_curves = measurements_of(old, new)
+  local new_measurements, new_by_key, new_curves = measurements_of(new, old)
   local function before(it) return old_by_key[point.key(it.params)] end
   local function after(it) return new_by_key[point.key(it.params)] end
   local matched = tables.filter(new_measurements, before)

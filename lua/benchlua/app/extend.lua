@@ -2,6 +2,7 @@
 
 local folder = require "benchlua.store.folder"
 local json = require "benchlua.base.json"
+local naming = require "benchlua.model.naming"
 local origin = require "benchlua.store.origin"
 local point = require "benchlua.model.point"
 local resumed = require "benchlua.plan.resumed"
@@ -72,7 +73,7 @@ function extend.note_recheck(results, past, values)
   extensions[#extensions].recheck = { params = past.params, values = values }
   store(results)
   local note = ("note: to check for drift, %s ran again, and gave %s against %s before"):format(
-    words.point(past.params, plan.axes),
+    naming.point(past.params, plan.axes),
     words.value(plan.objective, stats.quantile(stats.sorted(values), 0.5)),
     words.value(plan.objective, stats.quantile(past.sorted, 0.5))
   )

@@ -1,15 +1,13 @@
 -- Whether one point met the same machine in two experiments, as far as its runs show.
 
-local evidence = require "benchlua.diagnose.evidence"
 local format = require "benchlua.base.format"
 local neighbors = require "benchlua.diagnose.neighbors"
+local scopes = require "benchlua.model.scopes"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
+local timesheet = require "benchlua.diagnose.timesheet"
 
 local disturbance = {}
-
----A median shrugs off other load in up to this share of the runs.
-local RARE = 0.2
 
 ---A program that uses fewer CPUs than this hardly feels other load.
 local SLEEPER = 0.25
@@ -28,19 +26,21 @@ local KNOCK_ON = 2
 
 ---Runs that are too short to name a bottleneck still tell how long their threads queued.
 local function measures(side)
-  local found = side.measurement.point.bottleneck
-  return found and found.measures or evidence.gather(side.measurement.runs, side.machine)
+  local runs = side.measurement.runs
+  local scope = tables.merge(table.remove(scopes.of(runs)), { runs = runs, machine = side.machine })
+  local sheet, little = timesheet.of(scope)
+  return sheet or little
 end
 
 local function computes(side)
   local e = measures(side)
-  return (e and e.used + e.queued or side.measurement.point.cpus_used or 1) >= SLEEPER
+  return (e and e.used + e.threads.queued or side.measurement.point.cpus_used or 1) >= SLEEPER
 end
 
 ---The share of the CPU time that it wanted, and that other tasks or the hypervisor had.
 local function taken(side)
   local e = measures(side)
-  local lost = e and math.min(e.queued, e.others) + e.steal
+  local lost = e and math.min(e.threads.queued, e.others) + e.steal
   return lost and lost / math.max(1, e.used + lost)
 end
 
@@ -70,7 +70,7 @@ local function uneven_load(old, new)
   local sorted = stats.sorted(tables.map(all, function(it) return math.max(0, it.others) end))
   return {
     text = ("other tasks used between %.1f and %.1f CPUs"):format(sorted[1], sorted[#sorted]),
-    reach = odd > RARE and math.huge or 0,
+    reach = odd > neighbors.RARE and math.huge or 0,
   }
 end
 

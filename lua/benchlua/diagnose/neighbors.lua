@@ -1,22 +1,29 @@
--- What other tasks used during one run, of the CPUs that the workload's threads could run on.
+-- What other tasks used during a run, of the CPUs that the workload's threads could run on.
 
 local cpulist = require "benchlua.base.cpulist"
+local scopes = require "benchlua.model.scopes"
 local tables = require "benchlua.base.tables"
 
 local neighbors = {}
 
 ---A group of threads with the same CPUs adds none if it has less than this share of the mean
----group's CPU time. An idle main thread often is not pinned.
-local SLIGHT = 0.1
+---group's CPU time. A launcher or an idle main thread often is not pinned.
+local SLIGHT = 0.3
 
----In percent. When samples saw less of the CPU time, they cannot tell where the workload may run.
+---In percent. When samples saw less of the CPU time, the work is in short-lived processes.
 local LEAST_COVERAGE = 50
 
 ---Other tasks count from this many CPUs' worth, or this share of the CPUs if that is more.
 local OTHERS_CPUS, OTHERS_SHARE = 0.25, 0.05
 
 ---The kernel reports each CPU's time in steps of this many seconds.
-neighbors.TICK = 0.01
+local TICK = 0.01
+
+---A median shrugs off other load in up to this share of the runs.
+neighbors.RARE = 0.2
+
+---The precision that an experiment aims at by default. Less steal time than this is within it.
+local SOME_STEAL = 0.02
 
 local function parsed(list)
   local known, cpus = pcall(cpulist.parse, list)
@@ -25,10 +32,21 @@ end
 
 local function details(run, name) return (run.collectors[name] or {}).details or {} end
 
----The CPUs of the threads that did the work, and the CPU time of threads that were kept off them.
-local function reach(run, prefix)
-  local groups, total = details(run, prefix .. "threads").allowed or {}, 0
-  if (run.metrics[prefix .. "threads.coverage"] or 100) < LEAST_COVERAGE then return nil end
+---Whether the samples saw enough of a scope's CPU time to speak for its threads.
+---@param run benchlua.Run
+---@param scope benchlua.Scope
+---@return boolean
+function neighbors.is_covered(run, scope)
+  return (scopes.metric(scope, run, "threads.coverage") or 100) >= LEAST_COVERAGE
+end
+
+---@param run benchlua.Run
+---@param scope benchlua.Scope
+---@return integer[]? cpus those that the threads which did the work were allowed
+---@return number? outside the CPU seconds of threads that were kept off them
+function neighbors.reach(run, scope)
+  local groups, total = details(run, scope.prefix .. "threads").allowed or {}, 0
+  if not neighbors.is_covered(run, scope) then return nil end
   for _, group in ipairs(groups) do
     total = total + group.cpu_time
   end
@@ -48,39 +66,45 @@ local function reach(run, prefix)
   return cpus[1] and cpulist.parse(cpus), outside
 end
 
----A run's other side is no neighbor. Where the two share CPUs, they are taken together.
-local function with_server(run, cpus)
-  local own, others = tables.set(cpus), reach(run, "server/") or parsed(run.server.cpus) or cpus
+local function cpu_seconds(run, scope)
+  local used = scope.used(run)
+  return used.user and used.sys and used.user + used.sys
+    or (scopes.metric(scope, run, "threads.running") or 0) * run.wall
+end
+
+---A scope's peer is no neighbor. Where the two share CPUs, they are taken together.
+local function with_peer(run, peer, cpus)
+  local own = tables.set(cpus)
+  local others = neighbors.reach(run, peer) or parsed(peer.used(run).cpus) or cpus
   if not tables.find(others, function(cpu) return own[cpu] end) then return cpus, 0 end
-  return cpulist.parse(tables.append(tables.merge(cpus), others)), run.server.user + run.server.sys
+  return cpulist.parse(tables.append(tables.merge(cpus), others)), cpu_seconds(run, peer)
 end
 
 ---Needs each CPU's busy time and the threads' own CPUs, which older folders lack.
 ---@param run benchlua.Run
----@param prefix string "NODE/", or nothing
+---@param scope benchlua.Scope
 ---@return number? others in CPUs
 ---@return integer[]? cpus
-function neighbors.within_reach(run, prefix)
-  local cpu, cpus, outside = details(run, prefix .. "cpu"), reach(run, prefix)
+function neighbors.within_reach(run, scope)
+  local cpu, cpus, outside = details(run, scope.host .. "cpu"), neighbors.reach(run, scope)
   if not (cpus and cpu.task_time and cpu.task_span) then return nil end
-  local own = prefix == "" and run.user and run.sys and run.user + run.sys
-    or (run.metrics[prefix .. "threads.running"] or 0) * run.wall
-  local served = 0
-  if run.server then
-    cpus, served = with_server(run, cpus)
+  local by_peer = 0
+  if scope.peer then
+    cpus, by_peer = with_peer(run, scope.peer, cpus)
   end
-  local seconds = outside - own - served
+  local seconds = outside - cpu_seconds(run, scope) - by_peer
   for _, id in ipairs(cpus) do
     seconds = seconds + (cpu.task_time[tostring(id)] or 0)
   end
   return math.max(0, seconds / cpu.task_span), cpus
 end
 
----The CPUs that the workload was started on.
+---The CPUs that a scope was started on.
 ---@param run benchlua.Run
+---@param scope benchlua.Scope
 ---@param machine benchlua.Machine
 ---@return integer[]
-function neighbors.cpus(run, machine) return parsed(run.cpus) or machine.cpus end
+function neighbors.cpus(run, scope, machine) return parsed(scope.used(run).cpus) or machine.cpus end
 
 ---What the burner used of some CPUs.
 ---@param run benchlua.Run
@@ -99,16 +123,41 @@ end
 ---@return number least that matters, and is more than the error of reading
 function neighbors.strangers(run, machine)
   local others = run.metrics["cpu.others"]
-  if not others or run.remote or (run.wall or 0) <= 0 then return nil, math.huge end
-  local nearby, reached = neighbors.within_reach(run, "")
-  local ids = reached or neighbors.cpus(run, machine)
+  local scope = table.remove(scopes.of { run })
+  if not others or scope.nodes or (run.wall or 0) <= 0 then return nil, math.huge end
+  local nearby, reached = neighbors.within_reach(run, scope)
+  local ids = reached or neighbors.cpus(run, scope, machine)
   local cpus = #ids
   others = (nearby or others) - (neighbors.burner(run, ids) or 0)
   -- The collectors run on any of the machine's CPUs.
   for _, collector in pairs(run.collectors) do
     others = others - (collector.cpu or 0) / run.wall * math.min(1, cpus / #machine.cpus)
   end
-  return others, math.max(OTHERS_CPUS, OTHERS_SHARE * cpus) + 2 * neighbors.TICK * cpus / run.wall
+  return others, math.max(OTHERS_CPUS, OTHERS_SHARE * cpus) + 2 * TICK * cpus / run.wall
+end
+
+---@param runs benchlua.Run[]
+---@param machine benchlua.Machine
+---@return number[]? # the CPUs that strangers used in each disturbed run, unless those are rare
+function neighbors.frequent(runs, machine)
+  local used = tables.map(runs, function(run)
+    local others, least = neighbors.strangers(run, machine)
+    return others and others > least and others or nil
+  end)
+  return #used > neighbors.RARE * #runs and used or nil
+end
+
+---@param runs benchlua.Run[]
+---@return number? # the share of the CPUs' time that the hypervisor took, if that matters
+function neighbors.stolen(runs)
+  local stolen, seconds = 0, 0
+  for _, run in ipairs(runs) do
+    local percent = run.wall and run.metrics["cpu.steal"]
+    if percent then
+      stolen, seconds = stolen + percent / 100 * run.wall, seconds + run.wall
+    end
+  end
+  return stolen > SOME_STEAL * seconds + TICK and stolen / seconds or nil
 end
 
 return neighbors

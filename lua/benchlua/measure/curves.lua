@@ -4,8 +4,8 @@ local conduct = require "benchlua.model.conduct"
 local count_axes = require "benchlua.measure.count_axes"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
-local kinds = require "benchlua.diagnose.kinds"
 local margins = require "benchlua.measure.margins"
+local naming = require "benchlua.model.naming"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local points = require "benchlua.measure.points"
@@ -13,7 +13,6 @@ local rivals = require "benchlua.model.rivals"
 local status = require "benchlua.model.status"
 local suspicion = require "benchlua.model.suspicion"
 local tables = require "benchlua.base.tables"
-local words = require "benchlua.report.words"
 
 local curves = {}
 
@@ -21,7 +20,6 @@ local curves = {}
 ---better one. All points, if no axis is a choice.
 ---@class benchlua.Curve
 ---@field plan benchlua.StoredPlan with the count axes that were found
----@field kind benchlua.Verdicts how its workload is judged
 ---@field params benchlua.Params the conditions
 ---@field measurements benchlua.Measurement[]
 ---@field measured benchlua.Measurement[] those with a valid median; the first is the baseline
@@ -52,7 +50,7 @@ local function sort_runs(results, plan)
     blank.name = point.name(params, plan.axes)
     local measurement = { point = blank, params = params, count = grid.count(plan, params) }
     blank.count = grid.is_joint(plan) and measurement.count or nil
-    measurement.name, measurement.conduct = words.choices(params, plan), conduct.new(plan, params)
+    measurement.name, measurement.conduct = naming.choices(params, plan), conduct.new(plan, params)
     measurement.runs, measurement.ok_runs, measurement.whole_runs, measurement.cut_off =
       {}, {}, {}, {}
     table.insert(
@@ -211,7 +209,7 @@ end
 ---@return benchlua.Measurement[] # of all the curves; the first count axis varies fastest
 ---@return benchlua.Curve[] lines along that axis: the curves themselves, unless they span more
 function curves.of(results)
-  local plan, measurements, machine = settled(results), {}, results.experiment.machine
+  local plan, measurements = settled(results), {}
   local lines = sort_runs(results, plan)
   for _, line in ipairs(lines) do
     local scale = plan.scale
@@ -226,7 +224,6 @@ function curves.of(results)
   end
   local all = grid.is_joint(plan) and measurements[1] and by_condition(measurements, plan) or lines
   for _, curve in ipairs(all) do
-    curve.kind = kinds.of(results.experiment)
     look_for_suspects(curve)
     if all ~= lines then
       table.sort(curve.measurements, function(a, b) return comes_first(a, b, plan.objective) end)
@@ -236,7 +233,6 @@ function curves.of(results)
     if results.state.adaptive then allow_for_luck(curve) end
     for _, measurement in ipairs(curve.measurements) do
       if measurement.median then relate(measurement, curve) end
-      if measurement.ok_runs[1] then curve.kind.judge(measurement, curve, machine) end
     end
   end
   if not plan.scale then return all, measurements, {} end

@@ -1,28 +1,37 @@
--- The kinds of things that a sampled thread can be doing. Where CPUs stand idle, blocked threads
--- explain that in this order.
+-- What a thread can be doing: the one vocabulary of /proc, stacks and runtimes. Where CPUs stand
+-- idle, blocked threads explain that in this order.
 
 ---@alias benchlua.WaitKind string the `name` of one of these
 
 ---@class benchlua.Wait
 ---@field name string
----@field cause string? if the wait is a cause in itself; for any other, what runs meanwhile tells
----@field holds_up integer? its rank among the waits that may hold up a process in which none works
+---@field holds_up boolean? it may hold up a process in which no thread works
 ---@field by_state boolean? only the kernel tells it, so no runtime can declare it
----@field runs boolean? such a thread has a CPU
+---@field runs boolean? such a thread has a CPU, or wants one
+---@field calls string[]? the system calls that block for nothing else
+---@field what string? a wait in those calls, in words
 
 ---@type benchlua.Wait[]|table<string, benchlua.Wait>
 local waits = {
   { name = "work", runs = true },
-  { name = "lock", cause = "lock", holds_up = 5 },
-  { name = "mpi", holds_up = 1 },
-  { name = "startup", cause = "communication", holds_up = 2 },
-  { name = "disk", cause = "disk", holds_up = 3, by_state = true },
-  { name = "kernel", cause = "kernel", holds_up = 4, by_state = true },
-  { name = "sleep", cause = "waiting", holds_up = 6, by_state = true },
+  { name = "system", runs = true, by_state = true }, -- it runs in the kernel
+  { name = "queued", runs = true, by_state = true }, -- for a CPU
+  { name = "mpi", holds_up = true },
+  { name = "startup", holds_up = true },
+  { name = "disk", holds_up = true, by_state = true },
+  { name = "kernel", holds_up = true, by_state = true }, -- for one of its locks or pages
+  { name = "lock", holds_up = true, calls = { "fcntl", "flock" }, what = "a file lock" },
+  {
+    name = "sleep",
+    holds_up = true,
+    by_state = true,
+    calls = { "nanosleep", "clock_nanosleep", "pause" },
+  },
+  { name = "peer", by_state = true }, -- for the other side: a request, or its reply
   { name = "barrier" },
-  { name = "futex", by_state = true }, -- for another thread, in a way that no runtime knows
-  { name = "io", by_state = true }, -- for a pipe or a socket
-  { name = "join" }, -- for the end of a thread or a child
+  { name = "futex", by_state = true }, -- for another thread, in a way that nothing tells more of
+  { name = "io", by_state = true }, -- for a pipe or a socket, or for nothing that is known
+  { name = "join", calls = { "wait4", "waitid" } }, -- for the end of a thread or a child
   { name = "spin", runs = true },
 }
 

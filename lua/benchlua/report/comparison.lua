@@ -3,6 +3,7 @@
 local format = require "benchlua.base.format"
 local layout = require "benchlua.report.layout"
 local markdown = require "benchlua.report.markdown"
+local naming = require "benchlua.model.naming"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local problems = require "benchlua.report.summary.problems"
@@ -107,7 +108,7 @@ local function notes(found)
   end
   local limits, failures, differences, disturbed, suspects = {}, {}, {}, {}, {}
   for _, change in ipairs(found.changes) do
-    local name, old, new = words.point(change.params, found.axes), change.old, change.new
+    local name, old, new = naming.point(change.params, found.axes), change.old, change.new
     if change.bottleneck then
       local from, to = change.bottleneck.from, change.bottleneck.to
       table.insert(limits, ("%s, from %s to %s"):format(name, from, to))
@@ -149,7 +150,8 @@ local function flaw_words(flaw, goal)
 end
 
 local function culprit(found, change, gate)
-  local name, verdict = words.point(change.params, found.axes), verdict_words(found, change.verdict)
+  local name, verdict =
+    naming.point(change.params, found.axes), verdict_words(found, change.verdict)
   if change.verdict == "broken" then return name .. " " .. verdict end
   if change.flaw then return name .. " " .. flaw_words(change.flaw, found.objective) end
   if change.suspicion then return name .. " is too good to be true" end
@@ -171,7 +173,7 @@ local function gate_sentence(found, gate)
   )
   if gate.outcome == "failed" then
     for _, new in ipairs(found.flawed_new) do
-      local name = words.point(new.params, found.axes)
+      local name = naming.point(new.params, found.axes)
       reasons[#reasons + 1] = name .. " " .. problems.broken_runs(new, found.objective)
     end
     tables.append(reasons, found.failed_warmups)

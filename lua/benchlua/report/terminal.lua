@@ -1,7 +1,7 @@
 -- The summary for the terminal: for each answer a table, and the sentences that it leads to.
 
 local constraints = require "benchlua.model.constraints"
-local explanation = require "benchlua.report.explanation"
+local explanation = require "benchlua.report.why.terminal"
 local format = require "benchlua.base.format"
 local layout = require "benchlua.report.layout"
 local objective = require "benchlua.model.objective"
@@ -115,7 +115,7 @@ local COLUMNS = {
   },
   {
     title = "bottleneck",
-    cell = function(result) return result.cause or words.kind(result.bottleneck) end,
+    cell = function(result) return words.kind(result.bottleneck) end,
     left = true,
   },
   {

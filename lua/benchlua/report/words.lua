@@ -3,6 +3,7 @@
 local counts = require "benchlua.model.counts"
 local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
+local naming = require "benchlua.model.naming"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
@@ -10,9 +11,6 @@ local tables = require "benchlua.base.tables"
 local words = {}
 
 local SHOW = { seconds = format.time, bytes = format.bytes }
-
----Axes whose values need no name before them.
-local SPEAKS_FOR_ITSELF = { place = true, command = true }
 
 ---A value of the objective, with its unit.
 ---@param goal benchlua.Objective
@@ -53,52 +51,6 @@ function words.bound(goal, result, show)
   if not result.bound then return nil end
   if goal.name ~= "wall" then return "cut off" end
   return "> " .. (show and show(result.bound) or words.value(goal, result.bound))
-end
-
----"1 thread", "4 ranks"; "n = 4" when the axis's name is no plain plural.
----@param axis string
----@param count number
----@return string
-function words.count(axis, count)
-  axis = counts.NOUNS[axis] or axis
-  local one = axis:match "^(%a+ss)es$"
-    or axis:match "^(%a+[^hix]e)s$"
-    or axis:match "^(%a+[^eisu])s$"
-  if not one then return ("%s = %s"):format(axis, point.text(count)) end
-  return ("%s %s"):format(point.text(count), count == 1 and one or axis)
-end
-
----A point's name within a sentence.
----@param params benchlua.Params
----@param axes benchlua.Axis[]
----@return string
-function words.point(params, axes)
-  if #axes == 0 then return "the command" end
-  local name = point.name(params, axes) or #axes == 1 and params.command
-  return name and ("'%s'"):format(name) or point.label(params, axes)
-end
-
----A point's choices: "4 threads", "16 ranks × 2 threads (spread, block 64)".
----@param params benchlua.Params
----@param plan benchlua.StoredPlan
----@return string
-function words.choices(params, plan)
-  local is_chosen = tables.set(plan.choose or {})
-  local chosen = tables.filter(plan.axes, function(axis) return is_chosen[axis.name] end)
-  if not plan.scale then
-    local is_all = not chosen[1] or point.name(params, plan.axes)
-    return words.point(params, is_all and plan.axes or chosen)
-  end
-  local numbers = tables.map(grid.count_axes(plan), function(name)
-    return words.count(name, params[name] --[[@as number]])
-  end)
-  local has_equals = tables.find(numbers, function(number) return number:find " = " end)
-  local others = tables.map(chosen, function(axis)
-    local value = point.spelling(params[axis.name], axis)
-    return SPEAKS_FOR_ITSELF[axis.name] and value or axis.name .. " " .. value
-  end)
-  return table.concat(numbers, has_equals and " and " or " × ")
-    .. (others[1] and (" (%s)"):format(table.concat(others, ", ")) or "")
 end
 
 ---The same where there is little room: "16 × 2, spread".
@@ -165,11 +117,11 @@ function words.law(law, axis, cpus)
   local sentence =
     "From %s to %s, the Universal Scalability Law fits with a share of %s that does not scale%s%s.%s"
   return sentence:format(
-    words.count(axis, smallest),
+    naming.count(axis, smallest),
     point.text(largest),
     format.percent(law.sigma),
     coherence or "",
-    is_measured and ", and has a peak near " .. words.count(axis, assert(peak)) or "",
+    is_measured and ", and has a peak near " .. naming.count(axis, assert(peak)) or "",
     crowded and " With more threads than CPUs, that reflects the machine too." or ""
   )
 end

@@ -209,7 +209,6 @@
 ---@field runs benchlua.Run[]
 ---@field extra benchlua.ExtraRun[]
 ---@field secrets benchlua.Secrets? if they are masked in it
----@field profiles table? those that were read
 ---@field state benchlua.State
 ---@field lost integer? finished runs that runs.jsonl no longer holds
 ---@field torn_at integer? where in runs.jsonl a last line begins that was cut short

@@ -84,7 +84,6 @@ local function split(headline)
   return first, others
 end
 
----An explanation replaces the collectors' advice, which may disagree with it.
 local function limits(verdict, bottleneck)
   local second = bottleneck.second
   return {

@@ -69,9 +69,8 @@ function glossary.render(view)
   for _, result in ipairs(view.summary.points) do
     local word, found = view.cause(result), result.bottleneck
     if word and not seen[word] and word ~= "unknown" then
-      local meaning = result.cause and causes[word] and causes[word].meaning
-        or found and (found.side or found.kind == word) and ("The limit is %s."):format(found.limit)
-        or causes.none.meaning
+      local meaning = found.side and ("The limit is %s."):format(found.limit)
+        or causes[found.kind].meaning
       seen[word], terms[#terms + 1] = true, { ("Bottleneck “%s”"):format(word), meaning }
     end
   end

@@ -1,10 +1,10 @@
 -- What every section of the page needs: the data, and the same words for the same things.
 
-local causes = require "benchlua.diagnose.causes"
 local counts = require "benchlua.model.counts"
 local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local html = require "benchlua.report.page.html"
+local naming = require "benchlua.model.naming"
 local point = require "benchlua.model.point"
 local scale = require "benchlua.report.page.scale"
 local status = require "benchlua.model.status"
@@ -144,20 +144,13 @@ function View.speedup_ci(result) return result.speedup ~= 1 and result.speedup_c
 ---@return benchlua.Why?
 function View:why(index) return self.summary.choice[index].why end
 
----What holds a point back, in a word and in a sentence. The account overrules the collectors,
----whose figures have another base, and who take spinning for work.
+---What holds a point back, in a word and in a sentence.
 ---@param result benchlua.Point
 ---@return string? word
 ---@return string? sentence
 function View.cause(result)
-  local found, share =
-    result.bottleneck, result.cause and result.account and result.account[result.cause]
-  local word = result.cause or found and found.kind
-  if found and found.kind == word and not share then
-    return words.kind(found), text.sentence(found.evidence)
-  end
-  local cost = share and (" That costs %.0f%% of the time."):format(100 * share) or ""
-  return word, word and (causes[word] or causes.none).meaning .. cost
+  local found = result.bottleneck
+  return words.kind(found), found and text.sentence(found.evidence)
 end
 
 ---The points that an answer is about. Of several with one count, the best stands for them all.
@@ -179,7 +172,7 @@ end
 ---"4 ranks", "4 ranks × 2 threads (spread)".
 ---@param params benchlua.Params
 ---@return string
-function View:choices(params) return html.shorten(words.choices(params, self.plan), LONGEST_LABEL) end
+function View:choices(params) return html.shorten(naming.choices(params, self.plan), LONGEST_LABEL) end
 
 ---The same; with no scale axis, the point's name.
 ---@param result benchlua.Point

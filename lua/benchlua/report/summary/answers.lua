@@ -1,6 +1,5 @@
 -- The verdict on one curve, in sentences: what to use, what limits it, and how sure that is.
 
-local causes = require "benchlua.diagnose.causes"
 local caveats = require "benchlua.report.summary.caveats"
 local choices = require "benchlua.report.summary.choice"
 local doubts = require "benchlua.measure.doubts"
@@ -17,6 +16,7 @@ local problems = require "benchlua.report.summary.problems"
 local scaling = require "benchlua.measure.scaling"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
+local why = require "benchlua.report.why"
 local words = require "benchlua.report.words"
 
 local answers = {}
@@ -202,26 +202,21 @@ local function limit(case)
   return ("%s limit is %s: %s."):format(opening, found.limit, found.evidence)
 end
 
-local function aside(case, why)
-  if not (why and case.recommended) then return limit(case) end
-  local found = case.recommended.point.bottleneck
-  if found and found.because then -- with a server, where the count to use may have another limit
-    return (found.side ~= why.side or why.cause ~= "none" and found.kind ~= why.cause)
-        and limit(case)
-      or nil
-  end
-  local is_common = found and causes[found.kind] and causes[found.kind].is_common
-  if not (found and is_common) or (why.account[found.kind] or 0) >= 0.05 then return nil end
+local function aside(case, explained)
+  local found = case.recommended and case.recommended.point.bottleneck
+  if not (explained and found) then return limit(case) end
+  if not why.leaves_out(found, explained) then return nil end
+  if found.because then return limit(case) end
   local where = case.best.count and ("At %s it"):format(case.recommended.name) or "It"
-  local also = why.cause == "none" and "" or " also"
+  local also = explained.cause == "none" and "" or " also"
   return ("%s is%s held back by %s: %s."):format(where, also, found.limit, found.evidence)
 end
 
 ---@param choice benchlua.Choice
 ---@param results benchlua.Results
----@param why benchlua.Why?
+---@param explained benchlua.Why?
 ---@return benchlua.Answer
-function answers.of(choice, results, why)
+function answers.of(choice, results, explained)
   local case = tables.merge(choice, { rival = doubts.rival(choice) })
   local second = choice.recommended and not choice.plan.scale and runner_up(choice)
   local lead, lead_ci
@@ -238,7 +233,7 @@ function answers.of(choice, results, why)
     headline = headline(case, results),
     cost = choices.cost(choice),
     limit = limit(case),
-    aside = aside(case, why),
+    aside = aside(case, explained),
     caveats = json.list(caveats.of(choice, results.experiment.machine)),
   }
 end

@@ -12,7 +12,8 @@ local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local warnings = require "benchlua.report.summary.warnings"
-local why = require "benchlua.diagnose.why"
+local watch = require "benchlua.report.why.watch"
+local why = require "benchlua.report.why"
 local words = require "benchlua.report.words"
 
 local analysis = {}
@@ -78,7 +79,7 @@ end
 function analysis.summarize(results)
   local experiment, rounds = results.experiment, count_rounds(results.runs)
   local all, measurements, lines = curves.of(results)
-  local plan, kind = all[1].plan, all[1].kind
+  local plan, diagnosis = all[1].plan, nil
   ---@type benchlua.Summary
   local summary = {
     name = experiment.name,
@@ -104,7 +105,8 @@ function analysis.summarize(results)
   }
   for index, curve in ipairs(all) do
     local choice = scaling.choose(curve, results)
-    local explained = why.of(curve, choice, results)
+    local explained
+    explained, diagnosis = why.of(curve, choice, results)
     summary.answers[index] = answers.of(choice, results, explained)
     summary.choice[index] = tables.merge(choices.of(choice), { why = explained })
     summary.answers[index].why = not plan.scale and explained or nil
@@ -112,7 +114,7 @@ function analysis.summarize(results)
     summary.provisional = summary.provisional or doubts.unsure(choice) ~= nil
   end
   add_scaling(summary, lines, results)
-  if kind.retell then kind.retell(summary, results) end
+  if experiment.watched then watch.retell(summary, results, diagnosis) end
   return summary
 end
 

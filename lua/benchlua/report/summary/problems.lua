@@ -5,6 +5,7 @@ local complaints = require "benchlua.model.complaints"
 local conduct = require "benchlua.model.conduct"
 local forgone = require "benchlua.measure.forgone"
 local format = require "benchlua.base.format"
+local naming = require "benchlua.model.naming"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local status = require "benchlua.model.status"
@@ -135,7 +136,7 @@ local function too_good(curve)
   local found, names = suspects[1].conduct.suspicion, names_of(suspects)
   local is_own = point.key(found.run.params) == point.key(found.witness.params)
   local other = is_own and "run " .. found.witness.run
-    or "a run with " .. words.choices(found.witness.params, curve.plan)
+    or "a run with " .. naming.choices(found.witness.params, curve.plan)
   return ("The %s with %s %s too good to be true: %s.%s"):format(
     suspects[2] and "results" or "result",
     listed(names, "point"),

@@ -13,7 +13,7 @@
 ---@field because string? with a server: the limit as a clause
 ---@field cpus {server: string, client: string}? what would part two sides that compete
 ---@field second {kind: string, limit: string, evidence: string}?
----@field measures table<string, number>? the numbers that the rules saw
+---@field measures table<string, number>? the totals of its timesheet
 
 ---Shares of all threads' time, which add up to 1.
 ---@class benchlua.TimeShares
@@ -53,7 +53,7 @@
 ---@field nodes benchlua.NodeSummary[]?
 ---@field sides benchlua.SideSummary[]? the server, and then the client
 ---@field account table<string, number>? cause -> share of count × wall, with `work` and `other`
----@field cause string? the account in a word
+---@field cause string? the bottleneck's kind
 
 ---@class benchlua.NodeSummary
 ---@field name string

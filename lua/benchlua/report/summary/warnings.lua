@@ -5,6 +5,7 @@ local drift = require "benchlua.measure.drift"
 local fault = require "benchlua.base.fault"
 local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
+local naming = require "benchlua.model.naming"
 local neighbors = require "benchlua.diagnose.neighbors"
 local patterns = require "benchlua.measure.patterns"
 local stats = require "benchlua.base.stats"
@@ -15,13 +16,11 @@ local words = require "benchlua.report.words"
 
 local warnings = {}
 
-local STEAL_PERCENT = 2
-
 local MOST_RUN_WARNINGS = 20
 
 ---"threads 4", or "threads 4 (and 2 other points)".
 local function where(case, items)
-  local name = words.point(items[1].measurement.params, case.plan.axes)
+  local name = naming.point(items[1].measurement.params, case.plan.axes)
   return items[2] and ("%s (and %s)"):format(name, text.count(#items - 1, "other point")) or name
 end
 
@@ -32,7 +31,7 @@ local function failed(case)
     and ("%d of %s failed, and no statistic includes them. The first was %s: %s.%s"):format(
       #runs,
       text.count(#case.runs, "run"),
-      words.point(first.params, case.plan.axes),
+      naming.point(first.params, case.plan.axes),
       (first.error or first.status):gsub("%.$", ""),
       first.dir and first.status ~= "not-started" and (" See %s/stderr."):format(first.dir) or ""
     )
@@ -131,11 +130,8 @@ local function hosts(case)
 end
 
 local function other_tasks(case)
-  local used = tables.map(case.runs, function(run)
-    local others, least = neighbors.strangers(run, case.machine)
-    return others and others > least and others or nil
-  end)
-  return #used > 0.2 * #case.runs
+  local used = neighbors.frequent(case.runs, case.machine)
+  return used
     and ("Other tasks used about %.1f CPUs during %d of %s. %s"):format(
       stats.median(used),
       #used,
@@ -145,16 +141,10 @@ local function other_tasks(case)
 end
 
 local function steal(case)
-  local stolen, seconds = 0, 0
-  for _, run in ipairs(case.runs) do
-    local percent = run.wall and run.metrics["cpu.steal"]
-    if percent then
-      stolen, seconds = stolen + percent / 100 * run.wall, seconds + run.wall
-    end
-  end
-  return stolen > STEAL_PERCENT / 100 * seconds + neighbors.TICK
+  local stolen = neighbors.stolen(case.runs)
+  return stolen
     and ("The hypervisor took %s of the CPUs' time for other guests (steal time). %s"):format(
-      format.percent(stolen / seconds),
+      format.percent(stolen),
       "Measure on dedicated CPUs, or when the host is quieter."
     )
 end

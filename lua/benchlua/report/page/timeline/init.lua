@@ -54,7 +54,7 @@ end
 local function introduction(view, result, run)
   local unit = view.summary.objective.time_unit
   local word, sentence = view.cause(result)
-  local advice = not result.cause and result.bottleneck and html.prose(result.bottleneck.advice)
+  local advice = not result.account and result.bottleneck and html.prose(result.bottleneck.advice)
   local measures = html.join({
     run.wall and format.time(run.wall, unit) .. " wall" or false,
     run.user and format.time(run.user, unit) .. " user" or false,

@@ -2,7 +2,7 @@
 
 local causes = require "benchlua.diagnose.causes"
 local chart = require "benchlua.report.page.chart"
-local explanation = require "benchlua.report.explanation"
+local explanation = require "benchlua.report.why.terminal"
 local html = require "benchlua.report.page.html"
 local palette = require "benchlua.report.page.why.palette"
 local tables = require "benchlua.base.tables"
@@ -13,8 +13,8 @@ local account = {}
 
 local MOST_COUNTS, LONGEST_SENTENCE = 16, 1000
 
----A cause that never reaches this share is too thin to see, and counts as "other".
-local VISIBLE = 0.01
+---A thinner part of a bar cannot be seen, and needs no legend.
+local VISIBLE = 0.005
 
 ---With no speedup there is no smallest count, by which `causes` defines the work.
 local PLAIN_WORK = "The time in which the threads do the program’s work."
@@ -30,7 +30,7 @@ local function causes_in_order(why, points)
   local listed = tables.set(order)
   for _, result in ipairs(points) do
     for name, share in pairs(result.account or {}) do
-      if name ~= "other" and not listed[name] and share >= VISIBLE then
+      if name ~= "other" and not listed[name] then
         largest[name] = math.max(largest[name] or 0, share)
       end
     end
@@ -39,16 +39,17 @@ local function causes_in_order(why, points)
 end
 
 local function segments(shares, order, labels, colour)
-  local rest = 1
-  local parts = tables.map(order, function(name)
-    rest = rest - (shares[name] or 0)
-    return {
-      key = colour(name),
-      label = labels[name] or causes[name].label,
-      share = shares[name] or 0,
-    }
-  end)
-  parts[#parts + 1] = { key = colour "other", label = causes.other.label, share = rest }
+  local parts = tables.map(
+    order,
+    function(name)
+      return {
+        key = colour(name),
+        label = labels[name] or causes[name].label,
+        share = shares[name] or 0,
+      }
+    end
+  )
+  parts[#parts + 1] = { key = colour "other", label = causes.other.label, share = shares.other }
   return parts
 end
 
@@ -65,15 +66,14 @@ local function bars(view, case, colour)
     all,
     function(result) return kept[result] or view.chosen[result] or result == case.result end
   )
-  local order, seen, own, labels = causes_in_order(why, points), {}, {}, {}
-  -- The explained count's bar is made of its rows, so that the two give the same figures.
+  local order, seen, labels = causes_in_order(why, points), {}, {}
   for _, row in ipairs(why.rows) do
-    own[row.cause], labels[row.cause] = row.share, row.label
+    labels[row.cause] = row.label
   end
   local rows = tables.map(points, function(result)
-    local parts = segments(result == case.result and own or result.account, order, labels, colour)
+    local parts = segments(result.account or why.account, order, labels, colour)
     for index, part in ipairs(parts) do
-      seen[index] = seen[index] or part.share >= VISIBLE / 2 and part
+      seen[index] = seen[index] or part.share >= VISIBLE and part
     end
     local name = view:count(result)
     return html.fill(
@@ -108,7 +108,7 @@ local function explained_rows(case, colour)
       ("%.0f%%"):format(100 * row.share),
       row.label,
       row.detail and html.shorten(row.detail, LONGEST_SENTENCE),
-      is_plain and PLAIN_WORK or row.meaning or causes[row.cause].meaning
+      row.meaning or is_plain and PLAIN_WORK or causes[row.cause].meaning
     )
   end)
 end

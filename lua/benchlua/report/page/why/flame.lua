@@ -3,7 +3,6 @@
 local chart = require "benchlua.report.page.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
-local places = require "benchlua.diagnose.why.places"
 local tables = require "benchlua.base.tables"
 
 local flame = {}
@@ -36,7 +35,7 @@ local function path_of(stack)
     if frame.own and not (last and frames[last].label == "main") then last = index end
   end
   for index = last or stack.working and #frames or 0, first, -1 do
-    local frame = { label = places.name(frames[index]), library = frames[index].library }
+    local frame = { label = frames[index].title, library = frames[index].library }
     if frame.label ~= (path[#path] or {}).label then path[#path + 1] = frame end
   end
   if #path > DEEPEST then

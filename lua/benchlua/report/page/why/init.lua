@@ -6,8 +6,10 @@ local html = require "benchlua.report.page.html"
 local palette = require "benchlua.report.page.why.palette"
 local places = require "benchlua.report.page.why.places"
 local point = require "benchlua.model.point"
-local profile = require "benchlua.diagnose.profile"
 local ranks = require "benchlua.report.page.why.ranks"
+local scopes = require "benchlua.model.scopes"
+local stacks = require "benchlua.diagnose.stacks"
+local stored = require "benchlua.store.stacks"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.thin"
 local threads = require "benchlua.report.page.why.threads"
@@ -68,11 +70,18 @@ local function chosen(view)
   return cases, #all
 end
 
+local function profile_of(drawn, results)
+  local runs = drawn.timed and results.runs or results.extra
+  local run = assert(tables.find(runs, function(each) return each.run == drawn.run end))
+  local scope = tables.find(scopes.of { run }, function(each) return each.name == drawn.side end)
+  return stacks.profile(run, assert(scope), results, stored.read)
+end
+
 ---`draw` gets each sampled run's profile. The smallest count's is folded away, for comparison.
 local function sampled(view, case, lead, draw)
   local runs = case.why.stacks or {}
   local function drawn(one)
-    local found, problem = profile.of(view.results, one.run, one.side)
+    local found, problem = profile_of(one, view.results)
     return found and draw(found) or html.note("No chart: %s.", problem or "no thread was seen")
   end
   if not runs[1] then return false end

@@ -1,0 +1,261 @@
+-- An account: where a timesheet's CPU time went, and which of that is loss beside a reference.
+
+local blamed = require "benchlua.diagnose.blamed"
+local causes = require "benchlua.diagnose.causes"
+local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
+local usage = require "benchlua.diagnose.usage"
+
+local account = {}
+
+---A reference that loses this share of its time to other load or a quota is no measure of the work.
+account.DISTURBED = 0.1
+
+---A smaller share is the error of rounding.
+local TRACE = 0.001
+
+---A smaller loss is within the error of any account, and is booked as `other`.
+local SLIGHT = 0.02
+
+local MOSTLY = 0.5
+
+---What a timesheet is held against. With no `sheet` it is the ideal, in which every thread works.
+---@class benchlua.Reference
+---@field sheet benchlua.Timesheet? the smallest count's, or another build's
+---@field efficiency number? its CPU time for the same work, idle or not, over the timesheet's
+---@field pace (fun(sheet: benchlua.Timesheet): number?)? how fast the runs of a timesheet went
+---@field controls (fun(slowdown: number): benchlua.Controls)?
+
+---@type benchlua.Reference
+account.IDEAL = {}
+
+---@class benchlua.Loss
+---@field cause string
+---@field share number
+---@field common number the part that explains nothing, as when the reference suffers it too
+---@field ci benchlua.Interval? one standard error each way; absent for one run with no stacks
+---@field blame benchlua.Blame
+
+---@class benchlua.Account
+---@field sheet benchlua.Timesheet?
+---@field reference benchlua.Reference
+---@field slots number? the CPUs whose time it divides
+---@field shares table<string, number> by cause, with `work` and `other`; they add up to 1
+---@field lost number beside the reference
+---@field losses benchlua.Loss[] the largest beside the reference first
+---@field before table<string, number>? the reference's own usage
+---@field outside number the share of its time that other load or a quota took
+---@field held_back number? the same for the reference, if it is notable
+---@field usual {cause: string, share: number}? a wait that is most of the reference's time
+---@field slowdown number? CPU time of the work itself, over the reference's
+---@field controls benchlua.Controls?
+
+---Makes the losses add up to what was lost: what one cause gained offsets the others alike.
+local function balance(losses, work)
+  local total, shares = 0, { work = math.min(1, work) }
+  for _, cause in ipairs(tables.keys(losses)) do
+    total = total + math.max(0, losses[cause])
+  end
+  local left = 1 - shares.work
+  for _, cause in ipairs(total > 0 and tables.keys(losses) or {}) do
+    local share = losses[cause] * (1 - shares.work) / total
+    if share >= TRACE and cause ~= "other" then
+      shares[cause], left = share, left - share
+    end
+  end
+  shares.other = math.max(0, left)
+  return shares
+end
+
+---Causes that have evidence of their own take their parts of the more general losses.
+local function reassign(found)
+  local shares = tables.merge(found.shares)
+  for _, cause in ipairs(causes) do
+    for from, part in pairs(cause.takes and cause.takes(found) or {}) do
+      local amount = math.min(shares[from] or 0, part * (found.shares[from] or 0))
+      if amount >= TRACE then
+        tables.add(shares, cause.name, amount)
+        shares[from] = (shares[from] - amount > 1e-9 or from == "other") and shares[from] - amount
+          or nil
+      end
+    end
+  end
+  return shares
+end
+
+local function outside(used)
+  local share = 0
+  for _, cause in ipairs(causes) do
+    share = share + (cause.is_outside and used[cause.name] or 0)
+  end
+  return share
+end
+
+local function against_ideal(found)
+  local sheet = found.sheet
+  found.slots = sheet.workers or math.min(sheet.count, sheet.allowed)
+  if sheet.is_crowded and not sheet.workers then
+    found.slots = math.max(found.slots, sheet.used + sheet.threads.queued)
+  end
+  local losses = usage.of(sheet, found.slots)
+  local work = losses.work
+  for _, cause in ipairs(causes) do
+    local usual = cause.usual and cause.usual(sheet) / found.slots or 0
+    usual = math.min(usual, losses[cause.name] or 0)
+    work, losses[cause.name] = work + usual, losses[cause.name] and losses[cause.name] - usual
+  end
+  losses.work = nil
+  found.shares = balance(losses, work)
+  return losses
+end
+
+---All that it spends beyond what the reference did is loss.
+local function against_sheet(found, efficiency)
+  local sheet, reference, losses = found.sheet, found.reference, {}
+  local other = reference.sheet
+  local now, before = usage.of(sheet, sheet.count), usage.of(other, other.count)
+  for cause, share in pairs(now) do
+    -- Load that met both alike explains no difference, even if the reference had little to lose.
+    local met = causes[cause].is_outside
+      and causes[cause].withholds(other, other.count) / other.count
+    losses[cause == "work" and "inflation" or cause] = share
+      - math.max(before[cause] or 0, met or -math.huge) * efficiency
+  end
+  found.slots, found.before, found.shares = sheet.count, before, balance(losses, efficiency)
+  for _, cause in ipairs(causes) do
+    local share = cause.blames == "waiters" and cause.is_common and before[cause.name] or 0
+    found.usual = share > MOSTLY and { cause = cause.name, share = share } or found.usual
+  end
+  found.slowdown = before.work > 0 and now.work / (before.work * efficiency) or nil
+  found.controls = found.slowdown and reference.controls and reference.controls(found.slowdown)
+  return now
+end
+
+local function weigh(sheet, reference)
+  local found = { sheet = sheet, reference = reference }
+  local used = reference.sheet and against_sheet(found, reference.efficiency)
+    or against_ideal(found)
+  found.shares, found.outside = reassign(found), outside(used)
+  return found, used
+end
+
+---The variance of the mean of each cause's share, from the accounts of batches of runs.
+local function add_variances(variances, accounts)
+  for _, cause in ipairs(accounts[2] and causes or {}) do
+    local function share(of) return of.shares[cause.name] or 0 end
+    local mean = stats.mean(accounts, share)
+    local squares = stats.mean(accounts, function(of) return (share(of) - mean) ^ 2 end)
+    tables.add(variances, cause.name, squares / (#accounts - 1))
+  end
+end
+
+---The runs of both timesheets vary, and stacks are only samples.
+local function variances_of(found)
+  local sheet, reference, variances = found.sheet, found.reference, usage.variances(found.sheet)
+  local function with(own, other)
+    if not other then return (weigh(own, reference)) end
+    local pace = reference.pace
+    if not (pace(own) and pace(other)) then return nil end
+    local change = pace(own) / pace(sheet) * pace(reference.sheet) / pace(other)
+    local varied = { sheet = other, efficiency = reference.efficiency * change }
+    return (
+      weigh(
+        own,
+        tables.merge(
+          reference,
+          varied,
+          { controls = found.controls and function() return found.controls end }
+        )
+      )
+    )
+  end
+  if sheet == reference.sheet then return {} end
+  add_variances(
+    variances,
+    tables.map(sheet.batches, function(it) return with(it, reference.sheet) end)
+  )
+  local others = reference.sheet and reference.sheet.batches or {}
+  add_variances(variances, tables.map(others, function(it) return with(sheet, it) end))
+  return variances
+end
+
+---What the reference lost to the outside is not work. It goes to the same causes, as far as this
+---timesheet suffers them too.
+local function discount(found, used)
+  local shares, lost, common = found.shares, found.before and outside(found.before) or 0, {}
+  if lost < account.DISTURBED then return common end
+  local left = math.max(0, shares.work - found.reference.efficiency * (1 - lost))
+  found.held_back, shares.work = lost, shares.work - left
+  for _, cause in ipairs(causes) do
+    local name = cause.name
+    local moved = cause.is_outside and math.min(left, (used[name] or 0) - (shares[name] or 0)) or 0
+    if moved > 0 then
+      shares[name], common[name], left = (shares[name] or 0) + moved, moved, left - moved
+    end
+  end
+  shares.other, common.other = shares.other + left, left
+  return common
+end
+
+local function sweep_up(shares, common)
+  for _, cause in ipairs(tables.keys(shares)) do
+    if shares[cause] < SLIGHT and cause ~= "work" and cause ~= "other" then
+      tables.add(common, "other", shares[cause])
+      shares.other, shares[cause] = shares.other + shares[cause], nil
+    end
+  end
+end
+
+local function ranked(shares, common, variances)
+  local losses = tables.map(tables.keys(shares), function(cause)
+    local share, deviation = shares[cause], variances[cause] and math.sqrt(variances[cause])
+    local ci = deviation and { math.max(0, share - deviation), math.min(1, share + deviation) }
+    return cause ~= "work"
+        and {
+          cause = cause,
+          share = share,
+          common = common[cause] or 0,
+          ci = ci,
+          blame = { places = {} },
+        }
+      or nil
+  end)
+  table.sort(losses, function(a, b)
+    local lead = a.share - a.common - (b.share - b.common)
+    return lead > 0 or lead == 0 and a.cause < b.cause
+  end)
+  return losses
+end
+
+---@param sheet benchlua.Timesheet
+---@param reference benchlua.Reference
+---@return benchlua.Account
+function account.of(sheet, reference)
+  local found, used = weigh(sheet, reference)
+  local variances = variances_of(found)
+  found.lost = 1 - found.shares.work
+  local common = discount(found, used)
+  sweep_up(found.shares, common)
+  found.losses = ranked(found.shares, common, variances)
+  for _, loss in ipairs(found.losses) do
+    loss.blame = blamed.of(found, loss)
+  end
+  return found
+end
+
+---The account of a loss that no timesheet can divide.
+---@param efficiency number?
+---@return benchlua.Account
+function account.blank(efficiency)
+  local lost = 1 - math.min(1, efficiency or 1)
+  local shares, reference = { work = 1 - lost, other = lost }, { efficiency = efficiency }
+  return {
+    reference = reference,
+    shares = shares,
+    lost = lost,
+    outside = 0,
+    losses = ranked(shares, {}, {}),
+  }
+end
+
+return account

@@ -1,0 +1,155 @@
+-- The code to blame for a loss, and what the stacks saw there.
+
+local causes = require "benchlua.diagnose.causes"
+local code = require "benchlua.diagnose.stacks.code"
+local commonest = require "benchlua.diagnose.stacks.commonest"
+local helpers = require "benchlua.diagnose.stacks.helpers"
+local places = require "benchlua.diagnose.stacks.places"
+local tables = require "benchlua.base.tables"
+
+local blamed = {}
+
+---One rank is named if it has this share of a charge.
+local MOSTLY = 0.7
+
+---@class benchlua.Blame
+---@field places benchlua.Place[] their shares add up to the loss's
+---@field by ("runners"|"waiters"|"growth"|"calls"|"faults"|"state")? how they were found
+---@field wait benchlua.Stack? one of those in which the threads mostly wait
+---@field waits_at benchlua.Place? the program's code that calls it
+---@field spins boolean? they wait more on a CPU than off it
+---@field in_mpi boolean? they are ranks
+---@field waiter number? the rank that mostly waits
+---@field runner number? and the one that mostly runs meanwhile
+---@field call string? the system call that takes the most time
+
+local function main_rank(by_thread)
+  local by_rank = {}
+  for thread, seconds in pairs(by_thread) do
+    if thread.in_mpi and thread.rank then tables.add(by_rank, thread.rank, seconds) end
+  end
+  local rank = places.largest(by_rank)
+  return rank and by_rank[rank] >= MOSTLY * places.total(by_thread) and rank or nil
+end
+
+---Giving a lock back is part of its cost, but the place to blame is where threads wait to take it.
+local function waits_to_blame(charge)
+  local taking = places.only(charge.waits, function(stack) return not stack.releases end)
+  return next(taking) and taking or charge.waits
+end
+
+---A hand-written lock is a function that does little but spin, and an interpreter's may have no
+---name. The place is their caller.
+local function lock_skipper(tally)
+  return function(frame, stack)
+    local spins = stack.kind == "spin" and frame == stack.frames[1]
+    return spins and tally.code:samples(frame) < code.FEWEST
+      or not frame.name and stack.known and stack.known.callers
+  end
+end
+
+local function waiting(charge, tally)
+  local all, by_what, seen = waits_to_blame(charge), {}, {}
+  for stack, seconds in pairs(all) do
+    tables.add(by_what, stack.waits_in, seconds)
+  end
+  local what = places.largest(by_what)
+  if not what then return seen end
+  local main = places.only(all, function(stack) return stack.waits_in == what end)
+  local own = places.only(main, function(stack) return stack.own[1] end)
+  seen.wait, seen.waits_at = next(main), places.of(own, lock_skipper(tally))[1]
+  seen.waiter, seen.spins = main_rank(charge.waiters), charge.spinning > charge.idle
+  seen.in_mpi = next(places.only(charge.waiters, function(thread) return thread.in_mpi end)) ~= nil
+  return seen
+end
+
+---Each function that does the work, with its CPU seconds in one run.
+---@param sheet benchlua.Timesheet
+---@return benchlua.Place[]
+function blamed.work(sheet)
+  local tally, seconds = sheet.tally, sheet.used * sheet.seconds
+  if not tally then
+    return places.scaled(sheet.profiles and commonest.of(sheet.profiles, "work") or {}, seconds)
+  end
+  local share = tally.running > 0 and places.total(tally.work) / tally.running or 0
+  return places.scaled(places.of(tally.work), share * seconds)
+end
+
+---@param account benchlua.Account against another timesheet
+---@return benchlua.Growth[]
+function blamed.grown(account)
+  local sheet, before = assert(account.sheet), assert(account.reference.sheet)
+  -- Where the objective is a rate, the two did not do the same work in a run.
+  local work = account.reference.efficiency
+    * sheet.count
+    * sheet.seconds
+    / (before.count * before.seconds)
+  local earlier = tables.map(
+    blamed.work(before),
+    function(place) return tables.merge(place, { share = place.share * work }) end
+  )
+  return places.grown(earlier, blamed.work(sheet))
+end
+
+---@type table<string, fun(account: benchlua.Account, cause: benchlua.Cause): benchlua.Blame?>
+local BY = {}
+
+function BY.runners(account, cause)
+  local tally = account.sheet.tally
+  local charge = tally.charges[cause.name]
+  if not charge then return nil end
+  -- A helper that parallel code calls too says less than the serial function that calls it.
+  local skips = cause.runs_alone and function(frame) return tally.code:is_parallel(frame) end
+    or helpers.of(charge.runs, tally)
+  local list = places.gathered(charge.runs, skips)
+  return tables.merge(
+    waiting(charge, tally),
+    { by = "runners", places = list, runner = main_rank(charge.runners) }
+  )
+end
+
+function BY.waiters(account, cause)
+  local tally = account.sheet.tally
+  local charge = tally.charges[cause.waits_as or cause.name]
+  if not charge then return nil end
+  local list = places.of(waits_to_blame(charge), lock_skipper(tally))
+  return tables.merge(waiting(charge, tally), { by = "waiters", places = list })
+end
+
+function BY.growth(account) return { by = "growth", places = blamed.grown(account) } end
+
+function BY.kernel(account, cause)
+  local sheet, calls = account.sheet, {}
+  local tally, system = sheet.tally, sheet.threads.system
+  local charge = tally.charges[cause.name]
+  if charge and charge.idle > system * tally.seconds then return BY.waiters(account, cause) end
+  local calling = places.only(tally.work, function(stack) return stack.call end)
+  -- What is not in system calls is in page faults, which show only as the function's own time.
+  if places.total(calling) < system / sheet.used * tally.running / 2 then
+    local list = account.reference.sheet and blamed.grown(account) or blamed.work(sheet)
+    return { by = "faults", places = list }
+  end
+  for stack, seconds in pairs(calling) do
+    tables.add(calls, stack.call, seconds)
+  end
+  return { by = "calls", places = places.of(calling), call = places.largest(calls) }
+end
+
+local function by_state(sheet, cause)
+  local waits = cause.blames == "waiters" and causes[cause.waits_as or cause.name].waits
+  return waits and { by = "state", places = commonest.of(sheet.profiles, waits[1]) }
+end
+
+---@param account benchlua.Account
+---@param loss benchlua.Loss
+---@return benchlua.Blame
+function blamed.of(account, loss)
+  local sheet, cause = assert(account.sheet), causes[loss.cause]
+  local found = sheet.tally and cause.blames and BY[cause.blames](account, cause)
+    or not sheet.tally and sheet.profiles and by_state(sheet, cause)
+    or { places = {} }
+  found.places = places.scaled(found.places, loss.share)
+  return found
+end
+
+return blamed

@@ -1,0 +1,22 @@
+-- The part of slower code that a plain CPU load brings about too.
+
+---@type benchlua.Cause
+return {
+  takes = function(account)
+    local parts = account.controls and account.controls.parts
+    return parts and { inflation = parts.core }
+  end,
+  blames = "growth",
+
+  label = "shared core",
+  limit = "a shared core",
+  meaning = "The same code runs slower because threads share a core, or the clock drops.",
+  because = "each CPU is slower while the others are busy",
+  evidence = function(found)
+    return ("the smallest count takes %.2f× beside a CPU load on the other CPUs"):format(
+      found.account.controls.cpu
+    )
+  end,
+  advice = "Use one thread for each core. If they have one each, the clock drops under load, "
+    .. "or the host shares the cores out.",
+}

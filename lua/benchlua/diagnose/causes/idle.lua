@@ -1,0 +1,8 @@
+-- A scope waits for its peer, so the limit lies there, or between the two.
+
+---@type benchlua.Cause
+return {
+  waits = { "peer" },
+  is_symptom = function() return true end,
+  meaning = "A server's workers wait for a socket, as for the next request.",
+}

@@ -1,0 +1,35 @@
+-- Threads wait while others run parallel code. Only stacks tell that: see stacks/blame.lua.
+
+local format = require "benchlua.base.format"
+
+---From this load balance on, no one rank has notably more work.
+local BALANCED = 0.9
+
+local function busiest_rank(mpi)
+  local most, sum = mpi.ranks[1], 0
+  for _, rank in ipairs(mpi.ranks) do
+    most, sum = rank.useful > most.useful and rank or most, sum + rank.useful
+  end
+  return ("Spread the work evenly: rank %d has %s of it."):format(
+    most.rank,
+    format.percent(most.useful / sum)
+  )
+end
+
+---@type benchlua.Cause
+return {
+  blames = "runners",
+
+  limit = "uneven work",
+  meaning = "Threads or ranks idle or spin while others finish a larger part of the work.",
+  because = "the work is uneven",
+  advice = function(found)
+    local wait, mpi = found.loss.blame.wait, found.sheet.mpi
+    if wait and wait.kind == "mpi" and mpi then
+      return mpi.load_balance < BALANCED and busiest_rank(mpi)
+        or "The ranks have equal work in all, but not between one exchange and the next: even that out."
+    end
+    return wait and wait.known and wait.known.advice
+      or "Spread the work evenly, or hand it out in smaller pieces."
+  end,
+}

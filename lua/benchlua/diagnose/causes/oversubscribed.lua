@@ -1,0 +1,45 @@
+-- Threads queue behind each other for all the CPUs that they are allowed.
+
+local phrases = require "benchlua.diagnose.phrases"
+
+---With CPUs enough, threads that queue for this share of the time that they run are not merely
+---waking up: something keeps them on a few.
+local STUCK = 0.75
+
+---@type benchlua.Cause
+return {
+  withholds = function(sheet, slots)
+    local own = sheet.queued_behind.own
+    if sheet.peer then return not sheet.competes and own or nil end
+    if sheet.is_crowded and slots > sheet.reach then return slots - sheet.allowed end
+    local is_stuck = own >= STUCK * math.max(1, sheet.used)
+      and own > sheet.threads.lock + sheet.threads.sleep
+    return is_stuck and own or nil
+  end,
+  -- The reference used more CPUs than it asked for, and now there are none left to use.
+  takes = function(account)
+    local surplus = account.before and -account.before.other * account.reference.efficiency or 0
+    local has_run_out = surplus > 0 and account.sheet.is_crowded and account.shares.other > 0
+    return has_run_out and { other = math.min(1, surplus / account.shares.other) } or nil
+  end,
+  is_symptom = function(sheet) return sheet.peer end, -- a server may have more workers than CPUs
+  is_local = true,
+
+  label = "too few CPUs",
+  limit = "too many threads",
+  meaning = "There are more threads than CPUs.",
+  because = "there are more of them than CPUs",
+  evidence = function(found)
+    local sheet = found.sheet
+    return ("%s are ready to run, and share %.2f of %s"):format(
+      phrases.threads(sheet.used + sheet.threads.queued),
+      sheet.used,
+      phrases.count(sheet.allowed, "CPU")
+    )
+  end,
+  advice = "Use no more threads than CPUs.",
+  server = {
+    label = "wait for a CPU",
+    meaning = "Workers have a request, and wait for a CPU to run on.",
+  },
+}

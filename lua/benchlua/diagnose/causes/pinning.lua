@@ -1,0 +1,44 @@
+-- Threads crowd each other on fewer CPUs than they are allowed.
+
+local cpulist = require "benchlua.base.cpulist"
+local text = require "benchlua.base.text"
+
+---The CPUs that would stand idle however many the threads were allowed.
+local function idle_anyway(tally)
+  local seconds = 0
+  for _, cause in ipairs(tally and { "serial", "communication", "disk", "waiting" } or {}) do
+    seconds = seconds + (tally.charges[cause] or { idle = 0 }).idle
+  end
+  return seconds > 0 and seconds / tally.seconds or 0
+end
+
+---@type benchlua.Cause
+return {
+  withholds = function(sheet, slots)
+    if not sheet.is_crowded or sheet.peer then return nil end
+    local could_use = math.min(slots, sheet.allowed)
+    return math.min(could_use - sheet.reach, could_use - sheet.used - idle_anyway(sheet.tally))
+  end,
+  is_local = true,
+
+  meaning = "The threads are confined to fewer CPUs than they need.",
+  because = "they are pinned to too few CPUs",
+  evidence = function(found)
+    local sheet = found.sheet
+    return ("its threads may run only on CPU %s, though %s allowed"):format(
+      cpulist.format(assert(sheet.cpus)),
+      text.count(sheet.allowed // 1 | 0, "CPU is", "CPUs are")
+    )
+  end,
+  advice = function(found)
+    local sheet = found.sheet
+    if not sheet.mpirun then
+      return "Let them use more CPUs: look for `taskset`, `numactl`, `OMP_PLACES`, or the program's own pinning."
+    end
+    return ("%s bound it to %s. Add `--bind-to none`, or give each rank its cores with `--map-by slot:PE=%d`."):format(
+      sheet.mpirun,
+      text.count(#sheet.cpus, "CPU"),
+      math.ceil(sheet.count)
+    )
+  end,
+}

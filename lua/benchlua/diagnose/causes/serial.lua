@@ -1,0 +1,55 @@
+-- CPUs stand idle while one thread has work. With stacks, stacks/blame.lua tells it from imbalance.
+
+local format = require "benchlua.base.format"
+local peers = require "benchlua.diagnose.timesheet.peers"
+local phrases = require "benchlua.diagnose.phrases"
+local totals = require "benchlua.diagnose.timesheet.totals"
+
+---@type benchlua.Cause
+return {
+  idles = function(sheet)
+    return not sheet.peer and sheet.used + sheet.threads.queued >= totals.SOME_WORK
+  end,
+  refines = { "cpu" },
+  applies = function(sheet)
+    return sheet.scope.serves and not sheet.fills and sheet.strain > sheet.peer.strain + peers.LEAD
+  end,
+  blames = "runners",
+  runs_alone = true,
+
+  limit = "serial work",
+  meaning = "Threads idle or spin while one runs code that is not parallel.",
+  because = function(found)
+    return found.sheet.tally and "part of the work is serial"
+      or "too few threads have work, as it is serial or uneven"
+  end,
+  evidence = function(found)
+    local busiest = found.sheet.busiest
+    local one = busiest >= totals.SATURATED
+      and (", though one thread works %s of the time"):format(format.percent(math.min(1, busiest)))
+    return ("it keeps only %s busy%s"):format(phrases.usage(found.sheet), one or "")
+  end,
+  advice = function(found)
+    return found.sheet.tally and "Make that part parallel, shorten it, or let it overlap the rest."
+      or "Look for a phase that one thread does alone, or for work that is split unevenly or into too few pieces."
+  end,
+  server = {
+    limit = "one thread of the server",
+    because = "a thread of the server is always busy, while CPUs stand idle",
+    evidence = function(found)
+      local server = found.sheet
+      return ("%s, the server uses %s, and the client %.2f"):format(
+        phrases.exertion(server, "server"),
+        phrases.usage(server),
+        server.peer.used
+      )
+    end,
+    advice = function(found)
+      if found.sheet.connections and not found.sheet.has_backlog then
+        return "If the server gives each connection a worker, open more connections. "
+          .. "If not, spread that thread's work over more workers."
+      end
+      return "Spread that thread's work over more workers or servers, or make each request cheaper."
+    end,
+  },
+}

@@ -1,0 +1,181 @@
+-- The one path from a point's runs to its verdict: timesheet, account, finding.
+
+local account = require "benchlua.diagnose.account"
+local causes = require "benchlua.diagnose.causes"
+local controls = require "benchlua.diagnose.controls"
+local extra = require "benchlua.diagnose.extra"
+local finding = require "benchlua.diagnose.finding"
+local objective = require "benchlua.model.objective"
+local points = require "benchlua.measure.points"
+local scopes = require "benchlua.model.scopes"
+local stacks = require "benchlua.diagnose.stacks"
+local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
+local timed_part = require "benchlua.diagnose.timed_part"
+local timesheet = require "benchlua.diagnose.timesheet"
+
+local diagnose = {}
+
+---A run that takes this many times the median was disturbed.
+local DISTURBED = 1.1
+
+---Why a point has no account: too little was sampled, or the objective times only a part of a run.
+---@alias benchlua.Obstacle {scope: benchlua.Observed, totals: benchlua.Totals?}|{is_untimed: true}
+
+---One point as it was seen.
+---@class benchlua.Sighted
+---@field measurement benchlua.Measurement
+---@field sampled benchlua.Run[]
+---@field scopes benchlua.Observed[]
+---@field sheets benchlua.Timesheet[] one for each scope, or none
+---@field sheet benchlua.Timesheet? the first
+---@field obstacle benchlua.Obstacle? if there are none
+---@field problem string? with the stacks
+
+---@class benchlua.Diagnosis : benchlua.Sighted
+---@field baseline benchlua.Sighted? the point that it is held against, if that is another
+---@field efficiency number? absent unless the objective is a speed
+---@field runs benchlua.ExtraRun[] those that were made for it
+---@field finding benchlua.Finding against the smallest count, if there is one to hold it against
+---@field verdict benchlua.Finding that, or where it finds no loss, the one against the ideal
+---@field account benchlua.Account the first scope's, against the same reference as `finding`
+---@field scales_well boolean? it is a larger count, and loses too little to have a cause
+---@field nodes benchlua.NodeFinding[]?
+---@field is_partly_timed boolean? the hottest code of a run may lie outside the objective
+
+local function efficiency_of(measurement, curve)
+  return objective.is_speed(curve.plan.objective) and measurement.point.efficiency or nil
+end
+
+---The point that an account is held against. Where a scope has a peer, the count need not be of
+---its own threads, so there is none.
+---@param measurement benchlua.Measurement
+---@param curve benchlua.Curve
+---@return benchlua.Measurement? # itself, if it is the smallest count
+function diagnose.baseline(measurement, curve)
+  local is_alone = not scopes.of(measurement.ok_runs)[1].peer
+  return is_alone and efficiency_of(measurement, curve) and curve.measured[1] or nil
+end
+
+---The account is of the median, so runs that something slowed far beyond it are left out.
+local function typical(runs)
+  local longest = DISTURBED * math.max(0, stats.median_of(runs, "wall") or 0)
+  return tables.filter(runs, function(run) return (run.wall or 0) <= longest end)
+end
+
+---@return benchlua.Sighted
+local function sight(measurement, runs, results, read)
+  local seen = { measurement = measurement, sampled = typical(extra.sampled(runs, measurement)) }
+  seen.scopes = tables.map(scopes.of(measurement.ok_runs), function(scope)
+    local profiles, problem = stacks.of(seen.sampled, scope, results, read)
+    seen.problem = seen.problem or problem
+    return tables.merge(scope, {
+      runs = typical(measurement.ok_runs),
+      profiles = profiles,
+      asked = points.asked(measurement),
+      machine = results.experiment.machine,
+    })
+  end)
+  return seen
+end
+
+---The timed runs give the totals, unless they had no collectors or were too short for them.
+local function add_sheets(seen, goal, unit)
+  seen.sheets = {}
+  for index, scope in ipairs(seen.scopes) do
+    local window = timed_part.window(scope.profiles, goal, unit and unit * seen.measurement.median)
+    local sheet, totals = timesheet.of(scope, window)
+    if not sheet and seen.sampled[1] then
+      local sampled = tables.merge(scope, scopes.of(seen.sampled)[index], { runs = seen.sampled })
+      sheet = timesheet.of(sampled, window)
+    end
+    seen.sheets[index] = sheet
+    seen.obstacle = not sheet and { scope = scope, totals = totals } or seen.obstacle
+  end
+  seen.sheets = seen.obstacle and {} or seen.sheets
+  seen.sheet = seen.sheets[1]
+end
+
+local function unexplained(efficiency, obstacle)
+  local found = finding.of(account.blank(efficiency))
+  found.cause, found.obstacle = efficiency and found.cause or "unknown", obstacle
+  return found
+end
+
+local function pace_by(goal)
+  return function(sheet)
+    local values = tables.map(sheet.scope.runs, function(run) return objective.of(goal, run) end)
+    local value = stats.median(values)
+    return value and value > 0 and (goal.direction == "maximize" and value or 1 / value) or nil
+  end
+end
+
+local function against_baseline(found, unit, plan)
+  local before, goal = found.baseline or found, plan.objective
+  local obstacle = found.obstacle or before.obstacle
+  if found.baseline and not found.scales_well then
+    obstacle = timed_part.hides_scaling(found, before, unit, plan) and { is_untimed = true }
+      or obstacle
+  end
+  if obstacle then return unexplained(found.baseline and found.efficiency, obstacle) end
+  return finding.of(account.of(found.sheet, {
+    sheet = before.sheet,
+    efficiency = found.efficiency,
+    pace = pace_by(goal),
+    controls = found.sheet.tally
+      and controls.of(found.runs, found.measurement, before.measurement, goal),
+  }))
+end
+
+---@return benchlua.Finding
+---@return benchlua.Account? # the first scope's, as the finding may be of another
+local function against_ideal(found, unit, goal)
+  if found.obstacle then return unexplained(nil, found.obstacle) end
+  local limits = tables.map(found.sheets, finding.limit)
+  if limits[2] then return finding.between(limits[1], limits[2]), limits[1].account end
+  -- A node in trouble gives the verdict: the others' waiting, busy or not, is only a symptom.
+  local limit = tables.find(found.nodes or {}, function(node) return node.lags == "trouble" end)
+    or limits[1]
+  local holds_throughout = not limit.loss or causes[limit.cause].withholds
+  if holds_throughout or not timed_part.hides_limit(found, limit.account.lost, unit, goal) then
+    return limit, limits[1].account
+  end
+  return unexplained(nil, { is_untimed = true })
+end
+
+---@param measurement benchlua.Measurement with a run that went well
+---@param curve benchlua.Curve
+---@param results benchlua.Results
+---@param read benchlua.ReadStacks
+---@return benchlua.Diagnosis
+function diagnose.point(measurement, curve, results, read)
+  local runs, goal = extra.runs(results, measurement.params), curve.plan.objective
+  local baseline = diagnose.baseline(measurement, curve)
+  local found = sight(measurement, runs, results, read) --[[@as benchlua.Diagnosis]]
+  found.runs, found.efficiency = runs, efficiency_of(measurement, curve)
+  found.scales_well = measurement ~= curve.measured[1]
+    and 1 - (found.efficiency or 0) < finding.NEGLIGIBLE
+  found.baseline = baseline and baseline ~= measurement and sight(baseline, runs, results, read)
+    or nil
+  local other = found.baseline and baseline or found.efficiency and curve.measured[2] or nil
+  local unit = measurement.median and timed_part.unit(measurement, other, goal)
+  -- Two counts must be read alike, or the difference would be that of the methods.
+  local is_alike = not found.baseline
+    or found.scopes[1].profiles and found.baseline.scopes[1].profiles
+  for _, seen in ipairs { found, found.baseline } do
+    seen.scopes[1].profiles = is_alike and seen.scopes[1].profiles or nil
+    add_sheets(seen, goal, unit)
+  end
+  found.nodes = found.sheet and found.sheet.nodes and finding.by_node(found.sheet.nodes)
+  found.is_partly_timed = found.sheet and timed_part.hides_limit(found, 1, unit, goal) or nil
+  local scaling = baseline and against_baseline(found, unit, curve.plan)
+  local limit, own = scaling, nil
+  if not scaling or scaling.cause == "none" then
+    limit, own = against_ideal(found, unit, goal)
+  end
+  found.finding, found.verdict = scaling or limit, limit
+  found.account = not scaling and own or found.finding.account
+  return found
+end
+
+return diagnose

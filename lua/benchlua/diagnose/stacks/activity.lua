@@ -1,0 +1,177 @@
+-- What one sampled thread is doing: working, or waiting in some way. Spinning is waiting.
+
+local built_in = require "benchlua.model.runtimes"
+local tables = require "benchlua.base.tables"
+local waits = require "benchlua.model.waits"
+
+local activity = {}
+
+---@class benchlua.Frame
+---@field label string its name, or else its library and offset
+---@field title string its function, as the source names it
+---@field own boolean the program's code, as against a runtime's or the system's
+---@field runtime benchlua.Runtime?
+
+---@class benchlua.Stack
+---@field kind benchlua.WaitKind
+---@field working boolean
+---@field waits_in string?
+---@field known benchlua.RuntimeWait? the rule that told its kind
+---@field releases boolean? it is giving a lock back
+---@field ends boolean? it is in the counterpart of a `startup`
+---@field own benchlua.Frame[] the program's frames, from the one that it works or waits in outwards
+---@field in_region boolean the program's code was called by a runtime, as parallel code
+---@field by_regions boolean it waits in such a runtime
+
+local WAIT_OF_CALL = {}
+for _, wait in ipairs(waits) do
+  for _, call in ipairs(wait.calls or {}) do
+    WAIT_OF_CALL[call] = wait
+  end
+end
+
+---Waits that the kernel imposes, whatever function the thread is in.
+local IN_KERNEL = tables.set { "disk", "kernel" }
+
+---For a runtime that names no `releases` of its own.
+local UNLOCKS = { "unlock" }
+
+local function matches(patterns, name)
+  return name and tables.find(patterns or {}, function(pattern) return name:find(pattern) end)
+end
+
+local function renamed(name, runtimes)
+  for _, runtime in ipairs(runtimes) do
+    for pattern, replacement in pairs(runtime.renames or {}) do
+      name = name:gsub(pattern, replacement)
+    end
+  end
+  return name
+end
+
+local function describe(recorded, runtimes)
+  local frame, library = tables.merge(recorded), recorded.library or "[unknown]"
+  local function runtime_by(field, value)
+    return value and tables.find(runtimes, function(each) return matches(each[field], value) end)
+  end
+  frame.label = frame.name or frame.start and ("%s+0x%x"):format(library, frame.start) or library
+  frame.title = frame.name and renamed(frame.name, runtimes) or frame.label
+  frame.runtime = runtime_by("libraries", library)
+    or runtime_by("sources", frame.file)
+    or runtime_by("functions", frame.name)
+  frame.own = not frame.runtime and not (frame.inlined and runtime_by("headers", frame.file))
+  return frame
+end
+
+---How many of the innermost frames are not the program's doing.
+local function depth_in_runtimes(frames)
+  local depth = 0
+  for index, frame in ipairs(frames) do
+    if frame.runtime and frame.runtime.opaque or not frame.own and depth == index - 1 then
+      depth = index
+    end
+  end
+  return depth
+end
+
+---The outermost first, which is what the program asked for. A tail call leaves no frame.
+local function names_within(frames, depth)
+  local names = { depth > 0 and frames[depth + 1] and frames[depth + 1].calls or nil }
+  for index = depth, 1, -1 do
+    names[#names + 1] = frames[index].name
+    names[#names + 1] = index > 1 and frames[index].calls or nil
+  end
+  return names
+end
+
+local function known_wait(stack, names, runtimes)
+  local named = tables.find(stack.own, function(frame) return frame.name end)
+  local function is_called_by(callers)
+    return matches(callers, named and named.name)
+      or matches(callers, stack.own[1] and stack.own[1].label)
+  end
+  for _, runtime in ipairs(runtimes) do
+    for _, wait in ipairs(runtime.waits or {}) do
+      local name = tables.find(names, function(name) return matches(wait.functions, name) end)
+      if name and (not wait.callers or is_called_by(wait.callers)) then
+        return wait, runtime, name
+      end
+    end
+  end
+end
+
+---The runtime whose code it is in, where that alone means waiting. Inlined code is a template's
+---or a wrapper's, and waits only if it spins.
+local function waiting_runtime(stack, depth)
+  for index = 1, depth do
+    local frame = stack.frames[index]
+    local is_inside = not frame.inlined or stack.spins or stack.call
+    if frame.runtime and frame.runtime.otherwise and is_inside then return frame.runtime end
+  end
+end
+
+local function by_state(stack, name)
+  if IN_KERNEL[stack.wait] then return stack.wait, stack.call or "a page fault" end
+  if stack.mutex then return "lock", "a mutex" end
+  if stack.call == "futex" or stack.wait == "futex" then return "futex", name or "a futex" end
+  if stack.spins or stack.call == "sched_yield" then return "spin", "a spin loop" end
+  if stack.state == "running" then return "work" end
+  local wait = WAIT_OF_CALL[stack.call] or waits.io
+  return wait.name, wait.what or stack.call or "the kernel"
+end
+
+---What a thread waits in, when no rule knows it. An inlined template's name says little.
+local function outermost_call(frames, depth)
+  for index = depth, 1, -1 do
+    if frames[index].name and not frames[index].inlined then return frames[index].name end
+  end
+end
+
+local function classify(stack, depth, runtimes)
+  local names = names_within(stack.frames, depth)
+  local wait, runtime, name = known_wait(stack, names, runtimes)
+  local around = waiting_runtime(stack, depth)
+  -- The locks that a runtime takes for itself are part of what it was asked to do.
+  if around and not (runtime and runtime.otherwise) then
+    wait, runtime, name = around.otherwise, around, around.name
+  end
+  if wait and wait.kind ~= "work" and (not IN_KERNEL[stack.wait] or runtime.opaque) then
+    stack.kind, stack.known = wait.kind, wait
+    stack.waits_in = wait.what or renamed(name, runtimes)
+    stack.releases = wait.kind == "lock" and matches(runtime.releases or UNLOCKS, name) ~= nil
+    stack.ends = wait.kind == "startup" and stack.waits_in:find "[Ff]inalize" ~= nil
+  else
+    stack.kind, stack.waits_in = by_state(stack, outermost_call(stack.frames, depth))
+  end
+  stack.working, stack.by_regions = stack.kind == "work", runtime ~= nil and runtime.regions == true
+end
+
+local function interpret(stack, runtimes)
+  local depth = depth_in_runtimes(stack.frames)
+  stack.own, stack.in_region = {}, false
+  for index = depth + 1, #stack.frames do
+    local frame = stack.frames[index]
+    stack.own[#stack.own + 1] = frame.own and frame or nil
+    stack.in_region = stack.in_region or frame.runtime ~= nil and frame.runtime.regions == true
+  end
+  classify(stack, depth, runtimes)
+  return stack
+end
+
+---@param recorded table<integer, benchlua.Stack>
+---@param extra benchlua.Runtime[]? the experiment's own
+---@return table<integer, benchlua.Stack> # copies, with the fields above
+function activity.of(recorded, extra)
+  local runtimes, stacks, frames = tables.append(tables.merge(extra or {}), built_in), {}, {}
+  local function described(frame)
+    frames[frame] = frames[frame] or describe(frame, runtimes)
+    return frames[frame]
+  end
+  for id, stack in pairs(recorded) do
+    local copy = tables.merge(stack, { frames = tables.map(stack.frames, described) })
+    stacks[id] = interpret(copy, runtimes)
+  end
+  return stacks
+end
+
+return activity

@@ -1,0 +1,277 @@
+-- Shares out each moment of sampled runs: who worked, who waited, and for whom.
+-- A count of n has n slots. A thread that runs takes one, and each empty slot needs a reason.
+
+local causes = require "benchlua.diagnose.causes"
+local code = require "benchlua.diagnose.stacks.code"
+local tables = require "benchlua.base.tables"
+local waits = require "benchlua.model.waits"
+
+local blame = {}
+
+---Beyond this many samples of threads moments are skipped, to bound the time, but this many stay.
+local MOST_SAMPLES, LEAST_MOMENTS = 300000, 500
+
+---A thread is late if it queued for this share of the run longer than another.
+local LATE = 0.15
+
+local BLOCKING = tables.filter(waits, function(wait) return not wait.runs end)
+
+local HOLDING_UP = tables.filter(waits, function(wait) return wait.holds_up end)
+
+---What one cause cost, in seconds of one slot.
+---@class benchlua.Charge
+---@field spinning number on a CPU
+---@field idle number
+---@field waits table<benchlua.Stack, number> where threads waited
+---@field runs table<benchlua.Stack, number> what ran meanwhile
+---@field waiters table<benchlua.SampledThread, number>
+---@field runners table<benchlua.SampledThread, number>
+
+---@class benchlua.Tally
+---@field seconds number
+---@field variances table<string, number> of each cause's seconds, as they are only sampled
+---@field running number seconds of threads that ran, at work or spinning
+---@field spinning_in_kernel number
+---@field work table<benchlua.Stack, number>
+---@field charges table<string, benchlua.Charge> by cause
+---@field code benchlua.Code
+
+local add = tables.add
+
+local Moment = {}
+Moment.__index = Moment
+
+function Moment:charge(cause)
+  local charges = self.tally.charges
+  charges[cause] = charges[cause]
+    or { spinning = 0, idle = 0, waits = {}, runs = {}, waiters = {}, runners = {} }
+  return charges[cause]
+end
+
+function Moment:book(cause, id, seconds)
+  local charge, stack = self:charge(cause), self.stacks[id]
+  add(charge, stack and stack.state == "running" and "spinning" or "idle", seconds)
+  add(self.booked, cause, seconds)
+  if not stack then return end
+  add(charge.waits, stack, seconds)
+  add(charge.waiters, self.threads[id], seconds)
+end
+
+---Why a thread waits while another runs this.
+local function cause_between(wait, manner, in_region)
+  if wait == "mpi" then return "imbalance" end
+  if manner == "exclusive" then return wait == "futex" and "lock" or "serial" end
+  if manner == "lone" or wait == "region" and not in_region then return "serial" end
+  return (manner == "parallel" or in_region) and "imbalance" or "serial"
+end
+
+---Waiters of one kind share one group of runners, so the work is linear in the threads.
+function Moment:wait_for(runners, wait, id, seconds)
+  runners.groups = runners.groups or {}
+  local group = runners.groups[wait]
+  if not group then
+    group = { seconds = 0, causes = {}, shares = {} }
+    for index, runner in ipairs(runners) do
+      local stack = self.stacks[runner]
+      group.causes[index] =
+        cause_between(wait, self.tally.code:manner(stack, self.threads[runner]), stack.in_region)
+      add(group.shares, group.causes[index], 1 / #runners)
+    end
+    runners.groups[wait], self.blamed[runners] = group, true
+  end
+  group.seconds = group.seconds + seconds
+  for cause, share in pairs(group.shares) do
+    self:book(cause, id, seconds * share)
+  end
+end
+
+function Moment:blame_runners()
+  for runners in pairs(self.blamed) do
+    for _, group in pairs(runners.groups) do
+      for index, id in ipairs(runners) do
+        local charge, seconds = self:charge(group.causes[index]), group.seconds / #runners
+        add(charge.runs, self.stacks[id], seconds)
+        add(charge.runners, self.threads[id], seconds)
+      end
+    end
+  end
+end
+
+---The thread whose wait holds up a process, or all, when none of it works.
+function Moment:holder(process)
+  for _, wait in ipairs(HOLDING_UP) do
+    for _, id in ipairs(self.waiting[wait.name] or {}) do
+      if not process or self.threads[id].process == process then return id end
+    end
+  end
+end
+
+local GENERIC = { futex = "futex", spin = "futex" }
+
+---@param id integer? nil for a slot that no thread is there to take
+function Moment:explain(id, seconds)
+  local stack = self.stacks[id]
+  local kind, process = stack and stack.kind, stack and self.threads[id].process
+  if causes.of_wait[kind] then return self:book(causes.of_wait[kind].name, id, seconds) end
+  if kind == "mpi" then
+    if self.ranks[1] then return self:wait_for(self.ranks, "mpi", id, seconds) end
+    return self:book("communication", id, seconds)
+  end
+  local wait = stack and (stack.by_regions and "region" or GENERIC[kind]) or "any"
+  local peers = self.by_process[process]
+  local holder = not peers and process and self:holder(process)
+  local runners = peers or not holder and self.runners[1] and self.runners
+  if runners then return self:wait_for(runners, wait, id, seconds) end
+  holder = holder or self:holder()
+  -- A program that hardly runs has no worker to take the slot, or one that only waits for a child.
+  if self.busy == 0 and (not stack or kind == "join") then
+    holder = holder or self.sleeper or self.reader
+  end
+  if holder then return self:explain(holder, seconds) end
+  -- A thread that runs only to wake another is not blamed for the wait, and is not asleep either.
+  self:book(self.busy > 0 and "other" or "waiting", id, seconds)
+end
+
+local function append(map, key, id)
+  map[key] = map[key] or {}
+  table.insert(map[key], id)
+end
+
+function Moment:sort(ids)
+  for _, id in ipairs(ids) do
+    local stack, thread = self.stacks[id], self.threads[id]
+    if stack.state == "running" then self.busy = self.busy + 1 end
+    if stack.working then
+      table.insert(self.runners, id)
+      append(self.by_process, thread.process, id)
+      if thread.in_mpi then table.insert(self.ranks, id) end
+    elseif thread.is_worker or stack.kind == "disk" or stack.kind == "startup" then
+      append(self.waiting, stack.kind, id)
+    elseif stack.kind == "sleep" then
+      self.sleeper = self.sleeper or id
+    elseif stack.kind == "io" then
+      self.reader = id -- the newest, since a launcher listens to what it has started
+    end
+  end
+end
+
+function Moment:fill_slots(slots, seconds)
+  for _, wait in ipairs(BLOCKING) do
+    local blocked = tables.filter(
+      self.waiting[wait.name] or {},
+      function(id) return self.stacks[id].state ~= "running" end
+    )
+    local taken = math.min(slots, #blocked)
+    for _, id in ipairs(taken > 0 and blocked or {}) do
+      self:explain(id, seconds * taken / #blocked)
+    end
+    slots = slots - taken
+  end
+  if slots > 0 then self:explain(nil, seconds * slots) end
+end
+
+local function sorted_ids(stacks)
+  local ids = {}
+  for id in pairs(stacks) do
+    ids[#ids + 1] = id
+  end
+  table.sort(ids)
+  return ids
+end
+
+local function settle(tally, profile, moment, count)
+  local self = { tally = tally, threads = profile.threads, stacks = moment.stacks, busy = 0 }
+  self.runners, self.ranks, self.by_process, self.waiting, self.blamed = {}, {}, {}, {}, {}
+  local ids, seconds = sorted_ids(moment.stacks), moment.seconds
+  setmetatable(self, Moment):sort(ids)
+  tally.seconds, self.booked = tally.seconds + seconds, {}
+  for _, id in ipairs(ids) do
+    local stack, on_cpu = moment.stacks[id], seconds * profile.threads[id].on_cpu
+    if stack.state == "running" then tally.running = tally.running + on_cpu end
+    if stack.working then
+      add(tally.work, stack, on_cpu)
+    elseif stack.state == "running" then
+      local is_in_kernel = stack.call or stack.kernel or profile.threads[id].yields_unseen
+      if is_in_kernel then add(tally, "spinning_in_kernel", on_cpu) end
+      self:explain(id, on_cpu)
+    end
+  end
+  self:fill_slots(math.max(0, count - self.busy), seconds)
+  self:blame_runners()
+  return self.booked
+end
+
+local function each_moment(profiles, visit)
+  for _, profile in ipairs(profiles) do
+    local samples = profile.samples * #profile.threads
+    local stride, index = samples * #profiles // MOST_SAMPLES + 1, 0
+    stride = math.min(stride, profile.samples // LEAST_MOMENTS + 1)
+    for moment in profile:moments() do
+      index = index + 1
+      if index % stride == 0 and next(moment.stacks) then visit(profile, moment) end
+    end
+  end
+end
+
+---Samples on a grid err only where things change between them, so successive differences give the
+---variance: little for a long phase, and the binomial one for waits that come and go at random.
+local function settle_all(tally, profiles, count)
+  local last, span = {}, 1
+  each_moment(profiles, function(profile, moment)
+    local booked, seconds = settle(tally, profile, moment, count), moment.seconds
+    for cause in pairs(seconds > 0 and tally.charges or {}) do
+      local change = (booked[cause] or 0) - (last[cause] or 0) * seconds / span
+      add(tally.variances, cause, change ^ 2 / 2)
+    end
+    last, span = booked, seconds > 0 and seconds or span
+  end)
+end
+
+---A thread that is kept from its CPU more than the others is late, however even its work is.
+---Waiting for it becomes the charge `held_up`.
+local function excuse_latecomers(tally, profiles, count)
+  local charge, excused = tally.charges.imbalance, 0
+  if not charge then return end
+  for _, profile in ipairs(profiles) do
+    local workers = tables.filter(profile.threads, function(thread) return thread.is_worker end)
+    local least = math.huge
+    for _, thread in ipairs(workers) do
+      least = math.min(least, thread.queued or 0)
+    end
+    for _, thread in ipairs(workers) do
+      local delay = (thread.queued or 0) - least
+      local caused = delay >= LATE * profile.seconds and delay * (count - 1) or 0
+      excused = excused
+        + math.min(
+          charge.runners[thread] or 0,
+          caused * tally.seconds / (#profiles * profile.seconds)
+        )
+    end
+  end
+  local share = excused / (charge.spinning + charge.idle)
+  if share == 0 then return end
+  tally.charges.held_up =
+    tables.merge(charge, { spinning = share * charge.spinning, idle = share * charge.idle })
+  charge.spinning, charge.idle = (1 - share) * charge.spinning, (1 - share) * charge.idle
+end
+
+---@param profiles benchlua.Profile[] runs of one point
+---@param count number the threads that were asked for
+---@return benchlua.Tally
+function blame.tally(profiles, count)
+  local tally = {
+    seconds = 0,
+    variances = {},
+    running = 0,
+    spinning_in_kernel = 0,
+    work = {},
+    charges = {},
+    code = code.new(count),
+  }
+  each_moment(profiles, function(profile, moment) tally.code:observe(profile, moment.stacks) end)
+  settle_all(tally, profiles, count)
+  excuse_latecomers(tally, profiles, count)
+  return tally
+end
+
+return blame

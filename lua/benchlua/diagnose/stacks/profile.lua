@@ -1,0 +1,189 @@
+-- One sampled run: its threads, and what each was doing at each moment, over all its nodes.
+
+local tables = require "benchlua.base.tables"
+local timeline = require "benchlua.diagnose.stacks.timeline"
+
+local profile = {}
+
+---A worker runs for this share of the time that the busiest thread does, or waits as workers do.
+local WORKER = 0.05
+
+---Another thread is notable if it waited this share of its life with no worker about.
+local ALONE = 0.1
+
+---The queueing of a thread is counted apart from its samples, and may exceed them.
+local LEAST_ON_CPU = 0.05
+
+---@class benchlua.SampledThread
+---@field node string?
+---@field process string the same for the threads of one process
+---@field is_worker boolean
+---@field queued number? seconds that it waited for a CPU, where that is notable
+---@field on_cpu number the share of its time in state R that it had a CPU
+---@field yields_unseen boolean? it spins by sched_yield, of which perf events see only the edges
+---@field in_mpi boolean its process calls MPI
+
+---@class benchlua.Moment
+---@field t number seconds since the workload started
+---@field seconds number the time before `t` that it stands for
+---@field stacks table<integer, benchlua.Stack> by the thread's id
+
+---@class benchlua.Profile
+---@field seconds number
+---@field samples integer moments
+---@field folded string[] paths inside the results folder
+---@field by_ptrace boolean? that is its source
+---@field threads benchlua.SampledThread[]
+---@field package timeline benchlua.Step[]
+---@field package from number
+---@field package to number
+local Profile = {}
+Profile.__index = Profile
+
+---@return fun(): benchlua.Moment? # the table is reused
+function Profile:moments()
+  local moment, position = { t = 0, stacks = {} }, 0
+  return function()
+    repeat
+      position = position + 1
+      local step = self.timeline[position]
+      if not step or step.t >= self.to then return nil end
+      for id, stack in pairs(step.changes) do
+        moment.stacks[id] = stack or nil
+      end
+      moment.t, moment.seconds = step.t, step.t - moment.t
+    until step.t > self.from
+    return moment
+  end
+end
+
+---@param from number seconds since the workload started
+---@param to number
+---@return benchlua.Profile # of the moments between those
+function Profile:within(from, to)
+  local part = setmetatable(tables.merge(self, { from = from, to = to }), Profile)
+  part.seconds, part.samples = 0, 0
+  for moment in part:moments() do
+    part.seconds = part.seconds + moment.seconds
+    part.samples = part.samples + (next(moment.stacks) and 1 or 0)
+  end
+  return part
+end
+
+---For each thread, how much longer than ALONE it waited while workers were gone or only joined it.
+local function waited_alone(self)
+  local excess = {}
+  for moment in self:moments() do
+    local is_alone = true
+    for id, stack in pairs(moment.stacks) do
+      is_alone = is_alone and (stack.kind == "join" or not self.threads[id].is_worker)
+    end
+    for id, stack in pairs(moment.stacks) do
+      local counted = is_alone and stack.kind ~= "join" and 1 or 0
+      tables.add(excess, id, (counted - ALONE) * moment.seconds)
+    end
+  end
+  return excess
+end
+
+---The ids of the threads that work, rank by rank. While none does, the waiting is the story.
+---@return integer[]
+function Profile:notable_threads()
+  local all, alone = tables.map(self.threads, function(_, id) return id end), waited_alone(self)
+  local ids = tables.filter(
+    all,
+    function(id) return self.threads[id].is_worker or (alone[id] or 0) > 0 end
+  )
+  ids = ids[1] and ids or all
+  table.sort(ids, function(a, b)
+    local first, second = self.threads[a].rank or math.huge, self.threads[b].rank or math.huge
+    return first < second or first == second and a < b
+  end)
+  return ids
+end
+
+---A spin loop is more than its PAUSE: a line that is mostly found there spins wherever it is found.
+local function widen_spin_loops(seconds_of)
+  local paused = {}
+  for stack, seconds in pairs(seconds_of) do
+    local leaf = stack.state == "running" and stack.frames[1]
+    if leaf and leaf.line then
+      paused[leaf] = (paused[leaf] or 0) + (stack.spins and 1 or -1) * seconds
+    end
+  end
+  for stack in pairs(seconds_of) do
+    if stack.working and (paused[stack.frames[1] or false] or 0) > 0 then
+      stack.kind, stack.working, stack.waits_in = "spin", false, "a spin loop"
+    end
+  end
+end
+
+---What each thread was seen to do, and the time of each stack.
+local function look_through(self)
+  local seen, seconds_of = tables.map(self.threads, function() return { running = 0 } end), {}
+  for moment in self:moments() do
+    for id, stack in pairs(moment.stacks) do
+      local own, outermost = seen[id], not stack.cut and stack.own[#stack.own]
+      seconds_of[stack] = (seconds_of[stack] or 0) + moment.seconds
+      own[stack.kind], own.entry = true, outermost and outermost.label or own.entry
+      if stack.kernel and stack.call == "sched_yield" then self.threads[id].yields_unseen = true end
+      own.running = own.running + (stack.state == "running" and moment.seconds or 0)
+    end
+  end
+  return seen, seconds_of
+end
+
+---Among many threads that take turns, some are never seen to run. They began where the others did.
+local function find_workers(threads, seen)
+  local busiest, entries = 0, {}
+  for _, own in ipairs(seen) do
+    busiest = math.max(busiest, own.running)
+  end
+  for id, thread in ipairs(threads) do
+    local own = seen[id]
+    thread.is_worker = own.running > WORKER * busiest or own.barrier or own.mpi or own.lock or false
+    thread.on_cpu = own.running > 0
+        and math.max(LEAST_ON_CPU, 1 - (thread.queued or 0) / own.running)
+      or 1
+    own.team = own.entry and thread.process .. own.entry
+    if own.team and thread.is_worker then entries[own.team] = true end
+  end
+  for id, thread in ipairs(threads) do
+    thread.is_worker = thread.is_worker or entries[seen[id].team or false] or false
+  end
+end
+
+---A rank that always computes is never seen in MPI. A launcher may have inherited a rank's number.
+local function find_ranks(threads, seen)
+  local calls_mpi, taken = {}, {}
+  for id, thread in ipairs(threads) do
+    if seen[id].mpi or seen[id].startup then
+      calls_mpi[thread.process], taken[thread.rank or false] = true, true
+    end
+  end
+  for _, thread in ipairs(next(taken) and threads or {}) do
+    if thread.rank and thread.is_worker and not taken[thread.rank] then
+      calls_mpi[thread.process] = true
+    end
+  end
+  for _, thread in ipairs(threads) do
+    thread.in_mpi = calls_mpi[thread.process] or false
+  end
+end
+
+---@param recordings benchlua.NodeRecording[] not empty
+---@param runtimes benchlua.Runtime[]?
+---@return benchlua.Profile
+function profile.new(recordings, runtimes)
+  local self = { folded = tables.map(recordings, function(each) return each.folded end) }
+  self.by_ptrace = recordings[1].by_ptrace
+  self.timeline, self.threads = timeline.of(recordings, runtimes)
+  self = Profile.within(self --[[@as benchlua.Profile]], -math.huge, math.huge)
+  local seen, seconds_of = look_through(self)
+  widen_spin_loops(seconds_of)
+  find_workers(self.threads, seen)
+  find_ranks(self.threads, seen)
+  return self
+end
+
+return profile

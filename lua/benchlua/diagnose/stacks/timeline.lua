@@ -1,0 +1,115 @@
+-- The recordings of one run as one list of moments, each with the threads whose stack changed.
+
+local activity = require "benchlua.diagnose.stacks.activity"
+local tables = require "benchlua.base.tables"
+
+local timeline = {}
+
+---A sample this many seconds away still tells what a thread was doing. Further off, it may have
+---been in another phase.
+local NEAR = 0.25
+
+---@class benchlua.NodeRecording
+---@field recording benchlua.Recording
+---@field node string?
+---@field queued table<integer, number>? seconds in the run queue, by tid
+---@field by_ptrace boolean? that is its source
+---@field folded string? the path of its folded stacks
+
+---@class benchlua.Step
+---@field t number
+---@field changes table<integer, benchlua.Stack|false> by the thread's id; false if it is gone
+
+local function is_bare(stack) return stack and stack.state == "running" and not stack.frames[1] end
+
+---Nodes sample on their own, so each of the first node's moments gets the others' latest.
+local function add_node(steps, recording, stacks, offset)
+  local position, moments = 1, recording.moments
+  for _, step in ipairs(steps) do
+    while moments[position] and moments[position].t <= step.t do
+      local changes = moments[position].changes
+      for index = 1, #changes, 2 do
+        step.changes[offset + changes[index]] = stacks[changes[index + 1]] or false
+      end
+      position = position + 1
+    end
+  end
+end
+
+---For each step in which the thread ran with no stack, the nearest earlier one, in this direction,
+---in which it ran with one.
+local function nearest(steps, doing, first, last, direction)
+  local found, seen = {}, nil
+  for index = first, last, direction do
+    local stack = doing[index]
+    if is_bare(stack) then
+      found[index] = seen and math.abs(steps[seen].t - steps[index].t) <= NEAR and seen or nil
+    elseif stack and stack.state == "running" then
+      seen = index
+    end
+  end
+  return found
+end
+
+---ptrace spares a thread that is likely to be in a system call, so it may run and have no stack.
+---That is no sign of work: it is taken to do what it did at the nearest sample that has one.
+local function fill_gaps(steps, id, borrow)
+  local doing = {}
+  for index, step in ipairs(steps) do
+    doing[index] = step.changes[id] == nil and doing[index - 1] or step.changes[id] or false
+  end
+  local before, after = nearest(steps, doing, 1, #steps, 1), nearest(steps, doing, #steps, 1, -1)
+  local shown = false
+  for index, step in ipairs(steps) do
+    local earlier, later = before[index], after[index]
+    local source = earlier and (not later or index - earlier <= later - index) and earlier or later
+    local stack = source and borrow(doing[source]) or doing[index]
+    step.changes[id] = nil
+    if stack ~= shown then
+      step.changes[id], shown = stack, stack
+    end
+  end
+end
+
+local function fill_all_gaps(steps)
+  local has_gaps, has_stack, borrowed = {}, {}, {}
+  for _, step in ipairs(steps) do
+    for id, stack in pairs(step.changes) do
+      local seen = is_bare(stack) and has_gaps or has_stack
+      seen[id] = seen[id] or stack and stack.state == "running" or nil
+    end
+  end
+  local function borrow(stack)
+    borrowed[stack] = borrowed[stack] or tables.merge(stack, { kernel = true })
+    return borrowed[stack]
+  end
+  for id in pairs(has_gaps) do
+    if has_stack[id] then fill_gaps(steps, id, borrow) end
+  end
+end
+
+---@param recordings benchlua.NodeRecording[] not empty
+---@param runtimes benchlua.Runtime[]?
+---@return benchlua.Step[]
+---@return benchlua.SampledThread[] # copies; a thread's id is its index
+function timeline.of(recordings, runtimes)
+  local threads, latest = {}, 0
+  local steps = tables.map(recordings[1].recording.moments, function(moment)
+    latest = math.max(latest, moment.t)
+    return { t = latest, changes = {} }
+  end)
+  for _, each in ipairs(recordings) do
+    add_node(steps, each.recording, activity.of(each.recording.stacks, runtimes), #threads)
+    for _, thread in ipairs(each.recording.threads) do
+      threads[#threads + 1] = tables.merge(thread, {
+        node = each.node,
+        process = ("%s/%s"):format(each.node, thread.pid),
+        queued = (each.queued or {})[thread.tid],
+      })
+    end
+  end
+  if recordings[1].by_ptrace then fill_all_gaps(steps) end
+  return steps, threads
+end
+
+return timeline

@@ -1,0 +1,154 @@
+-- A timesheet: how the threads of one scope spent one window of a point's runs. /proc gives its
+-- totals, and stacks subdivide them.
+
+local blame = require "benchlua.diagnose.stacks.blame"
+local peers = require "benchlua.diagnose.timesheet.peers"
+local ranks = require "benchlua.diagnose.stacks.ranks"
+local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
+local totals = require "benchlua.diagnose.timesheet.totals"
+
+local timesheet = {}
+
+---Fewer samples of a run's threads do not tell what they wait for.
+timesheet.FEWEST_SAMPLES = 3
+
+---The runs are read again in up to this many batches, whose spread gives the intervals.
+local BATCHES = 5
+
+---Threads crowd each other if they queue for this share of their CPUs, and those are this full.
+---Less is only the delay of waking up.
+local CROWDED, OCCUPIED = 0.15, 0.75
+
+---Threads are a team if they run together for this share of the time.
+local TOGETHER = 0.05
+
+---A scope, and the evidence of one point on it.
+---@class benchlua.Observed : benchlua.Scope
+---@field runs benchlua.Run[] for the totals
+---@field profiles benchlua.Profile[]?
+---@field asked number? the count
+---@field machine benchlua.Machine
+
+---The part of a sampled run that counts, in seconds since its start.
+---@alias benchlua.Window fun(profile: benchlua.Profile): number, number
+
+---@class benchlua.Timesheet : benchlua.Totals
+---@field scope benchlua.Observed
+---@field count number the threads that should have work
+---@field reach number the CPUs that they can have
+---@field queued_behind {others: number, own: number} threads; a quota holds the rest
+---@field is_crowded boolean its own threads keep each other from the CPUs
+---@field covers number the window's share of a run
+---@field profiles benchlua.Profile[]? within the window
+---@field tally benchlua.Tally? what those say of who waited for whom
+---@field mpi benchlua.RankTimes?
+---@field batches benchlua.Timesheet[] the same for parts of the runs, if there are several
+---@field nodes benchlua.Timesheet[]? the totals of each
+
+local function divide_queue(sheet)
+  local queued = sheet.threads.queued
+  sheet.reach = math.min(sheet.allowed, sheet.cpus and #sheet.cpus or math.huge)
+  -- Other tasks are in the way only for as long as its threads want those CPUs too.
+  local others = math.min(queued, sheet.others * math.min(1, (sheet.used + queued) / sheet.reach))
+  sheet.queued_behind = { others = others, own = math.max(0, queued - others - sheet.throttled) }
+  sheet.is_crowded = sheet.queued_behind.own >= CROWDED * sheet.reach
+    and sheet.used + sheet.others >= OCCUPIED * sheet.reach
+end
+
+local function from_proc(scope)
+  local nodes = scope.nodes
+    and tables.map(
+      scope.nodes,
+      function(node)
+        return from_proc(tables.merge(node, { runs = scope.runs, machine = scope.machine }))
+      end
+    )
+  local sheet = nodes and nodes[1] and totals.join(nodes)
+    or not nodes and (scope.peer and peers.totals or totals.of)(scope, scope.runs, scope.machine)
+  if not sheet then return nil end
+  ---@cast sheet benchlua.Timesheet
+  sheet.scope, sheet.nodes, sheet.covers, sheet.batches = scope, nodes, 1, {}
+  sheet.count = sheet.workers
+    or not scope.peer and scope.asked
+    or math.min(sheet.team, sheet.allowed)
+  divide_queue(sheet)
+  return sheet
+end
+
+---/proc knows only whole runs, so in a window the stacks tell how many threads ran.
+local function narrow(sheet)
+  local tally, calling = sheet.tally, sheet.tally.spinning_in_kernel
+  for stack, seconds in pairs(tally.work) do
+    calling = calling + (stack.call and seconds or 0)
+  end
+  sheet.used = math.min(tally.running / tally.seconds, sheet.allowed)
+  local system = calling / tally.seconds
+  sheet.threads = tables.merge(sheet.threads, { work = sheet.used - system, system = system })
+end
+
+---/proc's samples are too far apart to see threads that work together only in short phases.
+local function team_of(profiles)
+  local sizes = {}
+  for _, profile in ipairs(profiles) do
+    for moment in profile:moments() do
+      local size = 0
+      for id, stack in pairs(moment.stacks) do
+        size = size + (stack.state == "running" and profile.threads[id].is_worker and 1 or 0)
+      end
+      sizes[#sizes + 1] = size
+    end
+  end
+  return math.floor(stats.quantile(stats.sorted(sizes), 1 - TOGETHER))
+end
+
+local function from_stacks(scope, count, window)
+  local whole = assert(scope.profiles)
+  local found = { profiles = whole, covers = 1 }
+  if window then
+    local function seconds(profile) return profile.seconds end
+    found.profiles = tables.map(whole, function(it) return it:within(window(it)) end)
+    found.covers = stats.mean(found.profiles, seconds) / stats.mean(whole, seconds)
+  end
+  -- A stack does not tell a wait for a peer from any other, so /proc's states stand.
+  if scope.peer then return found end
+  found.tally, found.mpi = blame.tally(found.profiles, count), ranks.of(whole)
+  if found.mpi and scope.nodes and scope.nodes[2] then ranks.redivide(found.tally, found.mpi) end
+  return found
+end
+
+local function batches_of(runs)
+  local batches = {}
+  for index, run in ipairs(runs[2] and runs or {}) do
+    local number = (index - 1) % BATCHES + 1
+    batches[number] = tables.append(batches[number] or {}, { run })
+  end
+  return batches
+end
+
+---@param scope benchlua.Observed
+---@param window benchlua.Window? by default the whole of each run; it needs profiles
+---@return benchlua.Timesheet? # nil if its threads were not sampled enough
+---@return benchlua.Totals? # what little there is then
+function timesheet.of(scope, window)
+  local whole = from_proc(scope)
+  if not whole or whole.samples < timesheet.FEWEST_SAMPLES then return nil, whole end
+  if scope.profiles and not (scope.asked or scope.peer) then
+    whole.count = math.max(whole.count, math.min(team_of(scope.profiles), whole.allowed))
+  end
+  local sampled = scope.profiles and from_stacks(scope, whole.count, window) or {}
+  local function complete(of_proc)
+    local sheet = tables.merge(of_proc, sampled, { count = of_proc.workers or whole.count })
+    sheet.seconds = sheet.seconds * sheet.covers
+    if window and sheet.tally and sheet.tally.seconds > 0 then narrow(sheet) end
+    return sheet
+  end
+  local sheet = complete(whole)
+  sheet.batches = tables.map(batches_of(scope.runs), function(runs)
+    local part = from_proc(tables.merge(scope, { runs = runs }))
+    return part and complete(part)
+  end)
+  return sheet
+end
+
+return timesheet

@@ -1,0 +1,134 @@
+-- The totals of two scopes that exchange requests. Each is known by its workers, which are its
+-- threads weighted by their CPU time, and these have one more state: they wait for the peer.
+
+local neighbors = require "benchlua.diagnose.neighbors"
+local scopes = require "benchlua.model.scopes"
+local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
+local totals = require "benchlua.diagnose.timesheet.totals"
+
+local peers = {}
+
+---CPUs are full from this share in use, or from the smaller one if threads queue for them.
+local FULL, NEARLY_FULL = 0.9, 0.75
+
+---A side with a smaller share of the two's CPU time does not compete with the other.
+local MINOR = 0.15
+
+---Of two sides, one is the nearer to its limit only if its strain is higher by this much.
+peers.LEAD = 0.05
+
+---Two sides compete if they queue for this share of the time that they run.
+local QUEUEING = 0.15
+
+---Workers and connections are counted as means, so one number exceeds another from this ratio.
+peers.MORE = 1.5
+
+local MOSTLY = 0.5
+
+---The collector's word for each state of a worker. `due` is a socket, with a timer about to end.
+local STATES = {
+  running = "work",
+  queued = "queued",
+  socket = "peer",
+  due = "peer",
+  timer = "sleep",
+  disk = "disk",
+  lock = "lock",
+  other = "futex",
+}
+
+---@class benchlua.Timesheet
+---@field peer benchlua.Timesheet? the other side's totals. The fields below come with it.
+---@field workers number? how many threads share its work; absent if too few were sampled
+---@field worker_time table<string, number>? shares of their time, in the collector's words
+---@field all_threads table<benchlua.WaitKind, number> as `threads` is of the workers alone
+---@field shared integer[] the CPUs that both may use
+---@field connections number? the sockets that the client holds
+---@field take_turns boolean one of the two works on each connection's request, so none is held up
+---@field has_backlog boolean there are clearly more of those than it has workers
+---@field competes boolean the two queue for the CPUs that they share
+---@field is_full boolean its CPUs have no time to spare, whoever uses them
+---@field fills boolean and it uses most of that itself
+---@field strain number how near it is to all that it can do, from 0 to 1
+
+local function with_workers(scope, runs, machine)
+  local function metric(name)
+    return stats.mean(runs, function(run) return scopes.metric(scope, run, "threads." .. name) end)
+  end
+  local side = totals.of(scope, runs, machine) --[[@as benchlua.Timesheet?]]
+  if not side then return nil end
+  side.cpus = side.cpus or neighbors.cpus(runs[1], scope, machine)
+  side.allowed, side.all_threads, side.connections = #side.cpus, side.threads, metric "sockets"
+  if not neighbors.is_covered(runs[1], scope) then
+    side.busiest = math.max(side.busiest, math.min(1, side.used + side.threads.queued))
+  elseif (metric "worker_running" or 0) > 0 and side.used > 0 then
+    side.workers, side.worker_time = math.max(1, 100 * side.used / metric "worker_running"), {}
+    side.threads = { system = 0, kernel = 0, io = 0 }
+    for _, word in ipairs(tables.keys(STATES)) do
+      side.worker_time[word] = (metric("worker_" .. word) or 0) / 100
+      tables.add(side.threads, STATES[word], side.workers * side.worker_time[word])
+    end
+  end
+  return side
+end
+
+local function spends(side, word) return side.worker_time and side.worker_time[word] or 0 end
+
+local function move(threads, from, to, amount)
+  threads[from], threads[to] = threads[from] - amount, (threads[to] or 0) + amount
+end
+
+local function relate(side, peer)
+  local threads, is_peers = side.threads, tables.set(peer.cpus)
+  side.peer, side.shared = peer, tables.filter(side.cpus, function(cpu) return is_peers[cpu] end)
+  local by_peer = peer.used * #side.shared / peer.allowed
+  local fill = (side.used + side.others + side.steal + by_peer) / side.allowed
+  side.is_full = fill >= FULL or fill >= NEARLY_FULL and side.all_threads.queued >= side.allowed
+  side.fills = side.is_full and side.used >= NEARLY_FULL * side.allowed
+  side.has_backlog = (side.connections or 0) >= peers.MORE * (side.workers or math.huge)
+  -- An event loop may look for work on a timer, but then its peer is not waiting for it.
+  local is_asleep = spends(side, "timer") + spends(side, "due") >= MOSTLY
+  if is_asleep and spends(peer, "socket") >= MOSTLY and not side.take_turns then
+    move(threads, "peer", "sleep", side.workers * spends(side, "due"))
+  end
+  local free = side.workers and (threads.peer + threads.futex) / side.workers or 1
+  side.strain = math.max(side.busiest, 1 - free, side.fills and math.max(fill, FULL) or 0)
+  -- It queues for CPUs that the peer fills, which is waiting for the peer too.
+  if side.used < MINOR * (side.used + peer.used) and side.is_full and by_peer > side.others then
+    side.strain = side.strain - threads.queued / (side.workers or 1)
+  end
+  -- While it waits for its peer, it loses nothing to the hypervisor.
+  side.steal = side.steal * math.min(1, side.strain)
+end
+
+---Over one connection they take turns, wherever they run.
+local function compete(side, peer)
+  local used = side.used + peer.used
+  return side.shared[1] ~= nil
+    and (side.is_full or peer.is_full)
+    and side.all_threads.queued + peer.all_threads.queued >= QUEUEING * used
+    and math.min(side.used, peer.used) >= MINOR * used
+    and (side.connections or math.huge) >= peers.MORE
+end
+
+---@param scope benchlua.Scope one with a peer
+---@param runs benchlua.Run[]
+---@param machine benchlua.Machine
+---@return benchlua.Timesheet? # nil unless the threads of both were sampled
+function peers.totals(scope, runs, machine)
+  local side, peer = with_workers(scope, runs, machine), with_workers(scope.peer, runs, machine)
+  if not (side and peer) then return nil end
+  local connections = (scope.serves and peer or side).connections
+  local under_way = side.used + side.all_threads.queued + peer.used + peer.all_threads.queued
+  for _, each in ipairs { side, peer } do
+    each.connections = connections and connections >= 1 and connections or nil
+    each.take_turns = under_way >= MOSTLY * (each.connections or math.huge)
+  end
+  relate(side, peer)
+  relate(peer, side)
+  side.competes = compete(side, peer)
+  return side
+end
+
+return peers

@@ -1,0 +1,130 @@
+-- Divides the time of a timesheet's CPUs among the causes. The totals say how much was withheld,
+-- idle or used. Stacks, where there are any, say only how the idle time and the spinning divide.
+
+local causes = require "benchlua.diagnose.causes"
+local tables = require "benchlua.base.tables"
+local waits = require "benchlua.model.waits"
+
+local usage = {}
+
+---Stacks that saw less than this share of the idle time that was measured cannot divide it.
+local IDLE_SEEN = 0.25
+
+---Takes up to `wanted` of what is left, for a cause.
+local function take(cpus, cause, wanted)
+  local taken = math.max(0, math.min(cpus.left, wanted))
+  cpus[cause], cpus.left = (cpus[cause] or 0) + taken, cpus.left - taken
+end
+
+---Where the claims exceed what is left, all are cut alike.
+local function divide_withheld(cpus, sheet, slots)
+  local claims, total = {}, 0
+  for index, cause in ipairs(causes) do
+    claims[index] = cause.withholds and math.max(0, cause.withholds(sheet, slots) or 0) or 0
+    total = total + claims[index]
+  end
+  local granted = total > cpus.left and cpus.left / total or 1
+  for index, cause in ipairs(causes) do
+    if claims[index] > 0 then take(cpus, cause.name, granted * claims[index]) end
+  end
+end
+
+local function divide_by_states(cpus, sheet)
+  for _, wait in ipairs(waits) do
+    local cause = causes.of_wait[wait.name]
+    if cause and not wait.runs then take(cpus, cause.name, sheet.threads[wait.name] or 0) end
+  end
+  local heir = tables.find(causes, function(it) return it.idles and it.idles(sheet) end)
+  take(cpus, heir and heir.name or "other", cpus.left)
+end
+
+local function sum(charges, key)
+  local total = 0
+  for _, cause in ipairs(tables.keys(charges)) do
+    total = total + charges[cause][key]
+  end
+  return total
+end
+
+local function divide_by_stacks(cpus, sheet)
+  local tally, disk = sheet.tally, causes.of_wait.disk.name
+  -- ptrace catches a thread only once its short wait for storage is over, but /proc sees the wait.
+  if sheet.profiles[1].by_ptrace then
+    take(
+      cpus,
+      disk,
+      sheet.threads.disk - (tally.charges[disk] or { idle = 0 }).idle / tally.seconds
+    )
+  end
+  local idle = cpus.left
+  local least = IDLE_SEEN * idle * tally.seconds
+  -- A thread that was woken waits for its CPU in state R, so its stack is among the spinning ones.
+  local key = sum(tally.charges, "idle") >= least and "idle" or "spinning"
+  local seen = sum(tally.charges, key)
+  for _, cause in ipairs(seen >= least and seen > 0 and tables.keys(tally.charges) or {}) do
+    take(cpus, cause, idle * tally.charges[cause][key] / seen)
+  end
+  take(cpus, "other", cpus.left)
+end
+
+local function divide_running(cpus, sheet)
+  local tally, system = sheet.tally, sheet.threads.system
+  cpus.left = sheet.used
+  if tally and tally.running > 0 then
+    local per_second = sheet.used / tally.running
+    for _, cause in ipairs(tables.keys(tally.charges)) do
+      take(cpus, cause, tally.charges[cause].spinning * per_second)
+    end
+    system = system - tally.spinning_in_kernel * per_second
+  end
+  take(cpus, causes.of_wait.system.name, system)
+  take(cpus, "work", cpus.left)
+end
+
+---Waiting for a thread that was kept from its CPU is a loss to whatever kept it.
+local function charge_delayer(cpus)
+  local delayer, most = "imbalance", 0
+  for _, cause in ipairs(causes) do
+    if cause.withholds and (cpus[cause.name] or 0) > most then
+      delayer, most = cause.name, cpus[cause.name]
+    end
+  end
+  cpus[delayer], cpus.held_up = (cpus[delayer] or 0) + (cpus.held_up or 0), nil
+end
+
+---How uncertain each cause's share is because stacks are only samples. /proc has measured the idle
+---time, so a cause is the surer the more of that it has.
+---@param sheet benchlua.Timesheet
+---@return table<string, number>
+function usage.variances(sheet)
+  local tally, variances = sheet.tally or { variances = {} }, {}
+  for cause, variance in pairs(tally.variances) do
+    local charge, idle = tally.charges[cause], sum(tally.charges, "idle")
+    local measured = charge.idle > 0 and charge.idle ^ 2 / (idle * (charge.idle + charge.spinning))
+      or 0
+    variances[cause] = variance * ((1 - measured) / (sheet.count * tally.seconds)) ^ 2
+  end
+  return variances
+end
+
+---@param sheet benchlua.Timesheet
+---@param slots number the CPUs that it should keep busy
+---@return table<string, number> # shares that add up to 1; `other` is below 0 if it uses more
+function usage.of(sheet, slots)
+  local cpus = { left = math.max(0, slots - sheet.used), other = math.min(0, slots - sheet.used) }
+  divide_withheld(cpus, sheet, slots)
+  if sheet.tally then
+    divide_by_stacks(cpus, sheet)
+  else
+    divide_by_states(cpus, sheet)
+  end
+  divide_running(cpus, sheet)
+  charge_delayer(cpus)
+  cpus.left = nil
+  for cause, amount in pairs(cpus) do
+    cpus[cause] = amount / slots
+  end
+  return cpus
+end
+
+return usage

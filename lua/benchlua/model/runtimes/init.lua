@@ -1,0 +1,38 @@
+-- What is known of parallel runtimes: which code is theirs, and where in it a thread waits.
+-- Each other file of this folder is one runtime. docs/explain.md describes the fields.
+
+local modules = require "benchlua.base.modules"
+local tables = require "benchlua.base.tables"
+
+---All texts but `name`, `what` and `advice` are Lua patterns.
+---@class benchlua.Runtime
+---@field name string
+---@field libraries string[]? its code, by the file's base name
+---@field functions string[]? and by name, for when it is linked into the program
+---@field sources string[]? and by the path of its source file
+---@field headers string[]? code that is inlined from these is not the program's either
+---@field waits benchlua.RuntimeWait[]? the first that matches counts
+---@field otherwise benchlua.RuntimeWait? for a thread that is elsewhere in its code
+---@field releases string[]? the functions among its locks that give one back
+---@field renames table<string, string>? what to replace, for names to read as in the source
+---@field regions boolean? the program's code that it calls is parallel code
+---@field opaque boolean? whatever it calls is its own doing
+---@field is_base boolean? the others are built on it
+
+---@class benchlua.RuntimeWait
+---@field kind benchlua.WaitKind
+---@field functions string[]?
+---@field callers string[]? the code that calls them, or its nearest named caller, must match too
+---@field what string? in words; default: the function's name
+---@field advice string? for when this wait is the cause, as a lock or as imbalance
+
+local by_file = modules.of "benchlua.model.runtimes"
+
+local function layer(file) return by_file[file].opaque and 1 or by_file[file].is_base and 3 or 2 end
+
+local files = tables.keys(by_file)
+table.sort(files, function(a, b) return layer(a) < layer(b) or layer(a) == layer(b) and a < b end)
+
+---A runtime comes before those that it may call, as the first that knows a wait names it.
+---@type benchlua.Runtime[]
+return tables.map(files, function(file) return by_file[file] end)

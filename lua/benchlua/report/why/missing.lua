@@ -1,0 +1,99 @@
+-- What an explanation lacks, and how to get it.
+
+local clauses = require "benchlua.report.why.clauses"
+local extra = require "benchlua.diagnose.extra"
+local format = require "benchlua.base.format"
+local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
+
+local missing = {}
+
+local NO_STACKS = "No stacks were sampled. `benchlua explain DIR` does that, and names the code."
+
+local UNNAMED_JIT = "The code that was compiled at run time has no names. Java 17 or later gives them with "
+  .. "`-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer`, "
+  .. "and Node.js with `--perf-basic-prof`."
+
+local NO_SYMBOLS = "%s has no symbols, so its functions are shown by their offsets. Install its debug "
+  .. "symbols or build it with -g, and `benchlua explain DIR` will name them."
+
+local function of_extra_runs(diagnosis)
+  local runs, problem = diagnosis.runs, diagnosis.problem or (diagnosis.baseline or {}).problem
+  local disturbed = tables.find(runs, extra.is_disturbed)
+  if disturbed then
+    local is_mended = runs[#runs].status == "ok" and not extra.is_disturbed(runs[#runs])
+    return ("Sampling disturbed the run in explain/%s, so it is no evidence. %s"):format(
+      disturbed.dir,
+      is_mended and "A plain run followed, so the files that stay are whole."
+        or "The files that it wrote may not be whole."
+    )
+  end
+  if problem then return text.sentence(problem) end
+  local failed = tables.find(runs, function(run) return run.status ~= "ok" end)
+  return failed
+    and ("An extra run failed (%s); see explain/%s."):format(
+      failed.error or failed.status,
+      failed.dir
+    )
+end
+
+local function without_stacks(diagnosis)
+  local was_tried = diagnosis.runs[1] and (diagnosis.baseline or diagnosis).sampled[1]
+  -- Stacks show where MPI starts and ends, but no other bounds of a timer.
+  local is_in_vain = (diagnosis.finding.obstacle or {}).is_untimed
+    and not (diagnosis.sheet or {}).mpirun
+  return not (was_tried or is_in_vain or diagnosis.measurement.ok_runs[1].launcher) and NO_STACKS
+    or nil
+end
+
+local function with_stacks(diagnosis, first)
+  local account, cause = diagnosis.account, diagnosis.finding.cause
+  local unsteadiness = account.controls and account.controls.unsteadiness
+  if unsteadiness and (cause == "unknown" or cause == "inflation") then
+    return ("The work took %.2f× the CPU time, but equal runs differed by %s, %s."):format(
+      account.slowdown,
+      format.percent(unsteadiness),
+      "so this machine is too unsteady to tell why"
+    )
+  end
+  if not extra.is_alike(diagnosis.sampled[1], diagnosis.measurement) then
+    return ("The sampled run took %s and a timed one %s, so the stacks may not show the same thing."):format(
+      format.time(diagnosis.sampled[1].wall),
+      format.time(stats.median_of(diagnosis.measurement.ok_runs, "wall") or 0)
+    )
+  end
+  if first and first.name == "[jit]" then return UNNAMED_JIT end
+  if cause == "inflation" then
+    return account.sheet.nodes
+        and "The reason is not known, because control runs cannot put a load on the nodes."
+      or "The reason is not known yet. `benchlua explain DIR` looks for it, if there is a CPU to spare."
+  end
+  return first
+      and clauses.is_nameless(first)
+      and not first.caller
+      and NO_SYMBOLS:format(first.library)
+    or nil
+end
+
+local function held_back(diagnosis)
+  local share = diagnosis.baseline and diagnosis.account.held_back
+  return share
+    and ("Other load or a quota took %s of the time of %s, so speedups over it may not hold on a free machine."):format(
+      format.percent(share),
+      diagnosis.baseline.measurement.name
+    )
+end
+
+---@param diagnosis benchlua.Diagnosis
+---@param where benchlua.Place[]
+---@return string?
+function missing.of(diagnosis, where)
+  local sheet = diagnosis.finding.sheet
+  local lack = of_extra_runs(diagnosis)
+    or (sheet and sheet.profiles and with_stacks or without_stacks)(diagnosis, where[1])
+  local doubts = tables.append({ held_back(diagnosis) }, { lack })
+  return doubts[1] and table.concat(doubts, " ")
+end
+
+return missing
