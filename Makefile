@@ -37,7 +37,8 @@ WORKLOADS := $(WORKLOAD_SOURCES:tests/%.c=$(BUILD)/%)
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 .PHONY: all deps demo install uninstall clean workloads programs test test-asan test-tsan test-slurm
-.PHONY: test-guest test-repeat lint format bench soak rock git-rockspec dist toolchain test-dist
+.PHONY: test-guest test-repeat test-pythons
+.PHONY: lint format bench soak rock git-rockspec dist toolchain test-dist
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/benchlua
@@ -150,6 +151,15 @@ test-slurm: programs
 
 test-guest: programs
 	tests/guest/boot.sh $(BUILD) env JOBS=1 PATIENCE=600 SPEC="--tags=guest $(or $(SPEC),tests/guest)" build/benchlua tests/run.lua
+
+PYTHONS := $(foreach v,3.8 3.9 3.10 3.11 3.12 3.13 3.14 3.14t,$(abspath $(BUILD))/pythons/$v/bin/python3)
+
+$(abspath $(BUILD))/pythons/%/bin/python3:
+	micromamba create --quiet --yes --prefix $(dir $(@D)) --channel conda-forge \
+	  $(if $(filter %t,$*),python-freethreading=$(*:t=),python=$*)
+
+test-pythons: programs $(PYTHONS)
+	PYTHONS="$(PYTHONS)" SPEC=tests/collectors/stacks_python_spec.lua $(BUILD)/benchlua tests/run.lua
 
 toolchain: $(BUILD)/toolchain/conda-meta
 

@@ -145,7 +145,7 @@ end
 function stacks:stop()
   local sampler <close> = self.sampler
   if not sampler then return end
-  self.notes = { sampler.refusal or sampler:sparing() }
+  self.notes = { sampler.refusal or sampler:shortfall() }
   if not self.run.started then return end -- it was only tried
   self.metrics.cpu = bench.thread_time() + sampler:cpu_time()
   self.profile:finish(self.run.started)

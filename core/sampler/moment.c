@@ -17,6 +17,7 @@ void moment_set_task(struct moment *moment, size_t index, struct task *task) {
   snapshot->task = task;
   snapshot->history = task->history;
   snapshot->caution = task->caution;
+  snapshot->chain = task->chain;
   snapshot->call.number = -1;
 }
 
@@ -25,6 +26,7 @@ void moment_release(struct moment *moment) {
   for (size_t i = 0; i < moment->count; i++) {
     task_release(moment->snapshots[i].task);
     free(moment->snapshots[i].stack);
+    free(moment->snapshots[i].links);
   }
   free(moment);
 }

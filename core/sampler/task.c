@@ -135,6 +135,16 @@ void task_copy_stack(struct snapshot *snapshot) {
   snapshot->stack_size = copied > 0 ? copied : 0;
 }
 
+void task_copy_chain(struct snapshot *snapshot) {
+  if (!snapshot->chain.root) return;
+  uint8_t copy[CHAIN_LARGEST];
+  size_t size = chain_copy(snapshot->task->tid, &snapshot->chain, copy);
+  free(snapshot->links);
+  snapshot->links = size ? malloc(size) : NULL;
+  snapshot->links_size = snapshot->links ? size : 0;
+  if (snapshot->links) memcpy(snapshot->links, copy, size);
+}
+
 /* Its time on a CPU and the times that it got one, of which neither ever falls. */
 static uint64_t task_ran(const struct task *task) {
   char text[96];
@@ -175,6 +185,7 @@ static bool task_copy_blocked(struct snapshot *snapshot, uint64_t ran, bool with
   if (!with_stack || !snapshot->stat.program) return true;
   task_parse_syscall(snapshot);
   if (snapshot->registers.known) task_copy_stack(snapshot);
+  task_copy_chain(snapshot);
   if (ran) return task_ran(task) == ran;
   return task_read(task, TASK_SYSCALL, again, sizeof again) && strcmp(text, again) == 0;
 }

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "arch.h"
+#include "chain.h"
 
 enum task_file { TASK_STAT, TASK_SCHEDSTAT, TASK_SYSCALL, TASK_WCHAN, TASK_FILES };
 
@@ -37,6 +38,7 @@ struct task {
   int files[TASK_FILES];       /* -1 for one that is opened for each read */
   struct task_history history; /* not for the catchers, which get a copy */
   unsigned caution;            /* likewise; see sources/guard.h */
+  struct chain chain;          /* likewise */
   void *kept;                  /* by the source of samples */
   void (*forget)(void *kept);
 };
@@ -74,6 +76,7 @@ struct snapshot {
   struct family *family, own_family; /* the first of a process has the one that all share */
   struct task_history history;
   unsigned caution;
+  struct chain chain;
   bool deferred, ordered;    /* the source hopes to do without a catcher; it has got one */
   atomic_bool awaited, done; /* the rest is the catcher's until it is done */
   enum { SEEN_GONE, SEEN_SAME, SEEN_BLOCKED, SEEN_RUNNING, SEEN_HELD } seen;
@@ -89,8 +92,8 @@ struct snapshot {
   struct system_call call;
   struct registers registers;
   uint64_t stack_start;
-  size_t stack_size;
-  uint8_t *stack;
+  size_t stack_size, links_size;
+  uint8_t *stack, *links; /* the latter are the chain's */
 };
 
 struct task *task_open(pid_t pid, pid_t tid, bool keep_files); /* NULL if it is gone */
@@ -105,4 +108,5 @@ bool task_is_dormant(struct snapshot *snapshot);
 /* Sets `seen`. A blocked thread's snapshot is then whole; a running one's lacks its stack. */
 void task_look(struct snapshot *snapshot, bool with_stack);
 void task_copy_stack(struct snapshot *snapshot);
+void task_copy_chain(struct snapshot *snapshot);
 void task_refuse(struct snapshot *snapshot, int error);

@@ -7,11 +7,10 @@
 
 #include "../catcher.h"
 #include "../code/unwind.h"
+#include "handles.h"
 #include "names.h"
 
 #define CLASS "benchlua.sampler"
-#define TASK "benchlua.task"
-#define SPACE "benchlua.space"
 
 struct sampler {
   struct catchers catchers;
@@ -54,38 +53,6 @@ static int sampler_close(lua_State *L) {
   source_release(sampler->catchers.source);
   *sampler = (struct sampler){0};
   return 1;
-}
-
-static int sampler_new_space(lua_State *L) {
-  bind_new_object(L, SPACE, sizeof(struct space));
-  return 1;
-}
-
-static int sampler_close_space(lua_State *L) {
-  space_close(luaL_checkudata(L, 1, SPACE));
-  return 0;
-}
-
-static int sampler_new_task(lua_State *L) {
-  pid_t pid = (pid_t)luaL_checkinteger(L, 1), tid = (pid_t)luaL_checkinteger(L, 2);
-  bool keep_files = lua_toboolean(L, 3);
-  struct task **task = bind_new_object(L, TASK, sizeof(struct task *));
-  *task = task_open(pid, tid, keep_files);
-  return *task ? 1 : 0;
-}
-
-static int sampler_close_task(lua_State *L) {
-  struct task **task = luaL_checkudata(L, 1, TASK);
-  task_release(*task);
-  *task = NULL;
-  return 0;
-}
-
-static int sampler_set_caution(lua_State *L) {
-  struct task **task = luaL_checkudata(L, 1, TASK);
-  if (!*task) return luaL_argerror(L, 1, "closed task");
-  (*task)->caution = (unsigned)luaL_checkinteger(L, 2);
-  return 0;
 }
 
 static int sampler_order(lua_State *L) {
@@ -144,6 +111,12 @@ static long sampler_set_trace(lua_State *L, struct sampler *sampler, struct spac
   snapshot->task->history.was_short = trace.is_short;
   lua_pushlstring(L, (const char *)trace.sites, trace.count * sizeof *trace.sites);
   lua_setfield(L, -2, "sites");
+  if (snapshot->links) {
+    lua_pushlstring(L, (const char *)snapshot->links, snapshot->links_size);
+    lua_setfield(L, -2, "links");
+  }
+  bind_set_integer(L, "pointer", (lua_Integer)snapshot->registers.values[REGISTER_STACK]);
+  bind_set_integer(L, "files", space->opened);
   bind_set_flag(L, "generated", space->generated != NULL);
   bind_set_flag(L, "whole", trace.whole);
   bind_set_flag(L, "spins", trace.spins && snapshot->seen == SEEN_RUNNING);
@@ -214,18 +187,13 @@ static int sampler_obstacle(lua_State *L) {
 }
 
 void bind_sampler(lua_State *L) {
-  static const luaL_Reg none[] = {{0}}, of_task[] = {{"caution", sampler_set_caution}, {0}};
   static const luaL_Reg methods[] = {{"order", sampler_order},       {"ready", sampler_ready},
                                      {"snapshot", sampler_snapshot}, {"describe", sampler_describe},
                                      {"cpu_time", sampler_cpu_time}, {0}};
-  static const luaL_Reg functions[] = {{"sampler", sampler_new},
-                                       {"sampler_task", sampler_new_task},
-                                       {"sampler_space", sampler_new_space},
-                                       {"sampler_obstacle", sampler_obstacle},
-                                       {0}};
+  static const luaL_Reg functions[] = {
+      {"sampler", sampler_new}, {"sampler_obstacle", sampler_obstacle}, {0}};
   bind_class(L, CLASS, methods, sampler_close);
-  bind_class(L, TASK, of_task, sampler_close_task);
-  bind_class(L, SPACE, none, sampler_close_space);
   luaL_setfuncs(L, functions, 0);
+  bind_handles(L);
   bind_names(L);
 }

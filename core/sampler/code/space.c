@@ -181,6 +181,7 @@ struct site *space_site(struct space *space, struct sites *sites, uint64_t addre
     }
   }
   if (!mapping || mapping->confirmed == -space->moment) return NULL;
+  space->opened += !mapping->binary;
   if (!mapping->binary) mapping->binary = space_binary(space, sites, mapping);
   struct binary *binary = mapping->binary;
   if (!binary) return NULL;

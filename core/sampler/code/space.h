@@ -17,6 +17,7 @@ struct space {
   uint64_t program; /* as in task_stat */
   struct mapping *mappings;
   size_t count;
+  int opened;           /* grows whenever a stack meets one of them for the first time */
   int64_t moment, read; /* the moment being unwound, and the last after which the maps were read */
   struct binary *generated;
 };

@@ -115,6 +115,19 @@ const char *symbols_target(const struct symbols *symbols, struct jump call) {
   return slot ? slot->name : NULL;
 }
 
+bool symbols_export(const struct binary *binary, const char *name, uint64_t *address) {
+  GElf_Shdr header;
+  GElf_Sym entry;
+  Elf_Scn *table = binary_section(binary->elf, ".dynsym");
+  Elf_Data *entries = table && gelf_getshdr(table, &header) ? elf_getdata(table, NULL) : NULL;
+  for (int i = 0; entries && gelf_getsym(entries, i, &entry); i++) {
+    const char *each = elf_strptr(binary->elf, header.sh_link, entry.st_name);
+    *address = entry.st_value;
+    if (entry.st_shndx != SHN_UNDEF && each && strcmp(each, name) == 0) return true;
+  }
+  return false;
+}
+
 static char *(*demangler)(const char *name, char *buffer, size_t *size, int *status);
 
 /* Not linked: every supervisor would carry it, and so would every command's peak memory. */

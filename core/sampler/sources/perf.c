@@ -158,6 +158,7 @@ static bool perf_catch(struct source *source, struct snapshot *snapshot) {
   if (error) return false;
   perf->served++;
   struct probe *probe = &((struct follower *)snapshot->task->kept)->probe;
+  if (perf->reads_memory) task_copy_chain(snapshot); /* while it is displaced */
   int64_t now = clock_now();
   snapshot->woken = snapshot->history.has_waited && probe_activity(probe, now - 1, now).asleep;
   if (!snapshot->woken) probe_arm(probe, perf->with_kernel ? SHORTEST_PERIOD : USER_PERIOD);

@@ -104,6 +104,7 @@ static void ptrace_serve(struct post *post, struct snapshot *snapshot, pid_t tid
         snapshot->risk = RISK_NONE;
       snapshot->history.waits += snapshot->history.waits > 0; /* this stop counts as one */
       if (registers.known) task_copy_stack(snapshot);
+      task_copy_chain(snapshot);
       if (snapshot->is_addressee) family_note_stop(snapshot, post->held_at);
       snapshot->met_signal = snapshot->is_addressee && guard_has_stray_signal(stop.task, status);
       post->source->disturbed += snapshot->met_signal && snapshot->family->is_overdue;

@@ -4,11 +4,43 @@
 ---@class benchlua.core
 local core = {}
 
+---@class benchlua.CoreTask
+local Task = {}
+
+---@param bits integer what ptrace is to be cautious of; see core/sampler/sources/guard.h
+function Task:caution(bits) end
+
+---Has a linked list copied with each sample, as the snapshot's `links`; see core/sampler/chain.h.
+---@param chain {root: integer, hop: integer?, next: integer, size: integer, beside: integer?}?
+---@return string? links as they are now
+function Task:chain(chain) end
+
+---@param address integer in its process
+---@param size integer
+---@return string? # nil unless all of it could be read, and it is at most 1 MiB
+function Task:read(address, size) end
+
+function Task:close() end
+
+---What is known of one process's mappings.
+---@class benchlua.CoreSpace
+local Space = {}
+
+---@return string[] paths of the files that stacks have met. A snapshot's `files` grows with them.
+function Space:files() end
+
+---@param path string one of `files`
+---@param name string
+---@return integer? address in the process
+function Space:export(path, name) end
+
+function Space:close() end
+
 ---@class benchlua.CoreSampler
 local Sampler = {}
 
 ---Has the threads caught at `time`, and returns at once.
----@param tasks userdata[] from `sampler_task`
+---@param tasks benchlua.CoreTask[]
 ---@param time number
 ---@return boolean?, string?
 function Sampler:order(tasks, time) end
@@ -22,7 +54,7 @@ function Sampler:ready() end
 ---Unwinds one thread of the order. "same" is in the wait that it was in, "late" has not stopped,
 ---and "held" is still in the hands of an earlier order.
 ---@param index integer
----@param space userdata its process's, from `sampler_space`
+---@param space benchlua.CoreSpace its process's
 ---@return "running"|"blocked"|"same"|"gone"|"late"|"held" seen
 ---@return table? snapshot for the first two; its `sites` are 4-byte ids, innermost first
 function Sampler:snapshot(index, space) end
@@ -45,10 +77,10 @@ function core.sampler(source) end
 ---@param pid integer
 ---@param tid integer
 ---@param keep_files boolean? in /proc, which makes a snapshot cheaper
----@return any task with `close`, and `caution(bits)` for ptrace; nil if the thread is gone
+---@return benchlua.CoreTask? # nil if the thread is gone
 function core.sampler_task(pid, tid, keep_files) end
 
----@return any space with `close`: what is known of one process's mappings
+---@return benchlua.CoreSpace
 function core.sampler_space() end
 
 ---@param source benchlua.StackSource

@@ -87,7 +87,17 @@ function Profile:stack_id(stack)
       function(frame) return self:frame_id(frame) end
     )
     local members = { '"frames":[' .. table.concat(ids, ",") .. "]" }
-    for _, key in ipairs { "state", "call", "wait", "address", "mutex", "spins", "kernel", "cut" } do
+    for _, key in ipairs {
+      "state",
+      "call",
+      "wait",
+      "address",
+      "mutex",
+      "spins",
+      "kernel",
+      "gil",
+      "cut",
+    } do
       local value = stack[key] -- none is users' text
       members[#members + 1] = value
         and (value == true and '"%s":%s' or '"%s":"%s"'):format(key, value)

@@ -2,20 +2,17 @@
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
-local file_call = require "benchlua.host.proc.file_call"
 local files = require "benchlua.base.files"
 local frames = require "benchlua.collect.stacks.frames"
 local guard = require "benchlua.collect.stacks.guard"
 local lfs = require "lfs"
+local live = require "benchlua.collect.stacks.live"
+local python = require "benchlua.collect.stacks.python"
 local refusal = require "benchlua.collect.stacks.refusal"
 local sources = require "benchlua.collect.stacks.sources"
 local tables = require "benchlua.base.tables"
-local task = require "benchlua.host.proc.task"
 
 local sampler = {}
-
----The least seconds over which a process's traffic with storage is measured.
-local TRAFFIC_SPAN = 0.05
 
 ---@class benchlua.LiveThread one thread, between two execs
 ---@field pid integer
@@ -23,18 +20,6 @@ local TRAFFIC_SPAN = 0.05
 ---@field name string?
 ---@field program string?
 ---@field rank integer?
-
----@class benchlua.LiveStack equal stacks are one table
----@field state "running"|"blocked"
----@field call string?
----@field wait string?
----@field mutex true?
----@field address string?
----@field spins true?
----@field cut true?
----@field kernel true?
----@field manner string all of the above, as a key
----@field sites string for `frames`
 
 ---@class benchlua.LiveMoment
 ---@field time number on the clock of `bench.now`
@@ -131,52 +116,6 @@ function Sampler:drop_gone()
   self.followed, self.handles = followed, handles
 end
 
----Bytes a second to and from storage, since it was last asked a while ago.
-local function traffic_of(process)
-  local now, last = core.now(), process.traffic
-  if last and now - last.time < TRAFFIC_SPAN then return last.rate end
-  local text = files.read(("/proc/%d/io"):format(process.pid)) or ""
-  local bytes = (core.scan(text, "read_bytes") or 0) + (core.scan(text, "write_bytes") or 0)
-  local rate = last and (bytes - last.bytes) / (now - last.time)
-  process.traffic = { time = now, bytes = bytes, rate = rate }
-  return rate
-end
-
-local function wait_of(snapshot, process)
-  local function traffic() return traffic_of(process) end
-  -- A thread that has only just blocked has no wchan, and its call is the next best name.
-  local name = #snapshot.wchan > 1 and snapshot.wchan or snapshot.call or ""
-  local function is_on_file() return file_call.is(process.pid, snapshot.syscall or "") end
-  local reason, in_kernel = task.reason(snapshot.state, name, traffic, is_on_file)
-  return in_kernel and "kernel" or reason
-end
-
----@private
-function Sampler:intern(state, snapshot, process)
-  local call, wait, mutex, address = snapshot.call, nil, nil, nil
-  if state == "blocked" then wait = wait_of(snapshot, process) end
-  if state == "blocked" and call == "futex" then
-    wait, address = "futex", snapshot.syscall:match "^%d+ (0x%x+)"
-    mutex = task.awaits_mutex(snapshot.syscall) or nil
-  end
-  local sites = snapshot.sites or ""
-  local flags = (snapshot.whole and 1 or 0)
-    + (snapshot.spins and 2 or 0)
-    + (snapshot.kernel and 4 or 0)
-  local manner = (call or wait) and ("%d %s %s %s %s "):format(flags, mutex, call, wait, address)
-    or string.char(flags)
-  local key = manner .. sites
-  local stack = self.stacks[key]
-  if stack then return stack end
-  stack = { state = state, manner = manner, sites = sites, cut = not snapshot.whole or nil }
-  if flags > 1 or call or wait then
-    stack.call, stack.wait, stack.mutex, stack.address = call, wait, mutex, address
-    stack.spins, stack.kernel = snapshot.spins, snapshot.kernel
-  end
-  self.stacks[key] = stack
-  return stack
-end
-
 local function change(moment, each, stack)
   local count = #moment.threads + 1
   moment.threads[count], moment.stacks[count], each.stack = each.thread, stack, stack
@@ -204,7 +143,7 @@ function Sampler:stack_of(each, state, snapshot)
   each.call = snapshot.call
   -- Its switches say that it is in a wait too short to be looked at, so the last one stands in.
   if snapshot.woken and each.last_wait then return each.last_wait end
-  local stack = self:intern(state, snapshot, each.process)
+  local stack = live.stack(self.stacks, state, snapshot, each.process)
   if state == "blocked" and snapshot.sites then each.last_wait = stack end
   return stack
 end
@@ -229,6 +168,7 @@ function Sampler:note(moment, each, state, snapshot)
     each.refused_since = nil
   end
   if snapshot.generated then self.namer:meet_generator(process.pid) end
+  snapshot.script, snapshot.gil = self.python:read(each, snapshot, state == "blocked")
   local stack = self:stack_of(each, state, snapshot)
   if self.guard then self.guard:learn(each, snapshot, stack) end
   if state == "running" then
@@ -255,6 +195,7 @@ function Sampler:take()
   fault.check(is_ready ~= nil, noticed)
   if not is_ready and now < self.time + LONGEST_QUEUE then return nil end
   self:count_disturbances(noticed)
+  self.python:begin_moment()
   local moment, any_gone = { time = self.time, threads = {}, stacks = {} }, false
   for index = 1, self.ordered do
     local each = self.followed[index]
@@ -267,9 +208,12 @@ function Sampler:take()
     elseif seen ~= "same" and each.stack then
       -- One that is still held has not come back to its own code since its last snapshot.
       local last = seen == "held" and each.stack
-      local stack = self:intern(
+      local stack = live.stack(
+        self.stacks,
         "running",
-        last and { sites = last.sites, call = last.call, whole = not last.cut } or {}
+        last
+            and { sites = last.sites, script = last.script, call = last.call, whole = not last.cut }
+          or {}
       )
       if stack ~= each.stack then change(moment, each, stack) end
     end
@@ -282,7 +226,10 @@ end
 ---Names a stack's frames, innermost first. The first of each library may take a while.
 ---@param stack benchlua.LiveStack
 ---@return benchlua.NamedFrame[]
-function Sampler:frames(stack) return self.namer:frames(stack.sites) end
+function Sampler:frames(stack)
+  local native = self.namer:frames(stack.sites)
+  return stack.script and self.python.book:weave(native, stack.script, stack.cut) or native
+end
 
 ---A key that is the same for stacks with the same frames and state.
 ---@param stack benchlua.LiveStack
@@ -294,16 +241,18 @@ function Sampler:likeness(stack) return core.digest(stack.manner, self.namer:lik
 ---@return number busiest the most that one of them has
 function Sampler:cpu_time() return self.core:cpu_time() end
 
----A sentence on why most running threads have no stack, though none was refused.
+---A sentence on why most running threads have no stack, though none was refused; or on an
+---interpreter whose frames are missing.
 ---@return string?
-function Sampler:sparing()
+function Sampler:shortfall()
   local total, reason = 0, nil
   for _, name in ipairs(tables.keys(self.spared)) do
     total = total + self.spared[name]
     if self.spared[name] > (self.spared[reason] or 0) then reason = name end
   end
   local is_much = total > FEW_SPARED and total >= MUCH_SPARED * self.samples
-  return is_much and "most running threads have no stack, because " .. refusal.SPARED[reason] or nil
+  return is_much and "most running threads have no stack, because " .. refusal.SPARED[reason]
+    or self.python.unread
 end
 
 function Sampler:close()
@@ -335,6 +284,7 @@ function sampler.new(options)
   self.source, self.refusal = sources.choose(options)
   self.obstacle = self.source == "states" and self.refusal or nil
   self.core = fault.check(core.sampler(self.source))
+  self.python = python.reader()
   self.namer = frames.namer(self.core)
   self.guard = self.source == "ptrace" and guard.new(self.namer) or nil
   self.only_own = self.guard and not options.ptrace

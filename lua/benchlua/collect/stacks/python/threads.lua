@@ -1,0 +1,81 @@
+-- Finds the state that CPython keeps of a thread. Before 3.11 that has no id of the kernel, and
+-- later it may have a stale one after a fork. So this goes by the C library's record of the thread,
+-- which lies just above its stack, and has its id.
+
+local files = require "benchlua.base.files"
+
+local threads = {}
+
+local MOST_STATES = 8192
+
+---Of the C library's record. Both glibc and musl have the id within these.
+local RECORD_SIZE = 768
+
+---@class benchlua.PythonThread
+---@field address integer
+---@field pthread integer
+---@field gil integer
+
+local function word_at(memory, address)
+  local bytes = memory.task:read(address, 8)
+  return bytes and string.unpack("i8", bytes) or 0
+end
+
+---The newest come first.
+local function list(memory)
+  local runtime = memory.runtime
+  local at, found, steps = memory.layout, {}, 0
+  local interpreter = word_at(memory, runtime + at.interpreters)
+  while interpreter ~= 0 and steps < MOST_STATES do
+    local gil = at.runtime_gil and runtime + at.runtime_gil or word_at(memory, interpreter + at.gil)
+    local state = word_at(memory, interpreter + at.threads)
+    while state ~= 0 and steps < MOST_STATES do
+      local pthread = word_at(memory, state + at.pthread)
+      found[#found + 1] = { address = state, pthread = pthread, gil = gil }
+      state, steps = word_at(memory, state + at.next_thread), steps + 1
+    end
+    interpreter, steps = word_at(memory, interpreter + at.next_interpreter), steps + 1
+  end
+  return found
+end
+
+---As the thread itself knows it, in a container too.
+local function own_id(tid)
+  local status = files.read(("/proc/%d/status"):format(tid)) or ""
+  return math.tointeger(status:match "\nNSpid:[%d\t]-(%d+)\n") or tid
+end
+
+local function has_id(memory, state, id)
+  local record = state and memory.task:read(state.pthread, RECORD_SIZE) or ""
+  for at = 1, #record, 4 do
+    if string.unpack("i4", record, at) == id then return true end
+  end
+  return false
+end
+
+---@param memory benchlua.PythonMemory
+---@param pointer integer the thread's stack pointer
+---@return benchlua.PythonThread? # nil if it runs no Python
+function threads.find(memory, pointer)
+  local states, above = memory.states or list(memory), nil
+  memory.states = states
+  for _, state in ipairs(states) do
+    if state.pthread > pointer and (not above or state.pthread < above.pthread) then
+      above = state
+    end
+  end
+  -- The main thread's record is not on its stack.
+  local id, oldest = own_id(memory.tid), states[#states]
+  return has_id(memory, above, id) and above or has_id(memory, oldest, id) and oldest or nil
+end
+
+---A thread that a C library has started gets a new state for each call into Python.
+---@param memory benchlua.PythonMemory
+---@param state benchlua.PythonThread
+---@return boolean
+function threads.is_stale(memory, state)
+  local pthread = memory.task:read(state.address + memory.layout.pthread, 8)
+  return pthread ~= nil and string.unpack("i8", pthread) ~= state.pthread
+end
+
+return threads
