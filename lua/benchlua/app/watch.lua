@@ -10,13 +10,13 @@ local files = require "benchlua.base.files"
 local folder = require "benchlua.store.folder"
 local journal = require "benchlua.store.journal"
 local json = require "benchlua.base.json"
+local lfs = require "lfs"
 local loop = require "benchlua.app.loop"
 local origin = require "benchlua.store.origin"
 local planning = require "benchlua.plan"
 local publish = require "benchlua.app.publish"
 local reader = require "benchlua.store.reader"
 local strategy = require "benchlua.strategy"
-local tables = require "benchlua.base.tables"
 local watched = require "benchlua.run.workload.watched"
 
 local watch = {}
@@ -40,11 +40,8 @@ local function plan_of(order, tree)
   }
   local cwd = fault.check(core.realpath ".")
   local script = { name = "watch", path = "", hash = "", args = order.words, cwd = cwd, index = 1 }
-  return planning.make(
-    fields,
-    script,
-    { kinds = { watched.kind(tree, order.seconds, order.ptrace) } }
-  )
+  local kinds = { watched.kind(tree, order.seconds, order.ptrace) }
+  return planning.make(fields, script, { kinds = kinds })
 end
 
 ---The CPUs and the quota that count are those of the processes, and not benchlua's own.
@@ -61,20 +58,10 @@ local function measure(plan, root, described)
   return loop.run(strategy.rounds(described, {}), here)[1]
 end
 
----Stacks are looked for in explain/. Here the one run is its own sampled run.
-local function file_stacks(plan, root, run)
-  local dir = root .. "/explain"
-  fault.check(core.mkdir(dir))
-  local log <close> = journal.open(dir, dir, plan, {})
-  local number, name = log:claim()
-  for _, file in ipairs(files.list(root .. "/" .. run.dir)) do
-    if file:find "^stacks%." then
-      local from, to =
-        ("%s/%s/%s"):format(root, run.dir, file), ("%s/%s/%s"):format(dir, name, file)
-      fault.check(core.rename(from, to))
-    end
-  end
-  log:append(tables.merge(run, { run = number, dir = name, purpose = "stacks", explains = {} }))
+---The one run is its own sampled run. Users also find its stacks where any explanation has them.
+local function link_stacks(root, run)
+  files.make_folders(root .. "/explain/runs")
+  lfs.link("../../" .. run.dir, root .. "/explain/" .. run.dir, true) -- if the file system can
 end
 
 ---@param order benchlua.WatchOrder
@@ -88,7 +75,7 @@ function watch.run(order)
   folder.write_json(root, "experiment.json", described, true)
   local run = measure(plan, root, described)
   if not run or run.status ~= "ok" then return false end
-  if run.collectors.stacks then file_stacks(plan, root, run) end
+  if run.collectors.stacks then link_stacks(root, run) end
   folder.write_json(root, "state.json", { ended = "runs", runs = 1 })
   local _ <close> = folder.lock_summaries(root)
   publish.all(reader.open(root), { seen_live = true })

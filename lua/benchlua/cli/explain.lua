@@ -67,7 +67,7 @@ function command.run(options)
       fault.raise("%s was recorded by `benchlua watch`, so it has no axes", options.dir)
     end
     publish.show(stored, {})
-    return stored.extra[1] and 0 or 1
+    return stored.runs[1] and stored.runs[1].collectors.stacks and 0 or 1
   end
   local values = values_of(options.point, stored)
   local function action(plan, visit)
