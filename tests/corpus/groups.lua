@@ -79,7 +79,7 @@ local CROWDED_PERF = crowded {
 
 -- One command with no count axis.
 local LONE = swept {
-  { name = "asleep", cause = "waiting", guilty = "nanosleep", command = "sleep 0.6" },
+  { name = "asleep", cause = "waiting", command = "sleep 0.6" },
   { name = "asleep-beside-a-load", cause = "waiting", command = "sleep 0.6", neighbors = 1 },
 }
 

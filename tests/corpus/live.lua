@@ -1,5 +1,5 @@
 -- Runs a group's cases afresh and scores them, for the benchmarks. No verdict is ever tried again.
---   CASES     A Lua pattern that picks cases by GROUP/CASE. A plain "-" is "%-".
+--   CASES     Lua patterns, with commas, that pick cases by GROUP/CASE. A plain "-" is "%-".
 --   REPEATS   Of each case.
 --   KEEP      A folder in which each case's results stay, as GROUP/CASE-REPEAT.
 --   RESCORE   With 1, nothing runs: the folders in KEEP are analysed again and scored.
@@ -8,6 +8,7 @@ local core = require "benchlua.core"
 local figures = require "tests.support.figures"
 local files = require "benchlua.base.files"
 local groups = require "tests.corpus.groups"
+local recordings = require "tests.corpus.recordings"
 local score = require "tests.corpus.score"
 local trials = require "tests.corpus.trials"
 
@@ -47,7 +48,7 @@ function live.verdicts(name, repeats)
     for repetition = 1, tonumber(os.getenv "REPEATS") or repeats do
       names[repetition] = ("%s/%s-%d"):format(name, case.name, repetition)
     end
-    if (name .. "/" .. case.name):find(os.getenv "CASES" or "") then
+    if recordings.picks(os.getenv "CASES", name .. "/" .. case.name) then
       try(group, case, names, verdicts)
     end
   end

@@ -1,5 +1,5 @@
 -- `make replay`: prints the verdicts on the corpus, and fails if a score is below the floor.
---   CASES  A Lua pattern that picks recordings by GROUP/CASE. Each of them is then listed.
+--   CASES  Lua patterns, with commas, that pick recordings by GROUP/CASE. Each is then listed.
 package.path = "./?.lua;" .. package.path
 
 local core = require "benchlua.core"

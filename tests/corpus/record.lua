@@ -1,5 +1,5 @@
 -- `make corpus`: records cases again, once each, whatever verdict they get.
---   CASES  A Lua pattern that picks them by GROUP/CASE. A plain "-" is "%-". Default: all.
+--   CASES  Lua patterns, with commas, that pick them by GROUP/CASE. A plain "-" is "%-".
 --   KEEP   A folder in which the whole results stay, as GROUP/CASE.
 package.path = "./?.lua;" .. package.path
 

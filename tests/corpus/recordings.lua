@@ -13,7 +13,7 @@ recordings.FOLDER = sandbox.root .. "/tests/corpus/recordings"
 
 -- The top folders of the paths that a recording may hold. The first two stand for the checkout and
 -- the sandbox, and Debian's debug files name /build.
-local NEUTRAL = tables.set(text.split("checkout sandbox usr lib bin etc dev proc sys build", " "))
+local NEUTRAL = tables.set_of "checkout sandbox usr lib bin etc dev proc sys run build"
 
 local EVIDENCE = tables.set { "experiment.json", "state.json", "runs.jsonl", "stacks.jsonl" }
 
@@ -22,16 +22,21 @@ local function run(command, ...)
   assert(os.execute(command:format(table.unpack(words))))
 end
 
+-- Whether a name matches one of some Lua patterns with commas between them. None picks all.
+function recordings.picks(patterns, name)
+  if (patterns or "") == "" then return true end
+  return tables.find(text.split(patterns, ","), function(pattern) return name:find(pattern) end)
+end
+
 -- What the corpus should hold: each has a `name` (GROUP/CASE), its `group`, `case` and `archive`.
--- `pattern` is a Lua pattern that picks them by name.
+-- `pattern` picks them by name, as for `picks`.
 function recordings.list(pattern)
   local list = {}
   for _, group in ipairs(groups) do
     for _, case in ipairs(group.cases) do
       local name = group.name .. "/" .. case.name
-      local is_held = not group.only
-        or (" %s "):format(group.only:gsub("%s+", " ")):find(" " .. case.name .. " ", 1, true)
-      if is_held and name:find(pattern or "") then
+      local is_held = not group.only or tables.set_of(group.only)[case.name]
+      if is_held and recordings.picks(pattern, name) then
         local archive = ("%s/%s.tar.xz"):format(recordings.FOLDER, name)
         list[#list + 1] = { name = name, group = group, case = case, archive = archive }
       end
