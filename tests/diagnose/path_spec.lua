@@ -181,7 +181,7 @@ describe("a thread that runs with no stack", function()
   local BARE, SEND =
     { state = "running", names = {} }, stack "PMPI_Send@libmpi.so.40 exchange:20 main:91"
 
-  it("is taken to do what it did at the nearest sample with one", function()
+  it("is taken to wait if it did at the nearest sample with one", function()
     local why = recording.explain {
       count = 2,
       wall = 1,

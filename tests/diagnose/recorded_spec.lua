@@ -1,11 +1,11 @@
 local analysis = require "benchlua.report.summary"
-local blame = require "benchlua.diagnose.stacks.blame"
 local places = require "benchlua.diagnose.stacks.places"
 local profile = require "benchlua.diagnose.stacks.profile"
 local recordings = require "tests.corpus.recordings"
 local sandbox = require "tests.support.sandbox"
 local stacks = require "benchlua.store.stacks"
 local tables = require "benchlua.base.tables"
+local tally_of = require("benchlua.diagnose.stacks.tally").of
 
 local has = sandbox.has
 
@@ -53,7 +53,7 @@ describe("the recorded samples of", function()
     local sampled = tables.filter(results.extra, function(run) return run.purpose == "stacks" end)
     local path = ("%s/explain/%s/stacks.jsonl"):format(results.dir, sampled[#sampled].dir)
     local waiters =
-      blame.tally({ profile.new { { recording = stacks.read(path) } } }, 2).charges.imbalance.waiters
+      tally_of({ profile.new { { recording = stacks.read(path) } } }, 2).charges.imbalance.waiters
     local waiter, recording = places.largest(waiters), stacks.read(path)
     local id, first = nil, #recording.threads + 1
     for each, thread in ipairs(recording.threads) do
@@ -70,7 +70,7 @@ describe("the recorded samples of", function()
         end
       end
     end
-    return blame.tally({ profile.new { { recording = recording } } }, count)
+    return tally_of({ profile.new { { recording = recording } } }, count)
   end
 
   for _, count in ipairs { 64, 128 } do

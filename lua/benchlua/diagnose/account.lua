@@ -2,7 +2,7 @@
 
 local blamed = require "benchlua.diagnose.blamed"
 local causes = require "benchlua.diagnose.causes"
-local stats = require "benchlua.base.stats"
+local intervals = require "benchlua.diagnose.intervals"
 local tables = require "benchlua.base.tables"
 local usage = require "benchlua.diagnose.usage"
 
@@ -17,6 +17,7 @@ local TRACE = 0.001
 ---A smaller loss is within the error of any account, and is booked as `other`.
 local SLIGHT = 0.02
 
+---A reference that waits for more than this share of its time does not mainly work.
 local MOSTLY = 0.5
 
 ---What a timesheet is held against. With no `sheet` it is the ideal, in which every thread works.
@@ -24,7 +25,7 @@ local MOSTLY = 0.5
 ---@field sheet benchlua.Timesheet? the smallest count's, or another build's
 ---@field efficiency number? its CPU time for the same work, idle or not, over the timesheet's
 ---@field pace (fun(sheet: benchlua.Timesheet): number?)? how fast the runs of a timesheet went
----@field controls (fun(slowdown: number): benchlua.Controls)?
+---@field controls (fun(slowdown: number): benchlua.Controls?)?
 
 ---@type benchlua.Reference
 account.IDEAL = {}
@@ -139,46 +140,6 @@ local function weigh(sheet, reference)
   return found, used
 end
 
----The variance of the mean of each cause's share, from the accounts of batches of runs.
-local function add_variances(variances, accounts)
-  for _, cause in ipairs(accounts[2] and causes or {}) do
-    local function share(of) return of.shares[cause.name] or 0 end
-    local mean = stats.mean(accounts, share)
-    local squares = stats.mean(accounts, function(of) return (share(of) - mean) ^ 2 end)
-    tables.add(variances, cause.name, squares / (#accounts - 1))
-  end
-end
-
----The runs of both timesheets vary, and stacks are only samples.
-local function variances_of(found)
-  local sheet, reference, variances = found.sheet, found.reference, usage.variances(found.sheet)
-  local function with(own, other)
-    if not other then return (weigh(own, reference)) end
-    local pace = reference.pace
-    if not (pace(own) and pace(other)) then return nil end
-    local change = pace(own) / pace(sheet) * pace(reference.sheet) / pace(other)
-    local varied = { sheet = other, efficiency = reference.efficiency * change }
-    return (
-      weigh(
-        own,
-        tables.merge(
-          reference,
-          varied,
-          { controls = found.controls and function() return found.controls end }
-        )
-      )
-    )
-  end
-  if sheet == reference.sheet then return {} end
-  add_variances(
-    variances,
-    tables.map(sheet.batches, function(it) return with(it, reference.sheet) end)
-  )
-  local others = reference.sheet and reference.sheet.batches or {}
-  add_variances(variances, tables.map(others, function(it) return with(sheet, it) end))
-  return variances
-end
-
 ---What the reference lost to the outside is not work. It goes to the same causes, as far as this
 ---timesheet suffers them too.
 local function discount(found, used)
@@ -206,20 +167,15 @@ local function sweep_up(shares, common)
   end
 end
 
-local function ranked(shares, common, variances)
-  local losses = tables.map(tables.keys(shares), function(cause)
-    local share, deviation = shares[cause], variances[cause] and math.sqrt(variances[cause])
-    local ci = deviation and { math.max(0, share - deviation), math.min(1, share + deviation) }
-    return cause ~= "work"
-        and {
-          cause = cause,
-          share = share,
-          common = common[cause] or 0,
-          ci = ci,
-          blame = { places = {} },
-        }
-      or nil
-  end)
+local function ranked(shares, common, errors)
+  local losses = {}
+  for cause, share in pairs(shares) do
+    local loss =
+      { cause = cause, share = share, common = common[cause] or 0, blame = { places = {} } }
+    loss.ci = errors[cause]
+      and { math.max(0, share - errors[cause]), math.min(1, share + errors[cause]) }
+    losses[#losses + 1] = cause ~= "work" and loss or nil
+  end
   table.sort(losses, function(a, b)
     local lead = a.share - a.common - (b.share - b.common)
     return lead > 0 or lead == 0 and a.cause < b.cause
@@ -232,11 +188,11 @@ end
 ---@return benchlua.Account
 function account.of(sheet, reference)
   local found, used = weigh(sheet, reference)
-  local variances = variances_of(found)
+  local errors = intervals.errors(found, weigh)
   found.lost = 1 - found.shares.work
   local common = discount(found, used)
   sweep_up(found.shares, common)
-  found.losses = ranked(found.shares, common, variances)
+  found.losses = ranked(found.shares, common, errors)
   for _, loss in ipairs(found.losses) do
     loss.blame = blamed.of(found, loss)
   end

@@ -92,21 +92,6 @@ local function charge_delayer(cpus)
   cpus[delayer], cpus.held_up = (cpus[delayer] or 0) + (cpus.held_up or 0), nil
 end
 
----How uncertain each cause's share is because stacks are only samples. /proc has measured the idle
----time, so a cause is the surer the more of that it has.
----@param sheet benchlua.Timesheet
----@return table<string, number>
-function usage.variances(sheet)
-  local tally, variances = sheet.tally or { variances = {} }, {}
-  for cause, variance in pairs(tally.variances) do
-    local charge, idle = tally.charges[cause], sum(tally.charges, "idle")
-    local measured = charge.idle > 0 and charge.idle ^ 2 / (idle * (charge.idle + charge.spinning))
-      or 0
-    variances[cause] = variance * ((1 - measured) / (sheet.count * tally.seconds)) ^ 2
-  end
-  return variances
-end
-
 ---@param sheet benchlua.Timesheet
 ---@param slots number the CPUs that it should keep busy
 ---@return table<string, number> # shares that add up to 1; `other` is below 0 if it uses more

@@ -1,18 +1,11 @@
--- Shares out each moment of sampled runs: who worked, who waited, and for whom.
+-- Shares out one moment of a sampled run: who worked, who waited, and for whom.
 -- A count of n has n slots. A thread that runs takes one, and each empty slot needs a reason.
 
 local causes = require "benchlua.diagnose.causes"
-local code = require "benchlua.diagnose.stacks.code"
 local tables = require "benchlua.base.tables"
 local waits = require "benchlua.model.waits"
 
 local blame = {}
-
----Beyond this many samples of threads moments are skipped, to bound the time, but this many stay.
-local MOST_SAMPLES, LEAST_MOMENTS = 300000, 500
-
----A thread is late if it queued for this share of the run longer than another.
-local LATE = 0.15
 
 local BLOCKING = tables.filter(waits, function(wait) return not wait.runs end)
 
@@ -26,15 +19,6 @@ local HOLDING_UP = tables.filter(waits, function(wait) return wait.holds_up end)
 ---@field runs table<benchlua.Stack, number> what ran meanwhile
 ---@field waiters table<benchlua.SampledThread, number>
 ---@field runners table<benchlua.SampledThread, number>
-
----@class benchlua.Tally
----@field seconds number
----@field variances table<string, number> of each cause's seconds, as they are only sampled
----@field running number seconds of threads that ran, at work or spinning
----@field spinning_in_kernel number
----@field work table<benchlua.Stack, number>
----@field charges table<string, benchlua.Charge> by cause
----@field code benchlua.Code
 
 local add = tables.add
 
@@ -179,7 +163,12 @@ local function sorted_ids(stacks)
   return ids
 end
 
-local function settle(tally, profile, moment, count)
+---@param tally benchlua.Tally to which it is added
+---@param profile benchlua.Profile
+---@param moment benchlua.Moment
+---@param count number
+---@return table<string, number> # the seconds that each cause got
+function blame.moment(tally, profile, moment, count)
   local self = { tally = tally, threads = profile.threads, stacks = moment.stacks, busy = 0 }
   self.runners, self.ranks, self.by_process, self.waiting, self.blamed = {}, {}, {}, {}, {}
   local ids, seconds = sorted_ids(moment.stacks), moment.seconds
@@ -199,79 +188,6 @@ local function settle(tally, profile, moment, count)
   self:fill_slots(math.max(0, count - self.busy), seconds)
   self:blame_runners()
   return self.booked
-end
-
-local function each_moment(profiles, visit)
-  for _, profile in ipairs(profiles) do
-    local samples = profile.samples * #profile.threads
-    local stride, index = samples * #profiles // MOST_SAMPLES + 1, 0
-    stride = math.min(stride, profile.samples // LEAST_MOMENTS + 1)
-    for moment in profile:moments() do
-      index = index + 1
-      if index % stride == 0 and next(moment.stacks) then visit(profile, moment) end
-    end
-  end
-end
-
----Samples on a grid err only where things change between them, so successive differences give the
----variance: little for a long phase, and the binomial one for waits that come and go at random.
-local function settle_all(tally, profiles, count)
-  local last, span = {}, 1
-  each_moment(profiles, function(profile, moment)
-    local booked, seconds = settle(tally, profile, moment, count), moment.seconds
-    for cause in pairs(seconds > 0 and tally.charges or {}) do
-      local change = (booked[cause] or 0) - (last[cause] or 0) * seconds / span
-      add(tally.variances, cause, change ^ 2 / 2)
-    end
-    last, span = booked, seconds > 0 and seconds or span
-  end)
-end
-
----A thread that is kept from its CPU more than the others is late, however even its work is.
----Waiting for it becomes the charge `held_up`.
-local function excuse_latecomers(tally, profiles, count)
-  local charge, excused = tally.charges.imbalance, 0
-  if not charge then return end
-  for _, profile in ipairs(profiles) do
-    local workers = tables.filter(profile.threads, function(thread) return thread.is_worker end)
-    local least = math.huge
-    for _, thread in ipairs(workers) do
-      least = math.min(least, thread.queued or 0)
-    end
-    for _, thread in ipairs(workers) do
-      local delay = (thread.queued or 0) - least
-      local caused = delay >= LATE * profile.seconds and delay * (count - 1) or 0
-      excused = excused
-        + math.min(
-          charge.runners[thread] or 0,
-          caused * tally.seconds / (#profiles * profile.seconds)
-        )
-    end
-  end
-  local share = excused / (charge.spinning + charge.idle)
-  if share == 0 then return end
-  tally.charges.held_up =
-    tables.merge(charge, { spinning = share * charge.spinning, idle = share * charge.idle })
-  charge.spinning, charge.idle = (1 - share) * charge.spinning, (1 - share) * charge.idle
-end
-
----@param profiles benchlua.Profile[] runs of one point
----@param count number the threads that were asked for
----@return benchlua.Tally
-function blame.tally(profiles, count)
-  local tally = {
-    seconds = 0,
-    variances = {},
-    running = 0,
-    spinning_in_kernel = 0,
-    work = {},
-    charges = {},
-    code = code.new(count),
-  }
-  each_moment(profiles, function(profile, moment) tally.code:observe(profile, moment.stacks) end)
-  settle_all(tally, profiles, count)
-  excuse_latecomers(tally, profiles, count)
-  return tally
 end
 
 return blame

@@ -52,7 +52,7 @@ local function nearest(steps, doing, first, last, direction)
 end
 
 ---ptrace spares a thread that is likely to be in a system call, so it may run and have no stack.
----That is no sign of work: it is taken to do what it did at the nearest sample that has one.
+---That is no sign of work: if it waited at the nearest sample that has one, it is taken to wait.
 local function fill_gaps(steps, id, borrow)
   local doing = {}
   for index, step in ipairs(steps) do
@@ -63,7 +63,7 @@ local function fill_gaps(steps, id, borrow)
   for index, step in ipairs(steps) do
     local earlier, later = before[index], after[index]
     local source = earlier and (not later or index - earlier <= later - index) and earlier or later
-    local stack = source and borrow(doing[source]) or doing[index]
+    local stack = source and not doing[source].working and borrow(doing[source]) or doing[index]
     step.changes[id] = nil
     if stack ~= shown then
       step.changes[id], shown = stack, stack

@@ -1,11 +1,11 @@
 -- A timesheet: how the threads of one scope spent one window of a point's runs. /proc gives its
 -- totals, and stacks subdivide them.
 
-local blame = require "benchlua.diagnose.stacks.blame"
 local peers = require "benchlua.diagnose.timesheet.peers"
 local ranks = require "benchlua.diagnose.stacks.ranks"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
+local tally = require "benchlua.diagnose.stacks.tally"
 local totals = require "benchlua.diagnose.timesheet.totals"
 
 local timesheet = {}
@@ -78,12 +78,12 @@ end
 
 ---/proc knows only whole runs, so in a window the stacks tell how many threads ran.
 local function narrow(sheet)
-  local tally, calling = sheet.tally, sheet.tally.spinning_in_kernel
-  for stack, seconds in pairs(tally.work) do
+  local seen, calling = sheet.tally, sheet.tally.spinning_in_kernel
+  for stack, seconds in pairs(seen.work) do
     calling = calling + (stack.call and seconds or 0)
   end
-  sheet.used = math.min(tally.running / tally.seconds, sheet.allowed)
-  local system = calling / tally.seconds
+  sheet.used = math.min(seen.running / seen.seconds, sheet.allowed)
+  local system = calling / seen.seconds
   sheet.threads = tables.merge(sheet.threads, { work = sheet.used - system, system = system })
 end
 
@@ -112,7 +112,7 @@ local function from_stacks(scope, count, window)
   end
   -- A stack does not tell a wait for a peer from any other, so /proc's states stand.
   if scope.peer then return found end
-  found.tally, found.mpi = blame.tally(found.profiles, count), ranks.of(whole)
+  found.tally, found.mpi = tally.of(found.profiles, count), ranks.of(whole)
   if found.mpi and scope.nodes and scope.nodes[2] then ranks.redivide(found.tally, found.mpi) end
   return found
 end
