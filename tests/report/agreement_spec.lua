@@ -6,6 +6,7 @@ local folder = require "tests.support.folder"
 local json = require "benchlua.base.json"
 local page = require "benchlua.report.page"
 local pages = require "tests.support.pages"
+local point = require "benchlua.model.point"
 local reader = require "benchlua.store.reader"
 local recordings = require "tests.corpus.recordings"
 local sandbox = require "tests.support.sandbox"
@@ -91,8 +92,16 @@ local function check_point(result, shown, stored, is_alone)
   for _, key in pairs(FIGURES) do
     assert.near(result[key] or -1, tonumber(stored[key]) or -1, 1e-5 * (result[key] or 0))
   end
-  assert.equal(shown.screen.bottleneck, shown.page.bottleneck)
-  assert.equal((result.bottleneck or {}).kind or "", stored.bottleneck)
+  local found = result.bottleneck or {}
+  local side = found.side and found.side ~= "both" and found.side .. ": " or ""
+  local verdict = found.kind and side .. found.kind
+  assert.same(
+    { screen = verdict, page = verdict },
+    { screen = shown.screen.bottleneck, page = shown.page.bottleneck }
+  )
+  assert.equal(found.kind or "", stored.bottleneck)
+  assert.equal(found.kind, result.cause or found.kind)
+  assert.equal(found.kind, stored.cause ~= "" and stored.cause or found.kind)
 end
 
 local function plain(words) return (words:gsub("&#39;", "'"):gsub("&.-;", ""):gsub("[^%w%%.]", "")) end
@@ -109,8 +118,7 @@ local function check_words(summary, screen, source)
       local percent = ("%.0f%%"):format(100 * row.share)
       local share = where == "page" and percent .. row.label or row.label .. percent
       assert(whole:find(plain(share), 1, true), ("the %s lacks: %s"):format(where, share))
-      -- That row also gathers the causes that are too small for one of their own.
-      if row.cause ~= "other" then assert.near(why.account[row.cause], row.share, 1e-9) end
+      assert.near(why.account[row.cause], row.share, 1e-9)
     end
   end
 end
@@ -132,11 +140,17 @@ local function check(results)
   for _, key in ipairs { "median", "speedup", "efficiency", "core_hours" } do
     assert.equal(best[key], winner[key])
   end
+  for _, result in ipairs(winner.why and winner.why.cause ~= "none" and summary.points or {}) do
+    if point.key(result.params) == point.key(winner.why.params) then
+      assert.equal(result.bottleneck.kind, winner.why.cause)
+      if not result.sides then assert.same(result.account, winner.why.account) end
+    end
+  end
   check_words(summary, screen, source)
 end
 
 describe("the screen, the page and the two summaries #slow", function()
-  it("agree on each point of the corpus", function()
+  it("give one verdict and one figure for each point of the corpus", function()
     local box, faults = sandbox.new(), {}
     for _, recording in ipairs(recordings.present()) do
       local ok, fault = pcall(check, recordings.open(recording.name, box))

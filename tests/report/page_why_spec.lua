@@ -4,6 +4,7 @@ local files = require "benchlua.base.files"
 local pages = require "tests.support.pages"
 local reader = require "benchlua.store.reader"
 local recording = require "tests.support.recording"
+local recordings = require "tests.corpus.recordings"
 local sandbox = require "tests.support.sandbox"
 
 local stack, blocked, has, lacks = recording.stack, recording.blocked, sandbox.has, sandbox.lacks
@@ -219,8 +220,9 @@ describe("the explanation on the report page", function()
   end)
 
   it("explains a real program that has no scale axis, and only sleeps", function()
-    sandbox.exits(0, box:sh "benchlua run -r 1 --out out 'sleep 0.5' && benchlua explain out")
-    local seen = ask(box:path "out", 'return { text, bars: all(".why .bar").length, frames };')
+    local dir = recordings.unpack("lone-perf/asleep", box)
+    sandbox.exits(0, box:sh "benchlua report lone-perf/asleep")
+    local seen = ask(dir, 'return { text, bars: all(".why .bar").length, frames };')
     assert.equal(1, seen.bars)
     assert.matches("waits in %S*nanosleep", seen.frames)
     has(seen.text, "Each thread over time")

@@ -21,7 +21,7 @@ end
 local function runs(result, view)
   local trouble = view:trouble(result)
   if not trouble and result.bound then return "cut off" end
-  if not trouble then return view:ran(result) and result.n or "not tried" end
+  if not trouble then return layout.was_tried(result) and result.n or "not tried" end
   local brief = result.failed > 0 and result.failed .. " failed"
     or result.suspect and "doubts"
     or "errors"

@@ -4,6 +4,7 @@ local counts = require "benchlua.model.counts"
 local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local html = require "benchlua.report.page.html"
+local layout = require "benchlua.report.layout"
 local naming = require "benchlua.model.naming"
 local point = require "benchlua.model.point"
 local scale = require "benchlua.report.page.scale"
@@ -36,7 +37,7 @@ local LONGEST_VALUE, LONGEST_LABEL = 72, 120
 ---@field objective {title: string, unit: string?, show: fun(value: number): string}
 ---@field better string "lower is better"
 ---@field chosen table<benchlua.Point, true> the points that the answers recommend
----@field private outcomes table<string, {accepted: integer}> of the points that have a finished run
+---@field private accepted_at table<string, integer> such runs, by the key of their point
 local View = {}
 View.__index = View
 
@@ -60,18 +61,6 @@ View.failed = status.has_failed
 ---@return boolean
 function View.accepted(run) return run.status == "ok" and (run.exit_code or 0) ~= 0 end
 
-local function outcomes(runs)
-  local found = {}
-  for _, run in ipairs(runs) do
-    if status.is_done(run) then
-      local key = point.key(run.params)
-      found[key] = found[key] or { accepted = 0 }
-      found[key].accepted = found[key].accepted + (View.accepted(run) and 1 or 0)
-    end
-  end
-  return found
-end
-
 ---@param summary benchlua.Summary
 ---@param results benchlua.Results
 ---@return benchlua.View
@@ -82,6 +71,10 @@ function view.new(summary, results)
     summary.answers,
     function(answer) return summary.points[answer.point] end
   )
+  local accepted_at = {}
+  for _, run in ipairs(tables.filter(results.runs, View.accepted)) do
+    tables.add(accepted_at, point.key(run.params), 1)
+  end
   return setmetatable({
     summary = summary,
     results = results,
@@ -90,14 +83,9 @@ function view.new(summary, results)
     objective = tables.merge(MEASURES[name] or { title = name }, { show = speller(summary) }),
     better = summary.objective.direction == "maximize" and "higher is better" or "lower is better",
     chosen = tables.set(recommended),
-    outcomes = outcomes(results.runs),
+    accepted_at = accepted_at,
   }, View)
 end
-
----Whether any run of a point came to its end, or was cut off.
----@param result benchlua.Point
----@return boolean
-function View:ran(result) return self.outcomes[point.key(result.params)] ~= nil end
 
 ---What stands in place of the median of a point that was cut off: "> 1.20 s".
 ---@param result benchlua.Point
@@ -108,7 +96,7 @@ function View:bound(result) return words.bound(self.summary.objective, result, s
 ---@param result benchlua.Point
 ---@return string?
 function View:trouble(result)
-  local accepted = (self.outcomes[point.key(result.params)] or { accepted = 0 }).accepted
+  local accepted = self.accepted_at[point.key(result.params)] or 0
   local parts = {}
   if result.failed > 0 then parts[1] = text.count(result.failed, "run") .. " failed" end
   if result.spoiled then parts[#parts + 1] = text.count(result.spoiled, "run") .. " went wrong" end
@@ -254,7 +242,7 @@ end
 ---@return benchlua.Content note on what was left out
 function View:some(all, limit)
   if #all <= limit then return all, false end
-  local points = tables.filter(all, function(result) return self:ran(result) end)
+  local points = tables.filter(all, layout.was_tried)
   points = points[1] and points or all
   local chosen = tables.filter(points, function(result) return self.chosen[result] end)
   chosen = thin.evenly(chosen, limit // 2)

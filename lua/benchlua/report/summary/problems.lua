@@ -218,9 +218,7 @@ local function way_on(failure, results)
 end
 
 ---The run at which `on_failure = "stop"` ended the rounds early.
----@param results benchlua.Results
----@return benchlua.Run?
-function problems.stopped_at(results)
+local function stopped_at(results)
   local last = results.runs[#results.runs]
   local stops = results.experiment.plan.on_failure == "stop" and not results.state.ended
   return stops and last and status.has_failed(last) and last or nil
@@ -259,7 +257,7 @@ end
 ---@return string[] sentences
 function problems.of(choice, results)
   local curve, chosen = choice.curve, choice.recommended
-  local plan, failure = results.experiment.plan, problems.stopped_at(results)
+  local plan, failure = results.experiment.plan, stopped_at(results)
   local sentences = tables.map(KINDS, function(kind) return affected(kind, curve, plan, chosen) end)
   sentences[#sentences + 1] = too_good(curve)
   sentences[#sentences + 1] = passed_over(choice)

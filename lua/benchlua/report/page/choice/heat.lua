@@ -4,6 +4,7 @@
 local chart = require "benchlua.report.page.chart"
 local grid = require "benchlua.report.page.grid"
 local html = require "benchlua.report.page.html"
+local layout = require "benchlua.report.layout"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.thin"
 
@@ -27,7 +28,7 @@ local function cell(view, case, result)
   if not result.median then
     local word = result.failed > 0 and "failed"
       or view:bound(result)
-      or view:ran(result) and "no value"
+      or layout.was_tried(result) and "no value"
       or "not tried"
     return html.fill(
       '<td class="$" title="$">$</td>',
