@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../code/golang.h"
 #include "../code/lines.h"
 #include "../code/symbols.h"
 
@@ -34,9 +35,7 @@ void names_free(struct names *known) {
   }
 }
 
-static void names_set_sources(lua_State *L, struct names *names, uint64_t address) {
-  struct origin sources[MOST_INLINED];
-  int count = lines_find(&names->units, address, sources);
+static void names_set_sources(lua_State *L, const struct origin *sources, int count) {
   for (int i = 0; i < count; i++) {
     lua_newtable(L);
     bind_set_text(L, "name", sources[i].name);
@@ -56,21 +55,29 @@ void names_push_site(lua_State *L, struct names **known, const struct site *site
   if (binary->pid) bind_set_integer(L, "pid", binary->pid);
   if (site->address) bind_set_integer(L, "address", (lua_Integer)site->address);
   if (!site->address || !binary->elf || !binary_is_unchanged(binary)) return;
+  uint64_t address = site->address - site->is_return, start, end;
+  struct origin sources[MOST_INLINED];
+  int count = golang_find(binary->go, address, sources, &start);
+  if (count > 0) {
+    bind_set_flag(L, "is_go", true);
+    bind_set_integer(L, "start", (lua_Integer)start);
+    names_set_sources(L, sources, count);
+    return;
+  }
   struct names *names = names_of(known, binary);
   if (!names) return;
   const struct symbols *symbols = &names->symbols;
-  uint64_t address = site->address - site->is_return, start, end;
   const char *symbol = symbols_function(symbols, address, &start);
   bind_set_text(L, "symbol", symbol);
   if (symbol || binary_function(binary, address, &start, &end)) {
     bind_set_integer(L, "start", (lua_Integer)start);
   }
   bind_set_text(L, "calls", symbols_target(symbols, site->call));
-  names_set_sources(L, names, address);
+  names_set_sources(L, sources, lines_find(&names->units, address, sources));
   if (site->call.kind == JUMP_DIRECT && symbols_function(symbols, site->call.target, &start)) {
     lua_newtable(L);
     bind_set_integer(L, "start", (lua_Integer)start);
-    names_set_sources(L, names, start);
+    names_set_sources(L, sources, lines_find(&names->units, start, sources));
     lua_setfield(L, -2, "callee");
   }
 }

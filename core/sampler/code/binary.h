@@ -22,6 +22,7 @@ struct binary {
   int32_t (*index)[2]; /* of .eh_frame_hdr: each function's start, from `index_base` */
   size_t index_count;
   uint64_t index_base;
+  struct golang *go; /* the sites' */
 
   /* Loaded on first use. */
   bool sought_debug_file, sought_dwarf;

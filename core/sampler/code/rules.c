@@ -124,6 +124,15 @@ struct rules *rules_read(Dwarf_Frame *frame) {
   return rules;
 }
 
+struct rules *rules_of_size(int32_t size) {
+  struct rules *rules = malloc(sizeof *rules);
+  if (!rules) return NULL;
+  *rules =
+      (struct rules){.base = REGISTER_STACK, .offset = size + WORD, .saved = 1U << REGISTER_PC};
+  rules->slots[REGISTER_PC] = -WORD;
+  return rules;
+}
+
 void rules_free(struct rules *rules) {
   if (rules) free(rules->frame);
   free(rules);

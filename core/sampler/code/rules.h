@@ -25,6 +25,7 @@ struct rules {
 bool stack_read(struct stack *stack, uint64_t address, uint64_t *value);
 
 struct rules *rules_read(Dwarf_Frame *frame); /* takes `frame`, which may be NULL */
+struct rules *rules_of_size(int32_t size);    /* of a function that has put so much on the stack */
 void rules_free(struct rules *rules);
 
 /* Turns a function's registers into its caller's. */

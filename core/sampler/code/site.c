@@ -2,6 +2,7 @@
 
 #include "../../array.h"
 #include "../task.h"
+#include "golang.h"
 #include "rules.h"
 #include "spin.h"
 
@@ -43,7 +44,9 @@ static void sites_study(struct site *site, pid_t tid) {
   if (site->is_return) site->call = arch_call_before(&code);
   site->spins = !site->is_return && spin_is_at(&code);
   site->system_call = site->is_return ? -1 : arch_system_call_before(&code);
-  site->rules = rules_read(binary_frame(site->binary, site->address - site->is_return));
+  uint64_t address = site->address - site->is_return;
+  site->rules = golang_rules(site->binary->go, address);
+  if (!site->rules) site->rules = rules_read(binary_frame(site->binary, address));
 }
 
 struct site *sites_get(struct sites *sites, struct binary *binary, uint64_t address, bool is_return,
@@ -64,6 +67,7 @@ struct site *sites_get(struct sites *sites, struct binary *binary, uint64_t addr
 struct binary *sites_adopt(struct sites *sites, struct binary *binary) {
   if (!binary) return NULL;
   sites->open_files += binary->fd >= 0;
+  binary->go = golang_read(binary);
   binary->next = sites->binaries;
   return sites->binaries = binary;
 }
@@ -89,6 +93,7 @@ void sites_close(struct sites *sites) {
   }
   for (struct binary *each; (each = sites->binaries);) {
     sites->binaries = each->next;
+    golang_free(each->go);
     binary_close(each);
   }
   free(sites->list);

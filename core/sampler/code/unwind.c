@@ -107,8 +107,11 @@ static struct site *unwind_step(struct walk *walk, struct site *site) {
   struct site *caller =
       space_site(walk->space, walk->sites, walk->registers.values[REGISTER_PC], is_return, true);
   if (!caller || !is_return || caller->call.kind != JUMP_NONE) return caller;
+  /* The kernel and Go's runtime each put a return address on the stack, and make no call. */
+  rules = caller->rules;
+  bool is_planted = rules && (rules->is_signal || (rules->is_outermost && caller->binary->go));
   bool unreadable = caller->address == 0;
-  return unreadable || (caller->rules && caller->rules->is_signal) ? caller : NULL;
+  return unreadable || is_planted ? caller : NULL;
 }
 
 void unwind(struct space *space, struct sites *sites, const struct snapshot *snapshot,

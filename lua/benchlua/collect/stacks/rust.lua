@@ -94,7 +94,8 @@ end
 function Reader:read(rule)
   self.steps, self.depth = self.steps + 1, self.depth + 1
   assert(self.steps < MOST_STEPS and self.depth < DEEPEST)
-  local start, text = self.at, nil
+  local start = self.at
+  local text
   if not self:accept "B" then
     text = self[rule](self)
   else

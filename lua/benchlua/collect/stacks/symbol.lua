@@ -66,11 +66,16 @@ local function demangle(name)
   return demangled and without_signature(demangled) .. suffix or name
 end
 
+---@param name string?
+---@return string?
+function symbol.shortened(name)
+  return name and #name > LONGEST and name:sub(1, LONGEST) .. "..." or name
+end
+
 ---@param raw string
----@return string
+---@return string?
 function symbol.name(raw)
-  local name = rust.demangle(raw) or demangle(without_marks(raw))
-  return #name > LONGEST and name:sub(1, LONGEST) .. "..." or name
+  return symbol.shortened(rust.demangle(raw) or demangle(without_marks(raw)))
 end
 
 return symbol
