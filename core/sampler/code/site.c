@@ -2,6 +2,7 @@
 
 #include "../../array.h"
 #include "../task.h"
+#include "epilogue.h"
 #include "golang.h"
 #include "rules.h"
 #include "spin.h"
@@ -47,6 +48,7 @@ static void sites_study(struct site *site, pid_t tid) {
   uint64_t address = site->address - site->is_return;
   site->rules = golang_rules(site->binary->go, address);
   if (!site->rules) site->rules = rules_read(binary_frame(site->binary, address));
+  if (!site->rules) site->rules = epilogue_rules(site->binary, site->address, site->is_return);
 }
 
 struct site *sites_get(struct sites *sites, struct binary *binary, uint64_t address, bool is_return,

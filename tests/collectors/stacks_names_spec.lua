@@ -1,0 +1,40 @@
+-- Code that is built, packed or loaded in ways that hide its names or its callers.
+
+local sandbox = require "tests.support.sandbox"
+local stacks = require "tests.support.stacks"
+
+local function built(sources, command)
+  local box = sandbox.new()
+  for name, source in pairs(sources) do
+    box:write(name, source)
+  end
+  sandbox.exits(0, box:sh(command))
+  return box
+end
+
+local function await(box, command, wanted)
+  local watch <close> = stacks.watch(box, command)
+  return watch:await(wanted)
+end
+
+describe("code with no unwinding tables #asan", function()
+  local WAITS = [[#include <pthread.h>
+    pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    __attribute__((noipa)) int enters(void) { return pthread_mutex_lock(&mutex) + 1; }
+    int main(void) { return enters() + enters(); }]]
+
+  for _, flags in ipairs { "-O2 -static", "-O0" } do
+    it("has its callers in musl, with " .. flags, function()
+      local box = built({ ["p.c"] = WAITS }, "musl-gcc p.c -o p " .. flags)
+      await(box, { "./p" }, "main;enters;[%w_]*pthread_mutex_%a*lock;")
+    end)
+  end
+
+  it("takes no caller from the function after a call that never returns", function()
+    local source = [[.globl main; .type main, @function; .type next, @function
+      main: lea decoy(%rip), %rax; push %rax; call pause@PLT; .size main, . - main
+      next: ret; call main; decoy: ret; .size next, . - next]]
+    local box = built({ ["p.s"] = source .. "\n" }, "cc -z noexecstack p.s -o p")
+    assert.is_true(await(box, { "./p" }, "^main;[%w_]*pause$").cut)
+  end)
+end)
