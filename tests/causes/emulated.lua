@@ -63,7 +63,8 @@ return {
   once("four-asleep", "waiting", 4, "crowd {threads} 0 3"),
   once("beside-a-load", "neighbor", 1, "plain {threads} 100 1.5", { cpus = "9", load = 100 }),
   once("half-a-cpu", "throttled", 2, "plain {threads} 100 2", in_cgroup { ["cpu.max"] = "50000 100000" }),
-  once("paging", "memory", 1, "paging {threads} 48 3", in_cgroup { ["memory.max"] = "16M" }),
+  -- No label: emulated, writing its file can take longer than the paging that follows.
+  once("paging", nil, 1, "paging {threads} 48 3", in_cgroup { ["memory.max"] = "16M" }),
 
   explained("mutex-12", "lock", "update_index", 12, constructed("locks", "mutex {threads} 100 1")),
   explained("serial-12", "serial", "parse_input", 12, constructed("phases", "serial-start {threads} 99 1")),

@@ -37,7 +37,7 @@ local both, SOURCES = replay.by_source(replayed), "%-28s %-16s %s"
 local differing = tables.filter(both, function(it) return it.perf ~= it.ptrace end)
 if both[1] then
   section(
-    ("The sources agree on %d of %d constructed cases. They differ on:"):format(
+    ("The sources agree on %d of %d constructed cases. Those on which they differ:"):format(
       #both - #differing,
       #both
     ),

@@ -14,6 +14,12 @@ describe("the corpus #slow", function()
     assert(replayed[1] and not lower[1], "\n" .. table.concat(lines, "\n"))
   end)
 
+  it("has a recording of each case, and of nothing else", function()
+    local wanted = tables.map(recordings.list(), function(it) return it.name .. ".tar.xz" end)
+    assert.same(tables.set(wanted), tables.set(recordings.files(recordings.FOLDER)))
+    assert.is_true(#wanted >= 150)
+  end)
+
   it("is small, and names no path of the machine that recorded it", function()
     local box, bytes = sandbox.new(), 0
     for _, recording in ipairs(recordings.present()) do
