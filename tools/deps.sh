@@ -43,7 +43,8 @@ wanted=$build
 # For .ci/run: every stage's, and those without which some specs are skipped.
 if [ "$*" = ci ]; then
   set -- test test-slurm test-guest test-dist lint
-  wanted="$wanted chromium poppler-utils linux-perf $(command -v npm > /dev/null || echo npm)"
+  wanted="$wanted chromium-headless-shell poppler-utils linux-perf"
+  command -v npm > /dev/null || wanted="$wanted npm"
 fi
 for target in "$@"; do
   case $target in

@@ -5,7 +5,7 @@ local sampled = require "tests.support.sampled"
 local sandbox = require "tests.support.sandbox"
 
 describe("the report page in Chromium #slow", function()
-  if not browser.expected() then return pending "needs chromium on the PATH" end
+  if not browser.expected() then return pending "needs chromium-headless-shell" end
 
   local box
   before_each(function() box = sandbox.new() end)

@@ -63,7 +63,7 @@ describe("the page of a choice", function()
 end)
 
 describe("the page of a choice in Chromium", function()
-  if not browser.expected() then return pending "needs chromium on the PATH" end
+  if not browser.expected() then return pending "needs chromium-headless-shell" end
 
   local function ask(script, window)
     local box = sandbox.new()

@@ -26,7 +26,7 @@ describe("the groups of a heat map", function()
 end)
 
 describe("the page of a machine with 512 CPUs, in Chromium", function()
-  if not browser.expected() then return pending "needs chromium on the PATH" end
+  if not browser.expected() then return pending "needs chromium-headless-shell" end
 
   it(
     "has a heat map for each NUMA node, with a lane for each core and no labels that touch",

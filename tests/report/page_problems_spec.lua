@@ -10,7 +10,7 @@ local THREADS = { name = "threads", values = { 1, 2, 3, 4, 5 } }
 local FAILED = { status = "failed", exit_code = 1, error = "exit status 1", wall = 0.1 }
 
 describe("what a reader of the report page is told", function()
-  if not browser.expected() then return pending "needs chromium on the PATH" end
+  if not browser.expected() then return pending "needs chromium-headless-shell" end
 
   local box
   before_each(function() box = sandbox.new() end)

@@ -37,7 +37,7 @@ const spill = document.documentElement.scrollWidth - document.documentElement.cl
 ]]
 
 describe("the explanation on the report page", function()
-  if not browser.expected() then return pending "needs chromium on the PATH" end
+  if not browser.expected() then return pending "needs chromium-headless-shell" end
 
   local box
   before_each(function() box = sandbox.new() end)

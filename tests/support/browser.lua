@@ -5,8 +5,10 @@ local sandbox = require "tests.support.sandbox"
 
 local browser = {}
 
+-- It starts in a quarter of the time that the whole browser takes.
+local PROGRAM = "chromium-headless-shell"
+
 local FLAGS = {
-  "--headless",
   "--disable-gpu",
   "--disable-quic",
   "--no-first-run",
@@ -37,7 +39,7 @@ document.documentElement.dataset.answer = encodeURIComponent(JSON.stringify((() 
 
 -- CI must have it, so there its absence fails the specs and does not skip them.
 function browser.expected()
-  return os.getenv "CI" == "true" or os.execute "command -v chromium >/dev/null"
+  return os.getenv "CI" == "true" or os.execute("command -v " .. PROGRAM .. " >/dev/null")
 end
 
 -- Returns how Chromium ended, and the folder in which it ran.
@@ -45,7 +47,8 @@ local function open(box, page, flags, hash)
   local home = "chromium" .. #box.jobs
   box:write(home .. "/page.html", page)
   local command = 'cd %s && HOME="$PWD" TMPDIR="$PWD" XDG_CONFIG_HOME="$PWD" XDG_CACHE_HOME="$PWD" '
-    .. 'chromium %s --user-data-dir="$PWD/profile" %s "file://$PWD/page.html%s"'
+    .. PROGRAM
+    .. ' %s --user-data-dir="$PWD/profile" %s "file://$PWD/page.html%s"'
   local result =
     sandbox.exits(0, box:sh(command:format(home, table.concat(FLAGS, " "), flags, hash or "")))
   sandbox.wait_for("Chromium's helpers to end", function() return not next(box:processes()) end)
