@@ -55,10 +55,11 @@ end
 ---@param machine benchlua.Machine
 ---@return string[]
 function caveats.of(choice, machine)
-  return tables.map(
-    { provisional, near_limit, too_close, still_gaining },
-    function(caveat) return caveat(choice, #machine.cpus) end
-  )
+  local said = { provisional(choice) }
+  said[#said + 1] = near_limit(choice)
+  said[#said + 1] = too_close(choice)
+  said[#said + 1] = still_gaining(choice, #machine.cpus)
+  return said
 end
 
 return caveats
