@@ -38,3 +38,28 @@ describe("code with no unwinding tables #asan", function()
     assert.is_true(await(box, { "./p" }, "^main;[%w_]*pause$").cut)
   end)
 end)
+
+local LOOP = [[volatile long n;
+  static inline __attribute__((always_inline)) void inner(void) { while (n >= 0) n++; }
+  __attribute__((noipa)) static int grind(void) { inner(); return 1; }
+  __attribute__((noipa)) int stage(void) { return grind() + 1; }
+  int main(void) { return stage() + 1; }]]
+
+describe("debug information #asan", function()
+  it("is read if it is compressed in GNU's way", function()
+    local box =
+      built({ ["p.c"] = LOOP }, "cc -O2 -g -Wl,--compress-debug-sections=zlib-gnu p.c -o p")
+    assert.equal(2, await(box, { "./p" }, "main;stage;grind;inner$").frames[1].line)
+  end)
+
+  it("gives the unwinding tables from a separate file", function()
+    local endless =
+      "__attribute__((noipa)) void grind(void) { for (;;); } int main(void) { grind(); }"
+    local box = built(
+      { ["p.c"] = endless },
+      [[cc -O1 -g -fno-asynchronous-unwind-tables -Wl,--build-id p.c -o p &&
+      objcopy --only-keep-debug p p.debug && strip p && objcopy --add-gnu-debuglink=p.debug p]]
+    )
+    await(box, { "./p" }, "^_start;.*;main;grind$")
+  end)
+end)

@@ -160,10 +160,18 @@ Elf_Scn *binary_section(Elf *elf, const char *name) {
   return NULL;
 }
 
+static bool binary_has_debug(Elf *elf, const char *part) {
+  char plain[32], compressed[32];
+  snprintf(plain, sizeof plain, ".debug_%s", part);
+  snprintf(compressed, sizeof compressed, ".zdebug_%s", part);
+  return binary_section(elf, plain) || binary_section(elf, compressed);
+}
+
 Dwarf_Frame *binary_frame(struct binary *binary, uint64_t address) {
   Dwarf_Frame *frame;
   if (binary->cfi && !dwarf_cfi_addrframe(binary->cfi, address, &frame)) return frame;
-  if (!binary_section(binary->elf, ".debug_frame")) return NULL;
+  if (!binary_has_debug(binary->elf, "frame") && !binary_has_debug(binary->debug_elf, "frame"))
+    return NULL;
   Dwarf_CFI *cfi = binary_dwarf(binary) ? dwarf_getcfi(binary->dwarf) : NULL;
   return cfi && !dwarf_cfi_addrframe(cfi, address, &frame) ? frame : NULL;
 }
@@ -236,8 +244,7 @@ Elf *binary_debug_file(struct binary *binary) {
 Dwarf *binary_dwarf(struct binary *binary) {
   if (binary->sought_dwarf) return binary->dwarf;
   binary->sought_dwarf = true;
-  bool has_own =
-      binary_section(binary->elf, ".debug_info") || binary_section(binary->elf, ".debug_frame");
-  Elf *elf = has_own ? binary->elf : binary_debug_file(binary);
+  Elf *elf = binary_has_debug(binary->elf, "info") ? NULL : binary_debug_file(binary);
+  if (!elf) elf = binary->elf;
   return binary->dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
 }
