@@ -63,3 +63,18 @@ describe("debug information #asan", function()
     await(box, { "./p" }, "^_start;.*;main;grind$")
   end)
 end)
+
+describe("split debug information #asan", function()
+  for _, version in ipairs { 4, 5 } do
+    it("gives inlined functions in DWARF " .. version, function()
+      local box = built(
+        { ["p.c"] = LOOP },
+        ("cc -O2 -gdwarf-%d -gsplit-dwarf -c p.c && cc p.o -o p"):format(version)
+      )
+      local grind = await(box, { "./p" }, "main;stage;grind;inner$").frames[2]
+      assert.same({ box:path "p.c", 3 }, { grind.file, grind.line })
+      sandbox.exits(0, box:sh "rm p.dwo && mkfifo p.dwo")
+      await(box, { "./p" }, "main;stage;grind$")
+    end)
+  end
+end)

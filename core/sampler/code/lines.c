@@ -1,6 +1,8 @@
 #include "lines.h"
 
 #include <dwarf.h>
+#include <limits.h>
+#include <stdio.h>
 
 #include "../../array.h"
 
@@ -8,8 +10,8 @@ enum { DEEPEST = 64, MOST_RANGES = 1 << 20 };
 
 struct span {
   uint64_t start, end;
-  Dwarf_Die die;
-  bool has_functions; /* of a unit: whether they were looked for */
+  Dwarf_Die die, whole; /* the latter of a unit that may be split */
+  bool has_functions;   /* of a unit: whether they were looked for */
   struct spans functions;
 };
 
@@ -41,7 +43,7 @@ static void lines_add_functions(struct spans *spans, Dwarf_Die *parent, int dept
 }
 
 struct spans lines_read(struct binary *binary) {
-  struct spans units = {0};
+  struct spans units = {.program = binary->path};
   Dwarf *dwarf = binary_dwarf(binary);
   Dwarf_Die die;
   size_t header;
@@ -53,19 +55,42 @@ struct spans lines_read(struct binary *binary) {
   return units;
 }
 
+static const char *lines_text(Dwarf_Die *die, int name) {
+  Dwarf_Attribute attribute;
+  return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+/* With -gsplit-dwarf, a unit has only its lines, and names a file with the rest. libdw looks for
+ * that beside the debug information and in the unit's folder, and would wait at a FIFO. */
+static Dwarf_Die lines_whole_unit(Dwarf_Die *unit, const char *program) {
+  const char *name = lines_text(unit, DW_AT_dwo_name), *folder = lines_text(unit, DW_AT_comp_dir);
+  if (!name) name = lines_text(unit, DW_AT_GNU_dwo_name);
+  if (!name) return *unit;
+  char paths[3][2 * PATH_MAX];
+  snprintf(paths[0], sizeof *paths, "%s", name);
+  snprintf(paths[1], sizeof *paths, "%s/%s", folder ? folder : "", name);
+  const char *base = strrchr(program, '/');
+  snprintf(paths[2], sizeof *paths, "%.*s/%s", base ? (int)(base - program) : 0, program, name);
+  struct stat file;
+  for (int i = 0; i < 3; i++) {
+    if (!stat(paths[i], &file) && !S_ISREG(file.st_mode)) return *unit;
+  }
+  Dwarf_Die split;
+  bool is_found =
+      !dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) && split.addr;
+  return is_found ? split : *unit;
+}
+
 /* A unit's spans lie together, and the first has the functions of all. */
 static struct span *lines_unit(struct spans *units, uint64_t address) {
   struct span *unit = lines_span(units, address);
   if (!unit) return NULL;
   while (unit > units->list && unit[-1].die.addr == unit->die.addr) unit--;
-  if (!unit->has_functions) lines_add_functions(&unit->functions, &unit->die, 0);
+  if (unit->has_functions) return unit;
+  unit->whole = lines_whole_unit(&unit->die, units->program);
+  lines_add_functions(&unit->functions, &unit->whole, 0);
   unit->has_functions = true;
   return unit;
-}
-
-static const char *lines_text(Dwarf_Die *die, int name) {
-  Dwarf_Attribute attribute;
-  return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
 static Dwarf_Word lines_number(Dwarf_Die *die, int name, Dwarf_Word fallback) {
@@ -102,7 +127,7 @@ int lines_find(struct spans *units, uint64_t address, struct origin sources[MOST
   struct span *unit = lines_unit(units, address);
   if (!unit) return 0;
   struct origin blank = {.folder = lines_text(&unit->die, DW_AT_comp_dir),
-                         .is_fortran = lines_is_fortran(&unit->die)};
+                         .is_fortran = lines_is_fortran(&unit->whole)};
   struct origin *source = sources;
   *source = blank;
   struct span *function = lines_span(&unit->functions, address);

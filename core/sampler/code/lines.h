@@ -10,6 +10,7 @@ enum { MOST_INLINED = 32 };
 struct spans {
   struct span *list;
   size_t count;
+  const char *program; /* the binary's path */
 };
 
 /* The texts last as long as the binary. */
