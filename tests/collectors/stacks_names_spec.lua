@@ -78,3 +78,25 @@ describe("split debug information #asan", function()
     end)
   end
 end)
+
+describe("two functions with one name #asan", function()
+  local OVERLOADS = [[volatile long n;
+    __attribute__((noipa)) void convert(char) { for (n = 0; n < 1000000;) n = n + 1; }
+    __attribute__((noipa)) void convert(long) { for (n = 0; n < 1000000;) n = n + 2; }
+    int main() { for (;;) convert('a'), convert(1L); }]]
+
+  for _, flags in ipairs { "-g", "" } do
+    it("differ in their variant, with -O2 " .. flags, function()
+      local box = built({ ["p.cpp"] = OVERLOADS }, "g++ -O2 p.cpp -o p " .. flags)
+      local watch <close> = stacks.watch(box, { "./p" })
+      local first = watch:await("main;convert$").frames[1]
+      local second = watch:await(
+        function(stack)
+          return stack.path:find "main;convert$" and stack.frames[1].start ~= first.start
+        end
+      ).frames[1]
+      assert.is_number(first.variant)
+      assert.are_not.equal(first.variant, second.variant)
+    end)
+  end
+end)

@@ -99,10 +99,12 @@ static Dwarf_Word lines_number(Dwarf_Die *die, int name, Dwarf_Word fallback) {
   return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? fallback : number;
 }
 
-static const char *lines_name(Dwarf_Die *die, bool is_fortran) {
+static void lines_name(Dwarf_Die *die, struct origin *source) {
   const char *name = lines_text(die, DW_AT_linkage_name);
-  bool is_mangled = name && !is_fortran && name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
-  return is_mangled ? name : lines_text(die, DW_AT_name);
+  bool is_mangled =
+      name && !source->is_fortran && name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+  source->name = is_mangled ? name : lines_text(die, DW_AT_name);
+  dwarf_decl_line(die, &source->declared);
 }
 
 static bool lines_is_fortran(Dwarf_Die *unit) {
@@ -134,7 +136,7 @@ int lines_find(struct spans *units, uint64_t address, struct origin sources[MOST
   Dwarf_Files *files = NULL;
   if (function) {
     Dwarf_Die scope = function->die;
-    source->name = lines_name(&scope, blank.is_fortran);
+    lines_name(&scope, source);
     if (dwarf_getsrcfiles(&unit->die, &files, NULL)) files = NULL;
     for (int depth = 0; depth < 2 * DEEPEST && lines_descend(&scope, address); depth++) {
       if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
@@ -142,7 +144,7 @@ int lines_find(struct spans *units, uint64_t address, struct origin sources[MOST
       source->line = (int)lines_number(&scope, DW_AT_call_line, 0);
       if (source == sources + MOST_INLINED - 1) return MOST_INLINED;
       *++source = blank;
-      source->name = lines_name(&scope, blank.is_fortran);
+      lines_name(&scope, source);
     }
   }
   Dwarf_Line *line = dwarf_getsrc_die(&unit->die, address);

@@ -18,6 +18,7 @@ struct origin {
   const char *name, *file;
   const char *folder; /* that a relative `file` is in */
   int line;
+  int declared; /* the line at which the function begins */
   bool is_fortran;
 };
 

@@ -15,6 +15,7 @@ local MOST_ALIKE = 1 << 17
 
 ---@class benchlua.NamedFrame as in docs/stacks.md
 ---@field name string?
+---@field variant integer?
 ---@field library string
 ---@field start integer?
 ---@field site integer?
@@ -66,6 +67,7 @@ local function tail_call(site, list)
   if not callee then return { tables.merge(list[1], { calls = list.calls }) } end
   local source = callee[1] or {}
   local frame = { name = list.calls, library = list[1].library, start = callee.start }
+  frame.variant = symbol.variant(site.calls, source.declared)
   frame.file, frame.line = path_of(source), source.file and source.line
   return { frame, list[1] }
 end
@@ -80,6 +82,7 @@ function Namer:describe(id)
       or depth == 1 and (site.symbol or source.name)
     list[#list + 1] = {
       name = site.is_go and symbol.shortened(raw) or self:name(raw or nil),
+      variant = raw and symbol.variant(raw, source.declared) or nil,
       library = site.path:match "[^/]*$",
       start = site.start,
       site = site.is_return and site.address or nil,

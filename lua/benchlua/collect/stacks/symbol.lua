@@ -78,4 +78,14 @@ function symbol.name(raw)
   return symbol.shortened(rust.demangle(raw) or demangle(without_marks(raw)))
 end
 
+---Tells functions with one name apart: by where they are declared, or else by their signatures.
+---A compiler's copies and parts of one function get the same number.
+---@param raw string
+---@param declared integer? the line
+---@return integer?
+function symbol.variant(raw, declared)
+  local mangled = not declared and not rust.demangle(raw) and raw:match "^_Z[^.@]+"
+  return declared or mangled and core.digest(mangled, 0) & 0xffffff or nil
+end
+
 return symbol
