@@ -100,3 +100,27 @@ describe("two functions with one name #asan", function()
     end)
   end
 end)
+
+describe("an OpenMP region of clang's #asan", function()
+  it("has the name of the function that it is in", function()
+    local source = [[volatile long n;
+      void before() { n = 1; }
+      namespace heat { void relax() {
+        auto start = [] { n = 0; };
+        start();
+        #pragma omp parallel num_threads(1)
+        for (;;) n = n + 1;
+      } }
+      int main() { heat::relax(); }]]
+    local box = sandbox.new()
+    if box:sh("command -v clang++").status ~= 0 then return pending "clang is not installed" end
+    -- The runtime's one call that it needs stands in for libomp.
+    local runtime = [[void __kmpc_fork_call(void *at, int n, void (*f)(int *, int *)) { f(&n, &n); }
+      int __kmpc_global_thread_num(void) { return 0; } void __kmpc_push_num_threads(void) {}]]
+    box = built(
+      { ["p.cpp"] = source, ["r.c"] = runtime },
+      "clang++ -O1 -g -fopenmp -c p.cpp && cc p.o r.c -o p"
+    )
+    await(box, { "./p" }, ";heat::relax%.omp_outlined[%w_]*$")
+  end)
+end)

@@ -114,6 +114,37 @@ static bool lines_is_fortran(Dwarf_Die *unit) {
          language == DW_LANG_Fortran08;
 }
 
+static Dwarf_Word lines_declared_in(Dwarf_Die *die) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word file;
+  return dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &file) ? 0 : file;
+}
+
+static void lines_find_above(Dwarf_Die *parent, Dwarf_Word file, int line, struct origin *nearest,
+                             int depth) {
+  Dwarf_Die die;
+  if (depth > DEEPEST || dwarf_child(parent, &die)) return;
+  do {
+    if (dwarf_tag(&die) == DW_TAG_namespace) lines_find_above(&die, file, line, nearest, depth + 1);
+    if (dwarf_tag(&die) != DW_TAG_subprogram || lines_declared_in(&die) != file) continue;
+    struct origin each = {0};
+    lines_name(&die, &each);
+    const char *plain = lines_text(&die, DW_AT_name);
+    bool is_own = plain && plain[0] != '.' && strncmp(each.name, "_ZZ", 3) != 0;
+    if (is_own && each.declared <= line && each.declared > nearest->declared) *nearest = each;
+  } while (!dwarf_siblingof(&die, &die));
+}
+
+/* Before version 17, clang names an OpenMP region after nothing. It is in the last function that
+ * begins above it in the same file, unless that is a lambda or another region. */
+static void lines_name_region(struct span *unit, Dwarf_Die *region, struct origin *source) {
+  if (!source->name || strncmp(source->name, ".omp_", strlen(".omp_")) != 0) return;
+  struct origin nearest = {0};
+  lines_find_above(&unit->whole, lines_declared_in(region), source->declared, &nearest, 0);
+  source->is_region = nearest.name != NULL;
+  if (nearest.name) source->name = nearest.name;
+}
+
 /* Moves `scope` to its block or inlined function that holds the address. */
 static bool lines_descend(Dwarf_Die *scope, uint64_t address) {
   if (dwarf_child(scope, scope)) return false;
@@ -137,6 +168,7 @@ int lines_find(struct spans *units, uint64_t address, struct origin sources[MOST
   if (function) {
     Dwarf_Die scope = function->die;
     lines_name(&scope, source);
+    lines_name_region(unit, &scope, source);
     if (dwarf_getsrcfiles(&unit->die, &files, NULL)) files = NULL;
     for (int depth = 0; depth < 2 * DEEPEST && lines_descend(&scope, address); depth++) {
       if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
@@ -145,6 +177,7 @@ int lines_find(struct spans *units, uint64_t address, struct origin sources[MOST
       if (source == sources + MOST_INLINED - 1) return MOST_INLINED;
       *++source = blank;
       lines_name(&scope, source);
+      lines_name_region(unit, &scope, source);
     }
   }
   Dwarf_Line *line = dwarf_getsrc_die(&unit->die, address);

@@ -20,6 +20,7 @@ struct origin {
   int line;
   int declared; /* the line at which the function begins */
   bool is_fortran;
+  bool is_region; /* of OpenMP, in the function of that name */
 };
 
 struct spans lines_read(struct binary *binary);
