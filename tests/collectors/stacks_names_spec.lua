@@ -124,3 +124,23 @@ describe("an OpenMP region of clang's #asan", function()
     await(box, { "./p" }, ";heat::relax%.omp_outlined[%w_]*$")
   end)
 end)
+
+describe("a symbol with no size #asan", function()
+  local CHURN = ".text; .globl churn; churn: test %rsp, %rsp; jnz churn; ret\n"
+
+  it("names the code that follows it", function()
+    local box = built(
+      { ["k.s"] = CHURN, ["p.c"] = "int churn(void); int main(void) { return churn() + 1; }" },
+      "cc -O2 -z noexecstack k.s p.c -o p"
+    )
+    await(box, { "./p" }, "main;churn$")
+  end)
+
+  it("does not name the next function", function()
+    local box = built(
+      { ["k.s"] = CHURN, ["p.c"] = LOOP },
+      "cc -O2 -z noexecstack k.s p.c -o p && strip -N grind p"
+    )
+    await(box, { "./p" }, "main;stage;%?$")
+  end)
+end)

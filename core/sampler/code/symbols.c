@@ -30,15 +30,30 @@ static void symbols_add(struct symbol **list, size_t *count, struct symbol symbo
   }
 }
 
-static void symbols_add_functions(struct symbols *symbols, Elf *elf, Elf_Data *data, size_t names) {
+/* Assembly may give a label no size. It then reaches to the end of its section, or to the next
+ * symbol. Returns 0 unless it is in code. */
+static uint64_t symbols_reach(Elf *elf, const GElf_Sym *entry, const char *name) {
+  GElf_Shdr header;
+  if (!name || *name == '$' || !gelf_getshdr(elf_getscn(elf, entry->st_shndx), &header)) return 0;
+  uint64_t into = entry->st_value - header.sh_addr;
+  return header.sh_flags & SHF_EXECINSTR && into < header.sh_size ? header.sh_size - into : 0;
+}
+
+static void symbols_add_functions(struct symbols *symbols, Elf *elf, Elf_Data *data,
+                                  const GElf_Shdr *table) {
   GElf_Sym entry;
   for (int i = 0; gelf_getsym(data, i, &entry); i++) {
-    if (GELF_ST_TYPE(entry.st_info) != STT_FUNC) continue;
-    if (entry.st_shndx == SHN_UNDEF || entry.st_size == 0) continue;
-    symbols_add(
-        &symbols->functions, &symbols->function_count,
-        (struct symbol){entry.st_value, entry.st_size, elf_strptr(elf, names, entry.st_name),
-                        GELF_ST_BIND(entry.st_info) == STB_LOCAL});
+    int type = GELF_ST_TYPE(entry.st_info);
+    if ((type != STT_FUNC && type != STT_NOTYPE) || entry.st_shndx == SHN_UNDEF) continue;
+    struct symbol symbol = {entry.st_value, entry.st_size,
+                            elf_strptr(elf, table->sh_link, entry.st_name),
+                            GELF_ST_BIND(entry.st_info) == STB_LOCAL};
+    if (type == STT_FUNC && symbol.size) {
+      symbols_add(&symbols->functions, &symbols->function_count, symbol);
+    } else if (table->sh_type == SHT_SYMTAB) { /* the other table lacks the next symbol */
+      symbol.size = symbols_reach(elf, &entry, symbol.name);
+      if (symbol.size) symbols_add(&symbols->labels, &symbols->label_count, symbol);
+    }
   }
 }
 
@@ -63,7 +78,7 @@ static void symbols_add_file(struct symbols *symbols, Elf *elf) {
     GElf_Shdr header;
     if (!gelf_getshdr(section, &header)) continue;
     if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) {
-      symbols_add_functions(symbols, elf, elf_getdata(section, NULL), header.sh_link);
+      symbols_add_functions(symbols, elf, elf_getdata(section, NULL), &header);
     } else if (header.sh_type == SHT_RELA) {
       symbols_add_slots(symbols, elf, elf_getdata(section, NULL), header.sh_link);
     }
@@ -77,12 +92,13 @@ struct symbols symbols_read(struct binary *binary) {
     symbols_add_file(&symbols, binary_debug_file(binary));
   size_t size = sizeof(struct symbol);
   if (symbols.functions) qsort(symbols.functions, symbols.function_count, size, symbols_compare);
+  if (symbols.labels) qsort(symbols.labels, symbols.label_count, size, symbols_compare);
   if (symbols.slots) qsort(symbols.slots, symbols.slot_count, size, symbols_compare);
   return symbols;
 }
 
-static const struct symbol *symbols_find(const struct symbol *list, size_t count,
-                                         uint64_t address) {
+static const struct symbol *symbols_before(const struct symbol *list, size_t count,
+                                           uint64_t address) {
   size_t low = 0, high = count;
   while (low < high) {
     size_t middle = (low + high) / 2;
@@ -92,11 +108,28 @@ static const struct symbol *symbols_find(const struct symbol *list, size_t count
       high = middle;
     }
   }
-  return low > 0 && address - list[low - 1].start < list[low - 1].size ? &list[low - 1] : NULL;
+  return low > 0 ? &list[low - 1] : NULL;
+}
+
+static const struct symbol *symbols_find(const struct symbol *list, size_t count,
+                                         uint64_t address) {
+  const struct symbol *found = symbols_before(list, count, address);
+  return found && address - found->start < found->size ? found : NULL;
+}
+
+/* A label ends with the function that it is in, and where another begins. */
+static const struct symbol *symbols_label(const struct symbols *symbols, uint64_t address) {
+  const struct symbol *label = symbols_find(symbols->labels, symbols->label_count, address);
+  const struct symbol *last = symbols_before(symbols->functions, symbols->function_count, address);
+  uint64_t start, end;
+  if (!label || (last && last->start + last->size > label->start)) return NULL;
+  return binary_function(symbols->binary, address, &start, &end) && start > label->start ? NULL
+                                                                                         : label;
 }
 
 const char *symbols_function(const struct symbols *symbols, uint64_t address, uint64_t *start) {
   const struct symbol *found = symbols_find(symbols->functions, symbols->function_count, address);
+  if (!found) found = symbols_label(symbols, address);
   if (found) *start = found->start;
   return found ? found->name : NULL;
 }
@@ -147,5 +180,6 @@ char *symbols_demangle(const char *name) {
 
 void symbols_free(struct symbols *symbols) {
   free(symbols->functions);
+  free(symbols->labels);
   free(symbols->slots);
 }

@@ -3,11 +3,11 @@
 
 #include "binary.h"
 
-/* Sorted by address. The slots are those of the GOT. */
+/* Sorted by address. The labels have no size of their own, and the slots are those of the GOT. */
 struct symbols {
   struct binary *binary;
-  struct symbol *functions, *slots;
-  size_t function_count, slot_count;
+  struct symbol *functions, *labels, *slots;
+  size_t function_count, label_count, slot_count;
 };
 
 struct symbols symbols_read(struct binary *binary);
