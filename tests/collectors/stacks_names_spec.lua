@@ -144,3 +144,24 @@ describe("a symbol with no size #asan", function()
     await(box, { "./p" }, "main;stage;%?$")
   end)
 end)
+
+describe("symbols in .gnu_debugdata #asan", function()
+  local PACK = [[cc -O2 p.c -o p && objcopy --only-keep-debug p names && truncate -s +%s names &&
+    xz -0 -T1 names && strip p && objcopy --add-section .gnu_debugdata=names.xz p]]
+
+  it(
+    "name a stripped program",
+    function() await(built({ ["p.c"] = LOOP }, PACK:format "3M"), { "./p" }, "main;stage;grind$") end
+  )
+
+  it(
+    "are not unpacked if they would fill the memory",
+    function()
+      await(
+        built({ ["p.c"] = LOOP }, PACK:format "257M"),
+        { "./p" },
+        "__libc_start_main;.*%?;%?;%?$"
+      )
+    end
+  )
+end)

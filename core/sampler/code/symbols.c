@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "../../array.h"
+#include "packed.h"
 
 /* The demangler recurses, and a name is anybody's text. */
 enum { LONGEST_MANGLED = 2048 };
@@ -88,8 +89,11 @@ static void symbols_add_file(struct symbols *symbols, Elf *elf) {
 struct symbols symbols_read(struct binary *binary) {
   struct symbols symbols = {.binary = binary};
   symbols_add_file(&symbols, binary->elf);
-  if (!binary_section(binary->elf, ".symtab"))
-    symbols_add_file(&symbols, binary_debug_file(binary));
+  if (!binary_section(binary->elf, ".symtab")) {
+    Elf *other = binary_debug_file(binary);
+    if (!other) other = symbols.packed = packed_symbols(binary);
+    symbols_add_file(&symbols, other);
+  }
   size_t size = sizeof(struct symbol);
   if (symbols.functions) qsort(symbols.functions, symbols.function_count, size, symbols_compare);
   if (symbols.labels) qsort(symbols.labels, symbols.label_count, size, symbols_compare);
@@ -180,6 +184,7 @@ char *symbols_demangle(const char *name) {
 
 void symbols_free(struct symbols *symbols) {
   free(symbols->functions);
+  elf_end(symbols->packed);
   free(symbols->labels);
   free(symbols->slots);
 }

@@ -1,4 +1,4 @@
-/* What a binary's symbol tables call its code. The texts last as long as the binary. */
+/* What a binary's symbol tables call its code. The texts last as long as they and the binary. */
 #pragma once
 
 #include "binary.h"
@@ -6,6 +6,7 @@
 /* Sorted by address. The labels have no size of their own, and the slots are those of the GOT. */
 struct symbols {
   struct binary *binary;
+  Elf *packed;
   struct symbol *functions, *labels, *slots;
   size_t function_count, label_count, slot_count;
 };
