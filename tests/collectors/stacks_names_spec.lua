@@ -165,3 +165,40 @@ describe("symbols in .gnu_debugdata #asan", function()
     end
   )
 end)
+
+local LIBRARY = LOOP:gsub("int main.*", "")
+
+-- Loads a library and runs it. A spec says what it does before and after the loading.
+local HOST = [[#define _GNU_SOURCE
+  #include <dlfcn.h>
+  #include <fcntl.h>
+  #include <stdio.h>
+  #include <sys/mman.h>
+  #include <sys/sendfile.h>
+  #include <unistd.h>
+  int main(int count, char **words, char **variables) {
+    char path[64] = "./library.so";
+    int fd = -1;
+    %s;
+    int (*stage)(void) = dlsym(dlopen(path, RTLD_NOW), "stage");
+    %s;
+    return stage() + 1;
+  }]]
+
+local function host(before, after, flags)
+  return built(
+    { ["p.c"] = HOST:format(before, after), ["library.c"] = LIBRARY, ["whole.c"] = LOOP },
+    "cc -O2 whole.c -o whole && cc -O2 p.c -o p -ldl && cc -O2 -shared -fPIC library.c -o library.so "
+      .. (flags or "")
+  )
+end
+
+describe("a library that was deleted #asan", function()
+  for _, flags in ipairs { "", "-Wl,-z,noseparate-code,--hash-style=both" } do
+    it("has its exported names and its callers " .. flags, function()
+      local stack =
+        await(host("", "unlink(path)", flags), { "./p" }, "^_start;.*;main;stage;[%w?]+$")
+      assert.equal("library.so", stack.frames[2].library)
+    end)
+  end
+end)

@@ -71,18 +71,24 @@ struct binary *binary_open(const char *path, int fd) {
   return binary;
 }
 
-/* Every 64-bit process has the same one as we. Its section headers come last. */
-struct binary *binary_open_vdso(void) {
-  struct binary *binary = binary_open("[vdso]", -1);
-  const Elf64_Ehdr *own =
-      (void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
-  if (!binary || !own) return binary;
-  size_t size = own->e_shoff + (size_t)own->e_shnum * own->e_shentsize;
-  if (!(binary->memory = malloc(size))) return binary;
+struct binary *binary_open_memory(const char *path, char *memory, size_t size) {
+  struct binary *binary = binary_open(path, -1);
+  if (!binary) free(memory);
+  if (!binary || !memory) return binary;
+  binary->memory = memory;
   binary->file.st_size = (off_t)size;
-  binary->elf = elf_memory(memcpy(binary->memory, own, size), size);
+  binary->elf = elf_memory(memory, size);
   binary_load(binary);
   return binary;
+}
+
+/* Every 64-bit process has the same one as we. Its section headers come last. */
+struct binary *binary_open_vdso(void) {
+  const Elf64_Ehdr *own =
+      (void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
+  size_t size = own ? own->e_shoff + (size_t)own->e_shnum * own->e_shentsize : 0;
+  char *copy = own ? malloc(size) : NULL;
+  return binary_open_memory("[vdso]", copy ? memcpy(copy, own, size) : NULL, size);
 }
 
 void binary_close(struct binary *binary) {

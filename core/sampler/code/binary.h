@@ -14,7 +14,7 @@ struct binary {
   pid_t pid;  /* of generated code */
   int fd;     /* -1 if there is no file, or it could not be had */
   struct stat file;
-  char *memory; /* the vDSO */
+  char *memory; /* the vDSO, or a file that is gone */
   Elf *elf;
   GElf_Phdr *segments;
   size_t segment_count;
@@ -32,6 +32,7 @@ struct binary {
 };
 
 struct binary *binary_open(const char *path, int fd); /* takes `fd`, which may be -1 */
+struct binary *binary_open_memory(const char *path, char *memory, size_t size); /* likewise */
 struct binary *binary_open_vdso(void);
 void binary_close(struct binary *binary);
 int binary_open_file(const char *path, struct stat *file); /* only a regular file */

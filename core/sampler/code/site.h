@@ -22,6 +22,7 @@ struct sites {
   size_t count, table_size;
   struct binary *binaries, *vdso;
   int open_files;
+  size_t copied; /* bytes of files that are gone */
 };
 
 /* `tid` is a thread from which generated code can be read. NULL if there is no memory. */

@@ -8,11 +8,12 @@
 #include <unistd.h>
 
 #include "../../array.h"
+#include "image.h"
 
 #define DELETED " (deleted)"
 
 /* Files stay open, so that they can be named at the end. They must not use up our descriptors. */
-enum { MOST_OPEN_FILES = 256 };
+enum { MOST_OPEN_FILES = 256, MOST_COPIED = 256 << 20 /* nor those that are gone our memory */ };
 
 static void space_free(struct mapping *mappings, size_t count) {
   for (size_t i = 0; i < count; i++) free(mappings[i].path);
@@ -35,16 +36,20 @@ static struct mapping *space_find(const struct space *space, uint64_t address) {
   return bsearch(&address, space->mappings, space->count, sizeof *space->mappings, space_compare);
 }
 
-/* "START-END rwxp OFFSET MAJOR:MINOR INODE PATH" */
-static bool space_parse(char *line, struct mapping *mapping) {
+/* "START-END rwxp OFFSET MAJOR:MINOR INODE PATH". `head` is the last that began a file. */
+static bool space_parse(char *line, struct mapping *mapping, struct mapping *head) {
   char *at = strchr(line, ' ');
-  if (!at || strlen(at) < 6 || at[3] != 'x') return false;
+  if (!at || strlen(at) < 6) return false;
+  bool is_code = at[3] == 'x';
   *mapping = (struct mapping){.start = strtoull(line, &line, 16)};
   mapping->end = strtoull(line + 1, NULL, 16);
   mapping->offset = strtoull(at + 5, &at, 16);
   unsigned major = strtoul(at, &at, 16), minor = strtoul(at + 1, &at, 16);
   mapping->device = makedev(major, minor);
   mapping->inode = strtoull(at, &at, 10);
+  if (mapping->offset == 0 && mapping->inode) *head = *mapping;
+  if (!is_code) return false;
+  if (head->inode == mapping->inode && head->device == mapping->device) mapping->base = head->start;
   at += strspn(at, " ");
   return (mapping->path = strndup(at, strcspn(at, "\n"))) != NULL;
 }
@@ -53,11 +58,11 @@ static bool space_parse(char *line, struct mapping *mapping) {
 static bool space_read(struct space *space, uint64_t program) {
   char path[64], *line = NULL;
   size_t size = 0, count = 0;
-  struct mapping *mappings = NULL, mapping;
+  struct mapping *mappings = NULL, mapping, head = {0};
   snprintf(path, sizeof path, "/proc/%d/maps", space->tid);
   FILE *file = fopen(path, "re");
   while (file && getline(&line, &size, file) > 0 && array_grow(&mappings, count, sizeof mapping)) {
-    if (space_parse(line, &mapping)) mappings[count++] = mapping;
+    if (space_parse(line, &mapping, &head)) mappings[count++] = mapping;
   }
   if (file) fclose(file);
   free(line);
@@ -131,7 +136,8 @@ static struct binary *space_open_binary(struct space *space, struct sites *sites
   struct stat file;
   int fd = space_open_file(space, mapping, deleted, &file);
   for (struct binary *each = sites->binaries; each; each = each->next) {
-    bool same = fd < 0 ? each->fd < 0 && strcmp(each->path, path) == 0
+    bool same = fd < 0 ? each->fd < 0 && each->file.st_ino == mapping->inode &&
+                             strcmp(each->path, path) == 0
                        : each->fd >= 0 && each->file.st_ino == file.st_ino &&
                              each->file.st_dev == file.st_dev && binary_is_unchanged(each);
     if (!same) continue;
@@ -142,7 +148,11 @@ static struct binary *space_open_binary(struct space *space, struct sites *sites
     close(fd);
     fd = -1;
   }
-  struct binary *binary = binary_open(path, fd);
+  bool copies = fd < 0 && mapping->base && sites->copied < MOST_COPIED;
+  char *image = copies ? image_read(space->tid, mapping->base, &size) : NULL;
+  if (image) sites->copied += size;
+  struct binary *binary = image ? binary_open_memory(path, image, size) : binary_open(path, fd);
+  if (binary && fd < 0) binary->file.st_ino = mapping->inode;
   snprintf(path, sizeof path, "/proc/%d/root", space->tid);
   if (binary && binary_seek_debug_file(binary, path)) sites->open_files++;
   return sites_adopt(sites, binary);

@@ -6,6 +6,7 @@
 
 struct mapping {
   uint64_t start, end, offset, inode;
+  uint64_t base; /* of its file's first byte; 0 if that is not mapped */
   dev_t device;
   char *path;
   struct binary *binary; /* once it was needed */
