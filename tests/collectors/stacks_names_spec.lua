@@ -202,3 +202,26 @@ describe("a library that was deleted #asan", function()
     end)
   end
 end)
+
+describe("code in a memfd #asan", function()
+  local function copy(name)
+    return ([[sendfile(fd = memfd_create("payload", 0), open("%s", O_RDONLY), 0, 1 << 20);
+      sprintf(path, "/proc/self/fd/%%d", fd);]]):format(name)
+  end
+
+  it(
+    "is named as a program",
+    function()
+      await(
+        host(copy "whole" .. "fexecve(fd, words, variables)", ""),
+        { "./p" },
+        "main;stage;grind$"
+      )
+    end
+  )
+
+  it("is named as a library, whether or not its descriptor is still open", function()
+    await(host(copy "library.so", ""), { "./p" }, "main;stage;grind$")
+    await(host(copy "library.so", "close(fd)"), { "./p" }, "main;stage;[%w?]+$")
+  end)
+end)

@@ -124,6 +124,12 @@ static int space_open_file(const struct space *space, const struct mapping *mapp
     if (fd >= 0 && space_is_file_of(mapping, file, deleted || i > 0)) return fd;
     if (fd >= 0) close(fd);
   }
+  for (int each = 0; deleted && each < MOST_OPEN_FILES; each++) { /* it may still have it open */
+    snprintf(paths[0], sizeof *paths, "/proc/%d/fd/%d", space->tid, each);
+    if (stat(paths[0], file) || file->st_ino != mapping->inode || file->st_dev != mapping->device)
+      continue;
+    return binary_open_file(paths[0], file);
+  }
   return -1;
 }
 
@@ -158,8 +164,14 @@ static struct binary *space_open_binary(struct space *space, struct sites *sites
   return sites_adopt(sites, binary);
 }
 
-static bool space_is_generated(const struct mapping *mapping) {
+static bool space_is_generated(const struct space *space, const struct mapping *mapping) {
   static const char *const prefixes[] = {"/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV"};
+  char magic[SELFMAG];
+  if (strncmp(mapping->path, *prefixes, strlen(*prefixes)) == 0 && mapping->base &&
+      task_read_memory(space->tid, mapping->base, magic, SELFMAG) == SELFMAG &&
+      memcmp(magic, ELFMAG, SELFMAG) == 0) {
+    return false; /* a launcher has unpacked a program into it */
+  }
   for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
     if (strncmp(mapping->path, prefixes[i], strlen(prefixes[i])) == 0) return true;
   }
@@ -172,7 +184,7 @@ static struct binary *space_binary(struct space *space, struct sites *sites,
     if (!sites->vdso) sites->vdso = sites_adopt(sites, binary_open_vdso());
     return sites->vdso;
   }
-  if (!space_is_generated(mapping)) return space_open_binary(space, sites, mapping);
+  if (!space_is_generated(space, mapping)) return space_open_binary(space, sites, mapping);
   if (!space->generated) space->generated = sites_adopt(sites, binary_open("[jit]", -1));
   if (space->generated) space->generated->pid = space->pid;
   return space->generated;
