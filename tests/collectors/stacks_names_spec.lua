@@ -1,7 +1,9 @@
 -- Code that is built, packed or loaded in ways that hide its names or its callers.
 
+local bench = require "benchlua"
 local sandbox = require "tests.support.sandbox"
 local stacks = require "tests.support.stacks"
+local tables = require "benchlua.base.tables"
 
 local function built(sources, command)
   local box = sandbox.new()
@@ -223,5 +225,31 @@ describe("code in a memfd #asan", function()
   it("is named as a library, whether or not its descriptor is still open", function()
     await(host(copy "library.so", ""), { "./p" }, "main;stage;grind$")
     await(host(copy "library.so", "close(fd)"), { "./p" }, "main;stage;[%w?]+$")
+  end)
+end)
+
+describe("a map of generated code that is written at the end #asan", function()
+  it("names the frames that were written before it", function()
+    local box = sandbox.new()
+    local watch <close> = stacks.watch(box, { sandbox.workload "stacked", "generates" })
+    local profile = bench.profile(watch.sampler, box:path "stacks")
+    sandbox.wait_for("generated code", function()
+      local moment = stacks.moment(watch.sampler, { watch.process.pid })
+      profile:add(moment)
+      profile:write()
+      local frame = moment.stacks[1] and watch.sampler:frames(moment.stacks[1])[1]
+      return frame and frame.library == "[jit]"
+    end)
+    profile:add(stacks.moment(watch.sampler, { watch.process.pid }))
+    local path = ("/tmp/perf-%d.map"):format(watch.process.pid)
+    local _ <close> = setmetatable({}, { __close = function() os.remove(path) end })
+    sandbox.exits(0, box:sh(("echo $(cat stdout) 6 Hot.loop > %s"):format(path)))
+    profile:finish(bench.now())
+    local frame = tables.find(
+      stacks.read(box:read "stacks.jsonl").frame,
+      function(each) return each.library == "[jit]" end
+    )
+    assert.same({ "Hot.loop" }, { frame.name, frame.address })
+    assert.equal(1, select(2, box:read("stacks.folded"):gsub("main;generates;Hot.loop %d+\n", "")))
   end)
 end)

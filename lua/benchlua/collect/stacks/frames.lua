@@ -23,6 +23,8 @@ local MOST_ALIKE = 1 << 17
 ---@field line integer?
 ---@field inlined true?
 ---@field calls string?
+---@field pid integer? with `address`, of generated code whose map is not written yet
+---@field address integer?
 
 ---@class benchlua.Namer
 ---@field private [any] any
@@ -94,12 +96,24 @@ function Namer:describe(id)
   end
   if self.maps[site.pid] and site.address then
     local address = site.address - (site.is_return and 1 or 0)
-    list[1].name, list[1].start = self.maps[site.pid]:find(address)
+    local map, lives = self.maps[site.pid], lfs.attributes("/proc/" .. site.pid, "mode")
+    list[1].name, list[1].start = map:find(address)
+    if lives and not list[1].name and map:may_come() then
+      list[1].pid, list[1].address = site.pid, address
+    end
   end
   list.calls = self:name(site.calls)
   list.symbol = self:name(site.symbol)
   list.tail_call = list.calls and tail_call(site, list)
   return list
+end
+
+---Names a frame of generated code that has an `address`, if its map has been written since.
+---@param frame benchlua.NamedFrame
+---@return benchlua.NamedFrame
+function Namer:settled(frame)
+  local name, start = self.maps[frame.pid]:find(frame.address)
+  return { name = name, start = start, library = frame.library, site = frame.site }
 end
 
 ---The first site that was seen to have the same frames as this one.

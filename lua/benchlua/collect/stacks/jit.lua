@@ -67,6 +67,10 @@ function Map:find(address)
   if found then return found[3], found[1] end
 end
 
+---Java writes its map when it ends. One that is written as code is made has had its say.
+---@return boolean
+function Map:may_come() return self.entries == 0 end
+
 local function open_folder(path, folders)
   local facts = lfs.attributes(path)
   if not facts or facts.mode ~= "directory" then return nil end

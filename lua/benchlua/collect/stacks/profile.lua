@@ -57,11 +57,17 @@ local function members_of(value) return json.encode(value):sub(2, -2) end
 local function folded_word(name) return (text.line(name):gsub(";", ":")) end
 
 ---@private
+function Profile:word_of(frame)
+  local name = frame.name or frame.start and ("%s+0x%x"):format(frame.library, frame.start)
+  return intern(self.words, folded_word(name or frame.library))
+end
+
+---@private
 function Profile:frame_id(frame)
   if not self.ids[frame] then
     local id = self:define("frame", members_of(frame))
-    local name = frame.name or frame.start and ("%s+0x%x"):format(frame.library, frame.start)
-    self.ids[frame], self.labels[id] = id, intern(self.words, folded_word(name or frame.library))
+    self.ids[frame], self.labels[id] = id, frame.address and "#" .. id or self:word_of(frame)
+    self.unsettled[id] = frame.address and frame
   end
   return self.ids[frame]
 end
@@ -177,6 +183,21 @@ function Profile:write(deadline)
   end
 end
 
+---Defines anew the frames of generated code whose map came after them.
+---@private
+function Profile:settle()
+  local path = self.stem .. ".jsonl"
+  local file <close> = fault.check(io.open(path .. ".new", "w"))
+  for line in io.lines(path, "L") do
+    local id = math.tointeger(line:match '^{"frame":(%d+),')
+    local frame = self.unsettled[id] and self.sampler:settled(self.unsettled[id])
+    if frame then self.labels[id] = self:word_of(frame) end
+    fault.check(file:write(frame and ('{"frame":%d,%s}\n'):format(id, members_of(frame)) or line))
+  end
+  fault.check(file:flush())
+  fault.check(os.rename(path .. ".new", path))
+end
+
 ---@private
 function Profile:write_folded()
   local file <close> = fault.check(io.open(self.stem .. ".folded", "w"))
@@ -184,7 +205,14 @@ function Profile:write_folded()
     self:weigh(id)
   end
   for _, program in ipairs(tables.keys(self.weights)) do
-    local weights = self.weights[program]
+    local weights = {}
+    for path, weight in pairs(self.weights[program]) do
+      local words = self.paths[path]:gsub(
+        "#(%d+)",
+        function(id) return self.labels[tonumber(id)] end
+      )
+      tables.add(weights, intern(self.paths, words), weight)
+    end
     for _, path in ipairs(tables.keys(weights)) do
       local line = self.paths[path]:gsub(
         "%d+",
@@ -204,6 +232,7 @@ function Profile:finish(started)
   self:write()
   self:put(('{"started":%.6f}\n'):format(started - self.began))
   fault.check(self.file:close())
+  if next(self.unsettled) then self:settle() end
   self:write_folded()
 end
 
@@ -213,7 +242,7 @@ end
 function profile.new(sampler, stem)
   local self = { sampler = sampler, stem = stem, began = core.now(), asked = -math.huge }
   self.last, self.moments, self.written, self.threads, self.size = self.began, 0, 0, 0, 0
-  self.backlog, self.defined = {}, { frame = {}, stack = {} }
+  self.backlog, self.unsettled, self.defined = {}, {}, { frame = {}, stack = {} }
   self.counts, self.words, self.paths, self.path_of = { frame = 0, stack = 0 }, {}, {}, {}
   self.labels, self.living, self.weights, self.stack_ids = {}, {}, {}, {}
   self.ids, self.counted = setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" })

@@ -231,6 +231,10 @@ function Sampler:frames(stack)
   return stack.script and self.python.book:weave(native, stack.script, stack.cut) or native
 end
 
+---@param frame benchlua.NamedFrame one with an `address`
+---@return benchlua.NamedFrame # with the name that its map has for it by now
+function Sampler:settled(frame) return self.namer:settled(frame) end
+
 ---A key that is the same for stacks with the same frames and state.
 ---@param stack benchlua.LiveStack
 ---@return integer
