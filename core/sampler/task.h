@@ -18,12 +18,14 @@ struct task_stat {
 /* What one snapshot hands on to the next. */
 struct task_history {
   int cpu;
-  bool unnamed;                 /* the kernel did not say what it waited for */
-  int blocked;                  /* how many snapshots in a row found it in the same wait */
-  uint64_t ran;                 /* changes whenever it runs; 0 if the kernel does not tell */
-  uint64_t top;                 /* how far up its stack is worth copying */
-  bool has_waited;              /* a snapshot has had the stack of one of its waits */
-  bool was_short;               /* its last stack went on beyond the copy */
+  bool unnamed; /* the kernel did not say what it waited for */
+  int blocked;  /* how many snapshots in a row found it in the same wait */
+  uint64_t ran; /* changes whenever it runs; 0 if the kernel does not tell */
+  uint64_t top; /* how far up its stack is worth copying */
+  uint64_t
+      interrupted; /* a checksum of what its signal handler had interrupted, on another stack */
+  bool has_waited; /* a snapshot has had the stack of one of its waits */
+  bool was_short;  /* its last stack went on beyond the copy */
   uint64_t waits, system_ticks; /* as the guard last saw them */
   int64_t blocked_at;           /* when the former last grew */
   int64_t in_kernel_at;         /* when the latter last grew; 0 before the guard has looked */

@@ -253,3 +253,24 @@ describe("a map of generated code that is written at the end #asan", function()
     assert.equal(1, select(2, box:read("stacks.folded"):gsub("main;generates;Hot.loop %d+\n", "")))
   end)
 end)
+
+describe("a signal handler on an alternate stack #asan", function()
+  local HANDLES = [[#include <signal.h>
+    char other[1 << 16]; volatile int n;
+    void handler(int number) { while (number) n++; }
+    __attribute__((noipa)) int solve(void) { return raise(SIGUSR1) + 1; }
+    int main(void) {
+      sigaltstack(&(stack_t){.ss_sp = other, .ss_size = sizeof other}, 0);
+      sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, 0);
+      return solve() + 1;
+    }]]
+
+  for _, source in ipairs(stacks.SOURCES) do
+    it("has the interrupted code's callers once two samples agree, by " .. source, function()
+      local watch <close> =
+        stacks.watch(built({ ["p.c"] = HANDLES }, "cc -O2 p.c -o p"), { "./p" }, source)
+      assert.is_true(watch:await("handler$").cut)
+      assert.is_nil(watch:await("^_start;.*;main;solve;.*;handler$").cut)
+    end)
+  end
+end)

@@ -108,6 +108,7 @@ static long sampler_set_trace(lua_State *L, struct sampler *sampler, struct spac
   struct trace trace;
   unwind(space, &sampler->sites, snapshot, &trace);
   snapshot->task->history.top = trace.top;
+  snapshot->task->history.interrupted = trace.interrupted;
   snapshot->task->history.was_short = trace.is_short;
   lua_pushlstring(L, (const char *)trace.sites, trace.count * sizeof *trace.sites);
   lua_setfield(L, -2, "sites");

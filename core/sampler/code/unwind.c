@@ -1,10 +1,12 @@
 #include "unwind.h"
 
+#include <stdlib.h>
+
 #include "rules.h"
 
 /* What may lie between a function's locals and its stack pointer: arguments, and alignment. */
 enum { SLACK = 64 };
-enum { MARGIN = 16 << 10 };
+enum { MARGIN = 16 << 10, INTERRUPTED_COPY = 64 << 10 };
 
 struct walk {
   struct space *space;
@@ -114,6 +116,38 @@ static struct site *unwind_step(struct walk *walk, struct site *site) {
   return unreadable || is_planted ? caller : NULL;
 }
 
+/* Returns the site that a signal has interrupted, if that is on another stack than the copy. */
+static struct site *unwind_from(struct walk *walk, struct site *site, struct trace *trace) {
+  while (site && trace->count < MOST_FRAMES) {
+    trace->sites[trace->count++] = site->id;
+    trace->whole = site->rules && site->rules->is_outermost;
+    site = trace->whole ? NULL : unwind_step(walk, site);
+    uint64_t height = walk->registers.values[REGISTER_STACK] - walk->stack.start;
+    if (site && !site->is_return && height > walk->stack.size + MARGIN) return site;
+  }
+  return NULL;
+}
+
+/* The other stack can be read only now, when the handler may have returned. So its frames count
+ * only if the sample before had the same registers, and found the same frames. */
+static void unwind_interrupted(struct walk walk, struct site *site, uint64_t before,
+                               struct trace *trace) {
+  const uint64_t PRIME = UINT64_C(0x100000001b3);
+  uint64_t start = walk.registers.values[REGISTER_STACK], sum = 0;
+  for (int i = 0; i < REGISTERS; i++) sum = (sum ^ walk.registers.values[i]) * PRIME;
+  uint8_t *bytes = malloc(INTERRUPTED_COPY);
+  ssize_t size = bytes ? task_read_memory(walk.space->tid, start, bytes, INTERRUPTED_COPY) : 0;
+  walk.stack = (struct stack){bytes, start, size > 0 ? size : 0, start};
+  int sure = trace->count + 1;
+  unwind_from(&walk, site, trace);
+  free(bytes);
+  for (int i = sure; i < trace->count; i++) sum = (sum ^ trace->sites[i]) * PRIME;
+  trace->interrupted = sum;
+  if (sum == before || trace->count <= sure) return;
+  trace->count = sure;
+  trace->whole = false;
+}
+
 void unwind(struct space *space, struct sites *sites, const struct snapshot *snapshot,
             struct trace *trace) {
   struct walk walk = {.space = space,
@@ -126,11 +160,9 @@ void unwind(struct space *space, struct sites *sites, const struct snapshot *sna
   trace->whole = false;
   trace->spins = site && site->spins;
   trace->system_call = site ? site->system_call : -1;
-  while (site && trace->count < MOST_FRAMES) {
-    trace->sites[trace->count++] = site->id;
-    trace->whole = site->rules && site->rules->is_outermost;
-    site = trace->whole ? NULL : unwind_step(&walk, site);
-  }
+  trace->interrupted = 0;
+  site = unwind_from(&walk, site, trace);
+  if (site) unwind_interrupted(walk, site, snapshot->history.interrupted, trace);
   /* A copy that was too short grows fourfold. */
   uint64_t needed = walk.stack.furthest - walk.stack.start;
   trace->is_short = !trace->whole && needed > walk.stack.size;
