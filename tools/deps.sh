@@ -34,7 +34,7 @@ build="gcc libc6-dev pkg-config lua5.4 liblua5.4-dev lua-filesystem lua-argparse
   libhwloc-dev libdw-dev"
 # Debian starts the three servers as services. The specs start their own, and need none of those.
 tests="lua-busted xz-utils procps util-linux sysstat openmpi-bin libopenmpi-dev luarocks zip unzip
-  git man-db locales g++ gfortran golang-go graphicsmagick redis-server postgresql nginx wrk python3"
+  git man-db locales g++ gfortran golang-go musl-tools graphicsmagick redis-server postgresql nginx wrk python3"
 # For tests/causes. Debian ranks Open MPI above MPICH, so mpirun and mpicc stay Open MPI's.
 causes="mpich libmpich-dev libomp-dev libtbb-dev default-jdk-headless fasttree fio graphicsmagick
   gromacs lammps lbzip2 libopenblas0-pthread ninja-build primesieve-bin python3-numpy ruby
