@@ -12,9 +12,12 @@ local blamed = {}
 ---One rank is named if it has this share of a charge.
 local MOSTLY = 0.7
 
+---A lock's holder is blamed if it was seen for this share of the wait, as it also changes hands.
+local HOLDER_SEEN = 0.5
+
 ---@class benchlua.Blame
 ---@field places benchlua.Place[] their shares add up to the loss's
----@field by ("runners"|"waiters"|"growth"|"calls"|"faults"|"state")? how they were found
+---@field by ("runners"|"holders"|"waiters"|"growth"|"calls"|"faults"|"state")? how they were found
 ---@field wait benchlua.Stack? one of those in which the threads mostly wait
 ---@field waits_at benchlua.Place? the program's code that calls it
 ---@field spins boolean? they wait more on a CPU than off it
@@ -112,6 +115,12 @@ function BY.waiters(account, cause)
   local tally = account.sheet.tally
   local charge = tally.charges[cause.waits_as or cause.name]
   if not charge then return nil end
+  if places.total(charge.holds) > HOLDER_SEEN * places.total(charge.waits) then
+    return tables.merge(
+      waiting(charge, tally),
+      { by = "holders", places = places.of(charge.holds) }
+    )
+  end
   local list = places.of(waits_to_blame(charge), lock_skipper(tally))
   return tables.merge(waiting(charge, tally), { by = "waiters", places = list })
 end

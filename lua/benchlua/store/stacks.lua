@@ -27,6 +27,7 @@ local MOST_BYTES, FEW_MOMENTS = 2e6, 300
 ---@field call string? the system call that it is in
 ---@field wait ("futex"|"disk"|"kernel"|"asleep")?
 ---@field mutex boolean?
+---@field gil ("holds"|"waits")?
 ---@field spins boolean?
 ---@field kernel boolean? it runs there, in a call or a page fault
 ---@field cut boolean?

@@ -20,6 +20,8 @@ local activity = {}
 ---@field releases boolean? it is giving a lock back
 ---@field ends boolean? it is in the counterpart of a `startup`
 ---@field own benchlua.Frame[] the program's frames, from the one that it works or waits in outwards
+---@field authors benchlua.Frame[] the same; or in an interpreter, those that a person can change
+---@field inside string? the library's function that the first of those has called
 ---@field in_region boolean the program's code was called by a runtime, as parallel code
 ---@field by_regions boolean it waits in such a runtime
 
@@ -146,6 +148,24 @@ local function classify(stack, depth, runtimes)
   stack.working, stack.by_regions = stack.kind == "work", runtime ~= nil and runtime.regions == true
 end
 
+---A library's own helpers are further in, so it is the outermost that has a telling name.
+local function find_authors(stack, depth, runtimes)
+  stack.authors, stack.inside = stack.own, stack.own[1] and outermost_call(stack.frames, depth)
+  for _, runtime in ipairs(runtimes) do
+    local authors = runtime.authors and runtime.authors(stack.frames)
+    if authors then
+      stack.authors, stack.inside = authors, nil
+      for _, frame in ipairs(stack.frames) do
+        if frame == authors[1] then break end
+        if not frame.inlined and not matches(runtime.glue, frame.library) then
+          stack.inside = frame.name or stack.inside
+        end
+      end
+      if stack.kind == "futex" then stack.waits_in = stack.inside or stack.waits_in end
+    end
+  end
+end
+
 local function interpret(stack, runtimes)
   local depth = depth_in_runtimes(stack.frames)
   stack.own, stack.in_region = {}, false
@@ -155,6 +175,7 @@ local function interpret(stack, runtimes)
     stack.in_region = stack.in_region or frame.runtime ~= nil and frame.runtime.regions == true
   end
   classify(stack, depth, runtimes)
+  find_authors(stack, depth, runtimes)
   return stack
 end
 

@@ -17,6 +17,7 @@ local HOLDING_UP = tables.filter(waits, function(wait) return wait.holds_up end)
 ---@field idle number
 ---@field waits table<benchlua.Stack, number> where threads waited
 ---@field runs table<benchlua.Stack, number> what ran meanwhile
+---@field holds table<benchlua.Stack, number> or what held their lock, where that is known
 ---@field waiters table<benchlua.SampledThread, number>
 ---@field runners table<benchlua.SampledThread, number>
 
@@ -28,7 +29,7 @@ Moment.__index = Moment
 function Moment:charge(cause)
   local charges = self.tally.charges
   charges[cause] = charges[cause]
-    or { spinning = 0, idle = 0, waits = {}, runs = {}, waiters = {}, runners = {} }
+    or { spinning = 0, idle = 0, waits = {}, runs = {}, holds = {}, waiters = {}, runners = {} }
   return charges[cause]
 end
 
@@ -39,6 +40,12 @@ function Moment:book(cause, id, seconds)
   if not stack then return end
   add(charge.waits, stack, seconds)
   add(charge.waiters, self.threads[id], seconds)
+  local is_holder = stack.known and stack.known.is_holder
+  for _, runner in ipairs(is_holder and self.by_process[self.threads[id].process] or {}) do
+    if is_holder(self.stacks[runner]) then
+      return add(charge.holds, self.stacks[runner], seconds)
+    end
+  end
 end
 
 ---Why a thread waits while another runs this.

@@ -11,6 +11,7 @@ local places = {}
 ---@field file string?
 ---@field line integer?
 ---@field caller string? the nearest of the program's functions that calls it and has a name
+---@field inside string? the library's function in which most of its cost lies
 
 ---A cost is spread if no function has this share of it; and this is most of it.
 local SPREAD, MOST = 0.3, 0.6
@@ -70,9 +71,9 @@ end
 ---@param skips (fun(frame: benchlua.Frame, stack: benchlua.Stack): any)? frames to look past
 ---@return benchlua.Place[] # the most costly first; `share` is in the unit of the costs
 function places.of(costs, skips)
-  local by_name, lines, callers = {}, {}, {}
+  local by_name, lines, callers, insides = {}, {}, {}, {}
   for stack, cost in pairs(costs) do
-    local frames, index = stack.own[1] and stack.own or stack.frames, 1
+    local frames, index = stack.authors[1] and stack.authors or stack.frames, 1
     while skips and frames[index] and skips(frames[index], stack) do
       index = index + 1
     end
@@ -86,8 +87,10 @@ function places.of(costs, skips)
       lines[place], callers[place] = lines[place] or {}, callers[place] or {}
       local line, caller =
         frame.file and ("%s:%s"):format(frame.file, frame.line or ""), caller_of(frames, index)
-      if line then lines[place][line] = (lines[place][line] or 0) + cost end
-      if caller then callers[place][caller] = (callers[place][caller] or 0) + cost end
+      if line then tables.add(lines[place], line, cost) end
+      if caller then tables.add(callers[place], caller, cost) end
+      insides[place] = insides[place] or {}
+      if index == 1 and stack.inside then tables.add(insides[place], stack.inside, cost) end
     end
   end
   local list = tables.map(tables.keys(by_name), function(key)
@@ -95,6 +98,8 @@ function places.of(costs, skips)
     local file, line = (places.largest(lines[place]) or ""):match "^(.*):(%d*)$"
     place.file, place.line, place.caller =
       file, math.tointeger(line), places.largest(callers[place])
+    local inside = places.largest(insides[place])
+    place.inside = inside and insides[place][inside] >= MOST * place.share and inside or nil
     return place
   end)
   table.sort(list, by_cost)
@@ -110,11 +115,11 @@ function places.gathered(costs, skips)
   local list, total, below, height = places.of(costs, skips), 0, {}, {}
   for stack, cost in pairs(costs) do
     local seen = {}
-    for index = 1, #stack.own - 1 do -- the outermost has everything under it
-      local name = stack.own[index].name
+    for index = 1, #stack.authors - 1 do -- the outermost has everything under it
+      local name = stack.authors[index].name
       if name and not seen[name] then
         seen[name], below[name] = true, (below[name] or 0) + cost
-        height[name] = math.max(height[name] or 0, #stack.own - index)
+        height[name] = math.max(height[name] or 0, #stack.authors - index)
       end
     end
     total = total + cost
@@ -126,7 +131,7 @@ function places.gathered(costs, skips)
   if not enclosing then return list end
   local function is_enclosing(frame) return frame.name == enclosing end
   return places.of(costs, function(frame, stack)
-    if tables.find(stack.own, is_enclosing) then return not is_enclosing(frame) end
+    if tables.find(stack.authors, is_enclosing) then return not is_enclosing(frame) end
     return skips and skips(frame, stack)
   end)
 end

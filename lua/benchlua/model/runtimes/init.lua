@@ -17,12 +17,15 @@ local tables = require "benchlua.base.tables"
 ---@field renames table<string, string>? what to replace, for names to read as in the source
 ---@field regions boolean? the program's code that it calls is parallel code
 ---@field opaque boolean? whatever it calls is its own doing
+---@field authors (fun(frames: benchlua.Frame[]): benchlua.Frame[]?)? of a stack that it interprets
+---@field glue string[]? libraries whose functions mean nothing to those authors
 ---@field is_base boolean? the others are built on it
 
 ---@class benchlua.RuntimeWait
 ---@field kind benchlua.WaitKind
 ---@field functions string[]?
 ---@field callers string[]? the code that calls them, or its nearest named caller, must match too
+---@field is_holder (fun(stack: benchlua.Stack): boolean)? for a lock whose holder can be told
 ---@field what string? in words; default: the function's name
 ---@field advice string? for when this wait is the cause, as a lock or as imbalance
 

@@ -62,6 +62,8 @@ function BY.runners(blame, first, account, cause)
   return ("%s while %s %s"):format(waits and waits .. "," or "CPUs stand idle", who, first)
 end
 
+function BY.holders(_, first) return first and "while another thread holds it in " .. first end
+
 function BY.waiters(blame)
   return waiting(blame, (blame.wait or {}).kind == "lock" and "for" or "in")
 end
