@@ -36,6 +36,7 @@ local CONSTRUCTED = swept(require "tests.causes.constructed")
 local BESIDE_A_STRANGER = with({ stranger = true }, CONSTRUCTED)
 local TUNED = swept(require "tests.causes.real_tuned")
 local HELD_OUT = swept(require "tests.causes.real_held_out")
+local PYTHON = swept(require "tests.causes.python")
 local GUILTY_IN_SERVERS =
   { ["postgres-hot-row"] = "ProcSleep", ["postgres-advisory-lock"] = "ProcSleep" }
 local SAMPLED_SERVERS = tables.map(
@@ -110,6 +111,8 @@ local groups = {
     only = [[lammps-half-box lammps-tiny-tcp python-threads java-vector xz-uneven-blocks
       make-generated-header magick-blur-to-png fio-synced-writes openblas-dgemm]],
   },
+  { name = "python-perf", cases = PYTHON },
+  { name = "python-ptrace", cases = PYTHON, denied = true },
   { name = "held-out-perf", cases = HELD_OUT },
   {
     name = "held-out-ptrace",
