@@ -21,23 +21,6 @@ local MAY_IMPORT = {
   cli = "core host collect store plan run measure diagnose strategy report app init",
 }
 
--- Imports that the table does not allow, and that have yet to go.
-local TO_GO = tables.set {
-  "diagnose.profile > store.stacks",
-  "diagnose.watched > report.words",
-  "diagnose.why.sentences > report.words",
-  "measure.curves > diagnose.kinds",
-  "measure.curves > report.words",
-  "measure.shift > core",
-  "measure.usl > report.words",
-  "report.summary.command_line > host.command.shell",
-  "report.summary.command_line > host.command.template",
-  "run.slurm.merge > strategy.fixed",
-  "run.slurm.task > strategy",
-  "store.shared > host.command.template",
-  "store.staging > host.command.process",
-}
-
 local PURE = tables.set { "measure", "diagnose", "strategy", "report" }
 
 local sources = {}
@@ -82,7 +65,7 @@ describe("the architecture", function()
         end
       end
     end
-    assert.same({}, tables.filter(others, function(import) return not TO_GO[import] end))
+    assert.same({}, others)
   end)
 
   it("has no circle, inside a folder either", function()
