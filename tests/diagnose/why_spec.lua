@@ -196,6 +196,28 @@ describe("why", function()
     check(why, "serial", 0.3, "merge")
   end)
 
+  it(
+    "calls a function serial where one line calls it alone, though another line does not",
+    function()
+      local why = then_alone(2, 0.4, stack "relax:10 step:50", stack "relax:10 step:60", CONDITION)
+      assert.equal("serial", why.cause)
+    end
+  )
+
+  it("goes by OpenMP's regions where the threads' own code does not tell", function()
+    local spins, helper = WAITS["libgomp, spinning"][2], stack "relax._omp_fn.0:10"
+    assert.equal("serial", then_alone(2, 0.4, LOOP, helper, spins).cause)
+    local section = stack "solve:5 ?@libgomp.so.1"
+    local why = recording.explain {
+      count = 2,
+      wall = 1 / 1.4,
+      doing = function(thread, phase)
+        return thread == 1 and section or phase < 0.4 and LOOP or spins
+      end,
+    }
+    assert.equal("imbalance", why.cause)
+  end)
+
   it("names the uneven function, and not a helper that even ones call too", function()
     local even, uneven =
       stack "sqrt:1 burn:2 smooth:5 worker:50", stack "sqrt:1 burn:2 trace:9 worker:51"

@@ -100,11 +100,6 @@ local function against_ideal(found)
   end
   local losses = usage.of(sheet, found.slots)
   local work = losses.work
-  for _, cause in ipairs(causes) do
-    local usual = cause.usual and cause.usual(sheet) / found.slots or 0
-    usual = math.min(usual, losses[cause.name] or 0)
-    work, losses[cause.name] = work + usual, losses[cause.name] and losses[cause.name] - usual
-  end
   losses.work = nil
   found.shares = balance(losses, work)
   return losses

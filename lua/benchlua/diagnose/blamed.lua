@@ -127,11 +127,9 @@ end
 
 function BY.growth(account) return { by = "growth", places = blamed.grown(account) } end
 
-function BY.kernel(account, cause)
+function BY.kernel(account)
   local sheet, calls = account.sheet, {}
   local tally, system = sheet.tally, sheet.threads.system
-  local charge = tally.charges[cause.name]
-  if charge and charge.idle > system * tally.seconds then return BY.waiters(account, cause) end
   local calling = places.only(tally.work, function(stack) return stack.call end)
   -- What is not in system calls is in page faults, which show only as the function's own time.
   if places.total(calling) < system / sheet.used * tally.running / 2 then

@@ -91,10 +91,7 @@ function finding.limit(sheet) return refine(finding.of(account.of(sheet, account
 ---@param client benchlua.Finding
 ---@return benchlua.Finding
 function finding.between(server, client)
-  local function weight(found)
-    local cause = causes[found.cause]
-    return found.cause == "unknown" and -2 or cause.is_last_resort and -1 or found.sheet.strain
-  end
+  local function weight(found) return found.cause == "unknown" and -1 or found.sheet.strain end
   local lead = weight(client) - weight(server)
   local found = lead > peers.LEAD and client or server
   local is_even = math.abs(lead) <= peers.LEAD and server.cause == client.cause

@@ -1,7 +1,6 @@
 -- The one path from a point's runs to its verdict: timesheet, account, finding.
 
 local account = require "benchlua.diagnose.account"
-local causes = require "benchlua.diagnose.causes"
 local controls = require "benchlua.diagnose.controls"
 local extra = require "benchlua.diagnose.extra"
 local finding = require "benchlua.diagnose.finding"
@@ -136,8 +135,7 @@ local function against_ideal(found, unit, goal)
   -- A node in trouble gives the verdict: the others' waiting, busy or not, is only a symptom.
   local limit = tables.find(found.nodes or {}, function(node) return node.lags == "trouble" end)
     or limits[1]
-  local holds_throughout = not limit.loss or causes[limit.cause].withholds
-  if holds_throughout or not timed_part.hides_limit(found, limit.account.lost, unit, goal) then
+  if not limit.loss or not timed_part.hides_limit(found, limit.account.lost, unit, goal) then
     return limit, limits[1].account
   end
   return unexplained(nil, { is_untimed = true })

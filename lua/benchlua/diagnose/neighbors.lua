@@ -34,14 +34,14 @@ local function details(run, name) return (run.collectors[name] or {}).details or
 
 ---Whether the samples saw enough of a scope's CPU time to speak for its threads.
 ---@param run benchlua.Run
----@param scope benchlua.Scope
+---@param scope benchlua.RecordedScope
 ---@return boolean
 function neighbors.is_covered(run, scope)
   return (scopes.metric(scope, run, "threads.coverage") or 100) >= LEAST_COVERAGE
 end
 
 ---@param run benchlua.Run
----@param scope benchlua.Scope
+---@param scope benchlua.RecordedScope
 ---@return integer[]? cpus those that the threads which did the work were allowed
 ---@return number? outside the CPU seconds of threads that were kept off them
 function neighbors.reach(run, scope)
@@ -82,7 +82,7 @@ end
 
 ---Needs each CPU's busy time and the threads' own CPUs, which older folders lack.
 ---@param run benchlua.Run
----@param scope benchlua.Scope
+---@param scope benchlua.RecordedScope
 ---@return number? others in CPUs
 ---@return integer[]? cpus
 function neighbors.within_reach(run, scope)
@@ -101,7 +101,7 @@ end
 
 ---The CPUs that a scope was started on.
 ---@param run benchlua.Run
----@param scope benchlua.Scope
+---@param scope benchlua.RecordedScope
 ---@param machine benchlua.Machine
 ---@return integer[]
 function neighbors.cpus(run, scope, machine) return parsed(scope.used(run).cpus) or machine.cpus end

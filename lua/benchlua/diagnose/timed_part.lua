@@ -30,7 +30,7 @@ local SHORT_FOR_MPI = 3
 local SAME_LENGTH = 0.15
 
 ---One point, with its timesheet if it has one.
----@alias benchlua.Measured {measurement: benchlua.Measurement, sheet: benchlua.Timesheet?}
+---@alias benchlua.TimedPoint {measurement: benchlua.Measurement, sheet: benchlua.Timesheet?}
 
 local function wall(measurement) return stats.median_of(measurement.ok_runs, "wall") end
 
@@ -105,8 +105,8 @@ end
 
 ---Whether the samples cannot explain what a point loses beside the baseline: they scale otherwise
 ---than the objective, or lose much of their time outside it.
----@param now benchlua.Measured
----@param before benchlua.Measured
+---@param now benchlua.TimedPoint
+---@param before benchlua.TimedPoint
 ---@param unit number?
 ---@param plan benchlua.StoredPlan
 ---@return any
@@ -128,7 +128,7 @@ function timed_part.hides_scaling(now, before, unit, plan)
 end
 
 ---The same for what it loses beside the ideal.
----@param of benchlua.Measured
+---@param of benchlua.TimedPoint
 ---@param lost number
 ---@param unit number?
 ---@param goal benchlua.Objective

@@ -5,14 +5,14 @@ local tables = require "benchlua.base.tables"
 
 local scopes = {}
 
----@class benchlua.Scope
+---@class benchlua.RecordedScope
 ---@field name string? a side's or a node's
 ---@field prefix string of its own collectors and their metrics
 ---@field host string the same for those of its machine
 ---@field used fun(run: benchlua.Run): table its `user`, `sys`, `cpus` and the like, where known
----@field peer benchlua.Scope? the one that it exchanges requests with
+---@field peer benchlua.RecordedScope? the one that it exchanges requests with
 ---@field serves boolean? it is the one that answers them
----@field nodes benchlua.Scope[]? its parts, if it ran elsewhere; only those that were sampled
+---@field nodes benchlua.RecordedScope[]? its parts, if it ran elsewhere; only those that were sampled
 
 ---What the machine's collectors measure of the command's own CPUs and cgroup.
 local OF_THE_COMMAND = tables.set { "cpu.allowed", "cpu.others", "cpu.busy" }
@@ -34,7 +34,7 @@ local function nodes_of(runs)
 end
 
 ---@param runs benchlua.Run[] of one point; not empty
----@return benchlua.Scope[] # the command's is the last
+---@return benchlua.RecordedScope[] # the command's is the last
 function scopes.of(runs)
   local command = { prefix = "", host = "", used = function(run) return run end }
   if runs[1].remote then
@@ -48,7 +48,7 @@ function scopes.of(runs)
 end
 
 ---A scope's own metric, or else its machine's if that holds for it too.
----@param scope benchlua.Scope
+---@param scope benchlua.RecordedScope
 ---@param run benchlua.Run
 ---@param name string as "threads.queued"
 ---@return number?
@@ -61,7 +61,7 @@ function scopes.metric(scope, run, name)
 end
 
 ---The names under which a run has one collector of a scope, on any node.
----@param scope benchlua.Scope
+---@param scope benchlua.RecordedScope
 ---@param run benchlua.Run
 ---@param collector string
 ---@return string[]

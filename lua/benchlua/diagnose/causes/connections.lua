@@ -9,7 +9,6 @@ return {
   applies = function(sheet)
     return sheet.take_turns and math.max(sheet.strain, sheet.peer.strain) < totals.SATURATED
   end,
-  is_last_resort = true,
   side = "client",
 
   meaning = "The client has too few requests under way to keep either side busy.",

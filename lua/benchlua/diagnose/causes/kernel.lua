@@ -3,23 +3,12 @@
 local format = require "benchlua.base.format"
 local phrases = require "benchlua.diagnose.phrases"
 
----Up to this share of system time is what reading input and starting processes commonly takes.
-local USUAL = 0.35
-
----A program that uses fewer CPUs is in the kernel mostly to go to sleep.
-local SLEEPER = 0.5
-
 ---From this many a second, page faults alone take a notable part of a CPU.
 local MANY_FAULTS = 5e4
 
 ---@type benchlua.Cause
 return {
   waits = { "system", "kernel" },
-  usual = function(sheet)
-    local system = sheet.threads.system
-    local is_usual = system < USUAL * sheet.used or sheet.used < SLEEPER
-    return (is_usual or sheet.peer) and system or 0 -- to pass requests is a side's work
-  end,
   is_common = true,
   blames = "kernel",
 

@@ -187,8 +187,7 @@ function blame.moment(tally, profile, moment, count)
     if stack.working then
       add(tally.work, stack, on_cpu)
     elseif stack.state == "running" then
-      local is_in_kernel = stack.call or stack.kernel or profile.threads[id].yields_unseen
-      if is_in_kernel then add(tally, "spinning_in_kernel", on_cpu) end
+      if stack.call or stack.kernel then add(tally, "spinning_in_kernel", on_cpu) end
       self:explain(id, on_cpu)
     end
   end

@@ -43,7 +43,7 @@ local function make(run, scope, results, read)
 end
 
 ---@param run benchlua.Run a sampled one
----@param scope benchlua.Scope
+---@param scope benchlua.RecordedScope
 ---@param results benchlua.Results
 ---@param read benchlua.ReadStacks
 ---@return benchlua.Profile?
@@ -77,7 +77,7 @@ local function has_frames(sampled)
 end
 
 ---@param runs benchlua.Run[] sampled runs of one point
----@param scope benchlua.Scope
+---@param scope benchlua.RecordedScope
 ---@param results benchlua.Results
 ---@param read benchlua.ReadStacks
 ---@return benchlua.Profile[]? # nil unless they are evidence

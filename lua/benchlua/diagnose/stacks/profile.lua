@@ -20,7 +20,6 @@ local LEAST_ON_CPU = 0.05
 ---@field is_worker boolean
 ---@field queued number? seconds that it waited for a CPU, where that is notable
 ---@field on_cpu number the share of its time in state R that it had a CPU
----@field yields_unseen boolean? it spins by sched_yield, of which perf events see only the edges
 ---@field in_mpi boolean its process calls MPI
 
 ---@class benchlua.Moment
@@ -102,35 +101,17 @@ function Profile:notable_threads()
   return ids
 end
 
----A spin loop is more than its PAUSE: a line that is mostly found there spins wherever it is found.
-local function widen_spin_loops(seconds_of)
-  local paused = {}
-  for stack, seconds in pairs(seconds_of) do
-    local leaf = stack.state == "running" and stack.frames[1]
-    if leaf and leaf.line then
-      paused[leaf] = (paused[leaf] or 0) + (stack.spins and 1 or -1) * seconds
-    end
-  end
-  for stack in pairs(seconds_of) do
-    if stack.working and (paused[stack.frames[1] or false] or 0) > 0 then
-      stack.kind, stack.working, stack.waits_in = "spin", false, "a spin loop"
-    end
-  end
-end
-
----What each thread was seen to do, and the time of each stack.
+---What each thread was seen to do, where it began, and the seconds for which it ran.
 local function look_through(self)
-  local seen, seconds_of = tables.map(self.threads, function() return { running = 0 } end), {}
+  local seen = tables.map(self.threads, function() return { running = 0 } end)
   for moment in self:moments() do
     for id, stack in pairs(moment.stacks) do
-      local own, outermost = seen[id], not stack.cut and stack.own[#stack.own]
-      seconds_of[stack] = (seconds_of[stack] or 0) + moment.seconds
-      own[stack.kind], own.entry = true, outermost and outermost.label or own.entry
-      if stack.kernel and stack.call == "sched_yield" then self.threads[id].yields_unseen = true end
-      own.running = own.running + (stack.state == "running" and moment.seconds or 0)
+      local outermost = not stack.cut and stack.own[#stack.own]
+      seen[id][stack.kind], seen[id].entry = true, outermost and outermost.label or seen[id].entry
+      tables.add(seen[id], "running", stack.state == "running" and moment.seconds or 0)
     end
   end
-  return seen, seconds_of
+  return seen
 end
 
 ---Among many threads that take turns, some are never seen to run. They began where the others did.
@@ -179,8 +160,7 @@ function profile.new(recordings, runtimes)
   self.by_ptrace = recordings[1].by_ptrace
   self.timeline, self.threads = timeline.of(recordings, runtimes)
   self = Profile.within(self --[[@as benchlua.Profile]], -math.huge, math.huge)
-  local seen, seconds_of = look_through(self)
-  widen_spin_loops(seconds_of)
+  local seen = look_through(self)
   find_workers(self.threads, seen)
   find_ranks(self.threads, seen)
   return self

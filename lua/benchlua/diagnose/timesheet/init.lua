@@ -24,7 +24,7 @@ local CROWDED, OCCUPIED = 0.15, 0.75
 local TOGETHER = 0.05
 
 ---A scope, and the evidence of one point on it.
----@class benchlua.Observed : benchlua.Scope
+---@class benchlua.Observed : benchlua.RecordedScope
 ---@field runs benchlua.Run[] for the totals
 ---@field profiles benchlua.Profile[]?
 ---@field asked number? the count

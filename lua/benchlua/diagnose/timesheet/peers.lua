@@ -62,6 +62,7 @@ local function with_workers(scope, runs, machine)
   side.allowed, side.all_threads, side.connections = #side.cpus, side.threads, metric "sockets"
   if not neighbors.is_covered(runs[1], scope) then
     side.busiest = math.max(side.busiest, math.min(1, side.used + side.threads.queued))
+    side.threads = tables.merge(side.threads, { work = side.used, system = 0 }) -- as for workers
   elseif (metric "worker_running" or 0) > 0 and side.used > 0 then
     side.workers, side.worker_time = math.max(1, 100 * side.used / metric "worker_running"), {}
     side.threads = { system = 0, kernel = 0, io = 0 }
@@ -89,7 +90,7 @@ local function relate(side, peer)
   side.has_backlog = (side.connections or 0) >= peers.MORE * (side.workers or math.huge)
   -- An event loop may look for work on a timer, but then its peer is not waiting for it.
   local is_asleep = spends(side, "timer") + spends(side, "due") >= MOSTLY
-  if is_asleep and spends(peer, "socket") >= MOSTLY and not side.take_turns then
+  if is_asleep and spends(peer, "socket") >= MOSTLY then
     move(threads, "peer", "sleep", side.workers * spends(side, "due"))
   end
   local free = side.workers and (threads.peer + threads.futex) / side.workers or 1
@@ -98,8 +99,6 @@ local function relate(side, peer)
   if side.used < MINOR * (side.used + peer.used) and side.is_full and by_peer > side.others then
     side.strain = side.strain - threads.queued / (side.workers or 1)
   end
-  -- While it waits for its peer, it loses nothing to the hypervisor.
-  side.steal = side.steal * math.min(1, side.strain)
 end
 
 ---Over one connection they take turns, wherever they run.
@@ -112,7 +111,7 @@ local function compete(side, peer)
     and (side.connections or math.huge) >= peers.MORE
 end
 
----@param scope benchlua.Scope one with a peer
+---@param scope benchlua.RecordedScope one with a peer
 ---@param runs benchlua.Run[]
 ---@param machine benchlua.Machine
 ---@return benchlua.Timesheet? # nil unless the threads of both were sampled

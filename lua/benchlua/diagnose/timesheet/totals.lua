@@ -14,9 +14,6 @@ totals.SATURATED = 0.85
 ---From this many CPUs in use, some thread has work for most of the time.
 totals.SOME_WORK = 0.7
 
----Samples that saw fewer threads running are too few to scale the queueing by.
-local SEEN_RUNNING = 0.1
-
 ---A share of a thread below this is a helper's, and adds nobody to the team.
 local HELPER = 0.3
 
@@ -56,16 +53,14 @@ local ADDITIVE = tables.set {
 
 local function threads_by_state(found, system, metric)
   local function of(name) return metric("threads." .. name) or 0 end
-  -- Queueing goes with running, whose true total is known even where samples missed processes.
-  local queued = of "queued" * (of "running" >= SEEN_RUNNING and found.used / of "running" or 1)
+  local queued = of "queued"
   local is_led = found.busiest >= totals.SATURATED
   -- Threads also block in turn when they wait for one that never does, or for a timer.
   local in_turn = not is_led and found.used >= totals.SOME_WORK and of "contended" or 0
   local lock, asleep = of "mutex" + in_turn, math.max(0, of "asleep" - of "kernel_wait")
   -- Only the sleep of threads that do the work is a wait. That of idle helpers costs nothing.
   local dozing = of "dozing" / 100
-  local sleep = is_led and 0
-    or math.min(asleep, (found.used + queued) * dozing / math.max(1e-3, 1 - dozing))
+  local sleep = math.min(asleep, (found.used + queued) * dozing / math.max(1e-3, 1 - dozing))
   return {
     work = found.used - system,
     system = system,
@@ -111,7 +106,7 @@ local function add_cpus(found, scope, runs, machine, metric)
     or 0
 end
 
----@param scope benchlua.Scope
+---@param scope benchlua.RecordedScope
 ---@param runs benchlua.Run[]
 ---@param machine benchlua.Machine
 ---@return benchlua.Totals? # nil if its threads were not sampled
