@@ -38,7 +38,7 @@ account.IDEAL = {}
 ---@field blame benchlua.Blame
 
 ---@class benchlua.Account
----@field sheet benchlua.Timesheet?
+---@field sheet benchlua.Timesheet absent only in a blank one
 ---@field reference benchlua.Reference
 ---@field slots number? the CPUs whose time it divides
 ---@field shares table<string, number> by cause, with `work` and `other`; they add up to 1

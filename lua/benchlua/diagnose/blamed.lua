@@ -98,7 +98,7 @@ end
 local BY = {}
 
 function BY.runners(account, cause)
-  local tally = account.sheet.tally
+  local tally = assert(account.sheet.tally)
   local charge = tally.charges[cause.name]
   if not charge then return nil end
   -- A helper that parallel code calls too says less than the serial function that calls it.
@@ -112,7 +112,7 @@ function BY.runners(account, cause)
 end
 
 function BY.waiters(account, cause)
-  local tally = account.sheet.tally
+  local tally = assert(account.sheet.tally)
   local charge = tally.charges[cause.waits_as or cause.name]
   if not charge then return nil end
   if places.total(charge.holds) > HOLDER_SEEN * places.total(charge.waits) then
@@ -129,7 +129,7 @@ function BY.growth(account) return { by = "growth", places = blamed.grown(accoun
 
 function BY.kernel(account)
   local sheet, calls = account.sheet, {}
-  local tally, system = sheet.tally, sheet.threads.system
+  local tally, system = assert(sheet.tally), sheet.threads.system
   local calling = places.only(tally.work, function(stack) return stack.call end)
   -- What is not in system calls is in page faults, which show only as the function's own time.
   if places.total(calling) < system / sheet.used * tally.running / 2 then

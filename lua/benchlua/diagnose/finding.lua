@@ -20,7 +20,7 @@ local WORKING, WAITING = 0.8, 0.5
 ---@class benchlua.Finding
 ---@field cause string
 ---@field account benchlua.Account
----@field sheet benchlua.Timesheet? the account's
+---@field sheet benchlua.Timesheet the account's
 ---@field loss benchlua.Loss? the largest, unless too little is lost
 ---@field rival benchlua.Loss? the next one, if the largest does not clear it
 ---@field side ("server"|"client"|"both")?
@@ -60,7 +60,8 @@ end
 ---@return benchlua.Finding? # the next loss, if that would have a cause on its own too
 function finding.second(found)
   local loss = found.cause ~= "unknown" and found.loss and found.account.losses[2]
-  local is_notable = loss and loss.cause ~= "other" and size(loss) >= finding.NEGLIGIBLE
+  if not loss then return nil end
+  local is_notable = loss.cause ~= "other" and size(loss) >= finding.NEGLIGIBLE
   return is_notable and tables.merge(found, { cause = loss.cause, loss = loss }) or nil
 end
 

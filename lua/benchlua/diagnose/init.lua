@@ -171,7 +171,7 @@ function diagnose.point(measurement, curve, results, read)
   if not scaling or scaling.cause == "none" then
     limit, own = against_ideal(found, unit, goal)
   end
-  found.finding, found.verdict = scaling or limit, limit
+  found.finding, found.verdict = assert(scaling or limit), assert(limit)
   found.account = not scaling and own or found.finding.account
   return found
 end

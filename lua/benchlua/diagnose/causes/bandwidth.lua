@@ -1,6 +1,6 @@
 -- The part of slower code that a memory load brings about too, beyond what a CPU load does.
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   takes = function(account)
     local parts = account.controls and account.controls.parts

@@ -2,7 +2,7 @@
 
 local function is_startup(found) return (found.loss.blame.wait or {}).kind == "startup" end
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   waits = { "startup" },
   blames = "waiters",

@@ -30,7 +30,7 @@ local function parting(sheet)
   }
 end
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   withholds = function(sheet) return sheet.competes and sheet.queued_behind.own or nil end,
   side = "both",

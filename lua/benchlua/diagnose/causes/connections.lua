@@ -3,7 +3,7 @@
 local phrases = require "benchlua.diagnose.phrases"
 local totals = require "benchlua.diagnose.timesheet.totals"
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   refines = { "idle", "oversubscribed", "unknown" },
   applies = function(sheet)

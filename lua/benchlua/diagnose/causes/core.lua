@@ -1,6 +1,6 @@
 -- The part of slower code that a plain CPU load brings about too.
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   takes = function(account)
     local parts = account.controls and account.controls.parts

@@ -4,7 +4,7 @@ local format = require "benchlua.base.format"
 local phrases = require "benchlua.diagnose.phrases"
 local totals = require "benchlua.diagnose.timesheet.totals"
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   refines = { "none", "oversubscribed", "idle", "unknown" },
   applies = function(sheet, verdict)

@@ -15,7 +15,7 @@ local function holds_up_others(sheet)
   return sheet.workers and sheet.workers >= peers.MORE and sheet.threads.disk >= OFTEN
 end
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   waits = { "disk" },
   takes = function(account)

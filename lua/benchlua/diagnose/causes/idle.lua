@@ -1,6 +1,6 @@
 -- A scope waits for its peer, so the limit lies there, or between the two.
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   waits = { "peer" },
   is_symptom = function() return true end,

@@ -16,7 +16,7 @@ local function busiest_rank(mpi)
   )
 end
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   blames = "runners",
 

@@ -1,6 +1,6 @@
 -- The work takes more CPU time than the reference's, as far as no other cause takes that.
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   blames = "growth",
 

@@ -16,8 +16,7 @@ local tables = require "benchlua.base.tables"
 ---@field advice benchlua.Wording?
 
 ---Its rule is any of the fields from `withholds` to `applies`, which take effect in this order.
----@class benchlua.Cause : benchlua.Words
----@field name string its file's
+---@class benchlua.CauseFile : benchlua.Words
 ---@field withholds (fun(sheet: benchlua.Timesheet, slots: number): number?)? CPUs that it keeps
 ---from threads which have work. Waiting for such a thread is its loss too.
 ---@field waits benchlua.WaitKind[]? the states that are this cause in themselves
@@ -39,10 +38,16 @@ local tables = require "benchlua.base.tables"
 ---@field client benchlua.Words?
 ---@field both benchlua.Words?
 
+---@class benchlua.Cause : benchlua.CauseFile
+---@field name string its file's
+---@field label string
+
 local by_name = modules.of "benchlua.diagnose.causes"
 
 ---In the order of their names, and by name.
----@type benchlua.Cause[]|table<string, benchlua.Cause>|{of_wait: table<string, benchlua.Cause>}
+---@class benchlua.Causes
+---@field [integer|string] benchlua.Cause
+---@field of_wait table<benchlua.WaitKind, benchlua.Cause>
 local causes = { of_wait = {} }
 
 for index, name in ipairs(tables.keys(by_name)) do

@@ -6,7 +6,7 @@ local phrases = require "benchlua.diagnose.phrases"
 ---From this many a second, page faults alone take a notable part of a CPU.
 local MANY_FAULTS = 5e4
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   waits = { "system", "kernel" },
   is_common = true,

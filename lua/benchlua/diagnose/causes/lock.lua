@@ -8,7 +8,7 @@ local function known(found)
   return wait and wait.known and { what = wait.waits_in, advice = wait.known.advice } or {}
 end
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   waits = { "lock" },
   blames = "waiters",

@@ -4,7 +4,7 @@
 ---A machine that stalls for less of the time only tidies its page cache.
 local STALLED = 0.1
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   takes = function(account)
     return account.sheet.stalled >= STALLED and { disk = 1, kernel = 1, other = 1 } or nil

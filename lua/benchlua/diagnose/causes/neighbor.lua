@@ -2,7 +2,7 @@
 
 local phrases = require "benchlua.diagnose.phrases"
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   withholds = function(sheet) return sheet.queued_behind.others + sheet.steal end,
   is_outside = true,

@@ -6,7 +6,7 @@ local phrases = require "benchlua.diagnose.phrases"
 ---waking up: something keeps them on a few.
 local STUCK = 0.75
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   withholds = function(sheet, slots)
     local own = sheet.queued_behind.own

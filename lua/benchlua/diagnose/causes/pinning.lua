@@ -12,7 +12,7 @@ local function idle_anyway(tally)
   return seconds > 0 and seconds / tally.seconds or 0
 end
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   withholds = function(sheet, slots)
     if not sheet.is_crowded or sheet.peer then return nil end

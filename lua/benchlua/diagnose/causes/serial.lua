@@ -5,7 +5,7 @@ local peers = require "benchlua.diagnose.timesheet.peers"
 local phrases = require "benchlua.diagnose.phrases"
 local totals = require "benchlua.diagnose.timesheet.totals"
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   idles = function(sheet)
     return not sheet.peer and sheet.used + sheet.threads.queued >= totals.SOME_WORK

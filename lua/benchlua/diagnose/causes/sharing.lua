@@ -11,7 +11,7 @@ local function are_copies(sheet)
   return not sheet.mpi and tables.keys(tables.set(numbers))[2] ~= nil
 end
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   takes = function(account)
     local parts = account.controls and account.controls.parts
@@ -27,7 +27,7 @@ return {
       or "the threads share cache lines, or repeat each other's work"
   end,
   evidence = function(found)
-    local controls = found.account.controls
+    local controls = assert(found.account.controls)
     return ("the smallest count takes only %.2f× beside a load on the other CPUs"):format(
       math.max(controls.cpu, controls.memory)
     )

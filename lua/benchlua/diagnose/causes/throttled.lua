@@ -2,7 +2,7 @@
 
 local format = require "benchlua.base.format"
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   withholds = function(sheet) return sheet.throttled end,
   is_outside = true,

@@ -1,4 +1,4 @@
 -- The finding where no loss stands out. report/why/unknown.lua says why, and what would tell more.
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return { meaning = "The evidence does not point to a cause." }

@@ -6,7 +6,7 @@ local totals = require "benchlua.diagnose.timesheet.totals"
 ---A program that uses fewer CPUs than this may only be asking others, if these use that many.
 local HARDLY, BUSY = 0.1, 0.5
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   waits = { "sleep" },
   idles = function(sheet)

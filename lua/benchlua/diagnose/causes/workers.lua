@@ -4,12 +4,12 @@ local peers = require "benchlua.diagnose.timesheet.peers"
 local phrases = require "benchlua.diagnose.phrases"
 local totals = require "benchlua.diagnose.timesheet.totals"
 
----@type benchlua.Cause
+---@type benchlua.CauseFile
 return {
   refines = { "serial", "waiting" },
   applies = function(sheet, verdict)
     if not (sheet.scope.serves and sheet.has_backlog) or sheet.is_full then return false end
-    local time = sheet.worker_time
+    local time = assert(sheet.worker_time)
     local is_one_thread = verdict == "serial" and sheet.workers < peers.MORE
     return time.running + time.queued + time.timer + time.disk >= totals.SATURATED
       and not is_one_thread

@@ -133,11 +133,10 @@ local function classify(stack, depth, runtimes)
   local names = names_within(stack.frames, depth)
   local wait, runtime, name = known_wait(stack, names, runtimes)
   local around = waiting_runtime(stack, depth)
-  -- The locks that a runtime takes for itself are part of what it was asked to do.
-  if around and not (runtime and runtime.otherwise) then
+  if around and not runtime then
     wait, runtime, name = around.otherwise, around, around.name
   end
-  if wait and wait.kind ~= "work" and (not IN_KERNEL[stack.wait] or runtime.opaque) then
+  if wait and wait.kind ~= "work" and not IN_KERNEL[stack.wait] then
     stack.kind, stack.known = wait.kind, wait
     stack.waits_in = wait.what or renamed(name, runtimes)
     stack.releases = wait.kind == "lock" and matches(runtime.releases or UNLOCKS, name) ~= nil

@@ -51,7 +51,7 @@ end
 function stacks.profile(run, scope, results, read)
   made[run] = made[run] or {}
   made[run][scope.prefix] = made[run][scope.prefix] or { make(run, scope, results, read) }
-  return table.unpack(made[run][scope.prefix], 1, 2)
+  return made[run][scope.prefix][1], made[run][scope.prefix][2]
 end
 
 ---@return string? note on the stacks that it lacks

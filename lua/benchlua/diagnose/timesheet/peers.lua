@@ -24,6 +24,7 @@ local QUEUEING = 0.15
 ---Workers and connections are counted as means, so one number exceeds another from this ratio.
 peers.MORE = 1.5
 
+---A side whose timers are due for more of its time delays its requests, and does not await them.
 local MOSTLY = 0.5
 
 ---The collector's word for each state of a worker. `due` is a socket, with a timer about to end.
@@ -88,9 +89,7 @@ local function relate(side, peer)
   side.is_full = fill >= FULL or fill >= NEARLY_FULL and side.all_threads.queued >= side.allowed
   side.fills = side.is_full and side.used >= NEARLY_FULL * side.allowed
   side.has_backlog = (side.connections or 0) >= peers.MORE * (side.workers or math.huge)
-  -- An event loop may look for work on a timer, but then its peer is not waiting for it.
-  local is_asleep = spends(side, "timer") + spends(side, "due") >= MOSTLY
-  if is_asleep and spends(peer, "socket") >= MOSTLY then
+  if spends(side, "timer") + spends(side, "due") >= MOSTLY then
     move(threads, "peer", "sleep", side.workers * spends(side, "due"))
   end
   local free = side.workers and (threads.peer + threads.futex) / side.workers or 1

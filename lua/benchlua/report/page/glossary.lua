@@ -68,7 +68,7 @@ function glossary.render(view)
   terms[#terms + 1] = glossary.load(view) and { "Background load", glossary.load(view) }
   for _, result in ipairs(view.summary.points) do
     local word, found = view.cause(result), result.bottleneck
-    if word and not seen[word] and word ~= "unknown" then
+    if word and found and not seen[word] and word ~= "unknown" then
       local meaning = found.side and ("The limit is %s."):format(found.limit)
         or causes[found.kind].meaning
       seen[word], terms[#terms + 1] = true, { ("Bottleneck “%s”"):format(word), meaning }

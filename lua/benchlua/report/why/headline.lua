@@ -60,7 +60,8 @@ local function on_its_own(diagnosis, curve)
       or ""
     return ("The smallest count is %s, so there is no loss to explain.%s"):format(name, none_fits)
   end
-  local slots, work = math.floor(diagnosis.account.slots + 0.5), diagnosis.account.shares.work
+  local slots, work =
+    math.floor(assert(diagnosis.account.slots) + 0.5), diagnosis.account.shares.work
   local whose = slots == 1 and "its thread's" or ("its %d threads'"):format(slots)
   if found.is_work then return ("Work takes %s of %s time."):format(format.percent(work), whose) end
   return ("Why %s of %s time is not work: %s."):format(format.percent(1 - work), whose, because)

@@ -90,6 +90,17 @@ local function node_of(found)
   }
 end
 
+---@class benchlua.SideSummary
+---@field name "server"|"client"
+---@field cpus_used number?
+---@field max_rss number? of its largest process
+---@field tree_rss number? of all its processes together
+---@field cpus string? those that it may use
+---@field time benchlua.TimeShares? of all its threads
+---@field workers number? how many threads share its work
+---@field worker_time table<string, number>? shares of their time
+
+---@return benchlua.SideSummary
 local function side_of(scope, sheet, runs)
   local function median(of)
     return stats.median(tables.map(runs, function(run) return of(scope.used(run), run) end))
