@@ -83,13 +83,14 @@ end
 
 ---Waiting for a thread that was kept from its CPU is a loss to whatever kept it.
 local function charge_delayer(cpus)
-  local delayer, most = "imbalance", 0
+  local delayer, most = causes.imbalance, 0
   for _, cause in ipairs(causes) do
     if cause.withholds and (cpus[cause.name] or 0) > most then
-      delayer, most = cause.name, cpus[cause.name]
+      delayer, most = cause, cpus[cause.name]
     end
   end
-  cpus[delayer], cpus.held_up = (cpus[delayer] or 0) + (cpus.held_up or 0), nil
+  tables.add(cpus, delayer.name, cpus.held_up or 0)
+  cpus.held_up = nil
 end
 
 ---@param sheet benchlua.Timesheet

@@ -12,7 +12,7 @@ local scopes = {}
 ---@field used fun(run: benchlua.Run): table its `user`, `sys`, `cpus` and the like, where known
 ---@field peer benchlua.RecordedScope? the one that it exchanges requests with
 ---@field serves boolean? it is the one that answers them
----@field nodes benchlua.RecordedScope[]? its parts, if it ran elsewhere; only those that were sampled
+---@field nodes benchlua.RecordedScope[]? those that were sampled, if it ran elsewhere
 
 ---What the machine's collectors measure of the command's own CPUs and cgroup.
 local OF_THE_COMMAND = tables.set { "cpu.allowed", "cpu.others", "cpu.busy" }

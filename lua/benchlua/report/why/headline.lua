@@ -61,7 +61,7 @@ local function on_its_own(diagnosis, curve)
     return ("The smallest count is %s, so there is no loss to explain.%s"):format(name, none_fits)
   end
   local slots, work =
-    math.floor(assert(diagnosis.account.slots) + 0.5), diagnosis.account.shares.work
+    math.floor((diagnosis.account.slots or 1) + 0.5), diagnosis.account.shares.work
   local whose = slots == 1 and "its thread's" or ("its %d threads'"):format(slots)
   if found.is_work then return ("Work takes %s of %s time."):format(format.percent(work), whose) end
   return ("Why %s of %s time is not work: %s."):format(format.percent(1 - work), whose, because)
@@ -72,8 +72,8 @@ local function failure_above(measurement, curve)
   local count = measurement.count
   local following = count
     and tables.find(curve.measurements, function(other) return other.count > count end)
-  local fails = following
-    and (not following.median and following.point.failed > 0 or following.point.void)
+  if not following then return "" end
+  local fails = not following.median and following.point.failed > 0 or following.point.void
   return fails and (" The next count, %s, fails."):format(following.name) or ""
 end
 
