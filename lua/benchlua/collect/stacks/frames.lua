@@ -83,7 +83,7 @@ function Namer:describe(id)
     local raw = (depth > 1 or source.is_fortran) and source.name
       or depth == 1 and (site.symbol or source.name)
     list[#list + 1] = {
-      name = site.is_go and symbol.shortened(raw) or self:name(raw or nil),
+      name = site.is_go and symbol.shortened(source.name) or self:name(raw or nil),
       variant = raw and symbol.variant(raw, source.declared) or nil,
       library = site.path:match "[^/]*$",
       start = site.start,

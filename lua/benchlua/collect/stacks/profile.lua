@@ -191,7 +191,7 @@ function Profile:settle()
   for line in io.lines(path, "L") do
     local id = math.tointeger(line:match '^{"frame":(%d+),')
     local frame = self.unsettled[id] and self.sampler:settled(self.unsettled[id])
-    if frame then self.labels[id] = self:word_of(frame) end
+    if id and frame then self.labels[id] = self:word_of(frame) end
     fault.check(file:write(frame and ('{"frame":%d,%s}\n'):format(id, members_of(frame)) or line))
   end
   fault.check(file:flush())
