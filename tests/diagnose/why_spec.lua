@@ -1,3 +1,4 @@
+local activity = require "benchlua.diagnose.stacks.activity"
 local analysis = require "benchlua.report.summary"
 local files = require "benchlua.base.files"
 local folder = require "tests.support.folder"
@@ -217,6 +218,41 @@ describe("why", function()
     }
     assert.equal("imbalance", why.cause)
   end)
+
+  it("tells two functions with one name apart", function()
+    local parallel, serial = stack "convert#9:9 worker:50", stack "convert#6:6 main:85"
+    local why = then_alone(2, 0.4, parallel, serial, CONDITION)
+    assert.same({ "serial", "convert", 6 }, { why.cause, why.where[1].name, why.where[1].line })
+  end)
+
+  for what, case in pairs {
+    ["the script that calls a package"] = { "fit", "solve", "/home/app.py", "/bin/run" },
+    ["the package that is the program"] = {
+      "fit",
+      "solve",
+      "/x/site-packages/app/a.py",
+      "/bin/app",
+    },
+    ["a command's own text"] = {
+      "<module>",
+      "fit",
+      "/usr/lib/python3.9/a.py",
+      "<string>",
+      "/usr/lib/python3.9/b.py",
+    },
+  } do
+    it("takes for the author of a Python program " .. what, function()
+      local function frame(name, file) return { name = name, file = file, library = "[python]" } end
+      local frames = {
+        { name = "PyNumber_Add", library = "python3.9" },
+        frame("solve", case[5] or "/x/site-packages/numpy/linalg.py"),
+        frame("fit", case[3]),
+        frame("<module>", case[4]),
+      }
+      local seen = activity.of({ { state = "running", frames = frames } })[1]
+      assert.same({ case[1], case[2] }, { seen.authors[1].name, seen.inside })
+    end)
+  end
 
   it("names the uneven function, and not a helper that even ones call too", function()
     local even, uneven =

@@ -28,6 +28,8 @@ function recording.blocked(frames, call, fields)
 end
 
 local function frame_of(word)
+  local variant = tonumber(word:match "#(%d+)")
+  word = word:gsub("#%d+", "")
   local name, line = word:match("^[^@>]*"):gsub(":%d+$", ""), tonumber(word:match ":(%d+)")
   return {
     name = name ~= "?" and name or nil,
@@ -35,6 +37,7 @@ local function frame_of(word)
     library = word:match "@([^:>]*)" or "solver",
     file = line and "/src/solver.c",
     line = line,
+    variant = variant,
     calls = word:match ">(.*)",
   }
 end

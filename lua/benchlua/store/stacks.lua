@@ -16,6 +16,7 @@ local MOST_BYTES, FEW_MOMENTS = 2e6, 300
 ---@field library string?
 ---@field start number?
 ---@field site number?
+---@field variant integer?
 ---@field file string?
 ---@field line number?
 ---@field inlined boolean?

@@ -8,6 +8,7 @@ local activity = {}
 
 ---@class benchlua.Frame
 ---@field label string its name, or else its library and offset
+---@field key string the same, but it tells two functions with one name apart
 ---@field title string its function, as the source names it
 ---@field own boolean the program's code, as against a runtime's or the system's
 ---@field runtime benchlua.Runtime?
@@ -57,6 +58,7 @@ local function describe(recorded, runtimes)
     return value and tables.find(runtimes, function(each) return matches(each[field], value) end)
   end
   frame.label = frame.name or frame.start and ("%s+0x%x"):format(library, frame.start) or library
+  frame.key = frame.variant and frame.label .. "#" .. frame.variant or frame.label
   frame.title = frame.name and renamed(frame.name, runtimes) or frame.label
   frame.runtime = runtime_by("libraries", library)
     or runtime_by("sources", frame.file)

@@ -40,7 +40,7 @@ function Code:path(stack)
   local path, seen = {}, {}
   for _, frame in ipairs(stack.own[1] and stack.own or stack.frames) do
     local call = frame ~= stack.frames[1] and (frame.line or frame.site)
-    for _, key in ipairs { frame.label, call and frame.label .. ":" .. call or nil } do
+    for _, key in ipairs { frame.key, call and frame.key .. ":" .. call or nil } do
       path[#path + 1], seen[key] = not seen[key] and self:place(key) or nil, true
     end
   end
@@ -111,7 +111,7 @@ end
 ---@private
 function Code:has_own_role(stack)
   for index = 1, self:has_extra_thread() and #stack.own - 1 or 0 do
-    local place = self:place(stack.own[index].label)
+    local place = self:place(stack.own[index].key)
     if self:is_notable(place) and not place.shared then return true end
   end
 end
@@ -143,15 +143,13 @@ end
 ---@param frame benchlua.Frame
 ---@return boolean # whether several threads were seen in its function at once
 function Code:is_parallel(frame)
-  local place = self.places[frame.label]
+  local place = self.places[frame.key]
   return place ~= nil and place.together > NEVER * place.samples
 end
 
 ---@param frame benchlua.Frame
 ---@return integer # moments in which some thread worked in or below its function
-function Code:samples(frame)
-  return self.places[frame.label] and self.places[frame.label].samples or 0
-end
+function Code:samples(frame) return self.places[frame.key] and self.places[frame.key].samples or 0 end
 
 ---@param count number the threads that were asked for
 ---@return benchlua.Code

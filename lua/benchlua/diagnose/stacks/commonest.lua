@@ -43,7 +43,7 @@ local function weigh(profiles)
   end
   for stack in pairs(idle) do
     for _, frame in ipairs(not costs[stack] and stack.frames or {}) do
-      idle_in[frame.label] = true
+      idle_in[frame.key] = true
     end
   end
   return costs, idle_in
@@ -68,7 +68,7 @@ function commonest.of(profiles, state)
     costs,
     function(stack) return stack.state ~= "running" and (stack.kind == "disk") == (state == "disk") end
   )
-  local list = places.of(waits, function(frame) return idle_in[frame.label] end)
+  local list = places.of(waits, function(frame) return idle_in[frame.key] end)
   return state == "disk" and list or { list[1] }
 end
 

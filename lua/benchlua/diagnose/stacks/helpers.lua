@@ -12,12 +12,12 @@ local function by_caller(costs, code)
   local functions = {}
   for stack, seconds in pairs(costs) do
     for index = 1, #stack.own - 1 do
-      local label, caller = stack.own[index].label, stack.own[index + 1]
+      local key, caller = stack.own[index].key, stack.own[index + 1]
       -- That a thread's main loop is called from `main` or from a thread's start tells nothing.
-      if caller.label ~= label and code:is_parallel(caller) then
-        local callers = functions[label] or { total = 0, seconds = {} }
-        functions[label], callers.total = callers, callers.total + seconds
-        callers.seconds[caller.label] = (callers.seconds[caller.label] or 0) + seconds
+      if caller.key ~= key and code:is_parallel(caller) then
+        local callers = functions[key] or { total = 0, seconds = {} }
+        functions[key], callers.total = callers, callers.total + seconds
+        callers.seconds[caller.key] = (callers.seconds[caller.key] or 0) + seconds
       end
     end
   end
@@ -29,14 +29,14 @@ end
 ---@return fun(frame: benchlua.Frame, stack: benchlua.Stack): boolean? # in or below such a helper
 function helpers.of(blamed, tally)
   local work, found = by_caller(tally.work, tally.code), {}
-  for label, callers in pairs(by_caller(blamed, tally.code)) do
+  for key, callers in pairs(by_caller(blamed, tally.code)) do
     local caller = places.largest(callers.seconds)
-    local share, usual = callers.seconds[caller] / callers.total, work[label]
-    found[label] = share >= MOSTLY and share - MORE >= usual.seconds[caller] / usual.total
+    local share, usual = callers.seconds[caller] / callers.total, work[key]
+    found[key] = share >= MOSTLY and share - MORE >= usual.seconds[caller] / usual.total
   end
   return function(frame, stack)
     for index = #stack.own, 1, -1 do
-      if found[stack.own[index].label] then return true end
+      if found[stack.own[index].key] then return true end
       if stack.own[index] == frame then return false end
     end
   end

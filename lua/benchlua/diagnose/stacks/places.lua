@@ -6,6 +6,7 @@ local places = {}
 
 ---@class benchlua.Place
 ---@field name string
+---@field variant integer? as in its frames
 ---@field share number
 ---@field library string?
 ---@field file string?
@@ -54,6 +55,8 @@ function places.largest(amounts)
   return best
 end
 
+local function key_of(place) return ("%s#%s"):format(place.name, place.variant) end
+
 local function caller_of(frames, index)
   local name = frames[index].title
   for outer = index + 1, #frames do
@@ -63,7 +66,7 @@ end
 
 local function by_cost(a, b)
   if math.abs(a.share - b.share) > 1e-9 then return a.share > b.share end
-  return a.name < b.name
+  return key_of(a) < key_of(b)
 end
 
 ---Adds up costs by function. A stack with none of the program's code counts as its innermost frame.
@@ -80,9 +83,11 @@ function places.of(costs, skips)
     index = frames[index] and index or 1
     local frame = frames[index]
     if frame and frame.label ~= "[unknown]" then
-      local name = frame.title
-      local key = name .. "\0" .. tostring(frame.library)
-      local place = by_name[key] or { name = name, library = frame.library, share = 0 }
+      -- An OpenMP region counts as the function that it is in, whose title it has.
+      local variant = frame.title == frame.name and frame.variant or nil
+      local place = { name = frame.title, variant = variant, library = frame.library, share = 0 }
+      local key = key_of(place) .. "\0" .. tostring(frame.library)
+      place = by_name[key] or place
       by_name[key], place.share = place, place.share + cost
       lines[place], callers[place] = lines[place] or {}, callers[place] or {}
       local line, caller =
@@ -116,7 +121,7 @@ function places.gathered(costs, skips)
   for stack, cost in pairs(costs) do
     local seen = {}
     for index = 1, #stack.authors - 1 do -- the outermost has everything under it
-      local name = stack.authors[index].name
+      local name = stack.authors[index].name and stack.authors[index].key
       if name and not seen[name] then
         seen[name], below[name] = true, (below[name] or 0) + cost
         height[name] = math.max(height[name] or 0, #stack.authors - index)
@@ -129,7 +134,7 @@ function places.gathered(costs, skips)
   end
   local enclosing = list[1] and list[1].share < SPREAD * total and places.largest(height)
   if not enclosing then return list end
-  local function is_enclosing(frame) return frame.name == enclosing end
+  local function is_enclosing(frame) return frame.key == enclosing end
   return places.of(costs, function(frame, stack)
     if tables.find(stack.authors, is_enclosing) then return not is_enclosing(frame) end
     return skips and skips(frame, stack)
@@ -147,10 +152,10 @@ end
 function places.grown(before, after)
   local earlier = {}
   for _, place in ipairs(before) do
-    earlier[place.name] = (earlier[place.name] or 0) + place.share
+    earlier[key_of(place)] = (earlier[key_of(place)] or 0) + place.share
   end
   local list = tables.map(after, function(place)
-    local was = earlier[place.name] or 0
+    local was = earlier[key_of(place)] or 0
     local growth = { before = was, after = place.share, share = place.share - was }
     return place.share > GROWN * was and tables.merge(place, growth) or nil
   end)
@@ -181,12 +186,12 @@ function places.merged(lists)
   end
   table.sort(all, by_cost)
   for _, place in ipairs(all) do
-    local known = by_name[place.name]
+    local known = by_name[key_of(place)]
     if known then known.share = known.share + place.share end
     if not known then
-      by_name[place.name] = tables.merge(place)
-      by_name[place.name].before, by_name[place.name].after = nil, nil -- of one part only
-      merged[#merged + 1] = by_name[place.name]
+      by_name[key_of(place)] = tables.merge(place)
+      by_name[key_of(place)].before, by_name[key_of(place)].after = nil, nil -- of one part only
+      merged[#merged + 1] = by_name[key_of(place)]
     end
   end
   table.sort(merged, by_cost)

@@ -2,6 +2,7 @@
 -- wherever C has called the interpreter's loop.
 
 local code = require "benchlua.collect.stacks.python.code"
+local core = require "benchlua.core"
 local files = require "benchlua.base.files"
 local lfs = require "lfs"
 local lines = require "benchlua.collect.stacks.python.lines"
@@ -23,10 +24,10 @@ local Book = {}
 Book.__index = Book
 
 ---@private
-function Book:line_id(name, file, line)
-  local key = ("%s\0%s\0%s"):format(name, file, line)
+function Book:line_id(frame)
+  local key = ("%s\0%s\0%s\0%s"):format(frame.name, frame.file, frame.line, frame.variant)
   if not self.ids[key] then
-    self.frames[#self.frames + 1] = { name = name, library = LIBRARY, file = file, line = line }
+    self.frames[#self.frames + 1], frame.library = frame, LIBRARY
     self.ids[key] = string.pack("I4", #self.frames)
   end
   return self.ids[key]
@@ -44,12 +45,13 @@ end
 ---@private
 function Book:frame_id(memory, link)
   local found, position = code.of_frame(memory, link)
-  if not found then return self:line_id() end
+  if not found then return self:line_id {} end
   if found.lines == "" and memory.layout.bytecode or found.file == "<shim>" then return nil end
   if found[position] then return found[position] end
   found.path = found.path or path_of(found.file, memory.tid)
   local line = lines.find(memory.layout.minor, found.lines, found.first_line, position)
-  local id = self:line_id(found.name, found.path, line)
+  local variant = core.digest(found.path, found.first_line) & 0xffffff
+  local id = self:line_id { name = found.name, variant = variant, file = found.path, line = line }
   found[position] = line and id -- so that a wild position takes no room
   return id
 end
