@@ -1,7 +1,6 @@
 /* Facts about this process and machine that no file tells, and what Lua lacks of libm. */
 #include <errno.h>
 #include <grp.h>
-#include <math.h>
 #include <pwd.h>
 #include <signal.h>
 #include <string.h>
@@ -72,11 +71,6 @@ static int system_process_time(lua_State *L) {
   return 1;
 }
 
-static int system_erfc(lua_State *L) {
-  lua_pushnumber(L, erfc(luaL_checknumber(L, 1)));
-  return 1;
-}
-
 static const struct {
   const char *name;
   int value;
@@ -86,9 +80,11 @@ static const struct {
                  {"SIGTERM", SIGTERM}};
 
 void bind_system(lua_State *L) {
-  static const luaL_Reg functions[] = {{"cpus", system_cpus}, {"pin", system_pin},
-                                       {"user", system_user}, {"process_time", system_process_time},
-                                       {"erfc", system_erfc}, {0}};
+  static const luaL_Reg functions[] = {{"cpus", system_cpus},
+                                       {"pin", system_pin},
+                                       {"user", system_user},
+                                       {"process_time", system_process_time},
+                                       {0}};
   luaL_setfuncs(L, functions, 0);
   bind_set_integer(L, "pid", getpid());
   bind_set_integer(L, "uid", geteuid());

@@ -21,7 +21,7 @@ end
 
 -- A command that starts so many threads beside a main one, and ends when all have been seen.
 local function crowd_of(count)
-  return ([[stacked crowds 0 %d & until set -- /proc/$!/task/*; [ $# -gt %d ]; do seen threads 1; done
+  return ([[stacked crowds 0 %d & until set -- /proc/$!/task/*; [ $# -gt %d ]; do sleep 0.01; done
     seen threads 2; kill $!; wait]]):format(count, count)
 end
 
@@ -181,7 +181,7 @@ describe("threads #slow", function()
     local box = sandbox.new()
     box:write(
       "x.lua",
-      ('require("benchlua").experiment { command = %q, runs = 1 }'):format(crowd_of(1500))
+      ('require("benchlua").experiment { command = %q, runs = 1 }'):format(crowd_of(600))
     )
     local result = sandbox.exits(0, box:sh "ulimit -n 128; benchlua x.lua --out out")
     assert.is_true(box:runs()[1].metrics["threads.count"] > 128)

@@ -1,6 +1,7 @@
 /* seen threads|stacks COUNT [PID [TID]]: ends once that collector has looked COUNT times at the
  * task, by default this one. A spec uses it where a sleep would only hope for so many samples.
  * Outside a run, nobody would look at this one, so it ends at once. */
+#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,10 +12,11 @@
 /* The reads within this many microseconds belong to one look. */
 enum { ONE_LOOK = 4000 };
 
+/* The file stays open. Else the kernel may forget it, and make another for the next reader. */
 static void watch(int events, const char *format, long pid, long tid) {
   char path[80];
   snprintf(path, sizeof path, format, pid, tid);
-  if (inotify_add_watch(events, path, IN_ACCESS) >= 0) return;
+  if (open(path, O_PATH) >= 0 && inotify_add_watch(events, path, IN_ACCESS) >= 0) return;
   perror(path);
   exit(1);
 }

@@ -87,10 +87,6 @@ function core.pin(cpus) end
 ---@return benchlua.Topology?, string?
 function core.topology() end
 
----@param x number
----@return number
-function core.erfc(x) end
-
 ---@class benchlua.User
 ---@field name string
 ---@field home string
