@@ -90,7 +90,8 @@ local function by_py_spy(pid)
 end
 
 local function compare(name)
-  local process <close> = bench.spawn { PYTHON, box:path(name .. ".py"), "1000000" }
+  local process <close> =
+    bench.spawn { PYTHON, box:path(name .. ".py"), "1000000", stderr = box:path "stopped" }
   bench.sleep(0.3)
   local ours, our_share = top_of(by_benchlua(process.pid))
   local theirs, their_share = top_of(by_py_spy(process.pid))
