@@ -25,6 +25,7 @@ local function sweeps()
       sandbox.new():start_script(SWEEP:format(RESTLESS, table.concat(MODES, '", "'), rounds))
   end
   for _, job in ipairs(jobs) do
+    job.box.patience = RUNS -- a second for each run, where a spec has one limit for all
     job:wait()
     for _, run in ipairs(job.box:runs()) do
       local output = job.box:read(("out/runs/%04d/stdout"):format(run.run))
