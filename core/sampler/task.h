@@ -29,7 +29,7 @@ struct task_history {
   uint64_t waits, system_ticks; /* as the guard last saw them */
   int64_t blocked_at;           /* when the former last grew */
   int64_t in_kernel_at;         /* when the latter last grew; 0 before the guard has looked */
-  int64_t rests_until;          /* no other thread is held for it before then */
+  int64_t rests_until;          /* as an addressee, it is spared until then */
 };
 
 struct task {

@@ -24,7 +24,8 @@ void family_gather(struct moment *moment) {
 }
 
 static bool family_is_safe(const struct snapshot *snapshot) {
-  if (snapshot->awaited || snapshot->is_addressee || snapshot->seen == SEEN_GONE) return true;
+  if (snapshot->awaited || snapshot->seen == SEEN_GONE) return true;
+  if (snapshot->is_addressee) return clock_now() >= snapshot->history.rests_until;
   bool sleeps = snapshot->seen == SEEN_BLOCKED && snapshot->stat.state == 'S';
   bool stays = snapshot->seen == SEEN_SAME || (sleeps && snapshot->history.blocked > 0);
   bool minds = snapshot->risk && !(snapshot->caution & CAUTION_RETRIES);
@@ -49,7 +50,6 @@ bool family_covers(const struct snapshot *addressee) {
   const struct family *family = addressee->family;
   if (addressee->stat.threads > family->followers + 1) return false;
   family_meet(family);
-  if (family->held > 0 && clock_now() < addressee->history.rests_until) return false;
   return family->unreported == 0 && !family->is_exposed;
 }
 
