@@ -53,6 +53,53 @@ end
 
 ---@generic T
 ---@param list T[]
+---@param amount_of fun(item: T): any a number
+---@return T? # the first item with the smallest amount
+function tables.least(list, amount_of)
+  local found, least
+  for _, item in ipairs(list) do
+    local amount = amount_of(item)
+    if not least or amount < least then
+      found, least = item, amount
+    end
+  end
+  return found
+end
+
+---Leaves out the items for which `amount_of` gives no number.
+---@generic T
+---@param list T[]
+---@param amount_of fun(item: T): any
+---@return number
+function tables.sum(list, amount_of)
+  local sum = 0
+  for _, item in ipairs(list) do
+    sum = sum + (amount_of(item) or 0)
+  end
+  return sum
+end
+
+---Brings together the items with equal keys, and leaves out those for which `key_of` gives none.
+---@generic T
+---@param list T[]
+---@param key_of fun(item: T): any
+---@return T[][] # in the order of their first items
+---@return table<any, T[]> # the same groups by their keys
+function tables.groups(list, key_of)
+  local groups, by_key = {}, {}
+  for _, item in ipairs(list) do
+    local key = key_of(item)
+    if key and not by_key[key] then
+      by_key[key] = {}
+      table.insert(groups, by_key[key])
+    end
+    if key then table.insert(by_key[key], item) end
+  end
+  return groups, by_key
+end
+
+---@generic T
+---@param list T[]
 ---@param limit integer
 ---@return T[] # a copy of the first items
 function tables.first(list, limit) return table.move(list, 1, math.min(#list, limit), 1, {}) end
