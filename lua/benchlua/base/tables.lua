@@ -98,6 +98,16 @@ function tables.groups(list, key_of)
   return groups, by_key
 end
 
+---@param list any[]
+---@param wanted any
+---@return boolean
+function tables.has(list, wanted)
+  for _, item in ipairs(list) do
+    if item == wanted then return true end
+  end
+  return false
+end
+
 ---@generic T
 ---@param list T[]
 ---@param limit integer
@@ -142,6 +152,18 @@ end
 ---@return T[]
 function tables.append(list, items) return table.move(items, 1, #items, #list + 1, list) end
 
+---A new list with the items of all the lists.
+---@generic T
+---@param ... T[]
+---@return T[]
+function tables.chain(...)
+  local chained = {}
+  for _, list in ipairs { ... } do
+    tables.append(chained, list)
+  end
+  return chained
+end
+
 ---@generic T
 ---@param list T[]
 ---@return table<T, true>
@@ -152,6 +174,12 @@ function tables.set(list)
   end
   return set
 end
+
+---Each item once, sorted as text.
+---@generic T
+---@param list T[]
+---@return T[]
+function tables.unique(list) return tables.keys(tables.set(list)) end
 
 ---@param words string with blanks or newlines between them
 ---@return table<string, true>

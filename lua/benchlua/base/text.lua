@@ -80,6 +80,10 @@ function text.split(list, separator)
   return items
 end
 
+---@param value string
+---@return string # without white space at its ends
+function text.trim(value) return value:match "%S.*%S" or value:match "%S" or "" end
+
 ---A name that is safe as one part of a path.
 ---@param value string
 ---@return string

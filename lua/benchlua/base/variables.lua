@@ -21,10 +21,12 @@ end
 ---@return string[] # their names
 function variables.read_by_script() return tables.keys(asked) end
 
+---The environment with which a process started. It is empty if it cannot be read.
+---@param pid (integer|string)? benchlua's own by default
 ---@return table<string, string>
-function variables.all()
-  local all = {}
-  for name, value in (files.read "/proc/self/environ" or ""):gmatch "([^\0=]+)=([^\0]*)" do
+function variables.all(pid)
+  local all, environ = {}, files.read(("/proc/%s/environ"):format(pid or "self")) or ""
+  for name, value in environ:gmatch "([^\0=]+)=([^\0]*)" do
     all[name] = value
   end
   return all
