@@ -4,22 +4,16 @@ local pages = require "tests.support.pages"
 local sampled = require "tests.support.sampled"
 local sandbox = require "tests.support.sandbox"
 
-describe("the report page in Chromium #slow", function()
-  if not browser.expected() then return pending "needs chromium-headless-shell" end
-
+browser.describe("the report page in Chromium #slow", function()
   local box
   before_each(function() box = sandbox.new() end)
 
-  local function ask(source, script, window) return (browser.ask(box, source, script, window)) end
+  local function ask(source, script, window) return browser.open(source, window):ask(script) end
 
   it("would show an error on the console to these specs", function()
-    local _, console = browser.ask(
-      box,
-      '<svg><path d="Mnan"/></svg><script>missing()</script>',
-      "return 1",
-      { noisy = true }
-    )
-    assert.equal(2, #console)
+    for _, source in ipairs { '<svg><path d="Mnan"/></svg>', "<script>missing()</script>" } do
+      assert.error_matches(function() ask(source, "return 1") end, "on the console")
+    end
   end)
 
   it("shows the chosen point's run, and fits a narrow window", function()
@@ -132,16 +126,16 @@ describe("the report page in Chromium #slow", function()
     )
     assert.is_true(charts[1] > 10)
     assert.equal(0, charts[2])
-    local answer = ask(
+    local tab = browser.open(
       pages.of_run(
         box,
         { cpu = "t,id,busy\n4,0,10\n4,1,20\n10,0,30\n10,1,90\n", probe = "t,x\n1,7\n2,8\n3,6\n" }
-      ),
-      [[
-      const [cpus, probe] = all(".lanes svg, .strip svg");
-      return [press(cpus, "End", "ArrowDown"), press(probe, "Home", "ArrowRight"), press(probe, "ArrowLeft")];
-    ]]
+      )
     )
+    tab:focus 'all(".lanes svg")[0]'
+    local answer = { tab:press("End", "ArrowDown") }
+    tab:focus 'all(".strip svg")[0]'
+    answer[2], answer[3] = tab:press("Home", "ArrowRight"), tab:press "ArrowLeft"
     assert.same({ "at 7 s\nCPU 1\nabout 90% busy", "at 2 s\nx: 8", "at 1 s\nx: 7" }, answer)
   end)
 
@@ -168,7 +162,7 @@ describe("the report page in Chromium #slow", function()
       end,
     })
     box:write("out/script.lua", ("-- a line\n"):rep(150) .. ("wide "):rep(60) .. "the_very_end\n")
-    local printed = browser.print(box, pages.render(box:path "out"))
+    local printed = browser.open(pages.render(box:path "out")):print()
     assert.equal(
       28,
       select(2, printed:gsub("1111111 +2222222 +3333333 +4444444 +5555555 +6666666", ""))
@@ -190,6 +184,6 @@ describe("the report page in Chromium #slow", function()
     assert.equal(pages.HOSTILE:sub(1, -4) .. "\\n\\x1b\\xff", answer.name)
     sandbox.has(answer.tips, '\\n"><img src=x> 7')
     assert.equal(0, answer.images)
-    assert.equal(2, answer.scripts) -- the page's own, and the one that asks
+    assert.equal(1, answer.scripts)
   end)
 end)

@@ -1,85 +1,186 @@
--- Opens a page in headless Chromium, and asks it questions in JavaScript.
+-- Opens pages in Chromium, uses them as a reader would, and asks them questions in JavaScript.
+-- An error on a page's console fails the spec.
 
+local chromium = require "tests.support.chromium"
+local files = require "benchlua.base.files"
 local json = require "benchlua.base.json"
-local sandbox = require "tests.support.sandbox"
+local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
 
 local browser = {}
 
--- It starts in a quarter of the time that the whole browser takes.
-local PROGRAM = "chromium-headless-shell"
+browser.PHONE, browser.DESKTOP = 390, 1100
 
-local FLAGS = {
-  "--disable-gpu",
-  "--disable-software-rasterizer", -- this and the next spare each start a part of its cost
-  "--enable-features=NetworkServiceInProcess2",
-  "--disable-quic",
-  "--no-first-run",
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-  "--enable-logging=stderr",
-  require("benchlua.core").uid == 0 and "--no-sandbox" or nil,
-}
+local HEIGHT = 800
 
--- The answer comes back in the dumped page, in a spelling that HTML leaves alone.
-local PROBE = [[
-<script>
+-- What a script may use. `hover` makes its event up, which is cheap enough for hundreds of marks.
+local HELPERS = [[
+const all = (selector) => [...document.querySelectorAll(selector)];
+const visible = (selector) => all(selector).filter((element) => element.checkVisibility());
+const shownTip = () => visible(".tip")[0]?.innerText ?? "";
 function hover(element, x = 0.5, y = 0.5) {
   const box = element.getBoundingClientRect();
   const where = { clientX: box.left + x * box.width, clientY: box.top + y * box.height };
   element.dispatchEvent(new PointerEvent("pointermove", { bubbles: true, ...where }));
-  return document.querySelector(".tip").innerText;
+  return shownTip();
 }
 function press(element, ...keys) {
   for (const key of keys) element.dispatchEvent(new KeyboardEvent("keydown", { bubbles: true, key }));
-  return document.querySelector(".tip").innerText;
+  return shownTip();
 }
-const all = (selector) => [...document.querySelectorAll(selector)];
-const visible = (selector) => all(selector).filter((element) => element.checkVisibility());
-document.documentElement.dataset.answer = encodeURIComponent(JSON.stringify((() => { %s })()));
-</script>]]
+]]
+
+local AIM = [[
+const target = %s;
+target.scrollIntoView({ block: "center", inline: "center" });
+window.clicked = new Promise((done) => addEventListener("click", done, { once: true, capture: true }));
+const { left, top, width, height } = target.getBoundingClientRect();
+return { x: left + width / 2, y: top + height / 2 };
+]]
+
+-- stylua: ignore
+local KEY_CODES = {
+  Tab = 9, Enter = 13, Escape = 27, PageUp = 33, PageDown = 34, End = 35, Home = 36,
+  ArrowLeft = 37, ArrowUp = 38, ArrowRight = 39, ArrowDown = 40,
+}
+local SHIFT = 8
+
+local COMPLAINTS =
+  tables.set { "Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded" }
+
+local running
 
 -- CI must have it, so there its absence fails the specs and does not skip them.
 function browser.expected()
-  return os.getenv "CI" == "true" or os.execute("command -v " .. PROGRAM .. " >/dev/null")
+  return os.getenv "CI" == "true" or os.execute("command -v " .. chromium.PROGRAM .. " >/dev/null")
 end
 
--- Returns how Chromium ended, and the folder in which it ran.
-local function open(box, page, flags, hash)
-  local home = "chromium" .. #box.jobs
-  box:write(home .. "/page.html", page)
-  local command = 'cd %s && HOME="$PWD" TMPDIR="$PWD" XDG_CONFIG_HOME="$PWD" XDG_CACHE_HOME="$PWD" '
-    .. PROGRAM
-    .. ' %s --user-data-dir="$PWD/profile" %s "file://$PWD/page.html%s"'
-  local result =
-    sandbox.exits(0, box:sh(command:format(home, table.concat(FLAGS, " "), flags, hash or "")))
-  sandbox.wait_for("Chromium's helpers to end", function() return not next(box:processes()) end)
-  return result, home
+-- A block of specs that share one Chromium, since starting it costs more than many pages do.
+function browser.describe(name, specs)
+  local busted = require "busted"
+  busted.describe(name, function()
+    if not browser.expected() then return busted.pending("needs " .. chromium.PROGRAM) end
+    busted.lazy_setup(function() running = chromium.start() end)
+    busted.lazy_teardown(function()
+      running:stop()
+      running = nil
+    end)
+    specs()
+  end)
 end
 
--- The text of the page as printed on A4.
-function browser.print(box, page)
-  local paper = "<style>@page { size: A4 }</style>"
-  local _, home = open(box, page .. paper, "--no-pdf-header-footer --print-to-pdf=page.pdf")
-  return sandbox.exits(0, box:sh(("pdftotext -layout %s/page.pdf -"):format(home))).out
-end
+local Tab = {}
+Tab.__index = Tab
 
--- `script` is the body of a function, run after the page's own script. Returns its value, and the
--- lines of the console, which must be empty unless `window.noisy` is set. `window` may also give
--- a `width`, of at least 500 pixels, and the `hash` of the address.
-function browser.ask(box, page, script, window)
-  window = window or {}
-  local flags = ("--window-size=%d,900 --dump-dom"):format(window.width or 1100)
-  local result = open(box, page .. PROBE:format(script), flags, window.hash)
-  local console = {}
-  for line in result.err:gmatch "[^\n]*:CONSOLE[^\n]*" do
-    console[#console + 1] = line
+-- `script` is the body of an async function. Returns its value.
+function Tab:ask(script)
+  local reply = self.chromium:call("Runtime.evaluate", {
+    expression = ("(async () => { %s { %s } })()"):format(HELPERS, script),
+    awaitPromise = true,
+    returnByValue = true,
+  })
+  if reply.exceptionDetails then error(reply.result.description, 2) end
+  for _, event in ipairs(self.chromium.events) do
+    if COMPLAINTS[event.method] then error("on the console: " .. json.encode(event.params), 2) end
   end
-  local answer = result.out:match 'data%-answer="([^"]*)"'
-  assert(answer, "the page gave no answer:\n" .. result.err)
-  answer = answer:gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end)
-  assert(window.noisy or #console == 0, console[1])
-  return json.decode(answer), console
+  return reply.result.value
 end
+
+function Tab:tip() return self:ask "return shownTip();" end
+
+function Tab:resize(width)
+  local metrics = { width = width, height = HEIGHT, deviceScaleFactor = 1, mobile = false }
+  self.chromium:call("Emulation.setDeviceMetricsOverride", metrics)
+end
+
+-- Gives the focus to an element, which here and below is an expression such as `all("table")[0]`.
+function Tab:focus(element) self:ask(element .. ".focus();") end
+
+-- Real keys, such as "ArrowDown", "Shift+Tab" or "a". Returns the tooltip that then shows.
+function Tab:press(...)
+  local commands = {}
+  for _, name in ipairs { ... } do
+    local key = name:gsub("^Shift%+", "")
+    local event =
+      { key = key, windowsVirtualKeyCode = KEY_CODES[key], modifiers = key ~= name and SHIFT or 0 }
+    local typed = key == "Enter" and "\r" or not KEY_CODES[key] and key or nil
+    tables.append(commands, {
+      { "Input.dispatchKeyEvent", tables.merge(event, { type = "keyDown", text = typed }) },
+      { "Input.dispatchKeyEvent", tables.merge(event, { type = "keyUp" }) },
+    })
+  end
+  self.chromium:batch(commands)
+  return self:tip()
+end
+
+-- A real click in the middle of an element. Returns the tooltip that then shows.
+function Tab:click(element)
+  local event = tables.merge(self:ask(AIM:format(element)), { button = "left", clickCount = 1 })
+  self.chromium:batch {
+    { "Input.dispatchMouseEvent", tables.merge(event, { type = "mousePressed" }) },
+    { "Input.dispatchMouseEvent", tables.merge(event, { type = "mouseReleased" }) },
+  }
+  return self:ask "await clicked; return shownTip();"
+end
+
+-- The same with a finger. The events bear one time, or a busy machine would make a long press.
+function Tab:tap(element)
+  local now = os.time()
+  local down = { type = "touchStart", touchPoints = { self:ask(AIM:format(element)) } }
+  local up = { type = "touchEnd", touchPoints = json.list {} }
+  self.chromium:batch {
+    { "Input.dispatchTouchEvent", tables.merge(down, { timestamp = now }) },
+    { "Input.dispatchTouchEvent", tables.merge(up, { timestamp = now }) },
+  }
+  return self:ask "await clicked; return shownTip();"
+end
+
+-- The text as printed on A4, with a form feed after each sheet.
+function Tab:print()
+  local pdf = self.chromium:call("Page.printToPDF", { paperWidth = 8.27, paperHeight = 11.69 })
+  local path = self.chromium.home .. "/printed"
+  files.replace(path, pdf.data)
+  local convert = "base64 -d %s | pdftotext -layout - -"
+  local output <close> = assert(io.popen(convert:format(text.shell_word(path))))
+  return output:read "a"
+end
+
+-- Shows `source` in place of the page before. `window` may give a `width`, `dark`, and the `hash`
+-- of the address.
+function browser.open(source, window)
+  window = window or {}
+  local tab = setmetatable({ chromium = assert(running, "not in browser.describe") }, Tab)
+  local path = ("%s/%d.html"):format(running.home, running.sent)
+  local scheme = { name = "prefers-color-scheme", value = window.dark and "dark" or "light" }
+  files.replace(path, source)
+  tab:resize(window.width or browser.DESKTOP)
+  running.events = {}
+  running:batch {
+    { "Emulation.setEmulatedMedia", { features = { scheme } } },
+    { "Page.navigate", { url = "file://" .. path .. (window.hash or "") } },
+  }
+  local function is_load(event) return event.method == "Page.loadEventFired" end
+  while not tables.find(running.events, is_load) do
+    running:receive()
+  end
+  return tab
+end
+
+-- For a spec outside browser.describe, at the price of a Chromium of its own.
+local function once(source, window, use)
+  if running then return use(browser.open(source, window)) end
+  running = chromium.start()
+  local ok, result = pcall(function() return use(browser.open(source, window)) end)
+  running:stop()
+  running = nil
+  if not ok then error(result, 0) end
+  return result
+end
+
+function browser.ask(_, source, script, window)
+  return once(source, window, function(tab) return tab:ask(script) end)
+end
+
+function browser.print(_, source) return once(source, nil, Tab.print) end
 
 return browser
