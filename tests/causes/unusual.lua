@@ -44,7 +44,7 @@ local BRIEF_MPI = ("%s-np {np} %s repeated 1 0 0.1"):format(inputs.MPIRUN, progr
 
 local UNEVEN = { cause = "imbalance", guilty = "PairLJCut" }
 local RATE = judged_by("maximize", "(%S+) timesteps/s")
-local TUTORIAL = assert(files.read(sandbox.root .. "/docs/tutorial.md"))
+local PRIMES = assert(files.read(sandbox.root .. "/scripts/primes.c"))
 
 return {
   half_box("mpi-own-timer", 450, judged_by("minimize", "Loop time of (%S+)"), UNEVEN),
@@ -146,7 +146,7 @@ return {
     name = "tutorial",
     cause = "lock",
     guilty = "main",
-    files = { ["primes.c"] = TUTORIAL:match "```c\n(// primes%.c\n.-)```" },
+    files = { ["primes.c"] = PRIMES },
     setup = "gcc -O2 -g -fopenmp primes.c -o primes",
     command = "OMP_NUM_THREADS={threads} ./primes",
   },

@@ -13,9 +13,15 @@ local tables = require "benchlua.base.tables"
 local ab = {
   summary = "Say whether one revision of git is slower than another.",
   runs_a_script = true,
+  about = "It builds both revisions in scratch copies, runs them in pairs until the result is "
+    .. "clear, and names the functions that grew. Your files and .git stay as they are. If the "
+    .. "new one is slower, `benchlua bisect` finds the commit.",
   examples = {
-    "benchlua ab main.. --build make './app input'",
+    "# Did my uncommitted change help?",
+    "benchlua ab HEAD.. --build make './app input'",
+    "# In CI: fail if the branch is over 3% slower with 1 or 8 threads",
     "benchlua ab main...HEAD --build make -L n 1,8 --fail-above 3% './app -j{n}'",
+    "# Two releases, measured by a script",
     "benchlua ab v1.0..v1.1 solver.lua threads=8",
   },
 }
@@ -23,7 +29,7 @@ local ab = {
 local HIDDEN = tables.set_of [[--tune --baseline --trials --cut-off --reference --reference-name]]
 
 local HELP = {
-  ["--build"] = "Run once in each revision's copy, as in make.",
+  ["--build"] = "The command that builds each revision, such as make.",
   ["--budget"] = "Without -r: the time for the runs of one comparison, as in 10m.",
   ["--precision"] = "Without --fail-above: the least change that matters. Default: 2%.",
 }
@@ -50,6 +56,7 @@ function ab.define(command, range)
     :argname("PATH")
     :count "*"
   command:flag("--markdown", "Print Markdown, for a pull request.")
+  command:group("The comparison", table.unpack(command._options, 2)) -- all but --help
   command:flag("--slurm"):hidden(true)
   run.define(command)
   local usage = "Usage: %s %s [OPTIONS] COMMAND\n       %s %s [OPTIONS] SCRIPT.lua [AXIS=V1,V2]..."

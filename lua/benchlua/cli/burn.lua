@@ -13,9 +13,14 @@ local values = require "benchlua.base.values"
 
 local burn = {
   summary = "Put an exact load on CPUs.",
+  about = "It keeps each CPU busy for that percentage of the time, and then prints what it "
+    .. "achieved. To time a program under such a load, use `benchlua run --load 0,30`.",
   examples = {
+    "# Use 30% of each of four CPUs",
     "benchlua burn 30 --cpus 0-3 --for 5m",
+    "# Keep all CPUs 60% busy, counting what other tasks use",
     "benchlua burn 60% --hold --ramp 30s",
+    "# Take memory bandwidth",
     "benchlua burn 100 --kind memory --cpus 8-15",
   },
 }

@@ -38,6 +38,8 @@ end
 
 return {
   summary = "List the built-in collectors, and whether they work here.",
+  about = "A collector samples the machine or the program during each run. Choose some with "
+    .. "`benchlua run --collect`, and write your own with `benchlua new collector`.",
 
   define = function(command)
     command:argument("names", "Only these collectors."):argname("NAME"):args "*"

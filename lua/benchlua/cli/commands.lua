@@ -10,6 +10,7 @@ local commands = {}
 
 ---@class benchlua.Command
 ---@field summary string
+---@field about string? what it does, and what to do next
 ---@field examples string[]?
 ---@field respell (fun(word: string): string)? sees each word but the values before the parser
 ---@field has_nothing_to_stop boolean? so Ctrl-C may break it off anywhere
@@ -42,11 +43,19 @@ local IS_INTERNAL = tables.set { "sampler", "slurm-task", "slurm-node" }
 commands.PURPOSE = "How many threads should a program use, and what holds it back?"
 
 commands.EXAMPLES = {
-  "benchlua run -P threads 1 8 'xz -T{threads} -k -c big > /dev/null'",
+  "# Choose a count, and find the line that holds it back",
+  "benchlua run -L threads 1,2,4,8 './app --threads {threads}'",
+  "# Size a long job from its first steps",
+  "benchlua run -L np 2,4,8 --progress 'step (%d+)' 'mpirun -np {np} ./solver'",
+  "# Tune the settings of malloc, OpenMP and other runtimes",
   "benchlua tune './solver mesh.in'",
-  "benchlua new experiment solver && benchlua solver.lua",
-  "benchlua solver.lua threads=1,2,4 load=0,50 --runs 5 --out trial",
-  "benchlua compare trial results/latest --fail-above 5%",
+  "# Guard a build: fail if the working tree is slower than main",
+  "benchlua ab main.. --build make --fail-above 3% './app input'",
+  "# Load a CPU",
+  "benchlua burn 30 --cpus 0 --for 1m",
+  "# Write a collector, or an experiment as a script",
+  "benchlua new collector queue",
+  "benchlua new experiment solver && benchlua solver.lua threads=1,2,4",
 }
 
 commands.EXIT_STATUS = "0 all runs ok; 1 a run failed, or a gate found a regression; "
@@ -82,7 +91,8 @@ end
 function commands.parser(name, for_help)
   local module = commands.module(name)
   local title = name and "benchlua " .. name or "benchlua"
-  local parser = argparse(title, name and module.summary or commands.PURPOSE)
+  local purpose = name and module.summary or commands.PURPOSE
+  local parser = argparse(title, table.concat({ purpose, module.about }, "\n\n"))
   parser:help_max_width(80):usage_max_width(80):help_description_margin(27)
   module.define(parser)
   for _, option in ipairs(parser._options) do

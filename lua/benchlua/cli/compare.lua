@@ -23,6 +23,14 @@ end
 
 return {
   summary = "Compare two results folders, and fail on a regression.",
+  about = "It calls a point faster or slower only if the noise cannot explain the difference. "
+    .. "Measure both on one machine, with 6 runs or more. For two revisions of git, `benchlua "
+    .. "ab` is surer, because it interleaves their runs.",
+  examples = {
+    "benchlua run -r 10 --explain --out before './app input'",
+    "benchlua run -r 10 --explain --out after './app input'",
+    "benchlua compare before after --fail-above 5%",
+  },
   has_nothing_to_stop = true,
 
   define = function(command)

@@ -16,7 +16,10 @@ local tables = require "benchlua.base.tables"
 local wanted = require "benchlua.diagnose.wanted"
 
 local command = {
-  summary = "Run a folder's script again, to say why it stops scaling.",
+  summary = "Name the cause and the line that hold a measured program back.",
+  about = "It makes a few more runs that sample the stacks, so it runs the folder's script again. "
+    .. "Compile with -g to get lines. The folder's report.html then has a flame graph. After "
+    .. "your fix, `benchlua ab` or `benchlua compare` confirms the gain.",
   examples = { "benchlua explain results/latest", "benchlua explain trial threads=8 load=0" },
 }
 

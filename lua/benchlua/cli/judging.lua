@@ -31,9 +31,12 @@ function judging.define(command)
   command
     :option("--min-efficiency", "Recommend only what is this efficient, as in 70%.")
     :argname "SHARE"
-  command:flag("--weak", "The work grows with the count.")
+  command:flag("--weak", "Weak scaling: the work grows with the count.")
   command
-    :option("--metric", "Read a number from the output, as in 'rate=(%S+) ops/s'.")
+    :option(
+      "--metric",
+      "Read a number from the output with a Lua pattern, as in 'rate=(%S+) ops/s'."
+    )
     :argname("NAME=PATTERN")
     :count "*"
   judging.define_pick(command)

@@ -41,7 +41,8 @@ local function section(name)
   end
   items[#items + 1] = examples(module.examples)
   local title = roff(table.concat(words, " "))
-  return (".SS %s\n%s\n%s"):format(title, roff(module.summary), table.concat(items, "\n"))
+  local purpose = table.concat({ module.summary, module.about }, " ")
+  return (".SS %s\n%s\n%s"):format(title, roff(purpose), table.concat(items, "\n"))
 end
 
 ---@return string

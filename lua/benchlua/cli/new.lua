@@ -10,7 +10,14 @@ local values = require "benchlua.base.values"
 
 local new = {
   summary = "Write NAME.lua: an experiment or a collector that runs as it is.",
-  examples = { "benchlua new experiment solver", "benchlua new collector queue" },
+  about = "An experiment is a script, for what does not fit on one line. A collector samples a "
+    .. "figure of your own during each run, and gets a CSV file and a chart in the report. The "
+    .. "comments in each file say what to change.",
+  examples = {
+    "benchlua new experiment solver && benchlua solver.lua --dry-run",
+    "benchlua new collector queue",
+    "benchlua run --collect system,threads,queue.lua './app input'",
+  },
 }
 
 local TRY = { experiment = "benchlua %s", collector = "benchlua run -r 1 --collect %s 'sleep 1'" }

@@ -12,12 +12,17 @@ local script = require "benchlua.cli.script"
 local tables = require "benchlua.base.tables"
 local terminal = require "benchlua.report.prediction.terminal"
 
-local command = { summary = "Estimate the result at counts that were not measured." }
-command.has_nothing_to_stop = true
-command.examples = {
-  "benchlua predict results/latest threads=32,64",
-  "benchlua predict trial ranks=128 threads=2",
-  "benchlua predict jobs.csv nodes=16 --export-json plan.json",
+local command = {
+  summary = "Estimate the result at counts that were not measured.",
+  about = "It needs 3 measured counts, and reaches up to 8 times the largest. To measure a long "
+    .. "job without finishing it, use `benchlua run --progress`.",
+  has_nothing_to_stop = true,
+  examples = {
+    "benchlua predict results/latest threads=32,64",
+    "benchlua predict trial ranks=128 threads=2",
+    "# From past jobs: a header such as nodes,elapsed and lines such as 4,9:55:00",
+    "benchlua predict jobs.csv nodes=16 --export-json plan.json",
+  },
 }
 
 ---@param parser table

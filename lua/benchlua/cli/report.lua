@@ -8,9 +8,16 @@ local reader = require "benchlua.store.reader"
 local rejudge = require "benchlua.app.rejudge"
 local staging = require "benchlua.app.staging"
 
-local report = { summary = "Write a folder's report again, or judge it by another goal." }
-report.examples = { "benchlua report trial --metric 'solve=solved in (%S+) s' --minimize solve" }
-report.has_nothing_to_stop = true
+local report = {
+  summary = "Write a folder's report again, or judge it by another goal.",
+  about = "It prints the answer, and rewrites report.html and the summaries. It runs nothing, and "
+    .. "with no options it brings back the first answer.",
+  has_nothing_to_stop = true,
+  examples = {
+    "benchlua report results/latest --min-efficiency 70%",
+    "benchlua report trial --metric 'solve=solved in (%S+) s' --minimize solve",
+  },
+}
 
 ---@param command table
 function report.define(command)

@@ -10,7 +10,9 @@ local staging = require "benchlua.app.staging"
 local tables = require "benchlua.base.tables"
 
 local resume = {
-  summary = "Run a folder's script again, to finish it or add to it.",
+  summary = "Finish an interrupted experiment, or add points and runs to one.",
+  about = "It measures only what is missing. It runs the folder's script again, so resume only "
+    .. "folders that you trust.",
   examples = {
     "benchlua resume results/latest",
     "benchlua resume trial threads=1,2,24 --runs 6",

@@ -19,7 +19,12 @@ local text = require "benchlua.base.text"
 local values = require "benchlua.base.values"
 local variables = require "benchlua.base.variables"
 
-local script = { summary = "Run an experiment script.", runs_a_script = true }
+local script = {
+  summary = "Run an experiment script.",
+  about = "Most experiments fit on one line, so start with `benchlua run`, or with the examples "
+    .. "below. The arguments and options that follow are those of a Lua script.",
+  runs_a_script = true,
+}
 
 ---The kinds of workload, each built on those before it.
 local KINDS = {
@@ -33,13 +38,16 @@ local KINDS = {
 ---@param command table
 function script.define_shared(command)
   command:option("--out", "The results folder: new or empty."):argname "DIR"
-  command:option("--seed", "Seed of the order of runs."):argname "N"
+  command:option("--seed", "Fix the random order of the runs."):argname "N"
   command:flag("--cut-off", "Stop a run that is already far slower than the best point.")
   command
     :option("--keep-output", "How much of each run's output to keep, as in 100MiB, or all.")
     :argname "SIZE"
-  command:flag("--explain", "Make extra runs that name the cause and the code.")
-  command:flag("--no-explain", "Make no extra runs."):target("explain"):action "store_false"
+  command:flag("--explain", "Name the cause and the line, even with a fixed number of runs.")
+  command
+    :flag("--no-explain", "Leave out the extra runs that do so.")
+    :target("explain")
+    :action "store_false"
   command:flag("--dry-run", "Print the plan, and run nothing.")
   command:flag("-q --quiet", "Show no progress.")
 end
@@ -47,8 +55,11 @@ end
 ---@param command table
 function script.define(command)
   command:argument("script", "A Lua file that calls bench.experiment."):argname "EXPERIMENT.lua"
-  command:argument("overrides", "Replace the values of an axis."):argname("AXIS=V1,V2"):args "*"
-  command:option("--runs", "Run exactly N rounds."):argname "N"
+  command
+    :argument("overrides", "Replace the values of one of its parameters.")
+    :argname("AXIS=V1,V2")
+    :args "*"
+  command:option("--runs", "Run each point exactly N times."):argname "N"
   script.define_shared(command)
   command:flag(
     "--ptrace",

@@ -23,13 +23,19 @@ local witness = require "benchlua.app.tune.witness"
 local by_name, code, literal = oneliner.by_name, oneliner.code, oneliner.literal
 
 local tune = {
-  summary = "Find the settings of its runtimes that make a command faster.",
+  summary = "Find the environment variables that make a command faster.",
+  about = "It tries the settings of malloc, OpenMP, BLAS, MPI, Go, the JVM and Node.js that could "
+    .. "help, checks that the output stays the same, and ends with a line to copy. The "
+    .. "command runs many times. To search your program's own options, use `benchlua run "
+    .. "--tune`.",
   runs_a_script = true,
   respell = run.respell,
   examples = {
     "benchlua tune './solver mesh.in'",
     "benchlua tune --same-output=result.txt --budget 20m 'python3 fit.py'",
     "benchlua tune --progress '^step (%d+)' 'mpirun -np 2 ./simulate'",
+    "# Your own knobs, of which the first values are your present setting",
+    "benchlua run --tune b 64,32,128 --tune alg a,b './solver -b {b} -a {alg}'",
   },
 }
 

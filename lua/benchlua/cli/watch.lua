@@ -14,6 +14,8 @@ local words = require "benchlua.report.words"
 
 local command = {
   summary = "Say what holds back a program that is already running.",
+  about = "It neither stops nor signals the program, unless you give --ptrace. For an MPI job, "
+    .. "give the pid of mpirun. `benchlua doctor` says whether stacks can be sampled here.",
   ends_at_ctrl_c = true,
   examples = { "benchlua watch 4242", "benchlua watch $(pgrep -x solver) --for 30s --out slow" },
 }
