@@ -69,6 +69,19 @@ describe("a one-liner with no --out", function()
     assert.same({}, files.list(state .. "/benchlua"))
   end)
 
+  it("keeps the original until its copy on another file system is on the disk", function()
+    local state = exits(0, box:sh "mktemp -d -p /dev/shm").out:match "[^\n]*"
+    finally(function() files.remove_tree(state) end)
+    box:write("failing/sync", "#!/bin/sh\nexit 1\n")
+    local line = "chmod +x failing/sync; export PATH=$PWD/failing:$PATH XDG_STATE_HOME=%s; "
+      .. "cd work; benchlua run -r 2 echo"
+    local kept = exits(2, box:sh(line:format(state))).err:match "stay in (%S+): sync failed"
+    assert.equal(2, #box:runs(assert(kept)))
+    assert.same({}, files.list(box:path "work/results"))
+    exits(0, sh("report results/latest", state))
+    is_delivered(2)
+  end)
+
   it("is in results/ after Ctrl-C, and out of sight again while it is resumed", function()
     local job = start(BLOCKING)
     box:await "began"

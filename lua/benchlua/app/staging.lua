@@ -1,5 +1,5 @@
--- Keeps a one-liner's results out of the working folder, which its command may read, until it ends.
--- Each working folder has an area elsewhere, and AREA/NAME is on its way to results/NAME.
+-- Keeps a one-liner's results out of the working folder until it ends, as its command may read that
+-- folder. Each working folder has an area elsewhere, and AREA/NAME later becomes results/NAME.
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
@@ -16,22 +16,22 @@ local PRIVATE = tonumber("700", 8)
 
 local function here() return fault.check(core.realpath ".") end
 
-local function exists(path) return lfs.symlinkattributes(path) ~= nil end
+local function exists(path) return files.identity(path) ~= nil end
 
 local function is_own(path)
   local about = lfs.symlinkattributes(path)
   return about and about.mode == "directory" and about.uid == core.uid
 end
 
----The folders that can hold areas. The second serves whoever works in their home, or has none.
----/tmp is no third, as it may be memory, and is emptied at the boot that follows a crash.
+---The folders that can hold areas. The second serves users who work in their home, or have none.
+---/tmp is not used, as it may be in memory and is emptied at the boot that follows a crash.
 local function bases()
   local function absolute(name) return (os.getenv(name) or ""):match "^/.*" end
   local state = absolute "XDG_STATE_HOME" or absolute "HOME" and absolute "HOME" .. "/.local/state"
   return tables.append({ state and state .. "/benchlua" }, { "/var/tmp/benchlua-" .. core.uid })
 end
 
----The areas of the working folder that there are.
+---The working folder's areas that exist.
 local function areas()
   local name = text.hash(core.realpath "." or "")
   return tables.map(
@@ -47,7 +47,7 @@ local function resolved(path)
 end
 
 local function reserve_in(base, name, options)
-  if resolved(base):sub(1, #here() + 1) == here() .. "/" then
+  if files.is_inside(resolved(base), here()) then
     fault.raise("%s is inside the working folder", base)
   end
   folder.make(base, PRIVATE)
@@ -68,20 +68,31 @@ local function reserve(name, options)
   return fault.raise(cause, table.concat(obstacles, "; "))
 end
 
----Between file systems it is copied under a hidden name, so that a crash leaves one whole folder.
+local function execute(command)
+  local program <close> = process.start { command = command, stderr = io.stderr }
+  local failure = program:wait().error
+  if failure then fault.raise("%s failed: %s", command[1], failure) end
+end
+
+---A folder that is not whole has this name, so that nothing takes it for results.
+local function hidden(path) return ("%s/.%s.part"):format(files.split(path)) end
+
+local function discard(path)
+  if exists(path) then files.remove_tree(path) end
+end
+
+---Between file systems, the original is removed only once the copy and its name are on the disk.
+---So a crash at any moment leaves a whole folder.
 local function move(from, to)
   local moved, problem, errno = core.rename(from, to)
   if errno ~= core.EXDEV then return fault.check(moved, problem) end
-  local function hidden(path)
-    local draft = ("%s/.%s.part"):format(files.split(path))
-    if exists(draft) then files.remove_tree(draft) end
-    return draft
-  end
   local copy, remains = hidden(to), hidden(from)
-  local copier <close> = process.start { command = { "cp", "-RP", from, copy }, stderr = io.stderr }
-  local failure = copier:wait().error
-  if failure then fault.raise("cp failed: %s", failure) end
+  discard(copy)
+  discard(remains)
+  execute { "cp", "-RP", from, copy }
+  execute { "sync", "-f", copy }
   fault.check(core.rename(copy, to))
+  execute { "sync", "-f", to }
   fault.check(core.rename(from, remains))
   pcall(files.remove_tree, remains) -- NFS keeps the lock's file for as long as it is open
 end
@@ -90,6 +101,7 @@ end
 local function move_over(from, to)
   local moved, problem = pcall(move, from, to)
   if moved then return end
+  pcall(discard, hidden(to)) -- it may be what has filled the disk
   lfs.rmdir(to)
   fault.raise(problem)
 end
@@ -99,10 +111,10 @@ end
 ---@return string? # nil unless it is in an area of the working folder
 function staging.destination(root)
   local parent, name = files.split(root)
-  return tables.set(areas())[parent] and here() .. "/results/" .. name or nil
+  return tables.has(areas(), parent) and here() .. "/results/" .. name or nil
 end
 
----Makes a new results folder, once it is known that results/ will take it.
+---Makes a new results folder in an area. It first checks that results/ can be written.
 ---@param name string
 ---@return string root
 function staging.make(name)
