@@ -23,6 +23,7 @@ describe("the command line", function()
   end)
 
   it("writes templates that run as written, and overwrites nothing", function()
+    box:write("lib/open.lua.new", "a draft of the user's")
     exits(
       0,
       box:sh [[benchlua new experiment 'a "b"' && benchlua 'a "b".lua' threads=2 --runs 1 --out out]]
@@ -34,6 +35,7 @@ describe("the command line", function()
     )
     assert.is_true(box:runs("other")[1].metrics["open.peak"] > 0)
     has(exits(2, box:sh "benchlua new experiment lib/open").err, "exists already")
+    assert.equal("a draft of the user's", box:read "lib/open.lua.new")
   end)
 
   it("makes a manual page with every flag", function()

@@ -1,9 +1,9 @@
--- `benchlua new experiment|collector NAME`
+-- `benchlua new experiment|collector NAME`: writes a script from a file in templates/.
 
 local core = require "benchlua.core"
+local export_file = require "benchlua.app.export_file"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
-local lfs = require "lfs"
 local screen = require "benchlua.base.screen"
 local text = require "benchlua.base.text"
 local values = require "benchlua.base.values"
@@ -32,12 +32,12 @@ end
 ---@return integer status
 function new.run(options)
   local path = fault.within("NAME", values.text, options.name):gsub("%.lua$", "") .. ".lua"
-  if lfs.symlinkattributes(path) then fault.raise("%s exists already", path) end
+  if files.identity(path) then fault.raise("%s exists already", path) end
   local parent, file_name = files.split(path)
   local template = fault.check(core.embedded("benchlua/cli/templates/" .. options.kind .. ".lua"))
   local source = template:gsub('"NAME"', { ['"NAME"'] = text.lua(file_name:sub(1, -5)) })
   files.make_folders(parent)
-  files.replace(fault.check(core.realpath(parent)) .. "/" .. file_name, source)
+  export_file.write(path, source)
   local hint = TRY[options.kind]:format(text.shell_word(path))
   screen.print(text.line(("Wrote %s. Try: %s"):format(path, hint)) .. "\n")
   return 0
