@@ -32,32 +32,27 @@ function command.define(parser)
     :args "*"
 end
 
+---So many points are named in a message.
+local MOST_LISTED = 12
+
 local function values_of(words, results)
   local values, axes = {}, results.experiment.plan.axes
   local names = tables.map(axes, function(axis) return axis.name end)
   for _, word in ipairs(words) do
     local name, value = word:match "^([^=]+)=(.*)$"
     if not name then fault.raise("%s is not of the form AXIS=VALUE", fault.show(word)) end
-    if not tables.set(names)[name] then
-      fault.raise("%s: there is no such axis%s", word, fault.suggest(name, names))
-    end
-    local axis = tables.find(axes, function(each) return each.name == name end) or {}
+    local axis = tables.find(axes, function(each) return each.name == name end)
+      or fault.raise("%s: there is no such axis%s", word, fault.suggest(name, names))
     local function is_spelled_so(each) return point.spelling(each, axis) == value end
     values[name] = point.text(tables.find(axis.values, is_spelled_so) or value)
   end
   if wanted.targets(results, values)[1] then return values end
-  local measured = tables.keys(
-    tables.set(
-      tables.map(
-        results.runs,
-        function(run) return run.status == "ok" and point.label(run.params, axes) or nil end
-      )
-    )
-  )
+  local function label(run) return run.status == "ok" and point.label(run.params, axes) or nil end
+  local measured = tables.unique(tables.map(results.runs, label))
   if not measured[1] or not words[1] then
     fault.raise "no run gave a result, so there is nothing to explain"
   end
-  local some = table.concat(measured, "; ", 1, math.min(#measured, 12))
+  local some = table.concat(tables.first(measured, MOST_LISTED), "; ")
   fault.raise("%s was not measured. The folder has %s", table.concat(words, " "), some)
 end
 
@@ -66,7 +61,7 @@ end
 function command.run(options)
   options.dir = staging.recover(options.dir)
   local stored = reader.open(options.dir)
-  if stored.experiment.watched then -- there is nothing to run, and its stacks are there or lost
+  if stored.experiment.watched then -- a watch cannot be run again, so it is only shown
     if options.point[1] then
       fault.raise("%s was recorded by `benchlua watch`, so it has no axes", options.dir)
     end
@@ -79,16 +74,14 @@ function command.run(options)
     local results = reader.open(visit.dir)
     local before = #results.extra
     experiment.compare_machine(results, nodes.own_name())
-    hooks.around_all(
-      plan,
-      visit.dir,
-      function() explain.run(plan, results, { values = values }) end
-    )
+    local function extra_runs() explain.run(plan, results, { values = values }) end
+    hooks.around_all(plan, visit.dir, extra_runs)
     if results.state.ended then builds.clear(plan) end
+    local _ <close> = folder.lock_summaries(visit.dir)
     publish.all(results, {})
     return #results.extra > before and results.extra[#results.extra].status == "ok" and 0 or 1
   end
-  -- The copy is the script that was measured, whatever has become of its file.
+  -- The folder's copy of the script is used, since the original may have changed.
   return resume.enter(options, { action = action, source = reader.script(stored) })
 end
 
