@@ -21,12 +21,11 @@ local function folder() return session and session.script.folder end
 
 ---The line on which the call sets `field`, or else the line of the call.
 local function line_of(field, call)
-  local file <close> = type(field) == "string"
-      and field:find "^[%w_]+$"
-      and io.open(call.source:sub(2))
-    or nil
+  local is_name = type(field) == "string" and field:find "^[%w_]+$"
+  local file <close> = is_name and io.open(call.source:sub(2)) or nil
+  if not file then return call.currentline end
   local number = 0
-  for line in file and file:lines() or function() end do
+  for line in file:lines() do
     number = number + 1
     if number >= call.currentline and line:find("^[^-]*%f[%w_]" .. field .. "%s*=") then
       return number
@@ -35,7 +34,8 @@ local function line_of(field, call)
   return call.currentline
 end
 
----Calls a module's function, and blames any error on the script's line.
+---Calls a module's function. An error then names the line of the user's script, and not one of
+---ours.
 local function checked(module, name, ...)
   local ok, result = pcall(require(module)[name], ...)
   if ok then return result end

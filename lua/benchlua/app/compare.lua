@@ -50,7 +50,7 @@ local function change_of(old, new, old_results, new_results, tail)
   return found
 end
 
----A point that always fails does so in the warm-up too, and is judged by its timed runs.
+---A point that always fails does so in the warm-up too. Its timed runs already report that.
 local function failed_warmups(results, measurements)
   local function never_works(it) return it.whole_runs[1] and not it.ok_runs[1] end
   local untimed = not tables.find(measurements, never_works) and results.state.untimed_failures
@@ -62,7 +62,7 @@ local function is_raced(results)
   return (state.search or state.adaptive and grid.choice_axes(plan)[1]) ~= nil
 end
 
----Of a tuning, the baselines and the winners: a trial's one run can be compared with nothing.
+---Of a tuning, only the baselines and the winners have enough runs to be compared.
 local function confirmed(all, results)
   local kept = {}
   for _, curve in ipairs(all) do
@@ -73,14 +73,13 @@ local function confirmed(all, results)
   return kept
 end
 
----Stacks name a cause more finely, so those of a point count only if the other folder has them too.
+---A point's extra runs count only if the other folder has some too. Otherwise its cause would seem
+---to change, merely because stacks name it more exactly.
 local function measurements_of(results, other)
   local function explained(run) return point.key(run.explains) end
   local in_other = tables.set(tables.map(other.extra or {}, explained))
-  local extra = tables.filter(
-    results.extra or {},
-    function(run) return in_other[explained(run)] end
-  )
+  local function is_in_both(run) return in_other[explained(run)] end
+  local extra = tables.filter(results.extra or {}, is_in_both)
   local all, measurements = curves.of(results)
   for _, curve in ipairs(all) do
     why.judge(curve, tables.merge(results, { extra = extra }))
@@ -93,7 +92,8 @@ local function measurements_of(results, other)
   return measurements, by_key, all
 end
 
----The winner's name, by the label of its conditions. A plain curve's table tells its own story.
+---The winner's name for each condition. A simple sweep has none here, as its table shows the
+---change.
 local function winners(all, results)
   local names = {}
   for _, curve in ipairs(scaling.is_weighed(all[1].plan) and all or {}) do
@@ -126,12 +126,10 @@ function compare.results(old, new)
   local function after(it) return new_by_key[point.key(it.params)] end
   local matched = tables.filter(new_measurements, before)
   local only_new = tables.filter(new_measurements, function(it) return not before(it) end)
-  local tail =
-    change.tail(#tables.filter(matched, function(it) return it.median and before(it).median end))
-  local changes = tables.map(
-    matched,
-    function(it) return change_of(before(it), it, old, new, tail) end
-  )
+  local comparable = tables.filter(matched, function(it) return it.median and before(it).median end)
+  local tail = change.tail(#comparable)
+  local function change_at(it) return change_of(before(it), it, old, new, tail) end
+  local changes = tables.map(matched, change_at)
   change.relate(changes, new_curves[1].plan)
   local function is_unfinished(side) return not (side == "old" and old or new).state.ended end
   return {

@@ -36,9 +36,9 @@ local experiment = {}
 ---@class benchlua.Outlet
 ---@field out string? the folder that the user has named
 ---@field make_folder (fun(name: string): string)? in place of results/NAME-TIMESTAMP
----@field kept string? a name that this folder holds already
+---@field kept string? a name that the new folder may already hold
 ---@field export fun(results: benchlua.Results, secrets: benchlua.Secrets)?
----@field close function? before benchlua exits
+---@field close function? is called before benchlua exits
 
 ---What `benchlua resume` asks of a stored experiment.
 ---@class benchlua.Resumption
@@ -57,7 +57,7 @@ function experiment.describe(plan, host)
     version = version,
     name = plan.name,
     started = os.date "!%Y-%m-%dT%H:%M:%SZ",
-    seed = plan.seed or math.floor(core.now() * 1e6) % 1000000, -- not math.random: the script's
+    seed = plan.seed or math.floor(core.now() * 1e6) % 1000000, -- math.random is the script's
     plan = stored_plan(plan),
     script = origin.script(plan),
     machine = machine.describe(host),
@@ -80,7 +80,7 @@ function experiment.returned(results, summary)
   return tables.merge(summary, { runs = results.runs, dir = results.dir })
 end
 
----Lets a plan's runs consult what a folder knows of earlier ones.
+---Gives a plan the folder's ledger, and the check that the program was not rebuilt between runs.
 ---@param plan benchlua.Plan
 ---@param root string
 ---@param policy benchlua.RebuildPolicy
@@ -140,7 +140,7 @@ local function conclude(plan, results, outlet, seen_live)
   local _ <close> = folder.lock_summaries(results.dir)
   local summary = publish.all(results, { seen_live = seen_live })
   if outlet.export then outlet.export(results, plan.secrets) end
-  -- That summary is masked, and the script may use its secrets.
+  -- The published summary has its secrets masked, so the script then gets one of its own.
   return experiment.returned(results, not plan.file_mode and summary or nil)
 end
 
@@ -163,7 +163,7 @@ function experiment.run(plan, platform, outlet, resumption)
     fault.raise("%s was removed or replaced while the experiment ran: no more is written", root)
   end
   if results.state.ended or not interrupts.signal() then builds.clear(plan) end
-  metrics.check_sure(results.runs, publish.shown(root)) -- no answer may rest on the others
+  metrics.check_sure(results.runs, publish.shown(root)) -- an ambiguous metric gets no answer
   results.experiment = reader.experiment(root)
   local published, returned = true, nil
   if ran or results.runs[1] then

@@ -24,13 +24,8 @@ local function strategy_of(results, options)
     return explanation.new(results, options, core.cpus(), stacks.read)
   end
   local old, new = revisions.sides(results)
-  return contrast.new(
-    compare.results(old, new).changes,
-    { old, new },
-    results,
-    options,
-    stacks.read
-  )
+  local changes = compare.results(old, new).changes
+  return contrast.new(changes, { old, new }, results, options, stacks.read)
 end
 
 ---Adds the runs to `results.extra`. The caller runs `setup` and `cleanup`.

@@ -1,4 +1,4 @@
--- Writes an export to a path of the user's, so that the old file stays if the disk is full.
+-- Writes a file at a path that the user has named. If the disk is full, the old file stays.
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
@@ -7,7 +7,7 @@ local lfs = require "lfs"
 
 local export_file = {}
 
----They name an open descriptor, whose file must remain the one that it is.
+---These paths name an open descriptor. Replacing its file would cut off whoever reads it.
 local function is_descriptor(path)
   return path:find "^/dev/std" or path:find "^/dev/fd/" or path:find "^/proc/"
 end
@@ -27,7 +27,7 @@ local function cut(path, size)
   return file and core.truncate(file, size)
 end
 
----The file first grows to the new size, and so has its room before a byte of it changes.
+---The file first grows to its new size, so a full disk is noticed before any old byte changes.
 local function overwrite(path, content, old_size)
   local ok, problem = write(path, "ab", content:sub(old_size + 1))
   if ok then
@@ -37,7 +37,8 @@ local function overwrite(path, content, old_size)
   return ok, problem
 end
 
----A new file would lack the old one's owner or other names.
+---A file with hard links or another owner is overwritten in place, since a new one would lose
+---those.
 local function can_be_replaced(target, old, draft)
   if not old then return not lfs.symlinkattributes(target) end
   local writable <close> = io.open(target, "r+b")
@@ -59,7 +60,7 @@ function export_file.write(path, content)
     local options = { sync = true, draft = draft, mode = files.mode(target) }
     ok, problem = pcall(files.replace, target, content, options)
     if ok then return end
-    if not tostring(problem):find "busy$" then fault.raise(problem) end -- else it is mounted
+    if not tostring(problem):find "busy$" then fault.raise(problem) end -- a mount point is "busy"
   end
   if is_stream then
     ok, problem = write(path, "wb", content)

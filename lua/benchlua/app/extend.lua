@@ -15,7 +15,7 @@ local words = require "benchlua.report.words"
 local extend = {}
 
 ---The fields of a plan that follow from its points.
-local POINTS = { "axes", "kept", "left_out", "scale", "counts", "choose" }
+local POINT_FIELDS = { "axes", "kept", "left_out", "scale", "counts", "choose" }
 
 local function store(results)
   folder.write_json(results.dir, "experiment.json", results.experiment, true)
@@ -23,7 +23,7 @@ end
 
 local function grown(results, planned)
   local plan = tables.merge(results.experiment.plan)
-  for _, field in ipairs(tables.append(tables.merge(POINTS), resumed.AMOUNTS)) do
+  for _, field in ipairs(tables.chain(POINT_FIELDS, resumed.AMOUNTS)) do
     plan[field] = planned[field]
   end
   for _, run in ipairs(plan.kept and results.runs or {}) do
@@ -40,8 +40,8 @@ local function last_number(runs)
   return last
 end
 
----Stores the larger plan. The state goes first, so after a crash between the two files the folder
----is the old experiment, with no run missing.
+---Stores the larger plan. state.json is written first, so a crash between the two files leaves the
+---old experiment, which `resume` then finds complete.
 ---@param results benchlua.Results
 ---@param planned benchlua.StoredPlan
 ---@param additions benchlua.Additions

@@ -18,21 +18,13 @@ local rejudge = {}
 local function is_ok(run) return run.status == "ok" end
 
 local function check_found(name, runs)
-  if
-    tables.find(runs, function(run) return run.metrics[name] or (run.ambiguous or {})[name] end)
-  then
-    return
-  end
+  local function matched(run) return run.metrics[name] or (run.ambiguous or {})[name] end
+  if tables.find(runs, matched) then return end
   local about = ("no metric '%s': "):format(name)
   local warning = tables.find(runs[1].warnings, function(it) return it:sub(1, #about) == about end)
   local cause = warning and warning:sub(#about + 1) or "the folder holds no output"
-  fault.about(
-    "--metric",
-    "no run gives '%s': %s. See %s/stdout",
-    name,
-    cause,
-    runs[1].dir or "runs"
-  )
+  local dir = runs[1].dir or "runs"
+  fault.about("--metric", "no run gives '%s': %s. See %s/stdout", name, cause, dir)
 end
 
 local function add_metrics(results, plan, wanted)
@@ -47,10 +39,10 @@ local function add_metrics(results, plan, wanted)
   for _, name in ipairs(tables.keys(wanted)) do
     check_found(name, runs)
   end
-  plan.metrics = tables.keys(tables.merge(tables.set(plan.metrics or {}), wanted))
+  plan.metrics = tables.unique(tables.chain(plan.metrics or {}, tables.keys(wanted)))
 end
 
----The flags' fields, with the units of limits worked out.
+---Checks the flags' fields, and converts each limit to the unit in which its metric was measured.
 local function checked(results, given)
   local measured = {}
   for name, each in pairs(results.experiment.plan.patterns or {}) do
@@ -60,8 +52,8 @@ local function checked(results, given)
   return metric.checked_fields(given, fields.OF_AN_EXPERIMENT, measured)
 end
 
----Reads the output again for the folder's own patterns, if they get a pick or their limit a unit.
----@return table<string, boolean> # by the metrics whose pick has changed
+---Reads the output again for those of the folder's patterns that get a new pick or a new unit.
+---@return table<string, boolean> # its keys are the metrics whose pick has changed
 local function settle_patterns(results, given, typed, picks)
   local patterns, new = {}, given.metrics or {}
   for name, each in pairs(results.experiment.plan.patterns or {}) do
@@ -121,11 +113,11 @@ local function add_limits(results, plan, given)
 end
 
 local function assign_roles(plan, old, given)
-  local kept = objective.is_speed(plan.objective) and old or {} -- else these two mean nothing
-  plan.min_efficiency, plan.weak =
-    given.min_efficiency or kept.min_efficiency, given.weak or kept.weak
-  plan.choose =
-    tables.keys(tables.merge(tables.set(old.choose or {}), tables.set(given.choose or {})))
+  -- Efficiency and weak scaling mean nothing for an objective such as memory.
+  local kept = objective.is_speed(plan.objective) and old or {}
+  plan.min_efficiency = given.min_efficiency or kept.min_efficiency
+  plan.weak = given.weak or kept.weak
+  plan.choose = tables.unique(tables.chain(old.choose or {}, given.choose or {}))
   local has_own_scale = old.scale and old.scale ~= counts.usual_axis(old.axes)
   roles.assign(plan, given.scale or old.counts or has_own_scale and { old.scale } or nil)
 end

@@ -6,7 +6,6 @@ local fields = require "benchlua.plan.fields"
 local files = require "benchlua.base.files"
 local folder = require "benchlua.store.folder"
 local interrupts = require "benchlua.base.interrupts"
-local json = require "benchlua.base.json"
 local metrics = require "benchlua.run.metrics"
 local planning = require "benchlua.plan"
 local privacy = require "benchlua.run.privacy"
@@ -67,7 +66,7 @@ local function carry_out(plan)
   once:close()
   run.run, run.round, run.dir = 1, 1, dir
   if run.paused then table.insert(run.warnings, run.paused .. " during the run: do it again") end
-  files.replace(dir .. "/run.json", json.encode(run, true) .. "\n", { mode = plan.file_mode })
+  folder.write_json(dir, "run.json", run, false, plan.file_mode)
   metrics.check_sure { run }
   trouble.tell_warnings(run)
   if run.status == "ok" then return run end
@@ -91,10 +90,8 @@ end
 function run_test.run(plan, is_dry_run)
   privacy.begin(plan)
   if not is_dry_run then return interrupts.deferred(carry_out, plan) end
-  screen.print(
-    text.line("run_test: " .. plan.secrets:mask(text.command(plan.command --[[@as string]])))
-      .. "\n"
-  )
+  local command = plan.secrets:mask(text.command(plan.command --[[@as string]]))
+  screen.print(text.line("run_test: " .. command) .. "\n")
   return runner.not_started {}
 end
 

@@ -1,4 +1,5 @@
--- One start of a script. It plans each `bench.experiment`, and takes it to a new or stored folder.
+-- One execution of a script. It plans each `bench.experiment`, and runs it in a new or a stored
+-- folder.
 
 local core = require "benchlua.core"
 local experiment = require "benchlua.app.experiment"
@@ -21,13 +22,14 @@ local text = require "benchlua.base.text"
 ---@field source string
 ---@field is_generated boolean? benchlua wrote it, so its line numbers would only confuse
 
----A command comes back to one of the script's folders. With no `action`, it resumes the script.
+---A command such as `resume` or `explain` runs the script again for one of its stored folders. With
+---no `action`, the script's experiments are resumed.
 ---@class benchlua.Visit : benchlua.Resumption
 ---@field experiment benchlua.Experiment
 ---@field source string? of the script, in place of what its file holds now
 ---@field action (fun(plan: benchlua.Plan, visit: benchlua.Visit): integer)? gives the exit status
 
----It hands each part to those who need it. Only the public interface sees the whole.
+---Only the public interface holds the session. Other modules get just the parts that they need.
 ---@class benchlua.Session
 ---@field script benchlua.RunningScript
 ---@field overrides benchlua.Overrides
@@ -55,17 +57,16 @@ local function names_axis(source, name)
   return source:find(key) or source:find("{" .. name .. "}", 1, true)
 end
 
----A typo must not cost a whole experiment, but an axis may belong to another one of the script.
+---A misspelled AXIS=… on the command line is an error, so that it does not cost a whole experiment.
+---It is only a warning if the axis may belong to another experiment of the script.
 local function check_overridden(plan, axes)
   for _, name in ipairs(tables.keys(axes)) do
     local hint = plan.sweep[name] == nil and fault.suggest(name, tables.keys(plan.sweep))
     if hint and plan.script.index == 1 and not names_axis(plan.script.source, name) then
       fault.raise("%s=…: there is no such axis%s", name, hint)
     elseif hint then
-      table.insert(
-        plan.warnings,
-        ("%s has no axis '%s' to override%s"):format(plan.name, name, hint)
-      )
+      local warning = "%s has no axis '%s' to override%s"
+      table.insert(plan.warnings, warning:format(plan.name, name, hint))
     end
   end
 end
@@ -74,14 +75,16 @@ end
 ---@param given table
 ---@return benchlua.Plan
 function Session:plan(given)
-  local script, platform =
-    tables.merge(self.script, { index = self.experiments + 1 }), self.platform
+  local platform = self.platform
+  local script = tables.merge(self.script, { index = self.experiments + 1 })
   local overrides, old = tables.merge(self.overrides), resumption_of(self.visit, script.index)
   if old then
     local stored = reader.experiment(old.dir)
-    -- Jobs run on other machines, where a script that counts the CPUs gives other points.
-    local decides = old.additions or stored.extensions or platform.rounds_are_jobs
-    overrides.stored, overrides.additions = decides and stored.plan or nil, old.additions
+    -- The script does not know of points that were added later. And on a job's machine, a script
+    -- that counts the CPUs would give other points.
+    local uses_stored_points = old.additions or stored.extensions or platform.rounds_are_jobs
+    overrides.stored = uses_stored_points and stored.plan or nil
+    overrides.additions = old.additions
   end
   local plan = planning.make(given, script, platform, overrides)
   check_overridden(plan, overrides.axes)
@@ -97,12 +100,14 @@ local function preview(plan)
   return tables.merge(nothing, { name = plan.name, objective = plan.objective })
 end
 
----The experiments before the visited one give their stored results, and none follows it.
+---Carries out the visit's action, and exits. The script's earlier experiments only return their
+---stored results.
 local function act(plan, visit, outlet)
   local old = resumption_of(visit, plan.script.index)
   if old ~= visit then return experiment.returned(reader.open(fault.check(old).dir)) end
   origin.adopt_plan(visit.experiment, stored_plan(plan))
-  -- A program is rightly rebuilt with symbols for `explain`, and a task has nobody to ask.
+  -- The program may have been rebuilt with symbols for `explain`, and a batch job cannot ask the
+  -- user.
   experiment.attach(plan, visit.dir, { may_mix = true })
   if next(plan.metrics) then stored_metrics.follow(plan, reader.open(visit.dir)) end
   local code = visit.action(plan, visit)
@@ -110,7 +115,8 @@ local function act(plan, visit, outlet)
   core.exit(interrupts.signal() and 128 + interrupts.signal() or code)
 end
 
----Trials that fail are a part of tuning.
+---Whether the exit status is 1. In a tuning, failed trials are normal as long as there is an
+---answer.
 local function is_failure(returned)
   if returned.change then return returned.change.status == 1 end
   local function has_no_answer(answer) return not answer.point end

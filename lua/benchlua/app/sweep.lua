@@ -32,11 +32,11 @@ local function store_state(plan, results, state)
   results.state = state
 end
 
----No stored run tells of it, so the state does.
+---Warm-ups and `cleanup` are not stored as runs, so their failures go into state.json.
 local function note_failure(plan, state, failure)
   privacy.notice(plan, failure)
   local known, line = state.untimed_failures or {}, failure:match "[^\n]*"
-  if not tables.set(known)[line] then table.insert(known, line) end
+  if not tables.has(known, line) then table.insert(known, line) end
   state.untimed_failures = known
 end
 

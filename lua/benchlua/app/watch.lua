@@ -30,7 +30,7 @@ local watch = {}
 ---@field words string[] the command line
 ---@field host string?
 
----There is no script, and no command.
+---A watch has no script and no command, so its plan is made from stand-ins for both.
 local function plan_of(order, tree)
   local threads = collectors.configure("threads", { list_queued = order.stacks })
   local fields = {
@@ -58,10 +58,10 @@ local function measure(plan, root, described)
   return loop.run(strategy.rounds(described, {}), here)[1]
 end
 
----The one run is its own sampled run. Users also find its stacks where any explanation has them.
+---The one run has the stacks too. The link lets users find them where other folders keep theirs.
 local function link_stacks(root, run)
   files.make_folders(root .. "/explain/runs")
-  lfs.link("../../" .. run.dir, root .. "/explain/" .. run.dir, true) -- if the file system can
+  lfs.link("../../" .. run.dir, root .. "/explain/" .. run.dir, true) -- a failure does no harm
 end
 
 ---@param order benchlua.WatchOrder

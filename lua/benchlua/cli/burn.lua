@@ -1,4 +1,4 @@
--- `benchlua burn PERCENT`
+-- `benchlua burn PERCENT`: loads CPUs, and shows how near the load comes to its target.
 
 local burner = require "benchlua.host.load.burner"
 local cgroup = require "benchlua.host.proc.cgroup"
@@ -25,7 +25,7 @@ local burn = {
   },
 }
 
-local REFRESH = 1
+local REFRESH_SECONDS = 1
 
 ---@param command table
 function burn.define(command)
@@ -75,7 +75,7 @@ end
 
 local function watch(load, seconds)
   local say = screen.is_live and screen.status or screen.progress
-  local step = screen.quiet and math.huge or math.max(REFRESH, load.options.period or 0)
+  local step = screen.quiet and math.huge or math.max(REFRESH_SECONDS, load.options.period or 0)
   local before = load:read()
   local deadline = before.time + seconds
   while true do

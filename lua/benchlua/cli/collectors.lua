@@ -1,6 +1,7 @@
 -- `benchlua collectors`: lists the built-in collectors, and tries each on this machine.
 
 local collectors = require "benchlua.plan.collectors"
+local fault = require "benchlua.base.fault"
 local loader = require "benchlua.base.loader"
 local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"
@@ -48,7 +49,7 @@ return {
   run = function(options)
     local names = options.names[1] and options.names or collectors.built_in()
     for _, name in ipairs(names) do
-      if loader.stem(name) then error("only the built-in collectors can be listed", 0) end
+      if loader.stem(name) then fault.raise "only the built-in collectors can be listed" end
       screen.print(entry(name))
     end
     screen.print 'The default is collectors = { "system", "threads" }. To set options:\n'

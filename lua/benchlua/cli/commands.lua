@@ -12,9 +12,9 @@ local commands = {}
 ---@field summary string
 ---@field about string? what it does, and what to do next
 ---@field examples string[]?
----@field respell (fun(word: string): string)? sees each word but the values before the parser
----@field has_nothing_to_stop boolean? so Ctrl-C may break it off anywhere
----@field ends_at_ctrl_c boolean? that is its normal end, so its own exit status stands
+---@field respell (fun(word: string): string)? rewrites each flag before the parser sees it
+---@field has_nothing_to_stop boolean? it starts no process, so Ctrl-C may break it off anywhere
+---@field ends_at_ctrl_c boolean? Ctrl-C is its normal end, and gives the exit status 0
 ---@field runs_a_script boolean? so `resume` can run it again
 ---@field define fun(command: table)
 ---@field run fun(options: table, visit: benchlua.Visit?): integer
@@ -37,7 +37,7 @@ commands.NAMES = {
   "doctor",
 }
 
----What benchlua starts for itself.
+---The commands that only benchlua itself starts.
 local IS_INTERNAL = tables.set { "sampler", "slurm-task", "slurm-node" }
 
 commands.PURPOSE = "How many threads should a program use, and what holds it back?"
@@ -108,15 +108,15 @@ end
 ---@return benchlua.Command
 ---@return table options
 function commands.parse(words)
-  local name = (tables.set(commands.NAMES)[words[1]] or IS_INTERNAL[words[1]]) and words[1] or nil
+  local name = (tables.has(commands.NAMES, words[1]) or IS_INTERNAL[words[1]]) and words[1] or nil
   local given = tables.set(words)
   local parser = commands.parser(name, given["-h"] or given["--help"])
   local respell = commands.module(name).respell or tostring
-  local ok, options =
-    dashes.parse(parser, table.move(words, name and 2 or 1, #words, 1, {}), respell)
+  local ok, options = dashes.parse(parser, tables.after(words, name and 1 or 0), respell)
   if not ok then
     fault.raise("%s\nSee `benchlua %s--help`.", options, name and name .. " " or "")
   end
+  -- `resume` and `tune` parse other command lines, and cannot import the module that imports them.
   options.words, options.parse = words, commands.parse
   options.hint = not name and fault.suggest(options.script, commands.NAMES) or nil
   return commands.module(name), options

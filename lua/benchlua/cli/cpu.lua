@@ -1,4 +1,4 @@
--- `benchlua cpu`
+-- `benchlua cpu`: prints each CPU's load, line by line.
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
@@ -7,6 +7,7 @@ local interrupts = require "benchlua.base.interrupts"
 local load_options = require "benchlua.host.load.options"
 local meter = require "benchlua.host.load.meter"
 local screen = require "benchlua.base.screen"
+local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 local values = require "benchlua.base.values"
 
@@ -18,7 +19,7 @@ local cpu = {
   },
 }
 
-local PER_LINE = 8
+local CPUS_PER_LINE = 8
 
 ---@param command table
 function cpu.define(command)
@@ -31,20 +32,18 @@ end
 local function line(first, second, cells)
   local parts = { ("%8s%8s"):format(first, second) }
   for index, cell in ipairs(cells) do
-    local wraps = index > 1 and index % PER_LINE == 1
+    local wraps = index > 1 and index % CPUS_PER_LINE == 1
     parts[#parts + 1] = (wraps and "\n" .. (" "):rep(16) or "") .. ("%8s"):format(cell)
   end
   return table.concat(parts) .. "\n"
 end
 
+local function percent(share) return share and ("%.1f"):format(100 * share) or "-" end
+
 local function shares_line(label, cpus, before, after)
-  local sum, count = 0, 0
-  local cells = tables.map(cpus, function(id)
-    local share = meter.share(before, after, id)
-    sum, count = sum + (share or 0), count + (share and 1 or 0)
-    return share and ("%.1f"):format(100 * share) or "-"
-  end)
-  return line(label, count > 0 and ("%.1f"):format(100 * sum / count) or "-", cells)
+  local function share(id) return meter.share(before, after, id) end
+  local cells = tables.map(cpus, function(id) return percent(share(id)) end)
+  return line(label, percent(stats.mean(cpus, share)), cells)
 end
 
 ---@param options table

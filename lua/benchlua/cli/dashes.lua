@@ -7,7 +7,8 @@ local dashes = {}
 ---argparse takes any word that begins with "-" for a flag, unless something stands before it.
 local NOT_A_FLAG = "\0"
 
----How many of the next words belong to the option in `word`: "-L", "-NL", "-Lopt" or "--out=DIR".
+---How many of the next words belong to the option in `word`, and how many values it takes in all.
+---The word may be "-L", "-NL", "-Lopt" or "--out=DIR".
 local function words_owed(word, arity)
   local long, joined = word:match "^(%-%-[^=]*)(=?)"
   if long then return (arity[long] or 0) - #joined, arity[long] or 0 end
@@ -48,7 +49,7 @@ end
 
 ---@param parser table
 ---@param words string[]
----@param respell fun(word: string): string sees each word but the values
+---@param respell fun(word: string): string rewrites each word that is not an option's value
 ---@return boolean ok
 ---@return any # the options, or else the parser's message
 function dashes.parse(parser, words, respell)

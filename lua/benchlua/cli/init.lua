@@ -4,7 +4,8 @@ local loader = require "benchlua.base.loader"
 loader.set_search_paths()
 loader.keep_decimal_points()
 
--- The stored runs pile up and never change; this way they do not slow the later ones.
+-- Stored runs pile up and never change. A generational collector does not scan them again and
+-- again.
 collectgarbage "generational"
 
 local core = require "benchlua.core"
@@ -15,10 +16,9 @@ local version = require "benchlua.base.version"
 
 local function version_line() return "benchlua " .. version .. "\n" end
 
----For scripts, and for the parser after `--help`: this way out stops all, and checks the output.
-local function exit(code)
-  core.exit(code == nil and 0 or code == true and 0 or code == false and 1 or code)
-end
+---Replaces os.exit, which scripts and `--help` call. core.exit also stops whatever was started, and
+---checks that standard output was written.
+local function exit(code) core.exit((code == nil or code == true) and 0 or code or 1) end
 
 ---Flags that stand alone, and what each prints.
 local PRINTERS = {

@@ -51,7 +51,7 @@ function judging.define(command)
   command:option("--at-least", "The same, for a lower limit."):argname("NAME=VALUE"):count "*"
 end
 
----A pattern from the command line, where one of another kind is a likely slip.
+---Checks a Lua pattern from the command line, where a regular expression is a likely mistake.
 ---@param pattern string
 ---@return string
 function judging.pattern(pattern)
@@ -81,7 +81,7 @@ local function named_pattern(word)
   return { name, { pattern = judging.pattern(pattern) } }
 end
 
-local function limit(word)
+local function named_limit(word)
   local name, value = word:match "^([^=]+)=(.*)$"
   if not name then
     fault.raise("%s is not of the form NAME=VALUE, such as p99_ms=5ms", fault.show(word))
@@ -111,10 +111,7 @@ end
 
 local function names(list)
   if not list then return nil end
-  local words = tables.map(
-    text.split(list, ","),
-    function(word) return word:match "^%s*(.-)%s*$" end
-  )
+  local words = tables.map(text.split(list, ","), text.trim)
   return words[2] and words or words[1]
 end
 
@@ -127,8 +124,8 @@ function judging.fields(options)
     min_efficiency = tonumber(options.min_efficiency or "") or options.min_efficiency,
     weak = options.weak,
     metrics = patterns_of(options),
-    at_most = by_name("--at-most", limit, options.at_most),
-    at_least = by_name("--at-least", limit, options.at_least),
+    at_most = by_name("--at-most", named_limit, options.at_most),
+    at_least = by_name("--at-least", named_limit, options.at_least),
     minimize = options.minimize,
     maximize = options.maximize,
   }

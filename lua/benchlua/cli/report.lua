@@ -1,4 +1,4 @@
--- `benchlua report DIR`
+-- `benchlua report DIR`: writes a folder's summaries and page again. Nothing is run.
 
 local folder = require "benchlua.store.folder"
 local judging = require "benchlua.cli.judging"

@@ -20,7 +20,7 @@ local resume = {
   },
 }
 
----What the other commands that come back to a folder share.
+---The arguments of every command that runs a folder's script again.
 ---@param command table
 function resume.define_shared(command)
   command:argument("dir", "A results folder."):argname "DIR"
@@ -41,7 +41,7 @@ end
 
 ---Runs the folder's command again.
 ---@param options table
----@param visit table a benchlua.Visit, but for the folder
+---@param visit table a benchlua.Visit without its `dir` and `experiment`
 ---@return integer status
 function resume.enter(options, visit)
   local experiment, root = reader.experiment(staging.recover(options.dir))

@@ -13,7 +13,7 @@ local loader = require "benchlua.base.loader"
 local nodes = require "benchlua.run.slurm.nodes"
 local owned = require "benchlua.base.owned"
 local screen = require "benchlua.base.screen"
-local session = require "benchlua.app.session"
+local Session = require "benchlua.app.session"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local values = require "benchlua.base.values"
@@ -26,7 +26,7 @@ local script = {
   runs_a_script = true,
 }
 
----The kinds of workload, each built on those before it.
+---The kinds of workload. Each may wrap those before it.
 local KINDS = {
   require "benchlua.run.workload.command",
   require "benchlua.run.slurm.step",
@@ -68,7 +68,7 @@ function script.define(command)
   command:flag("--slurm", "Submit the rounds as a Slurm job array.")
 end
 
----Of the text as it is after any editor.
+---A byte order mark or CRLF does not count as a change, since an editor may add them.
 local function hash(source) return text.hash((text.without_bom(source):gsub("\r\n", "\n"))) end
 
 ---@param words string[]? each AXIS=V1,V2
@@ -147,7 +147,7 @@ function script.execute(source, options, outlet, visit)
   screen.quiet = screen.quiet or options.quiet
   outlet.out = options.out and files.absolute(fault.within("--out", values.text, options.out))
   if options.out and not visit then folder.check_unused(options.out) end
-  local started = session.new {
+  local session = Session.new {
     overrides = overrides_of(options),
     script = identify(source, options, visit and visit.experiment.script),
     platform = platform_of(options, visit),
@@ -155,26 +155,26 @@ function script.execute(source, options, outlet, visit)
     visit = visit,
     is_dry_run = options.dry_run,
   }
-  local chunk = loader.compile(source, started.script.name)
+  local chunk = loader.compile(source, session.script.name)
   if options.script then
-    package.path = ("%s/?.lua;%s"):format(started.script.folder, package.path)
+    package.path = ("%s/?.lua;%s"):format(session.script.folder, package.path)
   end
   rawset(os, "getenv", variables.getenv)
-  rawset(_G, "arg", { [0] = started.script.name })
+  rawset(_G, "arg", { [0] = session.script.name })
   local _ <close> = owned.scope()
-  bench.attach(started)
+  bench.attach(session)
   interrupts.exposed(chunk)
-  if visit and started.experiments < visit.experiment.script.index then
+  if visit and session.experiments < visit.experiment.script.index then
     fault.raise "the script ended before it came to this experiment"
   end
-  if started.experiments == 0 and options.revisions then
+  if session.experiments == 0 and options.revisions then
     fault.raise "the script ran no bench.experiment, so there is nothing to compare"
   end
-  local has_options = options.out or options.runs or options.slurm or next(started.overrides.axes)
-  if started.experiments == 0 and has_options then
+  local has_options = options.out or options.runs or options.slurm or next(session.overrides.axes)
+  if session.experiments == 0 and has_options then
     screen.warn "the script ran no bench.experiment, so the options had nothing to act on"
   end
-  return started.has_failed and 1 or started.is_undecided and 2 or 0
+  return session.has_failed and 1 or session.is_undecided and 2 or 0
 end
 
 ---@param options table

@@ -1,4 +1,4 @@
--- Takes a collector through one poll, with benchlua itself in the supervisor's place.
+-- Tries a collector: it is started, polled once and stopped, with benchlua itself as the workload.
 
 local core = require "benchlua.core"
 

@@ -9,6 +9,7 @@ local fault = require "benchlua.base.fault"
 local fields = require "benchlua.plan.fields"
 local interrupts = require "benchlua.base.interrupts"
 local look = require "benchlua.app.tune.look"
+local lua_source = require "benchlua.base.lua_source"
 local oneliner = require "benchlua.cli.run.oneliner"
 local outlets = require "benchlua.cli.run.outlet"
 local publish = require "benchlua.app.publish"
@@ -19,8 +20,6 @@ local script = require "benchlua.cli.script"
 local shell = require "benchlua.base.shell"
 local tables = require "benchlua.base.tables"
 local witness = require "benchlua.app.tune.witness"
-
-local by_name, code, literal = oneliner.by_name, oneliner.code, oneliner.literal
 
 local tune = {
   summary = "Find the environment variables that make a command faster.",
@@ -44,7 +43,8 @@ local FROM_RUN = tables.set_of [[--setup --prepare --conclude --cleanup --check 
   --timeout --progress --progress-file --total --skip --measure --metric --pick --minimize
   --maximize --at-most --at-least --out --seed --cut-off --keep-output --quiet]]
 
----Without --budget it ends within two minutes, unless that has no room for this many runs.
+---Without --budget, a tuning takes under two minutes, or the time of this many runs if that is
+---more.
 local USUAL_SECONDS, USUAL_RUNS = 105, 60
 
 ---A smaller gain is not worth a setting that has to be remembered.
@@ -65,11 +65,10 @@ end
 
 ---The options of the `benchlua run` that both experiments build on.
 ---@return table options
----@return table<string, string> variables that stood before the program, and would undo a knob
+---@return table<string, string> variables from before the program, where they would undo a knob
 local function as_run(given)
   local variables, command = shell.assignments(given.command)
   local options = tables.merge(select(2, given.parse { "run", "--", command }), given)
-  options.ignore_failure = options.ignore_codes or options.ignore_failure and "all-non-zero"
   if not options.check then
     options.if_repeatable = not (options.same_output or options.same_file) or nil
     options.same_output, options.same_file = true, options.same_file or options.progress_file
@@ -85,27 +84,30 @@ local function tuning_script(options, variables, offers, seconds)
     values[offer.knob.name], baseline[offer.knob.name] = offer.values, offer.values[1]
   end
   return oneliner.script(options, benchmarks.of(options), {
-    tune = by_name(values),
-    baseline = by_name(baseline),
-    env = code(env_source(offers, literal(by_name(variables, "    ") or {}))),
-    [options.budget and "budget" or "usual_budget"] = seconds, -- only the user's cuts runs off
+    tune = lua_source.map(values),
+    baseline = lua_source.map(baseline),
+    env = env_source(offers, variables),
+    -- Only a budget that the user has set may stop a run before its end.
+    [options.budget and "budget" or "usual_budget"] = seconds,
     precision = not options.precision and LEAST_GAIN or nil,
     explain = false,
     on_failure = "continue",
   })
 end
 
----Its summary would only be in the way, so it is shown only if the command fails.
+---Runs the command twice as it is. The summary of these runs is shown only if the command fails.
 ---@return integer status
 ---@return benchlua.Results
 local function take_look(options, variables, outlet, visit)
   local results
   local function keep(made) results = made end
-  options =
-    tables.merge(options, options.budget and { min_runs = 2, max_runs = 2 } or { rounds = 2 })
-  options.explain, options.fields =
-    true, { collectors = { "system", "threads", witness.new(variables) } }
-  local source = oneliner.script(options, benchmarks.of(options), { env = by_name(variables) })
+  local two_runs = options.budget and { min_runs = 2, max_runs = 2 } or { rounds = 2 }
+  options = tables.merge(options, two_runs, {
+    explain = true,
+    fields = { collectors = { "system", "threads", witness.new(variables) } },
+  })
+  local env = lua_source.map(variables)
+  local source = oneliner.script(options, benchmarks.of(options), { env = env })
   screen.silent = true
   local status = script.execute(source, options, tables.merge(outlet, { export = keep }), visit)
   screen.silent = false
@@ -113,7 +115,7 @@ local function take_look(options, variables, outlet, visit)
   return status, results
 end
 
-local function both(options, variables, outlet, visit)
+local function look_and_tune(options, variables, outlet, visit)
   local began = core.now()
   if visit and visit.additions then -- they are meant for the tuning
     options.budget, visit.additions = visit.additions.budget or options.budget, nil
@@ -145,7 +147,7 @@ function tune.run(given, visit)
       or fault.check(reader.script(reader.open(visit.dir)), "the folder has lost its script.lua")
     return script.execute(source, options, outlet, visit)
   end
-  return both(options, variables, outlet, visit)
+  return look_and_tune(options, variables, outlet, visit)
 end
 
 return tune

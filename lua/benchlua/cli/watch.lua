@@ -1,4 +1,4 @@
--- `benchlua watch PID…`
+-- `benchlua watch PID…`: measures processes that are already running.
 
 local attached = require "benchlua.run.workload.attached"
 local fault = require "benchlua.base.fault"
@@ -36,7 +36,7 @@ function command.define(parser)
   parser:flag("-q --quiet", "Show no progress.")
 end
 
----One word may hold several, as `pgrep -d,` and a quoted `pidof` give them.
+---One word may hold several ids, as from `pgrep -d,` or a quoted `pidof`.
 local function processes_of(given)
   local processes, seen = {}, {}
   for word in table.concat(given, " "):gmatch "[^%s,]+" do

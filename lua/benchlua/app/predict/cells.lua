@@ -8,7 +8,7 @@ local cells = {}
 
 ---@alias benchlua.DecimalMark "."|","
 
----One reading is right if the other scatters the jobs this many times as far.
+---A decimal mark is taken if the other one scatters the jobs this many times as widely.
 local CLEARLY = 10
 
 ---@param cell string
@@ -37,8 +37,8 @@ function cells.seconds(cell, mark, unit)
   return found.seconds, is_pair and unit ~= 3600
 end
 
----How many jobs a decimal mark can read, and how far they then lie from one curve. That curve is
----halfway between no scaling and perfect scaling, so a real one is never far from it.
+---How many times can be read with this decimal mark, and how widely they scatter around the curve
+---1/√count. That is halfway between no scaling and perfect scaling, so real jobs are never far off.
 local function reading(jobs, mark, unit)
   local read, least, most = 0, math.huge, 0
   for _, job in ipairs(jobs) do

@@ -50,16 +50,15 @@ local function is_asked(value, axis, asking)
   end) ~= nil
 end
 
----Of the count axes that are named, the one with a count that the folder lacks.
+---Among the count axes that the user has named, the one with a count that was not measured.
 local function axis_to_predict(summary, axes, asking)
   local function is_count(axis)
-    if summary.counts then return tables.set(summary.counts)[axis.name] end
+    if summary.counts then return tables.has(summary.counts, axis.name) end
     return counts.may_be_on(axis)
   end
   local function has_new_count(axis)
-    local tried = tables.set(
-      tables.map(summary.points, function(result) return point.text(result.params[axis.name]) end)
-    )
+    local function count_at(result) return point.text(result.params[axis.name]) end
+    local tried = tables.set(tables.map(summary.points, count_at))
     return tables.find(asking[axis.name], function(count) return not tried[point.text(count)] end)
   end
   local named = tables.filter(axes, function(axis) return asking[axis.name] and is_count(axis) end)
@@ -79,10 +78,8 @@ end
 local function meeting_conditions(all, axes, along, asking)
   for _, axis in ipairs(axes) do
     if asking[axis.name] and axis.name ~= along then
-      all = tables.filter(
-        all,
-        function(line) return is_asked(line.params[axis.name], axis, asking) end
-      )
+      local function is_wanted(line) return is_asked(line.params[axis.name], axis, asking) end
+      all = tables.filter(all, is_wanted)
       if not all[1] then
         fault.raise("%s=%s was not measured", axis.name, point.text(asking[axis.name][1]))
       end
@@ -96,7 +93,7 @@ local function from_folder(dir, asking)
   local plan = results.experiment.plan
   local names = tables.map(plan.axes, function(axis) return axis.name end)
   for _, name in ipairs(tables.keys(asking)) do
-    if not tables.set(names)[name] then
+    if not tables.has(names, name) then
       local has = names[1] and table.concat(names, ", ") or "none"
       fault.raise("%s has no axis '%s'%s. It has %s", dir, name, fault.suggest(name, names), has)
     end
@@ -118,7 +115,7 @@ local function from_folder(dir, asking)
   return axis, all, plan.axes, machine.grounds(summary, results)
 end
 
----The count that narrows the widest band.
+---The count to measure next: the one that would narrow the widest band.
 local function next_of(predictions)
   local best, widest = nil, 0
   for _, found in ipairs(predictions) do
@@ -130,7 +127,8 @@ local function next_of(predictions)
   return best
 end
 
----A line that cannot be predicted is left out with a warning, as long as another can.
+---Each condition has a line of results over the counts. One that cannot be predicted is left out
+---with a warning, as long as another can.
 ---@param source string a path
 ---@param asking benchlua.Asking
 ---@return benchlua.Predictions
@@ -151,10 +149,8 @@ function predict.from(source, asking)
       refusals[#refusals + 1] = (label ~= "" and label or source) .. ": " .. refusal
     else
       local ground = ground_of and ground_of(line)
-      local found = tables.map(
-        wanted,
-        function(count) return prediction.at(line, count, ground) end
-      )
+      local function at(count) return prediction.at(line, count, ground) end
+      local found = tables.map(wanted, at)
       predicted[#predicted + 1] = { label = label, predictions = found, next = next_of(found) }
       tables.append(predictions, found)
     end

@@ -10,7 +10,7 @@ local tables = require "benchlua.base.tables"
 local jobs = {}
 
 local COUNT_WORDS =
-  tables.set(tables.append({ "nodes", "cores", "cpus", "tasks", "gpus" }, counts.NAMES))
+  tables.merge(tables.set_of "nodes cores cpus tasks gpus", tables.set(counts.NAMES))
 local TIME_WORDS = tables.set_of "time runtime walltime wall elapsed duration"
 local OTHER_MEASURES = tables.set_of "rate speed speedup throughput efficiency performance"
 local SUMS = tables.set_of "total totals sum mean average"
@@ -86,6 +86,7 @@ local function check_titles(of_counts, of_times, axis)
   end
 end
 
+---As a count, 1.024 can only be a thousand and twenty-four.
 local function count_of(row, column)
   local cell = row[column] or ""
   for _, mark in ipairs(cell:find "%.[1-9]%d%d$" and { "," } or { ".", "," }) do

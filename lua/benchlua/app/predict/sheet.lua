@@ -7,7 +7,8 @@ local text = require "benchlua.base.text"
 
 local sheet = {}
 
----The first wins a tie, since a comma and a space also stand inside numbers.
+---The one that gives the most rows of numbers is taken. A comma and a space lose a tie, since they
+---also occur inside numbers.
 local SEPARATORS = { ";", "\t", "|", ",", " " }
 
 ---@class benchlua.SheetRow
@@ -21,7 +22,7 @@ local SEPARATORS = { ";", "\t", "|", ",", " " }
 ---@field titles string[]? in lower case, by column
 ---@field rows benchlua.SheetRow[] under the titles; each has a number
 
-local function trimmed(cell) return (csv.text(cell):match "^%s*(.*%S)" or ""):gsub("^'", "") end
+local function trimmed(cell) return text.trim(csv.text(cell)):gsub("^'", "") end
 
 local function split(source, separator)
   source = source:gsub("([\n" .. separator .. ']) +"', '%1"')
@@ -81,7 +82,7 @@ local function columns_of(rows)
   return columns
 end
 
----Between spaces a title of several words falls apart, so the last column gets all that is left.
+---If spaces separate the columns, a title of several words is split. The last column gets the rest.
 local function titles_of(header, last, separator)
   local titles = tables.map(header, function(title) return title:lower() end)
   if separator == " " then titles[last] = table.concat(titles, " ", last) end

@@ -1,6 +1,7 @@
 -- Writes the `env` of a tuning's script. It is plain Lua, so that the script stands on its own.
 
 local knobs = require "benchlua.model.knobs"
+local lua_source = require "benchlua.base.lua_source"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
@@ -24,14 +25,16 @@ local function statements(knob)
   end)
 end
 
----@param offers benchlua.Offer[] at its baseline, each leaves its variables as they are
----@param own string the source of the table of those that every run has
----@return string
-return function(offers, own)
+---A knob that is at its baseline leaves its variables as they are.
+---@param offers benchlua.Offer[]
+---@param variables table<string, string> that every run gets
+---@return table code
+return function(offers, variables)
   local branches = tables.map(offers, function(offer)
     local knob, baseline = offer.knob, text.lua(tostring(offer.values[1]))
     local branch = "    if params.%s ~= %s then\n%s    end\n"
     return branch:format(knob.name, baseline, table.concat(statements(knob)))
   end)
-  return FUNCTION:format(own, table.concat(branches))
+  local always = lua_source.literal(lua_source.map(variables, "    ") or {})
+  return lua_source.code(FUNCTION:format(always, table.concat(branches)))
 end

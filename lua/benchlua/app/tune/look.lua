@@ -1,4 +1,4 @@
--- What `benchlua tune` makes of its first runs, which change nothing.
+-- The first look of `benchlua tune`: what its runs with no setting changed show, and what to tune.
 
 local core = require "benchlua.core"
 local curves = require "benchlua.measure.curves"
@@ -33,7 +33,7 @@ local NOTHING = "Nothing was changed, as no setting that benchlua may try is lik
 ---@field why benchlua.Why?
 ---@field seconds number of one run
 ---@field offers benchlua.Offer[]
----@field left string[] on the knobs that are left alone
+---@field left string[] a sentence for each knob that is left alone
 
 local function surroundings(runs, own)
   local libraries = files.read "/etc/ld.so.cache" or ""
@@ -99,7 +99,7 @@ function look.tell(seen, results, seconds)
   screen.print "\n"
 end
 
----The tuning takes their folder over, so that it is the one to resume and to report on.
+---The tuning takes over the folder of the first runs, so that there is one folder to resume.
 ---@param results benchlua.Results
 ---@return benchlua.Outlet
 function look.outlet(results)

@@ -6,13 +6,15 @@ local kit = require "benchlua.collect.kit"
 local knobs = require "benchlua.model.knobs"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
+local variables = require "benchlua.base.variables"
 
 local witness = { NAME = "runtimes" }
 
----A short program must be seen at all, and a long one is not worth disturbing.
+---The polls begin quickly, to see a short program at all, and slow down so as not to disturb a long
+---one.
 local FIRST_INTERVAL, LAST_INTERVAL, GROWTH = 0.01, 2, 1.3
 
----Of more processes than this, most are alike.
+---Only so many processes are read in one poll, as those of a large job are mostly alike.
 local MOST_PROCESSES = 16
 
 ---Go's linker puts its note at the start of an executable.
@@ -31,23 +33,24 @@ local function libraries_of(folder)
   return tables.append(found, { header:find(GO_NOTE, 1, true) and "[go]" or nil })
 end
 
-local function settings_of(folder)
-  local words, env = { ((files.read(folder .. "cmdline") or ""):gsub("\0", " ")) }, {}
-  for name, value in (files.read(folder .. "environ") or ""):gmatch "([^\0=]+)=([^\0]*)" do
-    env[name], words[#words + 1] = value, text.matches(CARRIERS, name) and name .. "=" .. value
+local function options_of(folder, env)
+  local words = (files.read(folder .. "cmdline") or ""):gsub("\0", " ")
+  for name, value in pairs(env) do
+    if text.matches(CARRIERS, name) then words = ("%s %s=%s"):format(words, name, value) end
   end
-  return table.concat(words, " "), env
+  return words
 end
 
 local function note_knob(self, knob, words, env)
-  for _, pattern in ipairs(tables.append(tables.merge(knob.named or {}), knob.reads or {})) do
+  for _, pattern in ipairs(tables.chain(knob.named or {}, knob.reads or {})) do
     for option in words:gmatch(pattern) do
       self.given[option] = true
     end
   end
   for name in pairs(knob.sets) do
     local own, value = self.own[name] or os.getenv(name) or "", env[name]
-    -- glibc cuts its own variable short as it reads it.
+    -- glibc cuts GLIBC_TUNABLES off at a colon as it reads it, so its beginning counts as
+    -- unchanged.
     if value and (own .. ":"):sub(1, #value + 1) ~= value .. ":" then
       self.overridden[name] = true
     end
@@ -58,7 +61,8 @@ local function poll(self)
   local pids = kit.workload(self.run)
   for index = #pids, 1, -math.max(1, math.ceil(#pids / MOST_PROCESSES)) do
     local folder = ("/proc/%d/"):format(pids[index])
-    local libraries, words, env = libraries_of(folder), settings_of(folder)
+    local libraries, env = libraries_of(folder), variables.all(pids[index])
+    local words = options_of(folder, env)
     self.libraries = tables.merge(self.libraries, tables.set(libraries))
     for _, knob in ipairs(knobs.ALL) do
       if knobs.is_in(knob, libraries) then note_knob(self, knob, words, env) end
@@ -68,11 +72,10 @@ local function poll(self)
 end
 
 local function stop(self)
-  local keys = tables.keys
   self.details = {
-    libraries = keys(self.libraries),
-    options = keys(self.given),
-    overridden = keys(self.overridden),
+    libraries = tables.keys(self.libraries),
+    options = tables.keys(self.given),
+    overridden = tables.keys(self.overridden),
   }
 end
 
@@ -100,7 +103,7 @@ function witness.seen(runs, list)
   for _, run in ipairs(runs) do
     tables.append(all, ((run.collectors[witness.NAME] or {}).details or {})[list] or {})
   end
-  return tables.keys(tables.set(all))
+  return tables.unique(all)
 end
 
 return witness

@@ -78,7 +78,7 @@ local function load(here)
   local best <close> = meter.open("auto", here.cpus)
   local source = gauge.choose { mode = "hold", source = "auto", cpus = here.cpus } or best.source
   local detail = ("`hold` steers by the %s meter"):format(source)
-  -- Since 7.2 the kernel times only those rests of a CPU for which it stops the tick.
+  -- From Linux 7.2 on, short idle times are sampled at the tick and not measured.
   local is_sampled = source == "ticks" or source == "idle" and kernel.is_at_least(here.kernel, 7, 2)
   if not is_sampled then return { status = "yes", detail = detail } end
   return {

@@ -17,7 +17,7 @@ local CPU = "/sys/devices/system/cpu/"
 ---Each driver's switch, and what it holds while turbo is off.
 local TURBO = { { file = "intel_pstate/no_turbo", off = 1 }, { file = "cpufreq/boost", off = 0 } }
 
----An experiment warns from about the same levels.
+---These are about the levels at which an experiment warns.
 local NOTABLE_STEAL, NOTABLE_CPUS, NOTABLE_SHARE = 0.02, 0.25, 0.05
 
 ---Seconds for which the other tasks are watched.
@@ -71,7 +71,8 @@ local function cpu_times()
   return times
 end
 
----Under hidepid, other users' processes cannot be seen, so nobody may be named.
+---The user who took the most CPU time, if that is more than `least` seconds. With less, the real
+---cause may be a process that `hidepid` hides.
 local function busiest_user(before, after, least)
   local used, busiest = {}, nil
   for pid, time in pairs(after) do

@@ -26,7 +26,7 @@ local benchmarks = {}
 ---@field names_points boolean whether -n names points, and not only commands
 ---@field lists_points boolean? whether an option was given once for each point
 
----A whole number, or else the text, which keeps its decimals.
+---An end or a step of -P. One with decimals stays text, so that 1.50 keeps its zero.
 local function range_end(word)
   if word and not tonumber(word) then fault.raise("-P: %s is not a number", fault.show(word)) end
   return math.type(word and tonumber(word)) == "integer" and tonumber(word) or word
@@ -38,10 +38,7 @@ local function listed(name, words)
 end
 
 local function placed(words)
-  local names = tables.map(
-    text.split(words, ","),
-    function(word) return word:match "^%s*(.-)%s*$" end
-  )
+  local names = tables.map(text.split(words, ","), text.trim)
   return {
     name = "place",
     values = fault.within("--place", placement_axis.known, names),
@@ -101,11 +98,11 @@ local function commands_of(options, names)
   return commands
 end
 
----The parameters that `telling` does not mention are added to the label.
-local function benchmark_of(params, name, telling, parameters)
+---The label is the name, followed by the parameters that have no placeholder in `templates`.
+local function benchmark_of(params, name, templates, parameters)
   local spelled = point.spelled(params, parameters)
   local function unshown(axis)
-    local is_shown = template.mentions(telling, axis.name)
+    local is_shown = template.mentions(templates, axis.name)
     return not is_shown and ("%s = {%s}"):format(axis.name, axis.name) or nil
   end
   local others = tables.map(parameters, unshown)
@@ -124,7 +121,8 @@ local function with_command(set, benchmark, command)
   return tables.merge(benchmark, { params = params })
 end
 
----The list, and after it the points that `resume` has added. Of a tuning, those that were tried.
+---The benchmarks to export: those of the command line, and then the points that `resume` has added.
+---For a tuning, they are the points that were tried.
 ---@param set benchlua.Benchmarks
 ---@param results benchlua.Results
 ---@return benchlua.Benchmark[]
@@ -142,9 +140,9 @@ function benchmarks.measured(set, results)
     list[#list + 1], known[key] = not known[key] and added or nil, true
   end
   local tried = tables.map(results.runs, function(run) return run.params end)
-  for _, params in
-    ipairs(plan.tune and tables.append(grid.points(plan), tried) or point.combinations(parameters))
-  do
+  local points = plan.tune and tables.chain(grid.points(plan), tried)
+    or point.combinations(parameters)
+  for _, params in ipairs(points) do
     for _, command in ipairs(set.commands) do
       local is_its_own = not (plan.tune and set.commands[2]) or params.command == command.label
       if is_its_own then add(params, command) end
@@ -162,9 +160,14 @@ function benchmarks.of(options)
     fault.raise "-n: there are more names than commands, but not one for each point"
   end
   local commands = commands_of(options, is_by_point and {} or names)
-  local set =
-    { commands = commands, axes = tables.merge(parameters), list = {}, names_points = is_by_point }
-  set.lists_points, set.knobs = is_by_point, knobs_of(options)
+  local set = {
+    commands = commands,
+    axes = tables.merge(parameters),
+    knobs = knobs_of(options),
+    list = {},
+    names_points = is_by_point,
+    lists_points = is_by_point,
+  }
   local unused = is_by_point and tables.merge(names) or {}
   for _, params in ipairs(points) do
     for index, command in ipairs(commands) do

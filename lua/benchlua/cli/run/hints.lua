@@ -11,7 +11,7 @@ local ACTS = {
   cpus = "confines the command to the CPUs that it lists",
 }
 
----Whether the value, pasted as hyperfine pastes it, would be anything but itself as one word.
+---Whether the shell would interpret the value if it were pasted in unquoted, as hyperfine does.
 local function is_code(value, quoting, stands_alone)
   if type(value) ~= "string" then return false end
   if quoting == "double" then return value:find "[$`]" end
@@ -32,8 +32,8 @@ end
 ---Says which parameters do more than fill a placeholder.
 ---@param options table
 function hints.on_names(options)
-  local listed = tables.append(tables.merge(options.parameter_scan), options.parameter_list)
-  for _, parameter in ipairs(tables.append(listed, options.tune)) do
+  local listed = tables.chain(options.parameter_scan, options.parameter_list, options.tune)
+  for _, parameter in ipairs(listed) do
     local name, note =
       parameter[1], "note: a parameter named %s also %s; for a plain one, choose another name"
     if ACTS[name] then screen.say(screen.wrap(note:format(name, ACTS[name]), "  ")) end
@@ -45,11 +45,11 @@ end
 ---@param set benchlua.Benchmarks
 function hints.on_values(options, set)
   local commands = tables.map(set.commands, function(command) return command.text end)
-  tables.append(tables.append(commands, options.prepare), options.conclude)
+  commands = tables.chain(commands, options.prepare, options.conclude)
   commands[#commands + 1] = options.build
   commands[#commands + 1] = options.check
   local no_shell = options.no_shell or options.shell == "none"
-  for _, axis in ipairs(tables.append(tables.merge(set.axes), set.knobs)) do
+  for _, axis in ipairs(tables.chain(set.axes, set.knobs)) do
     local name = axis.name
     if tables.find(commands, function(command) return means_code(command, axis) end) then
       local warning =

@@ -147,11 +147,12 @@ local STYLES = {
   none = { silent = true, quiet = true },
 }
 
-local CHOICES = {
-  { "-u", "time_unit", fields.OF_AN_EXPERIMENT.time_unit },
-  { "--sort", "sort", values.one_of("auto", "command", "mean-time") },
-  { "--style", "style", values.one_of(table.unpack(tables.keys(STYLES))) },
-}
+local function check_choices(options)
+  local function check(flag, value, checker) return value and fault.within(flag, checker, value) end
+  check("-u", options.time_unit, fields.OF_AN_EXPERIMENT.time_unit)
+  check("--sort", options.sort, values.one_of("auto", "command", "mean-time"))
+  check("--style", options.style, values.one_of(table.unpack(tables.keys(STYLES))))
+end
 
 local function add_option(command, option)
   local names, argument, help = option[1], option[2], option[3]
@@ -192,10 +193,7 @@ end
 ---@param visit benchlua.Visit?
 ---@return integer status
 function run.run(options, visit)
-  options.ignore_failure = options.ignore_codes or options.ignore_failure and "all-non-zero"
-  for _, choice in ipairs(CHOICES) do
-    if options[choice[2]] then fault.within(choice[1], choice[3], options[choice[2]]) end
-  end
+  check_choices(options)
   hints.on_names(options)
   local set = benchmarks.of(options)
   local source = oneliner.script(options, set)

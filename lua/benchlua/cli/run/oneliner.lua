@@ -3,6 +3,7 @@
 local axes = require "benchlua.plan.axes"
 local fault = require "benchlua.base.fault"
 local judging = require "benchlua.cli.judging"
+local lua_source = require "benchlua.base.lua_source"
 local point = require "benchlua.model.point"
 local progress = require "benchlua.model.progress"
 local programs = require "benchlua.host.command.programs"
@@ -13,37 +14,7 @@ local values = require "benchlua.base.values"
 
 local oneliner = {}
 
----Lua source that stands for itself in `literal`.
-local CODE = {}
-local function code(source) return setmetatable({ source = source }, CODE) end
-
-local function literal(value)
-  if type(value) == "string" then return text.lua(value) end
-  if type(value) ~= "table" then return tostring(value) end
-  if getmetatable(value) == CODE then return value.source end
-  if value.pattern then
-    return ("{ pattern = %s, pick = %s }"):format(text.lua(value.pattern), text.lua(value.pick))
-  end
-  return #value == 0 and "{}" or "{ " .. table.concat(tables.map(value, literal), ", ") .. " }"
-end
-
----Lua itself says whether a word is a name, and not a keyword.
-local function is_name(word) return word:find "^[%a_][%w_]*$" and load("local " .. word) end
-
----@param entries {[1]: string, [2]: any}[] those with no value are left out
-local function block(entries, indent)
-  local lines = tables.map(entries, function(entry)
-    local key = is_name(entry[1]) and entry[1] or "[" .. text.lua(entry[1]) .. "]"
-    return entry[2] ~= nil and ("%s  %s = %s,\n"):format(indent, key, literal(entry[2])) or nil
-  end)
-  return lines[1] and code("{\n" .. table.concat(lines) .. indent .. "}") or nil
-end
-
-local function entries_of(map)
-  return tables.map(tables.keys(map or {}), function(name) return { name, map[name] } end)
-end
-
-local function by_name(map, indent) return block(entries_of(map), indent or "  ") end
+local block, code, literal = lua_source.block, lua_source.code, lua_source.literal
 
 local function number(flag, word)
   return word and (tonumber(word) or fault.raise("%s: %s is not a number", flag, fault.show(word)))
@@ -69,9 +40,9 @@ local function values_of(given)
   end)
 end
 
----For an option that was given several times: the axes that choose among `given`, and a benchmark
----for each choice.
-local function choices(flag, given, set)
+---An option that is given several times has one value for each command, or for each point. This
+---returns the axes that select among the values, and the benchmark that each value belongs to.
+local function selection(flag, given, set)
   if #given == #set.commands then
     return { { name = "command" } }, tables.first(set.list, #given)
   end
@@ -84,28 +55,29 @@ end
 
 local function joined(list, convert) return table.concat(tables.map(list, convert), " / ") end
 
+---Several commands for a hook become a shell's `case`, so that their placeholders still get filled.
 local function hook(flag, given, set)
   if #given <= 1 then return given[1] end
-  local deciding, list = choices(flag, given, set)
+  local selecting, list = selection(flag, given, set)
   local cases = tables.map(list, function(benchmark, index)
     local spelled = point.spelled(benchmark.params, set.axes)
-    local case = joined(deciding, function(axis) return spelled[axis.name] end)
+    local case = joined(selecting, function(axis) return spelled[axis.name] end)
     return ("%s) %s\n;;"):format(text.shell_word(case), given[index])
   end)
-  local subject = joined(deciding, function(axis) return "{" .. axis.name .. "}" end)
+  local subject = joined(selecting, function(axis) return "{" .. axis.name .. "}" end)
   return ('case "%s" in %s esac'):format(subject, table.concat(cases, " "))
 end
 
----A function of the parameters that gives each benchmark its own of `given`.
+---Several values for one field become a function that looks up the value for a point.
 local function lookup(flag, given, set)
   if #given <= 1 then return given[1] end
-  local deciding, list = choices(flag, given, set)
+  local selecting, list = selection(flag, given, set)
   local entries = tables.map(list, function(benchmark, index)
     local function value(axis) return point.text(benchmark.params[axis.name]) end
-    return { joined(deciding, value), given[index] }
+    return { joined(selecting, value), given[index] }
   end)
   local parts = tables.map(
-    deciding,
+    selecting,
     function(axis) return "params[" .. text.lua(axis.name) .. "]" end
   )
   local source =
@@ -113,13 +85,23 @@ local function lookup(flag, given, set)
   return code(source:format(literal(block(entries, "    ")), table.concat(parts, ", ")))
 end
 
-local function accepted(mode)
-  if not mode then return nil end
-  return mode == "all-non-zero" and "any"
-    or tables.map(
-      text.split(mode, ","),
-      function(word) return axes.value_of(word:match "^%s*(.-)%s*$", "") end
-    )
+local function accepted_codes(options)
+  local codes = options.ignore_codes or options.ignore_failure and "all-non-zero"
+  if not codes then return nil end
+  if codes == "all-non-zero" then return "any" end
+  local function number_of(word) return axes.value_of(text.trim(word), "") end
+  return tables.map(text.split(codes, ","), number_of)
+end
+
+local function shell_of(options)
+  local is_usual = not options.shell or options.shell == "default"
+  return not is_usual and shell.split(options.shell) or nil
+end
+
+local function collectors_of(options)
+  if not options.collect[1] then return nil end
+  local names = text.split(table.concat(options.collect, ","), ",")
+  return tables.filter(names, function(name) return name ~= "none" end)
 end
 
 local PROGRESS_FLAGS = {
@@ -161,9 +143,9 @@ local function check_of(options)
   return code("bench.same_output " .. literal(given or {}))
 end
 
----They only set the scene for the program that is measured.
-local PRELUDE = ". : [ cd export for module pushd set source test ulimit umask unset"
-local IS_PRELUDE = tables.set(text.split(PRELUDE, " "))
+---These only prepare for the program that is measured, so no experiment is named after them.
+local IS_PRELUDE =
+  tables.set_of ". : [ cd export for module pushd set source test ulimit umask unset"
 
 local function name_of(set)
   if set.commands[2] then return "run" end
@@ -191,19 +173,14 @@ function oneliner.script(options, set, instead)
   end
   local named = set.lists_points and set.list or tables.first(set.list, #set.commands)
   local labels = tables.map(named, function(benchmark) return benchmark.pattern end)
-  local collectors = options.collect[1] and text.split(table.concat(options.collect, ","), ",")
-  local judged = judging.fields(options)
+  local accepted, judged = accepted_codes(options), judging.fields(options)
   if options.pick[1] and not judged.metrics then
     fault.about("--pick", "there is no pattern: give one with --metric")
   end
   local fields = {
     { "name", name_of(set) },
     { "command", command },
-    {
-      "shell",
-      not no_shell and options.shell and options.shell ~= "default" and shell.split(options.shell)
-        or nil,
-    },
+    { "shell", not no_shell and shell_of(options) or nil },
     { "sweep", block(values_of(set.axes), "  ") },
     { "tune", block(values_of(set.knobs), "  ") },
     { "baseline", block(baseline_of(options.baseline), "  ") },
@@ -214,12 +191,12 @@ function oneliner.script(options, set, instead)
     { "choose", judged.choose },
     { "min_efficiency", judged.min_efficiency },
     { "weak", judged.weak },
-    { "metrics", by_name(judged.metrics) },
+    { "metrics", lua_source.map(judged.metrics) },
     { "progress", progress_of(options) },
     { "minimize", judged.minimize },
     { "maximize", judged.maximize },
-    { "at_most", by_name(judged.at_most) },
-    { "at_least", by_name(judged.at_least) },
+    { "at_most", lua_source.map(judged.at_most) },
+    { "at_least", lua_source.map(judged.at_least) },
     { "budget", options.budget },
     { "precision", tonumber(options.precision or "") or options.precision },
     { "warmup", number("-w", options.warmup) },
@@ -242,18 +219,13 @@ function oneliner.script(options, set, instead)
     { "cut_off", options.cut_off },
     { "keep_output", options.keep_output },
     { "show_output", options.show_output },
-    { "accept", accepted(options.ignore_failure) },
-    { "on_failure", not (options.ignore_failure or set.knobs[1]) and "stop" or nil },
-    {
-      "collectors",
-      collectors and tables.filter(collectors, function(name) return name ~= "none" end),
-    },
+    { "accept", accepted },
+    { "on_failure", not (accepted or set.knobs[1]) and "stop" or nil },
+    { "collectors", collectors_of(options) },
   }
   fields = tables.filter(fields, function(field) return (instead or {})[field[1]] == nil end)
-  tables.append(fields, entries_of(instead))
+  tables.append(fields, lua_source.entries(instead))
   return preamble .. "bench.experiment " .. literal(block(fields, "")) .. "\n"
 end
-
-oneliner.by_name, oneliner.code, oneliner.literal = by_name, code, literal
 
 return oneliner

@@ -33,10 +33,10 @@ local function exporter(options, set)
     end
     paths[kind] = path
   end
-  return function(results, known)
+  return function(results, secrets)
     screen.silent = false -- an export to "-" was asked for
     if not next(paths) then return end
-    local entries = exports.entries(results, benchmarks.measured(set, results), known)
+    local entries = exports.entries(results, benchmarks.measured(set, results), secrets)
     for _, kind in ipairs(tables.keys(paths)) do
       export(paths[kind], exports.FORMATS[kind](entries, options))
     end
