@@ -69,12 +69,17 @@ describe("the text that a terminal would show", function()
   end)
 
   it("holds back little, however long a line or a progress bar goes on", function()
-    for _, piece in ipairs { "x", "line\n", "50%\r", "a\nb\n\27[A", "\27[s\n", "\27[999C." } do
+    for _, piece in ipairs { "x", "line\n", "50%\r", "a\nb\n\27[A", "\27[s\n" } do
       local screen, chunk = terminal.new(), piece:rep(2000 // #piece)
       for _ = 1, 100 do
         screen:feed(chunk)
       end
-      assert.is_true(#screen:finish() < 1 << 17, piece)
+      assert.is_true(#screen:finish() < 40000, piece)
     end
+  end)
+
+  it("gets no wider than a screen from jumps of the cursor", function()
+    local jumps = ("\27[999C."):rep(200)
+    assert.equal((" "):rep(999) .. ("."):rep(200), shown(jumps))
   end)
 end)

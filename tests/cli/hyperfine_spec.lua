@@ -78,16 +78,11 @@ local ALIKE = [=[
 -r 1 --output inherit 'echo a'
 -r 1 --output ./log --output null 'echo a' 'echo b'
 -r 1 --show-output 'echo a'
--r 1 -u microsecond true
--r 1 --time-unit second true
--r 1 --sort command 'sleep 0.05' true
--r 1 --sort auto 'sleep 0.05' true
--r 1 --sort mean-time true
--r 1 --style basic true
--r 1 --style full true
--r 1 --style nocolor true
--r 1 --style color true
--r 1 --style none true
+-r 1 --style basic -u microsecond true
+-r 1 --style full --time-unit second true
+-r 1 --style nocolor --sort command 'sleep 0.05' true
+-r 1 --style color --sort auto 'sleep 0.05' true
+-r 1 --style none --sort mean-time true
 ]=]
 
 -- Both end with an error.

@@ -64,10 +64,13 @@ describe("benchlua watch #slow", function()
 
   it("gives an account without stacks too, and says what that lacks", function()
     local busy <close> = bench.spawn { "sha256sum", "/dev/zero" }
-    has(flowed(exits(0, watch(busy.pid, "--for 0.8 --no-explain")).out), "without `--no-explain`")
+    local job = watching.start(box, busy.pid, "out", "--no-explain")
+    local enough = core.process_time(busy.pid) + 0.1
+    sandbox.wait_for("some work", function() return core.process_time(busy.pid) > enough end)
+    exits(0, box:sh("seen threads 5 " .. busy.pid))
+    job:signal "INT"
+    has(flowed(exits(0, job:wait()).out), "without `--no-explain`")
     assert.is_true(box:json("out/summary.json").answers[1].why.account.work > 0)
-    local run = box:runs()[1]
-    assert.same({ "time", true }, { run.ended_by, run.wall >= 0.8 })
     assert.is_false(box:exists "out/explain")
     has(flowed(exits(1, box:sh "benchlua explain out").out), "Watch it again")
   end)
@@ -103,6 +106,7 @@ describe("benchlua watch #slow", function()
     function()
       local idle <close> = bench.spawn { "sleep", "600" }
       local said = exits(0, watch(idle.pid, "--for 0.5")).out
+      assert.same({ "time", true }, { box:runs()[1].ended_by, box:runs()[1].wall >= 0.5 })
       assert.equal(said, exits(0, box:sh "benchlua report out").out)
       has(said, exits(0, box:sh "benchlua explain out").out)
       has(exits(2, box:sh "benchlua explain out threads=2").err, "has no axes")
