@@ -1,5 +1,5 @@
 -- How does a program's time change with a neighbor's load? Both are kept on one CPU.
--- Fair scheduling gives the neighbor half at most: beyond that, benchlua says that it fell short.
+-- The scheduler gives the neighbor half of that CPU at most, so the loads stay below 50.
 local bench = require "benchlua"
 
 local megabytes = tonumber(os.getenv "LOAD_MEGABYTES") or 64

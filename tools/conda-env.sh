@@ -10,7 +10,7 @@ command -v "$conda" > /dev/null ||
   { echo "$conda is not installed: install it, or set CONDA to conda or mamba" >&2 && exit 1; }
 
 platform=linux-$(uname -m | sed s/x86_64/64/)
-# No ICU: hwloc's libxml2 would load it into the supervisor, whose size is the floor of max_rss.
+# ICU is kept out. hwloc's libxml2 would load it into the supervisor, and so raise every max_rss.
 export CONDA_PINNED_PACKAGES='icu<0.0a0' MAMBA_PINNED_PACKAGES='icu<0.0a0' CONDA_OVERRIDE_GLIBC=2.28
 # The last line is what pkg-config wants to see beside hwloc and libdw.
 "$conda" create --quiet --yes --prefix "$folder" "$@" \

@@ -37,16 +37,15 @@ tests="lua-busted xz-utils procps util-linux sysstat openmpi-bin libopenmpi-dev 
   git man-db locales g++ gfortran golang-go musl-tools graphicsmagick redis-server postgresql nginx wrk python3
   default-jdk-headless nodejs"
 # For tests/causes. Debian ranks Open MPI above MPICH, so mpirun and mpicc stay Open MPI's.
-causes="mpich libmpich-dev libomp-dev libtbb-dev fasttree ffmpeg fio graphicsmagick
+causes="mpich libmpich-dev libomp-dev libtbb-dev fasttree ffmpeg fio
   gromacs lammps lbzip2 libopenblas0-pthread ninja-build primesieve-bin python3-numpy ruby
   scalapack-mpi-test x264"
-# For tests/causes/unseen. Rust and Node often come from elsewhere.
+# For tests/causes/unseen. Rust often comes from elsewhere.
 causes="$causes bcftools fasttext flake8 mrbayes-mpi par2 parasail python3-mpi4py rclone
   restic tokyocabinet-bin"
 causes="$causes astcenc cutadapt esbuild gstreamer1.0-plugins-base gstreamer1.0-tools mocha
   ncbi-blast+ plzip python3-pandas rocksdb-tools sox trimmomatic"
 command -v rustc > /dev/null || causes="$causes rustc"
-command -v node > /dev/null || causes="$causes nodejs"
 cross="gcc-aarch64-linux-gnu libc6-dev-arm64-cross"
 wanted=$build
 # For .ci/run: every stage's, and those without which some specs are skipped.

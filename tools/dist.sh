@@ -1,7 +1,7 @@
 #!/bin/bash
-# dist.sh SOURCE ARCHIVE: packs benchlua with the libraries that it needs, but for glibc. The
-# executable finds them by its own path, so no variable has to be set. SOURCE is conda or arm64: the
-# file dist-SOURCE.sh, which says where the executable and the libraries come from.
+# dist.sh SOURCE ARCHIVE: packs benchlua with all the libraries that it needs except glibc. The
+# executable finds them by its own path, so no variable has to be set. SOURCE is conda or arm64, and
+# the file dist-SOURCE.sh says where the executable and the libraries come from.
 set -euo pipefail
 archive=$(realpath --canonicalize-missing "$2")
 cd "$(dirname "$0")/.."

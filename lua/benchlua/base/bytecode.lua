@@ -1,5 +1,5 @@
--- Reads a function's compiled code, to see what it takes from a table that it holds as an upvalue.
--- Globals are such fields, of the upvalue _ENV. The layout is that of Lua 5.4's ldump.c.
+-- Finds the globals that a function reads, so that they can be copied to another thread with it. It
+-- reads the function's compiled code, whose layout is that of Lua 5.4's ldump.c.
 
 local bytecode = {}
 
@@ -19,7 +19,7 @@ function Reader:take(layout)
   return value
 end
 
----Seven bits to a byte, of which the last has its top bit set.
+---A size has seven bits in each byte, and its last byte has the top bit set.
 function Reader:size()
   local size = 0
   repeat
@@ -31,7 +31,7 @@ end
 
 function Reader:text() return self:take("c" .. math.max(0, self:size() - 1)) end
 
----Counted from 0, as instructions count.
+---The list is indexed from 0, as the instructions index it.
 function Reader:list(read_item)
   local list = {}
   for index = 0, self:size() - 1 do
@@ -72,8 +72,8 @@ function Reader:prototype()
   return prototype
 end
 
----The field that is read at once from the table which the instruction at `at` has loaded. That is
----how `_G.name` is compiled, and a global with a long name or in a very long function.
+---The instruction at `at` has loaded a table, and this is the field that is read from it next. Lua
+---compiles `_G.name` that way, and also a global with a long name or in a very long function.
 local function field_after(prototype, at)
   local register, next_one = prototype.code[at].a, prototype.code[at + 1]
   local function replaces_table(step, op)
@@ -101,13 +101,13 @@ local function note_reads(prototype, upvalue, reads)
   return reads
 end
 
----Collectors are copied for every run, and read only once.
+---The results are kept, since a collector is copied anew for every run.
 local known = setmetatable({}, { __mode = "k" })
 
 ---The globals that a function reads, with the functions that it makes.
 ---@param action function not a C function
 ---@param upvalue integer the upvalue that holds the globals, as `debug.getupvalue` counts
----@return table<any, true> names with "_G" if it uses the table as a whole, and so may read any
+---@return table<any, true> # "_G" is among them if it uses the whole table, and so may read any
 function bytecode.globals_read(action, upvalue)
   local reads = known[action] or {}
   if not reads[upvalue] then

@@ -28,7 +28,11 @@ function Channel:receive(deadline)
       self.pending = table.concat(parts)
       return more --[[@as false?]]
     end
-    parts[size < 4 and 1 or #parts + 1] = size < 4 and parts[1] .. more or more
+    if size < 4 then -- the length must be whole in the first part
+      parts[1] = parts[1] .. more
+    else
+      parts[#parts + 1] = more
+    end
     size = size + #more
   end
   local whole = table.concat(parts)

@@ -5,7 +5,8 @@ local text = require "benchlua.base.text"
 
 local csv = {}
 
----What a spreadsheet would take for a formula gets a leading apostrophe, as does that itself.
+---A cell that a spreadsheet would take for a formula gets a leading apostrophe. So does such a cell
+---that has apostrophes already, so that reading it back removes only ours.
 local FORMULA = "^'*[=+@\t-]"
 
 ---@param value any nil, NaN and infinity give an empty cell
@@ -38,7 +39,7 @@ end
 function csv.text(cell)
   local quoted = cell and cell:match '^"(.*)"'
   local plain = quoted and quoted:gsub('""', '"'):gsub("\r\n", "\n") or cell or ""
-  return plain:byte() == 39 and plain:find(FORMULA) and plain:sub(2) or plain
+  return plain:find "^'" and plain:find(FORMULA) and plain:sub(2) or plain
 end
 
 ---A longer record is taken for damage, such as a quote that is never closed.
@@ -52,7 +53,7 @@ function csv.records(read)
   local buffer, position, split = text.without_bom(read() or ""), 1, core.split
 
   local function extend()
-    local more = read() or position <= #buffer and buffer:byte(-1) ~= 10 and "\n"
+    local more = read() or position <= #buffer and buffer:sub(-1) ~= "\n" and "\n"
     if not more then return false end
     buffer, position = buffer:sub(position) .. more, 1
     return true

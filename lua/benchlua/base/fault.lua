@@ -8,7 +8,7 @@ function fault.raise(message, ...) error(select("#", ...) > 0 and message:format
 
 local FAILURE = { __tostring = function(failure) return failure.message end }
 
----An error for a program that failed, as against a wrong call: benchlua exits with 1, not 2.
+---Raises an error that says that the user's program failed. The exit status is then 1, and not 2.
 ---@param fields {message: string}
 function fault.fail(fields) error(setmetatable(fields, FAILURE)) end
 
@@ -26,19 +26,20 @@ function fault.check(value, message)
   return value
 end
 
-local latest = {}
+local last_blamed = {}
 
----Raises a message, and remembers which field it is about. Scripts catch errors as plain strings.
+---Raises a message about a field. The field is kept aside, so that the error stays a plain string
+---for scripts that catch it.
 ---@param field any
 ---@param message string
 function fault.blame(field, message)
-  latest = { field = field, message = message }
+  last_blamed = { field = field, message = message }
   error(message, 0)
 end
 
 ---@param problem any what was just raised
 ---@return any # the field that it is about, if any
-function fault.field_of(problem) return problem == latest.message and latest.field or nil end
+function fault.field_of(problem) return problem == last_blamed.message and last_blamed.field or nil end
 
 ---Raises "FIELD: MESSAGE".
 ---@param field string

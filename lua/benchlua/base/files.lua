@@ -1,4 +1,5 @@
--- Files and folders. Those that take a `path` inside a results folder follow no link.
+-- Files and folders. The functions for a results folder follow no link, since the measured program
+-- can write there.
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
@@ -11,10 +12,11 @@ files.PRIVATE = tonumber("600", 8)
 
 local CHUNK = 64 << 10
 
----Far above any real one, and small enough to refuse at once what was named by mistake.
+---The limits on a stored file and on its lines. No real one comes near them, and a wrong file is
+---refused at once.
 local LARGEST_STORED, LONGEST_LINE = 64 << 20, 16 << 20
 
----In pieces, since a pipe or a device has no size and may have no end.
+---It reads in pieces, since a pipe or a device has no size and may have no end.
 local function read_within(file, path, limit)
   local parts, size = {}, 0
   while true do
@@ -77,6 +79,9 @@ function files.lines(file, path)
   end
 end
 
+---The bytes that `tail` reads for each line that is asked for.
+local TAIL_LINE = 200
+
 ---The last lines of a file of a results folder, however large it is.
 ---@param path string
 ---@param count integer
@@ -84,9 +89,9 @@ end
 function files.tail(path, count)
   local file <close> = core.open(path, "r")
   if not file then return {} end
-  local from = file:seek("set", math.max(0, file:seek "end" - 200 * count))
-  local ending, lines = file:read(200 * count) or "", {}
-  -- No word is shown in part, since a part of a secret could not be masked.
+  local from = file:seek("set", math.max(0, file:seek "end" - TAIL_LINE * count))
+  local ending, lines = file:read(TAIL_LINE * count) or "", {}
+  -- A word that was cut is dropped, since a part of a secret would not be masked.
   if from > 0 then ending = ending:match "^%S*%s+(%S.*)" or ending end
   for line in ending:gmatch "[^\r\n]+" do
     lines[#lines + 1] = line
@@ -104,7 +109,7 @@ local function write_and_close(file, content, sync)
 end
 
 ---@class benchlua.Replacing
----@field sync boolean? wait for the disk: for what cannot be made again
+---@field sync boolean? whether to wait for the disk, for data that cannot be made again
 ---@field mode integer? by default that of the old file, if it was for its owner alone
 ---@field draft string? the path of the new file until it is whole
 
@@ -174,7 +179,8 @@ end
 ---@return boolean
 function files.is_folder(path) return lfs.attributes(path, "mode") == "directory" end
 
----Tells a file from a later one of the same name, for as long as the first is kept open.
+---A file's device and inode. They tell it from a later file of the same name, as long as it is
+---open.
 ---@param path string
 ---@return string? identity nil if there is no such file
 ---@return integer? size

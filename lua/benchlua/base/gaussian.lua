@@ -6,9 +6,9 @@ local gaussian = {}
 
 gaussian.new = core.gaussian
 
----What is believed of a kernel before any value is seen, for values with a variance of 1.
----Each belief is log-normal: its median, and the deviation of its logarithm.
-local BELIEFS = {
+---The priors of the kernel's parameters, for values with a variance of 1. Each is log-normal, and
+---given by its median and the deviation of its logarithm.
+local PRIORS = {
   alone = { 0.2, 1 },
   joint = { 1, 0.5 },
   together = { 2, 0.7 },
@@ -19,17 +19,17 @@ local BELIEFS = {
 ---The deviation of the logarithm of a coordinate's weight. A few matter far more than the rest.
 local WEIGHT_DEVIATION = 1.5
 
----This keeps the arithmetic sound when a point is there twice.
+---This keeps the matrix invertible when a point occurs twice.
 local LEAST_NOISE = 1e-6
 
 local STEPS, FIRST_STRIDE = 12, 0.5
 
----Each of `shifts` says by how many deviations a number lies from its median.
+---`shifts` says by how many deviations each parameter lies from the median of its prior.
 local function kernel_at(shifts, shares, noise)
-  local function believed(name) return BELIEFS[name][1] * math.exp(BELIEFS[name][2] * shifts[name]) end
-  local alone, together = believed "alone", believed "together"
-  local kernel = { level = 1, joint = believed "joint", alone = {}, together = {} }
-  kernel.quirk, kernel.noise = believed "quirk", LEAST_NOISE + noise * believed "noise"
+  local function value_of(name) return PRIORS[name][1] * math.exp(PRIORS[name][2] * shifts[name]) end
+  local alone, together = value_of "alone", value_of "together"
+  local kernel = { level = 1, joint = value_of "joint", alone = {}, together = {} }
+  kernel.quirk, kernel.noise = value_of "quirk", LEAST_NOISE + noise * value_of "noise"
   for index, share in ipairs(shares) do
     local weight = share * math.exp(WEIGHT_DEVIATION * shifts[index])
     kernel.alone[index], kernel.together[index] = alone * weight, together * weight
@@ -49,14 +49,14 @@ local function slopes_by_shift(kernel, slopes)
     found[index] = WEIGHT_DEVIATION * (alone + together)
     found.alone, found.together = found.alone + alone, found.together + together
   end
-  for name, belief in pairs(BELIEFS) do
-    found[name] = found[name] * belief[2]
+  for name, prior in pairs(PRIORS) do
+    found[name] = found[name] * prior[2]
   end
   return found
 end
 
----The most probable kernel. It is climbed to by Rprop: a stride grows while its slope keeps its
----sign, and is halved when that turns.
+---Finds the most probable kernel by Rprop: a parameter's stride grows while its slope keeps its
+---sign, and is halved when the sign changes.
 ---@param points number[][]
 ---@param values number[] with a mean near 0, and a variance near 1
 ---@param shares number[] how much each coordinate is expected to matter; together about 1

@@ -1,10 +1,10 @@
--- Where Ctrl-C lands. Users' code is broken off at once; ours looks for it at safe points.
+-- How Ctrl-C takes effect. A user's code is broken off at once, and ours checks at safe points.
 
 local core = require "benchlua.core"
 
 local interrupts = {}
 
----Threads are interrupted by one of these.
+---benchlua interrupts its own threads with a real-time signal.
 local FIRST_REAL_TIME_SIGNAL = 32
 
 ---The number of the first signal, if there was one.
@@ -37,7 +37,7 @@ end
 ---@return any ...
 function interrupts.exposed(action, ...) return rethrow_exposed(core.pcall(1, action, ...)) end
 
----The count of interrupts that the next one will make.
+---A threshold for `due`, which the next interrupt will reach.
 ---@return integer threshold
 function interrupts.next() return core.interrupts() + 1 end
 

@@ -42,7 +42,7 @@ local function clean(value, sorted)
   return setmetatable(copy, sorted and count > 1 and { __jsonorder = tables.keys(copy) } or MAP)
 end
 
----With sorted keys.
+---The keys are sorted, so that equal values give equal text.
 ---@param value any
 ---@param indent boolean?
 ---@return string

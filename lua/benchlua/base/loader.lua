@@ -6,10 +6,10 @@ local text = require "benchlua.base.text"
 
 local loader = {}
 
----Bytes of a script or a collector. A larger file is data that was named by mistake.
+---The most bytes of a script or a collector. A larger file is data that was named by mistake.
 loader.LARGEST = 8 << 20
 
-local function searched(path, own)
+local function absolute_entries(path, own)
   local entries = { own }
   for entry in path:gmatch "[^;]+" do
     entries[#entries + 1] = entry:find "^/" and entry or nil
@@ -17,13 +17,13 @@ local function searched(path, own)
   return table.concat(entries, ";")
 end
 
----No module comes from the working folder, which may be a stranger's. The libraries of a rock's
----tree or of the archive are looked up from where the executable lies. They come first, because a
----cluster's LUA_CPATH may hold those of another Lua.
+---No module is loaded from the working folder, which may be a stranger's. The libraries of a rock
+---or of the archive are found from the executable's path. They come first, because a cluster's
+---LUA_CPATH may hold those of another Lua.
 function loader.set_search_paths()
   local tree = (core.realpath "/proc/self/exe" or ""):match "^(.*)/bin/[^/]+$"
-  package.path = searched(package.path, tree and tree .. "/share/lua/5.4/?.lua")
-  package.cpath = searched(package.cpath, tree and tree .. "/lib/lua/5.4/?.so")
+  package.path = absolute_entries(package.path, tree and tree .. "/share/lua/5.4/?.lua")
+  package.cpath = absolute_entries(package.cpath, tree and tree .. "/lib/lua/5.4/?.so")
 end
 
 ---The locale is shared by all threads. Decimal commas would corrupt every results file, and another

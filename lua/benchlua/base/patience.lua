@@ -1,4 +1,5 @@
--- Lets code that is about to wait for a known time say so, lest its collector be thought stuck.
+-- Code that is about to wait for a known time says so here, so that its collector is not taken for
+-- stuck.
 
 return {
   ---A collector's thread replaces this, to tell the host.

@@ -4,7 +4,7 @@ local tables = require "benchlua.base.tables"
 
 local printed_units = {}
 
----The seconds in each, by spellings in lower case. All but the shortest may end in a plural's s.
+---The seconds in each unit of time, by its spellings in lower case. The longer ones have a plural.
 local TIMES = {}
 for seconds, spellings in pairs {
   [1e-12] = "ps psec picosecond",
@@ -46,7 +46,7 @@ local function abbreviated(word)
   return word
 end
 
----A capital K is no prefix of the SI, so a program that prints KB counts in 1024s.
+---The SI has no capital K, so a program that prints KB is taken to count in 1024s.
 local function says_1024(word) return word:find "^K[Bb]y?t?e?s?$" ~= nil and word ~= "Kb" end
 
 local function bytes_in(word, counts_1024s)
@@ -59,10 +59,12 @@ local function bytes_in(word, counts_1024s)
   return step ^ PREFIXES[prefix:upper()] / (is_bit and 8 or 1)
 end
 
----Only a plural, what a rate counts, and these take a prefix: Gzip is no billion of zip.
+---A word is taken to have a prefix only if it is a plural, the top of a rate, or one of these.
+---Otherwise "Gzip" would be a billion of "zip".
 local SINGULARS = tables.set { "", "op", "flop", "req", "hz", "w", "j" }
 
----Both ways to read a counted thing: "Mops" may be a million of "op", and "Keys" only "key".
+---The readings of a word, as the power of 1000 for each thing that it may count. "Mops" is either
+---one "mop" or a million of "op".
 local function powers_of(word, is_rate)
   local function thing(name) return (name:lower():gsub("s$", "")) end
   word = abbreviated(word)
@@ -87,7 +89,7 @@ local function ratio(from, to, is_rate)
   end
 end
 
----What stands before its slash, and after it.
+---The parts of a unit before and after its slash.
 local function terms(unit)
   local top, bottom = unit:gsub("bps$", "bit/s"):gsub("Bps$", "B/s"):match "^([^/]*)/?(.*)$"
   return top, bottom
@@ -104,7 +106,7 @@ end
 ---@param value number
 ---@param from string "" for a bare number
 ---@param to string
----@param strictly boolean? else two words that may be no units at all leave the value as it is
+---@param strictly boolean? without it, two words that may not be units leave the value as it is
 ---@return number? # nil if the two do not measure the same thing
 function printed_units.convert(value, from, to, strictly)
   if from == to or value == 0 then return value end

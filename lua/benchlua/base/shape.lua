@@ -1,4 +1,4 @@
--- Checks of decoded JSON, to be put together. Unknown keys are left alone.
+-- Small checks of decoded JSON, from which larger ones are built. Unknown keys are allowed.
 
 local json = require "benchlua.base.json"
 local tables = require "benchlua.base.tables"

@@ -4,7 +4,7 @@ local tables = require "benchlua.base.tables"
 
 local stats = {}
 
----The fewest values whose range holds the median 95 times in 100.
+---With fewer values, even their whole range is no 95% interval of the median.
 stats.FEWEST = 6
 
 local TAIL = 0.025
@@ -80,7 +80,7 @@ end
 
 ---Two of the values, between which the true median lies at least 95 times in 100.
 ---@param sorted number[]
----@param comparisons integer? it is the best of so many intervals, and must be wider for that
+---@param comparisons integer? if it is picked from so many intervals, it has to be wider
 ---@return benchlua.Interval? # nil with fewer than FEWEST values
 function stats.interval(sorted, comparisons)
   if #sorted < stats.FEWEST then return nil end
@@ -90,8 +90,8 @@ end
 
 ---@alias benchlua.Estimate {median: number?, ci: benchlua.Interval?}
 
----The ratio of two positive medians. Its interval joins theirs as independent errors add: each
----end is the root of the summed squares of the two distances, in logarithms, that push that way.
+---The ratio of two positive medians. Its interval combines theirs as independent errors: on a log
+---scale, the two distances on each side add in quadrature.
 ---@param top benchlua.Estimate
 ---@param bottom benchlua.Estimate
 ---@return number? ratio

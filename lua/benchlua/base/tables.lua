@@ -191,7 +191,8 @@ function tables.set_of(words)
   return set
 end
 
----Calls `make` once for each key that it is given. A table's result is kept while that table lives.
+---Makes a function that calls `make` only once for each key. If the key is a table, its result is
+---kept for as long as that table lives.
 ---@param make function its further arguments must follow from the first
 ---@return fun(key: table|string, ...: any): any
 function tables.memo(make)

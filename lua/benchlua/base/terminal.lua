@@ -9,7 +9,7 @@ local REACH = 1 << 15
 ---The longest escape sequence that is known across two chunks.
 local LONGEST_SEQUENCE = 1 << 12
 
----No screen is wider, so no jump of the cursor adds more blanks.
+---No screen is wider than this, so a jump of the cursor adds no more blanks.
 local WIDEST = 1000
 
 local CONTROL = "[\r\b\27]"
@@ -28,7 +28,7 @@ local function width(line) return utf8.len(line) or #line end
 
 local function column_of(self) return self.column or width(self.line) end
 
----The line before a column, filled with blanks, and from that column on.
+---Splits a line at a column. A line that is too short is filled with blanks.
 local function split(line, column)
   local length = utf8.len(line)
   if column >= (length or #line) then return line .. (" "):rep(column - (length or #line)), "" end
@@ -57,8 +57,8 @@ local function write(self, text)
   self.line, self.column = head .. text .. rest, rest ~= "" and self.column + width(text) or nil
 end
 
-local function note_rows(self, down)
-  if self.saved then self.saved.rows_up = self.saved.rows_up + down end
+local function note_rows(self, rows)
+  if self.saved then self.saved.rows_up = self.saved.rows_up + rows end
 end
 
 local function down(self, rows, column)
@@ -123,7 +123,8 @@ end
 
 local function go_to(self, column) self.column = math.max(0, column) end
 
----By the last byte of ESC [ …. Each takes its number as a count, and as it was written.
+---What ESC [ N X does, by its last byte X. Each gets N as a count of at least 1, and as it was
+---given.
 ---@type table<string, fun(self: benchlua.Terminal, count: integer, number: integer)>
 local SEQUENCES = {
   A = function(self, count) up(self, count, column_of(self)) end,
@@ -148,7 +149,8 @@ local SEQUENCES = {
   u = restore,
 }
 
----What stands for each sequence before the cursor is followed. `false` leaves it.
+---Sequences that neither move nor erase are replaced by nothing. `false` makes gsub keep the
+---others.
 local REPLACEMENTS = setmetatable({}, {
   __index = function(_, last) return not SEQUENCES[last] and "" end,
 })
@@ -200,7 +202,7 @@ local function show(self, text)
   put(self, text:sub(from))
 end
 
----Binary data, such as a compressor's, has controls only by chance, and obeying them is slow.
+---Binary data, such as a compressor's, has controls only by chance, and obeying them would be slow.
 local function show_around_binary(self, text)
   local first = text:find("\0", 1, true)
   local last = first and text:match "^.*()\0"

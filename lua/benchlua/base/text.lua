@@ -1,4 +1,4 @@
--- Keeps users' text text, wherever it is written.
+-- Quoting and escaping, so that users' text stays text wherever it is written, and other helpers.
 
 local text = {}
 
@@ -93,7 +93,7 @@ function text.file_name(value)
   return name == "" and "_" or name:sub(1, cut and cut - 1)
 end
 
----FNV-1a: it tells texts apart, and is no seal.
+---A hash (FNV-1a) that tells texts apart. It is not cryptographic.
 ---@param value string
 ---@return string
 function text.hash(value)

@@ -20,7 +20,7 @@ function thread.start(module, task)
   return handle, link
 end
 
----The new thread calls this module itself.
+---A new thread starts by calling this module as a function.
 local function enter(_, socket)
   local link = channel.new(socket)
   local order = fault.check(link:await(), "no task came") --[[@as table]]

@@ -18,7 +18,7 @@ local function is_native(value)
     or type(value) == "function" and debug.getinfo(value, "S").what == "C"
 end
 
----What the other state can get for itself: value -> { module, field }.
+---The values that the other state gets by `require`: for each, its module and its field.
 local by_name = setmetatable({}, { __mode = "k" })
 
 local is_noted = setmetatable({}, { __mode = "k" })
@@ -36,7 +36,7 @@ local function note_module(name, module)
   end
 end
 
----Each module is looked through once, since every run packs its collectors.
+---Each module is searched only once, since the collectors are packed for every run.
 local function known_by_name()
   for name, module in pairs(package.loaded) do
     local is_module = type(module) == "table" or type(module) == "function"
@@ -158,7 +158,7 @@ function transfer.pack(value, path)
   return (pack(value, path, known, names))
 end
 
----Quicker, for a value with no function or module in it.
+---The same, but quicker, for a value with no function or module in it.
 ---@param value any
 ---@return string
 function transfer.pack_data(value) return (pack(value, "data", {})) end

@@ -4,7 +4,7 @@ local tables = require "benchlua.base.tables"
 
 local units = {}
 
----Each with its spellings, of which the first is shown. Those that are `typed_only` never are.
+---Each unit has its spellings, of which the first is shown. A `typed_only` one is shown on request.
 local UNITS = {
   seconds = {
     { "µs", "us", "microsecond", size = 1e-6 },
@@ -26,13 +26,13 @@ local UNITS = {
 ---@param spelling string?
 ---@return {[1]: string, size: number}?
 function units.find(kind, spelling)
-  return tables.find(UNITS[kind], function(unit) return tables.set(unit)[spelling] end)
+  return tables.find(UNITS[kind], function(unit) return tables.has(unit, spelling) end)
 end
 
 ---The unit in which to show a value.
 ---@param kind "seconds"|"bytes"
 ---@param value number
----@param wanted string? a spelling of the one to take in any case
+---@param wanted string? the spelling of a unit to use, whatever the value
 ---@return string name
 ---@return number factor to multiply values by
 function units.suiting(kind, value, wanted)

@@ -68,7 +68,7 @@ end
 function values.one_of(...)
   local choices = { ... }
   return function(value)
-    if tables.set(choices)[value] then return value end
+    if tables.has(choices, value) then return value end
     local wanted = table.concat(choices, "' or '")
     fault.raise("expected '%s', got %s%s", wanted, fault.show(value), fault.suggest(value, choices))
   end
@@ -102,7 +102,8 @@ end
 ---@return string
 function values.pattern(value)
   values.text(value)
-  -- Lua finds a malformed pattern only on reaching the fault, so each item is tried alone.
+  -- Lua notices a malformed pattern only when a match gets that far, so its brackets are checked
+  -- here.
   local rest = value:gsub("%%b..", "x"):gsub("%%[^%w]", "x"):gsub("%[%^?%]?[^%]]*%]", "x")
   local _, opened = rest:gsub("%(", "")
   local _, closed = rest:gsub("%)", "")

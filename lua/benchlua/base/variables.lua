@@ -18,7 +18,7 @@ function variables.getenv(name)
   return value
 end
 
----@return string[] # their names
+---@return string[] # the names of the variables that the script has asked for
 function variables.read_by_script() return tables.keys(asked) end
 
 ---The environment with which a process started. It is empty if it cannot be read.

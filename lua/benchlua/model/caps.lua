@@ -1,4 +1,4 @@
--- Sizes far above real use. Past one, benchlua refuses before it spends the memory.
+-- Limits that real use stays far below. benchlua refuses more before it has spent the memory.
 
 return {
   points = 100000, -- also the values of one axis

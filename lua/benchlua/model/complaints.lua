@@ -5,7 +5,7 @@ local tables = require "benchlua.base.tables"
 
 local complaints = {}
 
----The last lines that are worth reading. A stack trace may follow the line that tells.
+---So many last lines are read, since a long stack trace may follow the message.
 complaints.LINES = 60
 
 ---How shells report a child that a fault ended. They do not report SIGPIPE, as in `yes | head`.
@@ -25,7 +25,7 @@ local HINTS = {
 
 local IS_CRASH = tables.set(CRASHES)
 
----dash prints the words alone, and bash between the process's id and its command.
+---dash prints these words alone. bash puts them between the process's id and its command.
 local function reports(line, crash)
   return line == crash
     or line == crash .. " (core dumped)"

@@ -1,4 +1,4 @@
--- Whether a point's runs went well enough for it to win. The schedule and the answer both ask.
+-- Whether a point's runs went well enough for it to win. Strategies and the answer both use this.
 
 local complaints = require "benchlua.model.complaints"
 local grid = require "benchlua.model.grid"
@@ -19,7 +19,7 @@ local conduct = {}
 ---@field runs integer those that came to their own end
 ---@field broken integer those of them that have a flaw
 ---@field quickest benchlua.Run? of those with no flaw
----@field slow benchlua.Run? the slowest but one, as a single run may have met cold caches
+---@field slow benchlua.Run? the second slowest, as the slowest may have met cold caches
 ---@field cut_off benchlua.Run?
 ---@field ruled_out benchlua.Run? the first whose build or check failed
 ---@field suspicion benchlua.Suspicion?
@@ -55,12 +55,12 @@ function Conduct:add(run)
   if run.status == "cut-off" and run.wall then self.cut_off = run end
   if not status.is_whole(run) then return end
   self.ruled_out = self.ruled_out or run.ruled_out and run
-  local flaws, values = conduct.flaw(run, self.goal) and 1 or 0, objective.of(self.goal, run)
+  local flaws = conduct.flaw(run, self.goal) and 1 or 0
   self.runs, self.broken = self.runs + 1, self.broken + flaws
-  if values then
+  if objective.of(self.goal, run) then
     self.values, self.tainted = self.values + 1, self.tainted + flaws
   end
-  -- With `progress`, the count vouches for the work, and the wall time is benchlua's choice.
+  -- A run with `progress` has shown its work by its count, and benchlua has chosen its wall time.
   if flaws == 0 and (run.wall or 0) > 0 and not run.progress then self:note_wall(run) end
 end
 
@@ -73,7 +73,7 @@ function Conduct:ruling()
   return run and { by = run.ruled_out, reason = reason, run = run.run }
 end
 
----Whether its median is that of runs which did not do the work, and so is no place on a curve.
+---Whether its median comes from runs that did not do the work. Such a point is left out of curves.
 ---@return boolean
 function Conduct:is_void()
   if self.ruled_out or self.suspicion and self.suspicion.is_usual then return true end

@@ -32,7 +32,7 @@ local SUFFIXES = {
 ---Before "_s", these make a rate and not a time.
 local COUNTED = tables.set_of "op ops req reqs requests items rows tx bytes kb mb gb kib mib gib"
 
----One run tells nothing of the noise. It leaves a doubt within this share of the limit.
+---One run shows no noise, so it is in doubt if it is within this share of the limit.
 local ONE_RUN_DOUBT = 0.1
 
 local EXAMPLES = { seconds = '"5ms"', bytes = '"2GiB"' }
@@ -53,17 +53,15 @@ local function in_own_unit(name, given)
   local kind, size = constraints.unit(name)
   local digits, spelling = tostring(given):match "^%s*([%d.]+)%s*(%S-)%s*$"
   local unit = kind and units.find(kind, spelling)
-  -- Through its digits, so that "0.3s" is 300 ms and not a hair less.
+  -- It is rounded, so that "0.3s" is exactly 300 ms.
   if unit and tonumber(digits) then return tonumber(("%.12g"):format(digits * unit.size / size)) end
   if not kind and (units.find("seconds", spelling) or units.find("bytes", spelling)) then
     local problem = "its unit is not known. Give a plain number, as the program prints it; "
       .. "or end the metric's name in its unit, such as %s_%s"
     fault.raise(problem, name, units.find("seconds", spelling) and "ms" or "mib")
   end
-  values.refuse(
-    kind and "a number, or one with a unit such as " .. EXAMPLES[kind] or "a number",
-    given
-  )
+  local wanted = kind and "a number, or one with a unit such as " .. EXAMPLES[kind] or "a number"
+  values.refuse(wanted, given)
 end
 
 ---Checks the field `at_most` or `at_least`.
@@ -96,9 +94,8 @@ end
 function constraints.check(plan, check_metric)
   for _, each in ipairs(constraints.of(plan)) do
     check_metric(each.direction, each.name)
-    if
-      each.direction == "at_least" and each.limit > ((plan.at_most or {})[each.name] or math.huge)
-    then
+    local most = (plan.at_most or {})[each.name] or math.huge
+    if each.direction == "at_least" and each.limit > most then
       fault.about("at_least", "for %s it is above at_most, so nothing could keep both", each.name)
     end
   end
@@ -125,11 +122,8 @@ end
 ---@return string # "p99_ms at most 5.00 ms and errors at most 0"
 function constraints.text(all)
   local function clause(each)
-    return ("%s %s %s"):format(
-      each.name,
-      each.direction:gsub("_", " "),
-      constraints.show(each.name, each.limit)
-    )
+    local direction = each.direction:gsub("_", " ")
+    return ("%s %s %s"):format(each.name, direction, constraints.show(each.name, each.limit))
   end
   return table.concat(tables.map(all, clause), " and ")
 end
@@ -142,7 +136,7 @@ end
 ---@field kept boolean by every run, and by few runs only with room to spare
 ---@field in_doubt boolean? more runs may change `kept`
 
----A few runs keep a limit clearly if one more may lie as far out again as they spread.
+---A few runs keep a limit clearly if the worst is at least their whole spread away from it.
 local function is_clear(constraint, sorted, worst)
   local room = math.abs(constraint.limit - worst)
   if not sorted[2] then return room >= ONE_RUN_DOUBT * math.abs(constraint.limit) end
@@ -176,9 +170,7 @@ end
 ---@return boolean within whether it keeps all of them
 function constraints.judge(all, runs)
   local readings = tables.map(all, function(each)
-    local found = tables.map(runs, function(run)
-      return objective.of(each --[[@as table]], run)
-    end)
+    local found = tables.map(runs, function(run) return objective.of(each, run) end)
     return constraints.read(each, stats.sorted(found), #runs)
   end)
   return readings, not tables.find(readings, function(reading) return not reading.kept end)

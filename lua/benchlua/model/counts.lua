@@ -1,4 +1,4 @@
--- The names of axes that count workers, and so are scaled along without being named as `scale`.
+-- The axes that count workers. One with a usual name is the scale axis even without `scale`.
 
 local tables = require "benchlua.base.tables"
 
@@ -10,7 +10,7 @@ counts.NAMES = {
   "threads", "ranks", "np", "j", "jobs", "workers", "procs", "processes", "nthreads", "nprocs",
 }
 
----What those that are no plain plural count.
+---The noun for each name that is not a plain plural itself.
 ---@type table<string, string>
 counts.NOUNS =
   { np = "ranks", j = "jobs", nthreads = "threads", procs = "processes", nprocs = "processes" }
@@ -19,10 +19,10 @@ counts.NOUNS =
 ---@param name string
 ---@return boolean
 function counts.is_of_processes(name)
-  return tables.set(counts.NAMES)[name] == true and (counts.NOUNS[name] or name) ~= "threads"
+  return tables.has(counts.NAMES, name) and (counts.NOUNS[name] or name) ~= "threads"
 end
 
----Whether an axis can be scaled along. A 0 or -1 among the counts often means "all".
+---Whether an axis holds counts. It may also have a 0 or -1, which often means "all".
 ---@param axis benchlua.Axis
 ---@return boolean
 function counts.are_on(axis)
@@ -34,14 +34,13 @@ function counts.are_on(axis)
   return has_count
 end
 
----Whether an axis could turn out to count workers. `load` acts by itself, and is no such thing.
+---Whether an axis may count workers, though nothing says so. `load` is benchlua's own, and does
+---not.
 ---@param axis benchlua.Axis
 ---@return boolean
 function counts.may_be_on(axis)
-  local has_fraction = tables.find(
-    axis.values,
-    function(value) return not math.tointeger(value) end
-  )
+  local function is_fraction(value) return not math.tointeger(value) end
+  local has_fraction = tables.find(axis.values, is_fraction)
   local varies = axis.search ~= nil or axis.values[2] ~= nil
   return axis.name ~= "load" and varies and counts.are_on(axis) and has_fraction == nil
 end

@@ -11,8 +11,8 @@ local grid = {}
 ---@alias benchlua.AnyPlan benchlua.Plan|benchlua.StoredPlan
 ---@alias benchlua.Candidate {params: benchlua.Params, median: number}
 
----Whether a point is in the experiment: `where` did not drop it, nor anything else. Of a tuning,
----only the conditions are known here.
+---Whether a point is in the experiment, and was not dropped, as by `where`. For a tuning, only its
+---conditions are checked.
 ---@param plan benchlua.AnyPlan
 ---@param params benchlua.Params
 ---@return boolean
@@ -53,8 +53,8 @@ function grid.neighbors(plan, params)
   return points
 end
 
----The points that are kept; the first axis varies fastest. A search has none of its own, and a
----tuning only its baseline, under each condition.
+---The points that are kept, with the first axis varying fastest. A search gives none, and a tuning
+---gives only its baseline under each condition.
 ---@param plan benchlua.AnyPlan
 ---@return benchlua.Params[]
 function grid.points(plan)
@@ -81,7 +81,8 @@ function grid.possible(plan)
   return grid.points(tables.merge(plan, { axes = tables.map(plan.axes, spelled_out) }))
 end
 
----Each point of a plan. A search is stood for by its two ends, and a tuning by each value once.
+---Points that stand for the whole plan: all of a sweep, the two ends of a search, and each value of
+---a tuning's knobs once.
 ---@param plan benchlua.AnyPlan
 ---@return benchlua.Params[]
 function grid.outline(plan)
@@ -121,9 +122,7 @@ function grid.count_axes(plan) return plan.counts or { plan.scale } end
 ---The count axes, and then the other choices.
 ---@param plan benchlua.AnyPlan
 ---@return string[]
-function grid.choice_axes(plan)
-  return tables.append(tables.merge(grid.count_axes(plan)), plan.choose or {})
-end
+function grid.choice_axes(plan) return tables.chain(grid.count_axes(plan), plan.choose or {}) end
 
 ---Whether one answer spans several axes, or a choice that is no count.
 ---@param plan benchlua.AnyPlan
@@ -156,14 +155,14 @@ function grid.conditions(plan, params)
   return conditions
 end
 
----The same for all points that compete with each other.
+---A key that is equal for all points that compete with each other.
 ---@param plan benchlua.AnyPlan
 ---@param params benchlua.Params
 ---@return string
 function grid.condition(plan, params) return point.key(grid.conditions(plan, params)) end
 
----What a result is divided by to compare it with those of other counts. With `weak` a time is for
----work that grows with the count; a rate has the work in it already.
+---The amount of work at a point, by which its result is divided for a comparison. With `weak`, the
+---work grows with the count. A rate already allows for that.
 ---@param plan benchlua.AnyPlan
 ---@param params benchlua.Params
 ---@return number
@@ -193,7 +192,7 @@ end
 ---@return boolean # whether it meets `min_efficiency`
 function grid.is_efficient(plan, efficiency) return efficiency >= (plan.min_efficiency or 0) - 1e-12 end
 
-local function is_efficient(plan, entry, baseline)
+local function scales_enough(plan, entry, baseline)
   if entry.median <= 0 or baseline.median <= 0 then return entry == baseline end
   local speedup = baseline.median / entry.median
   if plan.objective.direction == "maximize" then speedup = 1 / speedup end
@@ -224,7 +223,7 @@ function grid.winner(plan, candidates, baseline)
   if not fastest or not winner then return nil, nil end
   if plan.min_efficiency then
     local base = baseline and ranked(plan, { baseline })[1] or entries[1]
-    local efficient = tables.filter(entries, function(it) return is_efficient(plan, it, base) end)
+    local efficient = tables.filter(entries, function(it) return scales_enough(plan, it, base) end)
     winner = select(2, objective.choose(plan.objective, efficient)) or entries[1]
   end
   return fastest.candidate, winner.candidate

@@ -1,5 +1,5 @@
--- The runtimes' knobs for `benchlua tune`. Each sets variables, as those reach a program behind a
--- script or a launcher too.
+-- The runtimes' knobs for `benchlua tune`. Each sets environment variables, since those reach a
+-- program even through a script or a launcher.
 
 local runtimes = require "benchlua.model.runtimes"
 local tables = require "benchlua.base.tables"
@@ -12,14 +12,14 @@ local knobs = {}
 ---@field libraries string[]? one of these shows that it is there; by default its runtime's
 ---@field sets table<string, string> by variable, the text in which `%s` stands for a value
 ---@field values (string|integer)[]|fun(program: benchlua.Program): any[]
----@field helps string[] the causes whose time it can win back
----@field functions string[]? it can also win back the time in these
----@field needs (fun(program: benchlua.Program): any)? or else it is of no use
+---@field helps string[] the causes whose time it can save
+---@field functions string[]? it can also save the time in these
+---@field needs (fun(program: benchlua.Program): any)? whether it can be of use to the program
 ---@field memory (fun(value: any, program: benchlua.Program): number)? the bytes that it may add
 ---@field risk (string|fun(program: benchlua.Program): string?)? why only a checked run may try it
 ---@field named string[]? patterns for the options with which the user has set it
----@field reads string[]? and for others that its functions want among `program.options`
----@field caveat string? for whoever copies the line
+---@field reads string[]? patterns for other options, which its functions read
+---@field caveat string? a warning that is shown with the recommended command
 ---@field runtime benchlua.Runtime?
 
 ---What is known of a program. The fields from `options` on are known only to `benchlua tune`.

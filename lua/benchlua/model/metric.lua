@@ -15,7 +15,7 @@ local metric = {}
 
 ---@class benchlua.PatternMetric : benchlua.StoredPattern
 ---@field unit string? that of the values so far; "" if they have none
----@field agree (fun(unit: string): string)? on the first unit, with runs that others make
+---@field agree (fun(unit: string): string)? settles the unit with parallel jobs: the first wins
 
 ---@alias benchlua.Metrics table<string, benchlua.PatternMetric|function>
 

@@ -7,7 +7,7 @@ local tables = require "benchlua.base.tables"
 
 local naming = {}
 
----Axes whose values need no name before them.
+---The values of these axes are clear without the axis's name.
 local SPEAKS_FOR_ITSELF = { place = true, command = true }
 
 ---"1 thread", "4 ranks"; "n = 4" when the axis's name is no plain plural.

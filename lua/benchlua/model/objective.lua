@@ -4,19 +4,19 @@ local tables = require "benchlua.base.tables"
 
 local objective = {}
 
----A result this near to the best is as good: the share by which it may be worse.
+---A result that is worse than the best by no more than this share counts as equally good.
 objective.TOLERANCE = 0.05
 
 ---The objectives that are fields of a run, with what they measure. Any other is a metric.
 ---@type table<string, "seconds"|"bytes">
 objective.FIELDS = { wall = "seconds", user = "seconds", sys = "seconds", max_rss = "bytes" }
 
----Whether it tells how fast the work goes: wall time, or a metric, taken for a time or a rate.
+---Whether it measures speed. The wall time does, and any metric is taken for a time or a rate.
 ---@param goal benchlua.Objective
 ---@return boolean
 function objective.is_speed(goal) return goal.name == "wall" or not objective.FIELDS[goal.name] end
 
----Whether the shortest run wins, so that one which is cut off has a bound on its result.
+---Whether the shortest run wins. A run that is cut off is then known to have lost.
 ---@param goal benchlua.Objective
 ---@return boolean
 function objective.is_wall_time(goal) return goal.name == "wall" and goal.direction == "minimize" end

@@ -1,4 +1,4 @@
--- Which CPUs each rank's threads get under a placement. Pure, so it serves any machine's topology.
+-- Which CPUs each rank's threads get under a placement. It reads nothing, so any topology will do.
 
 local cpulist = require "benchlua.base.cpulist"
 local tables = require "benchlua.base.tables"
@@ -44,19 +44,12 @@ local function owners(lists) return select(2, placement.parts(lists)) end
 
 ---The items in groups of equal key: the largest group first, and equal ones in the keys' order.
 local function grouped(items, key_of)
-  local groups, keys = {}, {}
-  for _, item in ipairs(items) do
-    local key = key_of(item)
-    if not groups[key] then
-      groups[key], keys[#keys + 1] = {}, key
-    end
-    table.insert(groups[key], item)
-  end
-  table.sort(keys, function(a, b)
-    if #groups[a] ~= #groups[b] then return #groups[a] > #groups[b] end
-    return a < b
+  local groups = tables.groups(items, key_of)
+  table.sort(groups, function(a, b)
+    if #a ~= #b then return #a > #b end
+    return key_of(a[1]) < key_of(b[1])
   end)
-  return tables.map(keys, function(key) return groups[key] end)
+  return groups
 end
 
 local function domain_of(cores, owner, ...)
@@ -90,13 +83,7 @@ local function first_threads(cores)
   return tables.map(cores, function(core) return core[1] end)
 end
 
-local function all_threads(cores)
-  local cpus = {}
-  for _, core in ipairs(cores) do
-    tables.append(cpus, core)
-  end
-  return cpus
-end
+local function all_threads(cores) return tables.chain(table.unpack(cores)) end
 
 ---How many of `ranks` each part gets when they are dealt out in turn; nil if they do not fit.
 local function dealt(parts, ranks, threads)
@@ -154,7 +141,7 @@ function placement.layout(name, site, ranks, threads)
   return layout
 end
 
----The same for layouts that differ only in the numbering of the ranks.
+---A key that is equal for layouts that differ only in the numbering of the ranks.
 ---@param layout benchlua.Layout
 ---@return string
 function placement.key(layout)
@@ -183,7 +170,7 @@ end
 ---@return integer
 function placement.touched(parts, cpus)
   local owner = owners(parts)
-  return #tables.keys(tables.set(tables.map(cpus, function(cpu) return owner[cpu] or 0 end)))
+  return #tables.unique(tables.map(cpus, function(cpu) return owner[cpu] or 0 end))
 end
 
 ---Whether a program's name is one that MPI libraries give their launcher.

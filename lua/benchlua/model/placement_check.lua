@@ -18,6 +18,7 @@ local MPIRUN_BINDS = "Flags that bind ranks pick their CPUs from the whole machi
 local NOT_BOUND = "The launcher did not pin the ranks, as where a cluster has binding turned off."
 local SOMETHING_PINS = "Look for taskset, numactl, GOMP_CPU_AFFINITY, KMP_AFFINITY, "
   .. "or the program's own pinning."
+local OPENMP_PINS = "Look for OMP_PROC_BIND, OMP_PLACES, taskset, or the program's own pinning."
 
 local function on(cpus) return ("%s %s"):format(cpus[2] and "CPUs" or "CPU", cpulist.format(cpus)) end
 
@@ -34,20 +35,16 @@ local function union(groups)
 end
 
 local function time_of(groups)
-  local seconds = 0
-  for _, group in ipairs(groups) do
-    seconds = seconds + group.cpu_time
-  end
-  return seconds
+  return tables.sum(groups, function(group) return group.cpu_time end)
 end
 
 ---What one `threads` collector saw; nil if it saw no thread.
 local function sighting(run, name)
   local details = (run.collectors[name] or {}).details or {}
-  local groups = tables.map(
-    details.allowed or {},
-    function(group) return { cpus = cpulist.parse(group.cpus), cpu_time = group.cpu_time } end
-  )
+  local function parsed(group)
+    return { cpus = cpulist.parse(group.cpus), cpu_time = group.cpu_time }
+  end
+  local groups = tables.map(details.allowed or {}, parsed)
   if not groups[1] then return nil end
   local least = SLIGHT * time_of(groups) / #groups
   return {
@@ -60,21 +57,20 @@ local function sighting(run, name)
   }
 end
 
-local function advice(seen, asked)
-  return seen.has_mpirun and not asked.ranks and MPIRUN_BINDS or SOMETHING_PINS
+---An mpirun whose flags benchlua did not write is the likeliest cause.
+local function advice(seen, asked, otherwise)
+  return seen.has_mpirun and not asked.ranks and MPIRUN_BINDS or otherwise
 end
 
 local function outside(seen, asked, allowed)
   local is_allowed = tables.set(allowed)
-  local strays = tables.filter(
-    seen.working,
-    function(it) return not is_within(it.cpus, is_allowed) end
-  )
+  local function is_stray(group) return not is_within(group.cpus, is_allowed) end
+  local strays = tables.filter(seen.working, is_stray)
   return strays[1]
     and ("threads were on %s, though the command was given %s. %s"):format(
       on(union(strays)),
       on(allowed),
-      advice(seen, asked)
+      advice(seen, asked, SOMETHING_PINS)
     )
 end
 
@@ -86,12 +82,11 @@ local function not_free(seen, asked, allowed)
     and ("threads were pinned, one of them to %s, though they were to be free on %s. %s"):format(
       on(pinned[1].cpus),
       on(allowed),
-      seen.has_mpirun and not asked.ranks and MPIRUN_BINDS
-        or "Look for OMP_PROC_BIND, OMP_PLACES, taskset, or the program's own pinning."
+      advice(seen, asked, OPENMP_PINS)
     )
 end
 
----The launcher itself keeps all the allowed CPUs, so its ranks are known only by their own.
+---The launcher keeps all the allowed CPUs, so this only checks that each rank's CPUs had a thread.
 local function ranks_elsewhere(seen, asked)
   if not (asked.ranks and asked.cpus) or seen.processes <= asked.ranks then return nil end
   for _, list in ipairs(asked.cpus) do

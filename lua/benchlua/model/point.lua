@@ -15,7 +15,7 @@ function point.text(value)
   return tostring(math.type(value) == "float" and math.tointeger(value) or value)
 end
 
----The same for equal points, also after a trip through JSON.
+---A key that is equal for equal points, also after they were stored as JSON.
 ---@param params benchlua.Params
 ---@param without string? an axis to leave out
 ---@return string
@@ -60,7 +60,7 @@ function point.name(params, axes)
   return holder and holder.point_names[point.key(params)]
 end
 
----Its name, or "threads 4, load 30" in the order of `axes`. Still the user's text: escape it.
+---Its name, or "threads 4, load 30" in the order of `axes`. This is the user's text, unescaped.
 ---@param params benchlua.Params
 ---@param axes {name: string}[]
 ---@return string
@@ -92,15 +92,8 @@ end
 ---@return benchlua.Params[]
 function point.grouped(points, names)
   if not names then return points end
-  local groups, by_key, ordered = {}, {}, {}
-  for _, params in ipairs(points) do
-    local key = point.key_on(params, names)
-    if not by_key[key] then
-      by_key[key] = {}
-      groups[#groups + 1] = by_key[key]
-    end
-    table.insert(by_key[key], params)
-  end
+  local groups = tables.groups(points, function(params) return point.key_on(params, names) end)
+  local ordered = {}
   for _, group in ipairs(groups) do
     tables.append(ordered, group)
   end

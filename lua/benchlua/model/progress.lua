@@ -1,4 +1,4 @@
--- What an experiment says of a long job's progress, and what a run that was stopped keeps of it.
+-- The field `progress` of an experiment, and what a run records of a long job's progress.
 
 local fault = require "benchlua.base.fault"
 local tables = require "benchlua.base.tables"

@@ -12,8 +12,8 @@ local function workers(plan, params)
   return count > 0 and count or math.huge
 end
 
----The same for the points that are compared. With no axis to choose from, all of them compete.
----Revisions are always compared.
+---A key that is equal for the points whose outputs are compared. With no axis to choose from, that
+---is all of them. Two revisions are always compared.
 ---@param plan benchlua.AnyPlan
 ---@param params benchlua.Params
 ---@return string
@@ -22,7 +22,8 @@ function reference.group(plan, params)
   return point.key(grid.conditions(plan, params), plan.revisions and "revision")
 end
 
----It is the baseline of a tuning. In a sweep it is the first point with the smallest count.
+---The reference of a tuning is its baseline. That of a sweep is its first point with the least
+---count.
 ---@param plan benchlua.AnyPlan
 ---@return fun(params: benchlua.Params): benchlua.Params # the reference under the same conditions
 function reference.finder(plan)
@@ -39,7 +40,7 @@ function reference.finder(plan)
   return function(params) return smallest[reference.group(plan, params)] end
 end
 
----A reference that runs before the others saves them an untimed run of it.
+---If the reference runs first, it needs no untimed run of its own.
 ---@param plan benchlua.AnyPlan
 ---@param points benchlua.Params[]
 ---@return benchlua.Params[] # with the references moved to the front

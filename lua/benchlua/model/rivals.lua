@@ -6,10 +6,11 @@ local tables = require "benchlua.base.tables"
 
 local rivals = {}
 
----How many standard errors a rival may be behind. A median's is this many times a mean's.
+---A point is a rival while it is within DOUBT standard errors of winning. The standard error of a
+---median is MEDIAN_ERROR times that of a mean.
 local DOUBT, MEDIAN_ERROR = 1.5, 1.25
 
----To stop as soon as an interval is narrow enough is like picking the better of so many.
+---Stopping as soon as an interval is narrow enough biases it, as picking the best of so many would.
 rivals.COMPARISONS = 2
 
 ---The noise to expect before any point has been repeated, and how many runs that guess is worth.
@@ -30,7 +31,7 @@ rivals.ONE_RUN_DOUBT = 0.1
 local Standing = {}
 Standing.__index = Standing
 
----From the quartiles, which outliers leave alone.
+---The noise is estimated from the quartiles, which outliers do not move.
 local function noise_of(measured)
   local n = #measured.sorted
   if n < 2 or measured.median == 0 then return nil end
@@ -39,7 +40,7 @@ local function noise_of(measured)
   return between / expected / math.abs(measured.median)
 end
 
----The noise of points that are each too seldom measured to tell their own.
+---The pooled noise of points that each have too few runs to show their own.
 ---@param points benchlua.Measured[]
 ---@return number # a run's standard deviation, as a share of its median
 function rivals.noise(points)
@@ -99,7 +100,7 @@ function Standing:is_rival(measured)
   return self:wins_by(measured, n > 2 and measured.median or better, margin)
 end
 
----The winner may owe its place to lucky runs, the more so the more points could have had it.
+---The number of comparisons that the winner has won. With more of them, luck is more likely.
 ---@return integer # for stats.interval
 function Standing:comparisons()
   local close = tables.filter(self.points, function(measured)

@@ -1,5 +1,5 @@
--- The sets of processes that a run's record tells of: a command's, those on each of its nodes, or a
--- server's and its client's. A scope says where the record has its figures.
+-- A scope is a set of processes that a run measures: the command, its part on one node, a server or
+-- its client. Each scope says where the run's record has its figures.
 
 local tables = require "benchlua.base.tables"
 
@@ -14,10 +14,14 @@ local scopes = {}
 ---@field serves boolean? it is the one that answers them
 ---@field nodes benchlua.RecordedScope[]? those that were sampled, if it ran elsewhere
 
----What the machine's collectors measure of the command's own CPUs and cgroup.
+---These come from the machine's collectors, but describe only the command's CPUs and cgroup.
 local OF_THE_COMMAND = tables.set { "cpu.allowed", "cpu.others" }
 
 local function nothing() return {} end
+
+local function node_scope(name)
+  return { name = name, prefix = name .. "/", host = name .. "/", used = nothing }
+end
 
 local function nodes_of(runs)
   local names = {}
@@ -27,10 +31,7 @@ local function nodes_of(runs)
       if name and not (run.server and name == "server") then names[name] = true end
     end
   end
-  return tables.map(
-    tables.keys(names),
-    function(name) return { name = name, prefix = name .. "/", host = name .. "/", used = nothing } end
-  )
+  return tables.map(tables.keys(names), node_scope)
 end
 
 ---@param runs benchlua.Run[] of one point; not empty

@@ -9,17 +9,17 @@ local suspicion = {}
 
 ---@class benchlua.Suspicion
 ---@field run benchlua.Run
----@field witness benchlua.Run the one beside which it is too good
+---@field witness benchlua.Run the slower run that it is compared with
 ---@field is_usual boolean? most runs of its point are like it
 
----How many times better a run is than its workers explain. Noise stays under ODD. Caches give a
----few times more than the workers do, but not ABSURD.
+---Limits on a run's excess: how many times better it is than its extra workers explain. Noise stays
+---under ODD. Caches can give a few times more, but not ABSURD.
 local ODD, ABSURD = 2, 10
 
----Bytes of output that are more than a remark, a checksum or a "done".
+---Output of this many bytes is more than a remark, a checksum or a "done".
 local SUBSTANTIAL = 256
 
----How alike the witness is. The more alike, the less it takes to doubt a run.
+---How much a witness has in common with a run. The more it has, the less it takes to doubt the run.
 local ANY, SAME_COMMAND, SAME_JOB, FEWER_WORKERS = 1, 2, 3, 4
 
 local function is_silent(run, witness) return run.printed == 0 and (witness.printed or 0) > 0 end
@@ -36,12 +36,13 @@ local function complains(run, witness) return run.complaint and run.complaint ~=
 
 local function gave_up(run, witness) return complains(run, witness) and prints_less(run, witness) end
 
----Output that is as long as the witness's, but for some digits, vouches for a run.
+---A run is taken to have done the work if it printed much, and about as much as the witness.
 local function has_no_proof(run, witness)
   return (run.printed or 0) < math.max(SUBSTANTIAL, 0.9 * (witness.printed or 0))
 end
 
----Another tool or mode may be any number of times faster, so there speed alone is no sign.
+---A run is doubted if its excess is `beyond` the limit and it shows the sign. Speed is not enough,
+---as another tool or mode may be any number of times faster.
 local RULES = {
   { alike = FEWER_WORKERS, beyond = 0, sign = lost_much },
   { alike = FEWER_WORKERS, beyond = ODD, sign = prints_less },
@@ -52,7 +53,8 @@ local RULES = {
   { alike = ANY, beyond = ABSURD, sign = complains },
 }
 
----How many times better `run` is, by its wall time or by a rate. A latency may fall by any factor.
+---How many times better `run` is, by its wall time or by a rate. A time that the program prints is
+---not used, since a latency may rightly fall by any factor.
 local function gain(plan, run, witness)
   local goal = plan.objective
   local by_wall = witness.wall / run.wall * grid.work(plan, run.params)
@@ -79,7 +81,8 @@ end
 ---@param of benchlua.Conduct?
 local function witness_of(of) return of and (of.suspicion and of.slow or of.quickest or of.cut_off) end
 
----Speed alone counts only against the most efficient of the smaller counts.
+---Speed with no sign is suspect only if it is absurd beside the most efficient of the smaller
+---counts.
 local function accuse(plan, run, peers)
   local thriftiest = witness_of(peers.thriftiest)
   local is_absurd = thriftiest and excess(plan, run, thriftiest) > ABSURD
@@ -100,11 +103,7 @@ local function judge_point(plan, own, peers)
 end
 
 local function slowest_of(conducts)
-  local slowest = conducts[1]
-  for _, each in ipairs(conducts) do
-    if witness_of(each).wall > witness_of(slowest).wall then slowest = each end
-  end
-  return slowest
+  return tables.least(conducts, function(each) return -witness_of(each).wall end)
 end
 
 ---@param conducts benchlua.Conduct[] those that differ only in their counts
@@ -126,24 +125,24 @@ local function judge_job(plan, conducts, slowest)
   end
 end
 
----Gives or takes each point's `suspicion`.
+---Sets or clears each point's `suspicion`.
 ---@param plan benchlua.StoredPlan
 ---@param conducts benchlua.Conduct[] of the points that compete
 function suspicion.judge(plan, conducts)
-  local jobs = {}
   local seen = tables.filter(conducts, function(it) return it.count > 0 and witness_of(it) end)
   for _, own in ipairs(seen) do
     own.suspicion = own.quickest and is_doubted_by(plan, own.quickest, own.slow, SAME_JOB)
-    jobs[own.job] = tables.append(jobs[own.job] or {}, { own })
   end
   local slowest = slowest_of(seen)
   local witness = slowest and tables.merge(slowest) -- as it is before any job is judged
-  for _, of_job in pairs(jobs) do
+  local jobs = tables.groups(seen, function(own) return own.job end)
+  for _, of_job in ipairs(jobs) do
     judge_job(plan, of_job, witness)
   end
 end
 
----A new build may be any number of times faster, and may print less.
+---Judges a new build against the old one. It may rightly be any number of times faster, or print
+---less.
 ---@param plan benchlua.StoredPlan
 ---@param new benchlua.Conduct
 ---@param old benchlua.Conduct of the same point

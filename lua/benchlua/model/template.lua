@@ -31,11 +31,11 @@ local SPELLED_OUT = {
   double = function(value) return '""' .. value:gsub('[$`"\\]', "\\%0") end,
 }
 
----Deep in a command a value goes by a variable, which the shell never reads as code.
+---Inside a substitution or a here-document, a value is passed in a variable, which is never code.
 local BY_VARIABLE =
   { bare = '"${%s}"', single = "'\"${%s}\"'", double = "${%s}", document = "${%s}" }
 
----Where no quoting can keep a value as text.
+---The places in which no quoting can keep a value as text.
 local REFUSED = {
   arithmetic = "a place where the shell computes, such as $((…))",
   literal = "a quoted here-document",
@@ -46,7 +46,8 @@ local REFUSED = {
 local KEYWORDS = tables.set_of [[case coproc do done elif else esac fi for function if in
   select then until while]]
 
----How much of what stands before a value can change its meaning.
+---So many bytes before a placeholder are checked for anything that would change its value's
+---meaning.
 local REACH = 256
 
 ---Whether the value can stand as it is, which keeps commands readable and `{1..{n}}` working.
@@ -76,16 +77,11 @@ local function check_line(line, context, params)
   local filled = template.text(line, params)
   if filled == line then return end
   if filled:gsub("^\t+", context.strips and "" or "%0") == context.name then
-    fault.raise(
-      "a value cannot be put here safely: it would end the here-document %s",
-      context.name
-    )
+    local problem = "a value cannot be put here safely: it would end the here-document %s"
+    fault.raise(problem, context.name)
   end
-  if
-    context.strips
-    and context.quoting == "literal"
-    and filled:match "^\t*" ~= line:match "^\t*"
-  then
+  local adds_tab = filled:match "^\t*" ~= line:match "^\t*"
+  if adds_tab and context.strips and context.quoting == "literal" then
     fault.raise "a value cannot be put here safely: the shell would drop its leading tab after <<-"
   end
 end
@@ -105,11 +101,8 @@ local function for_shell(source, params)
       return value, length, raw
     end
     if REFUSED[quoting] then
-      fault.raise(
-        "the value %s cannot be put here safely: the shell would interpret it in %s",
-        fault.show(value),
-        REFUSED[quoting]
-      )
+      local problem = "the value %s cannot be put here safely: the shell would interpret it in %s"
+      fault.raise(problem, fault.show(value), REFUSED[quoting])
     end
     if plain then return lone .. SPELLED_OUT[quoting](value), length end
     local variable = "benchlua_" .. #assignments + 1

@@ -13,7 +13,7 @@ local trial = {}
 ---@field round integer? a point has at most one timed run in a round
 ---@field purpose benchlua.Purpose? absent for a timed run
 ---@field stage benchlua.Stage? of a tuning
----@field cutoff number? the seconds after which it has lost by far
+---@field cutoff number? the seconds after which it is stopped, as it has clearly lost
 ---@field deadline number? the seconds of the budget at which it must end
 
 ---@class benchlua.ExtraTrial : benchlua.Trial
@@ -24,7 +24,7 @@ local trial = {}
 ---@field cpus integer[]? those of a control run
 ---@field beside integer[]? those of the load beside it
 
----The same for a timed trial and for its run.
+---A key that is equal for a timed trial and for its run.
 ---@param timed benchlua.Trial|benchlua.Run
 ---@return string
 function trial.key(timed) return timed.round .. " " .. point.key(timed.params) end

@@ -1,12 +1,12 @@
--- What a thread can be doing: the one vocabulary of /proc, stacks and runtimes. Where CPUs stand
--- idle, blocked threads explain that in this order.
+-- The kinds of thing that a thread can be doing, as /proc, stacks and runtimes all name them. When
+-- CPUs are idle, that is put down to the blocked threads in this order.
 
 ---@alias benchlua.WaitKind string the `name` of one of these
 
 ---@class benchlua.Wait
 ---@field name string
 ---@field holds_up boolean? it may hold up a process in which no thread works
----@field by_state boolean? no runtime can declare it as a wait
+---@field by_state boolean? it follows from the thread's state, and no runtime can declare it
 ---@field runs boolean? such a thread has a CPU, or wants one
 ---@field calls string[]? the system calls that block for nothing else
 ---@field what string? a wait in those calls, in words
@@ -31,7 +31,7 @@ local waits = {
   },
   { name = "peer", by_state = true }, -- for the other side: a request, or its reply
   { name = "barrier" },
-  { name = "futex", by_state = true }, -- for another thread, in a way that nothing tells more of
+  { name = "futex", by_state = true }, -- for another thread; nothing more is known
   { name = "io", by_state = true }, -- for a pipe or a socket, or for nothing that is known
   { name = "join", calls = { "wait4", "waitid" } }, -- for the end of a thread or a child
   { name = "spin", runs = true },

@@ -9,8 +9,8 @@ local secrets = {}
 
 secrets.MASK = "***"
 
----A shorter value is masked only beside its name, and one under WHOLE only as a word of its own.
----Otherwise the masks would fall all over ordinary text.
+---A value under SHORTEST bytes is masked only beside its name, and one under WHOLE only as a whole
+---word. Otherwise, ordinary text would be full of masks.
 local SHORTEST, WHOLE = 4, 8
 
 ---@class benchlua.Secrets
@@ -23,7 +23,7 @@ Secrets.__index = Secrets
 
 local function from_hex(code) return string.char(tonumber(code, 16)) end
 
----As it is, as a shell, Lua and a URL quote it, and as it was before any such quoting.
+---The forms in which a value may appear: as it is, quoted for a shell, Lua or a URL, and unquoted.
 local function spellings(value)
   local all = {
     value,
@@ -74,7 +74,7 @@ function Secrets:learn_named(name, value)
 end
 
 local function replaced(source, value)
-  local pattern = value:gsub("%p", "%%%0"):gsub("%z", "%%z")
+  local pattern = value:gsub("%p", "%%%0")
   if #value < WHOLE then
     pattern = (value:find "^%w" and "%f[%w]" or "")
       .. pattern
@@ -102,7 +102,7 @@ function Secrets:mask_known(source)
   return source, met
 end
 
----Masks those, and any other value that stands beside a secret's name.
+---Masks the learned values, and any other value that stands beside a secret's name.
 ---@param source string
 ---@return string
 function Secrets:mask(source)

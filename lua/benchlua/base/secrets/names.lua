@@ -5,28 +5,28 @@ local text = require "benchlua.base.text"
 
 local secret_names = {}
 
----A word that ends so names a secret anywhere in a name, as in PGPASSWORD and SECRET_KEY_BASE.
+---A word with one of these endings marks a secret anywhere in a name: PGPASSWORD, SECRET_KEY_BASE.
 local ENDINGS =
   text.split("password passwd passphrase secret token apikey accesskey secretkey", " ")
 
----These do as a name's last word.
+---These mark a secret if they are the name's last word.
 local SURE =
   tables.set_of "credential credentials masterauth pw pwd requirepass sshpass pgpass dbpass"
 
 ---These have other meanings, as in `sort --key=2` and `ffmpeg -pass 1`, so the value decides.
 local DOUBTFUL = tables.set_of "auth authorization bearer cookie key keys pass pat sig signature"
 
----After one of these, a doubtful word is sure.
+---After one of these, as in API_KEY, a doubtful word does mark a secret.
 local QUALIFIERS =
   tables.set_of [[access account admin api app auth client database db encryption ftp licence
   license login mail master mysql private proxy redis root secret signing smtp user]]
 
----A name that ends so is about a secret, and holds none.
+---A name that ends in one of these, such as TOKEN_FILE, is about a secret and does not hold it.
 local DESCRIPTORS =
   tables.set_of [[bits budget count dir env fd file format id ids len length limit method mode
   ms name path per policy rate s sec size source stdin time ttl type url]]
 
----So is one that has such a word before it, as in --no-password and ms_per_token.
+---Nor does a name with one of these before the word, as in --no-password and ms_per_token.
 local MODIFIERS = tables.set_of "ask bos eos first max min next no num pad per prompt skip use"
 
 local FLAGS = tables.set_of "true false yes no on off none nil null"
@@ -34,7 +34,7 @@ local FLAGS = tables.set_of "true false yes no on off none nil null"
 ---A number of fewer digits, under a name other than a password's, is a count.
 local LONGEST_COUNT = 5
 
----A shorter value is taken for a setting; one of plain words must be longer still.
+---Under a doubtful name, a shorter value is taken for a setting. Plain words must be longer still.
 local SHORTEST_DOUBTFUL, SHORTEST_PLAIN = 6, 16
 
 local function words_of(name)
@@ -67,7 +67,7 @@ function secret_names.rank(name)
   return ranks[name]
 end
 
----Whether a value only stands for one: $NAME, {axis}, %s, a metric's pattern, or a file's path.
+---Whether a value only refers to a secret: $NAME, {axis}, %s, a metric's pattern, or a file's path.
 ---@param value string
 ---@return boolean
 function secret_names.is_reference(value)
@@ -83,7 +83,7 @@ function secret_names.is_reference(value)
   ) ~= nil
 end
 
----Whether a value could be no ordinary word or number.
+---Whether a value is unlike any ordinary word or number.
 ---@param value string
 ---@return boolean
 function secret_names.looks_random(value)

@@ -5,10 +5,11 @@ local tables = require "benchlua.base.tables"
 
 local secret_places = {}
 
----Between two words, in a command or in a Lua list.
+---What separates two words, in a command or in a Lua list.
 local GAPS = { "^[ \t]+()", "^[\"'],%s*()" }
 
----Flags of one letter, whose meaning only the program tells. A `joined` one has no gap after it.
+---The flags of one letter that take a password in certain programs. A `joined` flag has its value
+---in the same word.
 local SHORT_FLAGS = {
   { programs = { "mysql", "mariadb" }, flag = "p", joined = true },
   { programs = { "redis%-", "valkey%-", "keydb%-", "memtier_" }, flag = "a" },
@@ -32,9 +33,9 @@ end
 ---The end of quoted text. A quote that is not closed on its line opened nothing.
 local function quoted_end(source, from, quote)
   local at = from
-  while at <= #source and (quote == "]]" or source:byte(at) ~= 10) do
+  while at <= #source and (quote == "]]" or source:sub(at, at) ~= "\n") do
     if source:sub(at, at + #quote - 1) ~= quote then
-      at = at + (source:byte(at) == 92 and 2 or 1)
+      at = at + (source:sub(at, at) == "\\" and 2 or 1)
     elseif source:find("^'\\+''", at) then -- a shell's way to put a quote between quotes
       at = source:match("^'\\+''()", at)
     else
@@ -143,7 +144,8 @@ local function add_addresses(found, source)
   end
 end
 
----A script is searched several times, and may be long.
+---The result for the longest text is kept, since a script may be long and is searched several
+---times.
 local longest = { source = "", found = {} }
 
 ---@param source string

@@ -7,7 +7,7 @@ local tables = require "benchlua.base.tables"
 
 local shell = {}
 
----Linux passes no longer argument to a program, and a shell takes its command as one argument.
+---The longest argument that Linux passes to a program. A shell's command is one such argument.
 shell.LONGEST = 32 * core.page_size - 1
 
 ---@param argument string or a variable, as NAME=VALUE
@@ -19,9 +19,9 @@ function shell.fitting(argument)
   return fault.raise(message, #argument, shell.LONGEST)
 end
 
----Gets a token's position and quoting, whether all quoting so far was plain, and the context that
----it is in. It may return new text and the length that this replaces; and true if the text is code,
----which can open or close quotes.
+---The callback of `rewrite`. It gets a token's position and quoting, whether only simple quotes
+---have occurred so far, and its context. It may return new text, the length that this replaces, and
+---whether the text is code, which can open or close quotes.
 ---@alias benchlua.Replace
 ---| fun(at: integer, quoting: string, plain: boolean, context: table): string?, integer?, boolean?
 

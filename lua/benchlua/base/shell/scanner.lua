@@ -112,7 +112,7 @@ end
 ---The words after which a command begins.
 local LEADERS = tables.set_of "! { do elif else if then time until while"
 
----Keywords matter for one reason: inside a `case`, a lone `)` ends a pattern and closes nothing.
+---Keywords matter only because a `)` inside a `case` ends a pattern, and closes no bracket.
 function Scanner:keyword_step(command, at, context)
   local word = command:match("^[^%s;&|<>()`]*", at)
   if context.case == "subject" and word == "in" then
@@ -129,7 +129,7 @@ function Scanner:keyword_step(command, at, context)
   return #word
 end
 
----What only means something among commands: operators, comments, keywords and groups.
+---Reads what has a meaning only among commands: operators, comments, keywords and groups.
 function Scanner:command_step(command, at, context)
   local char = command:sub(at, at)
   if char:find "[ \t<>]" then
@@ -158,7 +158,7 @@ function Scanner:command_step(command, at, context)
   return index and self:open(index + 1 - at, "arithmetic", "]")
 end
 
----What a backslash takes with it. Before anything else it is only a backslash.
+---What a backslash escapes in each kind of quoting. Before anything else, it stands for itself.
 local ESCAPED = {
   bare = "^.",
   arithmetic = "^.",
@@ -209,7 +209,7 @@ function Scanner:step(command, at)
   return 1
 end
 
----Takes text that is put in: either code, or a part of a word.
+---Reads text that was inserted, which is either code or a part of a word.
 ---@param text string
 ---@param is_code boolean?
 function Scanner:pass(text, is_code)

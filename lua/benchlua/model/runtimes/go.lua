@@ -1,15 +1,14 @@
--- Go. Its goroutines are sampled as threads, so most of its waits are theirs.
+-- Go. Goroutines are sampled like threads, so most of these waits are those of goroutines.
 
 local tables = require "benchlua.base.tables"
 
 local function is_standard(frame) return frame.library == "[go]" end
 
+local function is_written(frame) return frame.own and frame.file and frame.library ~= "[go module]" end
+
 ---Other people's modules are libraries, unless they have started the goroutine themselves.
 local function authors(frames)
-  local found = tables.filter(
-    tables.find(frames, is_standard) and frames or {},
-    function(frame) return frame.own and frame.file and frame.library ~= "[go module]" end
-  )
+  local found = tables.find(frames, is_standard) and tables.filter(frames, is_written) or {}
   return found[1] and found
 end
 
@@ -45,7 +44,8 @@ return {
       functions = { "^sync%.%(%*Mutex%)%.", "^internal/sync%.%(%*Mutex%)%.", "^internal/poll%.%(%*fdMutex%)%." } },
     { kind = "gc", what = "garbage collection", applies = is_blocked, advice = LESS_GARBAGE,
       functions = { "^runtime%.gcAssistAlloc", "^runtime%.gcStart$", "^runtime%.gcMarkDone$", "^runtime%.GC$" } },
-    -- These are no background, as the kernel does not see the goroutine that they displace queue.
+    -- These do not count as background work, as the kernel cannot see the goroutines that wait for
+    -- them.
     { kind = "gc", what = "garbage collection", applies = is_running, advice = LESS_GARBAGE,
       functions = { "^runtime%.gcBgMarkWorker", "^runtime%.bgsweep$", "^runtime%.bgscavenge$" } },
     { kind = "join", what = SCHEDULER, applies = is_blocked,

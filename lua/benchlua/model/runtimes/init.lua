@@ -10,17 +10,17 @@ local tables = require "benchlua.base.tables"
 ---@field libraries string[]? its code, by the file's base name
 ---@field functions string[]? and by name, for when it is linked into the program
 ---@field sources string[]? and by the path of its source file
----@field templates string[]? its generic code, which works, as the program's is inlined into it
+---@field templates string[]? its generic code, which counts as work: the program's is inlined
 ---@field services string[]? its functions that other runtimes call while they wait
 ---@field waits benchlua.RuntimeWait[]? the first that matches counts
 ---@field otherwise benchlua.RuntimeWait? for a thread that is elsewhere in its code
 ---@field chores benchlua.Chore[]? the first that matches counts
 ---@field renames table<string, string>? what to replace, for names to read as in the source
 ---@field regions boolean? the program's code that it calls is parallel code
----@field opaque boolean? whatever it calls is its own doing
----@field authors (fun(frames: benchlua.Frame[]): benchlua.Frame[]?)? of a stack that it interprets
----@field is_helper (fun(frames: benchlua.Frame[]): boolean)? it is one, and has none of their code
----@field glue string[]? libraries whose functions mean nothing to those authors
+---@field opaque boolean? the time in whatever it calls is its own
+---@field authors (fun(frames: benchlua.Frame[]): benchlua.Frame[]?)? picks the user's own frames
+---@field is_helper (fun(frames: benchlua.Frame[]): boolean)? whether it is a helper thread
+---@field glue string[]? the interpreter's libraries, whose functions mean nothing to its users
 ---@field profiler string? for an interpreter whose program cannot be seen: what does see it
 ---@field is_base boolean? the others are built on it
 ---@field has_own_heap boolean? it does without malloc
@@ -57,6 +57,6 @@ local function layer(file) return by_file[file].opaque and 1 or by_file[file].is
 local files = tables.keys(by_file)
 table.sort(files, function(a, b) return layer(a) < layer(b) or layer(a) == layer(b) and a < b end)
 
----A runtime comes before those that it may call, as the first that knows a wait names it.
+---A runtime comes before those that it may call, because the first one that knows a wait names it.
 ---@type benchlua.Runtime[]
 return tables.map(files, function(file) return by_file[file] end)

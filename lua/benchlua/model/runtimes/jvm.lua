@@ -18,7 +18,7 @@ local function outside(patterns, frames)
   return tables.filter(frames, is_outside)
 end
 
----Each kind of library is left out for as long as some code remains.
+---The frames of each kind of library are left out in turn, as long as some frames remain.
 local function authors(frames)
   local found =
     outside(JDK, tables.filter(frames, function(each) return each.library == "[java]" end))
@@ -29,7 +29,8 @@ local function authors(frames)
   return found[1] and found
 end
 
----A method that may wait also runs without waiting, and in a fork-join pool even does the work.
+---These methods count as waits only in a blocking call. Otherwise they run, and may even do the
+---work.
 local function is_parked(stack) return stack.call == "futex" or stack.call == "sched_yield" end
 
 local function parked(kind, what, functions, advice)
@@ -52,19 +53,14 @@ local function bytes(size)
   return number and number * BYTES[unit]
 end
 
----As by default, the old generation keeps two thirds of the heap, so that what fitted still does.
+---The old generation keeps two thirds of the heap, as by default, so that the program still fits.
 local function young_sizes(program)
-  local limits = tables.map(
-    program.options,
-    function(it) return bytes(it:match "^%-Xmx(.*)" or "") end
-  )
+  local function heap_limit(option) return bytes(option:match "^%-Xmx(.*)" or "") end
+  local limits = tables.map(program.options, heap_limit)
   local heap = limits[1] and math.min(table.unpack(limits)) or program.free / 4
-  return tables.filter(
-    { "64m", "256m", "1g", "4g" },
-    function(size)
-      return bytes(size) <= heap / 3 and bytes(size) >= math.min(heap / 12, program.peak / 2)
-    end
-  )
+  local least, most = math.min(heap / 12, program.peak / 2), heap / 3
+  local function suits(size) return bytes(size) >= least and bytes(size) <= most end
+  return tables.filter({ "64m", "256m", "1g", "4g" }, suits)
 end
 
 local function option(form, knob)
@@ -91,7 +87,7 @@ return {
         "^ObjectMonitor::spin_enter", "Synchronizer::fast_lock_spin_enter" },
       advice = "Make the `synchronized` code shorter, or use the classes of java.util.concurrent." },
     parked("lock", "a Java monitor", { "^ObjectMonitor::exit$" }),
-    -- Apart from these, its own mutexes are held through a pause.
+    -- A wait for one of the JVM's own mutexes means a pause, except in these functions.
     { kind = "work", functions = { "^SystemDictionary::", "^CompileBroker::", "^InstanceKlass::",
       "^Threads::create_vm$", "^JVM_StartThread$", "^JavaThread::exit$" } },
     pause { "^Mutex::lock" },
@@ -131,7 +127,7 @@ return {
   },
   has_own_heap = true,
   knobs = {
-    -- It refuses to start with two collectors.
+    -- The JVM refuses to start if two collectors are named.
     option("-XX:+Use%sGC", { name = "collector", values = { "Parallel", "Serial" }, helps = { "gc" },
       named = { "%-XX:%+Use%w+GC%f[%W]" } }),
     -- A file of arguments, or these other options, may make the heap smaller than it seems.

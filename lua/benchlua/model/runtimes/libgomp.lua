@@ -7,7 +7,8 @@ local function has_team(program) return program.team > 1 end
 ---A thread that spins on a crowded CPU keeps the one that it waits for from running.
 local function policies(program) return { "passive", not program.is_crowded and "active" or nil } end
 
----Each process would take the same CPUs, unless a launcher has given it its own.
+---Binding is not tried for several processes, as they would all take the same CPUs, unless a
+---launcher has given each its own.
 local function bindings(program)
   local ways = { "close", program.team < program.cpus and "spread" or nil }
   if program.variables.OMP_PROC_BIND then return tables.append({ "false" }, ways) end
@@ -40,7 +41,7 @@ return {
   knobs = {
     { name = "OMP_WAIT_POLICY", sets = { OMP_WAIT_POLICY = "%s" }, values = policies, needs = has_team,
       helps = { "overhead", "oversubscribed", "neighbor", "throttled", "work" } },
-    -- Only a comparison of counts tells slow memory from work.
+    -- It may help "work" too, since at a single count slow memory cannot be told from work.
     { name = "OMP_PROC_BIND", sets = { OMP_PROC_BIND = "%s" }, values = bindings, needs = has_team,
       helps = { "pinning", "work" },
       caveat = "Two jobs that bind their threads take the same CPUs, so run one at a time." },

@@ -21,7 +21,7 @@ local REPLACEMENTS = { "^lib%l+malloc[._]", "^lib[amt]san%." }
 ---With fewer page faults a second, the kernel's time goes to something else.
 local MANY_FAULTS = 1e4
 
----A smaller heap fits the processor's table of pages well enough.
+---A smaller heap gains little from huge pages, as it fits the TLB well enough.
 local LARGE_HEAP = 128 << 20
 
 ---From this share of the time, malloc or the kernel is worth a look.
@@ -46,7 +46,8 @@ local function arenas(program)
   return { program.threads > present and math.ceil(program.threads) or nil }
 end
 
----What is kept or rounded up was in use at some time, so the peak itself is a generous guess.
+---These knobs keep or round up memory that was once in use, so they are taken to add at most the
+---peak.
 local function doubled(_, program) return program.peak end
 
 -- stylua: ignore
@@ -54,7 +55,8 @@ local function doubled(_, program) return program.peak end
 return {
   name = "malloc",
   knobs = {
-    -- Setting one ends the automatic growth of both. Before glibc 2.35, 32 MiB is the most.
+    -- Setting either threshold stops glibc from adapting both. Before 2.35, it accepts 32 MiB at
+    -- most.
     { name = "malloc_threshold", libraries = GLIBC, values = { 32 << 20, 1 << 30 },
       sets = { MALLOC_MMAP_THRESHOLD_ = "%s", MALLOC_TRIM_THRESHOLD_ = "%s" },
       named = { "glibc%.malloc%.%l+_threshold" }, helps = { "kernel" }, needs = maps_anew, memory = doubled },

@@ -25,7 +25,7 @@ local function bindings(program)
   return { program.is_pinned and "none" or nil }
 end
 
----A rank on one CPU that starts one thread loses nothing that an account would show.
+---It may help "work" too: a rank that is bound to one CPU starts one thread, and shows no loss.
 local function binding(variable, libraries)
   return {
     name = "mpirun_binding",

@@ -15,7 +15,7 @@ local function is_python(frame) return frame.library == "[python]" and frame.fil
 
 local function package_of(frame) return frame.file:match ".*/%a+%-packages/([^/]+)" end
 
----Such as the few lines that pip writes to start a program, or those of `python -c`.
+---A launcher is the few lines that pip writes to start a program, or those of `python -c`.
 local function is_launcher(frame)
   return frame.file == "<string>" or frame.name == "<module>" and frame.file:find "/bin/[^/.]*$"
 end
