@@ -61,6 +61,11 @@ void bind_set_text(lua_State *L, const char *key, const char *text) {
   lua_setfield(L, -2, key);
 }
 
+/* Unsigned, as a file may have any date. */
+lua_Integer bind_nanoseconds(struct timespec time) {
+  return (lua_Integer)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+}
+
 void bind_set_flag(lua_State *L, const char *key, bool flag) {
   if (!flag) return;
   lua_pushboolean(L, true);

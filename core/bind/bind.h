@@ -6,6 +6,7 @@
 #include <lua.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #if LUA_VERSION_NUM != 504
 #error "benchlua needs Lua 5.4. docs/install.md shows how to get it without root."
@@ -48,6 +49,7 @@ bool bind_boolean_field(lua_State *L, int table, const char *key);
 void bind_set_integer(lua_State *L, const char *key, lua_Integer value);
 void bind_set_text(lua_State *L, const char *key, const char *text);
 void bind_set_flag(lua_State *L, const char *key, bool flag); /* false stays absent */
+lua_Integer bind_nanoseconds(struct timespec time);
 luaL_Stream *bind_new_file(lua_State *L); /* closed, until bind_adopt gives it a descriptor */
 int bind_adopt(lua_State *L, luaL_Stream *file, int fd, const char *mode, const char *subject);
 int bind_descriptor(lua_State *L, int index);

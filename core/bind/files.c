@@ -105,8 +105,9 @@ static int files_stamp(lua_State *L) {
   if (stat(luaL_checkstring(L, 1), &file) || !S_ISREG(file.st_mode)) return 0;
   lua_pushfstring(L, "%I %I %I.%I", (lua_Integer)file.st_ino, (lua_Integer)file.st_size,
                   (lua_Integer)file.st_mtim.tv_sec, (lua_Integer)file.st_mtim.tv_nsec);
-  lua_pushinteger(L, (lua_Integer)file.st_ctim.tv_sec * 1000000000 + file.st_ctim.tv_nsec);
-  return 2;
+  lua_pushinteger(L, bind_nanoseconds(file.st_ctim));
+  lua_pushinteger(L, bind_nanoseconds(file.st_mtim));
+  return 3;
 }
 
 /* Eight bytes a step. The shift brings the high bits back, which multiplying alone would lose. */

@@ -57,6 +57,10 @@ void names_push_site(lua_State *L, struct names **known, const struct site *site
   if (binary->pid) bind_set_integer(L, "pid", binary->pid);
   if (site->address) bind_set_integer(L, "address", (lua_Integer)site->address);
   if (!site->address || !binary->elf || !binary_is_unchanged(binary)) return;
+  if (binary->fd >= 0) {
+    bind_set_integer(L, "modified", bind_nanoseconds(binary->file.st_mtim));
+    bind_set_integer(L, "changed", bind_nanoseconds(binary->file.st_ctim));
+  }
   uint64_t address = site->address - site->is_return, start, end;
   struct origin sources[MOST_INLINED];
   int count = golang_find(binary->go, address, sources, &start);

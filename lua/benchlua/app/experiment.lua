@@ -138,7 +138,7 @@ end
 
 local function conclude(plan, results, outlet, seen_live)
   local _ <close> = folder.lock_summaries(results.dir)
-  local summary = publish.all(results, { seen_live = seen_live })
+  local summary = publish.all(results, { seen_live = seen_live, has_run = true })
   if outlet.export then outlet.export(results, plan.secrets) end
   -- The published summary has its secrets masked, so the script then gets one of its own.
   return experiment.returned(results, not plan.file_mode and summary or nil)
@@ -162,7 +162,8 @@ function experiment.run(plan, platform, outlet, resumption)
     if results.runs[1] then publish.show(results, {}) end
     fault.raise("%s was removed or replaced while the experiment ran: no more is written", root)
   end
-  if results.state.ended or not interrupts.signal() then builds.clear(plan) end
+  -- The revisions' copies go last, as the page quotes their source.
+  local _ <close> = (results.state.ended or not interrupts.signal()) and builds.clearing(plan)
   metrics.check_sure(results.runs, publish.shown(root)) -- an ambiguous metric gets no answer
   results.experiment = reader.experiment(root)
   local published, returned = true, nil

@@ -2,6 +2,7 @@
 
 local answer = require "benchlua.app.answer"
 local core = require "benchlua.core"
+local excerpts = require "benchlua.app.excerpts"
 local files = require "benchlua.base.files"
 local folder = require "benchlua.store.folder"
 local page = require "benchlua.report.page"
@@ -22,7 +23,7 @@ function publish.shown(root)
   return root:sub(1, #here) == here and root:sub(#here + 1) or root
 end
 
----@alias benchlua.PublishOptions {seen_live: boolean?}
+---@alias benchlua.PublishOptions {seen_live: boolean?, has_run: boolean?}
 
 local function show(results, options)
   local summary, render = answer(results)
@@ -42,13 +43,14 @@ function publish.show(results, options) return show(shared.of(results), options)
 
 ---The screen comes first, so that a full disk still leaves the user an answer.
 ---@param results benchlua.Results
----@param options benchlua.PublishOptions
+---@param options benchlua.PublishOptions has run: the program's source may be at hand
 ---@return benchlua.Summary
 function publish.all(results, options)
   results = shared.of(results)
   local summary = show(results, options)
   folder.write_json(results.dir, "summary.json", summary)
   files.replace(results.dir .. "/summary.csv", summary_table.csv(summary, results))
+  if options.has_run then excerpts.keep(summary, results) end
   files.replace(results.dir .. "/report.html", page.render(summary, results))
   local line = ("Report: %s/report.html"):format(text.line(publish.shown(results.dir)))
   if screen.is_markdown then

@@ -78,7 +78,7 @@ function watch.run(order)
   if run.collectors.stacks then link_stacks(root, run) end
   folder.write_json(root, "state.json", { ended = "runs", runs = 1 })
   local _ <close> = folder.lock_summaries(root)
-  publish.all(reader.open(root), { seen_live = true })
+  publish.all(reader.open(root), { seen_live = true, has_run = true })
   return true
 end
 

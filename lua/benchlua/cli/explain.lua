@@ -76,9 +76,9 @@ function command.run(options)
     experiment.compare_machine(results, nodes.own_name())
     local function extra_runs() explain.run(plan, results, { values = values }) end
     hooks.around_all(plan, visit.dir, extra_runs)
-    if results.state.ended then builds.clear(plan) end
+    local _ <close> = results.state.ended and builds.clearing(plan)
     local _ <close> = folder.lock_summaries(visit.dir)
-    publish.all(results, {})
+    publish.all(results, { has_run = true })
     return #results.extra > before and results.extra[#results.extra].status == "ok" and 0 or 1
   end
   -- The folder's copy of the script is used, since the original may have changed.

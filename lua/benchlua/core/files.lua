@@ -16,6 +16,7 @@ function core.can_trim(file) end
 ---@param path string
 ---@return string? # changes whenever the file does; nil unless it is a regular file
 ---@return integer? # when it or its name was last changed, in ns; no program can set that back
+---@return integer? # when it was last modified, in ns
 function core.stamp(path) end
 
 ---Adds bytes to a checksum, which tells files apart and is no seal.

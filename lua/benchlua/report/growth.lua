@@ -24,6 +24,7 @@ local NO_STACKS = "To name the functions that grew, sample both builds with `ben
 ---@field params benchlua.Params of the point that it is about
 ---@field functions benchlua.GrownFunction[]
 ---@field scaling benchlua.WorseScaling? if a larger count has lost more than the smallest
+---@field stacks benchlua.Drawn[]? a sampled run of the old build, and one of the new
 ---@field sentences string[]
 
 local function named(place)
@@ -83,6 +84,11 @@ local function of_scaling(found, new, at)
     )
 end
 
+local function drawn(seen)
+  local run = seen.sampled[1]
+  return { params = run.params, run = run.run, timed = not run.purpose or nil }
+end
+
 ---@param changes benchlua.Change[]
 ---@param old benchlua.Results
 ---@param new benchlua.Results
@@ -95,6 +101,7 @@ function growth.of(changes, old, new)
   local params = found.change.params
   local at = changes[2] and " with " .. naming.point(params, plan.axes) or ""
   local told = { params = params, functions = json.list(found.functions), sentences = {} }
+  told.stacks = found.has_stacks and tables.map(found.sides, drawn)
   if found.change.scales_worse then
     told.scaling, told.sentences[1] = of_scaling(found, new, at)
   end

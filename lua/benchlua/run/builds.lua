@@ -166,15 +166,20 @@ function builds.prune(plan)
   end
 end
 
----Removes the copies of revisions, and what was built in them. Only the logs stay.
----@param plan benchlua.Plan
-function builds.clear(plan)
+local function clear(plan)
   local parent = plan.ledger.root .. "/builds/"
   for _, name in ipairs(plan.revisions and files.list(parent) or {}) do
     local key = name:match "^(%x+)%.tree$"
     if key then discard(parent .. key) end
     if not key and name:find "%.tree$" then files.remove_tree(parent .. name) end
   end
+end
+
+---When closed, removes the copies of revisions and what was built in them. Only the logs stay.
+---@param plan benchlua.Plan
+---@return table
+function builds.clearing(plan)
+  return setmetatable({}, { __close = function() clear(plan) end })
 end
 
 ---Sees to it that a point's build is whole, unless benchlua is interrupted.

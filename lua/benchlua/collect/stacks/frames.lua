@@ -96,6 +96,7 @@ function Namer:describe(id)
       line = source.file and source.line,
       inlined = depth > 1 or nil,
     }
+    if source.line then self.provenance:note_build(list[#list].library, site) end
     if source.part then list[#list].name = self:name(source.name) .. source.part end
   end
   if self.maps[site.pid] and site.address then
@@ -183,9 +184,11 @@ function Namer:frames(sites)
 end
 
 ---@param sampler benchlua.CoreSampler
+---@param provenance benchlua.LiveProvenance
 ---@return benchlua.Namer
-function frames.namer(sampler)
+function frames.namer(sampler, provenance)
   local self = { core = sampler, callers = {}, names = {}, maps = {}, folders = {} }
+  self.provenance = provenance
   self.alike, self.remembered, self.first_with = {}, 0, {}
   self.given, self.given_ids = {}, {}
   self.innermost = setmetatable({}, { __mode = "v" }) -- there is one for every instruction

@@ -237,6 +237,7 @@ function Profile:finish(started)
   fault.check(self.file:close())
   if next(self.unsettled) then self:settle() end
   self:write_folded()
+  self.sampler.provenance:write(self.stem .. ".code.json")
 end
 
 ---@param sampler benchlua.Sampler

@@ -9,6 +9,7 @@ local guard = require "benchlua.collect.stacks.guard"
 local lfs = require "lfs"
 local live = require "benchlua.collect.stacks.live"
 local machines = require "benchlua.collect.stacks.machines"
+local provenance = require "benchlua.collect.stacks.provenance"
 local python = require "benchlua.collect.stacks.python"
 local refusal = require "benchlua.collect.stacks.refusal"
 local sources = require "benchlua.collect.stacks.sources"
@@ -40,6 +41,7 @@ local sampler = {}
 ---@field refusal string? a sentence on the first of them
 ---@field source benchlua.StackSource
 ---@field disturbed integer how many times the program may have noticed a sample
+---@field provenance benchlua.LiveProvenance
 ---@field private [any] any
 local Sampler = {}
 Sampler.__index = Sampler
@@ -168,6 +170,7 @@ function Sampler:note(moment, each, state, snapshot)
     if each.stack then change(moment, each, false) end
     if process.program ~= snapshot.program then
       identify(process, each.tid, snapshot.program, self.ranks)
+      self.provenance:note_process(process.pid)
     end
     process.name = process.name or snapshot.name
     each.program, each.last_wait = snapshot.program, nil
@@ -182,6 +185,12 @@ function Sampler:note(moment, each, state, snapshot)
   if snapshot.generated then self.namer:meet_generator(process.pid) end
   for _, reader in ipairs(self.readers) do
     reader:read(each, snapshot, state == "blocked")
+  end
+  if
+    not process.interprets and (snapshot.script or process.machine and process.machine.machine)
+  then
+    process.interprets = true
+    self.provenance:note_interpreter(process.pid, process.name)
   end
   local stack = self:stack_of(each, state, snapshot)
   if self.guard then self.guard:learn(each, snapshot, stack) end
@@ -307,7 +316,8 @@ function sampler.new(options)
   self.obstacle = self.source == "states" and self.refusal or nil
   self.core = fault.check(core.sampler(self.source))
   self.python, self.go = python.reader(), go.reader(self.core)
-  self.namer = frames.namer(self.core)
+  self.provenance = provenance.new()
+  self.namer = frames.namer(self.core, self.provenance)
   self.readers = { self.go, machines.reader(self.core, self.namer, self.by_tid), self.python }
   self.guard = self.source == "ptrace" and guard.new(self.namer) or nil
   self.only_own = self.guard and not options.ptrace

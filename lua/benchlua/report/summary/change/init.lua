@@ -40,6 +40,7 @@ local KINDS = {
 ---@field functions benchlua.GrownFunction[] the largest growth first
 ---@field params benchlua.Params? the point that those and `scaling` are of
 ---@field scaling benchlua.WorseScaling?
+---@field stacks benchlua.Drawn[]? a sampled run of each revision there
 ---@field headline string
 ---@field details string[]
 
@@ -143,6 +144,7 @@ local function answer_of(case)
   if case.standing.suspects then own = tables.merge(own, culprit.of(case)) end
   local told = found.regression or { functions = json.list {}, sentences = {} }
   own.params, own.functions, own.scaling = told.params, told.functions, told.scaling
+  own.stacks = told.stacks
   own.details = json.list(tables.append(tables.append(own.details, { scaling }), told.sentences))
   return own
 end
