@@ -62,6 +62,28 @@ describe("benchlua watch #slow", function()
     has(out, "was idle, with 1 thread: it used no CPU time. 1 thread waits in clock_nanosleep")
   end)
 
+  -- Each works and waits in one line, so that is the place whatever the verdict.
+  with_stacks("keeps the lines around the place, unless they have changed", function()
+    local in_c = "for (;;) { usleep(9000); for (volatile int i = 300000; i; i--); }"
+    local in_python = "while True: time.sleep(0.009); sum(range(30000))"
+    box:write("nap.c", "#include <unistd.h>\nint main(void) {\n" .. in_c .. "\n}\n")
+    box:write("nap.py", "import time\nopen('ready', 'w')\n" .. in_python .. "\n")
+    exits(0, box:sh "cc -g nap.c -o nap")
+    local native <close> = bench.spawn { "./nap", cwd = box.dir }
+    local script <close> =
+      bench.spawn { "python3", "nap.py", cwd = box.dir, stderr = box:path "err" }
+    box:await "ready"
+    local function page_of(process, out)
+      watch_awhile(process.pid, out)
+      return box:read(out .. "/report.html")
+    end
+    has(page_of(native, "c"), "<mark>" .. in_c)
+    has(page_of(script, "python"), "<mark>" .. in_python)
+    exits(0, box:sh "sed -i 1d nap.c nap.py && benchlua report c")
+    has(box:read "c/report.html", "<mark>" .. in_c)
+    has(page_of(script, "edited"), "it was changed after the program started")
+  end)
+
   it("gives an account without stacks too, and says what that lacks", function()
     local busy <close> = bench.spawn { "sha256sum", "/dev/zero" }
     local job = watching.start(box, busy.pid, "out", "--no-explain")

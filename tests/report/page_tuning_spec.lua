@@ -24,7 +24,7 @@ local function solver(params)
   return { wall = (params.block == 256 and 0.5 or 1) * (params.opt == "-O2" and 1 or 0.8) }
 end
 
-describe("the page of a tuning", function()
+browser.describe("the page of a tuning", function()
   it("shows the gain, each knob's part in it, every trial and every pair", function()
     local source, winner = rendered(simulate.tuning { knobs = KNOBS, measure = solver })
     local words = pages.text(source)
@@ -70,10 +70,9 @@ describe("the page of a tuning", function()
     local source, winner = rendered(results)
     assert.is_true(winner.searched >= 200)
     assert.is_true(#source < 150000, #source)
-    if not browser.expected() then return end
     local script = "const { scrollWidth, clientWidth, scrollHeight } = document.documentElement;"
       .. "return [scrollWidth - clientWidth, scrollHeight];"
-    local answer = browser.ask(sandbox.new(), source, script, { width = 500 })
+    local answer = browser.open(source, { width = 500 }):ask(script)
     assert.equal(0, answer[1])
     assert.is_true(answer[2] < 7000, answer[2])
   end)

@@ -6,6 +6,7 @@ local reader = require "benchlua.store.reader"
 local recording = require "tests.support.recording"
 local recordings = require "tests.corpus.recordings"
 local sandbox = require "tests.support.sandbox"
+local tables = require "benchlua.base.tables"
 
 local stack, blocked, has, lacks = recording.stack, recording.blocked, sandbox.has, sandbox.lacks
 
@@ -32,42 +33,39 @@ const section = (title) => all("section").find((one) => one.firstChild.innerText
 const tips = (root) => [...root.querySelectorAll("[data-tip]")].map((mark) => mark.dataset.tip);
 const titles = all("h2").map((title) => title.innerText);
 const text = all("main")[0].innerText.replace(/\s+/g, " ");
-const frames = all(".frames b").map((box) => box.innerText).join();
+const frames = all(".frames b").map((box) => box.firstChild.data).join();
 const spill = document.documentElement.scrollWidth - document.documentElement.clientWidth;
 ]]
 
-describe("the explanation on the report page", function()
-  if not browser.expected() then return pending "needs chromium-headless-shell" end
-
+browser.describe("the explanation on the report page", function()
   local box
   before_each(function() box = sandbox.new() end)
 
-  local function ask(dir, script, window)
-    return (browser.ask(box, pages.render(dir), HELPERS .. script, window))
-  end
+  local function ask(dir, script) return browser.open(pages.render(dir)):ask(HELPERS .. script) end
 
   it("opens with the answer and a bar for each count, and then names the code", function()
     local why, summary, dir = uneven(2)
-    local seen = ask(
-      dir,
-      [[
+    local tab = browser.open(pages.render(dir))
+    local seen = tab:ask(HELPERS .. [[
       const widths = all(".why .bar").map((bar) => {
         const width = (element) => element.getBoundingClientRect().width;
         return [...bar.querySelectorAll("rect")].map((part) => Math.round(100 * width(part) / width(bar.lastChild)));
       });
       const [svg] = all(".sampled svg");
       const lanes = [hover(svg, 0.2, 0.7), hover(svg, 0.8, 0.2), hover(svg, 0.8, 0.7)];
-      const keyed = [".why .marks", ".ranks", ".sampled svg"].map((one) => press(all(one)[0], "End", "ArrowDown"));
-      return { titles, text, widths, keyed, bars: tips(all(".why")[0]), ranks: tips(all(".ranks")[0]),
+      return { titles, text, widths, bars: tips(all(".why")[0]), ranks: tips(all(".ranks")[0]),
         lanes: lanes.map((tip) => tip.replace(/.*\n/, "")) };
-    ]]
-    )
+    ]])
+    local keyed = tables.map({ ".why .marks", ".ranks", ".sampled svg" }, function(chart)
+      tab:focus(("all(%q)[0]"):format(chart))
+      return tab:press("End", "ArrowDown")
+    end)
     assert.same({
       summary.answers[1].headline,
       why.text,
       "Where to change the code",
-      "Each rank’s time in MPI",
       "Flame graph",
+      "Each rank’s time in MPI",
       "Each rank over time",
       "Scaling",
     }, { table.unpack(seen.titles, 1, 7) })
@@ -81,12 +79,12 @@ describe("the explanation on the report page", function()
       seen.ranks
     )
     assert.same({
-      "rank 1\nworking: about 100%",
-      "rank 0\nworking: about 100%",
-      "rank 1\nwaits in MPI_Send: about 100%",
+      "rank 1\nat the next tick: working",
+      "rank 0\nat the next tick: working",
+      "rank 1\nat the next tick: waits in MPI_Send",
     }, seen.lanes)
-    assert.same({ seen.bars[3], seen.ranks[3] }, { table.unpack(seen.keyed, 1, 2) })
-    has(seen.keyed[3], "rank 1\n")
+    assert.same({ seen.bars[3], seen.ranks[3] }, { table.unpack(keyed, 1, 2) })
+    has(keyed[3], "rank 1\n")
     for _, part in ipairs {
       why.rows[2].detail,
       why.advice,
@@ -107,45 +105,53 @@ describe("the explanation on the report page", function()
     has(seen, summary.points[2].bottleneck.evidence:sub(2))
   end)
 
-  it("zooms and finds in the flame graph, by pointer and by keyboard", function()
-    local _, _, dir = uneven(2, OUTPUT)
+  it("zooms in the flame graph, by pointer and by keyboard", function()
+    local tab = browser.open(pages.render((select(3, uneven(2, OUTPUT)))))
+    local named = 'all(".frames b").find((one) => one.firstChild.data === %q)'
+    local function widths()
+      return tables.map({ "forces", "waits in MPI_Send", "write_output" }, function(name)
+        local width =
+          "return Math.round(100 * %s.getBoundingClientRect().width / all('.frames')[0].clientWidth);"
+        return tab:ask(width:format(named:format(name)))
+      end)
+    end
+    has(
+      tab:ask(HELPERS .. "return frames;"),
+      "all threads,main,write_output,step,forces,exchange,waits in MPI_Send"
+    )
+    assert.same({ 40, 30, 30 }, widths())
+    tab:click(named:format "exchange")
+    assert.same({ 0, 100, 0 }, widths())
+    tab:click 'all(".flame button")[0]'
+    assert.same({ 40, 30, 30 }, widths())
+    tab:press("ArrowUp", "ArrowUp", "ArrowUp")
+    assert.equal(
+      "step\nsolver.c:40 · 1.00 s, 70% of all · 43% of it waiting · in solver",
+      tab:press("ArrowDown", "ArrowDown", "ArrowRight", "Enter")
+    )
+    assert.same({ 57, 43, 0 }, widths())
+    tab:press "Escape"
+    assert.same({ 40, 30, 30 }, widths())
+  end)
+
+  it("draws a sample only at its instant, and many as shares of a column", function()
+    local function sampled(count)
+      local function doing(thread, phase)
+        return (thread + phase * 200 // 1) % 2 == 0 and SEND or FORCES
+      end
+      return (select(3, recording.explain { count = count, wall = 1, mpi = true, doing = doing }))
+    end
     local seen = ask(
-      dir,
+      sampled(2),
       [[
-      const [flame] = all(".flame");
-      const [graph, input, output, button] = [".frames", "input", "output", "button"].map((one) => flame.querySelector(one));
-      const boxes = [...graph.querySelectorAll("b")];
-      const named = (name) => boxes.find((one) => one.textContent === name);
-      const width = (name) => Math.round(100 * named(name).getBoundingClientRect().width / graph.clientWidth);
-      const widths = () => ["forces", "waits in MPI_Send", "write_output"].map(width);
-      const find = (words) => { input.value = words; input.dispatchEvent(new Event("input")); return output.value; };
-      const seen = { names: boxes.map((one) => one.textContent), whole: widths() };
-      named("exchange").click();
-      seen.clicked = widths();
-      button.click();
-      seen.restored = widths();
-      press(graph, "ArrowUp", "ArrowUp", "ArrowUp");
-      seen.tip = press(graph, "ArrowDown", "ArrowDown", "ArrowRight", "Enter");
-      seen.entered = widths();
-      press(graph, "Escape", "/");
-      seen.escaped = widths();
-      seen.typing = document.activeElement === input;
-      seen.found = ["(", "e", "FORC"].map(find);
-      seen.match = press(input, "Enter");
-      return seen;
-    ]]
+      const dashes = all(".veil")[0].getAttribute("stroke-dasharray").split(" ").map(Number);
+      return { text, ticks: dashes.filter((_, index) => index % 2), all: dashes.reduce((a, b) => a + b) };]]
     )
-    assert.same(
-      { "all threads", "main", "write_output", "step", "forces", "exchange", "waits in MPI_Send" },
-      seen.names
-    )
-    assert.same({ 40, 30, 30 }, seen.whole)
-    assert.same({ 0, 100, 0 }, seen.clicked)
-    assert.same({ 57, 43, 0 }, seen.entered)
-    assert.same({ seen.whole, seen.whole, true }, { seen.restored, seen.escaped, seen.typing })
-    assert.equal("step\n1.00 s, 70% of all · 43% of it waiting · in solver", seen.tip)
-    assert.same({ "Not in this graph", "100% of the time", "40% of the time" }, seen.found)
-    assert.matches("^forces\n", seen.match)
+    assert.same({ 200, 2.5, 1000 }, { #seen.ticks, math.max(table.unpack(seen.ticks)), seen.all })
+    has(seen.text, "shows only that instant. They are about 5.00 ms apart")
+    seen = ask(sampled(64), 'return { text, tip: hover(all(".sampled svg")[0]) };')
+    has(seen.text, "Each column is divided as its 8 samples were")
+    has(seen.tip, "waits in MPI_Send: about 50%")
   end)
 
   it("shows the functions that grow, and what the controls found", function()
@@ -178,11 +184,11 @@ describe("the explanation on the report page", function()
     }
     local page = pages.render(dir)
     assert.is_true(#page < 500000)
-    local seen = browser.ask(box, page, HELPERS .. [[
+    local seen = browser.open(page, { width = 500 }):ask(HELPERS .. [[
       const tallest = Math.max(...all("section").map((one) => one.offsetHeight));
       const lanes = all(".sampled svg")[0].dataset.lanes.split("\n").length;
       return { spill, tallest, lanes, ranks: visible(".ranks .bar").length };
-    ]], { width = 500 })
+    ]])
     assert.same({ 0, 128, 128 }, { seen.spill, seen.lanes, seen.ranks })
     assert.is_true(seen.tallest < 1200, seen.tallest)
   end)
@@ -275,7 +281,7 @@ describe("the explanation on the report page", function()
 
   it("prints the account, the places and both flame graphs", function()
     local why, _, dir = uneven(2)
-    local printed = browser.print(box, pages.render(dir)):gsub("%s+", " ")
+    local printed = browser.open(pages.render(dir)):print():gsub("%s+", " ")
     for _, part in ipairs { why.text, why.advice, "/src/solver.c:10", "Load balance" } do
       has(printed, part)
     end

@@ -68,6 +68,17 @@ local function tuned_figures(view, winner)
   })
 end
 
+local SIDES = { server = "the server", client = "the client", both = "both sides" }
+
+---With a server, a point's CPUs are only the client's. What matters is which side limits it.
+local function usage_figure(result)
+  if result.sides then
+    local side = SIDES[(result.bottleneck or {}).side]
+    return side and figure("Limited by", side) or false
+  end
+  return result.cpus_used and figure("CPUs used", ("%.2f"):format(result.cpus_used)) or false
+end
+
 local function key_figures(view, verdict, result, winner)
   if view.summary.tune then return tuned_figures(view, winner) end
   local compared = gain(view, verdict, result)
@@ -82,7 +93,7 @@ local function key_figures(view, verdict, result, winner)
     result.projected and figure("Whole job", wording.whole_job(result)) or false,
     compared and result.efficiency and figure("Efficiency", wording.share(result.efficiency))
       or false,
-    result.cpus_used and figure("CPUs used", ("%.2f"):format(result.cpus_used)) or false,
+    usage_figure(result),
   })
 end
 
@@ -111,13 +122,14 @@ local function limits(verdict, bottleneck)
   }
 end
 
-local function card(view, verdict, index)
+local function card(view, verdict, index, pointer)
   local result, label = view.summary.points[verdict.point] or {}, view:label(verdict.params)
   local headline, what_failed = split(verdict.headline)
   return html.fill("<article>$</article>\n", {
     label ~= "" and html.fill('<p class="eyebrow">$</p>', label),
     sentence("<h2>$</h2>", headline),
     sentence('<p class="limit">$</p>', what_failed),
+    pointer or false,
     result.median and key_figures(view, verdict, result, view.summary.choice[index]) or false,
     sentence(
       "<p>$</p>",
@@ -133,30 +145,31 @@ local function card(view, verdict, index)
   })
 end
 
-local function line(view, verdict, index)
+local function line(view, verdict, index, pointer)
   local why = view:why(index)
   local words = { why and why.text }
   words[#words + 1] = verdict.aside
   tables.append(words, verdict.caveats)
   return html.fill(
-    "<dt>$</dt><dd>$ $</dd>",
+    "<dt>$</dt><dd>$ $$</dd>",
     view:label(verdict.params),
     sentence("<b>$</b>", verdict.headline),
-    sentence("$", table.concat(words, " "))
+    sentence("$", table.concat(words, " ")),
+    pointer
   )
 end
 
-local function verdicts(view)
+local function verdicts(view, pointers)
   local all = view.summary.answers
   local as_cards = #all <= MOST_CARDS and #all or 1
   local cards = tables.map(
     tables.first(all, as_cards),
-    function(one, index) return card(view, one, index) end
+    function(one, index) return card(view, one, index, pointers[index]) end
   )
   local others = table.move(all, as_cards + 1, math.min(#all, MOST_LINES), 1, {})
   local lines = tables.map(
     others,
-    function(one, index) return line(view, one, as_cards + index) end
+    function(one, index) return line(view, one, as_cards + index, pointers[as_cards + index]) end
   )
   return {
     html.fill('<div class="answers">$</div>', cards),
@@ -186,11 +199,12 @@ end
 
 ---@param view benchlua.View
 ---@param accounts benchlua.Content
+---@param pointers table<integer, benchlua.Content> to the code, by the index of their answer
 ---@return benchlua.Content
-function answer.render(view, accounts)
+function answer.render(view, accounts, pointers)
   return {
     problems.alerts(view),
-    verdicts(view),
+    verdicts(view, pointers),
     accounts,
     not view.summary.tune and problems.failures(view),
     warnings(view),

@@ -14,7 +14,7 @@ local NOTICEABLE = 10
 
 local LANES = [[
 <div class="row lanes"><ol>$</ol><svg height="$" viewBox="0 -0.5 1000 $" preserveAspectRatio="none"
-role="img" aria-label="$" data-bands="$" data-lanes="$">$</svg></div>
+role="img" aria-label="$" data-bands="$" data-lanes="$">$$</svg></div>
 ]]
 
 ---@class benchlua.BandedLane
@@ -29,6 +29,7 @@ role="img" aria-label="$" data-bands="$" data-lanes="$">$</svg></div>
 ---@field bands integer
 ---@field pitch integer pixels from lane to lane
 ---@field paints {attributes: benchlua.Markup, label: string}[]
+---@field veil benchlua.Markup? drawn over the lanes
 
 bands.UNSAMPLED = { key = "unsampled", label = "not sampled" }
 
@@ -141,7 +142,17 @@ function bands.draw(kind, edges, span)
     html.join(tables.map(kind.lanes, function(lane) return lane.name .. " " .. lane.id end), "\n")
   local count = #kind.lanes
   local height = count * kind.pitch
-  return html.fill(LANES, labels(kind), height, count * depth, kind.title, kind.bands, names, paths),
+  return html.fill(
+    LANES,
+    labels(kind),
+    height,
+    count * depth,
+    kind.title,
+    kind.bands,
+    names,
+    paths,
+    kind.veil
+  ),
     #strokes[#paints] > 0
 end
 

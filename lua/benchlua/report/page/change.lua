@@ -1,6 +1,7 @@
 -- The sections that hold one program against another: two revisions, or the commands of a sweep.
 
 local chart = require "benchlua.report.page.chart"
+local code = require "benchlua.report.page.why.code"
 local couples = require "benchlua.report.page.couples"
 local effects = require "benchlua.report.page.effects"
 local html = require "benchlua.report.page.html"
@@ -14,7 +15,7 @@ local words = require "benchlua.report.words"
 
 local change = {}
 
-local MOST_ROWS, MOST_CHARTS, MOST_COMMANDS, LONGEST_NAME = 40, 4, 8, 60
+local MOST_ROWS, MOST_CHARTS, MOST_COMMANDS, MOST_BOXES, LONGEST_NAME = 40, 4, 8, 800, 60
 
 local function short(name) return html.shorten(name, LONGEST_NAME) end
 
@@ -66,12 +67,22 @@ local function pairs_of(view, own)
     }
 end
 
+---@return benchlua.Content sections
+---@return benchlua.Content pointer
 local function functions(view, own)
-  local list = places.before_and_after(own.functions, short(own.old.name), short(own.new.name))
+  local names = { short(own.old.name), short(own.new.name) }
   local at = own.points[2] and own.params and " with " .. view:name(own.params) or ""
+  local named = tables.chain(own.functions, own.scaling and own.scaling.where or {})
+  local sampled = { stacks = own.stacks or {}, which = " of " .. names[2] .. at, other = names[1] }
+  local linked = code.new(view, sampled, named, { id = "code-1", boxes = MOST_BOXES })
+  local list = places.before_and_after(linked, own.functions, names, true)
   local note = "Each bar is a function's part of one run%s, without the program's functions that it "
     .. "calls. A thread that waits for another counts towards what that one runs."
-  return list and { html.note(note, at), list }
+  return {
+    html.section("The functions that grew", list and { html.note(note, at), list }),
+    html.section("Flame graph", linked.flames),
+  },
+    linked:pointer("Look first at", named[1])
 end
 
 local function commits(view, own)
@@ -102,16 +113,19 @@ end
 
 local function of_revisions(view, own)
   local title = ("%s ÷ %s"):format(short(own.new.name), short(own.old.name))
+  local sections, pointer = functions(view, own)
   return {
     html.section("The change", own.points[1] and ratios(view, own.points, title, own.confidence)),
-    html.section("The functions that grew", functions(view, own)),
+    sections,
     html.section("The commits that were tried", commits(view, own)),
     html.section("The pairs", pairs_of(view, own)),
-  }
+  },
+    pointer
 end
 
 ---@param view benchlua.View
 ---@return benchlua.Content # nothing for one program
+---@return benchlua.Content pointer to the function that grew most, for the answer
 function change.render(view)
   local summary = view.summary
   if summary.change then return of_revisions(view, summary.change) end

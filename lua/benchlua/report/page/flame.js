@@ -1,4 +1,7 @@
-// Zoom and search in the flame graphs. A frame is a div: its box, and then the frames it calls.
+// Zoom, search and links in the flame graphs. A frame is a div: its box, and then the frames it calls.
+
+// Pixels. A link zooms in until its box is as wide as this, so that its name can be read.
+const LEGIBLE = 150;
 
 for (const flame of document.querySelectorAll(".flame")) {
   const [graph, tools, input, output, button] = [".frames", ".tools", "input", "output", "button"].map(
@@ -6,14 +9,13 @@ for (const flame of document.querySelectorAll(".flame")) {
   );
   const frames = [...graph.querySelectorAll("div")];
   const [root] = frames;
-  const nameOf = (frame) => frame.firstChild.textContent;
   const shown = (frame) => (frame?.matches(".frames div:not([hidden])") ? frame : null);
   const shareOf = (frame) =>
     frame === root ? 1 : (shareOf(frame.parentElement) * parseFloat(frame.style.width)) / 100;
   let [current, zoomed, matches] = [root, root, []];
 
-  for (const frame of frames) {
-    frame.firstChild.dataset.tip = `${nameOf(frame)}\n${frame.firstChild.dataset.tip}`;
+  for (const { firstChild: box } of frames) {
+    box.dataset.tip = `${box.firstChild.textContent}\n${box.dataset.tip}`;
   }
 
   function zoom(target) {
@@ -33,14 +35,48 @@ for (const flame of document.querySelectorAll(".flame")) {
     sayMark(current.firstChild);
   }
 
-  function find() {
-    const wanted = input.value.toLowerCase();
-    matches = frames.filter((frame) => wanted && frame !== root && nameOf(frame).toLowerCase().includes(wanted));
+  // Dims all other frames. `null` dims none.
+  function highlight(found) {
+    matches = found ?? [];
     frames.forEach((frame) => frame.classList.toggle("match", matches.includes(frame)));
-    graph.classList.toggle("searched", wanted !== "");
+    graph.classList.toggle("searched", found !== null);
+  }
+
+  function tellMatches() {
     const outermost = matches.filter((frame) => !frame.parentElement.closest(".match"));
     const share = outermost.reduce((sum, frame) => sum + shareOf(frame), 0);
-    output.value = !wanted ? "" : share ? `${Number((100 * share).toFixed(1))}% of the time` : "Not in this graph";
+    const rank = matches.includes(current) ? `${matches.indexOf(current) + 1} of ${matches.length} · ` : "";
+    const found = matches.length ? `${rank}${Number((100 * share).toFixed(1))}% of the time` : "Not in this graph";
+    output.value = input.value ? found : "";
+  }
+
+  function find() {
+    const wanted = input.value.toLowerCase();
+    const isWanted = (frame) => frame !== root && frame.firstChild.textContent.toLowerCase().includes(wanted);
+    highlight(wanted ? frames.filter(isWanted) : null);
+    tellMatches();
+  }
+
+  // The focus stays in the search, so that Enter can be pressed again.
+  function nextMatch(step) {
+    const here = matches.indexOf(current);
+    zoom(root);
+    select(matches.at((here < 0 && step < 0 ? -1 : here + step) % matches.length));
+    tellMatches();
+  }
+
+  function followAddress() {
+    const own = frames.filter(({ dataset }) => dataset.places?.split(" ").includes(location.hash.slice(1)));
+    if (own.length === 0) return find();
+    const widest = own.reduce((best, frame) => (shareOf(frame) > shareOf(best) ? frame : best));
+    const isLegibleIn = (frame) => (graph.clientWidth * shareOf(widest)) / shareOf(frame) >= LEGIBLE;
+    input.value = output.value = "";
+    highlight(own);
+    zoom(frames.find((frame) => frame.contains(widest) && isLegibleIn(frame)) ?? widest);
+    graph.focus({ preventScroll: true });
+    flame.closest("section").scrollIntoView();
+    select(widest);
+    hide(); // its card says more
   }
 
   const KEYS = {
@@ -54,6 +90,7 @@ for (const flame of document.querySelectorAll(".flame")) {
     },
     Escape: () => {
       zoom(root);
+      find();
       select(current);
     },
     "/": () => input.focus(),
@@ -66,20 +103,31 @@ for (const flame of document.querySelectorAll(".flame")) {
   });
   graph.addEventListener("focus", () => graph.matches(":focus-visible") && select(current));
   graph.addEventListener("click", ({ target }) => {
-    if (!target.matches("b")) return;
-    zoom(target.parentElement === zoomed ? root : target.parentElement);
-    select(target.parentElement);
+    const frame = target.closest("b")?.parentElement;
+    if (!frame) return;
+    zoom(frame === zoomed ? root : frame);
+    find();
+    select(frame);
   });
   input.addEventListener("input", find);
-  input.addEventListener("keydown", ({ key }) => {
-    if (key !== "Enter" || matches.length === 0) return;
-    zoom(root);
-    graph.focus();
-    select(matches[(matches.indexOf(current) + 1) % matches.length]);
+  input.addEventListener("keydown", ({ key, shiftKey }) => {
+    if (key === "Enter" && input.value && matches.length > 0) nextMatch(shiftKey ? -1 : 1);
   });
   button.addEventListener("click", () => {
     zoom(root);
     graph.focus();
+  });
+
+  // A link to the present address changes nothing, and the browser's own jump must come first.
+  const followSoon = () => requestAnimationFrame(followAddress);
+  addEventListener("load", followSoon);
+  addEventListener("hashchange", followSoon);
+  document.addEventListener("click", ({ target }) => target.closest("a")?.href === location.href && followSoon());
+
+  addEventListener("beforeprint", () => {
+    const before = zoomed;
+    zoom(root);
+    addEventListener("afterprint", () => zoom(before), { once: true });
   });
   tools.hidden = false;
   zoom(root);

@@ -74,14 +74,14 @@ end
 ---@param results benchlua.Results
 ---@return string
 function page.render(summary, results)
-  local view = views.new(summary, results)
+  local view = (summary.tune and tuning.view or views.new)(summary, results)
   local name, axis = html.shorten(summary.name, 200), scaling.axis(view)
   local choices = choice.render(view)
-  local tuned, compared = tuning.render(view), change.render(view)
+  local tuned, compared, grown = tuning.render(view), change.render(view)
   local has_maps = choices and (summary.counts[2] or summary.choose)
   local has_curves = not (tuned or has_maps or summary.change)
   local charts = has_curves and (axis and scaling.render(view, axis) or spread.render(view))
-  local accounts, explanations = why.render(view)
+  local accounts, explanations, pointers = why.render(view)
   local is_explained = accounts[1] or false
   return html.fill(
     PAGE,
@@ -94,7 +94,7 @@ function page.render(summary, results)
     },
     header(view, name),
     {
-      answer.render(view, accounts),
+      answer.render(view, accounts, grown and { grown } or pointers),
       tuned,
       compared,
       html.section("Within the limit", limits.render(view)),
@@ -110,7 +110,7 @@ function page.render(summary, results)
       html.section("Setup", about.render(view)),
     },
     html.join(tables.map(RAW_FILES, function(file) return html.file(file) end), ", "),
-    { asset "page.js", is_explained and asset "flame.js" }
+    { asset "page.js", (is_explained or summary.change) and asset "flame.js" or false }
   ).source
 end
 

@@ -40,10 +40,10 @@ local LONGEST_VALUE, LONGEST_LABEL = 72, 120
 ---@field objective {title: string, unit: string?, show: fun(value: number): string}
 ---@field better string "lower is better"
 ---@field chosen table<benchlua.Point, true> the points that the answers recommend
----@field excluded table<benchlua.Point, string> those that a tuning has ruled out, with the reason
 ---@field private accepted_at table<string, integer> such runs, by the key of their point
 local View = {}
 View.__index = View
+view.View = View
 
 ---Times are easier to compare in one unit, as long as they are of about one size.
 local function speller(summary)
@@ -79,16 +79,7 @@ function view.new(summary, results)
   for _, run in ipairs(tables.filter(results.runs, View.accepted)) do
     tables.add(accepted_at, point.key(run.params), 1)
   end
-  local excluded = {}
-  for _, winner in ipairs(summary.choice) do
-    for _, group in ipairs(winner.ruled_out or {}) do
-      for _, index in ipairs(group.points) do
-        excluded[summary.points[index]] = group.reason
-      end
-    end
-  end
   return setmetatable({
-    excluded = excluded,
     summary = summary,
     results = results,
     axes = results.experiment.plan.axes,
@@ -198,12 +189,6 @@ function View:value(value, axis)
   return html.shorten(point.spelling(value, axis or {}), LONGEST_VALUE)
 end
 
----The same for a knob, whose empty value must be seen too.
----@param value benchlua.Value
----@param axis benchlua.Axis?
----@return string
-function View:setting(value, axis) return value == "" and "''" or self:value(value, axis) end
-
 local function spelled(axes, params)
   local parts = tables.map(axes, function(axis)
     local value = params[axis.name]
@@ -226,22 +211,10 @@ end
 ---@return string
 function View.title(name) return name == "load" and "background load (%)" or name end
 
----A point of a tuning goes by its conditions, and by the knobs that it changes.
-local function tuned_name(plan, params)
-  local own = tables.merge(params)
-  for name, value in pairs(plan.baseline) do
-    if own[name] == value then own[name] = nil end
-  end
-  local label = point.label(own, plan.axes)
-  local is_baseline = not tables.find(plan.tune, function(name) return own[name] ~= nil end)
-  return is_baseline and "baseline" .. (label == "" and "" or ", " .. label) or label
-end
-
 ---Like `label`, but never empty.
 ---@param params benchlua.Params
 ---@return string
 function View:name(params)
-  if self.plan.tune then return html.shorten(tuned_name(self.plan, params), 2 * LONGEST_LABEL) end
   local label = self:label(params)
   return label ~= "" and label or html.shorten(self.summary.name, LONGEST_LABEL)
 end
@@ -289,18 +262,10 @@ function View:some(all, limit)
   return shown, html.note("%d of %d points are shown; summary.json has them all.", #shown, #all)
 end
 
----The points that are worth a chart of their own: of a tuning, only those that its answers compare.
+---The points that are worth a chart of their own.
 ---@param points benchlua.Point[]
 ---@return benchlua.Point[]
-function View:notable(points)
-  if not self.summary.tune then return points end
-  local is_compared = tables.merge(self.chosen)
-  for _, winner in ipairs(self.summary.choice) do
-    is_compared[self.summary.points[winner.points[1]]] = true
-    if winner.unconfirmed then is_compared[self.summary.points[winner.unconfirmed.point]] = true end
-  end
-  return tables.filter(points, function(result) return is_compared[result] end)
-end
+function View:notable(points) return points end
 
 ---@alias benchlua.Group {key: string, label: string, points: benchlua.Point[]}
 

@@ -114,7 +114,7 @@ local function confirmation(view, winner)
   })
 end
 
----@param view benchlua.View
+---@param view benchlua.TunedView
 ---@param winner benchlua.Winner
 ---@return benchlua.Content
 function course.render(view, winner)

@@ -7,7 +7,7 @@ local problems = require "benchlua.report.page.problems"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
-local tuning = {}
+local tuning = { view = require "benchlua.report.page.tuning.view" }
 
 local MOST_CONDITIONS, MOST_REASONS, MOST_EXAMPLES, LONGEST_REASON = 4, 20, 3, 600
 

@@ -121,7 +121,7 @@ local function values(view, winner)
   })
 end
 
----@param view benchlua.View
+---@param view benchlua.TunedView
 ---@param winner benchlua.Winner
 ---@return benchlua.Content
 function knobs.render(view, winner)

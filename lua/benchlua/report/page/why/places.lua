@@ -1,26 +1,28 @@
 -- The functions to open: those to blame for the loss, and those whose cost grows.
 
 local chart = require "benchlua.report.page.chart"
+local code = require "benchlua.report.page.why.code"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local tables = require "benchlua.base.tables"
 
 local places = {}
 
-local MOST_PLACES, LONGEST_NAME = 12, 200
+local MOST_PLACES = 12
 
-local PLACE = '<li><div><code>$</code> <small>$</small></div><div class="amounts">$</div></li>\n'
+local PLACE = '<li><div>$ <small>$</small></div><div class="amounts">$</div>$</li>\n'
 
-local function item(place, amounts)
-  local function short(value) return value and html.shorten(value, LONGEST_NAME) or false end
-  local source = place.file and short(place.file) .. (place.line and ":" .. place.line or "")
-  local is_offset = place.library and place.name:find(place.library .. "+", 1, true) == 1
-  local details = {
-    source or false,
-    place.library and not is_offset and "in " .. short(place.library) or false,
-    place.caller and "called from " .. short(place.caller) or false,
-  }
-  return html.fill(PLACE, short(place.name), html.join(details, " · "), amounts)
+local BLAME = "Each bar is the share of the time that a function costs%s. "
+  .. "The blame goes to code that runs while others wait, takes a lock, communicates, or gets slower."
+
+---@param linked benchlua.Code
+---@param shows_lines boolean? of the first; the lines of any other are a click away
+local function list_of(linked, all, amounts_of, shows_lines)
+  local items = tables.map(tables.first(all, MOST_PLACES), function(place, index)
+    local lines = shows_lines and index == 1 and linked:lines(place)
+    return html.fill(PLACE, linked:link(place), code.whereabouts(place), amounts_of(place), lines)
+  end)
+  return html.fill('<ol class="places">$</ol>', items)
 end
 
 local function amount(class, share, words)
@@ -28,59 +30,53 @@ local function amount(class, share, words)
   return html.fill('<span><i class="$" style="width:$"></i></span><b>$</b>', class, width, words)
 end
 
+---@param case benchlua.Explained
+---@return benchlua.Content # for the answer
+function places.pointer(case)
+  local opening = case.why.cause == "none" and "The busiest function is" or "Look first at"
+  return case.code:pointer(opening, case.why.where[1])
+end
+
 ---@param _ benchlua.View
 ---@param case benchlua.Explained
 ---@return string title
 ---@return benchlua.Content
 function places.to_change(_, case)
-  local is_work = case.why.cause == "none"
-  local items = tables.map(
-    tables.first(case.why.where or {}, MOST_PLACES),
-    function(place)
-      return item(
-        place,
-        amount(is_work and "running" or "loss1", place.share, format.percent(place.share))
-      )
-    end
-  )
-  local lead = is_work and "Little is lost%s, so these are the functions that do the work."
-    or "Each bar is the share of the time that a function costs%s. "
-      .. "The blame goes to code that runs while others wait, takes a lock, communicates, or gets slower."
+  local is_work, where = case.why.cause == "none", case.why.where
+  local function share(place)
+    return amount(is_work and "running" or "loss1", place.share, format.percent(place.share))
+  end
+  local lead = is_work and "Little is lost%s, so these are the functions that do the work." or BLAME
   if case.result.sides then
     local side = case.why.side == "client" and "client" or "server"
-    lead = ("The share of the time of the %s’s workers that is spent in each function%%s."):format(
-      side
-    )
+    lead = "Each bar is the share of the time of the "
+      .. side
+      .. "’s workers that a function takes%s."
   end
   return is_work and "Where the work’s time goes" or "Where to change the code",
-    #items > 0 and {
-      html.note(lead, case.where),
-      html.fill('<ol class="places">$</ol>', items),
-    }
+    where[1] and { html.note(lead, case.where), list_of(case.code, where, share, true) }
 end
 
----@param grown benchlua.Growth[]?
----@param before string what the first bar of each is of
----@param after string
+---@param linked benchlua.Code
+---@param grown benchlua.Growth[]
+---@param names string[] what the first bar of each is of, and the second
+---@param shows_lines boolean?
 ---@return benchlua.Content
-function places.before_and_after(grown, before, after)
-  local list, most = tables.first(grown or {}, MOST_PLACES), 1e-9
-  for _, place in ipairs(list) do
+function places.before_and_after(linked, grown, names, shows_lines)
+  local most = 1e-9
+  for _, place in ipairs(grown) do
     most = math.max(most, place.before, place.after)
   end
-  local items = tables.map(
-    list,
-    function(place)
-      return item(place, {
-        amount("running", place.before / most, format.time(place.before)),
-        amount("loss1", place.after / most, format.time(place.after)),
-      })
-    end
-  )
-  return #items > 0
+  local function times(place)
+    return {
+      amount("running", place.before / most, format.time(place.before)),
+      amount("loss1", place.after / most, format.time(place.after)),
+    }
+  end
+  return grown[1]
     and {
-      chart.legend { { key = "running", label = before }, { key = "loss1", label = after } },
-      html.fill('<ol class="places">$</ol>', items),
+      chart.legend { { key = "running", label = names[1] }, { key = "loss1", label = names[2] } },
+      list_of(linked, grown, times, shows_lines),
     }
 end
 
@@ -89,8 +85,8 @@ end
 ---@return string title
 ---@return benchlua.Content
 function places.grown(view, case)
-  local before, after = "with " .. view:against(case.result), "with " .. view:count(case.result)
-  local list = places.before_and_after(case.why.grown, before, after)
+  local names = { "with " .. view:against(case.result), "with " .. view:count(case.result) }
+  local list = places.before_and_after(case.code, case.why.grown or {}, names)
   return "Functions that grow",
     list and {
       html.note "These need more CPU time for the same work, summed over all threads.",
