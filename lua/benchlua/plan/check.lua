@@ -12,10 +12,11 @@ local check = {}
 ---@class benchlua.SameOutput
 ---@field file string? in place of standard output; with {axis} in it
 ---@field tolerance number? the share by which two numbers may differ
+---@field absolute_tolerance number? the amount by which they may differ, for numbers near 0
 ---@field ignore (string|string[])? Lua patterns of the lines to pass over; a list once checked
 ---@field if_repeatable boolean? compare nothing, and go on, if the baseline differs from itself
 
----A `file` that begins so is in the run's own folder.
+---A `file` that matches this is in the run's own folder.
 check.IN_RUN_FOLDER = "^%${?BENCHLUA_RUN_DIR}?/"
 
 local SAME_OUTPUT = {}
@@ -27,12 +28,24 @@ local function tolerance(value)
   return value
 end
 
+local function absolute_tolerance(value)
+  if type(value) ~= "number" or not (value >= 0 and value < math.huge) then
+    values.refuse("a number from 0, such as 1e-12", value)
+  end
+  return value
+end
+
 local function patterns(value)
   return json.list(values.list_of(values.pattern)(type(value) == "string" and { value } or value))
 end
 
-local OPTIONS =
-  { file = values.text, tolerance = tolerance, ignore = patterns, if_repeatable = values.boolean }
+local OPTIONS = {
+  file = values.text,
+  tolerance = tolerance,
+  absolute_tolerance = absolute_tolerance,
+  ignore = patterns,
+  if_repeatable = values.boolean,
+}
 
 ---@param options benchlua.SameOutput?
 ---@return benchlua.SameOutput
@@ -65,13 +78,14 @@ local function check_conflicts(plan, file)
   end
 end
 
----Whoever sweeps over builds or commands is likely to think that those are compared.
+---Outputs are compared only within one condition. A user who sweeps over builds or commands
+---probably expects those to be compared too.
 local function warn_of_conditions(plan)
   local is_choice = tables.set(grid.choice_axes(plan))
   local is_program =
     tables.set(tables.append({ "command" }, not plan.revisions and plan.build_axes or {}))
   for _, axis in ipairs(next(is_choice) and plan.axes or {}) do
-    if is_program[axis.name] and axis.values[2] and not is_choice[axis.name] then
+    if is_program[axis.name] and #axis.values > 1 and not is_choice[axis.name] then
       local warning = "the output is not compared between the values of '%s', as each gets its own "
         .. "answer: to compare them, name that axis in `choose` (--choose)"
       table.insert(plan.warnings, warning:format(axis.name))

@@ -139,14 +139,21 @@ describe("a check", function()
   end)
 
   it("compares what a long job printed before it was stopped", function()
+    -- A rate needs three counts, so the second line is compared however slow the machine is.
     box:write(
       "job",
-      'i=0; while :; do echo "step $((i+=1)) e $((i > 2 && $1 == 3))"; sleep .02; done'
+      'i=0; while :; do echo "step $((i+=1)) e $((i > 1 && $1 == 3))"; sleep .02; done'
     )
     box:sh(RUN .. [[-r 1 -L threads 1,2,3 --no-explain --progress '^step (%d+)' --skip 0 \
       --measure 0.2 --same-output 'sh job {threads}']])
-    local reason = "line 3 is 'step 3 e 1' instead of 'step 3 e 0', compared with threads 1"
+    local reason = "line 2 is 'step 2 e 1' instead of 'step 2 e 0', compared with threads 1"
     assert.same({ [3] = reason }, ruled_out())
+  end)
+
+  it("warns that builds are not compared, whatever their axis holds", function()
+    local source = [[bench.experiment { sweep = { threads = { 1, 2 }, fast = { true, false } },
+      build = "make {fast} {build}", command = "{build}/a {threads}", check = bench.same_output() }]]
+    has(box:script(source, "--dry-run").err, "not compared between the values of 'fast'")
   end)
 
   it("refuses a file that the tasks of a job array would share", function()

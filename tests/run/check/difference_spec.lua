@@ -59,6 +59,17 @@ describe("the first difference between two outputs", function()
     end
   end)
 
+  it("allows noise around 0 only with an absolute tolerance, and says so", function()
+    local right, own = "residual 0 of (1000.0)", "residual -3e-17 of (1000.0000001)"
+    sandbox.has(first(right, own, { tolerance = 1e-9 }), "need `absolute_tolerance`")
+    sandbox.lacks(first("1.0", "1.1", { tolerance = 1e-9 }), "absolute")
+    local both = { tolerance = 1e-9, absolute_tolerance = 1e-12 }
+    assert.is_nil(first(right, own, both))
+    assert.is_nil(first("0.0 5", "1e-13 5", { absolute_tolerance = 1e-12 }))
+    assert.is_string(first(right, own, { absolute_tolerance = 1e-12 }))
+    assert.equal("line 1 is '1e-11' instead of '0'", first("0", "1e-11", both))
+  end)
+
   it("holds a binary file to every byte", function()
     assert.equal("byte 6 differs", first("\0 1.00", "\0 1.01", { tolerance = 0.1 }))
     assert.equal("byte 2 differs", first("\0\n", "\0\r\n"))

@@ -19,9 +19,9 @@ local NAMED = { nan = "nan", inf = math.huge, infinity = math.huge }
 
 ---@class benchlua.Compared
 ---@field path string
----@field size integer? of a run that was stopped: the bytes that count
+---@field size integer? if the run was stopped, only this many bytes are compared
 
----Where two files stop being the same, and whether either is binary there or at its start.
+---The first byte at which two files differ, and whether the reference has a zero byte up to there.
 local function first_other_byte(right_path, own_path)
   local right <close> = fault.check(io.open(right_path, "rb"))
   local own <close> = fault.check(io.open(own_path, "rb"))
@@ -43,7 +43,7 @@ end
 
 local function text_length(ahead) return math.max(1, #ahead:match "^[^\r\n]*") end
 
----Digits within a word, as in a name or a hash, are no number.
+---Digits inside a word, such as a name or a hash, do not count as a number.
 local function token_length(ahead)
   local after = ahead:match "^[+-]?%d+%.?%d*()" or ahead:match "^[+-]?%.%d+()"
   if after then return (ahead:match("^[eEdD][+-]?%d+()", after) or after) - 1 end
@@ -63,8 +63,8 @@ local function number_of(token)
 end
 
 local function is_within(a, b, tolerance)
-  local gap = math.abs(a - b)
-  return gap < math.huge and gap <= tolerance * math.max(math.abs(a), math.abs(b))
+  local gap, size = math.abs(a - b), math.max(math.abs(a), math.abs(b))
+  return gap < math.huge and gap <= math.max(tolerance.share * size, tolerance.amount)
 end
 
 local function are_near(right, own, tolerance)
@@ -77,8 +77,8 @@ local function plain_number(field)
   return not field:find "[xX]" and (#field <= MOST_DIGITS or field:find "[.eE]") and tonumber(field)
 end
 
----Several times quicker than by tokens, for the usual line whose numbers stand between blanks.
----@return boolean # false says nothing
+---A quick test for the usual line, in which blanks separate the numbers.
+---@return boolean # false means that the slower test by tokens must decide
 local function are_plainly_near(right, own, tolerance)
   local next_field = own:gmatch "[^ \t]+"
   for wanted in right:gmatch "[^ \t]+" do
@@ -91,7 +91,7 @@ local function are_plainly_near(right, own, tolerance)
   return next_field() == nil
 end
 
----With a tolerance blanks do not count, as numbers of other widths are padded otherwise.
+---With a tolerance, blanks are ignored, because numbers of different widths are padded differently.
 local function next_token(from, tolerance)
   if not tolerance then return from:take(text_length) end
   local token
@@ -113,13 +113,13 @@ local function other_tokens(right, own, tolerance)
   end
 end
 
----Secrets are masked before the line is cut, since a part of one could not be.
+---Secrets are masked before the line is cut, because a part of one would not be recognised.
 local function quoted(from, back, secrets)
   local line, at = from:context()
   line = secrets:mask(line)
   local first = math.max(1, math.min(at - back, #line) - QUOTED)
   local last = first + 2 * QUOTED
-  local part = text.line(line:sub(first, last):match "^%s*(.-)%s*$")
+  local part = text.line(text.trim(line:sub(first, last)))
   return ("'%s%s%s'"):format(first > 1 and "…" or "", part, last < #line and "…" or "")
 end
 
@@ -131,9 +131,18 @@ local function shared_bytes(a, b)
   return count
 end
 
+---A relative tolerance allows almost no difference near 0, where rounding noise is common.
+local function advice_for(right, own, options)
+  if not options.tolerance or options.absolute_tolerance then return nil end
+  if not are_near(right, own, { share = 0, amount = options.tolerance }) then return nil end
+  return " (numbers this close to 0 need `absolute_tolerance`, or --absolute-tolerance)"
+end
+
 local function first_other_line(right_side, own_side, options, secrets)
   local right <close> = cursor.open(right_side.path, right_side.size)
   local own <close> = cursor.open(own_side.path, own_side.size)
+  local tolerance = (options.tolerance or options.absolute_tolerance)
+    and { share = options.tolerance or 0, amount = options.absolute_tolerance or 0 }
   while true do
     local wanted, is_all = right:pass_over(options.ignore)
     local found, is_all_found = own:pass_over(options.ignore)
@@ -141,13 +150,12 @@ local function first_other_line(right_side, own_side, options, secrets)
     local place = "line " .. own.line
     if not found then return place, "missing", quoted(right, 0, secrets) end
     if not wanted then return place, quoted(own, 0, secrets), "nothing" end
-    local is_alike = wanted == found
-      or options.tolerance and are_plainly_near(wanted, found, options.tolerance)
+    local is_alike = wanted == found or tolerance and are_plainly_near(wanted, found, tolerance)
     if not (is_alike and is_all and is_all_found) then
-      local a, b = other_tokens(right, own, options.tolerance)
+      local a, b = other_tokens(right, own, tolerance)
       if a and b then
-        local same = shared_bytes(a, b)
-        return place, quoted(own, #b - same, secrets), quoted(right, #a - same, secrets)
+        local same, advice = shared_bytes(a, b), advice_for(a, b, options) or ""
+        return place, quoted(own, #b - same, secrets), quoted(right, #a - same, secrets) .. advice
       end
     end
     right:next_line()
@@ -155,7 +163,7 @@ local function first_other_line(right_side, own_side, options, secrets)
   end
 end
 
----A binary file must be the same in every byte. An interrupt makes the result void.
+---A binary file must be the same in every byte. After an interrupt, the result means nothing.
 ---@param right benchlua.Compared
 ---@param own benchlua.Compared
 ---@param options benchlua.SameOutput
@@ -180,10 +188,11 @@ function difference.is_empty(side, options)
   }
 end
 
----What a program prints as it is stopped may hold a count too, so the last one is left out.
+---Finds how much of a stopped run's output can be compared. The last line with a count is left out,
+---because the program may have printed it in response to the stop.
 ---@param path string
 ---@param pattern benchlua.Pattern
----@return integer # the bytes before the last line that has it
+---@return integer # the bytes before the last line that matches
 function difference.before_last(path, pattern)
   local from <close>, size = cursor.open(path), 0
   for line in from.peek, from do
