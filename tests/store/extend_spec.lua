@@ -64,6 +64,16 @@ describe("resume, on a finished folder,", function()
     end)
   end
 
+  it("adds a value to an axis of true and false", function()
+    exits(
+      0,
+      box:script [[bench.experiment {
+      command = { "true", "{fast}" }, sweep = { fast = { false, true } }, runs = 1, collectors = {} }]]
+    )
+    exits(0, resume "fast=auto")
+    assert.same({ false, true, "auto" }, box:json("out/experiment.json").plan.axes[1].values)
+  end)
+
   it("keeps `where`, and its old points", function()
     measure("{ 1, 2 }", "runs = 1, where = 'threads ~= 2 and threads < 8'")
     exits(0, resume "threads=4,8")

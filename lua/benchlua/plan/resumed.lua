@@ -1,4 +1,4 @@
--- What a stored folder decides of its own plan, and what `resume` adds to that.
+-- The plan of a resumed experiment: the stored points and numbers of runs, and what `resume` adds.
 
 local axes = require "benchlua.plan.axes"
 local caps = require "benchlua.model.caps"
@@ -26,7 +26,7 @@ local function with_values(scripted, list, search)
   return setmetatable(list, getmetatable(scripted))
 end
 
----Takes the points and the number of runs from the folder, where the script no longer decides them.
+---Replaces the script's points and numbers of runs with those that the folder has stored.
 ---@param plan benchlua.Plan
 ---@param stored benchlua.StoredPlan
 function resumed.follow(plan, stored)
@@ -34,7 +34,7 @@ function resumed.follow(plan, stored)
     local scripted, own = plan.sweep[axis.name], {}
     if type(scripted) == "table" then
       for _, value in ipairs(scripted) do
-        own[json.encode { value }] = value -- JSON has respelled any that is not UTF-8
+        own[json.encode { value }] = value -- JSON has escaped any bytes that are not UTF-8
       end
       local list = tables.map(axis.values, function(it) return own[json.encode { it }] or it end)
       plan.sweep[axis.name] = with_values(scripted, list, axis.search)
@@ -43,13 +43,11 @@ function resumed.follow(plan, stored)
   for _, field in ipairs(resumed.AMOUNTS) do
     plan[field] = stored[field]
   end
-  plan.baseline = stored.baseline -- a value that was added may now be a knob's first
+  plan.baseline = stored.baseline -- the default is a knob's first value, which an added one changes
 end
 
-local function in_order(list)
-  if not tables.find(list, function(value) return not math.type(value) end) then
-    table.sort(list)
-  end
+local function sorted_if_numbers(list)
+  if #tables.filter(list, math.type) == #list then table.sort(list) end
   return list
 end
 
@@ -68,9 +66,9 @@ local function add_values(sweep, name, words)
       value = values.integer(1, caps.points)(value)
       search.min, search.max = math.min(search.min, value), math.max(search.max, value)
     end
-    if not tables.set(list)[value] then table.insert(list, value) end
+    if not tables.has(list, value) then table.insert(list, value) end
   end
-  sweep[name] = with_values(old, #list > #old and in_order(list) or list, search)
+  sweep[name] = with_values(old, #list > #old and sorted_if_numbers(list) or list, search)
 end
 
 local function checked(field, value)
@@ -94,7 +92,8 @@ function resumed.add(plan, additions)
     plan[field] = additions[field] and checked(field, additions[field]) or plan[field]
   end
   if additions.budget then
-    plan.firm_budget, plan.trials = plan.budget > 0 or nil, nil -- else the search could not go on
+    plan.firm_budget = plan.budget > 0 or nil
+    plan.trials = nil -- a tuning that has used its trials could not use the new budget
   end
   if additions.trials then
     if not plan.tune then fault.about("--trials", "this experiment has no `tune`") end
