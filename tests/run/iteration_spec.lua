@@ -50,7 +50,7 @@ describe("an execution's iteration", function()
       0,
       box:script [[bench.experiment { command = "echo {n} $BENCHLUA_ITERATION >> log", warmup = 1,
         server = { command = "trap 'rm up; exit' INT; touch up; while sleep 0.0{n}; do :; done", ready = "test -e up" },
-        sweep = { n = { 1, 2 } }, runs = 3, collectors = {} }]]
+        sweep = { n = { 1, 2 } }, runs = 3, collectors = {}, grace = 600 }]]
     )
     assert.is_true(#logged() >= 10)
     assert.equal(#logged(), #tables.keys(tables.set(logged())))
@@ -64,8 +64,12 @@ describe("an execution's iteration", function()
   end)
 
   it("follows the stored runs in a folder that has no ledger", function()
-    exits(0, box:sh "benchlua run -r 3 --out out 'echo $BENCHLUA_ITERATION >> log'")
-    box:sh "rm out/ledger.txt; benchlua explain out"
+    -- The build is made again, and notes its source in the new ledger before any run.
+    box:write("source", "")
+    local line =
+      "benchlua run -r 3 --build 'cat source' --out out 'echo $BENCHLUA_ITERATION >> log'"
+    exits(0, box:sh(line))
+    box:sh "rm -r out/ledger.txt out/builds; benchlua explain out"
     assert.same({ "0", "1", "2", "3" }, tables.first(logged(), 4))
   end)
 

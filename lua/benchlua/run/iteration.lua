@@ -1,5 +1,5 @@
--- BENCHLUA_ITERATION. Commands name their files by it, so no two executions of a point share one.
--- They also compute with it, so all but a warm-up's are whole numbers.
+-- Gives each run its BENCHLUA_ITERATION. Commands name their files by it, so no two runs of a point
+-- get the same value. Commands also compute with it, so it is a whole number except in a warm-up.
 
 local point = require "benchlua.model.point"
 local reader = require "benchlua.store.reader"
@@ -19,7 +19,14 @@ local function above_all(entries)
   return highest + 1
 end
 
----A folder may have runs and no ledger, as one that was copied in part does.
+local function has_any(entries)
+  for key in pairs(entries) do
+    if key:find "^iteration:" then return true end
+  end
+  return false
+end
+
+---A folder can have runs that its ledger does not know, for example if it was only partly copied.
 local function enter_stored_runs(ledger)
   reader.each_run(
     ledger.root .. "/runs.jsonl",
@@ -27,8 +34,8 @@ local function enter_stored_runs(ledger)
   )
 end
 
----Takes the first free value from the trial's round on. One outside the rounds comes after all.
----@param ledger benchlua.Ledger? none for a run that has a folder to itself
+---Takes the first free value from the trial's round on. An extra run gets one above all others.
+---@param ledger benchlua.Ledger? nil for `run_test`, whose run has a folder to itself
 ---@param trial benchlua.Trial
 ---@return integer|string
 function iteration.claim(ledger, trial)
@@ -37,7 +44,7 @@ function iteration.claim(ledger, trial)
   local round = (is_warmup or not trial.purpose) and trial.round
   local function spelled(number) return is_warmup and "warmup-" .. number or number end
   return ledger:update(function()
-    if not next(ledger.entries) then enter_stored_runs(ledger) end
+    if not has_any(ledger.entries) then enter_stored_runs(ledger) end
     local number = round and round - 1 or above_all(ledger.entries)
     while ledger.entries[key_of(trial.params, spelled(number))] do
       number = number + 1
