@@ -14,7 +14,7 @@ local text = require "benchlua.base.text"
 
 local reader = {}
 
----The newest format that this version reads, and the one that it writes.
+---The format that this version writes, and the newest that it reads.
 reader.FORMAT = 1
 
 local function check_shape(value, shape, where)
@@ -35,7 +35,7 @@ local function decode(source, where)
   return value
 end
 
----benchlua writes no null, so one in a known place is damage, and does not mean "absent".
+---benchlua never writes null, so a null in a known field counts as damage.
 local function decode_run(line, where)
   local run = check_shape(decode(line, where), shapes.run, where)
   if line:find("null", 1, true) then
@@ -94,14 +94,15 @@ function reader.each_run(path, take)
   for line in files.lines(fault.check(file, problem), path) do
     number = number + 1
     if text.without_bom(line):find "%S" then
-      -- A crash leaves no CR. Lines that an editor ended with one must not be cut off as torn.
+      -- Only a line with no ending can be torn by a crash. One that ends in CR was edited, and
+      -- cutting it off would lose runs.
       if not line:find "[\r\n]" and json.decode(line) == nil then return offset end
       local where = ("%s: line %d"):format(path, number)
       local run = decode_run(line, where)
       if seen[run.run] then fault.raise("%s is damaged: it repeats run %d", where, run.run) end
       seen[run.run] = true
-      run.metrics, run.collectors, run.warnings =
-        run.metrics or {}, run.collectors or {}, run.warnings or {}
+      run.metrics, run.collectors = run.metrics or {}, run.collectors or {}
+      run.warnings = run.warnings or json.list {}
       take(run, where)
     end
     offset = offset + #line
@@ -126,7 +127,7 @@ local function runs_due(plan, state)
   return plan.runs * #grid.points(plan)
 end
 
----An experiment that has lost runs is unfinished again.
+---Marks a finished experiment as unfinished if some of its runs have gone missing.
 local function notice_losses(results)
   if not results.state.ended then return results end
   local due, found =
@@ -154,7 +155,8 @@ end
 ---@return benchlua.Results
 function reader.open(dir)
   local experiment, root = reader.experiment(dir)
-  local runs, state = {}, reader.state(root) -- first, as a live sweep writes it after its runs
+  -- The state is read first, because an experiment that is still going writes it after its runs.
+  local runs, state = {}, reader.state(root)
   local in_plan, check_spelling = shapes.run_of(experiment.plan), spelling.checker(experiment.plan)
   local torn = reader.each_run(root .. "/runs.jsonl", function(run, where)
     runs[#runs + 1] = check_shape(run, in_plan, where)
@@ -182,15 +184,10 @@ local function masked(results, source)
   return source and results.secrets and results.secrets:mask(source) or source
 end
 
-local function read_inner(results, path)
-  if not shapes.is_inner_path(path) then return nil, path .. " is outside the folder" end
-  return files.read_stored(results.dir .. "/" .. path)
-end
-
 ---@param results benchlua.Results
 ---@return string? # the copy of the script
 function reader.script(results)
-  return masked(results, (read_inner(results, results.experiment.script.copy)))
+  return masked(results, (files.read_stored(results.dir .. "/" .. results.experiment.script.copy)))
 end
 
 ---The last lines that a run wrote to standard error.

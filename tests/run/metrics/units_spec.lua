@@ -1,3 +1,4 @@
+local json = require "benchlua.base.json"
 local printed = require "tests.support.printed"
 local sandbox = require "tests.support.sandbox"
 local stored = require "benchlua.run.metrics.stored"
@@ -83,6 +84,7 @@ describe("a metric's unit", function()
       local run = printed.reader(box, "x (%d+)")(output)
       run.status, run.dir = "ok", "."
       stored.admit({ m = { pattern = "x (%d+)", pick = "last", unit = "ms" } }, run, box.dir)
+      assert.matches("^%[", json.encode(run.warnings)) -- a list, even once it has been emptied
       return { run.metrics.m, run.units.m, run.ambiguous }
     end
     assert.same({ 2000, "ms" }, measured "x 2 s\n")

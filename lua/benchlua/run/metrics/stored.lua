@@ -1,9 +1,10 @@
--- The metrics of runs that are already stored: read again, or joined by others in the same unit.
+-- Reads the metrics of stored runs again, and keeps new runs in the units of the stored ones.
 
 local fault = require "benchlua.base.fault"
 local folder = require "benchlua.store.folder"
 local interrupts = require "benchlua.base.interrupts"
 local journal = require "benchlua.store.journal"
+local json = require "benchlua.base.json"
 local metric = require "benchlua.model.metric"
 local metrics = require "benchlua.run.metrics"
 local pick = require "benchlua.run.metrics.pick"
@@ -11,7 +12,7 @@ local tables = require "benchlua.base.tables"
 
 local stored = {}
 
----The share by which storing a value may change it.
+---Storing a value as JSON may change it by this share.
 local ROUNDING = 1e-12
 
 local function paths_of(root, run)
@@ -24,7 +25,7 @@ end
 ---@return string
 function stored.unit_in(run, name) return (run.units or {})[name] or "" end
 
----Zero is the same in every unit, and often printed with none.
+---A value of zero is skipped, because it is often printed with no unit.
 local function first_with(runs, name)
   return tables.find(runs, function(run) return (run.metrics[name] or 0) ~= 0 end)
 end
@@ -37,7 +38,8 @@ function stored.unit(runs, name)
   return run and stored.unit_in(run, name)
 end
 
----A folder of 0.1.0 has each pattern's first match, and no unit. The output may still tell it.
+---A folder of 0.1.0 stored each pattern's first match with no unit. This finds the unit in the
+---run's output.
 ---@param root string
 ---@param run benchlua.Run
 ---@param name string
@@ -56,7 +58,8 @@ end
 
 local function forget(run, name)
   local about = ("metric '%s'"):format(name)
-  run.warnings = tables.filter(run.warnings, function(it) return not it:find(about, 1, true) end)
+  local function is_about_others(warning) return not warning:find(about, 1, true) end
+  run.warnings = json.list(tables.filter(run.warnings, is_about_others))
   run.metrics[name] = nil
   for _, field in ipairs { "units", "ambiguous" } do
     local kept = run[field] or {}
@@ -65,7 +68,7 @@ local function forget(run, name)
   end
 end
 
----Reads metrics from the output that a run has left, in the place of those that it has.
+---Reads metrics again from a run's stored output, and replaces their values.
 ---@param run benchlua.Run
 ---@param root string the folder that its `dir` is in
 ---@param wanted benchlua.Metrics
@@ -82,7 +85,8 @@ function stored.read_again(run, root, wanted)
   metrics.extract(wanted, run, dir, paths)
 end
 
----Reads what is ambiguous in a run again, and gives its functions what they lacked.
+---Reads a run's ambiguous metrics again, and calls the metric functions that failed for lack of
+---them.
 ---@param run benchlua.Run
 ---@param root string
 ---@param all benchlua.Metrics
@@ -96,7 +100,8 @@ function stored.pick_again(run, root, all, outdated)
   if run.status == "ok" and next(due) then stored.read_again(run, root, due) end
 end
 
----Jobs that run at the same time take one unit, so that their functions compute alike.
+---Jobs that run at the same time agree on one unit through the ledger, so that their metric
+---functions get comparable values.
 local function agreement(ledger, name)
   local key = "unit:" .. name
   return function(unit)
@@ -107,7 +112,7 @@ local function agreement(ledger, name)
   end
 end
 
----Lets new runs be read as a folder's were: with its picks, and in its units.
+---Makes new runs use the picks and the units of a folder's stored runs.
 ---@param plan benchlua.Plan
 ---@param results benchlua.Results
 function stored.follow(plan, results)
@@ -123,8 +128,8 @@ end
 ---Gives patterns the picks of `--pick`.
 ---@param patterns table<string, benchlua.PatternMetric>
 ---@param words string[]
----@param unpicked string? how values were read where a pattern has no pick, if they did not agree
----@return table<string, boolean> # for each that changes, whether its values may change too
+---@param unpicked string? the pick that was used where a pattern has none
+---@return table<string, boolean> # for each pattern that changes, whether its values may change too
 function stored.change_picks(patterns, words, unpicked)
   local outdated = {}
   for name, chosen in pairs(metric.picks(patterns, words)) do
@@ -138,7 +143,7 @@ function stored.change_picks(patterns, words, unpicked)
   return outdated
 end
 
----As `follow`. With `--pick`, the folder's runs are read again and stored with the new picks.
+---Like `follow`. With `--pick`, it also reads the folder's runs again and stores their new values.
 ---@param plan benchlua.Plan
 ---@param results benchlua.Results of a folder that is locked
 ---@param words string[]? those of `--pick`
@@ -161,12 +166,13 @@ function stored.resume(plan, results, words)
       end
     end
   end
-  journal.rewrite(results.dir, results.runs) -- first, so that a crash leaves the pick to be given
+  -- The runs go first. After a crash between the two files, the same --pick repairs the folder.
+  journal.rewrite(results.dir, results.runs)
   results.torn_at, results.experiment.plan.patterns = nil, metric.stored(plan.metrics)
   folder.write_json(results.dir, "experiment.json", results.experiment, true)
 end
 
----Makes a run that another process has measured fit those of this one.
+---Converts a run that a job has measured to the units and picks of this folder.
 ---@param all benchlua.Metrics
 ---@param run benchlua.Run
 ---@param root string
