@@ -86,7 +86,8 @@ describe("`build`", function()
       box:script [[bench.experiment {
       sweep = { opt = { "a", "b" } }, runs = 1, warmup = 1, collectors = {},
       build = "sh cc {opt} {build}", command = "cat up", check = "grep {opt}",
-      server = { command = "trap 'rm up' 0 INT; {build}/app > new; mv new up; sleep 999", ready = "test -e up" },
+      server = { ready = "test -e up", grace = 600, command =
+        "trap 'rm up; exit' INT; {build}/app > new; mv new up; while :; do sleep 0.05; done" },
     }]]
     )
     has(box:runs()[1].server.command, "{build}/app")

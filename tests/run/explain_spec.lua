@@ -9,7 +9,10 @@ local text = require "benchlua.base.text"
 local exits, has, lacks = sandbox.exits, sandbox.has, sandbox.lacks
 
 local COMMAND = require "benchlua.run.workload.command"
-local LOCKED = text.shell_word(sandbox.cause "locks") .. " mutex {threads} 95 0.15"
+
+-- An explanation may rest on a single sampled run, so each must have enough samples by itself.
+local SAMPLED = "; [ ! -e $BENCHLUA_RUN_DIR/stacks.jsonl ] || seen stacks 30"
+local LOCKED = text.shell_word(sandbox.cause "locks") .. " mutex {threads} 95 0.15" .. SAMPLED
 
 local function why_in(box) return box:json("out/summary.json").scaling[1].why end
 
@@ -29,15 +32,8 @@ describe("the extra runs #slow", function()
 
   for _, case in ipairs {
     { "max_runs = 2", "", true },
-    { "max_runs = 2, collectors = { 'system', 'threads' }", "", true },
     { "runs = 2", "", false },
-    { "max_runs = 2", "--runs 2", false },
-    { "max_runs = 2, collectors = {}", "", false },
-    { "max_runs = 2, explain = false", "", false },
-    { "max_runs = 2", "--no-explain", false },
-    { "max_runs = 2, minimize = 'max_rss'", "", false },
     { "min_runs = 2, budget = '1ms'", "", false },
-    { "runs = 2, explain = true", "", true },
     { "runs = 2, explain = false, collectors = {}", "--explain", true },
   } do
     it(("are %smade with %s %s"):format(case[3] and "" or "not ", case[1], case[2]), function()
@@ -46,6 +42,22 @@ describe("the extra runs #slow", function()
       assert.equal(case[3], box:exists "out/explain/runs/0001/stacks.folded")
       assert.equal(4, #box:runs())
       assert.equal(2, box:json("out/summary.json").points[1].n)
+    end)
+  end
+
+  -- The cases above show that the runs follow the plan, so these look only at the plan.
+  for _, case in ipairs {
+    { "collectors = { 'system', 'threads' }", "", "extra runs, within the budget" },
+    { "runs = 2, explain = true", "", "extra runs" },
+    { "", "--runs 2" },
+    { "collectors = {}", "" },
+    { "explain = false", "" },
+    { "", "--no-explain" },
+    { "minimize = 'max_rss'", "" },
+  } do
+    it(("are %splanned with %s %s"):format(case[3] and "" or "not ", case[1], case[2]), function()
+      local shown = sweep(sandbox.new(), case[1], case[2] .. " --dry-run").out
+      assert.equal(case[3], shown:match "\n  explain +([^\n]*)")
     end)
   end
 
@@ -147,11 +159,9 @@ describe("benchlua explain", function()
 
   it("samples a command with no scale axis and no collectors", function()
     local box = sandbox.new()
-    exits(
-      0,
-      box:sh [[benchlua run -r 1 --collect none --out out 'sleep 0.2; [ ! -e go ] || seen threads 4' &&
-        touch go && benchlua explain out]]
-    )
+    local command = "'sleep 0.2; [ ! -e go ] || { seen threads 4; seen stacks 30; }'"
+    exits(0, box:sh("benchlua run -r 1 --collect none --out out " .. command))
+    exits(0, box:sh "touch go && benchlua explain out")
     assert.is_table(box:json("out/summary.json").answers[1].why.stacks)
     has(box:sh("cat out/explain/runs/*/stacks.folded").out, "nanosleep")
   end)

@@ -138,7 +138,8 @@ describe("a server", function()
 
   it("that is a daemon is measured, and stopped", function()
     local spin = CLI .. [[eval "for i = 1, 2e7 do end" 0]]
-    exits(0, experiment(servers.redis "--daemonize yes --pidfile pid", client(spin, "runs = 2")))
+    local fields = client(spin, "runs = 2, grace = 600")
+    exits(0, experiment(servers.redis "--daemonize yes --pidfile pid", fields))
     local first, second = table.unpack(box:runs())
     assert.equal(first.server.started_in, second.server.started_in)
     assert.is_true(second.server.user + second.server.sys > 0.02)
