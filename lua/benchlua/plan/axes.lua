@@ -13,7 +13,7 @@ local function check_finite(value)
   if type(value) ~= "number" or value - value ~= 0 then values.refuse("a number", value) end
 end
 
----Rounded as JSON will round it, so that a stored point equals the planned one.
+---Rounds a number as JSON will, so that a stored point equals the planned one.
 local function tidy(number)
   return math.tointeger(number)
     or math.tointeger(("%.14g"):format(number))
@@ -41,13 +41,13 @@ local function numeric_range(first, last, step)
   local list = {}
   for index = 0, steps do
     local value = first + index * step
-    local is_zero = index > 0 and math.abs(value) < 1e-9 * step -- as -0.3 + 3 × 0.1 nearly is
+    local is_zero = index > 0 and math.abs(value) < 1e-9 * step -- -0.3 + 3 × 0.1 is not exactly 0
     list[index + 1] = is_zero and 0 or tidy(value)
   end
   return list
 end
 
----The digits after the point; nil unless it is a whole number, or text in plain decimals.
+---The number of digits after the point. It is nil for a float, and for text with an exponent.
 local function decimals(typed)
   if math.type(typed) == "integer" then return 0 end
   local digits = type(typed) == "string" and typed:match "^[+-]?%d*%.?(%d*)$"
@@ -105,7 +105,7 @@ local function ordinary(value)
   return tidy(value)
 end
 
----The axes that act by themselves.
+---These axes have an effect even if no command names them.
 local SPECIAL = {
   load = function(value) return tidy(values.percent(value)) end,
   cpus = function(value) return cpulist.format(cpulist.parse(value)) end,
@@ -141,7 +141,8 @@ local function axis_of(name, given)
   return { name = name, values = list, spellings = (getmetatable(given) or {}).spellings }
 end
 
----A word from the command line is the script's value of that spelling, or a number, or text.
+---Reads a word from the command line. It becomes the script's value with that spelling if there is
+---one, or else a number, or else text.
 ---@param word string
 ---@param name string the axis
 ---@param scripted any the script's values
@@ -165,7 +166,7 @@ function axes.override(sweep, name, words)
 end
 
 ---@param sweep table<string, any>
----@param knobs string[]? those that come from `tune`, whose combinations are never listed
+---@param knobs string[]? the axes of `tune`, which do not count towards the limit on points
 ---@return benchlua.Axis[] # by name
 function axes.from_sweep(sweep, knobs)
   local list, size, is_knob = {}, 1.0, tables.set(knobs or {})

@@ -11,10 +11,11 @@ local text = require "benchlua.base.text"
 
 local build = {}
 
----The fields in which {build} can lead to the program. A function may give it too.
-local USERS = { "command", "env", "cwd", "prepare", "server" }
+---The fields through which {build} can name the program. A function in one of them may do so too.
+local NAMING_FIELDS = { "command", "env", "cwd", "prepare", "server" }
 
----Inside a hook of git, these would lead a build to the user's repository.
+---git sets these variables for its hooks. Unchanged, they would lead a build to the user's
+---repository.
 local GIT_PLACES = { GIT_WORK_TREE = "", GIT_DIR = "/.git", GIT_INDEX_FILE = "/.git/index" }
 
 local function may_use(value)
@@ -32,7 +33,7 @@ local function check_kept_apart(plan)
       .. "as in `cc -o {build}/app app.c`, or `make && cp app {build}`"
     fault.about("build", cause, axis)
   end
-  if not tables.find(USERS, function(field) return may_use(plan[field]) end) then
+  if not tables.find(NAMING_FIELDS, function(field) return may_use(plan[field]) end) then
     fault.about("build", "nothing runs what it makes: write {build}/PROGRAM in the command")
   end
 end
@@ -64,7 +65,8 @@ function build.folder(plan, params)
   return ("%s/builds/%s"):format(plan.ledger.root, text.hash(point.key_on(params, plan.build_axes)))
 end
 
----It stands for "/": the checkout's whole path follows it, so that ".." leads to no other copy.
+---The root of a revision's scratch copy. The checkout's whole absolute path is repeated below it,
+---so that ".." cannot lead into another copy.
 ---@param plan benchlua.Plan with revisions and a results folder
 ---@param params benchlua.Params
 ---@return string
@@ -101,7 +103,7 @@ function build.spelled(plan, params)
   return spelled
 end
 
----A command as it is stored: with {build} again, as the results folder may be moved.
+---Puts {build} back into a command before it is stored, because the results folder may be moved.
 ---@generic Command: string|string[]|nil
 ---@param plan benchlua.Plan
 ---@param params benchlua.Params

@@ -1,4 +1,4 @@
--- Turns what a script lists in `collectors` into groups: the named collectors of one thread.
+-- Turns what a script lists in `collectors` into groups. The collectors of a group share a thread.
 
 local caps = require "benchlua.model.caps"
 local core = require "benchlua.core"
@@ -40,12 +40,13 @@ function collectors.built_in()
 end
 
 local function source_of(name, folder)
-  if not loader.stem(name) then
+  if not loader.stem(name) then -- a built-in collector, and not a file
     local path = "collectors/" .. name .. ".lua"
+    local source = core.embedded(path)
+    if source then return source, path end
     local hint = fault.suggest(name, collectors.built_in())
     hint = hint ~= "" and hint or "; `benchlua collectors` lists them"
-    return fault.check(core.embedded(path), ("there is no collector '%s'%s"):format(name, hint)),
-      path
+    fault.raise("there is no collector '%s'%s", name, hint)
   end
   local beside_script = folder and files.absolute(name, folder)
   local path = beside_script and files.identity(beside_script) and beside_script or name
@@ -64,7 +65,7 @@ local function resolve(item, folder)
   return collector
 end
 
----Several collectors on one thread and one wake-up.
+---Puts several collectors on one thread, so that they share their wake-ups.
 ---@param list table collectors, and perhaps `name` and `description`
 ---@param folder string? in which to look for files first
 ---@return benchlua.Collector
@@ -98,6 +99,7 @@ function collectors.configure(item, options, folder)
   local collector = resolve(item, folder)
   options = values.map_of(values.anything)(options or {})
   local known = { interval = "", name = not collector.group_members and "" or nil }
+  -- A user's collector that declares no options accepts any.
   local declared = type(item) == "string" and not loader.stem(item)
   for _, member in ipairs(collector.group_members or { collector }) do
     declared = declared or member.options ~= nil
@@ -132,9 +134,8 @@ local function unique_name(collector, taken)
 end
 
 local function check(collector, name)
-  if
-    collector[1] ~= nil and not tables.find(METHODS, function(method) return collector[method] end)
-  then
+  local has_method = tables.find(METHODS, function(method) return collector[method] end)
+  if collector[1] ~= nil and not has_method then
     fault.raise "this is a list, not a collector: use bench.group or bench.statcmd"
   end
   for _, method in ipairs(METHODS) do

@@ -18,6 +18,7 @@ fields.HOOKS = { "setup", "build", "prepare", "check", "conclude", "cleanup" }
 
 local anything, or_function = values.anything, values.or_function
 
+---Reads "2%" as 0.02, and leaves any other value as it is.
 local function share_of(value)
   return type(value) == "string" and value:find "%%" and values.percent(value) / 100 or value
 end
@@ -58,7 +59,7 @@ local function exit_codes(value)
   return value == "any" and value or tables.set(values.list_of(values.integer(0, 255))(value))
 end
 
----Room for a few lines at each end.
+---The smallest `keep_output` has room for a few lines at each end.
 local LEAST_OUTPUT = 1 << 10
 
 local function output_size(value)
@@ -118,7 +119,7 @@ local RUNTIME = {
 local action = or_function(values.command)
 local rounds = values.integer(1, caps.runs)
 
----What `run_test` takes too.
+---The fields that `run_test` takes too.
 ---@type table<string, benchlua.Checker>
 fields.OF_A_RUN = {
   accept = exit_codes,
@@ -177,16 +178,10 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
   where = or_function(values.text),
 })
 
----Those that experiment.json keeps as they are in the plan.
-fields.STORED_AS_IS = [[scale counts choose kept min_efficiency weak at_most at_least
-  tune baseline trials batch placement left_out build build_axes same_output revisions
-  objective runs min_runs max_runs precision budget firm_budget warmup timeout grace
-  cut_off on_failure cwd cpus stdin burn shell explain samples_windows runtimes restart_axes]]
-
 ---@alias benchlua.Duration number|string seconds, or text such as "250ms" and "5m"
 ---@alias benchlua.Share number|string 0.7, or "70%"
 
----The fields again, for editors; docs/experiments.md describes them.
+---The fields again, so that editors can complete them.
 ---@class benchlua.Fields
 ---@field name string?
 ---@field command benchlua.Action a string for the shell, a list, or a function of the point

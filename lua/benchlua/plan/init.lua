@@ -3,8 +3,8 @@
 local axes = require "benchlua.plan.axes"
 local build = require "benchlua.plan.build"
 local check = require "benchlua.plan.check"
-local checks = require "benchlua.plan.checks"
 local collectors = require "benchlua.plan.collectors"
+local consistency = require "benchlua.plan.consistency"
 local constraints = require "benchlua.model.constraints"
 local core = require "benchlua.core"
 local counts = require "benchlua.model.counts"
@@ -31,31 +31,31 @@ local planning = {}
 
 ---@alias benchlua.Action string|(string|number)[]|function
 
----The checked fields of an experiment (docs/experiments.md), and what follows from them.
+---The checked fields of an experiment, and what follows from them.
 ---@class benchlua.Plan
 ---@field name string
----@field script benchlua.RunningScript that asked for it
+---@field script benchlua.RunningScript
 ---@field command benchlua.Action absent in a watch
 ---@field axes benchlua.Axis[]
 ---@field objective benchlua.Objective
 ---@field collectors benchlua.CollectorGroup[]
 ---@field metrics benchlua.Metrics
 ---@field env table<string, string>
----@field env_at function? what the script gave as `env`, if that is no table
+---@field env_at function? the script's `env`, if that is a function
 ---@field workloads benchlua.WorkloadKind[]
----@field is_batch boolean the runs are for other machines, whose CPUs are not known here
----@field rounds_are_jobs boolean? true in each of those jobs too
+---@field is_batch boolean this benchlua submits jobs, so the runs' CPUs are not known here
+---@field rounds_are_jobs boolean? true where jobs are submitted, and inside each job
 ---@field scheduler benchlua.Scheduler?
----@field allocation ("here"|"elsewhere")? where the CPUs are that it has granted
+---@field allocation ("here"|"elsewhere")? where the CPUs are that the scheduler has granted
 ---@field warnings string[]
 ---@field notes string[]? what was assumed
 ---@field revisions benchlua.Revisions? of `ab` and `bisect`
 ---@field tune string[]? the knobs; their values are in `sweep` too
 ---@field keeps (fun(params: benchlua.Params): any)? the `where` of a tuning
----@field restart_axes string[]? as in the stored plan
+---@field restart_axes string[]? a server is started again when these axes change
 ---@field began number the clock's reading when the script asked for it
 ---@field ledger benchlua.Ledger? once it has a results folder
----@field rebuilt benchlua.RebuildGuard? likewise
+---@field rebuilt benchlua.RebuildGuard? once it has a results folder
 ---@field secrets benchlua.Secrets learned when it is about to run
 ---@field file_mode integer? of the files that may hold its secrets
 ---@field progress benchlua.ProgressField?
@@ -67,15 +67,15 @@ local DEFAULTS = { warmup = 0, precision = 0.02, budget = 120, grace = 2, on_fai
 local DEFAULT_COLLECTORS = { "system", "threads" }
 
 local function check_metric(plan, field, name)
-  local known = tables.append(tables.keys(plan.metrics), tables.keys(objective.FIELDS))
+  local known = tables.chain(tables.keys(plan.metrics), tables.keys(objective.FIELDS))
   tables.append(known, progress.metrics(plan.progress))
-  local from_collector = tables.set(collectors.names(plan.collectors))[name:match "([^/]*)%.[^.]+$"]
-  if not tables.set(known)[name] and not from_collector then
+  local collector = name:match "([^/]*)%.[^.]+$"
+  if not (tables.has(known, name) or tables.has(collectors.names(plan.collectors), collector)) then
     fault.about(field, "there is no metric '%s'%s", name, fault.suggest(name, known))
   end
 end
 
----Where the work grows with the count, so does each of its units, and their rate cannot show it.
+---With `weak`, a unit of work grows with the count, so rates cannot be compared. Whole jobs can.
 local function usual_objective(plan)
   if not plan.progress then return "minimize", "wall" end
   if plan.weak and plan.progress.total then return "minimize", progress.PROJECTED end
@@ -111,8 +111,17 @@ local function override(plan, overrides)
   if overrides.additions then resumed.add(plan, overrides.additions) end
 end
 
----When the extra runs are made: "always", "within_budget", or never.
-local function explaining(plan, listed)
+---Whether the runs may show how the speed scales with a count.
+local function may_have_curve(plan)
+  local is_count = tables.set(grid.count_axes(plan))
+  return tables.find(plan.axes, function(axis)
+    if is_count[axis.name] then return axis.search or axis.values[2] end
+    return not plan.counts and counts.may_be_on(axis) -- the analysis may find that it is a count
+  end)
+end
+
+---When the extra runs are made: "always", "within_budget", or nil for never.
+local function when_to_explain(plan, listed)
   local asked = plan.explain
   if asked and plan.is_batch and not plan.progress then
     table.insert(
@@ -122,18 +131,10 @@ local function explaining(plan, listed)
   end
   if asked ~= nil or plan.tune then return asked and "always" or nil end
   if plan.revisions then return "within_budget" end
-  local is_default = #listed == 2 and listed[1] == "system" and listed[2] == "threads"
-  local is_count = tables.set(grid.count_axes(plan))
-  local has_curve = tables.find(plan.axes, function(axis)
-    if is_count[axis.name] then return axis.search or axis.values[2] end
-    return not plan.counts and counts.may_be_on(axis) -- the runs will tell
-  end)
-  return has_curve
-      and is_default
-      and (plan.progress or not plan.runs)
-      and objective.is_speed(plan.objective)
-      and "within_budget"
-    or nil
+  -- A user who has chosen the collectors or fixed the number of runs expects no other runs.
+  local has_usual_collectors = #listed == 2 and listed[1] == "system" and listed[2] == "threads"
+  if not has_usual_collectors or plan.runs and not plan.progress then return nil end
+  return may_have_curve(plan) and objective.is_speed(plan.objective) and "within_budget" or nil
 end
 
 local function name_points(plan)
@@ -146,12 +147,12 @@ local function name_points(plan)
   plan.axes[1].point_names = names
 end
 
----What goes before the script's own fields.
+---Settings that take precedence over the script's own fields.
 ---@class benchlua.Overrides
 ---@field fields table? that flags set
----@field axes table<string, string[]>? from AXIS=V1,V2; one that it lacks is passed over
+---@field axes table<string, string[]>? from AXIS=V1,V2; an axis that the plan lacks is ignored
 ---@field stored benchlua.StoredPlan? of a folder that decides the points and the number of runs
----@field additions benchlua.Additions? to those
+---@field additions benchlua.Additions? what `resume` adds to `stored`
 ---@field revisions benchlua.Revisions?
 
 ---What a script can run on.
@@ -159,9 +160,29 @@ end
 ---@field kinds benchlua.WorkloadKind[] each built on those before it
 ---@field scheduler benchlua.Scheduler?
 ---@field host string?
----@field seconds_left (fun(): number?)? until the machine is gone
----@field rounds_are_jobs boolean? of a cluster
----@field jobs {check: function, executor: function}? unless this is one of them
+---@field seconds_left (fun(): number?)? until the allocation ends
+---@field rounds_are_jobs boolean? each round is a job on a cluster
+---@field jobs {check: function, executor: function}? submits them; absent inside a job
+
+---The checked fields, over their defaults and under those that flags have set.
+local function checked_fields(given, kinds, flagged)
+  local known = fields.OF_AN_EXPERIMENT
+  for _, kind in ipairs(kinds) do
+    known = tables.merge(known, kind.fields)
+  end
+  local plan = tables.merge(
+    DEFAULTS,
+    { sweep = {}, env = {}, metrics = {} },
+    metric.checked_fields(given, known),
+    values.fields(flagged, known)
+  )
+  if known.command and not plan.command then fault.raise "an experiment needs a `command`" end
+  if type(plan.env) == "function" then
+    plan.env_at, plan.env = plan.env, {}
+  end
+  plan.firm_budget = (given.budget or flagged.budget) and plan.budget > 0 or nil
+  return plan
+end
 
 ---@param given table what the script passed
 ---@param script benchlua.RunningScript
@@ -170,29 +191,15 @@ end
 ---@return benchlua.Plan
 function planning.make(given, script, platform, overrides)
   overrides = overrides or {}
-  local blank = { sweep = {}, env = {}, metrics = {}, warnings = {}, secrets = secrets.new() }
-  blank.script, blank.began = script, core.now()
-  local known = fields.OF_AN_EXPERIMENT
-  for _, kind in ipairs(platform.kinds) do
-    known = tables.merge(known, kind.fields)
-  end
-  local plan = tables.merge(
-    DEFAULTS,
-    blank,
-    metric.checked_fields(given, known),
-    values.fields(overrides.fields or {}, known)
-  )
-  if known.command and not plan.command then fault.raise "an experiment needs a `command`" end
-  if type(plan.env) == "function" then
-    plan.env_at, plan.env = plan.env, {}
-  end
+  local plan = checked_fields(given, platform.kinds, overrides.fields or {})
+  plan.script, plan.began, plan.warnings, plan.secrets = script, core.now(), {}, secrets.new()
   plan.name = plan.name or loader.stem(script.name) or "experiment"
   plan.workloads, plan.is_batch = platform.kinds, platform.jobs ~= nil
   plan.rounds_are_jobs, plan.scheduler = platform.rounds_are_jobs, platform.scheduler
   plan.allocation = plan.scheduler and plan.scheduler.allocation()
   local listed = plan.collectors or DEFAULT_COLLECTORS
   plan.collectors = fault.within("collectors", collectors.by_thread, listed, script.folder)
-  plan.firm_budget = (given.budget or (overrides.fields or {}).budget) and plan.budget > 0 or nil
+
   tuning.gather(plan, given)
   override(plan, overrides)
   revisions.assign(plan, overrides.revisions)
@@ -207,13 +214,14 @@ function planning.make(given, script, platform, overrides)
   plan.axes = roles.ordered(plan)
   if plan.where then fault.within("where", where.apply, plan) end
   placement_axis.restrict(plan)
-  plan.explain = explaining(plan, listed)
+
+  plan.explain = when_to_explain(plan, listed)
   if plan.progress and plan.explain then
     plan.samples_windows, plan.explain = true, nil
   end
   build.assign(plan)
   check.assign(plan)
-  checks.run(plan)
+  consistency.check(plan)
   name_points(plan)
   return plan
 end

@@ -44,7 +44,7 @@ local function rounds_of(plan, points, searching)
     or ("%d (%s)"):format(plan.runs, text.count(plan.runs * points, "run"))
 end
 
----How the points are kept and judged, as pairs of a label and its text.
+---The lines on how points are kept and judged, each as a label and its text.
 local function choosing(plan)
   local counts, choices = grid.count_axes(plan), tables.set(grid.choice_axes(plan))
   local conditions = tables.map(
@@ -69,7 +69,7 @@ local function choosing(plan)
   return tables.filter(lines, function(line) return line[2] end)
 end
 
----With the CPUs of a placement, unless a launcher's flags give them.
+---A placed command is shown with its CPUs, unless a launcher's flags show them already.
 local function command_at(plan, params)
   local launch = setting.launch(plan, params)
   local asked = launch.placement or {}
@@ -93,10 +93,11 @@ function preview.render(plan)
   for _, line in ipairs(choosing(plan)) do
     add(line[1], line[2])
   end
-  add(
-    plan.tune and "search" or "rounds",
-    (plan.tune and search_of or rounds_of)(plan, #points, searching)
-  )
+  if plan.tune then
+    add("search", search_of(plan))
+  else
+    add("rounds", rounds_of(plan, #points, searching))
+  end
   if plan.warmup > 0 then
     add(
       "warm-up",

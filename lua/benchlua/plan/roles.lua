@@ -2,6 +2,7 @@
 
 local counts = require "benchlua.model.counts"
 local fault = require "benchlua.base.fault"
+local grid = require "benchlua.model.grid"
 local objective = require "benchlua.model.objective"
 local tables = require "benchlua.base.tables"
 
@@ -26,19 +27,16 @@ local function check_names(field, names, axes)
   end
 end
 
----Searches on axes with the usual names are counts, with no need to say so.
+---An axis with a usual name for a count, such as `ranks`, is a count if it is searched.
 local function searched_counts(axes, usual)
-  local is_usual = tables.set(counts.NAMES)
-  local names = names_of(
-    tables.filter(
-      axes,
-      function(axis) return is_usual[axis.name] and (axis.search or axis.name == usual) end
-    )
-  )
+  local function is_count(axis)
+    return tables.has(counts.NAMES, axis.name) and (axis.search or axis.name == usual)
+  end
+  local names = names_of(tables.filter(axes, is_count))
   return names[2] and names or nil
 end
 
----These two need a count axis. If only one can be that, there is no need to name it.
+---`min_efficiency` and `weak` need a count axis. If only one axis could be it, that one is taken.
 local function count_for(plan, field)
   local possible = names_of(tables.filter(plan.axes, counts.may_be_on))
   if #possible == 1 then return possible end
@@ -48,10 +46,10 @@ end
 
 local function assign_counts(plan, named)
   local usual = counts.usual_axis(plan.axes)
-  local needy = plan.min_efficiency and "min_efficiency" or plan.weak and "weak"
+  local field = plan.min_efficiency and "min_efficiency" or plan.weak and "weak"
   named = named
     or searched_counts(plan.axes, usual)
-    or needy and not usual and count_for(plan, needy)
+    or field and not usual and count_for(plan, field)
     or nil
   check_names("scale", named or {}, plan.axes)
   for _, name in ipairs(named or {}) do
@@ -60,8 +58,8 @@ local function assign_counts(plan, named)
     end
   end
   plan.counts, plan.scale = named, named and named[1] or usual
-  if needy and not objective.is_speed(plan.objective) then
-    fault.about(needy, "it needs a time or a rate, and the objective is %s", plan.objective.name)
+  if field and not objective.is_speed(plan.objective) then
+    fault.about(field, "it needs a time or a rate, and the objective is %s", plan.objective.name)
   end
 end
 
@@ -70,7 +68,7 @@ end
 ---@param named string[]? the count axes that the user gave
 function roles.assign(plan, named)
   assign_counts(plan, named)
-  local is_count = tables.set(plan.counts or { plan.scale })
+  local is_count = tables.set(grid.count_axes(plan))
   for _, axis in ipairs(plan.axes) do
     if axis.search and not is_count[axis.name] then
       local cause =
@@ -86,7 +84,7 @@ end
 ---@param plan benchlua.AnyPlan
 ---@return benchlua.Axis[] # the count axes first, and the others as they were
 function roles.ordered(plan)
-  local names = plan.counts or { plan.scale }
+  local names = grid.count_axes(plan)
   local first = tables.map(names, function(name) return axis_named(plan.axes, name) end)
   local is_first = tables.set(first)
   return tables.append(first, tables.filter(plan.axes, function(it) return not is_first[it] end))

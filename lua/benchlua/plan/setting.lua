@@ -20,7 +20,7 @@ local function filled(value, params)
   return type(value) == "string" and template.text(value, params) or value
 end
 
----A field that is text with {axis} in it, or a function of the parameters that gives such text.
+---The value of a field that is either text with {axis} in it, or a function that gives such text.
 ---@param plan benchlua.Plan
 ---@param field string
 ---@param params benchlua.Params
@@ -66,12 +66,7 @@ function setting.typed_command(plan, params)
   return fault.within("command", mpirun.or_command, command(tables.merge(params)))
 end
 
----@param plan benchlua.Plan
----@param params benchlua.Params
----@param typed benchlua.CommandLine? if it is at hand
----@return benchlua.CommandLine # filled in, and not yet placed
-function setting.command(plan, params, typed)
-  typed = typed or setting.typed_command(plan, params)
+local function filled_command(plan, params, typed)
   local fill = mpirun.is(typed) and mpirun.filled or template.command
   return fault.within("command", fill, typed, build.spelled(plan, params))
 end
@@ -82,7 +77,7 @@ end
 ---@param launch table from `setting.at`
 ---@return benchlua.Request
 function setting.request(plan, params, typed, launch)
-  local command = setting.command(plan, params, typed)
+  local command = filled_command(plan, params, typed)
   return fault.within("command", requests.at, plan, params, typed, command, launch)
 end
 
@@ -96,7 +91,7 @@ function setting.launch(plan, params)
   if plan.placement or mpirun.is(typed) then
     fault.within("command", placing.apply, setting.request(plan, params, typed, launch), launch)
   else
-    launch.command = setting.command(plan, params, typed)
+    launch.command = filled_command(plan, params, typed)
   end
   fault.within("command", confinement.apply, plan, launch)
   return launch

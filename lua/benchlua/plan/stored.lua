@@ -1,11 +1,15 @@
 -- What experiment.json keeps of a plan.
 
 local collectors = require "benchlua.plan.collectors"
-local fields = require "benchlua.plan.fields"
 local json = require "benchlua.base.json"
 local metric = require "benchlua.model.metric"
 local mpirun = require "benchlua.plan.placing.mpirun"
 local tables = require "benchlua.base.tables"
+
+local UNCHANGED = tables.set_of [[scale counts choose kept min_efficiency weak at_most at_least
+  tune baseline trials batch placement left_out build build_axes same_output revisions
+  objective runs min_runs max_runs precision budget firm_budget warmup timeout grace
+  cut_off on_failure cwd cpus stdin burn shell explain samples_windows runtimes restart_axes]]
 
 ---@param plan benchlua.Plan
 ---@return benchlua.StoredPlan
@@ -25,7 +29,7 @@ return function(plan)
     check = type(plan.check) == "function" or plan.check,
     where = type(plan.where) == "function" or plan.where,
   }
-  for field in fields.STORED_AS_IS:gmatch "%S+" do
+  for field in pairs(UNCHANGED) do
     stored[field] = plan[field]
   end
   for _, kind in ipairs(plan.workloads) do

@@ -11,21 +11,21 @@ local tables = require "benchlua.base.tables"
 
 local tuning = {}
 
----Seconds. A search and its confirmation take a hundred runs or more.
+---A tuning's default budget in seconds. A search and its confirmation take a hundred runs or more.
 local USUAL_BUDGET = 600
 
----Trials that go out together as jobs. More would finish sooner, and learn less from each other.
+---A job array gets this many trials at once. With more, each would learn less from earlier results.
 local BATCH = 8
 
----So many random combinations are tried on `where`, beside those next to the baseline.
+---This many random combinations are tried to see whether `where` keeps any.
 local SAMPLES = 20000
 
-local OF_A_SWEEP = { "scale", "choose", "min_efficiency", "weak", "point_name" }
+local ONLY_FOR_SWEEPS = { "scale", "choose", "min_efficiency", "weak", "point_name" }
 
----Refuses those that a tuning has no use for.
+---Refuses the fields that have no meaning in a tuning.
 ---@param given table fields
 function tuning.check_fields(given)
-  for _, field in ipairs(OF_A_SWEEP) do
+  for _, field in ipairs(ONLY_FOR_SWEEPS) do
     if given[field] then
       fault.about(
         field,
@@ -39,10 +39,12 @@ end
 ---@param plan benchlua.Plan
 ---@param given table what the script passed
 function tuning.gather(plan, given)
-  for _, field in ipairs(plan.tune and {} or { "baseline", "trials", "usual_budget" }) do
-    if plan[field] then fault.about(field, "it needs `tune`, the knobs and their values") end
+  if not plan.tune then
+    for _, field in ipairs { "baseline", "trials", "usual_budget" } do
+      if plan[field] then fault.about(field, "it needs `tune`, the knobs and their values") end
+    end
+    return
   end
-  if not plan.tune then return end
   tuning.check_fields(plan)
   local knobs = plan.tune --[[@as table<string, any>]]
   if not next(knobs) then fault.about("tune", "it has no knobs: write { NAME = { V1, V2 } }") end
@@ -58,7 +60,7 @@ function tuning.gather(plan, given)
   plan.batch = plan.rounds_are_jobs and BATCH or nil
 end
 
----A value is found by its spelling, so a flag's "64" is the number.
+---Values are matched by their spelling, so the "64" of a flag finds the number 64.
 local function baseline_value(plan, axis, given)
   local value = type(given) == "string" and axes.value_of(given, axis.name, plan.sweep[axis.name])
   local spelling = point.text(axes.checked(axis.name, value or given))
@@ -66,8 +68,9 @@ local function baseline_value(plan, axis, given)
     if point.text(own) == spelling then return own end
   end
   local shown = tables.map(tables.first(axis.values, 8), fault.show)
-  local cause = "%s is not among its values, %s%s: add it to them"
-  fault.raise(cause, fault.show(given), table.concat(shown, ", "), axis.values[9] and ", …" or "")
+  if #shown < #axis.values then table.insert(shown, "…") end
+  local cause = "%s is not among its values, %s: add it to them"
+  fault.raise(cause, fault.show(given), table.concat(shown, ", "))
 end
 
 local function complete_baseline(plan)
@@ -94,7 +97,7 @@ local function complete_baseline(plan)
   plan.notes = next(assumed) and { note } or nil
 end
 
----Here the rounds are the pairs of the confirmation.
+---In a tuning, `runs` and its limits count the pairs of runs that confirm the gain.
 local function count_pairs(plan)
   for _, field in ipairs { "runs", "max_runs" } do
     if (plan[field] or math.huge) < stats.FEWEST then
@@ -108,18 +111,18 @@ local function count_pairs(plan)
   end
 end
 
----Its later trials are made from stored runs, and JSON respells other bytes.
+---Later trials take their values from stored runs, and JSON keeps only UTF-8 unchanged.
 local function check_axis(axis)
   if axis.search then fault.raise "a tuning takes no bench.search: write bench.range" end
   local odd = tables.find(axis.values, function(value) return not utf8.len(point.text(value)) end)
   if odd then fault.raise("a tuning's values must be UTF-8, and %s is not", fault.show(odd)) end
 end
 
----In place of `roles.assign`: every knob is a choice, and every other axis a condition.
+---A tuning's version of `roles.assign`: every knob is a choice, and every other axis a condition.
 ---@param plan benchlua.Plan with its axes
 function tuning.assign(plan)
   for _, axis in ipairs(plan.axes) do
-    local field = tables.set(plan.tune)[axis.name] and "tune" or "sweep"
+    local field = tables.has(plan.tune, axis.name) and "tune" or "sweep"
     fault.within(field, fault.within, axis.name, check_axis, axis)
   end
   if not tables.find(grid.knobs(plan), function(axis) return axis.values[2] ~= nil end) then

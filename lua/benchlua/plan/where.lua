@@ -12,8 +12,8 @@ local tuning = require "benchlua.plan.tuning"
 
 local where = {}
 
-local WORDS = tables.set { "and", "or", "not", "true", "false" }
-local FUNCTIONS = { "abs", "ceil", "floor", "log", "max", "min", "sqrt" }
+local WORDS = tables.set_of "and or not true false"
+local FUNCTIONS = tables.set_of "abs ceil floor log max min sqrt"
 
 ---Each operator as it may be typed, the longer ones first, and its spelling in Lua if that differs.
 -- stylua: ignore
@@ -29,7 +29,7 @@ local HINTS = {
   ["'"] = ", as the quote is not closed",
 }
 
----A name may hold a dash, so the longest that fits is the one.
+---A parameter's name may contain a dash, so the longest name that matches is taken.
 local function parameter_at(rest, names)
   local longest
   for _, name in ipairs(names) do
@@ -47,7 +47,7 @@ local function token(rest, names)
   if WORDS[word] then return word, word end
   if word then
     local bare = word:gsub("^math%.", "")
-    if tables.set(FUNCTIONS)[bare] then return word, "math." .. bare end
+    if FUNCTIONS[bare] then return word, "math." .. bare end
     local hint = fault.suggest(word:match "[^.]*$", names)
     local known = ("; the parameters are %s"):format(table.concat(names, ", "))
     fault.raise("there is no parameter '%s'%s", word, hint ~= "" and hint or known)
@@ -68,8 +68,8 @@ local function compile(source, names)
     local typed, code = token(source:sub(at), names)
     codes[#codes + 1], at = code, source:find("%S", at + #typed)
   end
-  -- The spaces keep two dashes from being a comment.
-  -- Bare, the code cannot be "a) or (b", and in brackets it cannot be "a, b".
+  -- The spaces keep two dashes from starting a comment. The code must compile both without
+  -- brackets, which refuses "a) or (b", and with them, which refuses "a, b".
   local code = table.concat(codes, " ")
   local chunk = load("return " .. code, "=", "t", {})
       and load("local params, math = ...; return (" .. code .. ")", "=", "t", {})
@@ -89,8 +89,9 @@ local function size_of(axis)
 end
 
 local function check_size(plan)
+  if plan.tune then return end -- its combinations are never listed
   local size = 1.0
-  for _, axis in ipairs(plan.tune and {} or plan.axes) do
+  for _, axis in ipairs(plan.axes) do
     size = size * size_of(axis)
   end
   if size > caps.filtered then
@@ -103,11 +104,9 @@ end
 function where.apply(plan)
   if not plan.axes[1] then fault.raise "there are no parameters, so there are no points to keep" end
   check_size(plan)
-  local names, is_text = tables.map(plan.axes, function(axis) return axis.name end), false
-  local test = plan.where
-  if type(test) == "string" then
-    test, is_text = compile(test, names), true
-  end
+  local names = tables.map(plan.axes, function(axis) return axis.name end)
+  local is_text = type(plan.where) == "string"
+  local test = is_text and compile(plan.where --[[@as string]], names) or plan.where
   local function keeps(params)
     local ok, verdict = pcall(test, tables.merge(params))
     -- To Lua every number is true, 0 too, so a forgotten comparison would keep all.
@@ -116,7 +115,8 @@ function where.apply(plan)
     local problem = ok and ("it gives %s, not true or false"):format(fault.show(verdict)) or verdict
     fault.raise("at %s: %s", point.label(params, plan.axes), problem)
   end
-  if not (plan.tune and tuning.restrict or grid.restrict)(plan, keeps)[1] then
+  local restrict = plan.tune and tuning.restrict or grid.restrict
+  if not restrict(plan, keeps)[1] then
     fault.raise("%s keeps no point", is_text and fault.show(plan.where) or "it")
   end
 end

@@ -1,4 +1,4 @@
--- The background load of an experiment: steady before each run, and recorded with it.
+-- The background load of an experiment. It is steady before each run, and recorded with the run.
 
 local burner = require "benchlua.host.load.burner"
 local cgroup = require "benchlua.host.proc.cgroup"
@@ -11,10 +11,12 @@ local tables = require "benchlua.base.tables"
 
 local background = {}
 
----`hold` first has to forget the run before.
+---Seconds for a load to become steady. `hold` needs longer, as its estimate still includes the
+---previous run.
 local SETTLE = { add = 0.1, hold = 0.5 }
 
----A shorter run is measured together with the time before it, as one cycle tells nothing.
+---The load is measured over at least these seconds, as a single cycle of it tells nothing. For a
+---shorter run, that includes some time before the run.
 local SHORTEST_SPAN = 0.1
 
 ---@class benchlua.Background
@@ -49,14 +51,14 @@ function Background:settle(params, workload_cpus)
   interrupts.pause(target > 0 and SHORTEST_SPAN or 0)
 end
 
----Just before the workload starts.
+---Call it just before the workload starts.
 function Background:mark()
   if not self.burner then return end
   self.throttled = cgroup.throttled()
   table.insert(self.marks, self.burner:read())
 end
 
----Just after it has ended.
+---Call it just after the workload has ended.
 ---@param run benchlua.Run
 function Background:record(run)
   if not self.burner then return end

@@ -1,6 +1,6 @@
 -- Makes each build when it is first needed. In the results folder, builds/KEY is {build}, KEY.log
--- what its command printed, and KEY.json says how that ended. Without the last, it is not whole.
--- KEY.tree is the scratch copy of a revision.
+-- has the build's output, and KEY.tree is a revision's scratch copy. KEY.json is written last, so a
+-- build without it is incomplete.
 
 local build = require "benchlua.plan.build"
 local copies = require "benchlua.run.copies"
@@ -23,11 +23,12 @@ local text = require "benchlua.base.text"
 
 local builds = {}
 
----A tuning keeps the builds that it used last: enough for its finalists, and more while all of them
----fit in so many bytes. A sweep keeps all, as each round needs them again.
+---A tuning keeps its ALWAYS_KEPT most recently used builds, which covers its finalists, and more
+---while they fit in ROOM bytes. A sweep keeps all, because each round needs them again.
 local ALWAYS_KEPT, ROOM = 12, 1 << 30
 
----Of a failed build's log: the last lines that are searched for its first error, and those shown.
+---A failed build's last SEARCHED lines are searched for the first error, and SHOWN lines are
+---quoted.
 local SEARCHED, SHOWN = 2000, 5
 
 local ERRORS = { "%f[%a][Ee]rror%f[^%w_]", "undefined reference" }
@@ -80,7 +81,8 @@ local function discard(dir)
   end
 end
 
----The last lines are often only those of `make`, so the compiler's first error leads.
+---The last lines often come only from `make`, so the message begins with the compiler's first
+---error.
 local function failure_of(outcome, log, name)
   local lines = files.tail(log, SEARCHED)
   local first = math.max(1, #lines - SHOWN + 1)
@@ -98,7 +100,7 @@ local function failure_of(outcome, log, name)
   return table.concat(told, "\n")
 end
 
----Whatever the build leaves running is stopped before it counts as whole.
+---The scope stops whatever the build leaves running, before the build is recorded as complete.
 local function run_command(plan, params, log)
   local _ <close> = owned.scope()
   return hooks.command(plan, "build", { params = params, log = log })
@@ -126,7 +128,7 @@ local function make(plan, params, dir)
   return record
 end
 
----One build at a time, also among a cluster's tasks: they may share the sources' folder.
+---Makes one build at a time, even across a cluster's tasks, because they may share a source folder.
 local function make_in_turn(plan, params, dir)
   local parent = files.split(dir)
   local is_new = core.mkdir(parent, plan.file_mode and not plan.user and PRIVATE or nil)
@@ -134,31 +136,30 @@ local function make_in_turn(plan, params, dir)
     files.replace(parent .. "/" .. name, content)
   end
   local lock <close> = fault.check(core.open(parent .. "/.lock", "a"))
-  local function is_built(axis) return tables.set(plan.build_axes)[axis.name] end
+  local function is_built(axis) return tables.has(plan.build_axes, axis.name) end
   local label = point.label(params, tables.filter(plan.axes, is_built))
   local _ <close> =
     screen.meanwhile(plan.name .. ": building" .. (label == "" and "" or " (" .. label .. ")"))
-  while select(3, core.lock(lock)) == core.EAGAIN do
+  while not folder.try_lock(lock) do
     interrupts.pause(LOCK_RETRY)
     if interrupts.signal() then return nil end
   end
   return settled(plan, dir) or make(plan, params, dir)
 end
 
----Removes the builds that a tuning or a bisection is least likely to need again. No run may be
----going on.
+---Removes the least recently used builds of a tuning or a bisection. Call it only between runs.
 ---@param plan benchlua.Plan
 function builds.prune(plan)
-  local parent, all, bytes = plan.ledger.root .. "/builds/", {}, 0
+  if not (plan.tune or plan.revisions) then return end
+  local parent, bytes = plan.ledger.root .. "/builds/", 0
   local least = plan.revisions and 2 * #grid.points(plan) or ALWAYS_KEPT
-  for _, name in ipairs((plan.tune or plan.revisions) and files.list(parent) or {}) do
+  local all = tables.map(files.list(parent), function(name)
     local record = name:find "^%x+$" and record_of(parent .. name)
-    local used = record and select(2, core.stamp(parent .. name .. ".json"))
-    all[#all + 1] = record
-        and used
-        and { dir = parent .. name, used = used, bytes = record.bytes or 0 }
-      or nil
-  end
+    local _, used = core.stamp(parent .. name .. ".json")
+    if record and used then
+      return { dir = parent .. name, used = used, bytes = record.bytes or 0 }
+    end
+  end)
   table.sort(all, function(a, b) return a.used > b.used end)
   for index, each in ipairs(all) do
     bytes = bytes + each.bytes
@@ -182,17 +183,17 @@ function builds.clearing(plan)
   return setmetatable({}, { __close = function() clear(plan) end })
 end
 
----Sees to it that a point's build is whole, unless benchlua is interrupted.
+---Makes a point's build unless it exists. After an interrupt, the build may still be missing.
 ---@param plan benchlua.Plan
 ---@param params benchlua.Params
 ---@return string? failure
----@return boolean? # whether it was not at hand
+---@return boolean? # whether it had to be made
 function builds.provide(plan, params)
   if not plan.build_axes then return nil end
   local dir = build.folder(plan, params)
   local known = settled(plan, dir)
   local record = known or make_in_turn(plan, params, dir)
-  lfs.touch(dir .. ".json")
+  lfs.touch(dir .. ".json") -- `prune` takes this for the time of its last use
   if not (known or plan.rounds_are_jobs) then builds.prune(plan) end
   return record and record.failure, not known
 end

@@ -17,22 +17,22 @@ local executor = {}
 ---Where trials become runs: here, or in the jobs of a cluster.
 ---@class benchlua.Executor
 ---@field room number how many trials it takes at once
----@field run fun(self, trials: benchlua.Trial[]): benchlua.Run[], boolean and whether it can go on
+---@field run fun(self, trials: benchlua.Trial[]): benchlua.Run[], boolean false if it cannot go on
 
----A paused run is done again, but something that pauses every run must not go on for ever.
+---A paused run is made again, up to this many times in a row.
 local MOST_PAUSES = 10
 
 local STOPS =
   { ["cut-off"] = "was cut off", timeout = "timed out", interrupted = "was interrupted" }
 
----@return string? # "run 4 timed out", if benchlua stopped it; a pause stops nothing
+---@return string? # such as "run 4 timed out", if benchlua stopped the run
 local function stop_of(run, name)
   local how = run.wall and not (run.paused or run.unchecked) and STOPS[run.status]
     or run.progress and run.progress.stopped and "was stopped"
   return how and name .. " " .. how or nil
 end
 
----How an earlier start left off. A run's folder with no record is that of a killed benchlua.
+---How the last stored run was stopped, if it was. A killed benchlua leaves a folder with no record.
 local function stop_before(journal)
   local last = journal.runs[#journal.runs]
   if journal.unrecorded then return ("run %d was broken off"):format(journal.unrecorded) end
@@ -40,12 +40,12 @@ local function stop_before(journal)
 end
 
 ---@class benchlua.LocalExecutor : benchlua.Executor
----@field began number the clock's reading at which none of the budget was spent
+---@field began number the clock's reading from which the budget is counted
 ---@field package plan benchlua.Plan
 ---@field package journal benchlua.Journal
 ---@field package runner benchlua.Runner
 ---@field package trouble benchlua.Trouble
----@field package last_stop string? of the run before, which may have left a mess
+---@field package last_stop string? how the previous run was stopped, which may affect the next
 ---@field package pauses integer in a row
 local Local = { room = 1 }
 Local.__index = Local
@@ -65,11 +65,11 @@ end
 ---@param name string of the run in messages
 function Local:execute(trial, dir, name)
   local origin, began, attempt = self.began, core.now(), runner.attempt(trial, dir)
-  -- A pause is not the budget's. Nor is a build, unless the time was promised or ends by itself.
-  -- No promise covers those of revisions, without which there would be nothing to measure.
-  local is_bound = self.plan.firm_budget and not self.plan.revisions or self.plan.allocation
+  -- Pauses never count against the budget. Builds count only in an allocation, or if the user gave
+  -- the budget and they are not the builds of revisions, without which nothing can be measured.
+  local charges_builds = self.plan.firm_budget and not self.plan.revisions or self.plan.allocation
   local function own()
-    local spared = not is_bound and core.now() - began or 0
+    local spared = not charges_builds and core.now() - began or 0
     attempt.ends_at = trial.deadline and origin + spared + trial.deadline
     local run = trial.explains and extra.run(self.plan, attempt) or self.runner:run(attempt)
     run.follows_stop, self.last_stop = self.last_stop, stop_of(run, name)
@@ -78,7 +78,8 @@ function Local:execute(trial, dir, name)
   local function reference(params) return self:run_reference(params, trial.deadline) end
   local run = prerequisites.run(self.plan, attempt, { own = own, reference = reference })
   ---@cast run +table
-  self.began = origin + (run.paused and core.now() - began or not is_bound and run.set_up or 0)
+  local uncharged = run.paused and core.now() - began or not charges_builds and run.set_up or 0
+  self.began = origin + uncharged
   run.round, run.stage = trial.round, trial.stage
   run.purpose, run.explains = trial.purpose, trial.explains
   if trial.purpose or not self.plan.runs then
@@ -94,7 +95,7 @@ function Local:run_unstored(trial)
   fault.check(self.journal:make_folder(dir))
   local run = self:execute(trial, dir, "a " .. trial.purpose)
   self.trouble:tell_failure(run, trial.purpose, dir)
-  if self.plan.restart_axes then self.runner:close() end -- what outlives a run has its files there
+  if self.plan.restart_axes then self.runner:close() end -- a server has its log in that folder
   files.remove_tree(dir)
   return run
 end
@@ -115,7 +116,7 @@ function Local:run_stored(trial)
   local dir = journal.root .. "/" .. name
   local run = self:execute(trial, dir, "run " .. number)
   run.run, run.dir = number, name
-  -- If the disk was the cause, the run must be done again and not be held against the program.
+  -- A full disk raises here, so that the run is not stored as the program's failure.
   if had_trouble(run, self.plan) then journal:check_disk() end
   journal:append(run)
   if run.unchecked and not status.is_done(run) then fault.about("check", "%s", run.unchecked) end
@@ -142,8 +143,9 @@ function Local:run(trials)
   local is_stored = trial.purpose ~= "warm-up" and trial.purpose ~= "recheck"
   local run = is_stored and self:run_stored(trial) or self:run_unstored(trial)
   self:count_pause(run)
-  local stops = self.plan.on_failure == "stop" and not trial.purpose and status.has_broken(run)
-  return { run }, not (stops or not trial.purpose and run.progress and run.progress.unmatched)
+  if trial.purpose then return { run }, true end
+  local stops = self.plan.on_failure == "stop" and status.has_broken(run)
+  return { run }, not (stops or run.progress and run.progress.unmatched)
 end
 
 ---Stops what outlives a run, such as a server or a load.
@@ -152,12 +154,12 @@ Local.__close = Local.close
 
 ---@param plan benchlua.Plan
 ---@param journal benchlua.Journal
----@param began number? now
+---@param began number? the clock's reading from which the budget is counted; by default, now
 ---@return benchlua.LocalExecutor
 function executor.new(plan, journal, began)
   local self = { plan = plan, journal = journal, began = began or core.now(), pauses = 0 }
-  self.runner, self.trouble, self.last_stop =
-    runner.new(plan), trouble.new(plan), stop_before(journal)
+  self.runner, self.trouble = runner.new(plan), trouble.new(plan)
+  self.last_stop = stop_before(journal)
   return setmetatable(self, Local)
 end
 

@@ -9,16 +9,18 @@ local tables = require "benchlua.base.tables"
 
 local extra = {}
 
----In a shorter run, the threads collector's own pace would give too few samples.
+---In a run under these seconds, the threads collector's usual interval would give too few samples.
 local SHORT_RUN = 0.5
 
----The run is not timed, so evidence counts for more than its pace.
+---An extra run is not timed, so this many samples are taken quickly, even if that slows the
+---program.
 local QUICK_MOMENTS = 300
 
----Seconds for a load to get going.
+---Seconds for a load to start.
 local SETTLE = 0.05
 
----The default collectors come along, as the timed runs may have had none.
+---The collectors of a sampled run. The default ones are included, as the timed runs may have had
+---none.
 ---@param trial {wall: number, is_remote: any, interval: number?}
 ---@param without_stacks boolean?
 ---@return benchlua.CollectorGroup[]
@@ -33,7 +35,8 @@ function extra.samplers(trial, without_stacks)
 end
 
 local function run_alone(plan, trial)
-  local is_sampled = trial.purpose == "stacks" and not plan.progress -- that has a window for it
+  -- A run with `progress` takes its stacks in its later window.
+  local is_sampled = trial.purpose == "stacks" and not plan.progress
   local groups = is_sampled and extra.samplers(trial) or {}
   local changes = { collectors = groups, cpus = trial.cpus, show_output = false }
   local own <close> = runner.new(tables.merge(plan, changes))

@@ -15,13 +15,22 @@ local template = require "benchlua.model.template"
 
 local hooks = {}
 
----These run despite Ctrl-C. Only a further one, while they run, breaks them off.
+---These hooks still run after Ctrl-C. Another Ctrl-C while they run stops them.
 local IS_FINAL = { cleanup = true, conclude = true }
 
----The answer quotes what these print, so it goes to their logs even with `show_output`.
+---The answer quotes the output of these hooks, so it goes to their logs even with `show_output`.
 local IS_QUOTED = { build = true, check = true }
 
----The parameters as a function gets them: its own copy, with the folder `build`.
+---A shell exits with these if the program is not executable, or is missing.
+local CANNOT_RUN = { [126] = true, [127] = true }
+
+---@param outcome {status: string?, exit_code: integer?}
+---@return boolean # whether the program never started, as opposed to failing
+function hooks.could_not_run(outcome)
+  return outcome.status == "not-started" or CANNOT_RUN[outcome.exit_code or 0] == true
+end
+
+---A copy of the parameters for a user's function, with the build's folder as `build`.
 ---@param plan benchlua.Plan
 ---@param params benchlua.Params
 ---@return benchlua.Params
@@ -29,8 +38,8 @@ function hooks.params(plan, params)
   return tables.merge(params, { build = plan.build and build.folder(plan, params) })
 end
 
-local function run_function(plan, action, threshold, dir, params)
-  local ok, result = core.pcall(threshold, action, params and hooks.params(plan, params), dir)
+local function run_function(plan, name, threshold, dir, params)
+  local ok, result = core.pcall(threshold, plan[name], params and hooks.params(plan, params), dir)
   if ok and result == false then return "it returned false" end
   return not ok and tostring(result) or nil
 end
@@ -40,7 +49,7 @@ end
 ---@field params benchlua.Params?
 ---@field dir string? the run's folder
 ---@field stdin file*?
----@field threshold integer? the count of interrupts that stops it; 1
+---@field threshold integer? the number of interrupts that stops it; 1 by default
 
 ---Runs the command of a field to its end.
 ---@param plan benchlua.Plan
@@ -63,6 +72,7 @@ function hooks.command(plan, name, job)
     linger = true,
     trim = not is_shown and log and kept.trim(plan, job.log) or nil,
   })
+  -- Only a hook that runs in a revision's copy has a `cwd`.
   if launch.cwd and name ~= "build" then inputs.lend(plan, job.params, launch) end
   local child = process.start(launch)
   while not child:ended() do
@@ -90,12 +100,8 @@ end
 function hooks.run(plan, name, dir, params)
   local action, threshold = plan[name], IS_FINAL[name] and math.max(2, interrupts.next()) or 1
   if not action then return nil end
-  local failure
-  if type(action) == "function" then
-    failure = run_function(plan, action, threshold, dir, params)
-  else
-    failure = run_command(plan, name, threshold, dir, params)
-  end
+  local run = type(action) == "function" and run_function or run_command
+  local failure = run(plan, name, threshold, dir, params)
   return failure and ("%s failed: %s"):format(name, failure)
 end
 
@@ -131,8 +137,9 @@ end
 ---@param body function
 ---@return string? failure of `cleanup`
 function hooks.around_all(plan, dir, body)
+  -- An error in shortening the logs is dropped, so that it cannot hide an earlier one.
   local function shorten_logs() pcall(hooks.shorten_logs, plan, dir, "setup", "cleanup") end
-  local _ <close> = setmetatable({}, { __close = shorten_logs }) -- it must hide no other error
+  local _ <close> = setmetatable({}, { __close = shorten_logs })
   local _ <close> = owned.scope()
   return hooks.after(plan, "cleanup", dir, nil, screen.warn, function()
     if plan.setup then screen.status(plan.name .. ": setup") end

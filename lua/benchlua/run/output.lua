@@ -1,4 +1,5 @@
--- Where a workload's output goes. By default to files, so that nothing has to read along.
+-- Where a workload's output goes. By default it goes to files, so that benchlua can sleep during a
+-- run.
 
 local check = require "benchlua.run.check"
 local complaints = require "benchlua.model.complaints"
@@ -22,27 +23,27 @@ local CAPPED = "only the start and the end of a large output are kept, and writi
 local NO_ROOM = "the output outgrew the disk's free space, so its middle was dropped before metrics "
   .. "or `conclude` could read it: print less, or name a larger disk with --out or TMPDIR"
 
----In the folder's ledger, once a run has printed too much for a terminal.
+---This key is put in the ledger once a run has printed too much for a terminal.
 local NO_TERMINAL = "no-terminal"
 
----A terminal that gives so many bytes at once is full. Its writer gets these seconds to go on, up
----to so many bytes in all.
+---A read of FULL_TERMINAL bytes means that the program was blocked on its terminal. `pump` then
+---waits REFILL seconds for more, until it has moved MOST_PUMPED bytes.
 local FULL_TERMINAL, REFILL, MOST_PUMPED = 4000, 0.005, 1 << 20
 
 ---@class benchlua.Output
----@field stdout file*? none is /dev/null
+---@field stdout file*? nil stands for /dev/null
 ---@field stderr file*
 ---@field trim benchlua.Trim?
 ---@field paths {stdout: string, stderr: string} where the two are now
----@field sources string[] the files in which what is printed can be read meanwhile
----@field terminal file*? that stands for standard output; it fills up unless `pump` is called
+---@field sources string[] the files in which the output can be read during the run
+---@field terminal file*? the reading end of standard output; it fills up unless `pump` is called
 ---@field problem string? why the user's file cannot be written
 ---@field package plan benchlua.Plan
 ---@field package trial benchlua.Attempt
 ---@field package spool string? the folder that holds them, if not the run's
 ---@field package kept {stdout: file*, stderr: file*} at `paths`
 ---@field package diverted boolean
----@field package is_read boolean? by metrics, `progress`, `check` or `conclude`
+---@field package is_read boolean? metrics, `progress`, `check` or `conclude` will read the output
 ---@field package opened (file*|benchlua.Process)[] to close at the end, the last one first
 ---@field package followed table<file*, file*> a reader, and where to show what it reads
 local Output = {}
@@ -83,7 +84,7 @@ function Output:examine(run)
   local printed, said = self.kept.stdout:seek "end", self.kept.stderr:seek "end"
   run.printed = not self.diverted and printed or nil
   run.complaint = run.status == "ok"
-      and not (run.progress and run.progress.stopped) -- a stop draws a traceback from Python
+      and not (run.progress and run.progress.stopped) -- Python prints a traceback when stopped
       and said > 0
       and complaints.find(files.tail(self.paths.stderr, complaints.LINES))
     or nil
@@ -99,7 +100,8 @@ function Output:deliver(name)
   self.paths[name] = self.trial[name]
 end
 
----Closes the streams. `conclude` may move a file, so it finds a link only to a huge one.
+---Closes the streams. `conclude` may move an output file, so spooled output is copied back first,
+---unless it is too large for the disk.
 ---@param run benchlua.Run
 function Output:release(run)
   if self.diverted and run.exit_code == 0 then core.truncate(self.kept.stderr, 0) end
@@ -114,7 +116,8 @@ function Output:release(run)
   end
 end
 
----Caps the output, once nothing needs it any more. Where metrics are ambiguous, the user will.
+---Caps the output, once nothing needs it any more. It stays whole if a metric is ambiguous, because
+---`--pick` will read it again.
 ---@param run benchlua.Run
 function Output:settle(run)
   local dropped = 0
@@ -130,7 +133,7 @@ function Output:__close()
   if self.spool then files.remove_tree(self.spool) end
 end
 
-local function own(self, thing, problem)
+local function close_later(self, thing, problem)
   table.insert(self.opened, fault.check(thing, problem))
   return thing
 end
@@ -142,8 +145,9 @@ local DIVERSIONS = {
     local reading <close>, writing = core.pipe()
     fault.check(reading, writing)
     local reader =
-      own(self, process.start { command = { "cat" }, stdin = reading, announce = true })
-    self.stdout, self.problem = own(self, writing), reader.report.error and reader:outcome().error
+      close_later(self, process.start { command = { "cat" }, stdin = reading, announce = true })
+    self.stdout, self.problem =
+      close_later(self, writing), reader.report.error and reader:outcome().error
   end,
   inherit = function(self)
     screen.status ""
@@ -153,27 +157,29 @@ local DIVERSIONS = {
 
 local function divert_to_file(self, path)
   local file, problem = io.open(path, "wb")
-  self.stdout, self.problem = file and own(self, file), problem and "cannot write " .. problem
+  self.stdout, self.problem =
+    file and close_later(self, file), problem and "cannot write " .. problem
   self.sources[1] = core.realpath(path) or path
 end
 
----Most programs hold their lines back unless they go to a terminal, and `progress` needs them now.
+---`progress` needs each line at once, and most programs buffer their output unless it is a
+---terminal.
 local function through_terminal(self)
   local plan = self.plan
   if not plan.progress or plan.progress.file or plan.ledger.entries[NO_TERMINAL] then return end
   local reading, writing = core.terminal()
   if not reading then return end
-  self.terminal, self.stdout = own(self, reading), own(self, writing)
+  self.terminal, self.stdout = close_later(self, reading), close_later(self, writing)
 end
 
----Later runs print to a file.
+---Makes later runs print to a file.
 ---@param plan benchlua.Plan
 function output.give_up_terminal(plan)
   plan.ledger:update(function() plan.ledger:put(NO_TERMINAL, "true") end)
 end
 
 local function open_kept(self, name)
-  self.kept[name] = own(self, kept.open(self.plan, self.paths[name]))
+  self.kept[name] = close_later(self, kept.open(self.plan, self.paths[name]))
   self[name] = self.kept[name]
 end
 
@@ -196,7 +202,7 @@ function Output:open(where)
   for _, name in ipairs(STREAMS) do
     if self.spool then move_to_spool(self, name) end
     if plan.show_output then
-      self.followed[own(self, core.open(self.paths[name], "r"))] = io[name]
+      self.followed[close_later(self, core.open(self.paths[name], "r"))] = io[name]
     end
   end
   local trim = is_capped and kept.trim(plan, self.paths.stdout, is_needed)

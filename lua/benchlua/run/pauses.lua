@@ -4,7 +4,8 @@ local core = require "benchlua.core"
 
 local pauses = {}
 
----The two clocks whose difference is the time in suspend are not read at the same instant.
+---A suspend shows as a difference between two clocks. They are not read at the same instant, so a
+---difference under these seconds is ignored.
 local SHORTEST_SUSPEND = 0.5
 
 ---@return fun(): string? # the cause of any pause since it was last called, in words

@@ -1,4 +1,5 @@
--- What a trial needs beside its own run: its build, and the output that its own is compared with.
+-- Provides what a trial needs before its own run: its build, and a reference output to compare
+-- with.
 
 local builds = require "benchlua.run.builds"
 local check = require "benchlua.run.check"
@@ -15,7 +16,7 @@ local prerequisites = {}
 ---@field own fun(): benchlua.Run the trial's run
 ---@field reference fun(params: benchlua.Params): benchlua.Run an untimed one
 
----@return benchlua.CheckResult? # unless the reference has run as it should
+---@return benchlua.CheckResult? # nil if the reference has run as it should
 local function run_reference(plan, params, make, is_repeat)
   local run = make.reference(params)
   if run.unchecked then
@@ -27,7 +28,7 @@ local function run_reference(plan, params, make, is_repeat)
   return { unknown = cause:format(reference.name(plan, params), run.error) }
 end
 
----No point is blamed before its reference has given the same output twice.
+---A point is ruled out only after its reference has given the same output twice.
 ---@return benchlua.Run
 ---@return boolean? # whether the reference had to run
 local function compared_run(plan, params, make)

@@ -1,5 +1,5 @@
--- Keeps an experiment's secrets to its owner while it runs. The environment knows some that the
--- folder does not, and one of those is written down only once the folder holds it anyway.
+-- Keeps an experiment's secrets private while it runs. A secret from the environment is added to
+-- secrets.json only if the folder holds its value anyway.
 
 local core = require "benchlua.core"
 local fields = require "benchlua.plan.fields"
@@ -15,11 +15,11 @@ local variables = require "benchlua.base.variables"
 
 local privacy = {}
 
----The files of a folder that hold users' text whole.
-local WHOLE = [[experiment.json script.lua state.json ledger.txt runs.jsonl explain/runs.jsonl
+---The files of a results folder that hold the user's text unmasked.
+local UNMASKED = [[experiment.json script.lua state.json ledger.txt runs.jsonl explain/runs.jsonl
   setup.log cleanup.log]]
 
----Those of a run's folder. The program's own files there keep their modes.
+---The same for a run's folder. Files that the program itself writes there keep their modes.
 local OUTPUTS = { "stdout", "stderr", "prepare.log", "check.log", "conclude.log", "server.log" }
 
 local function learn_plan(known, plan)
@@ -65,12 +65,12 @@ local function remember(plan, met)
   local root = plan.ledger.root
   plan.ledger:update(function()
     local stored = shared.unnamed(root)
-    local all = tables.keys(tables.set(tables.append(tables.map(met, text.utf8), stored)))
+    local all = tables.unique(tables.append(tables.map(met, text.utf8), stored))
     if #all > #stored then
       folder.write_json(root, shared.UNNAMED, json.list(all), true, files.PRIVATE)
     end
   end)
-  for name in WHOLE:gmatch "%S+" do
+  for name in UNMASKED:gmatch "%S+" do
     make_private(root .. "/" .. name)
   end
   for _, kind in ipairs { "/references/", "/builds/" } do
@@ -82,7 +82,7 @@ end
 
 ---@param plan benchlua.Plan
 ---@param stored any
----@return string[]? # nil if it holds no secret; else the values that were known
+---@return string[]? # nil if it holds no secret; else the known values in it, perhaps none
 function privacy.secrets_in(plan, stored)
   local whole = table.concat(texts_in(stored, {}), "\n")
   local _, met = plan.secrets:mask_known(whole)
@@ -99,7 +99,7 @@ function privacy.notice(plan, stored)
   remember(plan, met)
 end
 
----The same for a run that has ended, whose last words a report may quote.
+---Like `notice`, for a run that has ended. A report may quote the end of its standard error.
 ---@param plan benchlua.Plan
 ---@param run benchlua.Run
 ---@param dir string

@@ -17,7 +17,7 @@ local rebuilt = {}
 
 local CHUNK = 1 << 20
 
----Of a larger file only the start and the size count. A linker puts the build's id at the start.
+---A larger file is judged by its start and its size. A linker puts the build id near the start.
 local MOST_CHUNKS = 256
 
 ---A file that has changed this often between runs is made by the experiment's own commands.
@@ -63,24 +63,16 @@ function Guard:store(name, value)
   self.ledger:update(function() self.ledger:put(PREFIX .. name, value) end)
 end
 
----`build` has a record of its own, and may make such a file again.
+---A file under builds/ is exempt, because `build` keeps its own records and may make it again.
 ---@private
-function Guard:is_built(path)
-  local folder = self.ledger.root .. "/builds/"
-  return path:sub(1, #folder) == folder
-end
+function Guard:is_built(path) return files.is_inside(path, self.ledger.root .. "/builds") end
 
 ---Compares a file with the ledger, the first time that this benchlua meets it.
 ---@private
 function Guard:meet(name, path)
-  -- Each machine of a cluster has a system of its own.
-  if
-    self.seen[name]
-    or self:is_built(path)
-    or self.plan.rounds_are_jobs and program_files.is_system(path)
-  then
-    return
-  end
+  if self.seen[name] or self:is_built(path) then return end
+  -- The nodes of a cluster may have different system libraries.
+  if self.plan.rounds_are_jobs and program_files.is_system(path) then return end
   local stored, stamp = self.ledger.entries[PREFIX .. name], core.stamp(path)
   local digest = stamp and stored ~= OUTPUT and digest_of(path)
   if not digest then return end
@@ -90,12 +82,13 @@ function Guard:meet(name, path)
   self.seen[name] = { path = path, stamp = stamp, digest = digest, changes = 0, differs = differs }
 end
 
----A file that changes once and then stays has been rebuilt, unless `prepare` may have made it.
+---A file that changes once and then stays the same has been rebuilt, unless `prepare` may have made
+---it.
 ---@private
 function Guard:follow(name, path, file)
   local stamp = core.stamp(path)
   if stamp ~= file.stamp then
-    -- What `check_stored` saw before the first `prepare` may since have been rebuilt by that.
+    -- The first `prepare` may have rebuilt a file that `check_stored` saw, so it is compared again.
     if not file.has_run then
       self.seen[name] = nil
       return self:meet(name, path)
@@ -107,7 +100,7 @@ function Guard:follow(name, path, file)
   end
 end
 
----Raises if a program of the stored runs is another now.
+---Raises if a program has changed since the stored runs.
 function Guard:check_stored()
   local ledger = self.ledger
   for _, key in ipairs(ledger:update(function() return tables.keys(ledger.entries) end)) do
@@ -140,7 +133,7 @@ function Guard:check_source(path, is_output)
 end
 
 ---Calls `make`, and raises if a source that the build's command names has been edited since an
----earlier build. Programs that it writes outside {build} are not held against later runs.
+---earlier build. Programs that the build writes outside {build} are exempt from later checks.
 ---@param params benchlua.Params
 ---@param make function
 ---@return any # what that returns
@@ -174,7 +167,7 @@ local function server_launch(plan, params)
   return tables.merge(around, { command = template.command(server.command, params) })
 end
 
----Just before a run. Raises at a build that is not the stored runs'.
+---Call it just before a run. It raises if a program is not the one that the stored runs used.
 ---@param run benchlua.Run gets the warnings
 ---@param launch benchlua.Launch
 function Guard:check(run, launch)
@@ -191,7 +184,7 @@ function Guard:check(run, launch)
     if self.seen[name] then self:follow(name, path, self.seen[name]) end
     local file = self.seen[name] or {}
     if file.differs then
-      screen.warn(MIXED:format(path)) -- nothing else tells of an extra run's warnings
+      screen.warn(MIXED:format(path)) -- the warnings of an extra run are shown nowhere else
       table.insert(run.warnings, MIXED:format(path))
     end
     file.has_run = true

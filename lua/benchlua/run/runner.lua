@@ -25,7 +25,7 @@ local tables = require "benchlua.base.tables"
 
 local runner = {}
 
----A trial that has its place.
+---A trial together with its folder.
 ---@class benchlua.Attempt : benchlua.Trial
 ---@field dir string absolute, and made
 ---@field stdout string the file's path
@@ -48,7 +48,7 @@ local function mark_interrupted(run, cause)
 end
 runner.mark_interrupted = mark_interrupted
 
----Brings the timeout forward if the run is to be cut off before it.
+---Shortens the timeout if the budget or `cut_off` would end the run sooner.
 ---@return string? cause of the cutoff
 local function shorten_timeout(launch, trial)
   local lost, late = trial.cutoff or math.huge, (trial.ends_at or math.huge) - core.now()
@@ -66,7 +66,7 @@ end
 ---@param run {collectors: table, metrics: table}
 ---@param dir string
 ---@param results table<string, benchlua.CollectorResult>
----@param abandoned table<string, true> gets the names of those that are not to run again
+---@param abandoned table<string, true> gets the names of the collectors that must not run again
 function runner.keep_results(run, dir, results, abandoned)
   local units = {}
   for _, name in ipairs(tables.keys(results)) do
@@ -88,15 +88,31 @@ local function open_input(path)
   if path then return io.open(path) end
 end
 
+---Stores the parts of a launch that the stored plan does not show.
+local function record_launch(run, plan, launch)
+  local is_computed = type(plan.command) == "function" and next(run.params) or launch.placement
+  run.command = is_computed and build.unfilled(plan, run.params, launch.command) or nil
+  run.placement = launch.placement
+  run.env = surroundings.harmless_env(launch.env, plan.env, plan.axes, launch.made_env)
+end
+
+---Reads the metrics of a run that has ended, and checks its result.
+local function evaluate(run, plan, trial, streams, judge)
+  local is_whole = streams:examine(run)
+  if run.status ~= "ok" or run.is_discarded then return end
+  local has_metrics = is_whole and trial.purpose ~= "warm-up" and next(plan.metrics)
+  if has_metrics then metrics.extract(plan.metrics, run, trial.dir, streams.paths) end
+  if judge and not interrupts.signal() then judge(run, is_whole) end
+  -- An interrupt may have cut the metrics or the check short, so the run must be made again.
+  if (has_metrics or judge) and interrupts.signal() then mark_interrupted(run) end
+end
+
 ---@private
 function Runner:measure(run, trial, streams)
   local plan, workload, measured = self.plan, self.workload, trial.purpose ~= "warm-up"
   local groups = measured and plan.collectors or {}
   local launch = interrupts.exposed(setting.launch, plan, trial.params)
-  local is_made = type(plan.command) == "function" and next(trial.params) or launch.placement
-  run.command = is_made and build.unfilled(plan, trial.params, launch.command) or nil
-  run.placement = launch.placement
-  run.env = surroundings.harmless_env(launch.env, plan.env, plan.axes, launch.made_env)
+  record_launch(run, plan, launch)
   streams:open(launch.output)
   local stdin <close>, problem = open_input(launch.stdin)
   if problem or streams.problem or launch.problem then
@@ -134,21 +150,17 @@ function Runner:measure(run, trial, streams)
   if cutoff_cause and run.status == "timeout" then
     mark_cut_off(run, launch.timeout, cutoff_cause)
   end
-  local is_whole = streams:examine(run)
-  if run.status ~= "ok" or run.is_discarded then return end
-  local has_metrics = is_whole and measured and next(plan.metrics)
-  if has_metrics then metrics.extract(plan.metrics, run, trial.dir, streams.paths) end
-  if judge and not interrupts.signal() then judge(run, is_whole) end
-  -- Its metrics or its check may be missing, so it has to be measured again.
-  if (has_metrics or judge) and interrupts.signal() then mark_interrupted(run) end
+  evaluate(run, plan, trial, streams, judge)
 end
 
----Warm-up follows each start of what outlives a run.
+---Starts what outlives a run, such as a server, and warms it up after each start.
 ---@private
 function Runner:bring_up(run, trial)
-  local plan, is_cold, problem = self.plan, self.workload:bring_up(trial)
+  local plan = self.plan
+  local is_cold, problem = self.workload:bring_up(trial)
   run.error = problem
-  for round = 1, is_cold and trial.purpose ~= "warm-up" and plan.warmup or 0 do
+  if not is_cold or trial.purpose == "warm-up" then return end
+  for round = 1, plan.warmup do
     local settings =
       { purpose = "warm-up", params = trial.params, round = round, ends_at = trial.ends_at }
     local warmup = runner.attempt(settings, trial.dir .. "/warmup")
@@ -207,8 +219,8 @@ function Runner:run(trial)
     return self:run(trial)
   end
   run.paused = self.latest_pause()
-  if run.paused then -- its load and its collectors stood still, or the workload did too
-    self.background:close() -- its readings span the pause
+  if run.paused then -- the load and the collectors stood still, and perhaps the workload too
+    self.background:close() -- its readings would include the pause
     local is_kept = trial.is_unique or trial.purpose == "warm-up" or self.workload.is_unique
     if not is_kept then mark_interrupted(run, run.paused) end
   end
@@ -232,13 +244,12 @@ end
 ---@param params benchlua.Params
 ---@return benchlua.Run
 function runner.not_started(params)
-  local warnings = json.list {}
   return {
     params = params,
     status = "not-started",
     metrics = {},
     collectors = {},
-    warnings = warnings,
+    warnings = json.list {},
   }
 end
 

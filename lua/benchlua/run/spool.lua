@@ -1,5 +1,5 @@
--- A place for a run's output away from the results folder, for as long as it cannot be capped.
--- A link stands in for it meanwhile.
+-- Keeps a run's output in a temporary folder while it is too large for the results folder and
+-- cannot be capped yet. Meanwhile, the run's folder has a link to it.
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
@@ -10,13 +10,14 @@ local spool = {}
 
 local OWN_FOLDER = tonumber("700", 8)
 
----A disk with this much free is taken even if home has more, as a quota does not show in that.
+---A temporary disk with this many bytes free is used even if the home disk shows more, because a
+---quota may allow less than it shows.
 local AMPLE = 8 << 30
 
 local function disk_of(path) return lfs.attributes(path or "", "dev") end
 
----Output that will be read must stay whole, and a home disk is small. Any other is trimmed where it
----is, unless that file system cannot free a part of a file.
+---Output that will be read must stay whole, so it is kept off the home disk, which is often small.
+---Other output is trimmed in place, and moves only if its file system cannot free a part of a file.
 local function place_for(dir, file, is_read)
   local is_at_risk = is_read and disk_of(dir) == disk_of(os.getenv "HOME")
     or not is_read and not core.can_trim(file)
@@ -41,7 +42,7 @@ end
 ---@param path string the empty file that it stands for
 function spool.link(spooled, path)
   core.remove(path)
-  lfs.link(spooled, path, true) -- only for those who look: some file systems have no links
+  lfs.link(spooled, path, true) -- only a convenience, so a file system without links is no error
 end
 
 ---Copies a file to where it belongs.

@@ -16,7 +16,7 @@ local trouble = {}
 
 local noted = {}
 
----Whether a message is new. One that differs from an earlier one only in its numbers is not.
+---Whether a message is new. Messages that differ only in their numbers count as the same.
 local function is_news(name, message)
   local gist = name .. "\0" .. message:gsub("%f[%w]%d%w*", "")
   local known = noted[gist]
@@ -24,7 +24,7 @@ local function is_news(name, message)
   return not known
 end
 
----Says a run's warnings, and what its collectors had to say.
+---Prints a run's warnings, and the errors and notes of its collectors.
 ---@param run benchlua.Run
 function trouble.tell_warnings(run)
   for _, name in ipairs(tables.keys(run.collectors)) do
@@ -52,7 +52,7 @@ local Trouble = {}
 Trouble.__index = Trouble
 
 ---Shows why a run failed, the first time that its point fails that way. A tuning has too many
----points for that, and its answer counts them.
+---points for that, so there each kind of failure is shown once.
 ---@param run benchlua.Run
 ---@param title string
 ---@param dir string its folder
@@ -94,10 +94,10 @@ end
 ---@return benchlua.Trouble
 function trouble.new(plan)
   local self = { axes = plan.axes, failures = {} }
-  self.from_collectors = tables.map(
-    tables.append({ plan.objective }, constraints.of(plan)),
-    function(it) return not (objective.FIELDS[it.name] or plan.metrics[it.name]) and it.name or nil end
-  )
+  local needed = tables.append({ plan.objective }, constraints.of(plan))
+  self.from_collectors = tables.map(needed, function(it)
+    if not (objective.FIELDS[it.name] or plan.metrics[it.name]) then return it.name end
+  end)
   return setmetatable(self, Trouble)
 end
 

@@ -13,7 +13,7 @@ local folder = {}
 
 local LOCK_RETRY = 0.05
 
----Another benchlua may remove a parent, as it does with an empty one, just after it was made.
+---Another benchlua may remove an empty parent folder just after this one has made it.
 local MAKING_ATTEMPTS = 10
 
 ---Makes a folder and its parents.
@@ -58,8 +58,8 @@ function folder.mark_latest(root)
   if not made then screen.warn(("cannot make the link %s: %s"):format(link, problem)) end
 end
 
----Makes PARENT/STEM, or else PARENT/STEM-2 and so on. An empty folder holds its name against
----other benchluas.
+---Makes PARENT/STEM, or else PARENT/STEM-2 and so on. Making the folder reserves its name, so
+---benchluas that start together get different ones.
 ---@param parent string
 ---@param stem string
 ---@param options {mode: integer?, owner: integer?, also_free_in: string?}
@@ -84,12 +84,12 @@ function folder.make_timestamped(name, mode, owner)
   return folder.make_unused("results", folder.timestamped(name), { mode = mode, owner = owner })
 end
 
----All that a start leaves if it is killed before its first file is whole.
+---A benchlua that is killed before it has written experiment.json leaves only these files.
 local DEBRIS = { [".lock"] = true, ["experiment.json.new"] = true }
 
 ---Raises unless `path` is new or an empty folder.
 ---@param path string
----@param kept string? a name that it may hold
+---@param kept string? a file that the folder may hold all the same
 function folder.check_unused(path, kept)
   if not lfs.symlinkattributes(path) then return end
   if not files.is_folder(path) then fault.raise("%s exists, and is not a folder", path) end
@@ -114,18 +114,28 @@ function folder.make_named(path, mode)
   return root
 end
 
+---Locks a file without waiting.
+---@param file file*
+---@return boolean # false if another process has the lock
+---@return string? problem if the file system has no locks, as on some clusters
+function folder.try_lock(file)
+  local _, problem, errno = core.lock(file)
+  if errno == core.EAGAIN or errno == core.EACCES then return false end
+  return true, problem
+end
+
 ---The kernel drops the lock when the file is closed, or benchlua dies.
 ---@param root string
 ---@return file*
 ---@return fun(): boolean # whether `root` is still the folder that was locked
 function folder.lock(root)
   local file = fault.check(core.open(root .. "/.lock", "a"))
-  local locked, problem, errno = core.lock(file)
-  if errno == core.EAGAIN or errno == core.EACCES then
+  local is_free, problem = folder.try_lock(file)
+  if not is_free then
     file:close()
     fault.raise("%s is in use by another benchlua", root)
   end
-  if not locked then -- some clusters' file systems have no locks
+  if problem then
     screen.warn(("%s cannot be locked (%s): start no second benchlua in it"):format(root, problem))
   end
   local identity = files.identity(root .. "/.lock")
@@ -136,16 +146,14 @@ end
 ---@param file file*
 ---@param status string? to show meanwhile
 function folder.await_lock(file, status)
-  while not interrupts.hurried() do
-    local _, _, errno = core.lock(file)
-    if errno ~= core.EAGAIN and errno ~= core.EACCES then break end
+  while not (interrupts.hurried() or folder.try_lock(file)) do
     if status then screen.status(status) end
     core.sleep_until(core.now() + LOCK_RETRY)
   end
 end
 
----Waits for its turn to write the summaries. Whoever reads the runs only after this cannot
----overwrite a newer summary with an older one.
+---Waits for the lock on the summaries. Take it before reading the runs, or an older summary could
+---overwrite a newer one.
 ---@param root string
 ---@return file*? # nil if the folder cannot be written, which the writing will report
 function folder.lock_summaries(root)

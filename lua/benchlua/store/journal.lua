@@ -8,13 +8,14 @@ local text = require "benchlua.base.text"
 
 local journal = {}
 
+---Syncing after every run would slow down very short ones, so syncs are this many seconds apart.
 local SYNC_INTERVAL = 1
 
 ---@class benchlua.Journal
 ---@field root string the results folder
----@field dir string where this writer's own files go: the root, or a folder inside it
+---@field dir string holds its runs.jsonl: the root, or the folder of a job array's task
 ---@field runs benchlua.Run[] as a reader would find them
----@field unrecorded integer? the last run of an earlier start, if it left a folder and no line
+---@field unrecorded integer? the last run, if a killed benchlua left its folder and no record
 ---@field private access {dir_mode: integer?, user: benchlua.User?}
 ---@field private file file*
 ---@field private identity string? of that file
@@ -25,7 +26,7 @@ local SYNC_INTERVAL = 1
 local Journal = {}
 Journal.__index = Journal
 
----The keys of a line in the order for reading them. Any others follow.
+---These keys come first in each line, so that people can read the file.
 local ORDER = text.split("run round params status exit_code wall user sys max_rss dir", " ")
 
 ---Makes a folder that the workload may write in.
@@ -70,7 +71,7 @@ function Journal:append(run)
   local line, stored = json.store(run, ORDER)
   local ok, problem = self.file:write(line .. "\n")
   if not ok then
-    core.truncate(self.file, self.size) -- no half line stays
+    core.truncate(self.file, self.size) -- removes the part that was written
     fault.raise("cannot write %s/runs.jsonl: %s", self.dir, problem)
   end
   self.runs[#self.runs + 1] = stored
@@ -84,7 +85,7 @@ function Journal:check_disk()
   core.remove(self.dir .. "/.probe")
 end
 
----Its error for a lost file replaces whatever error that loss has led to.
+---If runs.jsonl is gone, this raises an error that replaces any other, because it names the cause.
 function Journal:close()
   local _ <close> = self.file
   core.guard()
@@ -92,6 +93,14 @@ function Journal:close()
   if self.unsynced then self:sync() end
 end
 Journal.__close = Journal.close
+
+local function last_numbered_folder(parent)
+  local last = 0
+  for _, name in ipairs(files.list(parent)) do
+    if name:find "^%d+$" and #name < 10 then last = math.max(last, tonumber(name)) end
+  end
+  return last
+end
 
 ---@param root string
 ---@param dir string
@@ -102,11 +111,7 @@ Journal.__close = Journal.close
 function journal.open(root, dir, access, stored, torn_at)
   local made, problem, errno = core.mkdir(root .. "/runs", access.dir_mode)
   if not made and errno ~= core.EEXIST then fault.raise("cannot make %s", problem) end
-  local last = 0
-  for _, name in ipairs(files.list(root .. "/runs")) do
-    last = math.max(last, math.tointeger(name:match "^%d%d?%d?%d?%d?%d?%d?%d?%d?$") or 0)
-  end
-  local recorded = 0
+  local last, recorded = last_numbered_folder(root .. "/runs"), 0
   for _, run in ipairs(stored) do
     recorded = math.max(recorded, run.run)
   end
@@ -117,8 +122,8 @@ function journal.open(root, dir, access, stored, torn_at)
   local unfinished = file:seek("end", -1) and file:read(1) ~= "\n"
   if unfinished and file:seek "end" then fault.check(file:write "\n") end
   local self = { root = root, dir = dir, access = access, file = file, runs = stored }
-  self.last, self.unrecorded =
-    math.max(last, recorded), dir == root and last > recorded and last or nil
+  self.last = math.max(last, recorded)
+  self.unrecorded = dir == root and last > recorded and last or nil
   fault.check(core.guard(root, dir .. "/runs.jsonl"))
   self.identity = files.identity(dir .. "/runs.jsonl")
   self.size, self.synced = file:seek "end", core.now()

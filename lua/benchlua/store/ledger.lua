@@ -1,5 +1,6 @@
--- What a folder must know before a run starts, and so cannot take from that run's record: lines of
--- a key and a value, of which the last counts. The tasks of a job array share it.
+-- ledger.txt holds facts that must be stored before a run ends, such as the iteration numbers that
+-- are taken. Each line is a key and a value, and the last line for a key wins. The tasks of a job
+-- array share the file.
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
@@ -18,7 +19,7 @@ local ledger = {}
 local Ledger = {}
 Ledger.__index = Ledger
 
----Keys and values are stored in ASCII, which no editor respells.
+---Keys and values are percent-encoded, so that no editor or Unicode conversion changes them.
 local function encoded(value)
   return (value:gsub("[^%w/.:_-]", function(byte) return ("%%%02x"):format(byte:byte()) end))
 end
@@ -27,6 +28,7 @@ local function decoded(value)
   return (value:gsub("%%(%x%x)", function(code) return string.char(tonumber(code, 16)) end))
 end
 
+---Reads the lines that have been added since the last update.
 ---@private
 function Ledger:catch_up()
   self.file:seek("set", self.size)
@@ -54,7 +56,7 @@ function Ledger:write(bytes)
   self.size = self.size + #bytes
 end
 
----Only inside `update`.
+---Call it only inside `update`.
 ---@param key string
 ---@param value string
 function Ledger:put(key, value)

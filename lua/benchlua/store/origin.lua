@@ -1,4 +1,5 @@
--- Ties a results folder to the script that made it: a new one, or the right one to resume.
+-- Connects a results folder with the script that made it, so that `resume` continues the same
+-- experiment.
 
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
@@ -16,7 +17,7 @@ local COPY = "script.lua"
 ---The fields in which later runs must agree with the stored ones.
 local BINDING = "axes command objective runs server progress tune baseline build check same_output"
 
----The folder of the script's `index`th experiment, among the one resumed and its neighbors.
+---Finds the folder of the script's `index`th experiment, beside the folder that is being resumed.
 ---@param resume {dir: string, experiment: benchlua.Experiment}
 ---@param index integer
 ---@return string? root
@@ -49,7 +50,7 @@ function origin.make_folder(plan, out)
   return root
 end
 
----Those that the script has asked for, and those of the environment that its commands name.
+---The environment variables that the script has read or its commands name, and which are set.
 local function variables_read(plan)
   local names = tables.set(variables.read_by_script())
   for _, field in ipairs { "command", "setup", "build", "prepare", "check", "conclude", "cleanup" } do
@@ -64,7 +65,7 @@ local function variables_read(plan)
   return next(found) and found or nil
 end
 
----Stores those that the script's functions asked for during the runs.
+---Adds the variables that the script's functions have read during the runs to experiment.json.
 ---@param root string
 ---@param plan benchlua.Plan
 function origin.add_variables(root, plan)
@@ -100,7 +101,7 @@ function origin.keep_script(root, source, mode)
   if not files.read_stored(path) then files.replace(path, source, { mode = mode }) end
 end
 
----What decides the runs. How values, points and times are shown does not.
+---The plan without the fields that only affect how values, points and times are shown.
 local function substance(plan)
   local function axis_of(axis)
     return { name = axis.name, values = axis.values, search = axis.search }
@@ -120,7 +121,8 @@ local function shown(plan, field)
   return plan[field] and json.encode(plan[field]) or "none"
 end
 
----Checks that the script still gives the stored plan: it can depend on more than its own text.
+---Raises unless the script still gives the stored plan. An unchanged script can give another plan,
+---for example if it reads the environment.
 ---@param experiment benchlua.Experiment
 ---@param planned benchlua.StoredPlan
 function origin.adopt_plan(experiment, planned)
@@ -132,7 +134,7 @@ function origin.adopt_plan(experiment, planned)
       fault.raise(cause, field, shown(old, field), shown(new, field))
     end
   end
-  experiment.plan.axes = planned.axes -- JSON has respelled any value that is not UTF-8
+  experiment.plan.axes = planned.axes -- JSON has escaped any bytes that are not UTF-8
 end
 
 return origin

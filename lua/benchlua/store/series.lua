@@ -11,7 +11,7 @@ local series = {}
 
 local CHUNK = 64 * 1024
 
----Of a longer id only the two ends are kept.
+---A longer id is shortened to its two ends.
 local LONGEST_ID = 200
 
 ---@class benchlua.Series
@@ -60,8 +60,8 @@ function series.open(results, run, name)
   return opened
 end
 
----Calls `take` with each row. Its lists are those of `core.split`; the next row overwrites them.
----The id is "" where there is none; like any cell, it needs `csv.text` before it is shown.
+---Calls `take` with each row. The next row overwrites the two lists, so `take` must not keep them.
+---A row with no id gets "". Like any cell, an id needs `csv.text` before it is shown.
 ---@param opened benchlua.Series
 ---@param take fun(time: number, id: string, numbers: (number|false)[], texts: (string|false)[])
 ---@return integer # how many lines could not be read

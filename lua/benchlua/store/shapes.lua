@@ -14,7 +14,7 @@ local text, number, integer, scalar = shape.text, shape.number, shape.integer, s
 local maybe_number, maybe_integer, maybe_text = optional(number), optional(integer), optional(text)
 local maybe_flag, maybe_texts = optional(one_of(true, false)), optional(list_of(text))
 
----Seconds, bytes and counts: up to where a float still holds whole numbers.
+---Seconds, bytes and counts must be small enough for a float to hold them exactly.
 local amount, count = within(number, 0, 2 ^ 53), within(integer, 1, 2 ^ 53)
 local maybe_amount, tally = optional(amount), within(integer, 0, 2 ^ 53)
 
@@ -43,11 +43,11 @@ local collectors = map_of(record {
   missed = maybe_amount,
   cpu = maybe_amount,
   error = maybe_text,
-  notes = optional(list_of(text)),
+  notes = maybe_texts,
   details = optional(record {
     allowed = optional(list_of(allowance)),
     queued = optional(list_of(record { tid = integer, seconds = number })),
-    programs = optional(list_of(text)),
+    programs = maybe_texts,
     task_time = optional(map_of(number)),
     task_span = maybe_number,
   }),
@@ -155,7 +155,7 @@ shapes.run = both(run_fields, function(run)
   return run.status == "ok" and not run.wall and ".wall" or nil
 end)
 
----A run of this plan has a value on each axis, and on an axis of numbers a number.
+---A run must have a value on each of the plan's axes, and a number on an axis of numbers.
 ---@param plan benchlua.StoredPlan
 ---@return benchlua.Shape
 function shapes.run_of(plan)
@@ -173,7 +173,8 @@ end
 ---@type benchlua.Shape
 shapes.extra_run = record { purpose = text, explains = map_of(scalar), dir = inner_path }
 
-local patterns = optional(list_of(test(function(value) return pcall(values.pattern, value) end)))
+local pattern = test(function(value) return pcall(values.pattern, value) end)
+local patterns = optional(list_of(pattern))
 local wait = record {
   kind = text,
   what = maybe_text,
@@ -282,7 +283,7 @@ local experiment_fields = record {
     collectors = maybe_texts,
     metrics = maybe_texts,
     patterns = optional(map_of(record {
-      pattern = test(function(value) return pcall(values.pattern, value) end),
+      pattern = pattern,
       pick = optional(one_of(table.unpack(metric.PICKS))),
       limit_unit = maybe_text,
     })),

@@ -1,5 +1,5 @@
--- Results as others may see them: the same runs, with every secret masked. All that is made for
--- sharing is made from these, so nothing that shortens or wraps a text can let a part of one by.
+-- Masks the secrets in a folder's results. Reports and exports are made from the masked results,
+-- because a secret can no longer be recognised once its text has been shortened or wrapped.
 
 local files = require "benchlua.base.files"
 local grid = require "benchlua.model.grid"
@@ -13,16 +13,16 @@ local text = require "benchlua.base.text"
 
 local shared = {}
 
----The values that the folder holds, and whose names it does not.
+---This file lists secret values that appear in the folder with nothing to mark them as secret.
 shared.UNNAMED = "secrets.json"
 
----The stored keys that hold users' text, words of a command, and points.
+---The stored keys under which a secret can appear.
 local IS_TEXT = tables.set_of [[cwd env error left_out name notes path same_output spellings stdin
   unchecked untimed_failures warnings where]]
-local IS_COMMAND, IS_POINT =
-  tables.set_of "args build check command shell", tables.set_of "baseline explains params untried"
+local IS_COMMAND = tables.set_of "args build check command shell"
+local IS_POINT = tables.set_of "baseline explains params untried"
 
----Learns from a command and its variables, also with each value of the axes that they name.
+---Finds the secrets in a command and its variables, including those that an axis fills in.
 ---@param known benchlua.Secrets
 ---@param setting {command: any, env: table?} of a plan, a run or a server
 ---@param axes benchlua.Axis[]
@@ -69,7 +69,7 @@ local function secrets_of(results)
 end
 
 ---@param root string
----@return string[]
+---@return string[] # the values in the folder's secrets.json
 function shared.unnamed(root)
   local path = root .. "/" .. shared.UNNAMED
   return files.identity(path) and reader.texts(path) or {}
@@ -78,7 +78,7 @@ end
 local Masking = {}
 Masking.__index = Masking
 
----A table is copied only if something in it changes.
+---Converts each item of a table. The table is copied only if an item changes.
 local function changed(original, convert)
   local copy
   for key, item in pairs(original) do
@@ -128,6 +128,7 @@ function Masking:axis(axis)
   end)
 end
 
+---Masking a value changes its point's key, so a table that is indexed by those keys is rebuilt.
 function Masking:rekeyed(plan, by_key)
   local masked = {}
   for _, params in ipairs(by_key and grid.possible(plan) or {}) do

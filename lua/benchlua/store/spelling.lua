@@ -11,7 +11,7 @@ local UNKNOWN = "%s is damaged: experiment.json has no %s %s. If that looks wron
   .. "files was converted to another Unicode form (NFC or NFD) or encoding: convert it back"
 
 ---@param plan benchlua.StoredPlan
----@return fun(run: {params: benchlua.Params, metrics: table?}, where: string) # it raises
+---@return fun(run: {params: benchlua.Params, metrics: table?}, where: string) # raises at a fault
 function spelling.checker(plan)
   local listed, is_axis, is_metric = {}, {}, tables.set(plan.metrics or {})
   for _, axis in ipairs(plan.axes) do
@@ -25,7 +25,8 @@ function spelling.checker(plan)
       end
     end
     for name in pairs(run.metrics or {}) do
-      -- A collector's metrics have a dot, and the plan does not list them.
+      -- Only names beyond ASCII can be respelled. A name with a dot is a collector's metric, which
+      -- the plan does not list.
       if name:find "^[^.]*[\128-\255][^.]*$" and not is_metric[name] then
         fault.raise(UNKNOWN, where, "metric", fault.show(name))
       end

@@ -1,4 +1,4 @@
--- Reads the file of the `stacks` collector, whose format docs/stacks.md describes.
+-- Reads the stacks.jsonl that the `stacks` collector writes.
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
@@ -8,7 +8,8 @@ local tables = require "benchlua.base.tables"
 
 local stacks = {}
 
----Of a larger file, only every so many moments are kept after the first few, to bound the memory.
+---A moment is one sample of all threads. To bound the memory, a file over MOST_BYTES is thinned out
+---after its first FEW_MOMENTS.
 local MOST_BYTES, FEW_MOMENTS = 2e6, 300
 
 ---@class benchlua.Frame
@@ -50,9 +51,9 @@ local MOST_BYTES, FEW_MOMENTS = 2e6, 300
 ---@class benchlua.StacksReader
 ---@field recording benchlua.Recording
 ---@field frames benchlua.Frame[]
----@field unread {frame: string[], stack: string[]} lines, until a moment that is kept needs them
----@field stride integer
----@field count integer of moments
+---@field unread {frame: string[], stack: string[]} lines that are decoded only if they are needed
+---@field stride integer one moment in this many is kept
+---@field count integer the moments read so far
 ---@field pending table<integer, integer> by thread, the changes since the last moment that was kept
 local Reader = {}
 Reader.__index = Reader
@@ -90,7 +91,7 @@ end
 function Reader:take(entry)
   local recording = self.recording
   fault.check(not shapes.stacks(entry), "shape")
-  setmetatable(entry, nil) -- each decoded line has one of its own
+  setmetatable(entry, nil) -- it would cost a table for each line
   if entry.t then
     for index = 1, #entry.changes, 2 do
       self.pending[entry.changes[index]] = fault.check(entry.changes[index + 1], "changes")
@@ -108,7 +109,8 @@ function Reader:take(entry)
   recording.started = entry.started or recording.started
 end
 
----In a large file, the common lines are not decoded if they are as the collector writes them.
+---Reads a common line of a large file without the JSON decoder, which is slow. Returns false or nil
+---for any other line.
 function Reader:skim(line)
   local t, changes = line:match '^{"t":([%d.]+),"changes":%[([%d,]*)%]}\n$'
   if not t then
@@ -123,7 +125,8 @@ function Reader:skim(line)
   return true
 end
 
----By their text. The runs of a program have the same frames, which are most of a short one's file.
+---Decoded frames by their text. A program's runs share their frames, and in a short run those are
+---most of the file.
 local known_frames = setmetatable({}, { __mode = "v" })
 
 function Reader:read(line)
@@ -134,7 +137,8 @@ function Reader:read(line)
     return
   end
   local entry = json.decode(line)
-  if entry or line:sub(-1) == "\n" then self:take(entry) end -- or the collector was cut short
+  -- A last line with no newline may be incomplete, because the collector was stopped.
+  if entry or line:sub(-1) == "\n" then self:take(entry) end
   if frame then known_frames[frame] = entry end
 end
 

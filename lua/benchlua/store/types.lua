@@ -1,11 +1,11 @@
 ---@meta
--- What a results folder holds; docs/results.md describes it for users. Never loaded.
+-- The types of what a results folder holds, for editors. This file is never loaded.
 
 ---@class benchlua.Axis
 ---@field name string
----@field values benchlua.Value[] of a search: only the counts that were added to it
----@field spellings table<string, string>? of the values that were typed otherwise: "1" is "1.0"
----@field point_names table<string, string>? on one axis: the points' names, by their keys
+---@field values benchlua.Value[] for a search, only the counts that `resume` has added
+---@field spellings table<string, string>? how a value was typed, where that differs: "1" is "1.0"
+---@field point_names table<string, string>? each point's name by its key; only one axis holds them
 ---@field search {min: integer, max: integer}?
 
 ---@class benchlua.Objective
@@ -25,11 +25,11 @@
 ---@field trials integer? the most combinations for each condition
 ---@field batch integer? how many trials go out at once, as jobs
 ---@field placement string? the axis of placements
----@field left_out string[]? which of their points are not measured, and why
+---@field left_out string[]? notes on the points that a placement leaves out
 ---@field where (string|true)? the expression, or true for a function
 ---@field kept table<string, true>? the points by their keys, if any were dropped
 ---@field min_efficiency number? a share: 0.7
----@field note ("followed"|"named")? only in the analysis: how it found the count axes
+---@field note ("followed"|"named")? how the analysis found the count axes; never stored
 ---@field at_most table<string, number>? limits by metric, each in its own unit
 ---@field at_least table<string, number>?
 ---@field weak boolean? the work grows with the count
@@ -39,7 +39,7 @@
 ---@field max_runs integer?
 ---@field precision number a share: 0.02
 ---@field budget number seconds
----@field firm_budget boolean? the user gave it, so it binds even a point's first run
+---@field firm_budget boolean? the user gave the budget, so it limits even a point's first run
 ---@field cut_off boolean? a run that has lost by far is stopped
 ---@field warmup integer
 ---@field timeout number?
@@ -56,9 +56,9 @@
 ---@field server benchlua.StoredServer?
 ---@field restart_axes string[]? what outlives a run is started again when these axes change
 ---@field build (string|string[])?
----@field build_axes string[]? those that `build` names, and `revision`
+---@field build_axes string[]? the axes that `build` names, and `revision`
 ---@field revisions benchlua.Revisions? of `ab` and `bisect`
----@field is_paired boolean? only in the analysis: it is that of one revision
+---@field is_paired boolean? the plan is one side of a comparison of revisions; never stored
 ---@field check (string|string[]|true)? the command, or true for a function
 ---@field same_output benchlua.SameOutput? in place of `check`
 ---@field metrics string[]
@@ -73,7 +73,7 @@
 ---@field index integer which of the script's experiments this is
 ---@field invocation string? shared by the folders of one start of the script
 ---@field copy string the copy's name in the folder
----@field variables table<string, boolean>? those that it read, and whether each was set
+---@field variables table<string, boolean>? the environment variables it read, and which were set
 
 ---Where a run's workers were asked to be.
 ---@class benchlua.Asked
@@ -84,6 +84,7 @@
 ---@field cpus string[]? the CPU list of each rank, if benchlua chose them
 ---@field cores integer? how many they should be on, if the launcher chose them
 ---@field sockets integer? likewise
+---@field may_pin boolean? the launcher may pin the ranks, although no placement does
 
 ---@class benchlua.Machine
 ---@field host string?
@@ -111,12 +112,12 @@
 ---@field machine benchlua.Machine
 ---@field extensions benchlua.Extension[]?
 
----One time that `resume` made the plan larger.
+---A record of one `resume` that made the plan larger.
 ---@class benchlua.Extension
 ---@field after integer the number of the last run before it
 ---@field after_extra integer? the same in explain/
 ---@field started string?
----@field recheck {params: benchlua.Params, values: number[]}? of an old point, to show drift
+---@field recheck {params: benchlua.Params, values: number[]}? an old point, measured again
 
 ---@class benchlua.LoadRecord
 ---@field mode "add"|"hold"
@@ -142,7 +143,7 @@
 ---@field env table<string, string>? its harmless variables
 ---@field cwd string?
 ---@field pinned boolean? the script gave it its `cpus`
----@field started_in string? the run's folder that holds its output and configuration
+---@field started_in string? the folder of the run that started it, which holds its log
 
 ---@class benchlua.CollectorRecord
 ---@field samples integer
@@ -176,10 +177,10 @@
 ---@field conclude_failed boolean? `warnings` says how
 ---@field ruled_out ("build"|"check")? what failed, so that its point cannot win; `error` says how
 ---@field unchecked string? why `check` could not tell
----@field set_up number? seconds before it that went to its build and to a reference's runs
+---@field set_up number? seconds spent before it on its build and on untimed reference runs
 ---@field ended_by ("time"|"exit"|"signal")? what ended a watch
 ---@field paused string? why benchlua or the machine stood still during it
----@field elapsed number? seconds of the budget that were spent when it ended
+---@field elapsed number? seconds of the budget that had been spent when it ended
 ---@field host string? in a cluster's allocation
 ---@field cpus string? the CPU list it was confined to, if narrower than the machine's allowed ones
 ---@field placement benchlua.Asked?
@@ -199,7 +200,7 @@
 ---@field server benchlua.ServerRecord? the measures above are then the client's
 ---@field progress benchlua.ProgressRecord?
 ---@field window benchlua.WindowRecord?
----@field is_discarded boolean? never stored
+---@field is_discarded boolean? the workload wants the run made again; never stored
 ---@field metrics table<string, number>
 ---@field units table<string, string>? of the metrics that were printed with one
 ---@field ambiguous table<string, {needs: "pick"|"unit", cause: string, advice: string}>? by metric
@@ -208,8 +209,8 @@
 
 ---A line of explain/runs.jsonl. `round` counts the times that the folder was explained.
 ---@class benchlua.ExtraRun : benchlua.Run
----@field purpose "stacks"|"plain"|"alone"|"cpu"|"memory" sampled, or plain after one that sampling
----disturbed; or a control, alone or beside that load
+---@field purpose "stacks"|"plain"|"alone"|"cpu"|"memory" "plain" repeats a run that sampling
+---disturbed. The last three are control runs: alone, or beside that kind of load.
 ---@field explains benchlua.Params
 
 ---@class benchlua.TuningRecord
@@ -237,5 +238,5 @@
 ---@field state benchlua.State
 ---@field lost integer? finished runs that runs.jsonl no longer holds
 ---@field torn_at integer? where in runs.jsonl a last line begins that was cut short
----@field judged string? how they were judged again, if they were
----@field notes string[] what reading had to pass over
+---@field judged string? a sentence that says how `report` has judged the runs differently
+---@field notes string[] for the user, on what was missing or cut short

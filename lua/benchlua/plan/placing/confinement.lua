@@ -1,5 +1,5 @@
 -- Keeps MPI ranks within the allowed CPUs when no placement pins them. A launcher that binds ranks
--- picks their CPUs from all that its cgroup has, whatever it has inherited.
+-- picks from all the CPUs of its cgroup, and ignores the affinity that it has inherited.
 
 local cgroup = require "benchlua.host.proc.cgroup"
 local core = require "benchlua.core"
@@ -17,16 +17,16 @@ local text = require "benchlua.base.text"
 
 local confinement = {}
 
----Open MPI 4 and 5 bind unasked. These reach an mpirun inside a script too.
+---Open MPI 4 and 5 bind ranks by default. These variables stop that, even inside a script.
 local UNBOUND = {
   OMPI_MCA_hwloc_base_binding_policy = "none",
   PRTE_MCA_hwloc_default_binding_policy = "none",
 }
 
----The topology's name for each part of a machine that ranks are bound to, or dealt out over.
+---The launchers' names for the parts of a machine, and the topology's field for each.
 local PARTS = { socket = "sockets", package = "sockets", numa = "numa", l3cache = "caches" }
 
----Unless it is told otherwise, Open MPI binds this many ranks to cores, and more to NUMA nodes.
+---By default, Open MPI binds up to this many ranks to cores, and more to NUMA nodes.
 local MOST_RANKS_ON_CORES = 2
 
 local reachable
@@ -36,7 +36,7 @@ local function can_escape(cpus)
   return #cpus < #reachable
 end
 
-local function in_turn(lists, site, ranks)
+local function round_robin(lists, site, ranks)
   local is_allowed, layout = tables.set(site.cpus), {}
   local parts = tables.map(placement.parts(lists), function(part)
     local cpus = tables.filter(part, function(cpu) return is_allowed[cpu] end)
@@ -51,7 +51,7 @@ end
 ---What a binding would give on a machine that had only the allowed CPUs; nil if they are too few.
 local function layout_of(binding, ranks, cpus)
   local site, topology = placing.site(cpus)
-  if PARTS[binding.unit] then return in_turn(topology[PARTS[binding.unit]], site, ranks) end
+  if PARTS[binding.unit] then return round_robin(topology[PARTS[binding.unit]], site, ranks) end
   if binding.unit == "hwthread" then return placement.layout("smt", site, ranks, binding.width) end
   local layout =
     placement.layout(binding.part and "spread" or "compact", site, ranks, binding.width)
@@ -72,7 +72,7 @@ local function binding_of(flags, launcher, ranks)
   return { unit = unit, width = width or 1, part = part }
 end
 
----The words that go before the program.
+---The words to insert between the launcher's flags and the program.
 local function words_for(line, launcher, cpus)
   local flags, ranks = line.flags, math.tointeger(line.ranks)
   local binding, words = binding_of(flags, launcher, ranks), {}
@@ -80,7 +80,7 @@ local function words_for(line, launcher, cpus)
     words = open_mpi.yielding(ranks, (placing.site(cpus)))
   end
   if not binding then return words end
-  -- Open MPI 5 refuses a width beside UNBOUND.
+  -- With UNBOUND set, Open MPI 5 refuses a mapping with PE=N unless a binding is given too.
   if flags.binding and not flags["bind-to"] then tables.append(words, { "--bind-to", "core" }) end
   local layout = ranks and ranks > 0 and layout_of(binding, ranks, cpus)
   return tables.append(words, rank_words.self_pinning(layout or { cpus }, launcher.local_rank))

@@ -22,24 +22,22 @@ function placing.site(cpus)
 end
 
 ---@param request benchlua.Request
----@return boolean # whether its placement holds it, as far as is known
+---@return boolean # whether its workers fit its placement; true if the CPUs are not known
 function placing.fits(request)
   local site, workers = request.site, request.ranks * request.threads
   return not site or workers <= placement.capacity(request.placement, site)
 end
 
 ---@param request benchlua.Request one that does not fit
----@return string # why not
-function placing.lack(request)
+---@return string
+function placing.why_no_room(request)
   local site, name = assert(request.site), request.placement
-  local unit = name == "smt" and "CPU" or "core"
-  return ("%s gives each worker a %s of its own, and the allowed CPUs (%s) %s %s"):format(
-    name,
-    unit,
-    cpulist.format(site.cpus),
-    name == "smt" and "are only" or "are on",
-    name == "smt" and #site.cpus or text.count(#site.cores, "core")
-  )
+  local unit, room = "core", "are on " .. text.count(#site.cores, "core")
+  if name == "smt" then
+    unit, room = "CPU", "are only " .. #site.cpus
+  end
+  local cause = "%s gives each worker a %s of its own, and the allowed CPUs (%s) %s"
+  return cause:format(name, unit, cpulist.format(site.cpus), room)
 end
 
 ---@param request benchlua.Request
@@ -49,6 +47,8 @@ function placing.layout(request)
     and placement.layout(request.placement, request.site, request.ranks, request.threads)
 end
 
+---`layout` is nil if the launcher picks the CPUs. Then only the number of cores and sockets is
+---known.
 local function asked_of(request, layout)
   local site, all = request.site, {}
   for _, cpus in ipairs(not layout and request.layout or {}) do
@@ -72,9 +72,9 @@ end
 ---@param launch table
 function placing.apply(request, launch)
   if not placing.fits(request) then
-    local lack = placing.lack(request)
+    local workers = request.ranks * request.threads
     launch.command = request.command_with {}
-    launch.problem = ("%d workers do not fit: %s"):format(request.ranks * request.threads, lack)
+    launch.problem = ("%d workers do not fit: %s"):format(workers, placing.why_no_room(request))
     return
   end
   request.layout = placing.layout(request)
@@ -83,8 +83,8 @@ function placing.apply(request, launch)
     flags, layout = request.launcher.flags(request)
     launch.env = tables.merge(launch.env, request.slots or {})
   else
-    launch.env, launch.cpus =
-      tables.merge(launch.env, request.env), layout and layout[1] or launch.cpus
+    launch.env = tables.merge(launch.env, request.env)
+    launch.cpus = layout and layout[1] or launch.cpus
   end
   launch.command, launch.placement = request.command_with(flags), asked_of(request, layout)
 end

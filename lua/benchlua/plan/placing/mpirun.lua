@@ -22,7 +22,7 @@ local mpirun = {}
 
 local MPIRUN = {}
 
----The axes that give each number, unless it is given.
+---The axes that are tried, in order, where `ranks` or `threads` is not given.
 local AXES = {
   ranks = { "ranks", "np", "procs", "processes", "nprocs" },
   threads = { "threads", "nthreads" },
@@ -62,7 +62,7 @@ function mpirun.new(given) return setmetatable(fault.within("mpirun", checked, g
 ---@return boolean
 function mpirun.is(command) return getmetatable(command) == MPIRUN end
 
----Checks a command that may be one of these.
+---Checks a command, which may also be what `bench.mpirun` gives.
 ---@param value any
 ---@return string|string[]|benchlua.Mpirun
 function mpirun.or_command(value) return mpirun.is(value) and value or values.command(value) end
@@ -72,7 +72,7 @@ local function default(number, has_axis)
   return name and "{" .. name .. "}"
 end
 
----With the axes that it takes its numbers from spelled out.
+---A copy of the command in which `ranks` and `threads` default to their axes, such as "{np}".
 ---@param command benchlua.Mpirun
 ---@param has_axis table<string, any>
 ---@return benchlua.Mpirun
@@ -104,13 +104,11 @@ function mpirun.filled(command, params)
   return filled
 end
 
----The command without the flags that depend on the point, for the record.
+---The command as it is stored, without the flags that depend on the point.
 ---@param command benchlua.Mpirun
 ---@return string[]
 function mpirun.outline(command)
-  local words =
-    tables.append(tables.merge(command.launcher or { "mpirun" }), { "-n", command.ranks })
-  return tables.append(words, command.program)
+  return tables.chain(command.launcher or { "mpirun" }, { "-n", command.ranks }, command.program)
 end
 
 return mpirun

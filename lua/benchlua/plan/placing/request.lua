@@ -19,40 +19,37 @@ local requests = {}
 ---@field launcher benchlua.Launcher? absent for a plain command
 ---@field command_with fun(flags: string[]): string|string[] the command, with a launcher's flags
 ---@field slots table<string, string>? variables that tell the launcher of a job's CPUs
----@field has_processes boolean? a plain command's workers are not the threads of one process
+---@field has_processes boolean? a plain command's workers are processes, and not threads
 
-local function schedulers_launchers(plan) return { plan.scheduler and plan.scheduler.launcher } end
+local function scheduler_launchers(plan) return { plan.scheduler and plan.scheduler.launcher } end
 
 local function identify(plan, program, launch)
-  return fault.check(launchers.identify(program, launch, schedulers_launchers(plan)))
+  return fault.check(launchers.identify(program, launch, scheduler_launchers(plan)))
 end
 
----A site with no mpirun, such as a Cray, has the scheduler start its ranks.
+---On a cluster with no mpirun, such as a Cray, the scheduler starts the ranks.
 local function default_launcher(plan, launch)
   for _, program in ipairs { "mpirun", "mpiexec" } do
-    if launchers.identify(program, launch, schedulers_launchers(plan)) then return { program } end
+    if launchers.identify(program, launch, scheduler_launchers(plan)) then return { program } end
   end
   if plan.allocation or plan.is_batch then return { plan.scheduler.launcher.program } end
   return fault.raise "there is no mpirun or mpiexec on the PATH: load an MPI library, or name its `launcher`"
 end
 
-local function whole(what, value)
+local function whole_count(what, value)
   local number = math.tointeger(tonumber(value))
   if number and number >= 1 then return number end
-  return fault.raise(
-    "the number of %s must be a whole number of at least 1, but it is %s",
-    what,
-    value
-  )
+  local cause = "the number of %s must be a whole number of at least 1, but it is %s"
+  return fault.raise(cause, what, value)
 end
 
----What the command itself sets a variable to, as by `NAME=…` or MPICH's `-genv NAME …`.
+---The value that the command itself gives a variable, with `NAME=…` or MPICH's `-genv NAME …`.
 local function set_in(command, name)
   local typed = text.command(mpirun.is(command) and mpirun.outline(command) or command)
   return (" " .. typed):match("[^$%w_{]" .. name .. "[= ]['\"]?(%w*)")
 end
 
----Of a list such as "4,2", the first is for the outermost parallel region.
+---OMP_NUM_THREADS may be a list such as "4,2", which begins with the outermost parallel region.
 local function openmp_threads(command, launch)
   return (set_in(command, "OMP_NUM_THREADS") or launch.env.OMP_NUM_THREADS or ""):match "^%d+"
 end
@@ -60,8 +57,8 @@ end
 ---@param command benchlua.Mpirun
 local function of_mpirun(plan, command, launch)
   local start = command.launcher or default_launcher(plan, launch)
-  local launcher, ranks = identify(plan, start[1], launch), whole("ranks", command.ranks)
-  local own = table.move(start, 2, #start, 1, {})
+  local launcher, ranks = identify(plan, start[1], launch), whole_count("ranks", command.ranks)
+  local own = tables.after(start, 1)
   local typed = launch_line.flags(own)
   if launch_line.ranks(typed) then
     fault.raise "mpirun: give the number of ranks as `ranks`, and not in `launcher`"
@@ -71,11 +68,11 @@ local function of_mpirun(plan, command, launch)
     launcher = launcher,
     is_bound = launch_line.pins(typed),
     ranks = ranks,
-    threads = whole("threads", command.threads or openmp_threads(command, launch) or 1),
+    threads = whole_count("threads", command.threads or openmp_threads(command, launch) or 1),
     as_root = core.uid == 0 and not plan.user,
     command_with = function(flags)
-      local words = tables.append(tables.merge(start), { launcher.ranks, tostring(ranks) })
-      return tables.append(tables.append(words, launch_line.without(flags, typed)), command.program)
+      local count = { launcher.ranks, tostring(ranks) }
+      return tables.chain(start, count, launch_line.without(flags, typed), command.program)
     end,
   }
 end
@@ -84,14 +81,14 @@ end
 ---@param command string|string[]
 ---@return benchlua.LaunchLine?
 function requests.launch_line(plan, command)
-  local own = (schedulers_launchers(plan)[1] or {}).program
+  local own = plan.scheduler and plan.scheduler.launcher.program
   return launch_line.find(
     command,
     function(name) return name == own or placement.is_mpirun(name) end
   )
 end
 
----Unless OpenMP is told, a rank's threads are the counts that are not in the number of ranks.
+---Without OMP_NUM_THREADS, a rank's threads are the product of the counts that do not count ranks.
 local function threads_of_a_rank(plan, params, typed)
   local is_parsed, line = pcall(requests.launch_line, plan, typed)
   local names, product = tables.set(grid.count_axes(plan)), 1
@@ -109,8 +106,8 @@ local function of_launch_line(plan, params, typed, command, line, launch)
   local threads = openmp_threads(command, launch) or threads_of_a_rank(plan, params, typed)
   return {
     launcher = identify(plan, line.launcher, launch),
-    ranks = whole("ranks", line.ranks),
-    threads = whole("threads", threads),
+    ranks = whole_count("ranks", line.ranks),
+    threads = whole_count("threads", threads),
     command_with = function(flags)
       return launch_line.insert(command, line, launch_line.without(flags, line.flags))
     end,
@@ -120,7 +117,7 @@ end
 local function of_plain(plan, params, command, name)
   local is_usual = tables.set(counts.NAMES)
   local usual = tables.map(plan.axes, function(it) return is_usual[it.name] and it.name or nil end)
-  if plan.tune then -- it has no `scale`
+  if plan.tune then -- a tuning has no `scale`, so the knobs' names must tell
     if not usual[1] then
       fault.raise "a placement needs a knob that counts workers, such as `threads`"
     end
@@ -133,16 +130,17 @@ local function of_plain(plan, params, command, name)
   local count = grid.count(plan, params)
   return {
     ranks = 1,
-    threads = name == "free" and count or whole("workers", count),
+    threads = name == "free" and count or whole_count("workers", count),
     has_processes = names[2] ~= nil or counts.is_of_processes(names[1]),
     command_with = function() return command end,
   }
 end
 
----OpenMP's variables, but none that the user sets.
+---The OpenMP variables that the placement needs, apart from those that the user sets.
 local function variables_of(request, command, launch)
   local env = { OMP_NUM_THREADS = request.launcher and tostring(request.threads) }
-  -- Each of several processes that share their CPUs would put its first thread on the same one.
+  -- Processes that share their CPUs are not bound, as each would put its first thread on the same
+  -- CPU.
   if request.placement ~= "free" and request.threads > 1 and not request.has_processes then
     env.OMP_PLACES, env.OMP_PROC_BIND = request.placement == "smt" and "threads" or "cores", "close"
   end
@@ -152,7 +150,7 @@ local function variables_of(request, command, launch)
   return env
 end
 
----What a point asks for, and on which CPUs if they are known.
+---Works out what a point asks for. The request has a `site` only if its CPUs are known here.
 ---@param plan benchlua.Plan
 ---@param params benchlua.Params
 ---@param typed benchlua.CommandLine the command

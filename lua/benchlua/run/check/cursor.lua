@@ -6,13 +6,13 @@ local text = require "benchlua.base.text"
 
 local cursor = {}
 
----So many bytes of a line can be seen at once.
+---The cursor holds at least this many bytes ahead, so a longer line is seen in parts.
 local SIGHT = 64 << 10
 
 ---A longer word or number is cut into several, at the same places in every file.
 local LONGEST_TOKEN = 128
 
----So many bytes before a token are kept, to quote it in its line.
+---This many bytes before a token are kept, so that a message can quote its line.
 local CONTEXT = 1 << 10
 
 ---@class benchlua.Cursor
@@ -25,7 +25,7 @@ local CONTEXT = 1 << 10
 local Cursor = {}
 Cursor.__index = Cursor
 
----An interrupt ends the file.
+---Reads ahead. An interrupt counts as the end of the file.
 ---@package
 function Cursor:fill()
   if #self.buffer - self.at >= SIGHT or self.left <= 0 then return end
@@ -35,7 +35,7 @@ function Cursor:fill()
   self.passed, self.left = self.passed + dropped, more == "" and 0 or self.left - #more
 end
 
----@return integer # the bytes before it
+---@return integer # the bytes before the cursor
 function Cursor:offset() return self.passed + self.at - 1 end
 
 ---@return string? # the rest of the line that is in sight, without its ending; nil at the end
@@ -84,8 +84,8 @@ function Cursor:take(length_of)
   return ahead:sub(1, length)
 end
 
----@return string # the line around it
----@return integer # how much of that is before it
+---@return string # the line around the cursor
+---@return integer # how many of its bytes are before the cursor
 function Cursor:context()
   local before = self.buffer:sub(math.max(1, self.at - CONTEXT), self.at - 1):match "[^\n]*$"
   return before .. (self:peek() or ""):sub(1, CONTEXT), #before

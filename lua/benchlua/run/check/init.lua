@@ -9,7 +9,7 @@ local tables = require "benchlua.base.tables"
 
 local check = {}
 
----What a check has found, unless all is well. It has one of these.
+---What a check has found, if the run did not pass. Exactly one field is set.
 ---@class benchlua.CheckResult
 ---@field wrong string? how the result is wrong
 ---@field unknown string? why the check cannot tell; the experiment stops
@@ -17,13 +17,10 @@ local check = {}
 
 local SHOWN = 5
 
----A shell's statuses for a program that it may not run, or cannot find.
-local CANNOT_RUN = { [126] = true, [127] = true }
-
 local DROPPED = "the output outgrew the disk's free space, so its middle was dropped: print less, "
   .. "or name a larger disk with --out or TMPDIR"
 
----Only a true value passes: a function that forgets to return must not let everything by.
+---Only a true value passes, so that a function with no `return` does not pass every run.
 local function by_function(plan, trial, about, run)
   local own = { params = hooks.params(plan, run.params), metrics = tables.merge(run.metrics) }
   local paths = { stdout = about.output[1], stderr = about.output[2] }
@@ -45,15 +42,12 @@ local function by_command(plan, trial, about)
   if not outcome.error then return nil end
   local lines = files.tail(job.log, SHOWN)
   local said = outcome.error .. (lines[1] and ": " .. table.concat(lines, "\n  | ") or "")
-  local has_run = outcome.status ~= "not-started" and not CANNOT_RUN[outcome.exit_code]
-  return has_run and { wrong = said } or { unknown = "its command cannot run: " .. said }
+  if hooks.could_not_run(outcome) then return { unknown = "its command cannot run: " .. said } end
+  return { wrong = said }
 end
 
----Whether a trial's run is checked. Those that no answer rests on are not.
----@param plan benchlua.Plan
----@param trial benchlua.Trial
----@return boolean
-function check.is_due(plan, trial)
+---Warm-ups and extra runs are not checked, because no result rests on their output.
+local function is_due(plan, trial)
   return (plan.check or plan.same_output) ~= nil and (trial.purpose or "reference") == "reference"
 end
 
@@ -62,10 +56,10 @@ end
 ---@param trial benchlua.Trial
 ---@return boolean
 function check.reads_output(plan, trial)
-  return check.is_due(plan, trial) and not (plan.same_output and plan.same_output.file)
+  return is_due(plan, trial) and not (plan.same_output and plan.same_output.file)
 end
 
----A run that could not be checked counts for nothing, and `resume` makes it again.
+---A run that could not be checked is stored as interrupted, so that `resume` makes it again.
 ---@param run benchlua.Run
 ---@param verdict benchlua.CheckResult
 function check.record(run, verdict)
@@ -79,9 +73,9 @@ end
 ---@param plan benchlua.Plan
 ---@param trial benchlua.Attempt
 ---@param about {cwd: string, output: string[]}
----@return fun(run: benchlua.Run, is_whole: boolean)? # to call after it, if it went well
+---@return fun(run: benchlua.Run, is_whole: boolean)? # checks the run, if it has ended well
 function check.begin(plan, trial, about)
-  if not check.is_due(plan, trial) then return nil end
+  if not is_due(plan, trial) then return nil end
   local by_action = type(plan.check) == "function" and by_function or by_command
   local judge = plan.same_output and same_output.begin(plan, trial, about)
     or function(run) return by_action(plan, trial, about, run) end

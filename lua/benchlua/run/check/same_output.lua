@@ -1,5 +1,5 @@
--- Compares a run's output with its reference's. That is kept in references/, and what is known of
--- it in the ledger, so that `resume` and a cluster's tasks all compare with the same.
+-- Compares a run's output with that of its reference point. The reference's output is kept in
+-- references/ and described in the ledger, so that `resume` and a cluster's tasks all use the same.
 
 local build = require "benchlua.plan.build"
 local check = require "benchlua.plan.check"
@@ -19,8 +19,8 @@ local text = require "benchlua.base.text"
 
 local same_output = {}
 
----Seconds after which a file's time of change is surely another: a tick of the kernel's clock, or
----on a file system that keeps no fractions, a whole one.
+---After these seconds, a write gives a file a new time of change. The first is one tick of the
+---kernel's clock, and the second is for file systems that keep only whole seconds.
 local TICK, COARSE_TICK = 0.011, 1.011
 
 local VARIES = "%s does not repeat its own output, so a difference proves nothing: %s"
@@ -41,7 +41,8 @@ local function path_of(plan, params)
   return plan.ledger.root .. "/references/" .. name_of(plan, params)
 end
 
----Only inside the ledger's `update`. A smaller count that `resume` adds does not take over.
+---Call it only inside the ledger's `update`. The stored reference stays, even if `resume` adds a
+---smaller count.
 ---@return benchlua.OutputReference
 local function stored(plan, params)
   local known = json.decode(plan.ledger.entries["reference:" .. name_of(plan, params)] or "{}")
@@ -101,17 +102,11 @@ local function judge(plan, trial, own)
   local known, is_reference = same_output.reference(plan, trial.params)
   local name = reference.name(plan, known.params)
   if known.varies then return { waived = known.varies } end
-  local must_say = own.size or not (known.path or options.if_repeatable)
-  if must_say and difference.is_empty(own, options) then
+  local needs_lines = own.size or not (known.path or options.if_repeatable)
+  if needs_lines and difference.is_empty(own, options) then
+    local who, when = own.size and "a stopped run" or name, own.size and " before its last count"
     local cause = "%s has no line to compare in %s%s"
-    local when = own.size and " before its last count" or ""
-    return {
-      unknown = cause:format(
-        own.size and "a stopped run" or name,
-        options.file or "its output",
-        when
-      ),
-    }
+    return { unknown = cause:format(who, options.file or "its output", when or "") }
   end
   if not known.path then
     if not is_reference then
@@ -140,9 +135,9 @@ local function file_at(plan, trial, cwd)
   return files.absolute(filled, in_run_folder > 0 and trial.dir or cwd)
 end
 
----The user's file is never removed, so only its time of change tells it from an earlier run's.
+---benchlua never removes the user's file, so only its time of change shows that this run wrote it.
 ---@return fun(): boolean # whether it has been written since
-local function watch(path)
+local function notice_writes(path)
   local stamp, changed = core.stamp(path)
   if changed then interrupts.pause(changed % 1000000000 == 0 and COARSE_TICK or TICK) end
   return function()
@@ -158,7 +153,7 @@ end
 function same_output.begin(plan, trial, about)
   local file = plan.same_output.file
   local path = file and file_at(plan, trial, about.cwd) or about.output[1]
-  local is_written = file and watch(path)
+  local is_written = file and notice_writes(path)
   return function(run)
     if is_written and not is_written() then
       local known, is_reference = same_output.reference(plan, trial.params)

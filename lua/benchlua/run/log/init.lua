@@ -27,7 +27,7 @@ local OPTIONS = {
 
 local INTERVAL = 0.2
 
----One poll takes no more rows or seconds than this, as the workload wants the memory and the CPU.
+---A poll skips ahead after this many rows or seconds, to leave memory and CPU time to the workload.
 local MOST_ROWS, LONGEST_POLL = 10000, 0.25
 
 local NOTES = {
@@ -69,11 +69,10 @@ end
 
 function Log:stop()
   local file = self.file and self.tails[1]
-  self.notes = {
-    self.is_behind and NOTES.behind or file and not file.is_present and NOTES.absent:format(
-      file.path
-    ) or not next(self.metrics) and NOTES.unmatched:format(fault.show(self.pattern)) or nil,
-  }
+  local note = self.is_behind and NOTES.behind
+    or file and not file.is_present and NOTES.absent:format(file.path)
+    or not next(self.metrics) and NOTES.unmatched:format(fault.show(self.pattern))
+  self.notes = { note or nil }
 end
 
 ---@param options benchlua.LogOptions
@@ -84,8 +83,8 @@ function log.new(options)
     fault.raise "bench.log needs a `pattern`, and `columns` that name its captures"
   end
   local captures, columns = matches.pattern(checked.pattern).captures, checked.columns
-  if captures == 0 or captures ~= #columns or #tables.keys(tables.set(columns)) < #columns then
-    local cause = "the pattern has %d captures: it needs one or more, and another name for each"
+  if captures == 0 or captures ~= #columns or #tables.unique(columns) < #columns then
+    local cause = "the pattern has %d captures: it needs one or more, each with a name of its own"
     fault.about("columns", cause, captures)
   end
   return setmetatable(tables.merge({ name = "log", interval = INTERVAL }, checked), Log)

@@ -1,4 +1,4 @@
--- The new lines of a file that a program is writing. Memory stays flat.
+-- Reads the new lines of a file that a program is writing, in bounded memory.
 
 local core = require "benchlua.core"
 local files = require "benchlua.base.files"
@@ -15,14 +15,14 @@ local CHUNK = 1 << 16
 ---A longer line is taken in pieces.
 local LONGEST_LINE = 1 << 12
 
----A file in which the last so many bytes that were read have changed was written anew.
+---This many of the last bytes read are remembered. If they change, the file has been rewritten.
 local SEAM = 64
 
 ---@class benchlua.Tail
 ---@field path string
 ---@field is_present boolean?
----@field offset integer the bytes that are behind it
----@field package is_log boolean? the user's file, and no stream of the run
+---@field offset integer the bytes that have been read or skipped
+---@field package is_log boolean? it is the user's file, and not the run's output
 ---@field package stamp string?
 ---@field package inode string?
 ---@field package seam string
@@ -47,7 +47,8 @@ local function go_to(self, file, offset)
   self.offset, self.seam, self.pending = offset, bytes_before(file, offset), ""
 end
 
----Over NFS only opening a log shows what another machine has written.
+---A log is opened even if it looks unchanged, as over NFS only opening it shows another machine's
+---writes.
 ---@return file*? # at the first new byte
 ---@return integer size
 local function open(self)
@@ -76,8 +77,8 @@ local function complete_lines(self, chunk)
   return shown(lines:sub(1, rest - 1))
 end
 
----Gives `take` the lines that are new by now, some at a time and as a terminal would show them.
----@param take fun(lines: string, after_gap: boolean?): boolean? true passes over all but the last
+---Calls `take` with batches of the new lines, as a terminal would show them.
+---@param take fun(lines: string, after_gap: boolean?): boolean? true skips to the last batch
 ---@return integer # how many bytes were new
 function Tail:read(take)
   local file <close>, size = open(self)
@@ -97,7 +98,7 @@ end
 ---@return string # the line that is being written
 function Tail:unfinished() return shown(self.pending) end
 
----What the file holds already is an earlier run's.
+---Starts at the end of the file, because what it holds already comes from an earlier run.
 local function new(path, is_log)
   local self = { path = path, is_log = is_log, offset = 0, seam = "", pending = "" }
   local file <close>, size = open(self)

@@ -28,7 +28,8 @@ local function convert_folder(results, name, unit)
   end
 end
 
----Lets `other` give a metric as `leader` does, whose pattern reads it.
+---Converts a metric of `other` to the unit and the pick that it has in `leader`. A folder of 0.1.0
+---has stored neither, so its output is read again.
 local function align_one(leader, other, name)
   local each, own = leader.experiment.plan.patterns[name], other.experiment.plan.patterns
   if own and not own[name] then return end -- a function's values have no unit

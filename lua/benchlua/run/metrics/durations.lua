@@ -4,7 +4,7 @@ local printed_units = require "benchlua.base.printed_units"
 
 local durations = {}
 
----Each with the seconds in one of its captures.
+---Each clock format is a pattern, followed by the seconds that each of its captures counts.
 local CLOCKS = {
   { "(%d+)%-(%d%d):([0-5]%d):([0-5]%d)", 86400, 3600, 60, 1 },
   { "(%d+) ?da?y?s?,? +(%d%d?):([0-5]%d):([0-5]%d)", 86400, 3600, 60, 1 },
@@ -16,7 +16,7 @@ local CLOCKS = {
 ---@field first integer
 ---@field last integer of its last number, after which a unit may follow
 ---@field seconds number
----@field may_be_a_pair boolean? such as the 4:25 of "thread 4:25 ops"
+---@field may_be_a_pair boolean? it may be two numbers, like the 4:25 of "thread 4:25 ops"
 ---@field has_gaps boolean? spaces stand between its numbers
 
 local function from_clock(line, at, clock)
@@ -38,7 +38,8 @@ local function from_clock(line, at, clock)
   return { first = at, last = after - 1, seconds = seconds, may_be_a_pair = may_be_a_pair }
 end
 
----Whole numbers of ever smaller units, and perhaps a fraction in the last.
+---Reads a duration such as "1h 2m 3.5s", in which the units get smaller and only the last number
+---may have a fraction.
 local function from_units(line, at)
   local found, larger, parts = { first = at, seconds = 0 }, math.huge, 0
   local gap = ""
@@ -46,7 +47,8 @@ local function from_units(line, at)
     local number, ends, word, after = line:match("^(%d+%.?%d*)() ?([%a\128-\255]+)()", at)
     local size = number and printed_units.seconds(gap == "" and word:lower() or word)
     if not size or size >= larger or line:find("^/", after) then break end
-    -- Else they are columns, such as a mean and its deviation.
+    -- "1.20s 310.00ms" is two columns, such as a mean and its deviation. "1s 200ms" is one
+    -- duration.
     if gap ~= "" and larger < 60 and (larger ~= 1 or gap ~= " " or number:find "%.") then break end
     found.last, found.seconds = ends - 1, found.seconds + size * tonumber(number)
     found.has_gaps, larger, parts = found.has_gaps or gap ~= "", size, parts + 1
@@ -67,7 +69,7 @@ local function starting_at(line, at)
   return from_units(line, at)
 end
 
----The duration that holds a place of a line.
+---Finds the duration that includes a given byte of a line.
 ---@param line string
 ---@param place integer
 ---@return benchlua.PrintedDuration?

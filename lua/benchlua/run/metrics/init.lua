@@ -11,12 +11,12 @@ local text = require "benchlua.base.text"
 
 local metrics = {}
 
----Within this ratio, two units have the same prefix. Linux prints KiB as kB.
+---Units within this ratio count as the same, because Linux prints KiB as kB.
 local SAME_PREFIX = 1.1
 
 local function shown(unit) return unit == "" and "no unit" or unit end
 
----Raised when only the user can say what a run's output means.
+---Raises an error for output whose meaning only the user can decide.
 ---@param needs "pick"|"unit"
 local function ambiguous(needs, cause, advice)
   error({ needs = needs, cause = cause, advice = advice }, 0)
@@ -28,20 +28,14 @@ local WAYS_ON = {
 }
 
 local function refuse_limit(name, own, other)
-  ambiguous(
-    "unit",
-    ("it is printed in %s and in %s, and its limit has no unit"):format(shown(own), shown(other)),
-    ('Give the limit a unit, as in `--at-most %s=5%s`, or in a script "5%s".'):format(
-      name,
-      own,
-      own
-    )
-  )
+  local cause = "it is printed in %s and in %s, and its limit has no unit"
+  local advice = 'Give the limit a unit, as in `--at-most %s=5%s`, or in a script "5%s".'
+  ambiguous("unit", cause:format(shown(own), shown(other)), advice:format(name, own, own))
 end
 
----A reading in the unit that its metric's name states, if it can be had in that.
+---Converts a reading to the unit that the metric's name states, such as the ms of `p99_ms`.
 local function in_named_unit(name, wanted, found)
-  -- `_rss` says what is measured, and means bytes only to a limit.
+  -- The suffix `_rss` names no unit. It stands for bytes only if the metric has a limit.
   local named = (wanted.limit_unit or not name:find "_rss$") and metric.named_unit(name)
   if not named or found.unit == "" then return nil end
   local unit = named .. (found.unit:match "/.*" or "") -- ns/op is a time, and MB/s a size
@@ -143,7 +137,7 @@ end
 
 local single_units = {}
 
----Gives runs that have no folder in common one unit for each name and pattern.
+---Makes separate calls of `run_test` use the same unit for a metric with the same name and pattern.
 ---@param wanted benchlua.Metrics
 function metrics.join_single_runs(wanted)
   for name, each in pairs(metric.patterns(wanted)) do

@@ -1,4 +1,5 @@
--- Every match of a pattern in the text that a file of output would show. Memory stays flat.
+-- Finds every match of a pattern in a file of output, as a terminal would show it, in bounded
+-- memory.
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
@@ -10,16 +11,17 @@ local matches = {}
 
 local CHUNK = 1 << 16
 
----The longest match that is found across two chunks, and how far back its heading may be.
+---Chunks overlap by this many bytes. That limits the length of a match, and how far above it a
+---heading with its unit is found.
 local OVERLAP = 1 << 12
 
----How much text on each side of a capture shows what it is a part of.
+---This many bytes on each side of a capture are examined for the rest of its number and its unit.
 matches.CONTEXT = 128
 
 ---@class benchlua.Match
 ---@field text string the output around it
 ---@field pattern benchlua.Pattern
----@field begins integer where the whole match does
+---@field begins integer where the whole match begins
 ---@field ends integer
 ---@field first integer where the capture begins, without spaces
 ---@field found string the capture
@@ -69,7 +71,7 @@ end
 ---@field captures integer how many it has
 ---@field package marked string
 ---@field package landmark string
----@field package spells_escapes boolean so it must see them
+---@field package spells_escapes boolean it matches escape codes, so they must not be removed
 ---@field package at_start boolean
 ---@field package at_end boolean
 local Pattern = {}
@@ -89,7 +91,8 @@ local function find(self, subject, from, offset)
   }
 end
 
----The first match from `from` on. `^` and `$` mean the ends of a line, as far as it shows.
+---The first match from `from` on. `^` and `$` match the ends of a line, and `$` ignores trailing
+---blanks.
 ---@param subject string
 ---@param from integer
 ---@param is_complete boolean whether its end is that of a line
@@ -110,7 +113,8 @@ end
 ---@param source string a Lua pattern
 ---@return benchlua.Pattern
 function matches.pattern(source)
-  -- What `.*` does not find from one place it finds from no later one, and trying each is slow.
+  -- A pattern that begins with `.*` is anchored. If it fails at one place it fails at every later
+  -- one, and trying them all is slow.
   local anchor = source:find "^%.[*-]" and "^" or ""
   local marked, captures = with_position(source)
   return setmetatable({
@@ -181,7 +185,7 @@ function matches.each(path, pattern, take, with_overwritten)
     window = window .. (pattern.spells_escapes and chunk:gsub("\r\n?", "\n") or screen:feed(chunk))
     if is_last then window = window .. screen:finish() end
     if is_last or #window >= CHUNK then
-      -- Near the end of a window the number may go on, so the next one decides.
+      -- A number near the end of the window may continue, so it is left for the next window.
       local settled = is_last and math.huge or #window - matches.CONTEXT
       local match = pattern:find(window, from, is_last)
       while match and match.first + #match.found <= settled do
@@ -198,7 +202,7 @@ function matches.each(path, pattern, take, with_overwritten)
   end
 end
 
----The lines above a match, the nearest first, after the start of its own.
+---Iterates over the start of a match's own line, and then over the lines above it.
 ---@param match benchlua.Match
 ---@return fun(): string?
 function matches.lines_upwards(match)

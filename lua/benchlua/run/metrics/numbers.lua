@@ -2,17 +2,18 @@
 
 local numbers = {}
 
----Marks that stand between the groups of a long number, and nowhere else between digits: `_`,
----apostrophes, and spaces that do not break. The last is that of Latin-1.
+---Between digits, these marks can only separate the groups of one number. They are `_`, apostrophes
+---and spaces that do not break. The last one is Latin-1's.
 local GROUP_MARKS = { "_", "'", "’", "\u{A0}", "\u{2009}", "\u{202F}", "\160" }
 
----What may join digits into one number, from the widest reading to the narrowest. A plain space
----also separates columns, a comma the fields of CSV, and a dot the parts of a version.
+---The characters that may join digits into one number, from the widest reading to the narrowest.
+---They are ambiguous: a space also separates columns, a comma CSV fields, and a dot a version's
+---parts.
 local JOINERS = { "[ ,._]", "[,._]", "[._]", "%." }
 
 local SIGNS = { "%-", "−", "–" }
 
----What belongs to a number before its digits, and after them.
+---Text that belongs to a number if it stands directly before its digits, or after them.
 local PREFIXES = {
   "%-?[%d.,]*%d%.?[eE][+-]?$",
   "%-?[%d.]*%d[dDqQ][+-]$", -- Fortran's exponent
@@ -47,7 +48,7 @@ local function first_match(text, patterns)
   end
 end
 
----The same text with every group mark as `_`, byte for byte.
+---Replaces each byte of a group mark with `_`, so that positions stay the same.
 local function simplified(text)
   if not text:find "['\128-\255]" then return text end
   for _, mark in ipairs(GROUP_MARKS) do
@@ -56,7 +57,7 @@ local function simplified(text)
   return text
 end
 
----1,234,567, or the Indian 12,34,567.
+---Whether digits are grouped like 1,234,567, or like the Indian 12,34,567.
 local function is_grouped(digits, mark)
   local groups = digits:match "^[1-9]%d?%d?(%D.*%D%d%d%d)$"
     or digits:match "^[1-9]%d?%d?(%D%d%d%d)$"
@@ -72,7 +73,7 @@ local function is_one_number(run)
   return is_grouped(run, mark) or whole ~= nil and mark ~= decimal_mark and is_grouped(whole, mark)
 end
 
----The digits and joiners with which `text` goes on from a digit.
+---The longest start of `text` that is made of digits and the joiners between them.
 local function continuation(text, joiner)
   local at = text:match "^%d*()"
   while true do
@@ -118,7 +119,7 @@ local function with_affixes(before, found, after, left, right)
   return left + #dot + #prefix - #sign, right + #(suffix or "")
 end
 
----A quick test that spares most pieces of a line the others.
+---A quick test, which spares most captures the slower ones below.
 ---@param before string the line up to the piece
 ---@param after string the rest of the line
 ---@return boolean # true only if nothing around the piece can belong to its number
@@ -137,7 +138,8 @@ end
 function numbers.readings(before, found, after, expects_commas)
   before, after = simplified(before), simplified(after)
   local sign, digits = found:match "^([+-]?)([%d.]*)"
-  -- A sign or an exponent inside the piece closes that side. 5-10 has no negative number, though.
+  -- A piece that has its own sign or exponent cannot continue on that side. The exception is the
+  -- "-10" of 5-10.
   local open_left, open_right = sign == "", #sign + #digits == #found
   local readings = {}
   local function add(joiner)
@@ -175,7 +177,8 @@ function numbers.cuts_other_base(before, found, after)
   return false
 end
 
----Like tonumber, which knows no exponent of Fortran's, and wraps a long hexadecimal number around.
+---Like tonumber, but it reads Fortran's exponents, and a long hexadecimal number does not wrap
+---around.
 ---@param text string
 ---@return number?
 function numbers.parse(text)
@@ -186,7 +189,7 @@ function numbers.parse(text)
     or tonumber((text:gsub("^([+-]?" .. MANTISSA .. ")(" .. BARE_EXPONENT .. ")$", "%1e%2")))
 end
 
----The same for a number whose digits may stand in groups, where the decimal mark is known.
+---Parses a number whose digits may stand in groups, given its decimal mark.
 ---@param text string
 ---@param decimal_mark "."|","
 ---@return number?

@@ -11,7 +11,7 @@ local pick = {}
 
 local STREAMS = { "stdout", "stderr" }
 
----A median needs all its values at once. These take 16 MiB.
+---A median needs all its values in memory, and this many take 16 MiB.
 local MOST_VALUES = 1000000
 
 ---@class benchlua.Picking
@@ -27,7 +27,8 @@ local function value_in(self, unit, match)
     or fault.raise("its matches have different kinds of unit: '%s' and '%s'", unit, found.unit)
 end
 
----A pick that needs each value, in the unit of the first that is not zero.
+---Makes a pick that combines all values. They are converted to the unit of the first that is not
+---zero.
 local function folding(add, finish)
   return {
     take = function(self, match)
@@ -86,6 +87,7 @@ local PICKS = {
   end),
 }
 
+---Without a pick, all matches must agree.
 local ONLY = {
   take = function(self, match)
     if not self.match then
@@ -110,7 +112,7 @@ local function refuse_missing(wanted, pattern, paths)
   for _, stream in ipairs(STREAMS) do
     matches.each(paths[stream], pattern, function(match)
       if reading.is_word(match) then return false end
-      hint = " but text that a carriage return let the program overwrite"
+      hint = ", except text that a carriage return let the program overwrite"
       return true
     end, true)
   end
@@ -126,7 +128,7 @@ end
 ---@param paths {stdout: string, stderr: string}
 ---@param is_size boolean? the metric is known to count bytes
 ---@return benchlua.Reading? # nil if the matches differ, and the metric has no pick
----@return string? lines two that differ
+---@return string? lines two lines that differ, for the message
 function pick.from(wanted, paths, is_size)
   local pattern, way = matches.pattern(wanted.pattern), PICKS[wanted.pick] or ONLY
   ---@type benchlua.Picking

@@ -1,4 +1,5 @@
--- The number that a match stands for: all of it, or a refusal that names the cause.
+-- Reads the number of a match. If the capture is only a part of a number, it raises an error that
+-- says so, instead of giving a wrong value.
 
 local durations = require "benchlua.run.metrics.durations"
 local fault = require "benchlua.base.fault"
@@ -6,16 +7,14 @@ local matches = require "benchlua.run.metrics.matches"
 local numbers = require "benchlua.run.metrics.numbers"
 local printed_units = require "benchlua.base.printed_units"
 local tables = require "benchlua.base.tables"
-local text = require "benchlua.base.text"
 local unit_of = require "benchlua.run.metrics.unit_of"
 
 local reading = {}
 
 ---What programs print in the place of a number that they do not have.
-local STAND_INS =
-  tables.set(text.split("nan inf infinity n/a na null none nil error failed timeout", " "))
+local STAND_INS = tables.set_of "nan inf infinity n/a na null none nil error failed timeout"
 
----Whether a capture is a word of a heading or a sentence, which the pattern met by chance.
+---Whether a capture is an ordinary word, from a heading or a sentence that matched by chance.
 ---@param match benchlua.Match
 ---@return boolean
 function reading.is_word(match)
@@ -25,8 +24,8 @@ function reading.is_word(match)
   return not STAND_INS[found:lower():match "^%p*([%a/]*)"]
 end
 
----Whether the pattern would find its capture as well without so many bytes on each side of it.
----"%d+,(%d+)" would not: it asks for a part.
+---Whether the pattern would find the same capture if `left` bytes before it and `right` bytes after
+---it were removed. "%d+,(%d+)" would not, so it asks for a part of a number on purpose.
 local function ignores(match, left, right)
   if left + right == 0 then return false end
   local last = match.first + #match.found - 1
@@ -58,12 +57,12 @@ local function advice(left, right)
 end
 
 local function refuse_part(left, found, right)
-  -- With no digits of its own, the warning is the same for every run.
+  -- The digits are replaced by N, so that the warning is the same for every run and is shown once.
   local shape = ("%s[%s]%s"):format(left, found, right):gsub("%d+", "N")
   fault.raise("the capture is only part of a number, as in %s; %s", shape, advice(left, right))
 end
 
----"([%d.]+)" on 1,234.5 or on -1.2e3 would give another number.
+---Refuses a capture that is part of a longer number, like "([%d.]+)" on 1,234.5 or on -1.2e3.
 local function check_whole(match, before, found, after)
   if numbers.stands_alone(before, after) then return end
   if numbers.cuts_other_base(before, found, after) then
@@ -91,7 +90,7 @@ local function as_duration(match, before, after)
   local lost_left, lost_right = ignores(match, #left, 0), ignores(match, 0, #right)
   if left .. right ~= "" and not lost_left and not lost_right then return nil end
   local is_partly_asked = left ~= "" and not lost_left or right ~= "" and not lost_right
-  -- Beside a pattern for the minutes of "1 min 30 s", one for the seconds must not give 90.
+  -- In "1 min 30 s", a pattern for the seconds may mean 30 or 90, so it is refused.
   local is_unsure = duration.may_be_a_pair and left .. right ~= ""
     or duration.has_gaps and left:find "[1-9]"
   if is_partly_asked or is_unsure then refuse_part(left, found, right) end
@@ -104,7 +103,7 @@ local function as_duration(match, before, after)
   return tonumber(("%.14g"):format(duration.seconds))
 end
 
----A capture such as 1.90ms or 12.5k without its unit. In 12ab there is no number.
+---Removes the unit from a capture such as 1.90ms or 12.5k. A word such as 12ab is left as it is.
 ---@return string
 local function without_unit(found)
   local number = found:match "^[+-]?[%d.]+[eE][+-]?%d+" or found:match "^[+-]?[%d.]+" or found
@@ -119,7 +118,7 @@ end
 ---@field value number
 ---@field unit string "" if there is none
 
----Raises if there is no number, or no sure one.
+---Raises if the match has no number, or an ambiguous one.
 ---@param match benchlua.Match
 ---@param is_size boolean? the metric is known to count bytes
 ---@return benchlua.Reading

@@ -20,16 +20,16 @@ local function in_ascii(line)
   return (line:gsub("[\194-\244][\128-\191]+", IN_ASCII):gsub("%f[\128-\255].", FROM_LATIN_1))
 end
 
----These units are as often the label of the next number, as in "avg 5 min 3".
+---These units can also be the label of the next number, as in "avg 5 min 3".
 local LABELS = { min = true, m = true, h = true, d = true }
 
----As in "5 ms", "5 [ms]", "5 +- 1 ms", "5 M ops/s" and "5 MB per second".
+---The unit after a number, as in "5 ms", "5 [ms]", "5 +- 1 ms", "5 M ops/s" and "5 MB per second".
 local function following(after)
   after = after:gsub("^%s*%+/?%-%s*[%d.]+([^%%])", "%1")
   local gap, word, rest = after:match("^(%s*[%[(]?)(" .. WORD .. ")(.*)$")
   if not word then return nil end
   local is_label = rest:find "^[%d_]" or rest:find "^ ?=" or LABELS[word] and rest:find "^[ :]+%d"
-  if gap ~= "" and is_label then return nil end -- of the next number
+  if gap ~= "" and is_label then return nil end
   local counted, beyond = rest:match("^ (" .. WORD .. ")(.*)$")
   if counted and printed_units.power(word) then
     word, rest = word .. counted, beyond
@@ -38,7 +38,7 @@ local function following(after)
   return per and word .. "/" .. per or word
 end
 
----The last one in brackets, as in "lat (usec):". The (s) of "file(s)" is a plural.
+---The last unit in brackets, as in "lat (usec):". The (s) of "file(s)" is a plural, and no unit.
 local function bracketed(label)
   local last
   for lead, unit in label:gmatch("(.?)[%[(] *(" .. WORD .. ")[%])]") do
@@ -47,7 +47,7 @@ local function bracketed(label)
   return last
 end
 
----That of the heading under which the match's line is indented.
+---The unit in the heading under which the match's line is indented.
 local function from_heading(match)
   local lines = matches.lines_upwards(match)
   local depth = #lines():match "^%s*"

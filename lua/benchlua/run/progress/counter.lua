@@ -1,17 +1,19 @@
--- Turns the lines of a running program into marks: how much work was done by when.
+-- Turns the lines of a running program into marks. A mark is a time and the count of work done by
+-- then. A look is one reading of the new output.
 
 local matches = require "benchlua.run.metrics.matches"
 local reading = require "benchlua.run.metrics.reading"
 
 local counter = {}
 
----Only the last count of some lines matters, and it is looked for in so many bytes first.
+---Only the last count in a batch of lines matters, so this many bytes at its end are searched
+---first.
 local LAST_BYTES = 128
 
----So many matches are tried, from the last one back, as some may hold no number.
+---This many matches are tried, from the last one back, because some may hold no number.
 local TRIES = 3
 
----Of the latest line, this much is kept for messages.
+---This many bytes of the latest line are kept for messages.
 local QUOTED = 120
 
 ---What the looks since the last mark have found.
@@ -34,7 +36,7 @@ local QUOTED = 120
 local Counter = {}
 Counter.__index = Counter
 
----A lull remembers this many times.
+---A lull remembers the times of this many looks.
 counter.RECENT = 10
 
 local function lull(since) return { since = since, lines = {}, equal = 0, lower = 0 } end
@@ -52,7 +54,7 @@ local function last_count(self, lines, from, is_complete)
   end
 end
 
----No word is cut, since a part of a secret could not be masked.
+---A word is never cut, because a part of a secret would not be masked.
 local function note_line(self, lines)
   local line = lines:sub(-QUOTED):match "([^\n]*%S)%s*$"
   local is_whole = line and (#lines <= QUOTED or lines:sub(-QUOTED):find "\n.*%S")

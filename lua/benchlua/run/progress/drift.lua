@@ -1,25 +1,27 @@
--- What a change of the rate within a window means for the whole job.
+-- Judges a drift, which is a steady change of the rate within a window, by its effect on the whole
+-- job.
 
 local drift = {}
 
----From so many standard errors a drift is likely, and it is sure. The second is high because a
----machine's speed wanders, which often looks like a drift of four or five.
+---A drift of LIKELY standard errors is likely, and one of SURE is certain. SURE is high because a
+---machine's own changes of speed often look like a drift of four or five.
 local LIKELY, SURE = 2.5, 8
 
----A drift matters if it would change the whole job by this share. With no total, it does if it
----changes the rate by the second within the window.
+---A drift matters if it would change the whole job by the share MATTERS. If the job's total is not
+---known, it matters if it changes the rate by MATTERS_AT_ONCE within the window.
 local MATTERS, MATTERS_AT_ONCE = 0.05, 0.01
 
----A smaller one is taken for the machine's, unless it is sure.
+---A drift below this share is put down to the machine, unless it is certain.
 local SLIGHT = 0.003
 
----A drift bends the line of the marks. Lines that are seen late bend it by these seconds too.
+---A drift must move the marks off a straight line by these seconds, as lines that are seen late can
+---move them that much.
 local LEAST_BEND = 0.005
 
 ---Noise should not hide a drift that would change the whole job by this share.
 local TOLERABLE = 0.2
 
----The share by which the whole job would change, for each share of drift that went on to its end.
+---The factor by which a drift within the window changes the whole job, if it continues to the end.
 local function leverage(found, total) return (total - found.work) ^ 2 / total / found.work / 2 end
 
 local function is_sure(found) return math.abs(found.drift) > SURE * found.drift_error end
@@ -37,13 +39,13 @@ end
 
 ---@param found benchlua.RateWindow
 ---@param total number?
----@return boolean # whether it is sure, or would more than double the job, so that nothing is known
+---@return boolean # whether the drift is certain, or would more than double the job
 function drift.is_unsteady(found, total)
   if not drift.is_likely(found, total) then return false end
   return is_sure(found) or total ~= nil and math.abs(found.drift) * leverage(found, total) > 1
 end
 
----Whether the likely drift of a window may go on in its later part, so that it was no warm-up.
+---Whether a window's likely drift may continue in its later part. If so, it was not a warm-up.
 ---@param found benchlua.RateWindow
 ---@param part benchlua.RateWindow
 ---@param total number?
@@ -56,14 +58,14 @@ end
 
 ---@param found benchlua.RateWindow
 ---@param total number
----@return number # the most by which a likely drift lengthens the job, as a share; or shortens it
+---@return number # the most by which a likely drift lengthens the job, as a signed share
 function drift.reach(found, total)
   if not drift.is_likely(found, total) then return 0 end
   local margin = (found.drift > 0 and LIKELY or -LIKELY) * found.drift_error
   return (found.drift + margin) * leverage(found, total)
 end
 
----Whether the noise hides an intolerable drift, which a longer window would bring out.
+---Whether noise could hide a drift above TOLERABLE that a longer window would reveal.
 ---@param found benchlua.RateWindow
 ---@param total number?
 ---@param growth number how many times as long the window can become

@@ -1,6 +1,7 @@
 -- The workload that is a long job: it is stopped once its rate is measured.
 
 local fault = require "benchlua.base.fault"
+local followers = require "benchlua.run.progress.follower"
 local format = require "benchlua.base.format"
 local interrupts = require "benchlua.base.interrupts"
 local later = require "benchlua.run.progress.later"
@@ -8,15 +9,14 @@ local objective = require "benchlua.model.objective"
 local output = require "benchlua.run.output"
 local progress = require "benchlua.model.progress"
 local record = require "benchlua.run.progress.record"
-local watches = require "benchlua.run.progress.watch"
 local wrap = require "benchlua.run.workload.wrap"
 
 local long_job = { fields = { progress = progress.field } }
 
----In the folder's ledger, once the pattern has matched.
+---This key is put in the ledger once the pattern has matched in some run.
 local PROVEN = "progress"
 
----These runs are no evidence of where the time goes.
+---Runs with these purposes get no later window, because the explanation does not use them.
 local NO_WINDOW = { ["warm-up"] = true, recheck = true, reference = true, plain = true }
 
 ---@param plan benchlua.Plan
@@ -57,27 +57,29 @@ end
 function long_job.new(plan, inner)
   if not plan.progress then return inner end
   local workload, ledger = wrap(inner), assert(plan.ledger)
-  local watch, launch, streams
+  local follower, launch, streams
 
-  function workload.prepare(_, given, params, setting)
-    launch, streams, watch = given, setting.streams, watches.new(plan, inner, setting)
-    launch.announce, watch.scopes = true, inner:prepare(launch, params, setting)
-    watch.is_proven = ledger:update(function() return ledger.entries[PROVEN] ~= nil end)
-    return watch.scopes
+  function workload.prepare(_, given, params, context)
+    launch, streams = given, context.streams
+    follower = followers.new(plan, inner, context)
+    follower.scopes = inner:prepare(launch, params, context)
+    launch.announce = true
+    follower.is_proven = ledger:update(function() return ledger.entries[PROVEN] ~= nil end)
+    return follower.scopes
   end
 
   function workload.start()
     inner:start()
-    watch:begin(inner:usage().started or 0, launch.timeout)
+    follower:begin(inner:usage().started or 0, launch.timeout)
   end
 
   function workload.wait(_, deadline)
-    if not watch:follow(deadline, watch.judge) then return false end
-    if watch.found and not NO_WINDOW[watch.trial.purpose] then
-      watch.window = later.observe(watch, function() streams:show() end)
+    if not follower:follow(deadline, follower.judge) then return false end
+    if follower.found and not NO_WINDOW[follower.trial.purpose] then
+      follower.window = later.observe(follower, function() streams:show() end)
     end
-    watch.is_stopped = not (inner:wait(0) or interrupts.signal())
-    if watch.is_stopped then inner:stop() end
+    follower.is_stopped = not (inner:wait(0) or interrupts.signal())
+    if follower.is_stopped then inner:stop() end
     return inner:wait(0)
   end
 
@@ -85,13 +87,14 @@ function long_job.new(plan, inner)
     inner:finish(run)
     streams:pump()
     if run.status == "interrupted" or not run.wall then return end
-    if watch.is_stopped and not (watch.found or watch.failure) then
+    -- It was stopped only because it printed too much for a terminal, so it runs again without one.
+    if follower.is_stopped and not (follower.found or follower.failure) then
       run.is_discarded = true
       return output.give_up_terminal(plan)
     end
-    if not watch.is_stopped then watch:look_last(run.wall) end
-    record.fill(run, watch)
-    if watch.counter.times[1] and not watch.is_proven then
+    if not follower.is_stopped then follower:look_last(run.wall) end
+    record.fill(run, follower)
+    if follower.counter.times[1] and not follower.is_proven then
       ledger:update(function() ledger:put(PROVEN, "matched") end)
     end
   end

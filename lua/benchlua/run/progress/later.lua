@@ -1,5 +1,5 @@
--- The later window of a run whose rate is measured. Collectors of its own tell where the time of
--- the steady state goes, and what the set-up did is no part of that.
+-- Observes a later window of a run, after its rate has been measured. The window has its own
+-- collectors, so the explanation covers the steady state and not the program's set-up.
 
 local attached = require "benchlua.run.workload.attached"
 local core = require "benchlua.core"
@@ -13,14 +13,14 @@ local tables = require "benchlua.base.tables"
 
 local later = {}
 
----Sampling may slow the program, so the window waits for its work too, but for this share of a
----period: to wait for the last of it could take in another pause.
+---Sampling may slow the program, so the window also waits until its work is done. It may end this
+---share of a period early, because waiting for all of it could include another pause.
 local SLACK = 0.05
 
 local USED = { "wall", "user", "sys", "minor_faults", "major_faults" }
 
-local function groups_for(watch, tree)
-  local plan, trial = watch.plan, watch.trial
+local function groups_for(follower, tree)
+  local plan, trial = follower.plan, follower.trial
   local has_stacks = trial.purpose == "stacks" or not trial.purpose and plan.samples_windows
   local function has_threads(group)
     return tables.find(group, function(member) return member.name == "threads" end)
@@ -31,16 +31,16 @@ local function groups_for(watch, tree)
     function(pid) return (attached.stat { pid = pid } or {}).name end
   )
   local is_remote = tables.find(
-    watch.scopes,
+    follower.scopes,
     function(it) return it.has_work and it.has_work(names) end
   )
   return extra.samplers({ wall = schedule.LATER, is_remote = is_remote }, not has_stacks)
 end
 
----@return fun(): boolean # whether whole periods have passed, or else whole steps
-local function ending(watch, began)
-  local found, marks = watch.found, watch.counter
-  local cycles, cycle = schedule.later(marks, watch.rules, found.period)
+---@return fun(): boolean # whether the window has covered its whole periods or steps
+local function ending(follower, began)
+  local found, marks = follower.found, follower.counter
+  local cycles, cycle = schedule.later(marks, follower.rules, found.period)
   local more = found.period and (cycles - SLACK) * cycle * found.rate or 0
   local work = marks.works[#marks.works] + more
   return function()
@@ -48,36 +48,36 @@ local function ending(watch, began)
   end
 end
 
----@param watch benchlua.ProgressWatch whose rate is measured
+---@param follower benchlua.Follower of a run whose rate has been measured
 ---@param on_look function
 ---@return benchlua.WindowRecord? # nil if the run did not last that long
-function later.observe(watch, on_look)
-  local is_there, root = pcall(attached.process, watch.scopes[1].run.pid)
+function later.observe(follower, on_look)
+  local is_there, root = pcall(attached.process, follower.scopes[1].run.pid)
   if not is_there then return nil end
-  local tree, dir = attached.tree({ root }, { supervised = true }), watch.trial.dir .. "/window"
-  local scopes = tables.merge(watch.scopes)
+  local tree, dir = attached.tree({ root }, { supervised = true }), follower.trial.dir .. "/window"
+  local scopes = tables.merge(follower.scopes)
   local own = tables.merge(scopes[1].run, { find = tree:finder(), supervised = true })
   scopes[1] = tables.merge(scopes[1], { run = own })
   fault.check(core.mkdir(dir))
-  local about = tables.merge(watch.about, { dir = dir, run_dir = watch.trial.dir })
-  local collectors <close> = session.start(groups_for(watch, tree), scopes, about, {})
-  watch:look()
+  local about = tables.merge(follower.about, { dir = dir, run_dir = follower.trial.dir })
+  local collectors <close> = session.start(groups_for(follower, tree), scopes, about, {})
+  follower:look()
   local used = span.begin(tree)
-  local is_over, is_whole = ending(watch, core.now()), false
+  local is_over, is_whole = ending(follower, core.now()), false
   local function step()
     if core.now() >= used.due then used:sample() end
     is_whole = is_over()
     return is_whole
   end
   local part = {
-    wait = function(_, deadline) return watch:follow(deadline, step) end,
+    wait = function(_, deadline) return follower:follow(deadline, step) end,
     usage = function() return { started = used:total().started } end,
     stop = function() end,
   }
   collectors:follow(part --[[@as benchlua.Workload]], on_look)
   used:sample()
   local total = used:total()
-  local record = { from = total.started - watch.started, metrics = {}, collectors = {} }
+  local record = { from = total.started - follower.started, metrics = {}, collectors = {} }
   for _, key in ipairs(USED) do
     record[key] = total[key]
   end

@@ -7,22 +7,24 @@ local text = require "benchlua.base.text"
 
 local patience = {}
 
----Seconds for a set-up or a first step, of which nothing tells the length.
+---Seconds to wait while the program's pace is not known, as during its set-up or its first step.
 local UNKNOWN = 600
 
----Seconds for a program that prints line after line, of which none matches.
+---Seconds to wait for a program that prints many lines, none of which matches.
 local TALKING = 60
 
----A count has stalled after these seconds, and so many times its longest pause.
+---A count has stalled if it has not risen for STALL seconds, and for PAUSES times its longest
+---pause.
 local STALL, PAUSES = 30, 10
 
----It has fallen if so many looks find it lower, for these seconds and so many times that pause.
+---A count has fallen if FALL_LOOKS looks find it lower, for FALL seconds and for FALL_PAUSES times
+---its longest pause.
 local FALL_LOOKS, FALL, FALL_PAUSES = 3, 0.5, 3
 
----The marks after which the pace of a count is known.
+---The pace of a count is known after this many marks.
 local KNOWN_PACE = 3
 
----The user hears of a first wait that takes these seconds.
+---The user is told if the first count takes longer than these seconds.
 local NOTABLE = 15
 
 local function shown(count) return ("%.15g"):format(count) end
@@ -82,7 +84,8 @@ end
 ---@return string? # what to tell a user who wonders why nothing happens
 function patience.remark(seen, wanted, time)
   if seen.works[1] or time - (wanted.skip or 0) < NOTABLE then return nil end
-  return patience.no_count(seen, wanted, "so far") .. ". The set-up may just be long, so it goes on"
+  local cause = patience.no_count(seen, wanted, "so far")
+  return cause .. ". The set-up may just be long, so benchlua keeps waiting"
 end
 
 return patience

@@ -1,17 +1,17 @@
--- Finds what recurs in a job, such as a checkpoint. Half a period of work takes as long as it did a
--- period earlier, and not as long as the half between them. A machine's wandering speed does the
--- opposite: it makes neighbours the most alike.
+-- Finds the period of something that recurs in a job, such as a checkpoint. With a true period,
+-- half-periods that are one period apart take equally long, and adjacent ones differ. A machine
+-- whose speed wanders shows the opposite: adjacent stretches are the most alike.
 
 local period = {}
 
 ---With fewer repeats than this, a single pause would pass for a period.
 local FEWEST_REPEATS = 2.2
 
----Stretches that are a period apart have at most this share of the mismatch of neighbours.
----Few repeats may be alike by chance, so with under SURE_REPEATS they must be more so.
+---Stretches one period apart may differ by at most DIP times as much as adjacent ones. With fewer
+---than SURE_REPEATS periods they could agree by chance, so the limit is then stricter.
 local DIP, SURE_REPEATS = 0.25, 5
 
----Stretches that differ by fewer seconds than this may only have been seen late.
+---A difference under these seconds may only mean that lines were seen late.
 local LEAST_SWING = 0.1
 
 ---The mean square of the seconds by which stretches of `width` steps differ, `lag` steps apart.
@@ -36,7 +36,8 @@ local function nearest(times, width, guess)
   return lag
 end
 
----A period is seldom a whole number of steps, so it is measured over ever more of its repeats.
+---A period is seldom a whole number of steps, so it is measured again over 2, 4, 8 and more
+---repeats.
 local function refined(times, width, length)
   local repeats = 1
   repeat

@@ -10,19 +10,21 @@ local projection = {}
 ---@field seconds number? of the whole job
 ---@field interval benchlua.Interval?
 
----A machine's speed wanders over seconds, minutes and hours alike, so that does not average out.
----The rest of the job may differ from the window by this many times the scatter of its parts.
+---A machine's speed wanders over seconds, minutes and hours, so a longer job does not average it
+---out. The rest of the job may differ from the window by this many times the scatter of the
+---window's parts.
 local SCATTERS = 2
 
----Few parts may agree by chance. However well they do, the speed wanders by this share, divided by
----their number.
+---A few parts may agree by chance, so the uncertainty is at least this share divided by their
+---number.
 local WANDERING = 0.08
 
----What did not happen in n units may yet do so in this many of n, and double their time.
+---An event that was not seen in n units may still occur in 3 of every n (the rule of three). It is
+---assumed to double their time.
 local UNSEEN = 3
 
----A first count would have taken this many times as long as it did, and so many seconds more, if it
----was not reached in this run.
+---A run has continued from a restart file if its first count came too soon: at the measured rate it
+---would have taken TOO_SOON times as long, plus SLACK seconds.
 local TOO_SOON, SLACK = 2, 1
 
 ---@param marks benchlua.Marks

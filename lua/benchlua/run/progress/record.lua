@@ -14,10 +14,10 @@ local WARNINGS = {
     .. "it settles later or has a long period, set `skip` and `measure` (--skip, --measure)",
   few = "progress: the program ended early, with too few counts for a rate. It may print them too "
     .. "rarely, or hold them back until it ends",
-  early = "progress: the program ended early, by itself, so its rate is less sure and its time has "
-    .. "no account. Give it the input of the whole job",
+  early = "progress: the program ended early, by itself, so its rate is less sure and its time is "
+    .. "not explained. Give it the input of the whole job",
   whole = "progress: the whole job ended before benchlua would have stopped it, so its time is "
-    .. "measured. For an account of that time, leave out `progress`",
+    .. "measured. To see where that time goes, leave out `progress`",
   resumed = "progress: the count did not begin at 0, as if the program went on from the restart "
     .. "file of an earlier run. Remove that in `prepare`, so that all runs do the same work",
   beyond = "progress: the count went past `total`, which should be the units of the whole job",
@@ -31,16 +31,16 @@ local function write_marks(marks, dir)
   files.replace(dir .. "/progress.csv", "t,work\n" .. table.concat(lines))
 end
 
----How a program takes the stop that the user asked for is no result of it.
-local function settle_status(run, watch)
-  local seen, wanted, top =
-    watch.counter, watch.plan.progress, watch.counter.works[#watch.counter.works]
-  if watch.is_stopped or watch.found and run.status == "timeout" then
-    run.status, run.error = watch.failure and "failed" or "ok", watch.failure
+---A run that benchlua has stopped is ok, whatever exit status the stop gave the program.
+local function settle_status(run, follower)
+  local seen, wanted = follower.counter, follower.plan.progress
+  local top = seen.works[#seen.works]
+  if follower.is_stopped or follower.found and run.status == "timeout" then
+    run.status, run.error = follower.failure and "failed" or "ok", follower.failure
     run.exit_code, run.signal, run.progress.stopped = nil, nil, true
   elseif run.status == "ok" and not top then
     run.status, run.error = "failed", patience.no_count(seen, wanted, "by the end of the program")
-    run.progress.unmatched = not watch.is_proven or nil
+    run.progress.unmatched = not follower.is_proven or nil
   elseif run.status == "timeout" and top then
     run.error = run.error .. ", before its rate was measured: see `measure` (--measure)"
   elseif run.status ~= "ok" then
@@ -50,7 +50,7 @@ local function settle_status(run, watch)
   end
 end
 
----Whether the count came as near to `total` as its last step allows, and whether it went past.
+---Whether the count came within one step of `total`, and whether it went over a step beyond.
 local function reach(marks, total)
   local top = marks.works[#marks.works]
   local step = top - (marks.works[#marks.works - 1] or top)
@@ -67,15 +67,16 @@ local function add_rate(run, marks, found, total)
 end
 
 ---@param run benchlua.Run as the command has filled it in
----@param watch benchlua.ProgressWatch
-function record.fill(run, watch)
-  local marks, total = watch.counter, watch.plan.progress.total
-  run.progress = { unmatched = watch.is_unmatched or nil }
-  if marks.times[1] then write_marks(marks, watch.trial.dir) end
-  run.window = run.status ~= "timeout" and watch.window or nil -- the stop may have begun in it
-  settle_status(run, watch)
+---@param follower benchlua.Follower
+function record.fill(run, follower)
+  local marks, total = follower.counter, follower.plan.progress.total
+  run.progress = { unmatched = follower.is_unmatched or nil }
+  if marks.times[1] then write_marks(marks, follower.trial.dir) end
+  -- After a timeout, the window may include the program's reaction to being stopped.
+  run.window = run.status ~= "timeout" and follower.window or nil
+  settle_status(run, follower)
   if run.status ~= "ok" then return end
-  local found = watch.found or steady.conclude(marks, watch.rules)
+  local found = follower.found or steady.conclude(marks, follower.rules)
   local is_resumed = found and add_rate(run, marks, found, total)
   local is_near, is_beyond = reach(marks, total)
   local is_whole = is_near and not (is_beyond or is_resumed or run.progress.stopped)

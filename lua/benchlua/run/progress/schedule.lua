@@ -5,26 +5,27 @@ local steady = require "benchlua.run.progress.steady"
 
 local schedule = {}
 
----Nothing tells of a checkpoint that is yet to come, so even a precise rate is watched for this
----share of the job. That is within these seconds, and USUAL where the job's length is not known.
+---A checkpoint may still be to come, so even a precise rate is watched for LEAST_SHARE of the job.
+---That time is kept between SHORTEST and LONGEST seconds, and is USUAL if the job's length is not
+---known.
 local LEAST_SHARE, SHORTEST, LONGEST, USUAL = 0.1, 2, 30, 20
 
----After so many times that long, a rate will do if it is known to FAIR. More is allowed as time
----goes on, and a rate that is not steady by the time that any steady one would do never settles.
+---After PATIENCE times that long, a rate with an error of FAIR is accepted, and the accepted error
+---grows with the time. Once it reaches `steady.LOOSE`, benchlua stops waiting for a steady rate.
 local PATIENCE, FAIR = 1.3, 0.05
 
----A run takes at most a fifth of its job. It aims at this share, since the job may turn out shorter
----than it seems. That is given up if it leaves less than these seconds to measure.
+---A run should take at most a fifth of its job. It aims at BUDGET, because the job may be shorter
+---than projected. The limit is dropped if it would leave under LEAST_ROOM seconds to measure.
 local BUDGET, LEAST_ROOM = 1 / 6, 10
 
----The gaps between marks that a window needs before time is up, and after; and those that a job is
----given to settle in.
+---A window needs ENOUGH_GAPS intervals between marks, or FEWEST_GAPS once time is up. A rate is not
+---given up as unsteady before GAPS_TO_SETTLE.
 local ENOUGH_GAPS, FEWEST_GAPS, GAPS_TO_SETTLE = 12, 8, 20
 
 ---A judgement takes some milliseconds, so the next waits until the time has grown by this share.
 local GROWTH = 0.04
 
----Seconds for the later window, which are enough for some hundred stacks.
+---The later window takes these seconds, which is enough for a few hundred stacks.
 schedule.LATER = 3
 
 ---@param marks benchlua.Marks not empty
@@ -36,7 +37,7 @@ function schedule.is_due(marks, rules, judged)
   return now - judged >= GROWTH * (now - math.max(marks.times[1], rules.skip or 0))
 end
 
----The later window holds whole periods, or else whole steps.
+---The length of the later window: a whole number of periods, or of steps if there is no period.
 ---@param marks benchlua.Marks
 ---@param rules benchlua.ProgressField
 ---@param period number?
@@ -47,7 +48,8 @@ function schedule.later(marks, rules, period)
   return math.ceil(math.min(schedule.LATER, rules.measure or math.huge) / cycle), cycle
 end
 
----The seconds from the mark `first` that the budget leaves beside the set-up and the later window.
+---The seconds that BUDGET leaves for measuring from the mark `first`, after the set-up and the
+---later window.
 ---@param found {rate: number, period: number?}
 local function room_for(marks, rules, first, found)
   if rules.measure or not rules.total then return math.huge end
@@ -61,7 +63,7 @@ local function usual_seconds(total, rate)
   return total and math.max(SHORTEST, math.min(LONGEST, LEAST_SHARE * total / rate)) or USUAL
 end
 
----@param lateness number the time so far, as a share of that after which FAIR will do
+---@param lateness number the time so far, divided by the time after which FAIR is accepted
 local function is_precise(found, gaps, precision, lateness)
   if lateness < 1 then return gaps >= ENOUGH_GAPS and found.error <= precision end
   return found.error <= math.max(precision, FAIR * lateness)

@@ -7,8 +7,8 @@ local steady = {}
 
 ---@class benchlua.Steadiness : benchlua.RateWindow
 ---@field is_steady boolean
----@field skipped number the share by which a part that passed for a warm-up would change the rate
----@field skips_a_pause boolean that part began at the window's rate, so it may come again
+---@field skipped number the share by which the rate would change if the warm-up were included
+---@field skips_a_pause boolean the skipped part began at the window's rate, so it may recur
 
 ---@class benchlua.SteadyRules : benchlua.ProgressField
 ---@field precision number
@@ -17,13 +17,13 @@ local steady = {}
 ---A rate that is not known to this share is unsteady.
 steady.LOOSE = 0.15
 
----The shares of the time so far that may be skipped. With more, the quiet time after a pause would
----pass for steady before the next one is due.
+---A window may skip these shares of the time so far as a warm-up. If it skipped more, the stretch
+---between two pauses would look steady.
 local SKIPS = { 1 / 16, 1 / 4, 1 / 2 }
 
----A later start is preferred if it is this many times as precise: a warm-up had not quite ended.
----Half of a drift is twice as precise, and must not pass for that. No error counts as less than the
----second.
+---A later start is preferred if its error is CLEANER times smaller, which shows that the warm-up
+---had not ended. The factor is above 2, because halving a drift halves the error too. Errors below
+---LEAST_ERROR count as that.
 local CLEANER, LEAST_ERROR = 3, 0.002
 
 local function first_from(marks, time, first)
@@ -46,7 +46,7 @@ end
 
 ---@param marks benchlua.Marks
 ---@param rules benchlua.SteadyRules
----@return integer? first the mark from which a run may be measured; nil while under two follow it
+---@return integer? first the first mark that may be measured; nil until two more follow it
 ---@return integer last
 function steady.span(marks, rules)
   local first, last = first_from(marks, rules.skip or 0, 1), #marks.times
@@ -67,7 +67,7 @@ local function is_better(later, found, total)
     and not drift.goes_on(found, later, total)
 end
 
----The best that the marks allow.
+---Chooses the best window in the marks so far.
 ---@param marks benchlua.Marks
 ---@param rules benchlua.SteadyRules
 ---@return benchlua.Steadiness? # nil if they are too few

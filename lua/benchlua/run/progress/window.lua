@@ -14,14 +14,14 @@ local window = {}
 ---@field first integer the mark at which its stretch begins
 ---@field from number seconds since the start, as is `to`
 ---@field to number
----@field middle {time: number, work: number} the means
----@field swing number the seconds by which it is at most ahead of its rate, or behind
+---@field middle {time: number, work: number} the mean time and work of its marks
+---@field swing number the most seconds by which the job is ahead of its mean rate, or behind it
 ---@field rate number
----@field work number in it
----@field units number that, or else its steps if those are more
+---@field work number the work done within the window
+---@field units number that work, or the number of steps if that is larger
 ---@field error number the share by which the rate may be off
 ---@field parts integer
----@field scatter number the share by which those differ from it, as a standard deviation
+---@field scatter number the standard deviation of the parts' times, as a share of their mean
 ---@field drift number the share by which it becomes slower throughout
 ---@field drift_error number the standard error of that
 ---@field period number? seconds; the window holds a whole number of them
@@ -29,7 +29,7 @@ local window = {}
 ---A stretch is cut into this many steps of equal work at most, which bounds the cost.
 local STEPS = 200
 
----The scatter between about so many parts gives the error.
+---The window is cut into about this many parts, and their scatter gives the error.
 local PARTS = 8
 
 ---A window of periods may end this many steps early, so that no block begins beside a pause.
@@ -63,7 +63,8 @@ local function in_steps(marks, first)
   return resampled(marks, first, step), step, math.ceil(length)
 end
 
----A period is known only to a step, so a pause at the edge of a block could fall on either side.
+---Shifts the blocks so that their edges are far from any pause. A period is known only to one step,
+---so a pause at an edge could be counted in either block.
 ---@return integer last the index at which the last block ends
 local function calmest_end(times, length, count)
   local best, least = #times, math.huge
@@ -92,7 +93,7 @@ local function parts_of(blocks)
   return parts
 end
 
-local function add_doubts(found, parts)
+local function add_errors(found, parts)
   local count, mean = #parts, assert(stats.mean(parts))
   local squares, leverage, moment, halves = 0, 0, 0, 0
   for index, seconds in ipairs(parts) do
@@ -101,7 +102,8 @@ local function add_doubts(found, parts)
     halves = halves + (place > 0 and excess or place < 0 and -excess or 0) / (count // 2)
   end
   found.parts, found.scatter = count, math.sqrt(squares / (count - 1))
-  -- Near Student's t, which is larger for two parts. Slow changes show only between the halves.
+  -- The factor approximates Student's t. A slow change shows only as a difference between the two
+  -- halves.
   found.error = math.max((2 + 4 / (count - 1)) * found.scatter / math.sqrt(count), math.abs(halves))
   local unexplained = math.max(0, squares - moment ^ 2 / leverage)
   found.drift = count * moment / leverage
@@ -133,7 +135,7 @@ function window.of(marks, first)
     found.swing = math.max(found.swing, math.abs(time - due))
   end
   found.period = repeats and (found.to - found.from) / count
-  add_doubts(found, parts_of(blocks))
+  add_errors(found, parts_of(blocks))
   return found
 end
 

@@ -5,7 +5,8 @@ local screen = require "benchlua.base.screen"
 
 local allocation = {}
 
----Kept back for stopping a run, `cleanup` and the report: these seconds, or this share if less.
+---Stopping a run, `cleanup` and the report get MARGIN seconds, or MARGIN_SHARE of the time if that
+---is less.
 local MARGIN, MARGIN_SHARE = 60, 0.15
 
 ---@param span string as squeue prints it: [[days-]hours:]minutes:seconds
@@ -20,7 +21,7 @@ function allocation.parse_span(span)
   return clock and seconds + 86400 * (tonumber(days) or 0)
 end
 
----Slurm tells a job its end since 23.02. An older one has to be asked.
+---From version 23.02, Slurm gives a job its end time in a variable. An older one must be asked.
 local function until_the_end(job)
   local ends = tonumber(os.getenv "SLURM_JOB_END_TIME" or "")
   if ends then return ends - os.time() end

@@ -23,10 +23,11 @@ local trial = require "benchlua.model.trial"
 
 local array = {}
 
----Files are looked at every second. The controller serves everyone, and is asked ever more rarely.
+---The tasks' files are read every POLL seconds. All users share the controller, so the gap between
+---queries grows by the factor RARER, up to RAREST_QUERY seconds.
 local POLL, RARER, RAREST_QUERY = 1, 1.3, 30
 
----So many queries in a row may fail, as they do while the controller restarts.
+---This many queries in a row may fail, as they do while the controller restarts.
 local QUERY_FAILURES = 10
 
 ---Seconds for cancelled tasks to store their last runs. Slurm usually kills them after 30.
@@ -36,7 +37,7 @@ local CANCEL_WAIT = 60
 ---@return boolean has_ranks
 local function needs_of(plan, params)
   local count = grid.count(plan, params) or 1
-  -- A function may need what a hook is yet to set, and a launcher's flags may be unknown.
+  -- A `command` function may fail until a hook has run, and a launcher may be unknown here.
   local is_ready, typed = pcall(setting.typed_command, plan, params)
   if is_ready then
     local is_known, request = pcall(setting.request, plan, params, typed, setting.at(plan, params))
@@ -85,9 +86,9 @@ function JobArray:missing()
   for _, round in pairs(self.awaited) do
     rounds[round] = true
   end
-  rounds = tables.keys(rounds)
-  table.sort(rounds)
-  return rounds
+  local sorted = tables.keys(rounds)
+  table.sort(sorted) -- as numbers
+  return sorted
 end
 
 function JobArray:gather()
@@ -102,8 +103,11 @@ end
 function JobArray:show()
   local running, waiting = 0, 0
   for _, state in pairs(self.active) do
-    running, waiting =
-      running + (state == "PENDING" and 0 or 1), waiting + (state == "PENDING" and 1 or 0)
+    if state == "PENDING" then
+      waiting = waiting + 1
+    else
+      running = running + 1
+    end
   end
   local line = "%s: %d of %d runs; tasks: %d running, %d waiting"
   line = line:format(self.plan.name, self.done, self.total, running, waiting)
@@ -112,7 +116,8 @@ function JobArray:show()
   self.shown_running, self.shown_waiting = running, waiting
 end
 
----The queue first and the files after, so that a task which has left the queue is wholly seen.
+---The queue is asked before the files are read, so that no run of a task that has just ended is
+---missed.
 function JobArray:query()
   local active, problem = client.active(self.options, self.name)
   self.failures = active and 0 or self.failures + 1
@@ -162,7 +167,7 @@ function JobArray:cancel()
   end
 end
 
-function JobArray:explain(missing)
+function JobArray:tell_unfinished(missing)
   local log = ("%s/tasks/%d.log"):format(self.root, missing[1])
   local lines = files.tail(log, 5)
   local hint = lines[1] and "see " .. log or "there is no log: can the nodes reach this folder?"
@@ -172,12 +177,10 @@ function JobArray:explain(missing)
   end
 end
 
----A task cannot work out the trials of a tuning, as they follow from the other tasks' runs.
+---Writes down each task's trials. In a tuning they follow from other tasks' runs, so a task cannot
+---work them out itself.
 function JobArray:hand_over(trials)
-  local by_round = {}
-  for _, each in ipairs(trials) do
-    by_round[each.round] = tables.append(by_round[each.round] or {}, { each })
-  end
+  local _, by_round = tables.groups(trials, function(each) return each.round end)
   for round, own in pairs(by_round) do
     folder.write_json(self.root .. "/tasks", round .. ".json", own, true, self.plan.file_mode)
   end
@@ -195,7 +198,7 @@ function JobArray:run(trials)
   local signal, missing = interrupts.signal(), self:missing()
   if signal == core.SIGINT then self:cancel() end
   if signal and signal ~= core.SIGINT then screen.say "The jobs go on." end
-  if missing[1] and not signal then self:explain(missing) end
+  if missing[1] and not signal then self:tell_unfinished(missing) end
   if not signal then builds.prune(self.plan) end
   return tables.after(runs, before), not missing[1]
 end

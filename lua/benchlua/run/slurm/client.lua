@@ -3,10 +3,10 @@
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
 local fault = require "benchlua.base.fault"
-local files = require "benchlua.base.files"
 local process = require "benchlua.host.command.process"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
+local variables = require "benchlua.base.variables"
 
 local client = {}
 
@@ -18,23 +18,23 @@ local PATIENCE = 120
 local function capture(command)
   local outcome, output, errors = process.capture { command = command, timeout = PATIENCE }
   if outcome.status == "ok" then return output end
-  local said = errors:match "^%s*(.-)%s*$"
+  local said = text.trim(errors)
   return nil, said ~= "" and said or ("%s: %s"):format(command[1], outcome.error)
 end
 
----A command without the variables that match one of `patterns`. Slurm takes those for options.
+---Wraps a command to unset the variables that match `patterns`, which Slurm would read as options.
 ---@param command string[]
 ---@param patterns string[]
 ---@return string[]
 function client.without_variables(command, patterns)
   local words = { "env" }
-  for name in ("\0" .. (files.read "/proc/self/environ" or "")):gmatch "\0([%w_]+)=" do
+  for _, name in ipairs(tables.keys(variables.all())) do
     if text.matches(patterns, name) then tables.append(words, { "-u", name }) end
   end
   return words[2] and tables.append(words, command) or command
 end
 
----A user's defaults for these two are filters, which would hide our jobs.
+---A user's defaults for squeue and scancel are filters, which could hide benchlua's jobs.
 local function unfiltered(command)
   return capture(client.without_variables(command, { "^SQUEUE_", "^SCANCEL_" }))
 end
@@ -43,10 +43,10 @@ end
 ---@field partition string?
 ---@field nodes integer?
 ---@field time string? in Slurm's spelling
----@field exclusive boolean? true
+---@field exclusive boolean? true by default
 ---@field args string[]?
 ---@field cpus integer? to ask for on each node
----@field has_ranks boolean? they are asked for as tasks, by which launchers count their room
+---@field has_ranks boolean? the CPUs are requested as tasks, because launchers count slots by tasks
 
 ---The value of an option among the user's arguments for sbatch, where the last one wins.
 local function argument(options, long, short)
@@ -60,7 +60,7 @@ local function argument(options, long, short)
   return value
 end
 
----The option that takes another command to the clusters which sbatch submits to.
+---The option that points another command at the clusters to which sbatch submits.
 local function clusters(options)
   local names = argument(options, "clusters", "-M")
     or argument(options, "cluster")
@@ -68,7 +68,8 @@ local function clusters(options)
   return names and "--clusters=" .. names
 end
 
----A job that shares its node gets one CPU, unless it asks for more. No node gives more than it has.
+---The CPUs to request on each node. A job that shares its node gets only one unless it asks, and it
+---cannot ask for more than the largest node has.
 ---@param options benchlua.SlurmOptions
 ---@param workers number the most that a point has
 ---@return integer? # nil if the job has whole nodes, or the user has asked for CPUs or tasks
@@ -98,7 +99,7 @@ local function sbatch(options, ours)
   for _, name in ipairs { "partition", "nodes", "time" } do
     command[#command + 1] = options[name] and ("--%s=%s"):format(name, options[name])
   end
-  return tables.append(tables.append(command, options.args or {}), ours) -- the last one wins
+  return tables.chain(command, options.args or {}, ours) -- the last one wins
 end
 
 ---Raises with sbatch's message if it would refuse.
@@ -155,10 +156,8 @@ end
 ---@param name string
 ---@return string? problem
 function client.cancel(options, name)
-  return select(
-    2,
-    unfiltered { "scancel", "--name=" .. name, "--user=" .. core.uid, clusters(options) }
-  )
+  local command = { "scancel", "--name=" .. name, "--user=" .. core.uid, clusters(options) }
+  return select(2, unfiltered(command))
 end
 
 return client

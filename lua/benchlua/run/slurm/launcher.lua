@@ -3,7 +3,7 @@
 local nodes = require "benchlua.run.slurm.nodes"
 local tables = require "benchlua.base.tables"
 
----Slurm honours a mask of CPUs only in a step that has its whole node, so these name none.
+---Slurm honours a CPU mask only in a step that has its whole node, so these flags give no mask.
 local BINDINGS = {
   free = { "--cpu-bind=none" },
   compact = { "--hint=nomultithread", "--distribution=block:block" },
@@ -11,10 +11,10 @@ local BINDINGS = {
   smt = { "--hint=multithread", "--distribution=block:block" },
 }
 
----Free ranks would get only a hardware thread for each of their threads, which is half the cores.
----In a job, --overcommit keeps --cpus-per-task from implying --exact, so the step has all the
----job's CPUs. Leaving --cpus-per-task out would not do: srun inherits it from Slurm 23.11.
----Outside a job, srun makes one, and that must have a core for each thread.
+---By default, free ranks get one hardware thread for each of their threads, which is only half as
+---many cores. Inside a job, --overcommit stops --cpus-per-task from implying --exact, so the step
+---gets all the job's CPUs. Omitting --cpus-per-task does not help, as srun inherits it from Slurm
+---23.11 on. Outside a job, srun makes its own, which must have a core for each thread.
 local function room_of_free_ranks(job)
   return job.is_managed and "--overcommit" or "--threads-per-core=1"
 end
@@ -51,8 +51,8 @@ local function per_node(name)
   return numbers
 end
 
----Open MPI has a slot for each of the job's tasks, which is one under `sbatch -c N`. Ranks beyond
----the slots yield their CPU whenever they wait, so the nodes' spare CPUs are dealt out as tasks.
+---Open MPI gets one slot for each of the job's tasks, and `sbatch -c N` has only one task. Ranks
+---beyond the slots yield their CPU whenever they wait, so spare CPUs are declared as more tasks.
 local function slots(ranks)
   local tasks, cpus = per_node "SLURM_TASKS_PER_NODE", per_node "SLURM_JOB_CPUS_PER_NODE"
   local lacking = ranks

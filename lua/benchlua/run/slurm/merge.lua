@@ -29,7 +29,7 @@ function Merge:count(run)
   if status.is_done(run) then self.is_done[trial.key(run)] = true end
 end
 
----The runs are to be judged against a compute node, not the one that submitted them.
+---The folder describes the machine of the first task, and not the one that submitted the jobs.
 ---@private
 function Merge:adopt_machine(task_dir)
   local experiment = self.results.experiment
@@ -49,12 +49,12 @@ end
 
 ---NFS caches sizes and missing names for up to a minute. Opening a folder or a file renews them.
 local function present_size(dir)
-  if not tables.set(files.list(dir))["runs.jsonl"] then return nil end
+  if not tables.has(files.list(dir), "runs.jsonl") then return nil end
   local file <close> = core.open(dir .. "/runs.jsonl", "r")
   return file and file:seek "end"
 end
 
----Takes in what is new. A line that a task is just writing waits for the next time.
+---Adds the tasks' new runs. A line that is still being written is left for the next call.
 ---@param rounds integer[] those to look at
 function Merge:gather(rounds)
   local tasks = self.results.dir .. "/tasks/"

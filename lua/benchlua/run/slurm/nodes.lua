@@ -1,4 +1,5 @@
--- The host's side of bench.on_each_node: one srun for each run, with an agent on every node.
+-- Starts the collectors of bench.on_each_node. For each run, one srun starts an agent on every
+-- node.
 
 local agents = require "benchlua.collect.agents"
 local client = require "benchlua.run.slurm.client"
@@ -14,8 +15,8 @@ local nodes = {}
 local SRUN = "srun --overlap --whole --mem=0 --nodes=%d --ntasks=%d --ntasks-per-node=1 "
   .. "--cpu-bind=none --mpi=none --input=all --job-name=benchlua-collectors"
 
----These are meant for the workload's steps. They would give an agent a part of its node, clash with
----its one task, or change what it writes.
+---These variables are meant for the workload's steps. They would confine an agent to a part of its
+---node, conflict with its single task, or change its output.
 -- stylua: ignore
 local NOT_FOR_AGENTS = {
   "^S%u+_CPUS_PER_TASK$", "^S%u+_TRES_PER_TASK$", "^SLURM_NTASKS_PER_", "^SLURM_%u+_PER_GPU$",
@@ -23,10 +24,10 @@ local NOT_FOR_AGENTS = {
   "^SLURM_EXACT$", "^SLURM_EXCLUSIVE$", "^SLURM_LABELIO$", "^SLURM_STD%u+MODE$",
 }
 
----@return integer # of the allocation; 1 outside any
+---@return integer # the nodes of the allocation, or 1 outside one
 function nodes.count() return math.tointeger(os.getenv "SLURM_JOB_NUM_NODES") or 1 end
 
----Slurm's name for this node, where there is one: several nodes can share a host name.
+---Slurm's name for this node, or else the host name. Several nodes can share a host name.
 ---@return string?
 function nodes.own_name()
   return os.getenv "SLURMD_NODENAME"

@@ -14,7 +14,8 @@ local step = {}
 local OPTIONS = {
   partition = values.text,
   nodes = values.integer(1, caps.points),
-  -- Slurm's own spellings ("1:30:00") pass through; it would read a bare number as minutes.
+  -- Slurm's own spellings, such as "1:30:00", pass through. Other durations are converted, as Slurm
+  -- would read a bare number as minutes.
   time = function(value)
     if type(value) == "string" and value:find "^%d[%d-]*[:-][%d:]+$" then return value end
     local seconds = math.ceil(values.interval(value))
@@ -50,7 +51,7 @@ end
 
 local function is_for_nodes(collector) return collector.on_each_node end
 
----The burner is local. On other nodes a load would be recorded that never happened.
+---A load acts only on this node, so it is refused if the work may run on others.
 ---@param plan benchlua.Plan
 function step.check(plan)
   local spans = SPANS_NODES or not plan.rounds_are_jobs and runs_srun(plan.command)
@@ -67,10 +68,10 @@ end
 function step.new(_, inner)
   local workload, through_srun = wrap(inner), nil
 
-  function workload.prepare(_, launch, params)
+  function workload.prepare(_, launch, ...)
     through_srun = runs_srun(launch.command)
-    launch.terminate = through_srun -- SIGINT only prints its status
-    local scopes = inner:prepare(launch, params)
+    launch.terminate = through_srun -- one SIGINT only makes srun print its status
+    local scopes = inner:prepare(launch, ...)
     scopes[1].takes = function(collector) return not is_for_nodes(collector) end
     local on_nodes = { run = {}, takes = is_for_nodes, relay = nodes.start, has_work = spreads }
     return tables.append(scopes, { on_nodes })

@@ -1,5 +1,5 @@
--- Finds a workload's processes on a node. slurmstepd starts them, so no tree of ours holds them;
--- but they carry the run's folder in their environment.
+-- Finds a workload's processes on a node. slurmstepd starts them, so they are not benchlua's
+-- descendants. They are recognised by BENCHLUA_RUN_DIR in their environment.
 
 local files = require "benchlua.base.files"
 local tables = require "benchlua.base.tables"
@@ -19,8 +19,8 @@ end
 
 local function processes() return tables.map(files.list "/proc", math.tointeger) end
 
----The processes that are there at first are looked at once. Any other is looked at again and again,
----as slurmstepd holds a task for as long as its prolog takes, and the environment comes with exec.
+---Processes that exist at the start are examined only once. Newer ones are examined at every call,
+---because a task gets its environment only at exec, and its prolog can delay that for long.
 ---@param run {node: string, run_dir: string}
 ---@return fun(): integer[]
 function tree.finder(run)

@@ -18,7 +18,7 @@ local attached = {}
 ---@field name string
 ---@field command string its program, with no arguments
 
----Any process may be gone by now, which gives an empty text.
+---Gives an empty text if the process has gone.
 local function read(pid, name)
   local file <close> = kit.open(("/proc/%d/%s"):format(pid, name))
   return file and file:read "a" or ""
@@ -42,15 +42,12 @@ local function check_owner(label, status)
   local real, effective = core.scan(status, "Uid")
   if core.uid == 0 or real == core.uid or effective == core.uid then return end
   local owner = core.user(real)
-  fault.raise(
-    "process %s belongs to %s: run benchlua as that user",
-    label,
-    owner and owner.name or "user " .. real
-  )
+  local name = owner and owner.name or "user " .. real
+  fault.raise("process %s belongs to %s: run benchlua as that user", label, name)
 end
 
----Its arguments may hold secrets, and nobody gave them to benchlua. A process that rewrites its
----title, as servers do, has them in the first word.
+---The program without its arguments, which may hold secrets. Servers often rewrite their title into
+---one word that includes the arguments, and then the process's name is used.
 local function program_of(pid, name)
   local word = read(pid, "cmdline"):match "^[^\0]*"
   return text.line(word:find "^%S+$" and text.shell_word(word) or name:match "^%S*")
@@ -66,14 +63,11 @@ function attached.process(pid)
   local stat, status = attached.stat { pid = pid }, read(pid, "status")
   if not stat or status == "" then
     local hides = (files.read "/proc/self/mounts" or ""):find " /proc proc %S*hidepid=[^0o]"
-    return fault.raise(
-      "there is no process %d%s",
-      pid,
-      hides and ", or hidepid hides it as another user's" or ""
-    )
+    local hint = hides and ", or hidepid hides it as another user's" or ""
+    return fault.raise("there is no process %d%s", pid, hint)
   end
   local label = ("%d (%s)"):format(pid, text.line(stat.name))
-  -- The name comes first, and may hold any word.
+  -- The first line is the process's name, which could look like any other field.
   status = status:match "\n.*"
   local leader = core.scan(status, "Tgid")
   if leader ~= pid then fault.raise("%s is a thread: its process is %d", label, leader) end
@@ -87,13 +81,13 @@ end
 
 ---@class benchlua.Tree
 ---@field roots benchlua.Attached[]
----@field supervised boolean? the roots are supervisors: only what they reap is the workload's
----@field private host integer benchlua, whose collectors may run in another process
+---@field supervised boolean? the roots are supervisors, whose own usage is not the workload's
+---@field private host integer benchlua's pid, kept because collectors may run in another process
 ---@field private known {pid: integer, born: integer}[] the members at the last look
 local Tree = {}
 Tree.__index = Tree
 
----benchlua is a descendant of the shell that started it, but no part of that shell's work.
+---Leaves benchlua out, because it may be a descendant of the shell that it watches.
 local function descendants(pid, host)
   local pids = core.pids(pid)
   if not tables.set(pids)[host] then return pids end
@@ -109,9 +103,8 @@ function Tree:members()
     earlier[member.pid] = member
   end
   for _, top in ipairs(self.known) do
-    for _, pid in
-      ipairs(not reached[top.pid] and attached.stat(top) and descendants(top.pid, self.host) or {})
-    do
+    local is_due = not reached[top.pid] and attached.stat(top)
+    for _, pid in ipairs(is_due and descendants(top.pid, self.host) or {}) do
       if not reached[pid] then
         local stat = earlier[pid] or attached.stat { pid = pid }
         members[#members + 1], reached[pid] = stat and { pid = pid, born = stat.born }, true
@@ -125,9 +118,8 @@ end
 ---@param pid integer
 ---@return boolean
 function Tree:is_supervisor(pid)
-  return self.supervised
-      and tables.find(self.roots, function(root) return root.pid == pid end) ~= nil
-    or false
+  local function is_it(root) return root.pid == pid end
+  return self.supervised == true and tables.find(self.roots, is_it) ~= nil
 end
 
 ---@return integer[] # the workload's processes, parents first
@@ -150,7 +142,7 @@ function Tree:cpus()
   return next(lists) and cpulist.parse(table.concat(tables.keys(lists), ",")) or core.cpus()
 end
 
----@return function find for a scope: it is copied to each collector's thread
+---@return function # the `find` of a scope, which is copied to each collector's thread
 function Tree:finder()
   local roots, options = self.roots, tables.merge(self)
   return function()

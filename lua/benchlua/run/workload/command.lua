@@ -12,16 +12,17 @@ local values = require "benchlua.base.values"
 local Command = {}
 Command.__index = Command
 
----A shell takes about a millisecond to start, which is a tenth of this.
+---A shell takes about a millisecond to start, which is over a tenth of a run this short.
 local TOO_SHORT_FOR_A_SHELL = 0.01
 
----A command that keeps this many CPUs busy does work of its own, whatever it runs.
+---A command that keeps this many CPUs busy is not just a launcher for work that is done elsewhere.
 local LAUNCHER_CPUS = 0.25
 
----A signal to everyone, as at a shutdown, may reach the workload a moment before benchlua.
+---At a shutdown every process gets a signal, and the workload may get it these seconds before
+---benchlua.
 local SIGNAL_LAG = 0.2
 
----Counts that tell something only beside the collectors' samples.
+---These counts are stored only with collectors, because they are used only beside their samples.
 local EVIDENCE = { "minor_faults", "major_faults", "waits", "preemptions" }
 
 local WARNINGS = {
@@ -31,7 +32,7 @@ local WARNINGS = {
   memory = "the kernel killed a process for memory during the run, perhaps one of the command's",
 }
 
----Of the whole machine, as a command may move to a cgroup of its own.
+---Counts them for the whole machine, because a command may move to a cgroup of its own.
 function Command:kills_for_memory()
   self.vmstat = self.vmstat or io.open "/proc/vmstat"
   local counters = self.vmstat and core.reread(self.vmstat) or ""
@@ -52,7 +53,7 @@ function Command:start() self.process = process.start(self.launch, self.supervis
 
 function Command:wait(deadline)
   self.process:advance(deadline)
-  self.was_interrupted = interrupts.signal() -- a command that got it too may have exited with 0
+  self.was_interrupted = interrupts.signal() -- a command that got the signal too may exit with 0
   return self.process:ended()
 end
 
@@ -66,7 +67,7 @@ function Command:usage()
   return { started = report.started, wall = report.wall, user = report.user, sys = report.sys }
 end
 
----A shell reports its child's signal as an exit status of 128 and the signal.
+---A shell exits with 128 + N if its child was killed by signal N.
 function Command:look_for_memory_kill(run)
   if self:kills_for_memory() == self.earlier_kills then return end
   local killed = run.signal == core.SIGKILL or run.exit_code == 128 + core.SIGKILL
@@ -91,7 +92,7 @@ function Command:settle_status(run)
   end
 end
 
----If its own processes hardly compute, their figures say nothing of the work.
+---A command such as `docker run` has its work done elsewhere, so its own usage says nothing.
 function Command:look_for_launcher(run)
   local is_idle = run.status == "ok" and run.user + run.sys < LAUNCHER_CPUS * run.wall
   if not is_idle or run.wall < TOO_SHORT_FOR_A_SHELL then return end

@@ -1,6 +1,6 @@
--- What a tree of processes uses from one moment to another, when nobody reaps it for us.
--- Each sample adds what every member has used since the last. A child that has ended is found
--- again in the counts of the parent that reaped it, so even one that no sample saw is counted.
+-- Measures what a tree of processes uses over a span of time, where benchlua cannot wait for them.
+-- Each sample adds what every member has used since the last. A child that has ended shows in the
+-- counts of the parent that reaped it, so even one that no sample saw is counted.
 
 local attached = require "benchlua.run.workload.attached"
 local core = require "benchlua.core"
@@ -67,8 +67,8 @@ function Span:read()
   return readings
 end
 
----The whole life of a member that is gone will show in the counts of its nearest living ancestor.
----What was seen of it is noted there, so that it is not counted again.
+---The whole usage of a member that has gone will show in its nearest living ancestor. The part that
+---was counted already is noted there, so that it is not counted twice.
 ---@private
 function Span:hand_over(readings)
   for id, gone in pairs(self.accounts) do
@@ -91,7 +91,8 @@ function Span:book(reading, last)
     local reaped = reading.reaped[key] - last.reaped[key]
     local again = math.min(reaped, last.counted[key])
     self.used[key] = self.used[key] + reading.own[key] - last.own[key] + reaped - again
-    -- A child may be reaped just after its parent was read. Any later, and another has reaped it.
+    -- A child may be reaped just after its parent was read, so its usage is expected for one more
+    -- sample. If it does not come by then, a process outside the tree has reaped it.
     reading.counted[key] =
       math.min(last.counted[key] - again, last.inherits and math.huge or rounding)
   end

@@ -1,12 +1,13 @@
 ---@meta
--- What a run measures. run/ and collect/ know a workload by this alone. Never loaded.
+-- The interface of a workload, which is all that run/ and collect/ know of one. This file is never
+-- loaded.
 
 ---One object serves all the runs of an experiment, in turn: `prepare`, `start`, `wait` until it has
 ---ended, `usage`, `finish`.
 ---@class benchlua.Workload
 ---@field bring_up (fun(self, trial: benchlua.Attempt): boolean, string?)? starts what outlives a
----run, before its hooks. Returns whether that is new, and so cold; and why the run cannot be made.
----@field prepare fun(self, launch: benchlua.Launch, params, run: benchlua.Setup?): benchlua.Scope[]
+---run, before the run's hooks. It returns whether it was just started, and any failure.
+---@field prepare fun(self, launch, params, context: benchlua.RunContext): benchlua.Scope[]
 ---@field start fun(self)
 ---@field wait fun(self, deadline: number?): boolean whether it has ended; an interrupt wakes it
 ---@field stop fun(self) ends it early, and waits for that
@@ -16,7 +17,7 @@
 ---@field close fun(self) after the last run
 ---@field is_unique boolean? no run of it can be done again, so one is kept even after a pause
 
----@class benchlua.Setup
+---@class benchlua.RunContext
 ---@field trial benchlua.Attempt
 ---@field streams benchlua.Output
 ---@field about table what `self.run` has for every collector
@@ -33,11 +34,11 @@
 ---@field run {cpus: integer[]?, pid: integer?, find: function?, side: string?} joins `self.run`
 ---@field name string? a folder for its files, and a prefix for its metrics
 ---@field takes (fun(collector: benchlua.Collector): any)? default: every collector
----@field has_work (fun(programs: string[]): any)? for one on other machines: whether these
----programs, which run here, have taken the work there
+---@field has_work (fun(programs: string[]): any)? for a scope on other machines: whether these
+---local programs have sent the work there
 ---@field usage (fun(): benchlua.Usage)? where that differs from the workload's
 ---@field relay (fun(groups: benchlua.CollectorGroup[], run: table): benchlua.RunningGroup)? runs
----them in another process, or on other machines
+---its collectors in another process, or on other machines
 
 ---Each kind may replace the workload that the kinds before it made, or build on it with wrap.lua.
 ---@class benchlua.WorkloadKind

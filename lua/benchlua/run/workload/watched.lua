@@ -1,9 +1,9 @@
--- The workload that runs already. A run is one span of its life, and its end leaves it alone.
+-- The workload of `benchlua watch`: processes that run already, and that go on after the run.
 
-local sampler_process = require "benchlua.collect.sampler_process"
 local attached = require "benchlua.run.workload.attached"
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
+local sampler_process = require "benchlua.collect.sampler_process"
 local span = require "benchlua.run.workload.span"
 local tables = require "benchlua.base.tables"
 
@@ -20,7 +20,8 @@ Watched.__index = Watched
 
 function Watched:prepare()
   self.cpus = self.tree:cpus()
-  -- It may be doing real work, and a watch is long enough for fewer samples a second.
+  -- Sampling is gentle, because this may be a real job, and a watch is long enough for few samples
+  -- a second.
   local run = { find = self.tree:finder(), cpus = self.cpus, gentle = true, ptrace = self.ptrace }
   return { { run = run, relay = self.ptrace and sampler_process.start or nil } }
 end

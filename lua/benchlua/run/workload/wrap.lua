@@ -1,5 +1,5 @@
--- The start of a workload that builds on another: each method passes the call on, until it is
--- replaced.
+-- Wraps a workload in another. Each method calls the inner workload's, until the caller replaces
+-- it.
 
 local METHODS = { "bring_up", "prepare", "start", "wait", "stop", "usage", "finish", "close" }
 

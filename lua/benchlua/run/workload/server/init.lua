@@ -1,5 +1,5 @@
--- The workload that has two sides: a server, and the command as its client. The run is the
--- client's, and the server is measured over the same span, in a scope of its own.
+-- The workload that has two sides: a server, and the command as its client. A run lasts as long as
+-- the client, and the server is measured over the same time, in a scope of its own.
 
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"
@@ -19,13 +19,13 @@ local wrap = require "benchlua.run.workload.wrap"
 local server = { fields = { server = setting.check, ptrace = values.boolean } }
 
 ---@class benchlua.ServerHandle
----@field tree benchlua.Tree once it is up, as are `cpus` and `log`
+---@field tree benchlua.Tree set by `bring_up`, as are `cpus` and `log`
 ---@field cpus integer[]
 ---@field started_with table? fields for its record
 ---@field log string? the path of its output
----@field bring_up fun(self, trial: benchlua.Attempt): boolean, string? as a workload's
----@field ending fun(self, patience: number?): string? how it has ended, if it has by then
----@field explain fun(self, when: string): string that ending, as a run's error
+---@field bring_up fun(self, trial: benchlua.Attempt): boolean, string? as in benchlua.Workload
+---@field ending fun(self, seconds: number?): string? how it has ended, if it does within `seconds`
+---@field explain fun(self, when: string): string that ending, worded as a run's error
 ---@field close fun(self)
 
 ---A client may notice that the server has died this much sooner than benchlua does.
@@ -73,7 +73,8 @@ local function scope_of(handle, plan, usage)
   local run = { side = "server", cpus = handle.cpus, find = handle.tree:finder() }
   run.supervised = not plan.server.process
   run.ptrace = plan.server.process and (plan.ptrace or plan.server.ptrace)
-  local relay = run.ptrace and sampler_process.start or nil -- it outlives benchlua
+  -- ptrace needs a process of its own, so that a killed benchlua cannot leave the server stopped.
+  local relay = run.ptrace and sampler_process.start or nil
   return { name = "server", run = run, takes = takes, usage = usage, relay = relay }
 end
 
@@ -95,9 +96,10 @@ function server.new(plan, inner)
 
   function workload.bring_up(_, trial) return handle:bring_up(trial) end
 
-  function workload.prepare(_, launch, params)
-    local scopes = inner:prepare(launch, params)
-    scopes[1].run.side, client_cpus, spent, used = "client", scopes[1].run.cpus, nil, nil
+  function workload.prepare(_, ...)
+    local scopes = inner:prepare(...)
+    scopes[1].run.side, client_cpus = "client", scopes[1].run.cpus
+    spent, used = nil, nil
     local function usage() return used and { user = used.user, sys = used.sys } or {} end
     return tables.append(scopes, { scope_of(handle, plan, usage) })
   end
@@ -107,7 +109,8 @@ function server.new(plan, inner)
     inner:start()
   end
 
-  -- Workers end with their connections: one that is reaped during a sample is found by the next.
+  -- Workers often end with their connections. One that is reaped during the first sample is counted
+  -- by the second.
   local function end_span()
     spent:sample()
     spent:sample()
@@ -141,12 +144,9 @@ function server.new(plan, inner)
     inner:finish(run)
     run.server = record(handle, used)
     if used.incomplete then table.insert(run.warnings, INCOMPLETE) end
-    if
-      run.status == "interrupted" or not handle:ending(run.status ~= "ok" and DEATH_LAG or nil)
-    then
-      return
-    end
-    interrupts.pause(DEATH_LAG) -- a signal to everyone, as at a shutdown, is no fault of the server
+    if run.status == "interrupted" then return end
+    if not handle:ending(run.status ~= "ok" and DEATH_LAG or nil) then return end
+    interrupts.pause(DEATH_LAG) -- at a shutdown, benchlua's own signal is about to come
     run.status = interrupts.signal() and "interrupted" or "failed"
     run.error = interrupts.signal() and "interrupted" or handle:explain "during the run"
   end

@@ -4,17 +4,16 @@ local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local format = require "benchlua.base.format"
+local hooks = require "benchlua.run.hooks"
 local interrupts = require "benchlua.base.interrupts"
 local process = require "benchlua.host.command.process"
 local tables = require "benchlua.base.tables"
 
 local readiness = {}
 
----Seconds between two tries: a quick server is not kept waiting, and a slow one is not pestered.
+---The pause between two tries doubles, so that a quick server is found soon and a slow one is not
+---flooded.
 local FIRST_PAUSE, LONGEST_PAUSE = 0.005, 0.25
-
----What a shell exits with when the program is not executable, or is missing.
-local CANNOT_RUN = tables.set { 126, 127 }
 
 ---@class benchlua.Question
 ---@field at benchlua.ServerSetting
@@ -42,9 +41,7 @@ local function ask_command(question, deadline, is_hopeless)
   local said = files.tail(path, 1)[1]
   core.remove(path)
   local failure = outcome.error and outcome.error .. (said and ": " .. said or "")
-  if outcome.status == "not-started" or CANNOT_RUN[outcome.exit_code or 0] then
-    fault.raise("server: `ready` cannot be run: %s", failure)
-  end
+  if hooks.could_not_run(outcome) then fault.raise("server: `ready` cannot be run: %s", failure) end
   return failure
 end
 
@@ -61,14 +58,14 @@ end
 
 ---@param question benchlua.Question
 ---@param is_hopeless fun(): any whether the server has ended
----@return string? problem unless a try succeeded
+---@return string? problem nil if a try succeeded
 function readiness.await(question, is_hopeless)
   local deadline, pause = core.now() + question.timeout, FIRST_PAUSE
   local failure = ask(question, deadline, is_hopeless)
   while failure and not (interrupts.signal() or is_hopeless()) and core.now() + pause < deadline do
     interrupts.pause(pause)
     pause = math.min(2 * pause, LONGEST_PAUSE)
-    -- The last try gets the time to say what is wrong.
+    -- The last try may pass the deadline, so that its real error can be reported.
     failure = ask(question, deadline + LONGEST_PAUSE, is_hopeless)
   end
   local late = "the server was not ready after %s (`ready`: %s)"

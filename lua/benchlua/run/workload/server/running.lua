@@ -15,8 +15,8 @@ local running = {}
 local Running = {}
 Running.__index = Running
 
-function Running:ending(patience)
-  if patience and attached.is_alive(self.process) then interrupts.pause(patience) end
+function Running:ending(seconds)
+  if seconds and attached.is_alive(self.process) then interrupts.pause(seconds) end
   return not attached.is_alive(self.process) and "it is gone" or nil
 end
 
@@ -32,7 +32,7 @@ function Running:bring_up(trial)
     failure = readiness.await(question, function() return self:ending() end)
   end
   if interrupts.signal() then return false, "interrupted" end
-  if self:ending() then fault.fail { message = self:explain "before the last run" } end
+  if self:ending() then fault.fail { message = self:explain "before all runs were made" } end
   if failure then fault.fail { message = failure } end
   self.was_ready, self.cpus = true, self.tree:cpus()
   return false

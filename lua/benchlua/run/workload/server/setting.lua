@@ -13,7 +13,7 @@ local values = require "benchlua.base.values"
 
 local setting = {}
 
----The checked field; docs/servers.md describes it.
+---The checked field.
 ---@class benchlua.Server
 ---@field command benchlua.Action?
 ---@field ready benchlua.Action?
@@ -45,7 +45,8 @@ local FIELDS = {
   write_config_to = values.text,
 }
 
----Those that say how to start it. With `pid`, `env`, `cwd` and `user` still apply to `ready`.
+---These fields say how to start a server, so `pid` excludes them. `env`, `cwd` and `user` are not
+---among them, as they apply to `ready` too.
 local FOR_STARTING = { "command", "config", "write_config_to", "cpus", "grace" }
 local TEMPLATED = { "command", "config", "write_config_to", "cpus", "cwd", "env", "ready" }
 
@@ -73,7 +74,7 @@ function setting.check(given)
   return server
 end
 
----The fields, with what their functions give in place of them.
+---A copy of the fields in which `command` and `config` are no longer functions.
 local function evaluated(server, params)
   local plain = tables.merge(server)
   for field, checker in pairs { command = values.command, config = values.text } do
@@ -102,12 +103,11 @@ local function fill(plan, server, params, config_path)
   at.shell, at.user, at.grace = plan.shell, server.user, server.grace or plan.grace
   at.config, at.config_path = config, config_path
   for _, field in ipairs { "command", "ready" } do
-    local action = server[field]
-    at[field] = action
-      and (
-        type(action) == "function" and action
-        or fault.within(field, template.command, action, params)
-      )
+    if server[field] and type(server[field]) ~= "function" then
+      at[field] = fault.within(field, template.command, server[field], params)
+    else
+      at[field] = server[field]
+    end
   end
   return at
 end
@@ -120,7 +120,7 @@ function setting.at(plan, params, config_path)
   return fill(plan, evaluated(plan.server, tables.merge(params)), params, config_path)
 end
 
----The parameters for a function, which note in `used` the axes that it reads.
+---Parameters for a user's function that note in `used` which axes it reads.
 local function observed(params, used)
   local function read(_, name)
     used[name] = true
@@ -142,9 +142,8 @@ local function check_point(plan, server, params)
   end
   if not server.config then return end
   if params.config ~= nil then fault.about("config", "an axis has that name too: rename it") end
-  if
-    not (server.write_config_to or template.mentions({ server.command, server.env }, "config"))
-  then
+  local is_named = template.mentions({ server.command, server.env }, "config")
+  if not (server.write_config_to or is_named) then
     fault.about("config", "it is used nowhere: write {config} in the command, for the file's path")
   end
 end
@@ -169,7 +168,7 @@ function setting.check_points(plan)
         or is_built[name] and (plan.revisions or mentions "build")
     end
   end
-  -- A function may read any knob under a combination that was not looked at.
+  -- Only some of a tuning's combinations were tried above, so a function may read any knob.
   local has_function = type(plan.server.command) == "function"
     or type(plan.server.config) == "function"
   used = tables.merge(used, tables.set(has_function and plan.tune or {}))

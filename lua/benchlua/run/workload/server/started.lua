@@ -27,8 +27,8 @@ local ANSWERS_ALREADY = "server: `ready` succeeds before the server is started, 
 ---@field private plan benchlua.Plan
 ---@field private supervisor benchlua.Supervisor?
 ---@field private process benchlua.Process?
----@field private key string? of the setting that it was last started with
----@field private failed {round: integer?, problem: string}? that start, if it went wrong
+---@field private key string? identifies the setting of its last start
+---@field private failed {round: integer?, problem: string}? set if that start went wrong
 ---@field private has_served boolean?
 local Started = {}
 Started.__index = Started
@@ -40,9 +40,9 @@ function Started:with_output(problem)
   return ("%s. Its output ends:\n  | %s"):format(problem, table.concat(lines, "\n  | "))
 end
 
----A command that exits with 0 and leaves processes behind has made a daemon.
-function Started:ending(patience)
-  local child, deadline = assert(self.process), core.now() + (patience or 0)
+---A command that exits with 0 and leaves processes behind has started a daemon, and has not ended.
+function Started:ending(seconds)
+  local child, deadline = assert(self.process), core.now() + (seconds or 0)
   repeat
     local failure = child:ended() and child:outcome().error
     if failure then return failure end
@@ -119,7 +119,7 @@ end
 function Started:close()
   if self.process then
     self.process:stop()
-    pcall(kept.shorten, self.plan, self.log) -- it must hide no other error
+    pcall(kept.shorten, self.plan, self.log) -- an error here must not hide an earlier one
   end
   if self.supervisor then self.supervisor:close() end
   self.process, self.supervisor = nil, nil

@@ -1,4 +1,4 @@
--- Follows the count of one run while it goes on.
+-- Follows the count of one run while the program runs.
 
 local budget = require "benchlua.collect.budget"
 local core = require "benchlua.core"
@@ -11,23 +11,24 @@ local screen = require "benchlua.base.screen"
 local tables = require "benchlua.base.tables"
 local tail = require "benchlua.run.log.tail"
 
-local watch = {}
+local follower = {}
 
----A line is timed by the look that finds it. Looks are QUICK seconds apart, and up to RELAXED while
----each finds a new count, which then cannot be old. In a long run they are a share of the time.
+---A line gets the time of the look that finds it, so looks are QUICK seconds apart. While every
+---look finds a new count, the count is always fresh, and the gap grows to RELAXED. In a long run,
+---the gap is at least SHARE of the time so far.
 local QUICK, RELAXED, SHARE = 0.025, 0.2, 0.0005
 
----A rate that is still open at this share of the timeout is taken as it is.
+---At this share of the timeout, the rate is accepted however imprecise it is.
 local BEFORE_TIMEOUT = 0.9
 
----A terminal slows a program that prints more bytes a second than this, beyond a first amount.
----Such a program needs none, as it fills its buffer several times a second.
+---A terminal slows down a program that prints more than TERMINAL_BYTES a second, after the first
+---TERMINAL_CREDIT. Such a program needs no terminal, as it fills its buffer several times a second.
 local TERMINAL_BYTES, TERMINAL_CREDIT = 32e3, 256e3
 
----Looks stay quick once one has found this many bytes in the terminal, which holds little more.
+---Once a look has found this many bytes, looks stay quick, because a terminal holds little more.
 local BURST = 12e3
 
----@class benchlua.ProgressWatch
+---@class benchlua.Follower
 ---@field plan benchlua.Plan
 ---@field trial benchlua.Attempt
 ---@field about table what collectors know of the run
@@ -39,31 +40,31 @@ local BURST = 12e3
 ---@field found benchlua.Steadiness? once the rate is measured
 ---@field window benchlua.WindowRecord?
 ---@field failure string? why it was given up
----@field is_unmatched boolean? for a wrong pattern
+---@field is_unmatched boolean? it was given up because the pattern is wrong
 ---@field is_flooding boolean? it prints too much for a terminal
 ---@field is_stopped boolean?
 ---@field package workload benchlua.Workload
 ---@field package streams benchlua.Output
 ---@field package has_bursts boolean?
----@field package terminal benchlua.CpuBudget? of bytes
+---@field package terminal benchlua.CpuBudget? the bytes that may still go through the terminal
 ---@field package due number the next look
 ---@field package gap number
 ---@field package looked number seconds since the start, as is `judged`
 ---@field package judged number
----@field package rose boolean? at the last look
+---@field package rose boolean? the last look found a higher count
 ---@field package has_remarked boolean?
-local Watch = {}
-Watch.__index = Watch
+local Follower = {}
+Follower.__index = Follower
 
 ---@param started number
 ---@param timeout number?
-function Watch:begin(started, timeout)
+function Follower:begin(started, timeout)
   self.started, self.due = started, started + QUICK
   self.rules.limit = timeout and BEFORE_TIMEOUT * timeout
 end
 
 ---@private
-function Watch:check(time)
+function Follower:check(time)
   local seen, wanted = self.counter, self.rules
   self.failure, self.is_unmatched = patience.verdict(seen, wanted, time, self.is_proven)
   local remark = not (self.is_proven or self.has_remarked) and patience.remark(seen, wanted, time)
@@ -72,7 +73,7 @@ function Watch:check(time)
   self.has_remarked = true
 end
 
-function Watch:look()
+function Follower:look()
   local bytes = self.streams:pump()
   local time = core.now() - self.started
   local rose = self.counter:look(time)
@@ -85,7 +86,7 @@ function Watch:look()
 end
 
 ---@return boolean # whether the rate is measured now
-function Watch:judge()
+function Follower:judge()
   if not (self.rose and schedule.is_due(self.counter, self.rules, self.judged)) then
     return false
   end
@@ -93,11 +94,11 @@ function Watch:judge()
   return self.found ~= nil
 end
 
----Looks until `is_over` says so, or the run ends or is to be given up.
+---Keeps looking until `is_over` returns true, the run ends, or the run must be given up.
 ---@param deadline number?
----@param is_over fun(self: benchlua.ProgressWatch): boolean
+---@param is_over fun(self: benchlua.Follower): boolean
 ---@return boolean # false at the deadline, or an interrupt
-function Watch:follow(deadline, is_over)
+function Follower:follow(deadline, is_over)
   deadline = deadline or math.huge
   repeat
     if self.workload:wait(math.min(deadline, self.due)) then return true end
@@ -111,20 +112,20 @@ end
 
 ---Reads what a program has printed last, once it has ended by itself.
 ---@param wall number
-function Watch:look_last(wall) self.counter:look(math.max(wall, self.looked + 1e-4), true) end
+function Follower:look_last(wall) self.counter:look(math.max(wall, self.looked + 1e-4), true) end
 
 ---@param plan benchlua.Plan
 ---@param workload benchlua.Workload
----@param setting benchlua.Setup
----@return benchlua.ProgressWatch
-function watch.new(plan, workload, setting)
-  local self = { plan = plan, workload = workload, trial = setting.trial, about = setting.about }
-  local run = tables.merge(setting.about, { params = point.spelled(self.trial.params, plan.axes) })
+---@param context benchlua.RunContext
+---@return benchlua.Follower
+function follower.new(plan, workload, context)
+  local self = { plan = plan, workload = workload, trial = context.trial, about = context.about }
+  local run = tables.merge(context.about, { params = point.spelled(self.trial.params, plan.axes) })
   self.counter = counter.new(plan.progress, tail.of(plan.progress.file, run))
   self.rules = tables.merge(plan.progress, { precision = plan.precision })
-  self.terminal = setting.streams.terminal and budget.new(TERMINAL_BYTES, TERMINAL_CREDIT)
-  self.streams, self.gap, self.looked, self.judged = setting.streams, QUICK, 0, 0
-  return setmetatable(self, Watch)
+  self.terminal = context.streams.terminal and budget.new(TERMINAL_BYTES, TERMINAL_CREDIT)
+  self.streams, self.gap, self.looked, self.judged = context.streams, QUICK, 0, 0
+  return setmetatable(self, Follower)
 end
 
-return watch
+return follower

@@ -1,4 +1,4 @@
--- What is wrong with a plan whose fields are each in order: conflicts, unused axes, missing files.
+-- Checks a plan whose fields are each valid for conflicts, unused axes and missing files.
 
 local axes = require "benchlua.plan.axes"
 local burner = require "benchlua.host.load.burner"
@@ -8,13 +8,14 @@ local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local grid = require "benchlua.model.grid"
 local lfs = require "lfs"
+local metric = require "benchlua.model.metric"
 local placement_axis = require "benchlua.plan.placing.axis"
 local setting = require "benchlua.plan.setting"
 local tables = require "benchlua.base.tables"
 local template = require "benchlua.model.template"
 local values = require "benchlua.base.values"
 
-local checks = {}
+local consistency = {}
 
 local TEMPLATED =
   { "command", "env", "env_at", "cwd", "cpus", "stdin", "output", "prepare", "conclude", "build" }
@@ -24,9 +25,9 @@ local function is_used(plan, axis)
     if type(plan[field]) == "function" or template.mentions(plan[field], axis) then return true end
   end
   return axes.acts_by_itself(axis)
-    or tables.set(plan.restart_axes or {})[axis]
-    or tables.set(plan.build_axes or {})[axis]
-    or placement_axis.use(plan, axis)
+    or tables.has(plan.restart_axes or {}, axis)
+    or tables.has(plan.build_axes or {}, axis)
+    or placement_axis.uses(plan, axis)
 end
 
 local function check_axis_use(plan)
@@ -43,7 +44,6 @@ local function check_axis_use(plan)
   end
 end
 
----Fields that contradict each other.
 local function check_conflicts(plan)
   if plan.runs and (plan.min_runs or plan.max_runs) then
     fault.about("runs", "it fixes the rounds, so min_runs and max_runs cannot be combined with it")
@@ -57,12 +57,31 @@ local function check_conflicts(plan)
   if plan.output and plan.show_output then
     fault.about("output", "it cannot be combined with show_output")
   end
-  local function is_pattern(name) return type(plan.metrics[name]) ~= "function" end
-  if plan.output == "inherit" and tables.find(tables.keys(plan.metrics), is_pattern) then
+  if plan.output == "inherit" and next(metric.patterns(plan.metrics)) then
     fault.about("output", "with inherit no output is kept, so `metrics` would find nothing")
   end
   if plan.burn and (plan.burn.percent ~= nil) == (plan.sweep.load ~= nil) then
     fault.about("burn", "give either a `load` axis or burn.percent, to say how much")
+  end
+end
+
+---Starts an idle load, because the system may refuse its priority or its meter.
+local function check_load(burn)
+  if burn.cpus then fault.within("cpus", values.cpus, burn.cpus) end
+  burner.start(tables.merge(burn, { percent = 0, cpus = burn.cpus or { core.cpus()[1] } })):stop()
+end
+
+local function check_paths(place)
+  if place.cwd and not files.is_folder(place.cwd) then
+    fault.about("cwd", "there is no folder %s", place.cwd)
+  end
+  local mode = place.stdin and lfs.attributes(place.stdin, "mode")
+  if place.stdin and (not mode or mode == "directory") then
+    fault.about("stdin", "there is no file %s", place.stdin)
+  end
+  local file = place.output and place.output:find "/" and place.output
+  if file and (files.is_folder(file) or not files.is_folder((files.split(file)))) then
+    fault.about("output", "cannot write %s: it must be a file in a folder that exists", file)
   end
 end
 
@@ -72,44 +91,23 @@ local function check_points(plan)
   if total > caps.runs then
     fault.about("runs", "%d runs are more than the limit of %d", total, caps.runs)
   end
-  local cpus = plan.burn and plan.burn.cpus
-  if cpus and not plan.is_batch then
-    fault.within("burn", fault.within, "cpus", values.cpus, cpus)
-  end
-  if plan.burn and not plan.is_batch then -- a priority or a meter may be refused
-    local idle = tables.merge(plan.burn, { percent = 0, cpus = cpus or { core.cpus()[1] } })
-    fault.within("burn", burner.start, idle):stop()
-  end
-  local paths_exist = not (plan.setup or plan.build or plan.prepare) -- else they may yet be made
+  if plan.burn and not plan.is_batch then fault.within("burn", check_load, plan.burn) end
+  local may_make_paths = plan.setup or plan.build or plan.prepare
+  local compares_output = plan.same_output and not plan.same_output.file
   for _, params in ipairs(points) do
     local place = setting.at(plan, params)
     if type(plan.command) ~= "function" then setting.launch(plan, params) end
     setting.check_hooks(plan, params)
-    if paths_exist and place.cwd and not files.is_folder(place.cwd) then
-      fault.about("cwd", "there is no folder %s", place.cwd)
-    end
-    local mode = place.stdin and lfs.attributes(place.stdin, "mode")
-    if paths_exist and place.stdin and (not mode or mode == "directory") then
-      fault.about("stdin", "there is no file %s", place.stdin)
-    end
-    if
-      plan.same_output
-      and not plan.same_output.file
-      and place.output
-      and not place.output:find "/"
-    then
+    if not may_make_paths then check_paths(place) end
+    if compares_output and place.output and not place.output:find "/" then
       fault.about("output", "with %s no output is kept, so there is none to compare", place.output)
-    end
-    local file = paths_exist and place.output and place.output:find "/" and place.output
-    if file and (files.is_folder(file) or not files.is_folder((files.split(file)))) then
-      fault.about("output", "cannot write %s: it must be a file in a folder that exists", file)
     end
   end
 end
 
 ---Raises the first fault, and adds to the plan's warnings.
 ---@param plan benchlua.Plan
-function checks.run(plan)
+function consistency.check(plan)
   check_conflicts(plan)
   for _, kind in ipairs(plan.workloads) do
     if kind.check then kind.check(plan) end
@@ -118,4 +116,4 @@ function checks.run(plan)
   check_points(plan)
 end
 
-return checks
+return consistency
