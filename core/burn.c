@@ -28,7 +28,7 @@
 
 /* A hold rests for what others use beyond the target, but forgets all that this long a rest would
  * not make good. So bursts are evened out, and a long overload leaves no long gap. */
-#define LONGEST_AMENDS (100.0 * MILLISECOND)
+#define MAX_SURPLUS (100.0 * MILLISECOND)
 
 /* While others exceed the target, each look takes a little from them. */
 #define RAREST_LOOK (25.0 * MILLISECOND)
@@ -106,15 +106,9 @@ static void burn_wake(struct burner *burner) {
   pthread_mutex_unlock(&burner->lock);
 }
 
-static bool burn_pin(const struct burner *burner) {
-  struct cpuset only = {0};
-  cpuset_add(&only, burner->cpu);
-  return sched_setaffinity(0, sizeof only, only.bits) == 0;
-}
-
 /* The kernel moves a thread whose CPU goes offline or leaves the cpuset, and not back. */
-static bool burn_is_on_its_cpu(const struct burner *burner) {
-  return sched_getcpu() == burner->cpu || burn_pin(burner);
+static bool burn_return_to_cpu(const struct burner *burner) {
+  return sched_getcpu() == burner->cpu || cpuset_pin(burner->cpu);
 }
 
 /* `goal` is what the CPU clock should read at the cycle's end. It only ever adds up, so each
@@ -129,7 +123,7 @@ static void burn_cycles(struct burner *burner, unsigned *seed) {
     int64_t length = burn_cycle_length(burner, share, seed);
     cycle_end = now + length;
     goal += share * (double)length;
-    if (burn_is_on_its_cpu(burner)) {
+    if (burn_return_to_cpu(burner)) {
       burn_until(burner, share < 1 ? goal : goal + (double)length, cycle_end);
     }
     burn_rest(burner, cycle_end);
@@ -137,7 +131,7 @@ static void burn_cycles(struct burner *burner, unsigned *seed) {
 }
 
 static bool burn_look(struct burner *burner) {
-  burn_is_on_its_cpu(burner); /* goes back if it can; the gauge knows when it is elsewhere */
+  burn_return_to_cpu(burner); /* goes back if it can; the gauge knows when it is elsewhere */
   bool is_known = gauge_look(&burner->gauge);
   pthread_mutex_lock(&burner->lock);
   burner->totals = burner->gauge.totals;
@@ -165,14 +159,14 @@ static void burn_held_cycles(struct burner *burner, unsigned *seed) {
     burn_rest(burner, began + length);
     is_known = burn_look(burner);
     debt += share * (double)(totals->span - before.span) - (double)(totals->busy - before.busy);
-    debt = fmax(fmin(debt, MAX_DEBT * share), -fmax(LONGEST_AMENDS, (double)length) * share);
+    debt = fmax(fmin(debt, MAX_DEBT * share), -fmax(MAX_SURPLUS, (double)length) * share);
   }
 }
 
 static int burn_settle(struct burner *burner) {
   prctl(PR_SET_NAME, "burn");
   prctl(PR_SET_TIMERSLACK, 1);
-  if (!burn_pin(burner)) return errno;
+  if (!cpuset_pin(burner->cpu)) return errno;
   int priority = getpriority(PRIO_PROCESS, 0) + burner->nice; /* on Linux, this thread's own */
   if (burner->nice && setpriority(PRIO_PROCESS, 0, priority)) return errno;
   return burner->buffer_size ? work_open_stream(&burner->stream, burner->buffer_size) : 0;
@@ -201,11 +195,8 @@ struct burner *burn_start(int cpu, int64_t period, int nice, size_t buffer_size,
   burner->gauge = (struct gauge){.source = source, .cpu = cpu};
   sem_init(&burner->ready, 0, 0);
   pthread_mutex_init(&burner->lock, NULL);
-  pthread_condattr_t monotonic;
-  pthread_condattr_init(&monotonic);
-  pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-  pthread_cond_init(&burner->changed, &monotonic);
-  pthread_cond_init(&burner->looked, &monotonic);
+  clock_init_condition(&burner->changed);
+  clock_init_condition(&burner->looked);
   int error = pthread_create(&burner->thread, NULL, burn_main, burner);
   if (error) {
     free(burner);

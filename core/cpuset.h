@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sched.h>
+#include <stdbool.h>
 
 enum { CPUSET_LIMIT = 8192 };
 
@@ -15,4 +16,11 @@ static inline void cpuset_add(struct cpuset *set, int cpu) {
 
 static inline int cpuset_has(const struct cpuset *set, int cpu) {
   return CPU_ISSET_S(cpu, sizeof set->bits, set->bits);
+}
+
+/* Keeps the calling thread to one CPU. */
+static inline bool cpuset_pin(int cpu) {
+  struct cpuset only = {0};
+  cpuset_add(&only, cpu);
+  return sched_setaffinity(0, sizeof only, only.bits) == 0;
 }

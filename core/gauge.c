@@ -1,38 +1,28 @@
 #include "gauge.h"
 
-#include <fcntl.h>
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "clock.h"
+#include "textfile.h"
 
 /* The place of the tasks' run time on a CPU's line: Documentation/scheduler/sched-stats.rst. */
 enum { RUN_TIME_FIELD = 7 };
 
 enum { MOST_TRIES = 3 };
 
-/* Files are opened anew each time: a large machine has more than a process may keep open. */
-static bool gauge_read_start(const char *path, char *text, size_t size) {
-  int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0) return false;
-  ssize_t length = read(file, text, size - 1);
-  close(file);
-  text[length > 0 ? length : 0] = '\0';
-  return length > 0;
-}
-
+/* The files are opened each time, since a large machine has more than a process may keep open. */
 static bool gauge_read_cpuidle(int cpu, int64_t now, int64_t *busy) {
   *busy = now;
   for (int state = 0;; state++) {
     char path[80], microseconds[32];
     snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/cpuidle/state%d/time", cpu, state);
-    if (!gauge_read_start(path, microseconds, sizeof microseconds)) return state > 0;
-    *busy -= strtoll(microseconds, NULL, 10) * 1000;
+    if (!textfile_read(path, microseconds, sizeof microseconds)) return state > 0;
+    *busy -= strtoll(microseconds, NULL, 10) * MICROSECOND;
   }
 }
 
@@ -68,7 +58,7 @@ static int64_t gauge_lost(int64_t otherwise) {
     clock_read(CLOCK_THREAD_CPUTIME_ID);
     int64_t now = clock_now();
     char text[256];
-    if (!gauge_read_start("/proc/thread-self/sched", text, sizeof text)) break;
+    if (!textfile_read("/proc/thread-self/sched", text, sizeof text)) break;
     char *line = strstr(text, "\nse.exec_start"), *value = line ? strchr(line, ':') : NULL;
     if (!value) break;
     int64_t milliseconds = strtoll(value + 1, &value, 10);

@@ -11,9 +11,9 @@
 #include "supervisor.h"
 
 static const binding BINDINGS[] = {
-    bind_burn,      bind_cells,   bind_counter,  bind_exit, bind_files, bind_gaussian,
-    bind_interrupt, bind_process, bind_sampler,  bind_scan, bind_shell, bind_split,
-    bind_system,    bind_thread,  bind_topology, NULL,
+    bind_burn,      bind_cells,  bind_counter, bind_exit,     bind_files, bind_gaussian,
+    bind_interrupt, bind_pipes,  bind_process, bind_sampler,  bind_scan,  bind_shell,
+    bind_split,     bind_system, bind_thread,  bind_topology, NULL,
 };
 
 static int main_in_lua(lua_State *L) {

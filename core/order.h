@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/socket.h>
 #include <sys/types.h>
 
 #include "cpuset.h"
@@ -12,6 +13,12 @@
 #define SUPERVISOR_NAME "bl-supervisor"
 
 enum { SUPERVISOR_SOCKET = 3, STANDARD_STREAMS = 3 };
+
+/* The control message that passes the standard streams over the socket. */
+union stream_rights {
+  struct cmsghdr header;
+  char space[CMSG_SPACE(STANDARD_STREAMS * sizeof(int))];
+};
 
 enum order_kind { ORDER_START, ORDER_STOP, ORDER_KILL };
 

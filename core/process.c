@@ -50,10 +50,7 @@ int process_open(struct process *process) {
 
 int process_start(struct process *process, const struct order *order, const char *body,
                   const int *streams) {
-  union {
-    struct cmsghdr header;
-    char space[CMSG_SPACE(STANDARD_STREAMS * sizeof(int))];
-  } control = {0};
+  union stream_rights control = {0};
   control.header.cmsg_level = SOL_SOCKET;
   control.header.cmsg_type = SCM_RIGHTS;
   control.header.cmsg_len = CMSG_LEN(STANDARD_STREAMS * sizeof(int));

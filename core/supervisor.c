@@ -41,10 +41,7 @@ static void supervisor_report(struct report *report, enum stage stage) {
 }
 
 static bool supervisor_receive(struct order *order, int *streams) {
-  union {
-    struct cmsghdr header;
-    char space[CMSG_SPACE(STANDARD_STREAMS * sizeof(int))];
-  } control;
+  union stream_rights control;
   struct iovec data = {order, sizeof *order};
   struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1};
   message.msg_control = &control;
@@ -244,10 +241,9 @@ int supervisor_main(void) {
   int status = 0;
   if (server > 0) waitpid(server, &status, 0);
   struct report ignored = {0};
-  struct timespec pause = clock_timespec(KILL_INTERVAL);
   for (int kills = 0; status && kills < KILL_ATTEMPTS && supervisor_reap(&ignored); kills++) {
     tree_signal(SIGKILL);
-    nanosleep(&pause, NULL);
+    clock_pause(KILL_INTERVAL);
   }
   _exit(0);
 }

@@ -1,28 +1,24 @@
 #include "usage.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "clock.h"
+#include "textfile.h"
 #include "tree.h"
 
 /* The numbers that proc(5) gives the fields of /proc/PID/stat. */
 enum { PARENT = 4, MINFLT = 10, CMINFLT, MAJFLT, CMAJFLT, UTIME, STIME, CUTIME, CSTIME };
-
-static int64_t usage_nanoseconds(struct timeval time) {
-  return time.tv_sec * SECOND + time.tv_usec * 1000;
-}
 
 static void usage_add_peak(struct report *report, int64_t kibibytes) {
   if (kibibytes * 1024 > report->max_rss) report->max_rss = kibibytes * 1024;
 }
 
 void usage_add_reaped(struct report *report, const struct rusage *usage) {
-  report->user += usage_nanoseconds(usage->ru_utime);
-  report->system += usage_nanoseconds(usage->ru_stime);
+  report->user += clock_of_timeval(usage->ru_utime);
+  report->system += clock_of_timeval(usage->ru_stime);
   report->minor_faults += usage->ru_minflt;
   report->major_faults += usage->ru_majflt;
   report->waits += usage->ru_nvcsw;
@@ -30,14 +26,10 @@ void usage_add_reaped(struct report *report, const struct rusage *usage) {
   usage_add_peak(report, usage->ru_maxrss);
 }
 
-/* A process that has vanished gives an empty text. */
 static void usage_read(pid_t pid, const char *name, char *text, size_t capacity) {
   char path[64];
   snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-  int fd = open(path, O_RDONLY | O_CLOEXEC);
-  ssize_t size = fd < 0 ? 0 : read(fd, text, capacity - 1);
-  text[size > 0 ? size : 0] = '\0';
-  if (fd >= 0) close(fd);
+  textfile_read(path, text, capacity);
 }
 
 static void usage_add_stat(struct report *report, char *text) {
@@ -52,13 +44,8 @@ static void usage_add_stat(struct report *report, char *text) {
   report->major_faults += field[MAJFLT] + field[CMAJFLT];
 }
 
-static int64_t usage_status_field(const char *text, const char *label) {
-  const char *line = strstr(text, label);
-  return line ? strtoll(line + strlen(label), NULL, 10) : 0;
-}
-
 void usage_add_living(struct report *report) {
-  char text[4096];
+  char text[STATUS_SIZE];
   size_t count;
   pid_t *pids = tree_list(getpid(), &count);
   /* Parents first, so that a child that is reaped meanwhile is not counted twice. */
@@ -68,9 +55,9 @@ void usage_add_living(struct report *report) {
   }
   for (size_t i = 1; i < count; i++) {
     usage_read(pids[i], "status", text, sizeof text);
-    usage_add_peak(report, usage_status_field(text, "\nVmHWM:"));
-    report->waits += usage_status_field(text, "\nvoluntary_ctxt_switches:");
-    report->preemptions += usage_status_field(text, "\nnonvoluntary_ctxt_switches:");
+    usage_add_peak(report, (int64_t)textfile_number(text, "\nVmHWM:", 10));
+    report->waits += (int64_t)textfile_number(text, "\nvoluntary_ctxt_switches:", 10);
+    report->preemptions += (int64_t)textfile_number(text, "\nnonvoluntary_ctxt_switches:", 10);
   }
   free(pids);
 }

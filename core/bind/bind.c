@@ -33,8 +33,16 @@ int64_t bind_to_nanoseconds(lua_State *L, int index) {
   return nanoseconds < 4e18 ? llround(fmax(nanoseconds, 0)) : NEVER;
 }
 
+void bind_to_cpus(lua_State *L, int index, struct cpuset *cpus) {
+  for (lua_Integer i = 1, count = luaL_len(L, index); i <= count; i++) {
+    lua_geti(L, index, i);
+    cpuset_add(cpus, (int)luaL_checkinteger(L, -1));
+    lua_pop(L, 1);
+  }
+}
+
 void bind_push_seconds(lua_State *L, int64_t nanoseconds) {
-  lua_pushnumber(L, (double)nanoseconds / (double)SECOND);
+  lua_pushnumber(L, clock_seconds(nanoseconds));
 }
 
 lua_Integer bind_integer_field(lua_State *L, int table, const char *key, lua_Integer fallback) {
@@ -53,6 +61,16 @@ bool bind_boolean_field(lua_State *L, int table, const char *key) {
 
 void bind_set_integer(lua_State *L, const char *key, lua_Integer value) {
   lua_pushinteger(L, value);
+  lua_setfield(L, -2, key);
+}
+
+void bind_set_number(lua_State *L, const char *key, double value) {
+  lua_pushnumber(L, value);
+  lua_setfield(L, -2, key);
+}
+
+void bind_set_bytes(lua_State *L, const char *key, const void *bytes, size_t size) {
+  lua_pushlstring(L, bytes, size);
   lua_setfield(L, -2, key);
 }
 

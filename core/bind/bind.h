@@ -8,20 +8,23 @@
 #include <stdint.h>
 #include <time.h>
 
+#include "../cpuset.h"
+
 #if LUA_VERSION_NUM != 504
 #error "benchlua needs Lua 5.4. docs/install.md shows how to get it without root."
 #endif
 
 /* Each takes the module's table on top of the stack. main.c lists them. */
 void bind_burn(lua_State *L);
+void bind_cells(lua_State *L);
 void bind_counter(lua_State *L);
 void bind_exit(lua_State *L);
 void bind_files(lua_State *L);
 void bind_gaussian(lua_State *L);
 void bind_interrupt(lua_State *L);
+void bind_pipes(lua_State *L);
 void bind_process(lua_State *L);
 void bind_scan(lua_State *L);
-void bind_cells(lua_State *L);
 void bind_shell(lua_State *L);
 void bind_split(lua_State *L);
 void bind_system(lua_State *L);
@@ -43,10 +46,13 @@ void bind_class(lua_State *L, const char *name, const luaL_Reg *methods, lua_CFu
 void *bind_new_object(lua_State *L, const char *class, size_t size); /* all zeros */
 int bind_failure(lua_State *L, int error, const char *subject);
 int64_t bind_to_nanoseconds(lua_State *L, int index); /* nil means NEVER */
+void bind_to_cpus(lua_State *L, int index, struct cpuset *cpus);
 void bind_push_seconds(lua_State *L, int64_t nanoseconds);
 lua_Integer bind_integer_field(lua_State *L, int table, const char *key, lua_Integer fallback);
 bool bind_boolean_field(lua_State *L, int table, const char *key);
 void bind_set_integer(lua_State *L, const char *key, lua_Integer value);
+void bind_set_number(lua_State *L, const char *key, double value);
+void bind_set_bytes(lua_State *L, const char *key, const void *bytes, size_t size);
 void bind_set_text(lua_State *L, const char *key, const char *text);
 void bind_set_flag(lua_State *L, const char *key, bool flag); /* false stays absent */
 lua_Integer bind_nanoseconds(struct timespec time);

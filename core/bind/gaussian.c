@@ -41,11 +41,6 @@ static double number_get(lua_State *L, int table, const char *key) {
   return number;
 }
 
-static void number_set(lua_State *L, const char *key, double number) {
-  lua_pushnumber(L, number);
-  lua_setfield(L, -2, key);
-}
-
 static int regression_new(lua_State *L) {
   enum { KERNEL = 1, POINTS, VALUES };
   for (int index = KERNEL; index <= VALUES; index++) luaL_checktype(L, index, LUA_TTABLE);
@@ -94,10 +89,10 @@ static int regression_slopes(lua_State *L) {
   gaussian_slopes(process, room + 2 * width, &slopes);
 
   lua_newtable(L);
-  number_set(L, "level", slopes.level);
-  number_set(L, "joint", slopes.joint);
-  number_set(L, "quirk", slopes.quirk);
-  number_set(L, "noise", slopes.noise);
+  bind_set_number(L, "level", slopes.level);
+  bind_set_number(L, "joint", slopes.joint);
+  bind_set_number(L, "quirk", slopes.quirk);
+  bind_set_number(L, "noise", slopes.noise);
   numbers_set(L, "alone", slopes.alone, width);
   numbers_set(L, "together", slopes.together, width);
   return 1;

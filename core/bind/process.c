@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../clock.h"
 #include "../interrupt.h"
 #include "../tree.h"
 #include "bind.h"
@@ -108,9 +109,7 @@ static void supervisor_read_settings(lua_State *L, struct order *order, int *str
   order->announce = bind_boolean_field(L, OPTIONS, "announce");
   order->linger = bind_boolean_field(L, OPTIONS, "linger");
   order->pin = lua_getfield(L, OPTIONS, "cpus") == LUA_TTABLE;
-  for (int i = 1; order->pin && lua_geti(L, -1, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
-    cpuset_add(&order->cpus, (int)lua_tointeger(L, -1));
-  }
+  if (order->pin) bind_to_cpus(L, -1, &order->cpus);
   lua_settop(L, OPTIONS);
 }
 
@@ -157,20 +156,10 @@ static const char *supervisor_signal_name(int number) {
   return number < NSIG ? names[number] : NULL;
 }
 
-static void supervisor_set_seconds(lua_State *L, const char *key, int64_t nanoseconds) {
-  bind_push_seconds(L, nanoseconds);
-  lua_setfield(L, -2, key);
-}
-
-static void supervisor_set_flag(lua_State *L, const char *key, bool value) {
-  lua_pushboolean(L, value);
-  lua_setfield(L, -2, key);
-}
-
 static void supervisor_push_report(lua_State *L, const struct report *report) {
   static const char *const steps[] = {"fork", "streams", "cpus", "user", "cwd", "exec"};
   lua_createtable(L, 0, 16);
-  supervisor_set_flag(L, "done", report->stage == STAGE_DONE);
+  bind_set_flag(L, "done", report->stage == STAGE_DONE);
   if (report->error) {
     bind_set_integer(L, "errno", report->error);
     bind_set_text(L, "error", strerror(report->error));
@@ -178,9 +167,9 @@ static void supervisor_push_report(lua_State *L, const struct report *report) {
     return;
   }
   bind_set_integer(L, "pid", report->pid);
-  supervisor_set_seconds(L, "started", report->started);
-  supervisor_set_flag(L, "timed_out", report->timed_out);
-  supervisor_set_flag(L, "stopped", report->stopped);
+  bind_set_number(L, "started", clock_seconds(report->started));
+  bind_set_flag(L, "timed_out", report->timed_out);
+  bind_set_flag(L, "stopped", report->stopped);
   bind_set_integer(L, "survivors", report->survivors);
   if (!report->ended) return;
   if (WIFEXITED(report->wait_status)) {
@@ -189,9 +178,9 @@ static void supervisor_push_report(lua_State *L, const struct report *report) {
     bind_set_integer(L, "signal", WTERMSIG(report->wait_status));
     bind_set_text(L, "signal_name", supervisor_signal_name(WTERMSIG(report->wait_status)));
   }
-  supervisor_set_seconds(L, "wall", report->ended - report->started);
-  supervisor_set_seconds(L, "user", report->user);
-  supervisor_set_seconds(L, "sys", report->system);
+  bind_set_number(L, "wall", clock_seconds(report->ended - report->started));
+  bind_set_number(L, "user", clock_seconds(report->user));
+  bind_set_number(L, "sys", clock_seconds(report->system));
   bind_set_integer(L, "max_rss", report->max_rss);
   bind_set_integer(L, "minor_faults", report->minor_faults);
   bind_set_integer(L, "major_faults", report->major_faults);

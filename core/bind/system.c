@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "../clock.h"
-#include "../cpuset.h"
 #include "bind.h"
 
 enum { MAX_GROUPS = 4096, PASSWD_SIZE = 16384 };
@@ -28,13 +27,8 @@ static int system_cpus(lua_State *L) {
 
 static int system_pin(lua_State *L) {
   struct cpuset wanted = {0};
-  for (lua_Integer i = 1, count = luaL_len(L, 1); i <= count; i++, lua_pop(L, 1)) {
-    lua_geti(L, 1, i);
-    cpuset_add(&wanted, (int)luaL_checkinteger(L, -1));
-  }
-  if (sched_setaffinity(0, sizeof wanted, wanted.bits)) return bind_failure(L, errno, NULL);
-  lua_pushboolean(L, true);
-  return 1;
+  bind_to_cpus(L, 1, &wanted);
+  return luaL_fileresult(L, sched_setaffinity(0, sizeof wanted, wanted.bits) == 0, NULL);
 }
 
 static int system_user(lua_State *L) {
@@ -67,7 +61,7 @@ static int system_process_time(lua_State *L) {
   if (clock_getcpuclockid((pid_t)luaL_checkinteger(L, 1), &clock)) return 0;
   int64_t time = clock_read(clock);
   if (time < 0) return 0;
-  lua_pushnumber(L, (double)time / SECOND);
+  bind_push_seconds(L, time);
   return 1;
 }
 

@@ -40,6 +40,10 @@ static inline void registers_set(struct registers *registers, int number, uint64
 
 enum { NO_CALL = -1, SOME_CALL = -2 };
 
+/* The oldest supported headers lack these calls. They have the same number on every processor. */
+enum { CALL_IO_URING_ENTER = 426, CALL_PIDFD_OPEN = 434, CALL_CLONE3 = 435 };
+enum { CALL_PIDFD_GETFD = 438, CALL_EPOLL_PWAIT2 = 441, CALL_FUTEX_WAITV = 449 };
+
 /* The kernel's own results for "start again". The last gives EINTR if a signal handler runs. */
 enum { ERESTARTSYS = 512, ERESTARTNOHAND = 514 };
 
@@ -48,8 +52,8 @@ struct system_call {
   long number; /* or NO_CALL */
   long result;
   uint64_t arguments[6];
-  bool foreign;      /* it cannot be read, as that of 32-bit code, which has other numbers */
-  bool is_forgotten; /* by the kernel, which would no longer start it again by itself */
+  bool is_unreadable; /* it cannot be read, as that of 32-bit code, which has other numbers */
+  bool is_forgotten;  /* by the kernel, which would no longer start it again by itself */
 };
 
 /* Each takes a thread in a ptrace stop. */

@@ -23,7 +23,7 @@ struct catcher {
   pthread_t id;
   atomic_int owners;
   int cpu;
-  struct post post;
+  struct capture capture;
   struct snapshot *gathered; /* while an order is put together */
   atomic_bool busy;
   atomic_llong cpu_time;
@@ -37,7 +37,7 @@ struct catcher {
 static void catcher_release(struct catcher *catcher) {
   if (atomic_fetch_sub(&catcher->owners, 1) > 1) return;
   moment_release(catcher->moment);
-  source_release(catcher->post.source);
+  source_release(catcher->capture.source);
   pthread_cond_destroy(&catcher->changed);
   pthread_mutex_destroy(&catcher->lock);
   free(catcher);
@@ -53,9 +53,7 @@ static void catcher_settle(int cpu) {
     uint64_t slice, deadline, period;
   } wish = {.size = sizeof wish, .nice = getpriority(PRIO_PROCESS, 0), .slice = SHORTEST_SLICE};
   if (sched_getscheduler(0) == SCHED_OTHER) syscall(SYS_sched_setattr, 0, &wish, 0);
-  struct cpuset only = {0};
-  CPU_SET_S(cpu, sizeof only, only.bits);
-  sched_setaffinity(0, sizeof only, only.bits);
+  cpuset_pin(cpu);
   prctl(PR_SET_TIMERSLACK, 1);
   prctl(PR_SET_NAME, "stack catcher");
 }
@@ -82,11 +80,11 @@ static void *catcher_main(void *argument) {
   catcher_settle(catcher->cpu);
   sigset_t own;
   sigemptyset(&own);
-  sigaddset(&own, POST_SIGNAL);
+  sigaddset(&own, CATCHER_SIGNAL);
   pthread_sigmask(SIG_UNBLOCK, &own, NULL);
   for (struct moment *moment; (moment = catcher_await(catcher));) {
-    catcher->post.moment = moment;
-    catcher->post.source->kind->capture(&catcher->post, catcher->first);
+    catcher->capture.moment = moment;
+    catcher->capture.source->kind->take(&catcher->capture, catcher->first);
     moment_release(moment);
     catcher->cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
     catcher->busy = false;
@@ -100,12 +98,9 @@ static struct catcher *catcher_start(int cpu, struct source *source) {
   if (!catcher) return NULL;
   catcher->owners = 2;
   catcher->cpu = cpu;
-  catcher->post.source = source;
+  catcher->capture.source = source;
   pthread_mutex_init(&catcher->lock, NULL);
-  pthread_condattr_t monotonic;
-  pthread_condattr_init(&monotonic);
-  pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-  pthread_cond_init(&catcher->changed, &monotonic);
+  clock_init_condition(&catcher->changed);
 
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
@@ -139,7 +134,7 @@ int catchers_order(struct catchers *catchers, struct moment *moment) {
     for (size_t i = 0; i < moment->count && !error; i++) {
       struct snapshot *snapshot = &moment->snapshots[i];
       if (snapshot->ordered || snapshot->deferred || snapshot->done) continue;
-      if ((snapshot->history.blocked <= 1) != running) continue;
+      if ((snapshot->history.looks_in_wait <= 1) != running) continue;
       snapshot->ordered = true;
       struct catcher *catcher = catchers_find(catchers, snapshot->history.cpu);
       if (!catcher) {
@@ -186,10 +181,10 @@ void catchers_close(struct catchers *catchers) {
   }
   int64_t began = clock_now(), deadline = began + PARTING_TIME;
   for (struct catcher *each; (each = catchers->first);) {
-    each->post.leaving = clock_now() > began + FINISHING_TIME;
+    each->capture.leaving = clock_now() > began + FINISHING_TIME;
     struct timespec soon = clock_timespec(clock_read(CLOCK_REALTIME) + 2 * MILLISECOND);
     bool joined = pthread_timedjoin_np(each->id, NULL, &soon) == 0;
-    if (!joined && catchers->source->kind->holds) pthread_kill(each->id, POST_SIGNAL);
+    if (!joined && catchers->source->kind->holds) pthread_kill(each->id, CATCHER_SIGNAL);
     if (!joined && clock_now() < deadline) continue;
     if (!joined) pthread_detach(each->id);
     catchers->first = each->next;

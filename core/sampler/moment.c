@@ -18,7 +18,7 @@ void moment_set_task(struct moment *moment, size_t index, struct task *task) {
   snapshot->history = task->history;
   snapshot->caution = task->caution;
   snapshot->chain = task->chain;
-  snapshot->call.number = -1;
+  snapshot->call.number = NO_CALL;
 }
 
 void moment_release(struct moment *moment) {

@@ -1,7 +1,7 @@
 /* The snapshots of many threads at one time. Catchers share it with the sampler. */
 #pragma once
 
-#include "task.h"
+#include "snapshot.h"
 
 struct moment {
   atomic_int owners;

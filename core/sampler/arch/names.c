@@ -27,9 +27,8 @@ static const char *const CALL_NAMES[] = {
     N(open), N(stat), N(lstat), N(access), N(readlink), N(rename), N(mkdir), N(unlink), N(poll),
     N(select), N(epoll_wait), N(pause), N(fork), N(vfork),
 #endif
-    /* Newer than the oldest headers that must do. From 424 on, all processors count alike. */
-    [CALL_STATX] = "statx", [426] = "io_uring_enter", [435] = "clone3", [441] = "epoll_pwait2",
-    [449] = "futex_waitv",
+    [CALL_STATX] = "statx", [CALL_IO_URING_ENTER] = "io_uring_enter", [CALL_CLONE3] = "clone3",
+    [CALL_EPOLL_PWAIT2] = "epoll_pwait2", [CALL_FUTEX_WAITV] = "futex_waitv",
 };
 /* clang-format on */
 

@@ -48,8 +48,7 @@ static void golang_set_trace(lua_State *L, const struct goroutine *goroutine, st
   registers_set(&snapshot.registers, REGISTER_STACK, goroutine->sp);
   struct trace trace;
   unwind(space, sites, &snapshot, NULL, &trace);
-  lua_pushlstring(L, (const char *)trace.sites, trace.count * sizeof *trace.sites);
-  lua_setfield(L, -2, "sites");
+  bind_set_bytes(L, "sites", trace.sites, trace.count * sizeof *trace.sites);
   bind_set_flag(L, "whole", trace.whole);
 }
 

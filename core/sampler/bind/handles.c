@@ -139,7 +139,7 @@ static int handles_read(lua_State *L) {
   if (size < 0 || size > LARGEST_READ) return 0;
   luaL_Buffer buffer;
   char *room = luaL_buffinitsize(L, &buffer, size);
-  if (remote_read(task->tid, address, room, size) != size) return 0;
+  if (!remote_read_all(task->tid, address, room, size)) return 0;
   luaL_pushresultsize(&buffer, size);
   return 1;
 }

@@ -35,16 +35,16 @@ void names_free(struct names *known) {
   }
 }
 
-static void names_set_sources(lua_State *L, const struct origin *sources, int count) {
+static void names_set_origins(lua_State *L, const struct origin *origins, int count) {
   for (int i = 0; i < count; i++) {
     lua_newtable(L);
-    bind_set_text(L, "name", sources[i].name);
-    bind_set_text(L, "file", sources[i].file);
-    bind_set_text(L, "folder", sources[i].folder);
-    bind_set_flag(L, "is_fortran", sources[i].is_fortran);
-    bind_set_text(L, "part", sources[i].part);
-    if (sources[i].line > 0) bind_set_integer(L, "line", sources[i].line);
-    if (sources[i].declared > 0) bind_set_integer(L, "declared", sources[i].declared);
+    bind_set_text(L, "name", origins[i].name);
+    bind_set_text(L, "file", origins[i].file);
+    bind_set_text(L, "folder", origins[i].folder);
+    bind_set_flag(L, "is_fortran", origins[i].is_fortran);
+    bind_set_text(L, "part", origins[i].part);
+    if (origins[i].line > 0) bind_set_integer(L, "line", origins[i].line);
+    if (origins[i].declared > 0) bind_set_integer(L, "declared", origins[i].declared);
     lua_rawseti(L, -2, i + 1);
   }
 }
@@ -62,14 +62,14 @@ void names_push_site(lua_State *L, struct names **known, const struct site *site
     bind_set_integer(L, "changed", bind_nanoseconds(binary->file.st_ctim));
   }
   uint64_t address = site->address - site->is_return, start, end;
-  struct origin sources[MOST_INLINED];
-  int count = golang_find(binary->go, address, sources, &start);
+  struct origin origins[MOST_INLINED];
+  int count = golang_find(binary->go, address, origins, &start);
   if (count > 0) {
     bind_set_flag(L, "is_go", true);
     bind_set_text(L, "module", golang_program(binary->go)->module);
     bind_set_text(L, "runtime", golang_program(binary->go)->runtime);
     bind_set_integer(L, "start", (lua_Integer)start);
-    names_set_sources(L, sources, count);
+    names_set_origins(L, origins, count);
     return;
   }
   struct names *names = names_of(known, binary);
@@ -81,11 +81,11 @@ void names_push_site(lua_State *L, struct names **known, const struct site *site
     bind_set_integer(L, "start", (lua_Integer)start);
   }
   bind_set_text(L, "calls", symbols_target(symbols, site->call));
-  names_set_sources(L, sources, lines_find(&names->units, address, sources));
+  names_set_origins(L, origins, lines_find(&names->units, address, origins));
   if (site->call.kind == JUMP_DIRECT && symbols_function(symbols, site->call.target, &start)) {
     lua_newtable(L);
     bind_set_integer(L, "start", (lua_Integer)start);
-    names_set_sources(L, sources, lines_find(&names->units, start, sources));
+    names_set_origins(L, origins, lines_find(&names->units, start, origins));
     lua_setfield(L, -2, "callee");
   }
 }

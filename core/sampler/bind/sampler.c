@@ -92,7 +92,7 @@ static int sampler_ready(lua_State *L) {
   for (size_t i = 0; i < moment->count; i++) {
     struct snapshot *snapshot = &moment->snapshots[i];
     if (!snapshot->deferred) continue;
-    snapshot->done = task_is_dormant(snapshot);
+    snapshot->done = snapshot_is_dormant(snapshot);
     snapshot->deferred = false;
   }
   int error = catchers_order(&sampler->catchers, moment);
@@ -116,13 +116,11 @@ static void sampler_push_stop(lua_State *L, const struct trace *trace) {
     bind_set_integer(L, "link",
                      (lua_Integer)arch_plain_address(registers->values[REGISTER_RETURN]));
   }
-  lua_pushlstring(L, (const char *)registers->values, sizeof registers->values);
-  lua_setfield(L, -2, "registers");
+  bind_set_bytes(L, "registers", registers->values, sizeof registers->values);
 }
 
 static void sampler_set_sites(lua_State *L, const struct trace *trace) {
-  lua_pushlstring(L, (const char *)trace->sites, trace->count * sizeof *trace->sites);
-  lua_setfield(L, -2, "sites");
+  bind_set_bytes(L, "sites", trace->sites, trace->count * sizeof *trace->sites);
   bind_set_flag(L, "whole", trace->whole);
   if (!trace->stop) return;
   sampler_push_stop(L, trace);
@@ -138,16 +136,13 @@ static long sampler_set_trace(lua_State *L, struct sampler *sampler, struct spac
   }
   struct trace trace;
   unwind(space, &sampler->sites, snapshot, NULL, &trace);
-  snapshot->task->history.top = trace.top;
+  snapshot->task->history.stack_top = trace.top;
   snapshot->task->history.interrupted = trace.interrupted;
   snapshot->task->history.was_short = trace.is_short;
   /* A wait is copied only once, unless that was too short. */
-  if (trace.is_short && !snapshot->history.was_short) snapshot->task->history.blocked = 0;
+  if (trace.is_short && !snapshot->history.was_short) snapshot->task->history.looks_in_wait = 0;
   sampler_set_sites(L, &trace);
-  if (snapshot->links) {
-    lua_pushlstring(L, (const char *)snapshot->links, snapshot->links_size);
-    lua_setfield(L, -2, "links");
-  }
+  if (snapshot->links) bind_set_bytes(L, "links", snapshot->links, snapshot->links_size);
   bind_set_integer(L, "pointer", (lua_Integer)snapshot->registers.values[REGISTER_STACK]);
   bind_set_integer(L, "files", space->opened);
   bind_set_flag(L, "generated", space->generated != NULL);
@@ -170,7 +165,7 @@ static int sampler_snapshot(lua_State *L) {
   const struct snapshot *snapshot = sampler_check_snapshot(L, sampler);
   struct space *space = luaL_checkudata(L, 3, SPACE);
   if (!snapshot->done) {
-    snapshot->task->history.blocked = 0;
+    snapshot->task->history.looks_in_wait = 0;
     lua_pushliteral(L, "late");
     return 1;
   }
@@ -186,13 +181,15 @@ static int sampler_snapshot(lua_State *L) {
   bind_set_flag(L, "woken", snapshot->woken);
   bind_set_flag(L, "met_signal", snapshot->met_signal);
   long last = sampler_set_trace(L, sampler, space, snapshot);
-  bool is_timed = sampler->catchers.source->kind == &SOURCE_PERF;
-  bind_set_flag(L, "kernel", snapshot->in_kernel || (is_timed && last != NO_CALL));
-  long call = snapshot->call.number >= 0 && !snapshot->call.foreign ? snapshot->call.number : last;
+  bool is_perf = sampler->catchers.source->kind == &SOURCE_PERF;
+  bind_set_flag(L, "kernel", snapshot->in_kernel || (is_perf && last != NO_CALL));
+  long call =
+      snapshot->call.number >= 0 && !snapshot->call.is_unreadable ? snapshot->call.number : last;
   if (call >= 0) {
     const char *name = arch_call_name(call);
-    lua_pushfstring(L, name ? "%s" : "%s%d", name ? name : "", (int)call);
-    lua_setfield(L, -2, "call");
+    char number[24];
+    snprintf(number, sizeof number, "%ld", call);
+    bind_set_text(L, "call", name ? name : number);
   }
   if (snapshot->seen == SEEN_BLOCKED) {
     bind_set_text(L, "state", (char[]){snapshot->stat.state, '\0'});
@@ -217,7 +214,7 @@ static int sampler_unwind(lua_State *L) {
   struct trace trace;
   unwind(space, &sampler->sites, snapshot, caller.known ? &caller : NULL, &trace);
   struct task_history *history = &snapshot->task->history;
-  if (trace.top > history->top) history->top = trace.top;
+  if (trace.top > history->stack_top) history->stack_top = trace.top;
   history->was_short |= trace.is_short;
   lua_createtable(L, 0, 2);
   sampler_set_sites(L, &trace);

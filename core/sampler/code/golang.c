@@ -208,7 +208,7 @@ static uint64_t golang_inlined(const struct golang *go, const struct function *f
   return index < 0 ? 0 : tree + (uint64_t)index * layout->call_size;
 }
 
-int golang_find(const struct golang *go, uint64_t address, struct origin sources[MOST_INLINED],
+int golang_find(const struct golang *go, uint64_t address, struct origin origins[MOST_INLINED],
                 uint64_t *start) {
   struct function function;
   if (!golang_function(go, address, &function)) return 0;
@@ -224,8 +224,8 @@ int golang_find(const struct golang *go, uint64_t address, struct origin sources
     }
     int32_t file = golang_value(go, &function, FILE_NUMBERS, address);
     uint32_t path = file < 0 ? UINT32_MAX : golang_number(go, UNITS, 4 * (unit + file));
-    memmove(sources + 1, sources, count++ * sizeof *sources);
-    *sources = (struct origin){.name = (const char *)golang_at(go, NAMES, name, 1),
+    memmove(origins + 1, origins, count++ * sizeof *origins);
+    *origins = (struct origin){.name = (const char *)golang_at(go, NAMES, name, 1),
                                .file = (const char *)golang_at(go, FILES, path, 1),
                                .line = golang_value(go, &function, LINES, address)};
     address = function.start + parent;

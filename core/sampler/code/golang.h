@@ -25,5 +25,5 @@ struct rules *golang_rules(const struct golang *go, uint64_t address);
 bool golang_extent(const struct golang *go, uint64_t address, uint64_t *start, uint64_t *end);
 
 /* Like `lines_find`. */
-int golang_find(const struct golang *go, uint64_t address, struct origin sources[MOST_INLINED],
+int golang_find(const struct golang *go, uint64_t address, struct origin origins[MOST_INLINED],
                 uint64_t *start);

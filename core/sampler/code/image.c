@@ -10,17 +10,13 @@
 enum { MOST_SEGMENTS = 64, MOST_TAGS = 128, LARGEST = 256 << 20 };
 enum { NO_SECTION, SYMBOLS, NAMES, SECTIONS };
 
-static bool image_copy(pid_t tid, uint64_t address, void *buffer, size_t size) {
-  return remote_read(tid, address, buffer, size) == (ssize_t)size;
-}
-
 /* Section headers are not loaded, so these two are made from the dynamic segment. Its tables lie
  * in the file's first segment, and the symbols end where the next table begins. */
 static void image_describe(pid_t tid, uint64_t base, uint64_t shift, const Elf64_Phdr *dynamic,
                            Elf64_Shdr sections[SECTIONS]) {
   Elf64_Dyn tags[MOST_TAGS];
   size_t count = dynamic->p_filesz < sizeof tags ? dynamic->p_filesz / sizeof *tags : MOST_TAGS;
-  if (!image_copy(tid, shift + dynamic->p_vaddr, tags, count * sizeof *tags)) return;
+  if (!remote_read_all(tid, shift + dynamic->p_vaddr, tags, count * sizeof *tags)) return;
   Elf64_Shdr *symbols = &sections[SYMBOLS], *names = &sections[NAMES];
   *symbols = (Elf64_Shdr){.sh_type = SHT_DYNSYM, .sh_link = NAMES, .sh_size = LARGEST};
   names->sh_type = SHT_STRTAB;
@@ -42,10 +38,10 @@ static void image_describe(pid_t tid, uint64_t base, uint64_t shift, const Elf64
 char *image_read(pid_t tid, uint64_t base, size_t *size) {
   Elf64_Ehdr header;
   Elf64_Phdr segments[MOST_SEGMENTS];
-  if (!image_copy(tid, base, &header, sizeof header) ||
+  if (!remote_read_all(tid, base, &header, sizeof header) ||
       memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
       header.e_phnum > MOST_SEGMENTS ||
-      !image_copy(tid, base + header.e_phoff, segments, header.e_phnum * sizeof *segments)) {
+      !remote_read_all(tid, base + header.e_phoff, segments, header.e_phnum * sizeof *segments)) {
     return NULL;
   }
   uint64_t end = sizeof header, shift = base;
@@ -63,7 +59,8 @@ char *image_read(pid_t tid, uint64_t base, size_t *size) {
   for (const Elf64_Phdr *each = segments; image && each < segments + header.e_phnum; each++) {
     if (each->p_type == PT_DYNAMIC) image_describe(tid, base, shift, each, sections);
     if (each->p_type != PT_LOAD || each->p_flags & PF_W) continue;
-    if (image_copy(tid, shift + each->p_vaddr, image + each->p_offset, each->p_filesz)) continue;
+    if (remote_read_all(tid, shift + each->p_vaddr, image + each->p_offset, each->p_filesz))
+      continue;
     free(image);
     return NULL;
   }

@@ -110,12 +110,12 @@ static Dwarf_Word lines_number(Dwarf_Die *die, int name, Dwarf_Word fallback) {
   return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? fallback : number;
 }
 
-static void lines_name(Dwarf_Die *die, struct origin *source) {
+static void lines_name(Dwarf_Die *die, struct origin *origin) {
   const char *name = lines_text(die, DW_AT_linkage_name);
   bool is_mangled =
-      name && !source->is_fortran && name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
-  source->name = is_mangled ? name : lines_text(die, DW_AT_name);
-  dwarf_decl_line(die, &source->declared);
+      name && !origin->is_fortran && name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+  origin->name = is_mangled ? name : lines_text(die, DW_AT_name);
+  dwarf_decl_line(die, &origin->declared);
 }
 
 static bool lines_is_fortran(Dwarf_Die *unit) {
@@ -148,16 +148,16 @@ static void lines_find_above(Dwarf_Die *parent, Dwarf_Word file, int line, struc
 
 /* Before version 17, clang names an OpenMP region after nothing. It is in the last function that
  * begins above it in the same file, unless that is a lambda or another region. */
-static void lines_name_region(struct span *unit, Dwarf_Die *region, struct origin *source) {
-  if (!source->name || strncmp(source->name, ".omp_", strlen(".omp_")) != 0) return;
+static void lines_name_region(struct span *unit, Dwarf_Die *region, struct origin *origin) {
+  if (!origin->name || strncmp(origin->name, ".omp_", strlen(".omp_")) != 0) return;
   struct origin nearest = {0};
-  lines_find_above(&unit->whole, lines_declared_in(region), source->declared, &nearest, 0);
-  if (nearest.name) source->name = nearest.name, source->part = ".omp_outlined";
+  lines_find_above(&unit->whole, lines_declared_in(region), origin->declared, &nearest, 0);
+  if (nearest.name) origin->name = nearest.name, origin->part = ".omp_outlined";
 }
 
 /* GCC calls an inlined lambda only "operator()", but declares it within its function. */
-static void lines_name_lambda(struct span *unit, Dwarf_Die *inlined, struct origin *source) {
-  if (!source->name || strcmp(source->name, "operator()") != 0) return;
+static void lines_name_lambda(struct span *unit, Dwarf_Die *inlined, struct origin *origin) {
+  if (!origin->name || strcmp(origin->name, "operator()") != 0) return;
   Dwarf_Attribute attribute;
   Dwarf_Die die = *inlined;
   dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &die);
@@ -165,7 +165,7 @@ static void lines_name_lambda(struct span *unit, Dwarf_Die *inlined, struct orig
   struct span *method = lines_span(&unit->methods, dwarf_dieoffset(&die));
   struct origin outer = {0};
   if (method) lines_name(&method->die, &outer);
-  if (outer.name) source->name = outer.name, source->part = "::{lambda}";
+  if (outer.name) origin->name = outer.name, origin->part = "::{lambda}";
 }
 
 /* Moves `scope` to its block or inlined function that holds the address. */
@@ -179,34 +179,34 @@ static bool lines_descend(Dwarf_Die *scope, uint64_t address) {
   return false;
 }
 
-int lines_find(struct spans *units, uint64_t address, struct origin sources[MOST_INLINED]) {
+int lines_find(struct spans *units, uint64_t address, struct origin origins[MOST_INLINED]) {
   struct span *unit = lines_unit(units, address);
   if (!unit) return 0;
   struct origin blank = {.folder = lines_text(&unit->die, DW_AT_comp_dir),
                          .is_fortran = lines_is_fortran(&unit->whole)};
-  struct origin *source = sources;
-  *source = blank;
+  struct origin *origin = origins;
+  *origin = blank;
   struct span *function = lines_span(&unit->functions, address);
   Dwarf_Files *files = NULL;
   if (function) {
     Dwarf_Die scope = function->die;
-    lines_name(&scope, source);
-    lines_name_region(unit, &scope, source);
+    lines_name(&scope, origin);
+    lines_name_region(unit, &scope, origin);
     if (dwarf_getsrcfiles(&unit->die, &files, NULL)) files = NULL;
     for (int depth = 0; depth < 2 * DEEPEST && lines_descend(&scope, address); depth++) {
       if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
-      source->file = dwarf_filesrc(files, lines_number(&scope, DW_AT_call_file, -1), NULL, NULL);
-      source->line = (int)lines_number(&scope, DW_AT_call_line, 0);
-      if (source == sources + MOST_INLINED - 1) return MOST_INLINED;
-      *++source = blank;
-      lines_name(&scope, source);
-      lines_name_region(unit, &scope, source);
-      lines_name_lambda(unit, &scope, source);
+      origin->file = dwarf_filesrc(files, lines_number(&scope, DW_AT_call_file, -1), NULL, NULL);
+      origin->line = (int)lines_number(&scope, DW_AT_call_line, 0);
+      if (origin == origins + MOST_INLINED - 1) return MOST_INLINED;
+      *++origin = blank;
+      lines_name(&scope, origin);
+      lines_name_region(unit, &scope, origin);
+      lines_name_lambda(unit, &scope, origin);
     }
   }
   Dwarf_Line *line = dwarf_getsrc_die(&unit->die, address);
-  if (line && !dwarf_lineno(line, &source->line)) source->file = dwarf_linesrc(line, NULL, NULL);
-  return (int)(source - sources) + 1;
+  if (line && !dwarf_lineno(line, &origin->line)) origin->file = dwarf_linesrc(line, NULL, NULL);
+  return (int)(origin - origins) + 1;
 }
 
 void lines_free(struct spans *spans) {

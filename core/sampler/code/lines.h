@@ -27,4 +27,4 @@ struct spans lines_read(struct binary *binary);
 void lines_free(struct spans *spans);
 
 /* The functions at an address, outermost first: all but that one are inlined. Returns how many. */
-int lines_find(struct spans *units, uint64_t address, struct origin sources[MOST_INLINED]);
+int lines_find(struct spans *units, uint64_t address, struct origin origins[MOST_INLINED]);

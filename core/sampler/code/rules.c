@@ -6,7 +6,7 @@
 
 enum { DEEPEST = 16 };
 
-struct machine {
+struct evaluator {
   const struct registers *registers;
   struct stack *stack;
   uint64_t frame_address, values[DEEPEST];
@@ -21,15 +21,15 @@ bool stack_read(struct stack *stack, uint64_t address, uint64_t *value) {
   return true;
 }
 
-static bool rules_push(struct machine *machine, uint64_t value) {
-  if (machine->depth == DEEPEST) return false;
-  machine->values[machine->depth++] = value;
+static bool rules_push(struct evaluator *evaluator, uint64_t value) {
+  if (evaluator->depth == DEEPEST) return false;
+  evaluator->values[evaluator->depth++] = value;
   return true;
 }
 
-static bool rules_push_register(struct machine *machine, uint64_t number, uint64_t offset) {
-  return registers_have(machine->registers, number) &&
-         rules_push(machine, machine->registers->values[number] + offset);
+static bool rules_push_register(struct evaluator *evaluator, uint64_t number, uint64_t offset) {
+  return registers_have(evaluator->registers, number) &&
+         rules_push(evaluator, evaluator->registers->values[number] + offset);
 }
 
 static bool rules_combine(uint8_t operation, uint64_t *left, uint64_t right) {
@@ -52,32 +52,32 @@ static bool rules_combine(uint8_t operation, uint64_t *left, uint64_t right) {
 }
 
 /* Knows what compilers and linkers use: for the PLT, signal frames and realigned stacks. */
-static bool rules_step(struct machine *machine, const Dwarf_Op *op) {
+static bool rules_step(struct evaluator *evaluator, const Dwarf_Op *op) {
   uint8_t atom = op->atom;
-  if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) return rules_push(machine, atom - DW_OP_lit0);
-  if (atom >= DW_OP_const1u && atom <= DW_OP_consts) return rules_push(machine, op->number);
+  if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) return rules_push(evaluator, atom - DW_OP_lit0);
+  if (atom >= DW_OP_const1u && atom <= DW_OP_consts) return rules_push(evaluator, op->number);
   if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31) {
-    return rules_push_register(machine, atom - DW_OP_breg0, op->number);
+    return rules_push_register(evaluator, atom - DW_OP_breg0, op->number);
   }
-  if (atom == DW_OP_bregx) return rules_push_register(machine, op->number, op->number2);
-  if (atom == DW_OP_regx) return rules_push_register(machine, op->number, 0);
-  if (atom == DW_OP_call_frame_cfa) return rules_push(machine, machine->frame_address);
-  if (machine->depth == 0) return false;
-  uint64_t *top = &machine->values[machine->depth - 1];
+  if (atom == DW_OP_bregx) return rules_push_register(evaluator, op->number, op->number2);
+  if (atom == DW_OP_regx) return rules_push_register(evaluator, op->number, 0);
+  if (atom == DW_OP_call_frame_cfa) return rules_push(evaluator, evaluator->frame_address);
+  if (evaluator->depth == 0) return false;
+  uint64_t *top = &evaluator->values[evaluator->depth - 1];
   if (atom == DW_OP_stack_value) return true;
-  if (atom == DW_OP_deref) return stack_read(machine->stack, *top, top);
+  if (atom == DW_OP_deref) return stack_read(evaluator->stack, *top, top);
   if (atom == DW_OP_plus_uconst) return rules_combine(DW_OP_plus, top, op->number);
-  return --machine->depth > 0 && rules_combine(atom, top - 1, *top);
+  return --evaluator->depth > 0 && rules_combine(atom, top - 1, *top);
 }
 
-static bool rules_evaluate(struct machine *machine, const Dwarf_Op *ops, size_t count,
+static bool rules_evaluate(struct evaluator *evaluator, const Dwarf_Op *ops, size_t count,
                            uint64_t *value) {
-  machine->depth = 0;
+  evaluator->depth = 0;
   for (size_t i = 0; i < count; i++) {
-    if (!rules_step(machine, &ops[i])) return false;
+    if (!rules_step(evaluator, &ops[i])) return false;
   }
-  if (machine->depth > 0) *value = machine->values[machine->depth - 1];
-  return machine->depth > 0;
+  if (evaluator->depth > 0) *value = evaluator->values[evaluator->depth - 1];
+  return evaluator->depth > 0;
 }
 
 static void rules_save(struct rules *rules, int number, int64_t slot) {
@@ -157,42 +157,42 @@ void rules_free(struct rules *rules) {
   free(rules);
 }
 
-static bool rules_find(const struct rules *rules, struct machine *machine, int number,
+static bool rules_find(const struct rules *rules, struct evaluator *evaluator, int number,
                        uint64_t *value) {
   if (rules->kept >> number & 1) {
-    *value = machine->registers->values[number];
-    return registers_have(machine->registers, number);
+    *value = evaluator->registers->values[number];
+    return registers_have(evaluator->registers, number);
   }
   if (rules->saved >> number & 1) {
-    return stack_read(machine->stack, machine->frame_address + rules->slots[number], value);
+    return stack_read(evaluator->stack, evaluator->frame_address + rules->slots[number], value);
   }
   Dwarf_Op space[3], *ops;
   size_t count;
   if (!rules->frame || dwarf_frame_register(rules->frame, number, space, &ops, &count) ||
-      !rules_evaluate(machine, ops, count, value)) {
+      !rules_evaluate(evaluator, ops, count, value)) {
     return false;
   }
   uint8_t last = ops[count - 1].atom;
   return last == DW_OP_stack_value || last == DW_OP_regx ||
-         stack_read(machine->stack, *value, value);
+         stack_read(evaluator->stack, *value, value);
 }
 
 bool rules_apply(const struct rules *rules, struct stack *stack, struct registers *registers) {
-  struct machine machine = {.registers = registers, .stack = stack};
+  struct evaluator evaluator = {.registers = registers, .stack = stack};
   Dwarf_Op *ops;
   size_t count;
   if (rules->base >= 0) {
     if (!registers_have(registers, rules->base)) return false;
-    machine.frame_address = registers->values[rules->base] + rules->offset;
+    evaluator.frame_address = registers->values[rules->base] + rules->offset;
   } else if (dwarf_frame_cfa(rules->frame, &ops, &count) ||
-             !rules_evaluate(&machine, ops, count, &machine.frame_address)) {
+             !rules_evaluate(&evaluator, ops, count, &evaluator.frame_address)) {
     return false;
   }
   struct registers caller = {0};
-  registers_set(&caller, REGISTER_STACK, machine.frame_address);
+  registers_set(&caller, REGISTER_STACK, evaluator.frame_address);
   for (int number = 0; number < REGISTERS; number++) {
     uint64_t value;
-    if (rules_find(rules, &machine, number, &value)) registers_set(&caller, number, value);
+    if (rules_find(rules, &evaluator, number, &value)) registers_set(&caller, number, value);
   }
   if (!registers_have(&caller, REGISTER_PC) && registers_have(&caller, REGISTER_RETURN)) {
     registers_set(&caller, REGISTER_PC, arch_plain_address(caller.values[REGISTER_RETURN]));

@@ -168,7 +168,7 @@ static bool space_is_generated(const struct space *space, const struct mapping *
   static const char *const prefixes[] = {"/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV"};
   char magic[SELFMAG];
   if (strncmp(mapping->path, *prefixes, strlen(*prefixes)) == 0 && mapping->base &&
-      remote_read(space->tid, mapping->base, magic, SELFMAG) == SELFMAG &&
+      remote_read_all(space->tid, mapping->base, magic, SELFMAG) &&
       memcmp(magic, ELFMAG, SELFMAG) == 0) {
     return false; /* a launcher has unpacked a program into it */
   }

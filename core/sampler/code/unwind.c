@@ -142,7 +142,7 @@ bool unwind_read(const struct snapshot *snapshot, uint64_t address, uint64_t *va
   uint64_t height = address - stack.start;
   if (height > stack.size + MARGIN) return false; /* it is no address of this stack */
   uint64_t top = stack.start + (is_inside ? height + MARGIN : 4 * height);
-  if (top > history->top) history->top = top;
+  if (top > history->stack_top) history->stack_top = top;
   history->was_short |= !is_inside;
   return is_inside;
 }

@@ -1,6 +1,7 @@
 /* Follows a copied stack from caller to caller. It ends early rather than guess. */
 #pragma once
 
+#include "../snapshot.h"
 #include "space.h"
 
 enum { MOST_FRAMES = 256 };

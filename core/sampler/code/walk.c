@@ -27,7 +27,7 @@ static uint64_t walk_callee(const struct walk *walk, const struct binary *binary
     if (call.kind == JUMP_NONE) return target;
   }
   bool is_read = call.kind == JUMP_BY_SLOT &&
-                 remote_read(walk->space->tid, call.target + shift, &target, WORD) == WORD;
+                 remote_read_all(walk->space->tid, call.target + shift, &target, WORD);
   return is_read ? target : 0;
 }
 

@@ -47,9 +47,8 @@ static bool calls_receives(long number) {
 /* Returns false if the kernel lends no copy of the socket. */
 static bool calls_read_option(const struct task *task, uint64_t fd, int option, void *value,
                               socklen_t size) {
-  enum { PIDFD_OPEN = 434, PIDFD_GETFD = 438 }; /* from Linux 5.6 */
-  int process = (int)syscall(PIDFD_OPEN, task->pid, 0);
-  int copy = process < 0 ? -1 : (int)syscall(PIDFD_GETFD, process, (int)fd, 0);
+  int process = (int)syscall(CALL_PIDFD_OPEN, task->pid, 0);
+  int copy = process < 0 ? -1 : (int)syscall(CALL_PIDFD_GETFD, process, (int)fd, 0);
   if (copy >= 0) getsockopt(copy, SOL_SOCKET, option, value, &size);
   if (copy >= 0) close(copy);
   if (process >= 0) close(process);
@@ -62,7 +61,7 @@ int64_t calls_timeout(const struct task *task, const struct system_call *call) {
   struct timeval time = {0};
   int option = calls_receives(call->number) ? SO_RCVTIMEO : SO_SNDTIMEO;
   if (!calls_read_option(task, fd, option, &time, sizeof time)) return -1;
-  return time.tv_sec * SECOND + time.tv_usec * 1000;
+  return clock_of_timeval(time);
 }
 
 int calls_socket_type(const struct task *task, uint64_t fd) {
@@ -100,9 +99,8 @@ static enum risk calls_risk_of_reading(const struct task *task, uint64_t fd, uin
 }
 
 static enum risk calls_risk_untimed(const struct task *task, const struct system_call *call) {
-  enum { IO_URING_ENTER = 426, EPOLL_PWAIT2 = 441 }; /* not in old headers */
   const uint64_t *a = call->arguments;
-  switch (call->foreign ? -1 : call->number) {
+  switch (call->is_unreadable ? NO_CALL : call->number) {
     case SYS_write:
     case SYS_pwrite64:
       return calls_risk_of_writing(task, a[0], a[2], 0);
@@ -145,7 +143,7 @@ static enum risk calls_risk_untimed(const struct task *task, const struct system
     case SYS_epoll_wait:
 #endif
     case SYS_epoll_pwait:
-    case EPOLL_PWAIT2:
+    case CALL_EPOLL_PWAIT2:
       return calls_is_epoll(task, a[0]) ? RISK_RESTART : RISK_NONE;
     case SYS_accept:
     case SYS_accept4:
@@ -155,7 +153,7 @@ static enum risk calls_risk_untimed(const struct task *task, const struct system
     case SYS_semtimedop:
     case SYS_io_getevents:
     case CALL_IO_PGETEVENTS:
-    case IO_URING_ENTER:
+    case CALL_IO_URING_ENTER:
       return RISK_RESTART;
     default:
       return RISK_NONE;

@@ -3,7 +3,7 @@
  * with EINTR instead, and transfers return what they have moved so far. */
 #pragma once
 
-#include "../task.h"
+#include "../snapshot.h"
 
 /* By its arguments alone, so it serves for a blocked thread too. */
 enum risk calls_risk(const struct task *task, const struct system_call *call);

@@ -11,23 +11,23 @@
 #define PROMPT_STOP (MILLISECOND / 10)
 
 /* An addressee is spared for so many times as long as others were last held for it. */
-enum { REST_RATIO = 20 };
+enum { SPARE_RATIO = 20 };
 
 void family_gather(struct moment *moment) {
   for (size_t i = 0; i < moment->count; i++) {
     struct snapshot *each = &moment->snapshots[i], *kin = each;
     while (kin > moment->snapshots && kin[-1].task->pid != each->task->pid) kin--;
     each->family = kin > moment->snapshots ? kin[-1].family : &each->own_family;
-    each->family->followers += each->task->tid != each->task->pid;
+    each->family->non_leaders += each->task->tid != each->task->pid;
     each->family->unreported++;
   }
 }
 
 static bool family_is_safe(const struct snapshot *snapshot) {
   if (snapshot->awaited || snapshot->seen == SEEN_GONE) return true;
-  if (snapshot->is_addressee) return clock_now() >= snapshot->history.rests_until;
+  if (snapshot->is_addressee) return clock_now() >= snapshot->history.spared_until;
   bool sleeps = snapshot->seen == SEEN_BLOCKED && snapshot->stat.state == 'S';
-  bool stays = snapshot->seen == SEEN_SAME || (sleeps && snapshot->history.blocked > 0);
+  bool stays = snapshot->seen == SEEN_SAME || (sleeps && snapshot->history.looks_in_wait > 0);
   bool minds = snapshot->risk && !(snapshot->caution & CAUTION_RETRIES);
   return stays && !minds && !(snapshot->caution & CAUTION_FRAGILE);
 }
@@ -41,20 +41,20 @@ void family_report(struct snapshot *snapshot) {
 }
 
 /* Without a rest, in which the thread that this catcher has displaced would run ahead. */
-static void family_meet(const struct family *family) {
-  int64_t deadline = clock_now() + LONGEST_MEETING + (int64_t)family->followers * ONE_LOOK;
+static void family_await_reports(const struct family *family) {
+  int64_t deadline = clock_now() + LONGEST_MEETING + (int64_t)family->non_leaders * ONE_LOOK;
   while (family->unreported > 0 && !family->is_exposed && clock_now() < deadline) continue;
 }
 
 bool family_covers(const struct snapshot *addressee) {
   const struct family *family = addressee->family;
-  if (addressee->stat.threads > family->followers + 1) return false;
-  family_meet(family);
+  if (addressee->stat.threads > family->non_leaders + 1) return false;
+  family_await_reports(family);
   return family->unreported == 0 && !family->is_exposed;
 }
 
 /* One that only queues for a CPU is waited for: the others might have had to queue as long. */
-bool family_awaits(const struct snapshot *addressee, bool *was_blocked) {
+bool family_still_waits_for(const struct snapshot *addressee, bool *was_blocked) {
   struct task_stat now;
   bool lives = task_stat(addressee->task, &now);
   bool is_blocked = lives && now.state != 'R' && now.state != 't';
@@ -68,7 +68,7 @@ bool family_awaits(const struct snapshot *addressee, bool *was_blocked) {
 void family_note_stop(struct snapshot *addressee, int64_t since) {
   int64_t now = clock_now();
   if (addressee->family->held > 0)
-    addressee->history.rests_until = now + REST_RATIO * (now - since);
+    addressee->history.spared_until = now + SPARE_RATIO * (now - since);
 }
 
 void family_dismiss(struct snapshot *addressee) {
@@ -77,13 +77,12 @@ void family_dismiss(struct snapshot *addressee) {
   addressee->family->addressees--;
 }
 
-void family_uncover(const struct snapshot *snapshot) {
+void family_await_release(const struct snapshot *snapshot) {
   struct family *family = snapshot->family;
-  family_meet(family);
+  family_await_reports(family);
   if (family->unreported > 0) family->is_exposed = true; /* for an addressee that comes late */
   int64_t deadline = clock_now() + PROMPT_STOP;
   while (family->addressees > 0 && !family->is_overdue) {
-    struct timespec pause = clock_timespec(PROMPT_STOP);
-    if (clock_now() > deadline) nanosleep(&pause, NULL);
+    if (clock_now() > deadline) clock_pause(PROMPT_STOP);
   }
 }

@@ -18,7 +18,7 @@ void family_report(struct snapshot *snapshot);
 bool family_covers(const struct snapshot *addressee);
 
 /* Now and then, while it does not stop: whether the others are to stay held for it. */
-bool family_awaits(const struct snapshot *addressee, bool *was_blocked);
+bool family_still_waits_for(const struct snapshot *addressee, bool *was_blocked);
 
 /* When it has stopped. One that is slow to do so would otherwise hold up the others too often. */
 void family_note_stop(struct snapshot *addressee, int64_t since);
@@ -27,4 +27,4 @@ void family_note_stop(struct snapshot *addressee, int64_t since);
 void family_dismiss(struct snapshot *addressee);
 
 /* Waits until a thread that is held need not cover an addressee any longer. */
-void family_uncover(const struct snapshot *snapshot);
+void family_await_release(const struct snapshot *snapshot);

@@ -1,11 +1,10 @@
 #include "guard.h"
 
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ptrace.h>
 
 #include "../../clock.h"
+#include "../../textfile.h"
 
 /* System time grows in steps of 10 ms, so a thread that is there a fifth of its time shows it
  * this often. */
@@ -17,12 +16,7 @@
 /* LeakSanitizer reserves this much, and AddressSanitizer more. */
 #define VAST (UINT64_C(1) << 41)
 
-enum { STATUS_SIZE = 8192, MOST_PEEKED = 8 };
-
-static uint64_t guard_field(const char *status, const char *label, int base) {
-  const char *at = strstr(status, label);
-  return at ? strtoull(at + strlen(label), NULL, base) : 0;
-}
+enum { MOST_PEEKED = 8 };
 
 static uint64_t guard_bit(int signal) { return UINT64_C(1) << (signal - 1); }
 
@@ -30,15 +24,17 @@ uint64_t guard_ignored_signals(const struct task *task) {
   char status[STATUS_SIZE];
   task_read_named(task, "status", status, sizeof status);
   uint64_t by_default = guard_bit(SIGCHLD) | guard_bit(SIGURG) | guard_bit(SIGWINCH);
-  return guard_field(status, "\nSigIgn:", 16) |
-         (by_default & ~guard_field(status, "\nSigCgt:", 16));
+  return textfile_number(status, "\nSigIgn:", 16) |
+         (by_default & ~textfile_number(status, "\nSigCgt:", 16));
 }
 
 bool guard_awaits_handler(const struct task *task) {
   char status[STATUS_SIZE];
   task_read_named(task, "status", status, sizeof status);
-  uint64_t pending = guard_field(status, "\nSigPnd:", 16) | guard_field(status, "\nShdPnd:", 16);
-  return pending & guard_field(status, "\nSigCgt:", 16) & ~guard_field(status, "\nSigBlk:", 16);
+  uint64_t pending =
+      textfile_number(status, "\nSigPnd:", 16) | textfile_number(status, "\nShdPnd:", 16);
+  return pending & textfile_number(status, "\nSigCgt:", 16) &
+         ~textfile_number(status, "\nSigBlk:", 16);
 }
 
 bool guard_is_addressee(const struct snapshot *snapshot) {
@@ -66,7 +62,7 @@ static bool guard_has_blocked(struct snapshot *snapshot) {
   char status[STATUS_SIZE];
   task_read_named(snapshot->task, "status", status, sizeof status);
   uint64_t before = snapshot->history.waits ? snapshot->history.waits : AT_START;
-  snapshot->history.waits = guard_field(status, "\nvoluntary_ctxt_switches:", 10);
+  snapshot->history.waits = textfile_number(status, "\nvoluntary_ctxt_switches:", 10);
   if (snapshot->history.waits > before) snapshot->history.blocked_at = clock_now();
   return clock_now() - snapshot->history.blocked_at < JUST_NOW;
 }

@@ -2,7 +2,7 @@
  * calls that a thread and its siblings were seen in. What must be fresh is checked here. */
 #pragma once
 
-#include "../task.h"
+#include "../snapshot.h"
 
 enum caution {
   CAUTION_CALL = 1,       /* it may be in a call that a stop would harm */

@@ -11,8 +11,6 @@
 #include "probe.h"
 #include "source.h"
 
-#define MICROSECOND (MILLISECOND / 1000)
-
 /* With the least period that the kernel allows, a thread is seen just where it was displaced. But a
  * user's timer gives nothing inside the kernel, so it must leave time for the way out. Each firing
  * costs some microseconds, and a thread that stays in there is given up after a while. */
@@ -39,7 +37,7 @@ struct perf {
   atomic_int served, unserved; /* threads with a probe and without, at the present moment */
 };
 
-struct follower {
+struct perf_thread {
   struct source *source;
   struct probe probe;
   int size;  /* that its stack needs */
@@ -72,51 +70,51 @@ static void perf_close(struct source *source) {
   free(perf);
 }
 
-static void perf_drop_probe(struct follower *follower) {
-  if (!follower->probe.samples) return;
-  probe_close(&follower->probe);
-  ((struct perf *)follower->source->state)->probes--;
+static void perf_drop_probe(struct perf_thread *thread) {
+  if (!thread->probe.samples) return;
+  probe_close(&thread->probe);
+  ((struct perf *)thread->source->state)->probes--;
 }
 
-static void perf_forget(void *kept) {
-  struct follower *follower = kept;
-  perf_drop_probe(follower);
-  source_release(follower->source);
-  free(follower);
+static void perf_free_thread(void *data) {
+  struct perf_thread *thread = data;
+  perf_drop_probe(thread);
+  source_release(thread->source);
+  free(thread);
 }
 
-static int perf_size(const struct perf *perf, const struct follower *follower) {
+static int perf_size(const struct perf *perf, const struct perf_thread *thread) {
   int most = perf->largest;
-  return follower->size < most ? follower->size : most;
+  return thread->size < most ? thread->size : most;
 }
 
 /* Where locked memory runs out, all threads get smaller buffers, and in the end take turns. */
 static int perf_give_probe(struct source *source, struct task *task) {
   struct perf *perf = source->state;
-  struct follower *follower = task->kept;
-  if (!follower) {
-    if (!(follower = task->kept = calloc(1, sizeof *follower))) return ENOMEM;
-    *follower = (struct follower){.source = source, .size = PROBE_USUAL};
+  struct perf_thread *thread = task->source_data;
+  if (!thread) {
+    if (!(thread = task->source_data = calloc(1, sizeof *thread))) return ENOMEM;
+    *thread = (struct perf_thread){.source = source, .size = PROBE_USUAL};
     source->owners++;
-    task->forget = perf_forget;
+    task->free_source_data = perf_free_thread;
   }
-  if (follower->probe.samples) return 0;
-  if (follower->turns > 0 || perf->probes >= perf->most_probes) return ENOMEM;
-  int error = probe_open(&follower->probe, task->tid, perf_size(perf, follower), perf->with_kernel);
+  if (thread->probe.samples) return 0;
+  if (thread->turns > 0 || perf->probes >= perf->most_probes) return ENOMEM;
+  int error = probe_open(&thread->probe, task->tid, perf_size(perf, thread), perf->with_kernel);
   perf->probes += !error;
   return error == EMFILE || error == ENFILE ? ENOMEM : error;
 }
 
 /* Gives up a probe that is not needed, or is needed more by others, or has the wrong size. */
 static void perf_review(const struct perf *perf, const struct snapshot *snapshot, int turns) {
-  struct follower *follower = snapshot->task->kept;
-  if (follower->turns > 0) follower->turns--;
-  if (!follower->probe.samples) return;
-  follower->turns = turns;
-  if (snapshot->history.was_short) follower->size = PROBE_LARGEST;
-  bool is_dormant = snapshot->history.blocked >= IDLE;
-  if (turns || is_dormant || follower->probe.size != perf_size(perf, follower)) {
-    perf_drop_probe(follower);
+  struct perf_thread *thread = snapshot->task->source_data;
+  if (thread->turns > 0) thread->turns--;
+  if (!thread->probe.samples) return;
+  thread->turns = turns;
+  if (snapshot->history.was_short) thread->size = PROBE_LARGEST;
+  bool is_dormant = snapshot->history.looks_in_wait >= IDLE;
+  if (turns || is_dormant || thread->probe.size != perf_size(perf, thread)) {
+    perf_drop_probe(thread);
   }
 }
 
@@ -137,27 +135,27 @@ static void perf_prepare(struct source *source, struct moment *moment) {
   for (size_t i = 0; i < moment->count; i++) {
     struct snapshot *snapshot = &moment->snapshots[i];
     if (snapshot->task->held) continue;
-    snapshot->deferred = snapshot->history.blocked >= IDLE;
-    if (snapshot->task->kept) perf_review(source->state, snapshot, turns);
+    snapshot->deferred = snapshot->history.looks_in_wait >= IDLE;
+    if (snapshot->task->source_data) perf_review(source->state, snapshot, turns);
   }
 }
 
 /* Returns whether the thread's timer has been set, and its sample is to come. */
 static bool perf_catch(struct source *source, struct snapshot *snapshot) {
   struct perf *perf = source->state;
-  task_look(snapshot, perf->reads_memory);
+  snapshot_look(snapshot, perf->reads_memory);
   if (snapshot->seen != SEEN_RUNNING || !snapshot->stat.program) return false;
   int error = perf_give_probe(source, snapshot->task);
   if (error == ENOMEM) {
     snapshot->spared = SPARED_MEMORY;
     perf->unserved++;
   } else if (error) {
-    task_refuse(snapshot, error);
+    snapshot_refuse(snapshot, error);
   }
   if (error) return false;
   perf->served++;
-  struct probe *probe = &((struct follower *)snapshot->task->kept)->probe;
-  if (perf->reads_memory) task_copy_chain(snapshot); /* while it is displaced */
+  struct probe *probe = &((struct perf_thread *)snapshot->task->source_data)->probe;
+  if (perf->reads_memory) snapshot_copy_chain(snapshot); /* while it is displaced */
   int64_t now = clock_now();
   snapshot->woken = snapshot->history.has_waited && probe_activity(probe, now - 1, now).asleep;
   if (!snapshot->woken) probe_arm(probe, perf->with_kernel ? SHORTEST_PERIOD : USER_PERIOD);
@@ -167,7 +165,7 @@ static bool perf_catch(struct source *source, struct snapshot *snapshot) {
 /* Returns whether the wait for its sample is over. One from beyond an exec is of another program.
  */
 static bool perf_await(struct snapshot *snapshot, bool gives_up) {
-  struct probe *probe = &((struct follower *)snapshot->task->kept)->probe;
+  struct probe *probe = &((struct perf_thread *)snapshot->task->source_data)->probe;
   int64_t time = probe_take(probe, snapshot);
   struct activity since = probe_activity(probe, probe->armed, time ? time : clock_now());
   struct task_stat stat;
@@ -185,28 +183,27 @@ static void perf_finish(struct snapshot *snapshot) {
   snapshot->done = true;
 }
 
-static void perf_capture(struct post *post, struct snapshot *first) {
+static void perf_take(struct capture *capture, struct snapshot *first) {
   int timers = 0;
   for (struct snapshot *each = first; each; each = each->next) {
     if (atomic_exchange(&each->task->held, true)) {
       each->seen = SEEN_HELD;
       each->done = true;
-    } else if (perf_catch(post->source, each)) {
+    } else if (perf_catch(capture->source, each)) {
       timers++;
     } else {
       perf_finish(each);
     }
   }
-  post->moment->catchers_at_work--;
+  capture->moment->catchers_at_work--;
   int64_t deadline = clock_now() + LONGEST_MEETING;
-  while (timers > 0 && post->moment->catchers_at_work > 0 && clock_now() < deadline) continue;
+  while (timers > 0 && capture->moment->catchers_at_work > 0 && clock_now() < deadline) continue;
 
   deadline += LONGEST_QUEUE;
   for (int64_t pause = FIRST_PAUSE; timers > 0; pause += pause < LONGEST_PAUSE ? pause : 0) {
-    struct timespec time = clock_timespec(pause);
-    nanosleep(&time, NULL);
+    clock_pause(pause);
     for (struct snapshot *each = first; each; each = each->next) {
-      if (each->done || !perf_await(each, post->leaving || clock_now() > deadline)) continue;
+      if (each->done || !perf_await(each, capture->leaving || clock_now() > deadline)) continue;
       perf_finish(each);
       timers--;
     }
@@ -218,4 +215,4 @@ const struct source_kind SOURCE_PERF = {.name = "perf",
                                         .open = perf_open,
                                         .close = perf_close,
                                         .prepare = perf_prepare,
-                                        .capture = perf_capture};
+                                        .take = perf_take};

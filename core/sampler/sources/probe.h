@@ -5,7 +5,7 @@
 
 #include <linux/perf_event.h>
 
-#include "../task.h"
+#include "../snapshot.h"
 
 /* The sizes of the buffer for a sample. The kernel copies under 64 KiB of a stack. */
 enum { PROBE_SMALLEST = 8 << 10, PROBE_USUAL = 32 << 10, PROBE_LARGEST = 64 << 10 };

@@ -43,11 +43,11 @@ static int ptrace_attempt(void) {
 static int ptrace_open(struct source *source) {
   (void)source;
   struct sigaction action = {.sa_handler = ptrace_pass_on_exits};
-  return sigaction(POST_SIGNAL, &action, NULL) ? errno : 0;
+  return sigaction(CATCHER_SIGNAL, &action, NULL) ? errno : 0;
 }
 
 static bool ptrace_start_timer(timer_t *timer) {
-  struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = POST_SIGNAL};
+  struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = CATCHER_SIGNAL};
   event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
   struct itimerspec times = {clock_timespec(UNBLOCK_INTERVAL), clock_timespec(UNBLOCK_INTERVAL)};
   return timer_create(CLOCK_MONOTONIC, &event, timer) == 0 &&
@@ -65,7 +65,7 @@ static bool ptrace_interrupt(struct snapshot *snapshot) {
     snapshot->awaited = true;
     return true;
   }
-  task_refuse(snapshot, errno);
+  snapshot_refuse(snapshot, errno);
   task->held = false;
   return false;
 }
@@ -89,7 +89,7 @@ static bool ptrace_has_spoiled_exec(pid_t tid, const struct system_call *call) {
 }
 
 /* `snapshot` is NULL for a thread that took its leader's id in an exec. */
-static void ptrace_serve(struct post *post, struct snapshot *snapshot, pid_t tid, int status,
+static void ptrace_serve(struct capture *capture, struct snapshot *snapshot, pid_t tid, int status,
                          struct transfer **transfers) {
   struct registers registers;
   struct stop stop = {.status = status, .signal = status < NSIG ? status : 0};
@@ -103,17 +103,17 @@ static void ptrace_serve(struct post *post, struct snapshot *snapshot, pid_t tid
       if (stop.risk == RISK_CUT && rest_was_small(stop.task, &stop.call))
         snapshot->risk = RISK_NONE;
       snapshot->history.waits += snapshot->history.waits > 0; /* this stop counts as one */
-      if (registers.known) task_copy_stack(snapshot);
-      task_copy_chain(snapshot);
-      if (snapshot->is_addressee) family_note_stop(snapshot, post->held_at);
+      if (registers.known) snapshot_copy_stack(snapshot);
+      snapshot_copy_chain(snapshot);
+      if (snapshot->is_addressee) family_note_stop(snapshot, capture->held_at);
       snapshot->met_signal = snapshot->is_addressee && guard_has_stray_signal(stop.task, status);
-      post->source->disturbed += snapshot->met_signal && snapshot->family->is_overdue;
-      post->source->disturbed += ptrace_has_spoiled_exec(tid, &stop.call);
+      capture->source->disturbed += snapshot->met_signal && snapshot->family->is_overdue;
+      capture->source->disturbed += ptrace_has_spoiled_exec(tid, &stop.call);
     }
-    bool goes_on = resume_call(transfers, &stop, post->leaving);
-    post->source->disturbed += stop.noticed;
+    bool goes_on = resume_call(transfers, &stop, capture->leaving);
+    capture->source->disturbed += stop.noticed;
     if (goes_on) family_dismiss(snapshot); /* its transfer may be waiting for the others */
-    if (!goes_on && !snapshot->is_addressee) family_uncover(snapshot);
+    if (!goes_on && !snapshot->is_addressee) family_await_release(snapshot);
     snapshot->done = true;
     if (goes_on) return;
   }
@@ -123,7 +123,7 @@ static void ptrace_serve(struct post *post, struct snapshot *snapshot, pid_t tid
 
 /* Serves the next stop of a thread, or of any if `tid` is 0. Returns errno if there is none. Stops
  * are looked at and never taken: the kernel then still delivers a signal if we are killed. */
-static int ptrace_serve_next(struct post *post, struct snapshot *first, pid_t tid,
+static int ptrace_serve_next(struct capture *capture, struct snapshot *first, pid_t tid,
                              struct transfer **transfers) {
   siginfo_t child;
   if (waitid(tid ? P_PID : P_ALL, tid, &child, WEXITED | WSTOPPED | WNOWAIT | OWN_TRACEES)) {
@@ -134,7 +134,7 @@ static int ptrace_serve_next(struct post *post, struct snapshot *first, pid_t ti
     snapshot = snapshot->next;
   }
   if (child.si_code == CLD_TRAPPED) {
-    ptrace_serve(post, snapshot, child.si_pid, child.si_status, transfers);
+    ptrace_serve(capture, snapshot, child.si_pid, child.si_status, transfers);
   } else {
     waitpid(child.si_pid, NULL, WNOHANG | OWN_TRACEES);
     ptrace_forget(snapshot);
@@ -143,33 +143,33 @@ static int ptrace_serve_next(struct post *post, struct snapshot *first, pid_t ti
 }
 
 /* What one catcher holds at one moment. */
-struct catch {
+struct holding {
   int held;
   bool is_timed;
   timer_t timer;
 };
 
-static void ptrace_hold(struct catch *catch, struct snapshot *snapshot) {
-  bool needs_timer = catch->held || snapshot->is_addressee;
-  if (needs_timer && !catch->is_timed) catch->is_timed = ptrace_start_timer(&catch->timer);
-  catch->held += (!needs_timer || catch->is_timed) && ptrace_interrupt(snapshot);
+static void ptrace_hold(struct holding *holding, struct snapshot *snapshot) {
+  bool needs_timer = holding->held || snapshot->is_addressee;
+  if (needs_timer && !holding->is_timed) holding->is_timed = ptrace_start_timer(&holding->timer);
+  holding->held += (!needs_timer || holding->is_timed) && ptrace_interrupt(snapshot);
 }
 
-static void ptrace_hold_all(struct catch *catch, struct snapshot *first) {
+static void ptrace_hold_all(struct holding *holding, struct snapshot *first) {
   for (struct snapshot *each = first; each; each = each->next) {
-    task_look(each, true);
+    snapshot_look(each, true);
     if (each->seen == SEEN_BLOCKED) each->risk = calls_risk(each->task, &each->call);
     bool runs = each->seen == SEEN_RUNNING && each->stat.program;
     if (runs) each->spared = guard_spares(each);
     each->is_addressee = runs && !each->spared && guard_is_addressee(each);
-    if (runs && !each->spared && !each->is_addressee) ptrace_hold(catch, each);
+    if (runs && !each->spared && !each->is_addressee) ptrace_hold(holding, each);
     family_report(each);
     each->done = !each->awaited && !each->is_addressee;
   }
   for (struct snapshot *each = first; each; each = each->next) {
     if (!each->is_addressee) continue;
     each->spared = family_covers(each) ? SPARED_NOT : SPARED_SIGNALS;
-    if (!each->spared) ptrace_hold(catch, each);
+    if (!each->spared) ptrace_hold(holding, each);
     if (each->awaited) continue;
     family_dismiss(each);
     each->done = true;
@@ -177,24 +177,24 @@ static void ptrace_hold_all(struct catch *catch, struct snapshot *first) {
 }
 
 /* The addressees are let go first. The timer breaks into the wait for one that does not stop. */
-static void ptrace_capture(struct post *post, struct snapshot *first) {
-  struct catch catch = {0};
+static void ptrace_take(struct capture *capture, struct snapshot *first) {
+  struct holding holding = {0};
   struct transfer *transfers = NULL;
   own_snapshots = first;
-  ptrace_hold_all(&catch, first);
-  post->held_at = clock_now();
+  ptrace_hold_all(&holding, first);
+  capture->held_at = clock_now();
   for (struct snapshot *each = first; each; each = each->next) {
     bool was_blocked = false;
-    while (each->is_addressee && ptrace_serve_next(post, first, each->task->tid, &transfers)) {
-      if (post->leaving) each->family->is_overdue = true;
-      if (!family_awaits(each, &was_blocked)) break;
+    while (each->is_addressee && ptrace_serve_next(capture, first, each->task->tid, &transfers)) {
+      if (capture->leaving) each->family->is_overdue = true;
+      if (!family_still_waits_for(each, &was_blocked)) break;
     }
   }
-  if (catch.is_timed) timer_delete(catch.timer);
+  if (holding.is_timed) timer_delete(holding.timer);
   own_snapshots = NULL;
-  for (int error = 0; catch.held && (!error || error == EINTR);) {
-    if (post->leaving) resume_break_off(transfers);
-    error = ptrace_serve_next(post, first, 0, &transfers);
+  for (int error = 0; holding.held && (!error || error == EINTR);) {
+    if (capture->leaving) resume_break_off(transfers);
+    error = ptrace_serve_next(capture, first, 0, &transfers);
   }
   resume_free(transfers);
   for (struct snapshot *each = first; each; each = each->next) ptrace_forget(each);
@@ -210,4 +210,4 @@ const struct source_kind SOURCE_PTRACE = {.name = "ptrace",
                                           .attempt = ptrace_attempt,
                                           .open = ptrace_open,
                                           .prepare = ptrace_prepare,
-                                          .capture = ptrace_capture};
+                                          .take = ptrace_take};

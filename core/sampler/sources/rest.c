@@ -42,7 +42,7 @@ static long rest_of_message(const struct task *task, const struct system_call *c
 }
 
 static bool rest_write_memory(const struct task *task, uint64_t address, void *data, size_t size) {
-  struct iovec remote = {(void *)address, size}; /* NOLINT(performance-no-int-to-ptr) */
+  struct iovec remote = remote_at(address, size);
   return process_vm_writev(task->tid, &(struct iovec){data, size}, 1, &remote, 1, 0) > 0;
 }
 

@@ -107,14 +107,14 @@ static void resume_wait(struct stop *stop) {
 
 bool resume_call(struct transfer **transfers, struct stop *stop, bool is_leaving) {
   const struct system_call *call = &stop->call;
-  stop->signal = stop->status < NSIG ? stop->status : 0; /* a group stop resumes by itself */
   for (struct transfer *each = *transfers; each; each = each->next) {
     if (each->tid == stop->task->tid) return resume_go_on(each, stop, is_leaving);
   }
   if (stop->signal && guard_ignored_signals(stop->task) >> (stop->signal - 1) & 1) stop->signal = 0;
   /* A close that fails has closed all the same. */
   if (call->number >= 0 && call->result == -EINTR && call->number != SYS_close) resume_wait(stop);
-  stop->noticed |= call->number >= 0 && call->is_forgotten && call->foreign; /* it may be cut */
+  stop->noticed |=
+      call->number >= 0 && call->is_forgotten && call->is_unreadable; /* it may be cut */
   bool is_ours = stop->status == STOP_BY_US || (stop->status < NSIG && !stop->signal);
   if (!is_ours || stop->risk < RISK_CUT || call->result <= 0) return false;
   return resume_begin(transfers, stop, is_leaving);

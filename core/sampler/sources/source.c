@@ -8,29 +8,29 @@
 
 static void source_look(struct snapshot *first, bool with_stacks) {
   for (struct snapshot *each = first; each; each = each->next) {
-    task_look(each, with_stacks);
+    snapshot_look(each, with_stacks);
     each->done = true;
   }
 }
 
-static void source_capture_blocked(struct post *post, struct snapshot *first) {
-  (void)post;
+static void source_take_blocked(struct capture *capture, struct snapshot *first) {
+  (void)capture;
   source_look(first, true);
 }
 
-static void source_capture_states(struct post *post, struct snapshot *first) {
-  (void)post;
+static void source_take_states(struct capture *capture, struct snapshot *first) {
+  (void)capture;
   source_look(first, false);
 }
 
 static int source_attempt_reading(void) {
   char byte = 0, copy;
-  return remote_read(getpid(), (uintptr_t)&byte, &copy, 1) == 1 ? 0 : errno;
+  return remote_read_all(getpid(), (uintptr_t)&byte, &copy, 1) ? 0 : errno;
 }
 
 const struct source_kind SOURCE_BLOCKED = {
-    .name = "blocked", .attempt = source_attempt_reading, .capture = source_capture_blocked};
-const struct source_kind SOURCE_STATES = {.name = "states", .capture = source_capture_states};
+    .name = "blocked", .attempt = source_attempt_reading, .take = source_take_blocked};
+const struct source_kind SOURCE_STATES = {.name = "states", .take = source_take_states};
 
 /* A seccomp filter may kill for a call, so under one a child makes the attempt. */
 int source_obstacle(const struct source_kind *kind) {

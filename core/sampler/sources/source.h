@@ -7,7 +7,7 @@
 #include "../moment.h"
 
 /* Wakes a catcher whose source holds threads. */
-#define POST_SIGNAL (SIGRTMIN + 1)
+#define CATCHER_SIGNAL (SIGRTMIN + 1)
 
 /* Shared with the catchers, which may outlive the sampler. */
 struct source {
@@ -18,7 +18,7 @@ struct source {
 };
 
 /* What a source has of one catcher. */
-struct post {
+struct capture {
   struct source *source;
   struct moment *moment; /* that it is working on */
   int64_t held_at;       /* when it had interrupted the threads of that moment */
@@ -39,7 +39,7 @@ struct source_kind {
    * then get a catcher only if they turn out to have run. */
   void (*prepare)(struct source *source, struct moment *moment);
   /* In a catcher, at the moment: finishes a chain of them. */
-  void (*capture)(struct post *post, struct snapshot *first);
+  void (*take)(struct capture *capture, struct snapshot *first);
 };
 
 extern const struct source_kind SOURCE_PERF, SOURCE_PTRACE, SOURCE_BLOCKED, SOURCE_STATES;

@@ -82,7 +82,7 @@ static void thread_recall(pid_t tid, const struct state *state, const struct reg
     call->result = -ERESTARTSYS;
   } else if (number >= 0 && !thread_left_handler(tid, state)) {
     call->number = number;
-    call->foreign = !thread_first_argument(tid, &call->arguments[0]);
+    call->is_unreadable = !thread_first_argument(tid, &call->arguments[0]);
   }
 }
 
@@ -94,7 +94,7 @@ bool arch_read(pid_t tid, struct registers *registers, struct system_call *call)
   *registers = (struct registers){0};
   *call = (struct system_call){.number = number, .is_forgotten = number == NO_CALL};
   if (size < sizeof state) { /* of 32-bit code, only a failed wait shows */
-    call->foreign = true;
+    call->is_unreadable = true;
     call->result = (int32_t)state.values[0];
     if (call->result == -EINTR) call->number = SYS_restart_syscall;
     return true;
