@@ -46,9 +46,10 @@ static bool thread_first_argument(pid_t tid, uint64_t *argument) {
   return told.kind == OF_SECCOMP;
 }
 
-/* A thread that comes back from a signal's handler has the same registers, but then it was the
- * signal that ended its call. The handler's frame is still below the stack, with those registers.
- */
+/* A thread that returns from a signal handler has the same registers, but then the signal ended its
+ * call. The handler's frame is still below the stack pointer, unless the handler ran on an
+ * alternate stack, which the kernel does not reveal. The largest frame may reach into the stack's
+ * guard page, so the smallest is tried next. */
 static bool thread_left_handler(pid_t tid, const struct state *state) {
   enum { LARGEST_FRAME = 51 /* AT_MINSIGSTKSZ */, SMALLEST_FRAME = 4704 };
   size_t sizes[] = {getauxval(LARGEST_FRAME), SMALLEST_FRAME};
@@ -56,7 +57,7 @@ static bool thread_left_handler(pid_t tid, const struct state *state) {
   for (int i = sizes[0] < sizes[1]; i < 2 && !is_read; i++) {
     char *below = malloc(sizes[i]);
     uint64_t start = state->values[REGISTER_STACK] - sizes[i];
-    is_read = below && remote_read(tid, start, below, sizes[i]) > 0;
+    is_read = below && remote_read_all(tid, start, below, sizes[i]);
     is_there = is_read && memmem(below, sizes[i], state->values, sizeof state->values);
     free(below);
   }
