@@ -15,22 +15,23 @@
 #include "cpuset.h"
 #include "work.h"
 
-/* Enough to ride out a busy neighbor's time slices; a longer stall is not repaid. */
+/* The burner makes up for a stall this long, such as a busy neighbor's time slice, and no more. */
 #define MAX_DEBT (25.0 * MILLISECOND)
 
-/* Short cycles make the load smooth, but a spell of work must dwarf the wake-up before it. */
+/* Short cycles make the load smooth, but a spell of work must be far longer than a wake-up. */
 #define SHORTEST_SPELL (0.4 * MILLISECOND)
 #define MIN_CYCLE (3.0 * MILLISECOND)
 #define MAX_CYCLE (12.0 * MILLISECOND)
 
-/* At least one tick of a common kernel, so that each cycle starts anywhere between two ticks. */
+/* Cycles vary by a tick of a common kernel, so that each may start anywhere between two ticks. */
 #define CYCLE_SPREAD (4.0 * MILLISECOND)
 
-/* A hold rests for what others use beyond the target, but forgets all that this long a rest would
- * not make good. So bursts are evened out, and a long overload leaves no long gap. */
+/* When others use more than the target, a hold rests to even that out. It owes at most this long a
+ * rest, so that a long overload is not followed by a long gap. */
 #define MAX_SURPLUS (100.0 * MILLISECOND)
 
-/* While others exceed the target, each look takes a little from them. */
+/* While others exceed the target, the gauge is read only this often, since each look takes CPU time
+ * from them. */
 #define RAREST_LOOK (25.0 * MILLISECOND)
 
 struct burner {
@@ -60,7 +61,7 @@ static int64_t burn_cycle_length(const struct burner *burner, double share, unsi
 
 static void burn_step(struct burner *burner) {
   if (burner->buffer_size) {
-    /* Not +=, whose locked instruction would wait for the stream's writes. */
+    /* `+=` would be a locked instruction, which waits for the stream's writes. */
     int64_t moved = burner->moved + work_stream(&burner->stream);
     atomic_store_explicit(&burner->moved, moved, memory_order_relaxed);
   } else {
@@ -131,7 +132,7 @@ static void burn_cycles(struct burner *burner, unsigned *seed) {
 }
 
 static bool burn_look(struct burner *burner) {
-  burn_return_to_cpu(burner); /* goes back if it can; the gauge knows when it is elsewhere */
+  burn_return_to_cpu(burner); /* if that fails, the gauge notices */
   bool is_known = gauge_look(&burner->gauge);
   pthread_mutex_lock(&burner->lock);
   burner->totals = burner->gauge.totals;
@@ -141,8 +142,8 @@ static bool burn_look(struct burner *burner) {
   return is_known;
 }
 
-/* The same for the whole CPU, whose busy time falls short of the target by `debt`. The CPU is busy
- * during a spell whoever runs, so spells are timed by the monotonic clock. */
+/* Like `burn_cycles`, but for the whole CPU, whose busy time falls short of the target by `debt`.
+ * The CPU is busy during a spell whoever runs, so spells are timed by the monotonic clock. */
 static void burn_held_cycles(struct burner *burner, unsigned *seed) {
   const struct gauge_totals *totals = &burner->gauge.totals;
   bool is_known = burn_look(burner);

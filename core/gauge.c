@@ -50,8 +50,9 @@ static struct rusage gauge_usage(void) {
   return usage;
 }
 
-/* The clock by which tasks are charged stands still while the hypervisor has the CPU. A thread's
- * `exec_start` is its reading at the last charge, and reading the thread's CPU clock makes one. */
+/* Returns how far the scheduler's clock lags behind the real one. It stands still while the
+ * hypervisor has the CPU. A thread's `exec_start` is that clock's latest reading, and reading the
+ * thread's CPU clock updates it. */
 static int64_t gauge_lost(int64_t otherwise) {
   for (int tries = 0; tries < MOST_TRIES; tries++) {
     long preemptions = gauge_usage().ru_nivcsw;
@@ -76,7 +77,8 @@ bool gauge_look(struct gauge *gauge) {
   bool is_known = sched_getcpu() == gauge->cpu && ((gauge->has_looked && sleeps == gauge->sleeps) ||
                                                    gauge_read(gauge, now, &count));
   if (is_known && gauge->has_looked && span > 0) {
-    /* Nothing tells what was lost in a rest from what was lost in a task's turn. */
+    /* The kernel does not tell whether time was stolen while the CPU was idle or busy, so it is
+     * spread evenly. */
     double busy = (double)(count - gauge->count);
     double lost_share = gauge->lost ? fmin((double)(lost - gauge->lost) / (double)span, 1) : 0;
     gauge->totals.span += span;

@@ -1,6 +1,6 @@
-/* How long one CPU has been busy, to the microsecond and with no privilege. The kernel adds to
- * these counts only when a rest or a task's turn ends. So they are up to date only for a thread
- * that has just woken on that very CPU, and only such a thread may call these functions. */
+/* Tells how long one CPU has been busy, to the microsecond and without privileges. The kernel
+ * updates these counts only when an idle period or a task's turn ends. So only a thread that has
+ * just woken on that CPU sees fresh counts, and only such a thread may call `gauge_look`. */
 #pragma once
 
 #include <stdbool.h>
@@ -19,7 +19,7 @@ struct gauge {
   struct gauge_totals totals;
   bool has_looked;
   int64_t time, count;
-  int64_t lost; /* by the scheduler's clock against the real one, which is mostly steal time */
+  int64_t lost; /* the lag of the scheduler's clock, which is mostly steal time */
   long sleeps;
 };
 

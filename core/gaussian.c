@@ -25,14 +25,15 @@ static double gaussian_dot(const double *a, const double *b, size_t size) {
   return sum;
 }
 
-/* Wendland's function, which is smooth, positive definite, and 0 from a distance of 1. It has no
- * branch, since none could be foreseen. */
+/* Wendland's function, which is smooth, positive definite, and 0 from a distance of 1. It avoids a
+ * branch, which the processor could not predict. */
 static double gaussian_alike(double a, double b) {
   double rest = 1 - fabs(a - b), near = (rest + fabs(rest)) / 2;
   return near * near * near * (4 - 3 * near);
 }
 
-/* `closeness` is what the kernel's last term has squared. It is 1 for equal points. */
+/* The kernel's last term is `joint` times the square of `closeness`, which is 1 for equal
+ * points. */
 static double gaussian_covariance(const struct gaussian *process, const double *a, const double *b,
                                   double *closeness) {
   const struct kernel *kernel = &process->kernel;
@@ -47,7 +48,8 @@ static double gaussian_covariance(const struct gaussian *process, const double *
   return sum + kernel->joint * *closeness * *closeness;
 }
 
-/* Divides `vector` by the rows of the factor from `first` to before `end`. It must be 0 before. */
+/* Solves the factor's rows from `first` to before `end` by forward substitution, in place. The
+ * entries of `vector` before `first` count as 0. */
 static void gaussian_divide(const struct gaussian *process, double *vector, size_t first,
                             size_t end) {
   for (size_t i = first; i < end; i++) {

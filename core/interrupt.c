@@ -13,7 +13,7 @@
 /* timeout(1) and a closing terminal each send one request twice. */
 #define ECHO_WINDOW (20 * MILLISECOND)
 
-/* The way out of a script that is stuck where no interrupt reaches it. */
+/* So many signals end even a script that is stuck where no interrupt reaches it. */
 enum { SIGNALS_TO_QUIT_AT_ONCE = 5 };
 
 static pthread_t main_thread;
@@ -49,7 +49,7 @@ static void interrupt_from_outside(int number) {
 /* Unlike SIG_IGN, this is not inherited by the children of io.popen. */
 static void interrupt_ignore(int number) { (void)number; }
 
-/* Without SA_RESTART, so that a script or collector blocked in a read wakes up. */
+/* SA_RESTART is left out, so that a script or collector that is blocked in a read wakes up. */
 static void interrupt_install(int number, void (*handler)(int)) {
   struct sigaction action = {.sa_handler = handler};
   sigfillset(&action.sa_mask);

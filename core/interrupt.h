@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdint.h>
 
-/* Once, from the main thread. */
+/* Call this once, from the main thread. */
 void interrupt_catch_signals(void);
 
 /* `notify` is called inside the signal handler, on this thread. Returns 0 or an errno. */
@@ -16,7 +16,8 @@ void interrupt_send(pthread_t thread);
 int interrupt_count(void);
 int interrupt_first_signal(void);
 
-/* A count that has grown if the process was stopped and continued. For the main thread. */
+/* Returns a count that grows when the process was stopped and continued. Only the main thread may
+ * call it. */
 int interrupt_stops(void);
 
 enum wake { WAKE_READABLE, WAKE_DEADLINE, WAKE_INTERRUPT };

@@ -18,7 +18,8 @@ static char *launch_split(char *text, char **list, uint32_t count) {
   return text;
 }
 
-/* Runs in the child, on the supervisor's memory. Returns only on failure, with the step. */
+/* Runs in the child, on the supervisor's memory. It returns only on failure, with the step that
+ * failed. */
 static enum step launch_become(const struct order *order, const gid_t *groups, const char *folder,
                                char **arguments, const int *streams,
                                volatile struct report *report) {
@@ -40,7 +41,8 @@ static enum step launch_become(const struct order *order, const gid_t *groups, c
   return STEP_EXEC;
 }
 
-/* vfork, because a forked child would spend timed microseconds tearing down its copy of us. */
+/* It uses vfork, because a forked child would spend timed microseconds tearing down its copy of
+ * us. */
 /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
 static __attribute__((noinline)) void launch_fork(const struct order *order, const gid_t *groups,
                                                   const char *folder, char **arguments,

@@ -9,7 +9,8 @@
 #include "cpuset.h"
 #include "trim.h"
 
-/* Not "benchlua-…": `pkill -9 benchlua` must leave the supervisors to clean up. */
+/* The name lacks "benchlua", so that `pkill -9 benchlua` leaves the supervisors alive to clean
+ * up. */
 #define SUPERVISOR_NAME "bl-supervisor"
 
 enum { SUPERVISOR_SOCKET = 3, STANDARD_STREAMS = 3 };
@@ -43,7 +44,8 @@ enum stage { STAGE_IDLE, STAGE_RUNNING, STAGE_EXITED, STAGE_DONE };
 
 enum step { STEP_FORK, STEP_STREAMS, STEP_CPUS, STEP_USER, STEP_FOLDER, STEP_EXEC };
 
-/* All that is known so far. STAGE_EXITED is sent only when processes were left behind. */
+/* Each report has all that is known so far. STAGE_EXITED is sent only if processes were left
+ * behind. */
 struct report {
   enum stage stage;
   pid_t root, pid; /* the supervisor, and the command's main process */
@@ -51,7 +53,7 @@ struct report {
   enum step failed_step;
   int wait_status;
   bool timed_out, stopped;
-  int leftovers, survivors; /* alive when the main process ended, and beyond SIGKILL */
+  int leftovers, survivors; /* processes that outlived the main one, and SIGKILL */
   int64_t started, ended;
   int64_t user, system, max_rss, minor_faults, major_faults, waits, preemptions;
 };

@@ -10,7 +10,7 @@ struct process {
   struct process *next;
 };
 
-/* Open on /dev/null for as long as benchlua runs. */
+/* This descriptor stays open on /dev/null for as long as benchlua runs. */
 extern int process_null_device;
 
 int process_open(struct process *process);
@@ -24,5 +24,5 @@ bool process_receive(struct process *process);
 /* Stops what still runs and waits for it. Safe to call twice. */
 void process_close(struct process *process);
 
-/* At exit: the same for the supervisors of every thread, an abandoned one's too. */
+/* At exit, does the same for the supervisors of all threads, abandoned ones included. */
 void process_finish_all(void);

@@ -18,7 +18,7 @@
 #include "tree.h"
 #include "usage.h"
 
-/* SIGKILL is repeated, for processes that fork as they die, until those left are given up. */
+/* SIGKILL is repeated, since processes may fork as they die. Any that outlast it are given up. */
 #define KILL_INTERVAL (20 * MILLISECOND)
 enum { KILL_ATTEMPTS = 500 };
 
@@ -66,7 +66,7 @@ static int supervisor_count(pid_t group) {
 }
 
 static void supervisor_enter(struct job *job, enum phase phase) {
-  /* The id of an empty group may by now be a stranger's, and nobody would hear the request. */
+  /* An empty process group gets no signal, since its id may belong to a stranger by now. */
   if (phase == PHASE_ASKED && supervisor_count(job->report.pid) == 0) phase = PHASE_TERMINATED;
   job->phase = phase;
   job->deadline = clock_now() + (phase == PHASE_KILLED ? KILL_INTERVAL : job->order.grace);
@@ -198,7 +198,7 @@ static void supervisor_serve(void) {
   }
 }
 
-/* closefrom, which glibc has only from 2.34. */
+/* Does the job of closefrom, which glibc has only from 2.34. */
 static void supervisor_close_above(int highest_kept) {
   DIR *folder = opendir("/proc/self/fd");
   if (!folder) return;
@@ -218,7 +218,7 @@ static void supervisor_detach(void) {
   prctl(PR_SET_NAME, SUPERVISOR_NAME);
   supervisor_close_above(SUPERVISOR_SOCKET);
   fcntl(SUPERVISOR_SOCKET, F_SETFD, FD_CLOEXEC);
-  /* Not setsid: a new session is a new scheduler autogroup, and would change the fair shares. */
+  /* setsid would start a new scheduler autogroup, and so change the commands' share of the CPUs. */
   int terminal = open("/dev/tty", O_RDONLY | O_NOCTTY | O_NONBLOCK);
   if (terminal >= 0) {
     ioctl(terminal, TIOCNOTTY);
@@ -226,9 +226,9 @@ static void supervisor_detach(void) {
   }
 }
 
-/* The serving half is forked off for two reasons. It sheds the pages that the dynamic loader
- * touched, which would be the floor of every command's peak memory. And if it is killed, the
- * tree falls to the half that waits. */
+/* A forked child serves the host, for two reasons. It lacks the pages that the dynamic loader
+ * touched, which would count in every command's peak memory. And if it is killed, its parent
+ * inherits the command's processes and ends them. */
 int supervisor_main(void) {
   supervisor_detach();
   prctl(PR_SET_CHILD_SUBREAPER, 1);

@@ -3,7 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-/* Whole blocks are freed, a few milliseconds' worth at a time: the command may end meanwhile. */
+/* Whole blocks are freed, and only a few milliseconds' worth at once, since the command's end must
+ * be noticed promptly. */
 enum { BLOCK = 1 << 16, SLICE = 8 << 20 };
 
 bool trim_step(struct trim *file, const struct trim_rule *rule) {

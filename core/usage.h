@@ -5,8 +5,9 @@
 
 #include "order.h"
 
-/* A process that was reaped, with all that it had reaped. */
+/* Adds a process that was reaped, with all that it had reaped itself. */
 void usage_add_reaped(struct report *report, const struct rusage *usage);
 
-/* Our descendants that are not yet reaped, as of now. The kernel gives their times in ticks. */
+/* Adds what our descendants that are not yet reaped have used so far. The kernel gives their times
+ * in ticks. */
 void usage_add_living(struct report *report);

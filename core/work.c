@@ -6,7 +6,7 @@
 
 enum { CHAINS = 4, ROUNDS = 500, CACHE_LINE = 64, STEP = 32 << 10 };
 
-/* One chain of dependent instructions would leave most units to the core's other thread. */
+/* It runs several independent chains, since one would leave most of the core's units idle. */
 void work_compute(void) {
   static _Thread_local volatile uint64_t kept = 1;
   uint64_t whole[CHAINS];

@@ -14,7 +14,7 @@
 #error "benchlua needs Lua 5.4. docs/install.md shows how to get it without root."
 #endif
 
-/* Each takes the module's table on top of the stack. main.c lists them. */
+/* Each of these adds its functions to the table on top of the stack. main.c lists them. */
 void bind_burn(lua_State *L);
 void bind_cells(lua_State *L);
 void bind_counter(lua_State *L);
@@ -31,7 +31,7 @@ void bind_system(lua_State *L);
 void bind_thread(lua_State *L);
 void bind_topology(lua_State *L);
 
-/* exit.c: closes the state, and waits for all that was started to be stopped. */
+/* exit.c: closes the state, waits until every supervised command has stopped, and exits. */
 _Noreturn void bind_exit_with(lua_State *L, int status);
 
 /* interrupt.c */

@@ -6,7 +6,8 @@
 #include "../process.h"
 #include "state.h"
 
-/* Whoever wrote it, a script's `print` too. A reader that has left, as `head` does, is no fault. */
+/* Whether any write to standard output has failed, a script's `print` included. It is no fault if
+ * the reader has left, as `head` does. */
 static bool exit_lost_output(void) {
   fflush_unlocked(stdout);
   struct pollfd reader = {.fd = STDOUT_FILENO};

@@ -85,7 +85,7 @@ static int files_free_space(lua_State *L) {
   struct statvfs disk;
   const char *path = luaL_checkstring(L, 1);
   if (statvfs(path, &disk)) return bind_failure(L, errno, path);
-  if (disk.f_blocks == 0) return 0; /* it does not say */
+  if (disk.f_blocks == 0) return 0; /* the file system does not report its size */
   lua_pushnumber(L, (lua_Number)disk.f_bavail * (lua_Number)disk.f_frsize);
   return 1;
 }
@@ -106,7 +106,8 @@ static int files_stamp(lua_State *L) {
   return 3;
 }
 
-/* Eight bytes a step. The shift brings the high bits back, which multiplying alone would lose. */
+/* It takes eight bytes a step. The shift mixes the high bits into the low ones, which multiplying
+ * alone would not do. */
 static int files_digest(lua_State *L) {
   size_t size;
   const char *bytes = luaL_checklstring(L, 1, &size);
@@ -126,7 +127,8 @@ static int files_is_terminal(lua_State *L) {
   return 1;
 }
 
-/* From the start each time, and past stdio: one sample of a file in /proc is two system calls. */
+/* It reads from the start and bypasses stdio, so one sample of a file in /proc costs two system
+ * calls. */
 static int files_reread(lua_State *L) {
   int fd = bind_descriptor(L, 1);
   char chunk[READ_SIZE];

@@ -8,7 +8,7 @@
 
 #define GAUSSIAN "benchlua.Gaussian"
 
-/* Far more than can be solved in time, and few enough that no size overflows. */
+/* This is far more than can be solved in time, and few enough that no size overflows. */
 enum { LONGEST_LIST = 10000 };
 
 /* Takes the list off the top of the stack. */

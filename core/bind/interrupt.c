@@ -20,12 +20,12 @@ void bind_interrupt_check(lua_State *L) {
   lua_error(L);
 }
 
-/* It stays set and raises at every instruction, so no pcall gets to go on after it. */
+/* The hook stays set and raises at every instruction, so code cannot carry on behind a pcall. */
 static void interrupt_hook(lua_State *L, lua_Debug *where) {
   (void)where;
   bind_interrupt_check(L);
   lua_sethook(L, NULL, 0, 0);
-  if (interrupt_due()) lua_sethook(L, interrupt_hook, LUA_MASKCOUNT, 1); /* came just now */
+  if (interrupt_due()) lua_sethook(L, interrupt_hook, LUA_MASKCOUNT, 1); /* one came just now */
 }
 
 /* lua_sethook is the one call that Lua allows in a signal handler. */

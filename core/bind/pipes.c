@@ -30,7 +30,7 @@ static int pipes_make_sockets(int ends[2]) {
 
 static int pipes_make_pipe(int ends[2]) { return pipe2(ends, O_CLOEXEC); }
 
-/* Raw, so that the bytes come out as they went in. */
+/* The terminal is raw, so that the bytes come out as they went in. */
 static int pipes_make_terminal(int ends[2]) {
   const int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
   char name[PATH_MAX];

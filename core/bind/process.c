@@ -142,7 +142,8 @@ static int supervisor_start(lua_State *L) {
   return luaL_fileresult(L, errno == 0, "the supervisor");
 }
 
-/* Of the signals that can kill; NULL for a real-time one. glibc has sigabbrev_np only from 2.32. */
+/* Names the signals that can kill, and gives NULL for a real-time one. glibc has sigabbrev_np only
+ * from 2.32. */
 static const char *supervisor_signal_name(int number) {
 #define N(name) [SIG##name] = #name
   /* clang-format off */

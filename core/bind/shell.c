@@ -14,8 +14,8 @@ static int shell_pclose(lua_State *L) {
   return luaL_execresult(L, status);
 }
 
-/* Lua's own flushes every stream of the process first. That waits, holding the lock of all
- * streams, for any collector that is blocked in a read. */
+/* Lua's io.popen first flushes every stream of the process. That would wait for any collector that
+ * is blocked in a read, while holding the lock of all streams. */
 static int shell_popen(lua_State *L) {
   static const char *const modes[] = {"r", "w", NULL};
   const char *command = luaL_checkstring(L, 1);

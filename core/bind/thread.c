@@ -14,7 +14,7 @@
 
 #define CLASS "benchlua.thread"
 
-/* Freed by whichever side lets go last, as a stuck thread outlives its handle. */
+/* A stuck thread outlives its handle, so whichever of the two lets go last frees this. */
 struct thread {
   pthread_t id;
   atomic_int owners;
@@ -54,7 +54,8 @@ static void *thread_main(void *argument) {
   } else {
     snprintf(thread->error, sizeof thread->error, "%s", strerror(errno));
   }
-  close(thread->socket); /* last: its end tells the parent that a join will not block */
+  /* Closing the socket tells the parent that a join will not block, so it comes last. */
+  close(thread->socket);
   thread_release(thread);
   return NULL;
 }
@@ -116,7 +117,7 @@ static int thread_join(lua_State *L) {
   return 1;
 }
 
-/* A thread cannot be killed safely. One that is let go unjoined gets only idle CPU time. */
+/* A thread cannot be killed safely. One that is abandoned gets only idle CPU time. */
 static int thread_close(lua_State *L) {
   struct thread **handle = luaL_checkudata(L, 1, CLASS);
   if (!*handle) return 0;

@@ -40,7 +40,7 @@ static void topology_add_numa(lua_State *L, hwloc_topology_t topology) {
 static int topology_describe(lua_State *L) {
   hwloc_topology_t topology;
   if (hwloc_topology_init(&topology)) return bind_failure(L, errno, "hwloc");
-  /* That component would move this thread to every CPU in turn. */
+  /* hwloc's x86 component would move this thread to every CPU in turn. */
   hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
   hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
   int error = hwloc_topology_load(topology) ? errno : 0;

@@ -44,7 +44,8 @@ enum { NO_CALL = -1, SOME_CALL = -2 };
 enum { CALL_IO_URING_ENTER = 426, CALL_PIDFD_OPEN = 434, CALL_CLONE3 = 435 };
 enum { CALL_PIDFD_GETFD = 438, CALL_EPOLL_PWAIT2 = 441, CALL_FUTEX_WAITV = 449 };
 
-/* The kernel's own results for "start again". The last gives EINTR if a signal handler runs. */
+/* With these results the kernel restarts a call. The second becomes EINTR if a signal handler
+ * runs. */
 enum { ERESTARTSYS = 512, ERESTARTNOHAND = 514 };
 
 /* The system call from which a stopped thread is returning. */
@@ -52,7 +53,7 @@ struct system_call {
   long number; /* or NO_CALL */
   long result;
   uint64_t arguments[6];
-  bool is_unreadable; /* it cannot be read, as that of 32-bit code, which has other numbers */
+  bool is_unreadable; /* as in 32-bit code, whose calls have other numbers */
   bool is_forgotten;  /* by the kernel, which would no longer start it again by itself */
 };
 
@@ -61,11 +62,11 @@ bool arch_read(pid_t tid, struct registers *registers, struct system_call *call)
 void arch_write_call(pid_t tid, const struct system_call *call, uint64_t pc);
 void arch_write_result(pid_t tid, long result);
 
-/* Has the thread make a call with the instruction before `pc`, from which it was returning. */
+/* Makes the thread execute the call instruction before `pc` again, with this call. */
 void arch_repeat_call(pid_t tid, const struct system_call *call, uint64_t pc);
 
-/* The call that a running thread is in, or has only just left. `by_code` is what
- * `arch_system_call_before` says of its place. */
+/* Returns the call that a running thread is in, or has only just left. `by_code` is the result of
+ * `arch_system_call_before` at its program counter. */
 long arch_last_call(const struct registers *registers, long by_code);
 
 /* Takes the ARCH_PERF_REGISTERS of a perf event's sample. */
@@ -98,8 +99,8 @@ long arch_system_call_before(const struct code *code);
 struct jump arch_call_before(const struct code *code);
 struct jump arch_stub_at(const struct code *code); /* an entry of the PLT */
 
-/* For the code to which a signal's handler returns, if no tables describe it: how far above the
- * stack pointer the interrupted registers lie, in their order. 0 for other code. */
+/* Recognizes the code to which a signal handler returns, where no tables describe it. Returns how
+ * far above the stack pointer the interrupted registers lie, or 0 for other code. */
 int arch_signal_context(const struct code *code);
 
 /* What a function with a frame pointer has put on the stack, beside the registers that it saves. */
@@ -117,12 +118,12 @@ struct frame {
   int64_t return_slot, frame_slot;
 };
 
-/* That of a function of Go's which has put so much on the stack. */
+/* Returns the frame of a Go function that has put `size` bytes on the stack. */
 struct frame arch_go_frame(int32_t size);
 
 /* ---- epilogue.c and spin.c: one instruction at a time ---- */
 
-enum { LONGEST_INSTRUCTION = 32 }; /* that is read, if the bytes are no code */
+enum { LONGEST_INSTRUCTION = 32 }; /* the most bytes that a decoder reads, even of data */
 
 struct step {
   enum { FLOW_ENDS, FLOW_ON, FLOW_BRANCHES, FLOW_JUMPS, FLOW_CALLS, FLOW_RETURNS } flow;
@@ -132,22 +133,24 @@ struct step {
   bool reads_memory;
 };
 
-/* One way through the code towards a return, and what it has shown of the frame at its start. */
+/* One path through the code towards a return, and what it has shown so far of the frame in which it
+ * began. */
 struct way {
   uint64_t address;
   struct frame frame;
-  int64_t top; /* what lies from there on is as it was */
-  int calls;   /* a bit for each remainder of the heights at which it made one */
+  int64_t top; /* the stack from this height up is unchanged */
+  int calls;   /* a bit for each alignment of the stack at which it made a call */
   int stored;  /* a bit for each register that it has itself put on the stack */
 };
 
 /* Applies an instruction to a way. It ends where it loses track of the stack. */
 struct step arch_follow(const uint8_t *instruction, struct way *way);
 
-/* The instruction at `bytes[at]`. One that does more than load, swap or compare ends the loop. */
+/* Decodes the instruction at `bytes[at]` as part of a polling loop. One that does more than load,
+ * swap or compare gives FLOW_ENDS. */
 struct step arch_poll(const struct code *code, int at);
 
-/* If the address is in a compiler's function that is only one such instruction: that one. */
+/* If the address is in a compiler's helper for one atomic instruction, decodes that instruction. */
 struct step arch_poll_in_helper(const struct code *code);
 
 /* Whether the address is in a short loop with the processor's hint that it spins. */

@@ -17,7 +17,7 @@
 #define PARTING_TIME (700 * MILLISECOND)
 enum { CATCHER_STACK = 512 << 10, SHORTEST_SLICE = 100000 };
 
-/* One that waits for a thread to stop stays busy, and its CPU gets another. */
+/* A catcher stays busy while it waits for a thread to stop, and its CPU then gets a second one. */
 struct catcher {
   struct catcher *next;
   pthread_t id;
@@ -58,7 +58,7 @@ static void catcher_settle(int cpu) {
   prctl(PR_SET_NAME, "stack catcher");
 }
 
-/* Sleeps until the time of its next moment. NULL means leave. */
+/* Sleeps until the time of its next moment. Returns NULL when the catcher is to end. */
 static struct moment *catcher_await(struct catcher *catcher) {
   pthread_mutex_lock(&catcher->lock);
   while (!catcher->moment && !catcher->closing) {
@@ -129,7 +129,8 @@ static struct catcher *catchers_find(struct catchers *catchers, int cpu) {
 
 int catchers_order(struct catchers *catchers, struct moment *moment) {
   int error = 0;
-  /* A chain grows at its head, so those that were running come last here, and first there. */
+  /* Each catcher's list grows at its head. Running threads are added last, so that they are caught
+   * first. */
   for (int running = 0; running <= 1; running++) {
     for (size_t i = 0; i < moment->count && !error; i++) {
       struct snapshot *snapshot = &moment->snapshots[i];

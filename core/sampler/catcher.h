@@ -1,6 +1,6 @@
-/* Catches many threads at one moment. A sampler that wakes on a full machine displaces one thread,
- * and the others soon wait for that one. So each CPU has a catcher, a thread that is pinned to it,
- * and all wake at the same time: every thread is displaced before it can notice. */
+/* Catches many threads at one moment. A single sampler that wakes on a full machine preempts one
+ * thread, and the others soon wait for that one. So each CPU has a catcher, which is a thread
+ * pinned to it. All catchers wake together, so every thread is preempted before it can notice. */
 #pragma once
 
 #include "sources/source.h"

@@ -1,5 +1,5 @@
-/* An interpreter keeps its frames in a linked list, apart from the stack. The list is copied at the
- * moment of the sample, and Lua knows what its bytes mean. Its links are anybody's numbers. */
+/* An interpreter keeps its frames in a linked list, apart from the stack. This copies the list at
+ * the moment of the sample, and Lua interprets the bytes. No address in it is trusted. */
 #pragma once
 
 #include <stddef.h>
@@ -13,7 +13,7 @@ struct chain {
   uint64_t root;   /* holds the address of the first link; 0 if there is no chain */
   int hop;         /* unless negative, the root leads to a record that has that address here */
   int next, size;  /* where a link has the next one's address, and how much of it is copied */
-  uint64_t beside; /* of other bytes that belong to the moment, such as a lock's; or 0 */
+  uint64_t beside; /* the address of other bytes to copy with it, such as a lock's; or 0 */
 };
 
 /* Copies CHAIN_BESIDE bytes and then the links. Returns their size, or 0 if there is no root. */

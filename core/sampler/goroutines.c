@@ -8,13 +8,14 @@
 /* The words with which runtime.g begins, in every version. */
 enum { LOW, HIGH, M = 6, SP, PC, SELF, WORDS = GOROUTINE_RECORD / 8 };
 
-/* A bit for each status, which is in the low byte. The collector adds a flag above that. */
+/* These have a bit for each status. The status is the low byte, and the garbage collector adds a
+ * flag above it. */
 enum { READY = 1 << 1, UNUSED = 1 << 0 | 1 << 6 | 1 << 11, STATUSES = 12 };
 
 /* The copy holds up a CPU, and the innermost frames are enough to tell a wait. */
 enum { LARGEST_STACK = 8 << 10 };
 
-/* A goroutine that goes on clears its saved stack pointer, and the copy is then worthless. */
+/* A goroutine that resumes clears its saved stack pointer, and the copy is then worthless. */
 static void goroutines_copy_stack(struct goroutine *goroutine, pid_t tid) {
   if (goroutine->sp < goroutine->low || goroutine->sp >= goroutine->high) return;
   uint64_t size = goroutine->high - goroutine->sp, again[2];

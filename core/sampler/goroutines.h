@@ -1,5 +1,6 @@
 /* A goroutine that waits is on no thread. Go's runtime keeps a record of it, with the place at
- * which it will go on. Those of one process are copied once, at the moment of the sample. */
+ * which it will resume. This copies a process's records and their stacks at the moment of a
+ * sample. */
 #pragma once
 
 #include <stdatomic.h>
@@ -14,7 +15,7 @@ struct goroutine {
   bool lives, is_ready;
   uint64_t low, high; /* the bounds of its stack */
   uint64_t thread;    /* that it is on, as the process numbers them; or 0 */
-  uint64_t pc, sp;    /* where it has left its stack, if there is a copy of that */
+  uint64_t pc, sp;    /* where it will resume, if `stack` was copied */
   uint8_t *stack;
   size_t stack_size;
 };

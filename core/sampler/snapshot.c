@@ -19,7 +19,7 @@ void snapshot_refuse(struct snapshot *snapshot, int error) {
   if (task_stat(snapshot->task, &stat) && stat.program) snapshot->error = error;
 }
 
-/* From below the stack pointer, as an epilogue's unwinding rules still point there. */
+/* The copy begins below the stack pointer, as an epilogue's unwinding rules still point there. */
 void snapshot_copy_stack(struct snapshot *snapshot) {
   uint64_t pointer = snapshot->registers.values[REGISTER_STACK];
   uint64_t start = pointer - RED_ZONE, size = snapshot->history.stack_top - start;
@@ -48,7 +48,8 @@ void snapshot_copy_chain(struct snapshot *snapshot) {
   if (snapshot->links) memcpy(snapshot->links, copy, size);
 }
 
-/* Its time on a CPU and the times that it got one, of which neither ever falls. */
+/* Adds the thread's CPU time to its count of turns. Neither ever falls, so the sum changes whenever
+ * it runs. */
 static uint64_t snapshot_run_count(const struct task *task) {
   char text[96];
   if (!task_read(task, TASK_SCHEDSTAT, text, sizeof text)) return 0;

@@ -39,8 +39,8 @@ struct snapshot {
   unsigned caution;
   struct chain chain;
   struct goroutines *goroutines; /* of its process, if that is Go's */
-  bool deferred, ordered;        /* the source hopes to do without a catcher; it has got one */
-  atomic_bool awaited, done;     /* the rest is the catcher's until it is done */
+  bool deferred, ordered;        /* it may need no catcher; it has been given one */
+  atomic_bool awaited, done;     /* the fields below are the catcher's until `done` */
   enum { SEEN_GONE, SEEN_SAME, SEEN_BLOCKED, SEEN_RUNNING, SEEN_HELD } seen;
   int error; /* why its stack was refused */
   enum spared spared;
@@ -58,10 +58,11 @@ struct snapshot {
   uint8_t *stack, *links; /* the latter are the chain's */
 };
 
-/* Whether it is still in a wait in which it has been for long. This counts as a look. */
+/* Whether the thread is still in a long wait. If so, its snapshot is complete. */
 bool snapshot_is_dormant(struct snapshot *snapshot);
 
-/* Sets `seen`. A blocked thread's snapshot is then whole; a running one's lacks its stack. */
+/* Sets `seen`. A blocked thread's snapshot is then complete, and a running one's still lacks its
+ * stack. */
 void snapshot_look(struct snapshot *snapshot, bool with_stack);
 void snapshot_copy_stack(struct snapshot *snapshot);
 void snapshot_copy_chain(struct snapshot *snapshot);

@@ -1,4 +1,4 @@
-/* A thread of another process, and what can be seen of it without stopping it. */
+/* A thread of another process, and its files in /proc. */
 #pragma once
 
 #include <stdatomic.h>
@@ -19,30 +19,29 @@ struct task_stat {
 /* What one snapshot hands on to the next. */
 struct task_history {
   int cpu;
-  bool is_wait_unnamed; /* the kernel did not say what it waited for */
-  int looks_in_wait;    /* how many snapshots in a row found it in the same wait */
-  uint64_t ran;         /* changes whenever it runs; 0 if the kernel does not tell */
-  uint64_t stack_top;   /* how far up its stack is worth copying */
-  uint64_t
-      interrupted; /* a checksum of what its signal handler had interrupted, on another stack */
-  bool has_waited; /* a snapshot has had the stack of one of its waits */
-  bool was_short;  /* its last stack went on beyond the copy */
+  bool is_wait_unnamed;         /* the kernel did not say what it waited for */
+  int looks_in_wait;            /* how many snapshots in a row found it in the same wait */
+  uint64_t ran;                 /* changes whenever it runs; 0 if the kernel does not tell */
+  uint64_t stack_top;           /* how far up its stack is worth copying */
+  uint64_t interrupted;         /* a checksum of the frames below a handler on an alternate stack */
+  bool has_waited;              /* a snapshot has had the stack of one of its waits */
+  bool was_short;               /* its last stack went on beyond the copy */
   uint64_t waits, system_ticks; /* as the guard last saw them */
-  int64_t blocked_at;           /* when the former last grew */
-  int64_t in_kernel_at;         /* when the latter last grew; 0 before the guard has looked */
+  int64_t blocked_at;           /* when `waits` last grew */
+  int64_t in_kernel_at;         /* when `system_ticks` last grew; 0 before the first look */
   int64_t spared_until;         /* as an addressee, it is spared until then */
 };
 
 struct task {
   atomic_int owners;
-  atomic_bool held; /* by a catcher, which alone may then touch `kept` */
+  atomic_bool held; /* by a catcher, which alone may then touch `source_data` */
   pid_t pid, tid;
   uint64_t born;
   int files[TASK_FILES];       /* -1 for one that is opened for each read */
-  struct task_history history; /* not for the catchers, which get a copy */
-  unsigned caution;            /* likewise; see sources/guard.h */
-  struct chain chain;          /* likewise */
-  void *source_data;           /* by the source of samples */
+  struct task_history history; /* the catchers get a copy of this and the next two */
+  unsigned caution;            /* see sources/guard.h */
+  struct chain chain;
+  void *source_data; /* belongs to the source of samples */
   void (*free_source_data)(void *data);
 };
 

@@ -5,7 +5,7 @@
 
 #include "../code/unwind.h"
 
-/* Of the table on top. */
+/* Reads one process's order from the table on top of the stack. */
 static struct goroutines *golang_new_order(lua_State *L, int index, pid_t pid) {
   luaL_argcheck(L, lua_istable(L, -1), index, "bad goroutines");
   int order = lua_gettop(L);
@@ -56,7 +56,8 @@ int golang_push(lua_State *L, const struct moment *moment, pid_t pid, struct spa
                 struct sites *sites) {
   struct goroutines *all = moment ? moment->goroutines : NULL;
   while (all && all->pid != pid) all = all->next;
-  goroutines_copy(all, pid); /* unless a catcher has, no thread has stirred */
+  /* If no catcher has copied them, no thread has run, so it is not too late. */
+  goroutines_copy(all, pid);
   if (!all || !all->done) return 0;
   lua_createtable(L, (int)all->count, 0);
   for (size_t i = 0; i < all->count; i++) {

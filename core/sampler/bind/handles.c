@@ -29,7 +29,7 @@ static int handles_list_files(lua_State *L) {
   return 1;
 }
 
-/* What has been added to the file's own addresses. */
+/* The bias is what the loader has added to the file's own addresses. */
 static bool handles_find_bias(const struct mapping *mapping, uint64_t *bias) {
   for (size_t i = 0; i < mapping->binary->segment_count; i++) {
     const GElf_Phdr *each = &mapping->binary->segments[i];

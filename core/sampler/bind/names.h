@@ -1,4 +1,4 @@
-/* The half of the sampler's bindings that names code. */
+/* The part of the sampler's bindings that names code. */
 #pragma once
 
 #include "../../bind/bind.h"

@@ -139,7 +139,7 @@ static long sampler_set_trace(lua_State *L, struct sampler *sampler, struct spac
   snapshot->task->history.stack_top = trace.top;
   snapshot->task->history.interrupted = trace.interrupted;
   snapshot->task->history.was_short = trace.is_short;
-  /* A wait is copied only once, unless that was too short. */
+  /* The stack of a wait is copied only once, unless the copy was too short. */
   if (trace.is_short && !snapshot->history.was_short) snapshot->task->history.looks_in_wait = 0;
   sampler_set_sites(L, &trace);
   if (snapshot->links) bind_set_bytes(L, "links", snapshot->links, snapshot->links_size);

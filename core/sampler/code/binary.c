@@ -82,7 +82,7 @@ struct binary *binary_open_memory(const char *path, char *memory, size_t size) {
   return binary;
 }
 
-/* Every 64-bit process has the same one as we. Its section headers come last. */
+/* Every 64-bit process has the same vDSO, so ours is copied. Its section headers come last. */
 struct binary *binary_open_vdso(void) {
   const Elf64_Ehdr *own =
       (void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
@@ -218,7 +218,7 @@ static bool binary_try_debug_file(struct binary *binary, const char *path, const
   return false;
 }
 
-/* Where gdb looks. libdwfl's own search is not used, as it would also ask servers. */
+/* Looks where gdb does. libdwfl's own search is not used, as it would also ask servers. */
 Elf *binary_seek_debug_file(struct binary *binary, const char *root) {
   if (binary->debug_elf || !binary->elf) return binary->debug_elf;
   const void *id;

@@ -22,7 +22,7 @@ struct binary {
   int32_t (*index)[2]; /* of .eh_frame_hdr: each function's start, from `index_base` */
   size_t index_count;
   uint64_t index_base;
-  struct golang *go; /* the sites' */
+  struct golang *go; /* NULL unless Go built it; site.c owns it */
 
   /* Loaded on first use. */
   bool sought_debug_file, sought_dwarf;
@@ -47,7 +47,8 @@ Dwarf_Frame *binary_frame(struct binary *binary, uint64_t address); /* the calle
 /* The function around an address, by the unwinding tables. `end` may lie past its end. */
 bool binary_function(const struct binary *binary, uint64_t address, uint64_t *start, uint64_t *end);
 
-/* Under the root folder of a process, which may be a container's, and is gone with it. */
+/* Looks under a process's root folder. That may be a container's, which is gone once the process
+ * ends. */
 Elf *binary_seek_debug_file(struct binary *binary, const char *root);
 Elf *binary_debug_file(struct binary *binary);
 Dwarf *binary_dwarf(struct binary *binary);

@@ -47,13 +47,14 @@ static const uint8_t *golang_at(const struct golang *go, enum table table, uint6
 }
 
 static uint32_t golang_number(const struct golang *go, enum table table, uint64_t offset) {
-  uint32_t number = UINT32_MAX; /* which Go too has for none */
+  uint32_t number = UINT32_MAX; /* Go uses this value for none too */
   const uint8_t *at = golang_at(go, table, offset, sizeof number);
   if (at) memcpy(&number, at, sizeof number);
   return number;
 }
 
-/* What the linker has noted after a label, up to a tab or the line's end. The caller frees it. */
+/* Returns the text after a label in the build information, up to a tab or the line's end. The
+ * caller frees it. */
 static char *golang_noted(const struct binary *binary, const char *label) {
   Elf_Data *notes = elf_getdata(binary_section(binary->elf, ".go.buildinfo"), NULL);
   if (!notes || !notes->d_buf) return NULL;
@@ -215,7 +216,7 @@ int golang_find(const struct golang *go, uint64_t address, struct origin origins
   *start = function.start;
   uint64_t unit = golang_number(go, FUNCTIONS, function.record + UNIT), call;
   int count = 0;
-  do { /* from the innermost, whose parent is told by an address in it */
+  do { /* each inlined call leads to its parent, by an address in the parent */
     uint32_t name = golang_number(go, FUNCTIONS, function.record + NAME), parent = 0;
     call = count + 1 < MOST_INLINED ? golang_inlined(go, &function, address) : 0;
     if (call && (binary_read(go->binary, call + go->layout->call_name, &name, 4) != 4 ||

@@ -16,8 +16,8 @@ struct golang_program {
 
 const struct golang_program *golang_program(const struct golang *go);
 
-/* The 22 of Go 1.22, even if its table is not known. 0 if it does not say, and -1 if it is no Go.
- */
+/* Returns the minor version, such as the 22 of Go 1.22, even if its tables are not known. It is 0
+ * if the program does not say, and -1 if Go has not built it. */
 int golang_version(const struct binary *binary);
 
 /* Each takes NULL for `go`, and finds nothing outside Go's own code. */

@@ -10,10 +10,11 @@ enum { DEEPEST = 64, MOST_RANGES = 1 << 20 };
 
 struct span {
   uint64_t start, end;
-  Dwarf_Die die, whole; /* the latter of a unit that may be split */
+  Dwarf_Die die, whole; /* `whole` is a split unit's full entry */
   bool has_functions;   /* of a unit: whether they were looked for */
   struct spans functions;
-  struct spans methods; /* of classes within functions, by their offsets, each with that function */
+  /* It leads from the offset of a local class's method to the function around that class. */
+  struct spans methods;
 };
 
 static bool lines_append(struct spans *spans, uint64_t start, uint64_t end, Dwarf_Die *die) {

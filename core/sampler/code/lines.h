@@ -6,7 +6,7 @@
 
 enum { MOST_INLINED = 32 };
 
-/* The code of a binary's compilation units, or of one unit's functions. */
+/* The address ranges of a binary's compilation units, or of one unit's functions. */
 struct spans {
   struct span *list;
   size_t count;

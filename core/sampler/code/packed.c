@@ -7,7 +7,8 @@
 
 enum { LARGEST = 256 << 20 };
 
-/* libdw unpacks without a limit. The sizes in the heads of LZMA2's chunks bind the decoder. */
+/* libdw unpacks without a limit, so this first adds up the sizes in the heads of LZMA2's chunks,
+ * which the decoder cannot exceed. */
 static bool packed_is_small(const uint8_t *bytes, size_t size) {
   enum { STREAM_HEAD = 12, CHUNK_HEAD = 6, COMPRESSED = 0x80, WITH_PROPERTIES = 0xc0 };
   if (size < STREAM_HEAD || memcmp(bytes, "\3757zXZ", 6) != 0) return false;

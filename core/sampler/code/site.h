@@ -16,7 +16,7 @@ struct site {
   bool has_locals;     /* whether the next two were looked for */
   struct locals locals;
   uint64_t function;
-  struct calls { /* of the function that begins here, to that of another site */
+  struct calls { /* where the function that begins here calls `leaf` */
     const struct site *leaf;
     uint64_t last; /* the address after one */
     int count;
@@ -28,7 +28,7 @@ struct sites {
   size_t count, table_size;
   struct binary *binaries, *vdso;
   int open_files;
-  size_t copied; /* bytes of files that are gone */
+  size_t copied; /* bytes of deleted files that were read from memory */
 };
 
 /* `tid` is a thread from which generated code can be read. NULL if there is no memory. */

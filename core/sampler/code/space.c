@@ -12,8 +12,9 @@
 
 #define DELETED " (deleted)"
 
-/* Files stay open, so that they can be named at the end. They must not use up our descriptors. */
-enum { MOST_OPEN_FILES = 256, MOST_COPIED = 256 << 20 /* nor those that are gone our memory */ };
+/* Files stay open until their code is named at the end, and deleted ones are kept in memory. Both
+ * need a limit. */
+enum { MOST_OPEN_FILES = 256, MOST_COPIED = 256 << 20 };
 
 static void space_free(struct mapping *mappings, size_t count) {
   for (size_t i = 0; i < count; i++) free(mappings[i].path);
@@ -97,7 +98,8 @@ bool space_prepare(struct space *space, const struct task *task, uint64_t progra
   return (space->count > 0 && program == space->program) || space_read(space, program);
 }
 
-/* Much cheaper than the maps. It catches a dlclose, and a dlopen at the same address. */
+/* This is much cheaper than reading the maps. It notices a dlclose, and a dlopen at the same
+ * address. */
 static bool space_still_has(const struct space *space, const struct mapping *mapping) {
   char link[96], path[PATH_MAX];
   snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, space->tid, mapping->start,

@@ -29,6 +29,7 @@ struct space {
 bool space_prepare(struct space *space, const struct task *task, uint64_t program, int64_t moment);
 void space_close(struct space *space);
 
-/* NULL unless the address is in code. One that is `sure` to be has the maps read again. */
+/* Returns NULL unless the address is in code. If the caller is `sure` that it is, an unknown
+ * address has the maps read again. */
 struct site *space_site(struct space *space, struct sites *sites, uint64_t address, bool is_return,
                         bool sure);

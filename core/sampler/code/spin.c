@@ -4,7 +4,7 @@
 
 enum { LONGEST_LOOP = 12, MOST_REGISTERS = 32 };
 
-/* What one way through the instructions has done so far. */
+/* What one path through a loop has done so far. */
 struct lap {
   const struct binary *binary;
   const struct code *code;

@@ -6,7 +6,7 @@
 #include "../../array.h"
 #include "packed.h"
 
-/* The demangler recurses, and a name is anybody's text. */
+/* The demangler recurses, and a symbol may hold anything, so its length is limited. */
 enum { LONGEST_MANGLED = 2048 };
 
 struct symbol {
@@ -169,7 +169,8 @@ bool symbols_export(const struct binary *binary, const char *name, uint64_t *add
 
 static char *(*demangler)(const char *name, char *buffer, size_t *size, int *status);
 
-/* Not linked: every supervisor would carry it, and so would every command's peak memory. */
+/* libstdc++ is not linked, since it would enlarge the supervisor and so every command's peak
+ * memory. */
 static void symbols_load_demangler(void) {
   void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
   void *function = library ? dlsym(library, "__cxa_demangle") : NULL;

@@ -1,4 +1,4 @@
-/* What a binary's symbol tables call its code. The texts last as long as they and the binary. */
+/* The names that a binary's symbol tables give its code. They last until `symbols_free`. */
 #pragma once
 
 #include "binary.h"
@@ -18,7 +18,7 @@ void symbols_free(struct symbols *symbols);
 const char *symbols_function(const struct symbols *symbols, uint64_t address, uint64_t *start);
 const char *symbols_target(const struct symbols *symbols, struct jump call);
 
-/* Of a function or a variable that other files may use. */
+/* Finds a function or a variable that the file exports. */
 bool symbols_export(const struct binary *binary, const char *name, uint64_t *address);
 
 char *symbols_demangle(const char *name); /* the caller frees it; NULL unless it is C++ */

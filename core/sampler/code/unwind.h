@@ -12,7 +12,7 @@ struct trace {
   bool whole, spins;
   bool is_short;        /* the copy ended before the stack */
   long system_call;     /* as the code of its innermost frame tells it */
-  uint64_t interrupted; /* for the history */
+  uint64_t interrupted; /* as in task_history */
   uint64_t top;         /* how far up the next copy should go */
 
   /* The last site, if it is the code of the space's virtual machine, and the registers there. */
@@ -24,5 +24,6 @@ struct trace {
 void unwind(struct space *space, struct sites *sites, const struct snapshot *snapshot,
             const struct registers *caller, struct trace *trace);
 
-/* Reads from the copy for such a machine, and has the next copy reach that far. */
+/* Reads a word of the copied stack for a virtual machine, and makes the next copy reach that
+ * far. */
 bool unwind_read(const struct snapshot *snapshot, uint64_t address, uint64_t *value);

@@ -37,9 +37,9 @@ static uint64_t walk_function(const struct walk *walk, struct site *site) {
   return walk->registers.values[REGISTER_PC] - site->address + site->function;
 }
 
-/* Where a frame ends whose function has taken at least up to `least`. Unless that amount is fixed,
- * old return addresses may lie in between. So only one candidate may fit, and one that is far off
- * must be a call of this very function. Returns 0 if in doubt. */
+/* Finds the end of a frame that reaches at least to `least`. Unless the frame's size is fixed,
+ * stale return addresses may lie in it. So a candidate counts only if no other fits, and a distant
+ * one only if it follows a call of this very function. Returns 0 if in doubt. */
 static uint64_t walk_find_frame(struct walk *walk, struct site *site, uint64_t least) {
   uint64_t function = walk_function(walk, site);
   uint64_t end = walk->stack.start + walk->stack.size, found = 0, exact = 0, address;
@@ -77,7 +77,8 @@ static void walk_find_frame_pointer(struct walk *walk, struct site *site) {
   if (frame) registers_set(&walk->registers, REGISTER_FRAME, frame - rules->offset);
 }
 
-/* Notes with the site at which a function begins where it calls the function of `leaf`. */
+/* Finds where the function that begins at `entry` calls the function of `leaf`, and notes that in
+ * `entry`. */
 static void walk_find_calls(struct walk *walk, struct site *entry, uint64_t shift,
                             struct site *leaf) {
   entry->calls = (struct calls){.leaf = leaf};
@@ -95,8 +96,9 @@ static void walk_find_calls(struct walk *walk, struct site *entry, uint64_t shif
   free(bytes);
 }
 
-/* Tries a slot as that of the return address of the leaf's caller, whose stack pointer is `bottom`.
- * The call before that address names a function, which must call the leaf and have that slot. */
+/* Tests whether `slot` holds the return address of the leaf's caller, whose stack pointer is
+ * `bottom`. The call before that address names a function, which must call the leaf and must save
+ * its return address in that slot. */
 static bool walk_try_caller(struct walk *walk, struct site *leaf, uint64_t bottom, uint64_t slot) {
   uint64_t address;
   const struct site *outer = walk_return_at(walk, slot, &address);

@@ -10,10 +10,10 @@ struct walk {
   struct sites *sites;
   struct stack stack;
   struct registers registers;
-  const struct site *stand_in; /* for the next site, of which only the function is sure */
+  const struct site *stand_in; /* replaces the next site if only its function is certain */
 };
 
-/* The site of a word that may or may not be a return address. */
+/* Returns the site of the word at `slot`, or NULL if that is no return address. */
 struct site *walk_return_at(struct walk *walk, uint64_t slot, uint64_t *address);
 
 /* Finds the registers that the rules of the present site need. Returns false if it has found only

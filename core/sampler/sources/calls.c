@@ -70,7 +70,7 @@ int calls_socket_type(const struct task *task, uint64_t fd) {
   return type;
 }
 
-/* Whoever asked not to block expects short counts, and gets no EINTR. */
+/* A caller that asked not to block expects short counts, and gets no EINTR. */
 static bool calls_blocks(const struct task *task, uint64_t fd, uint64_t flags) {
   char name[32], text[128];
   snprintf(name, sizeof name, "fdinfo/%d", (int)fd);
@@ -160,8 +160,8 @@ static enum risk calls_risk_untimed(const struct task *task, const struct system
   }
 }
 
-/* A socket's calls start again by themselves unless it has a timeout. If it has, the rest of a
- * transfer would get all of it anew. */
+/* A socket's calls restart by themselves unless it has a timeout. With one, the rest of a cut
+ * transfer would get the whole timeout again. */
 enum risk calls_risk(const struct task *task, const struct system_call *call) {
   enum risk risk = calls_risk_untimed(task, call);
   if (risk == RISK_CUT) return calls_timeout(task, call) > 0 ? RISK_LOSS : risk;

@@ -5,11 +5,11 @@
 
 #include "../snapshot.h"
 
-/* By its arguments alone, so it serves for a blocked thread too. */
+/* Judges a call by its arguments alone, so it serves for a blocked thread too. */
 enum risk calls_risk(const struct task *task, const struct system_call *call);
 
-/* Of the socket that a transfer uses: 0 for none, and -1 if the kernel does not tell. */
+/* Returns the timeout of a transfer's socket: 0 for none, and -1 if the kernel does not tell. */
 int64_t calls_timeout(const struct task *task, const struct system_call *call);
 
-/* Such as SOCK_STREAM; 0 if the kernel does not tell. */
+/* Returns a type such as SOCK_STREAM, or 0 if the kernel does not tell. */
 int calls_socket_type(const struct task *task, uint64_t fd);

@@ -3,14 +3,14 @@
 #include "../../clock.h"
 #include "guard.h"
 
-/* For the catchers to wake, and to look at each thread. */
+/* An addressee waits this long for the catchers to wake, and a little more for each thread. */
 #define LONGEST_MEETING MILLISECOND
 #define ONE_LOOK (MILLISECOND / 100)
 
 /* An addressee mostly stops within this time. */
 #define PROMPT_STOP (MILLISECOND / 10)
 
-/* An addressee is spared for so many times as long as others were last held for it. */
+/* An addressee is left alone for so many times as long as the others were last held for it. */
 enum { SPARE_RATIO = 20 };
 
 void family_gather(struct moment *moment) {
@@ -40,7 +40,7 @@ void family_report(struct snapshot *snapshot) {
   family->unreported--;
 }
 
-/* Without a rest, in which the thread that this catcher has displaced would run ahead. */
+/* It spins, since a sleep would let the thread that this catcher has preempted run ahead. */
 static void family_await_reports(const struct family *family) {
   int64_t deadline = clock_now() + LONGEST_MEETING + (int64_t)family->non_leaders * ONE_LOOK;
   while (family->unreported > 0 && !family->is_exposed && clock_now() < deadline) continue;
@@ -53,7 +53,8 @@ bool family_covers(const struct snapshot *addressee) {
   return family->unreported == 0 && !family->is_exposed;
 }
 
-/* One that only queues for a CPU is waited for: the others might have had to queue as long. */
+/* An addressee that only queues for a CPU is waited for, since the others might have had to queue
+ * as long. */
 bool family_still_waits_for(const struct snapshot *addressee, bool *was_blocked) {
   struct task_stat now;
   bool lives = task_stat(addressee->task, &now);

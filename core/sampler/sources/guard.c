@@ -56,7 +56,8 @@ bool guard_has_stray_signal(const struct task *task, int status) {
   return seen && seen & ~blocked & guard_ignored_signals(task);
 }
 
-/* At the first look, its whole life so far tells. A program waits a few times as it starts. */
+/* The first look counts the waits of the thread's whole life, less the few of any program's
+ * start. */
 static bool guard_has_blocked(struct snapshot *snapshot) {
   enum { AT_START = 2 };
   char status[STATUS_SIZE];

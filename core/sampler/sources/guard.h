@@ -14,17 +14,17 @@ enum caution {
   CAUTION_PARENT = 64,    /* it may be about to have a child */
 };
 
-/* Takes the snapshot of a running thread. */
+/* Tells why a running thread must not be stopped now, or SPARED_NOT. */
 enum spared guard_spares(struct snapshot *snapshot);
 
 /* Whether the signals of a process with several threads may be addressed to this one. */
 bool guard_is_addressee(const struct snapshot *snapshot);
 
-/* A bit for each, from signal 1. */
+/* Returns a bit for each ignored signal, beginning with signal 1. */
 uint64_t guard_ignored_signals(const struct task *task);
 
 /* Whether a signal is pending whose handler the thread is about to run. */
 bool guard_awaits_handler(const struct task *task);
 
-/* Takes a stopped thread: whether the process has got a signal that it ignores. */
+/* Tells whether the process of a stopped thread has received a signal that it ignores. */
 bool guard_has_stray_signal(const struct task *task, int status);

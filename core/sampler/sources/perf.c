@@ -1,4 +1,4 @@
-/* The source that stops nothing. Each catcher displaces its CPU's thread, and gives it a short
+/* The source that stops nothing. Each catcher preempts its CPU's thread, and gives it a short
  * timer, which runs only while the thread does. The catchers then leave together, so all timers
  * fire within microseconds. That matters: a lock shows in that two threads are never seen inside
  * it, and a thread that is sampled just after another is found waiting for that one. */
@@ -11,17 +11,17 @@
 #include "probe.h"
 #include "source.h"
 
-/* With the least period that the kernel allows, a thread is seen just where it was displaced. But a
- * user's timer gives nothing inside the kernel, so it must leave time for the way out. Each firing
- * costs some microseconds, and a thread that stays in there is given up after a while. */
+/* With the kernel's shortest period, a thread is seen just where it was preempted. An ordinary
+ * user's timer gives no sample inside the kernel, so it must leave the thread time to get out. Each
+ * firing costs some microseconds, so a thread that stays in the kernel is soon given up. */
 #define SHORTEST_PERIOD (10 * MICROSECOND)
 #define USER_PERIOD (30 * MICROSECOND)
 #define LONGEST_IN_KERNEL (600 * MICROSECOND)
 
-/* A catcher keeps its CPU at most so long for the others. */
+/* A catcher keeps its CPU for at most this long while it waits for the other catchers. */
 #define LONGEST_MEETING (200 * MICROSECOND)
 
-/* It looks for the samples after the first time, and then ever more rarely. */
+/* A catcher first looks for its samples after FIRST_PAUSE, and then ever more rarely. */
 #define FIRST_PAUSE (80 * MICROSECOND)
 #define LONGEST_PAUSE (2 * MILLISECOND)
 #define LONGEST_QUEUE SECOND
@@ -40,7 +40,7 @@ struct perf {
 struct perf_thread {
   struct source *source;
   struct probe probe;
-  int size;  /* that its stack needs */
+  int size;  /* of the buffer that its stack needs */
   int turns; /* moments for which it leaves its memory to others */
 };
 
@@ -118,7 +118,7 @@ static void perf_review(const struct perf *perf, const struct snapshot *snapshot
   }
 }
 
-/* For how many moments those that were served must stand back. */
+/* Returns for how many moments the threads that had a probe must leave the memory to the others. */
 static int perf_share_memory(struct perf *perf) {
   int served = atomic_exchange(&perf->served, 0), unserved = atomic_exchange(&perf->unserved, 0);
   if (!unserved) return 0;
@@ -155,15 +155,15 @@ static bool perf_catch(struct source *source, struct snapshot *snapshot) {
   if (error) return false;
   perf->served++;
   struct probe *probe = &((struct perf_thread *)snapshot->task->source_data)->probe;
-  if (perf->reads_memory) snapshot_copy_chain(snapshot); /* while it is displaced */
+  if (perf->reads_memory) snapshot_copy_chain(snapshot); /* while it is preempted */
   int64_t now = clock_now();
   snapshot->woken = snapshot->history.has_waited && probe_activity(probe, now - 1, now).asleep;
   if (!snapshot->woken) probe_arm(probe, perf->with_kernel ? SHORTEST_PERIOD : USER_PERIOD);
   return !snapshot->woken;
 }
 
-/* Returns whether the wait for its sample is over. One from beyond an exec is of another program.
- */
+/* Returns whether the wait for a thread's sample is over. A sample from after an exec is dropped,
+ * as it shows another program. */
 static bool perf_await(struct snapshot *snapshot, bool gives_up) {
   struct probe *probe = &((struct perf_thread *)snapshot->task->source_data)->probe;
   int64_t time = probe_take(probe, snapshot);

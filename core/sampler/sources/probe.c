@@ -13,7 +13,8 @@
 /* The timer is never one-shot, as PERF_EVENT_IOC_REFRESH hangs Linux 6.16 and 6.17. */
 #define RESTING_PERIOD (86400 * SECOND)
 
-/* Of a buffer, for the registers and for the kernel's notes of what it has lost or throttled. */
+/* A buffer needs this much beside the stack, for the registers and the kernel's notes of lost or
+ * throttled samples. */
 enum { BESIDE_STACK = 512, LARGEST_STACK = (64 << 10) - BESIDE_STACK };
 
 struct sample {
@@ -61,7 +62,8 @@ int probe_open(struct probe *probe, pid_t tid, int size, bool with_kernel) {
   *probe = (struct probe){.fd = -1, .size = size};
   struct perf_event_attr log = probe_attributes(PERF_COUNT_SW_DUMMY, false);
   log.context_switch = log.sample_id_all = true;
-  /* Read-only, so that the kernel overwrites old records. The mapping keeps the event. */
+  /* The log is mapped read-only, so that the kernel overwrites old records. The mapping keeps the
+   * event alive. */
   int fd = probe_open_event(&log, tid);
   probe->switches = probe_map(fd, 0, PROT_READ);
 

@@ -22,14 +22,15 @@ struct activity {
   bool asleep; /* at the end; it may have been woken, but has not had a CPU since */
 };
 
-/* An event on the calling thread that never fires. Returns a descriptor, or -1. */
+/* Opens an event on the calling thread that never fires. Returns a descriptor, or -1. */
 int probe_open_idle(bool with_kernel);
 
 /* Returns 0 or errno, which is ENOMEM where the user may lock no more memory. */
 int probe_open(struct probe *probe, pid_t tid, int size, bool with_kernel);
 void probe_close(struct probe *probe);
 
-/* Drops what it has, and takes a sample when the thread has run for `period`. 0 makes it rest. */
+/* Drops any old sample, and takes a new one once the thread has run for `period`. 0 stops the
+ * timer. */
 void probe_arm(struct probe *probe, int64_t period);
 
 /* Moves the first sample since then to the snapshot, and returns its time; or 0. */

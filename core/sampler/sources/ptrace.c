@@ -21,8 +21,9 @@
 
 static _Thread_local struct snapshot *volatile own_snapshots;
 
-/* A traced thread's end is complete only once the tracer has taken it. An exec waits for that,
- * with a lock that PTRACE_SEIZE needs. So a timer breaks into a seize that waits, for this. */
+/* A traced thread that exits lingers until its tracer reaps it. An exec waits for that while it
+ * holds a lock that PTRACE_SEIZE needs. So a timer breaks into a blocked seize, and this handler
+ * reaps such threads. */
 static void ptrace_pass_on_exits(int number) {
   (void)number;
   int saved = errno;
@@ -92,6 +93,7 @@ static bool ptrace_has_spoiled_exec(pid_t tid, const struct system_call *call) {
 static void ptrace_serve(struct capture *capture, struct snapshot *snapshot, pid_t tid, int status,
                          struct transfer **transfers) {
   struct registers registers;
+  /* A status beyond NSIG is a stop of ours or of the whole group, and has no signal to pass on. */
   struct stop stop = {.status = status, .signal = status < NSIG ? status : 0};
   if (snapshot && arch_read(tid, &registers, &stop.call)) {
     stop.task = snapshot->task;
@@ -121,8 +123,9 @@ static void ptrace_serve(struct capture *capture, struct snapshot *snapshot, pid
   ptrace_forget(snapshot);
 }
 
-/* Serves the next stop of a thread, or of any if `tid` is 0. Returns errno if there is none. Stops
- * are looked at and never taken: the kernel then still delivers a signal if we are killed. */
+/* Serves the next stop of a thread, or of any if `tid` is 0. Returns errno if there is none.
+ * WNOWAIT leaves the stop pending, so the kernel still delivers its signal if benchlua is
+ * killed. */
 static int ptrace_serve_next(struct capture *capture, struct snapshot *first, pid_t tid,
                              struct transfer **transfers) {
   siginfo_t child;

@@ -17,8 +17,8 @@ static long rest_left(uint64_t size, uint64_t moved) {
   return moved < size ? (long)(size - moved) : 0;
 }
 
-/* What is left of the first buffer of a vector that is not full. Each is moved by a call of its
- * own, so that no new vector has to be put into the program's memory. */
+/* Returns what is left of a vector's first unfinished buffer. Each buffer gets a call of its own,
+ * so that no new vector has to be put into the program's memory. */
 static long rest_of_vector(const struct task *task, uint64_t vector, uint64_t count, uint64_t moved,
                            uint64_t *buffer) {
   for (uint64_t i = 0; i < count; i++) {
@@ -88,8 +88,9 @@ static bool rest_gather(const struct task *task, const struct system_call *call,
   return true;
 }
 
-/* After a message that it has torn, recvmmsg goes on with the next. This moves the later bytes up,
- * so that only the last message is short. Those that become empty are not counted. */
+/* After a message that it has received only in part, recvmmsg goes on with the next. This moves the
+ * later bytes up, so that only the last message is short. Messages that become empty are not
+ * counted. */
 static bool rest_close_gaps(const struct task *task, struct system_call *call, long torn) {
   struct iovec all = {0};
   bool is_sound = rest_gather(task, call, torn, &all);
@@ -108,8 +109,8 @@ static bool rest_close_gaps(const struct task *task, struct system_call *call, l
   return is_sound;
 }
 
-/* On a stream, the kernel counts a message that it has moved only in part. That one is finished by
- * itself. Returns 0 if all are whole. */
+/* On a stream, the kernel also counts a message that it has moved only in part. Such a message is
+ * finished by a call of its own. Returns 0 if all are whole. */
 static long rest_of_torn(const struct task *task, struct system_call *call,
                          struct system_call *rest) {
   const uint64_t *a = call->arguments;

@@ -8,7 +8,7 @@
  * put the messages of a recvmmsg in order, and then lowers its result. */
 long rest_next(const struct task *task, struct system_call *call, struct system_call *rest);
 
-/* Whether a transfer has moved all that it was asked to, and so little that it hardly could not. */
+/* Whether a transfer was complete, and so small that a stop could hardly have cut it. */
 bool rest_was_small(const struct task *task, struct system_call *call);
 
 /* Adds what such a piece has moved to the results of the call. */

@@ -71,8 +71,8 @@ static bool resume_go_on(struct transfer *transfer, struct stop *stop, bool is_l
   }
   long result = transfer->entered ? stop->call.result : -ERESTARTSYS;
   if (result > 0) rest_add(stop->task, &transfer->call, &stop->call);
-  /* recvmmsg leaves its interruption for the next call to report, or to end early with. If a signal
-   * was the cause, its stop comes before the next piece. */
+  /* recvmmsg reports an interruption only in the next call, so that piece is tried again. If a real
+   * signal was the cause, its stop comes before the next piece. */
   bool was_interrupted = at_call && (result == -ERESTARTSYS || result == -EINTR);
   long number = transfer->call.number;
   bool has_messages = result > 0 && (number == SYS_sendmmsg || number == SYS_recvmmsg);
@@ -99,7 +99,8 @@ static void resume_wait(struct stop *stop) {
   if (stop->signal || guard_awaits_handler(stop->task)) return;
   stop->noticed = !stop->risk; /* it may be no wait of ours, and is left as it is */
   if (stop->noticed) return;
-  /* epoll_pwait's own mask still holds. A handler must not run by that before the new call. */
+  /* epoll_pwait's temporary signal mask still holds. Setting the mask restores the program's own,
+   * so that no handler runs before the new call. */
   uint64_t mask;
   if (!ptrace(PTRACE_GETSIGMASK, tid, sizeof mask, &mask)) resume_set_mask(tid, mask);
   arch_repeat_call(tid, &stop->call, stop->pc);

@@ -14,7 +14,7 @@ struct stop {
   uint64_t pc;
   enum risk risk;
   int signal;   /* to pass on when it is let go */
-  bool noticed; /* its call does not end as it would have */
+  bool noticed; /* the program can tell that it was stopped */
 };
 
 /* Takes a thread's first stop, and any later one. Returns true if the thread has been set going,

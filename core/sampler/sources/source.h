@@ -17,7 +17,7 @@ struct source {
   void *state;
 };
 
-/* What a source has of one catcher. */
+/* What a catcher hands to its source. */
 struct capture {
   struct source *source;
   struct moment *moment; /* that it is working on */
@@ -25,7 +25,7 @@ struct capture {
   atomic_bool leaving;
 };
 
-/* Only `name` and `capture` are needed. */
+/* Only `name` and `take` are required. */
 struct source_kind {
   const char *name;
   bool holds; /* it stops threads */
@@ -35,16 +35,16 @@ struct source_kind {
   int (*open)(struct source *source);
   void (*close)(struct source *source);
 
-  /* In the sampler's thread, before the moment. It may defer the snapshots of idle threads, which
-   * then get a catcher only if they turn out to have run. */
+  /* Runs in the sampler's thread, before the moment. It may defer the snapshots of idle threads,
+   * which then get a catcher only if they turn out to have run. */
   void (*prepare)(struct source *source, struct moment *moment);
-  /* In a catcher, at the moment: finishes a chain of them. */
+  /* Runs in a catcher, at the moment, and fills a list of snapshots. */
   void (*take)(struct capture *capture, struct snapshot *first);
 };
 
 extern const struct source_kind SOURCE_PERF, SOURCE_PTRACE, SOURCE_BLOCKED, SOURCE_STATES;
 
-/* Why it cannot work here, as errno; or 0. */
+/* Returns the errno that keeps this kind from working here, or 0. */
 int source_obstacle(const struct source_kind *kind);
 
 struct source *source_open(const struct source_kind *kind); /* NULL sets errno */

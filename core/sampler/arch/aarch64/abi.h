@@ -13,5 +13,5 @@ enum { REGISTER_PC = 32, REGISTER_RETURN = 30 };
 
 enum { RED_ZONE = 0, INSTRUCTION_ALIGNMENT = 4 };
 
-/* Newer than the oldest headers that must do. */
+/* The oldest supported headers lack these calls. */
 enum { CALL_STATX = 291, CALL_IO_PGETEVENTS = 292 };

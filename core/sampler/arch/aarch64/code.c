@@ -47,12 +47,13 @@ int arch_signal_context(const struct code *code) {
   return returns ? sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs) : 0;
 }
 
-/* Hardly needed: a function that waits is a leaf, or has saved its caller's frame pointer. */
+/* Arm hardly needs this: a function that waits is a leaf, or has saved its caller's frame
+ * pointer. */
 struct locals arch_locals(const uint8_t *function, size_t size) {
   return (void)function, (void)size, (struct locals){0, LOCALS_UNBOUNDED};
 }
 
-/* Its frame record lies across its stack pointer. */
+/* Go saves the return address at the stack pointer, and the frame pointer just below it. */
 struct frame arch_go_frame(int32_t size) {
   return size ? (struct frame){size, 0, -WORD} : (struct frame){0, SLOT_KEPT, SLOT_KEPT};
 }

@@ -2,8 +2,9 @@
 
 #ifdef __aarch64__
 
-/* A register that the way has stored itself comes back as it was. A return address that is stored
- * after a call is that of the next function, into which the way has run. */
+/* Notes a load or store of the return address or the frame pointer. Loading what this way has
+ * stored gives the original value back. A store of the return address after a call means that the
+ * way has run into the next function. */
 static bool epilogue_move(struct way *way, int number, bool loads, int64_t slot) {
   if (number != REGISTER_RETURN && number != REGISTER_FRAME) return true;
   bool is_return = number == REGISTER_RETURN;
@@ -17,7 +18,8 @@ static bool epilogue_move(struct way *way, int number, bool loads, int64_t slot)
   return true;
 }
 
-/* A load or a store at the stack pointer, which may also move that, before it or after. */
+/* Applies a load or store at the stack pointer, which may also move that pointer before or
+ * after. */
 static bool epilogue_access(struct way *way, uint32_t word) {
   enum { AFTER = 1, BEFORE = 3 };
   bool is_pair = word_is(word, 0x3a000000, 0x28000000), is_vector = word_field(word, 26, 1);

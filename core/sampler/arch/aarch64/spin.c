@@ -4,8 +4,8 @@
 
 enum { REACH = CODE_REACH / INSTRUCTION };
 
-/* ISB is the hint of those who find YIELD too quick, unless it only orders the reading of a clock.
- */
+/* Some spin loops use ISB, because YIELD is too quick. An ISB that comes before reading a clock is
+ * no such hint. */
 static bool spin_is_hint(const struct code *code, int index) {
   uint32_t word = word_at(code, index);
   bool reads_clock = word_is(word_at(code, index + 1), 0xffffff00, 0xd53be000); /* mrs */
@@ -98,8 +98,9 @@ struct step arch_poll(const struct code *code, int at) {
   return step.flow == FLOW_ON ? spin_decode(word) : step;
 }
 
-/* GCC and clang call a function for each atomic instruction, unless they may count on Armv8.1. It
- * looks whether the processor has that instruction, and else has the older ones after a `ret`. */
+/* Unless they build for Armv8.1, GCC and clang call a helper for each atomic instruction. The
+ * helper checks whether the processor has the new instruction, and has the older sequence after a
+ * `ret`. */
 struct step arch_poll_in_helper(const struct code *code) {
   enum { NEWER = 3, LONGEST = 12 };
   for (int start = 1, returns = 0; start > -LONGEST && returns < 2; start--) {

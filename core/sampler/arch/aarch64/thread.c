@@ -1,5 +1,5 @@
-/* Before it lets a thread stop for a signal or for us, this kernel forgets the call that the thread
- * is returning from, and the result has replaced the first argument. Both are found again here. */
+/* Before a thread stops for a signal or for ptrace, Arm's kernel forgets which call it is returning
+ * from, and overwrites the first argument with the result. This file recovers both. */
 #include "words.h"
 
 #ifdef __aarch64__
@@ -15,7 +15,7 @@
 
 #include "../../remote.h"
 
-/* As ptrace has them, and a signal's frame. */
+/* The registers, in the layout that ptrace and a signal's frame share. */
 struct state {
   uint64_t values[REGISTERS], flags;
 };
@@ -29,8 +29,9 @@ static void thread_set(pid_t tid, long set, void *data, size_t size) {
   ptrace(PTRACE_SETREGSET, tid, set, &(struct iovec){data, size});
 }
 
-/* The kernel still has it, and from Linux 5.3 tells it for a stop that is labelled as seccomp's.
- * To give the thread its call back instead would make newer kernels overwrite it. */
+/* The kernel still has the first argument. From Linux 5.3 it tells it for a seccomp stop, so the
+ * stop is relabelled as one for a moment. Restoring the call's number instead would make newer
+ * kernels overwrite the argument. */
 static bool thread_first_argument(pid_t tid, uint64_t *argument) {
   enum { GET_SYSCALL_INFO = 0x420e, OF_SECCOMP = 3 }; /* not in old headers */
   struct {
@@ -141,7 +142,8 @@ void arch_from_perf(const uint64_t values[REGISTERS], struct registers *register
   for (int i = 0; i < REGISTERS; i++) registers_set(registers, i, values[i]);
 }
 
-/* XPACLRI, which does nothing on a processor that signs none. All processes have the same bits. */
+/* This is XPACLRI, which does nothing on a processor that signs no pointers. The signature takes
+ * the same bits in every process. */
 uint64_t arch_plain_address(uint64_t address) {
   register uint64_t link __asm__("x30") = address;
   __asm__("hint #7" : "+r"(link));

@@ -15,7 +15,8 @@ static inline uint32_t word_in(const uint8_t *bytes) {
   return word;
 }
 
-/* The one so many instructions from the code's address; beyond its reach 0, which is none. */
+/* Returns the instruction `index` words from the code's address, or the invalid 0 beyond its
+ * reach. */
 static inline uint32_t word_at(const struct code *code, int index) {
   size_t at = CODE_REACH + (ptrdiff_t)index * INSTRUCTION;
   return at < sizeof code->bytes ? word_in(code->bytes + at) : 0;
@@ -43,7 +44,7 @@ static inline bool word_is_computed_call(uint32_t word) {
          word_is(word, 0xfefff800, 0xd63f0800) /* blraa */;
 }
 
-/* Where it goes, if it tells that by itself. */
+/* Returns where an instruction goes next, as far as its own bits tell. */
 static inline struct step word_flow(uint32_t word) {
   struct step step = {.flow = FLOW_BRANCHES, .size = INSTRUCTION};
   int32_t distance = 1;

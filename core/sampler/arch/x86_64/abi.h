@@ -13,5 +13,5 @@ enum { REGISTER_PC = 16, REGISTER_RETURN = REGISTER_PC };
 
 enum { RED_ZONE = 128, INSTRUCTION_ALIGNMENT = 1 };
 
-/* Newer than the oldest headers that must do. */
+/* The oldest supported headers lack these calls. */
 enum { CALL_STATX = 332, CALL_IO_PGETEVENTS = 333 };

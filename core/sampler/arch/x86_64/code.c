@@ -51,7 +51,7 @@ struct jump arch_stub_at(const struct code *code) {
   return (struct jump){JUMP_BY_SLOT, code->address + (at + 6 - start) + arch_int32(at + 2)};
 }
 
-/* The C library has that code here, with tables. */
+/* On x86-64 that code is in the C library, which has tables for it. */
 int arch_signal_context(const struct code *code) { return (void)code, 0; }
 
 /* Matches bytes and decodes nothing, so a false match may only make the result less certain. */

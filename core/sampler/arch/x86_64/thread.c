@@ -17,7 +17,7 @@ bool arch_read(pid_t tid, struct registers *registers, struct system_call *call)
   *call = (struct system_call){.number = (int)r.orig_rax < 0 ? NO_CALL : (int)r.orig_rax,
                                .result = r.cs == CODE_SEGMENT_64 ? (long)r.rax : (int)r.rax,
                                .arguments = {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9},
-                               .is_unreadable = r.rcx != r.rip}; /* only SYSCALL sets rcx so */
+                               .is_unreadable = r.rcx != r.rip}; /* SYSCALL sets rcx */
   return true;
 }
 
