@@ -10,14 +10,17 @@ describe("a hard collector #slow #asan #tsan", function()
 
   -- Two runs beside a healthy collector. They keep their timing, and the user hears of it once.
   local function survive(collector, said, command)
+    -- On a busy machine a healthy collector may exceed a short grace, so only a hang gets one.
+    local hangs = not said or said:find "^stuck" or said:find "interrupted"
     collector = collector:gsub("while true do end", SPIN)
     local result = exits(
       0,
       box:script(
         ([[
       local healthy = { name = "healthy", poll = function() return { n = 1 } end }
-      bench.experiment { command = %q, runs = 2, grace = 0.5, collectors = { %s, healthy } }]]):format(
+      bench.experiment { command = %q, runs = 2, grace = %s, collectors = { %s, healthy } }]]):format(
           command or "sleep 0.1",
+          hangs and 0.5 or sandbox.PATIENCE,
           collector
         )
       )

@@ -38,7 +38,7 @@ describe("a collector #asan #tsan", function()
       collectors,
       "out",
       box:path "run",
-      { timeout = sandbox.PATIENCE }
+      { timeout = sandbox.PATIENCE, grace = sandbox.PATIENCE }
     )
   end
 

@@ -11,7 +11,9 @@ describe("cpu, with 128 CPUs", function()
   local function run(release, options)
     local box = sandbox.new()
     large_machine.write(box, { cpus = 128, seconds = 20, release = release })
-    local script = [[bench.experiment { command = "sleep 0.5", runs = 1,
+    -- The file is written in blocks, so it has content only after a sample of all the CPUs.
+    local script = [[bench.experiment { runs = 1,
+      command = 'until [ -s "$BENCHLUA_RUN_DIR/cpu.csv" ]; do sleep 0.05; done',
       collectors = { bench.group { "stand_in.lua", bench.collector("cpu", %s) } } }]]
     sandbox.exits(0, box:script(script:format(options or "{}")))
     local results = reader.open(box:path "out")
