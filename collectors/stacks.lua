@@ -24,8 +24,8 @@ local SLOWEST, MOST_BYTES = 0.085, 95e6
 -- Sampling may take this share of one CPU, and run ahead by its share of CREDIT seconds. A program
 -- whose threads wait for each other loses up to twice that.
 local BUDGETS, CREDIT = { perf = 0.006, ptrace = 0.02, blocked = 0.04, states = 0.04 }, 0.5
--- It may take up to the share EAGER for the `quick` moments, and FIRM to keep to SLOWEST.
-local EAGER, FIRM = 0.5, 0.08
+-- It may take up to the share QUICK_SHARE for the `quick` moments, and BUSY_SHARE to keep to SLOWEST.
+local QUICK_SHARE, BUSY_SHARE = 0.5, 0.08
 -- A moment keeps this far from our own polls, which disturb the workload.
 local CLEARANCE = 0.0005
 -- For so many polls after a thread has appeared, more are expected, which may be short-lived.
@@ -46,13 +46,17 @@ local RANKS = {
 local DISTURBED =
   "sampling has cut a system call of the program short, so this run's files may not be whole"
 
+function stacks:check()
+  assert(type(self.perf or false) == "boolean", "`perf` must be true or false")
+  assert(self.quick == nil or type(self.quick) == "number", "`quick` must be a number of samples")
+end
+
 function stacks:getinfo() return INTERVAL / 4 end
 
 function stacks:pace() return self.wait end
 
 function stacks:start()
   local is_ours = not self.run.pids or self.run.node ~= nil or self.run.supervised
-  assert(self.quick == nil or type(self.quick) == "number", "`quick` must be a number of samples")
   local may_stop = is_ours or self.run.ptrace or false
   self.sampler = bench.sampler { ptrace = may_stop, perf = self.perf, ranks = RANKS }
   self.profile = bench.profile(self.sampler, self.outdir .. "/" .. self.run.name)
@@ -93,7 +97,7 @@ end
 
 -- A cost that comes once, such as the first look at 1,000 threads, is paid off little by little.
 -- The sampler's own threads work side by side, so only the busiest delays the program.
-function stacks:affordable_interval(seconds)
+function stacks:interval_for_cpu(seconds)
   local spent = bench.thread_time() + select(2, self.sampler:cpu_time())
   local cost = spent - self.spent
   local usual = math.min(cost, self.cost or cost)
@@ -101,12 +105,12 @@ function stacks:affordable_interval(seconds)
   local interval = math.min(self.budget:spend(cost, seconds), 2 * usual / self.share)
   if self.profile.moments < self.quick then
     self.budget:forgive()
-    return math.min(interval, usual / EAGER)
+    return math.min(interval, usual / QUICK_SHARE)
   end
-  return math.min(interval, math.max(SLOWEST, usual / FIRM))
+  return math.min(interval, math.max(SLOWEST, usual / BUSY_SHARE))
 end
 
-function stacks:thrifty_interval(seconds)
+function stacks:interval_for_bytes(seconds)
   local hours, size = (self.time - self.began) / 3600, self.profile.size
   local rate = HOUR_BYTES / 3600 / math.max(1, hours) ^ 0.5
   self.spare_bytes, self.size = self.spare_bytes + rate * seconds - (size - self.size), size
@@ -121,7 +125,7 @@ function stacks:mean_interval()
   if self.run.gentle and self.profile.moments >= FEW_MOMENTS then eased = RELAXED end
   local seconds = bench.now() - self.time
   self.time = self.time + seconds
-  return math.max(eased, self:thrifty_interval(seconds), self:affordable_interval(seconds))
+  return math.max(eased, self:interval_for_bytes(seconds), self:interval_for_cpu(seconds))
 end
 
 -- Takes the moment that the poll before has ordered, and orders one for some time before the next.

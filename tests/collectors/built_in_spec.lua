@@ -250,6 +250,8 @@ describe("a bad option", function()
     ['bench.collector("snapshot", { files = 3 })'] = "files",
     ['bench.collector("disk", { devices = { "nodisk" } })'] = "no block device 'nodisk'",
     ['bench.collector("cpu", { source = "guess" })'] = "'guess'",
+    ['bench.collector("stacks", { quick = "many" })'] = "`quick` must be a number",
+    ['bench.collector("stacks", { perf = "no" })'] = "`perf` must be true or false",
   } do
     it("is refused before anything runs: " .. list, function()
       local script = ('bench.experiment { command = "true", collectors = { %s } }'):format(list)
