@@ -20,7 +20,7 @@ cgroup.columns, cgroup.units = bench.columns {
 local SPAN = 0.09
 
 -- The most seconds between two looks at which cgroup the workload is in.
-local RARELY = 30
+local RAREST_LOOK = 30
 
 local function read(path)
   local file <close> = bench.open(path)
@@ -50,7 +50,7 @@ function cgroup:poll()
   -- much as a whole sample of the machine, so it is done at polls 2, 4, 8…
   self.polls = self.polls + 1
   local now = bench.now()
-  if self.polls > 1 and (self.polls & (self.polls - 1) == 0 or now - self.looked > RARELY) then
+  if self.polls > 1 and (self.polls & (self.polls - 1) == 0 or now - self.looked > RAREST_LOOK) then
     self.looked = now
     local pids = bench.workload(self.run)
     if #pids > 0 then self:follow(pids[#pids]) end

@@ -110,8 +110,8 @@ function cpu:start()
   self.meter = bench.meter(self.source or FREE_METERS, self.ids)
   self.budget, self.turn = bench.budget(BUDGET, CREDIT), 0
   self.notes = { self.frequency ~= false and self:why_no_frequency() or nil }
-  self.scales = self.frequency ~= false and not self.notes[1]
-  if not self.scales then table.remove(self.columns) end
+  self.has_frequency = self.frequency ~= false and not self.notes[1]
+  if not self.has_frequency then table.remove(self.columns) end
 end
 
 -- A large machine is sampled at every second, third… tick, so `system` still wakes only once.
@@ -134,7 +134,7 @@ function cpu:poll()
   all.runnable = present.runnable and math.max(0, present.runnable - 1) -- without this thread
   all.blocked = present.blocked
   all.switches = before and present.switches and (present.switches - before.switches) / seconds
-  if self.scales and before then
+  if self.has_frequency and before then
     self:add_frequencies(rows)
     all.frequency = mean(rows, "frequency")
   end

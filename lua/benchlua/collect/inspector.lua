@@ -5,6 +5,7 @@ local cpulist = require "benchlua.base.cpulist"
 local file_call = require "benchlua.host.proc.file_call"
 local files = require "benchlua.base.files"
 local kept_files = require "benchlua.collect.kept_files"
+local procfs = require "benchlua.host.proc.procfs"
 local tables = require "benchlua.base.tables"
 local task = require "benchlua.host.proc.task"
 
@@ -22,15 +23,21 @@ local FURTHER_LOOKS, STEP_ASIDE = 4, 0.0003
 local Inspector = {}
 Inspector.__index = Inspector
 
----With Yama at 1 only an ancestor may read a thread's system call, and on a node we are none.
-function Inspector:system_call(file, _, errno)
-  local call
+---With Yama at 1, only an ancestor may read a thread's system call. On a cluster's node, benchlua
+---is no ancestor of the workload.
+function Inspector:read_call(file, errno)
+  local call, _
   if file then
     call, _, errno = core.reread(file)
   end
   self.calls_read = self.calls_read or call ~= nil
   self.calls_denied = self.calls_denied or errno == core.EPERM or errno == core.EACCES
   return call or ""
+end
+
+function Inspector:system_call(folder)
+  local file <close>, _, errno = procfs.open(folder .. "syscall")
+  return self:read_call(file, errno)
 end
 
 function Inspector:note_futex(sighting, folder, call)
@@ -59,7 +66,7 @@ end
 ---@param pids integer[]
 function Inspector:note_pasts(pids)
   for _, pid in ipairs(pids) do
-    for _, tid in ipairs(self.tids(pid)) do
+    for _, tid in ipairs(procfs.tids(pid)) do
       local folder = ("/proc/%d/task/%d/"):format(pid, tid)
       local past = task.stat(self.read(folder .. "stat")) --[[@as table?]]
       if past then
@@ -79,11 +86,9 @@ function Inspector:schedstat(folder)
 end
 
 function Inspector:reason(folder, state, wchan)
-  local function is_on_file()
-    local file <close>, problem, errno = self.open(folder .. "syscall")
-    return file_call.is(folder:match "%d+", self:system_call(file, problem, errno))
-  end
-  return task.reason(state, wchan, self.recent_traffic, is_on_file)
+  local function traffic() return self.traffic end
+  local function is_on_file() return file_call.is(folder:match "%d+", self:system_call(folder)) end
+  return task.reason(state, wchan, traffic, is_on_file)
 end
 
 function Inspector:find_wait(sighting, folder)
@@ -101,9 +106,7 @@ function Inspector:find_wait(sighting, folder)
     if state == "D" then wchan = self.uninterruptible or wchan end
   end
   sighting.reason, sighting.in_kernel = self:reason(folder, state, wchan)
-  if sighting.reason ~= "futex" then return end
-  local file <close>, problem, errno = self.open(folder .. "syscall")
-  self:note_futex(sighting, folder, self:system_call(file, problem, errno))
+  if sighting.reason == "futex" then self:note_futex(sighting, folder, self:system_call(folder)) end
 end
 
 ---A poll hides short waits: it takes the CPU that the waiter left, and the waiter wakes and queues
@@ -114,15 +117,15 @@ end
 ---@param seconds number between the two
 function Inspector:look_again(folder, sighting, last, seconds)
   if not hides_waits(sighting, last, seconds) then return end
-  local wchan_file <close> = self.open(folder .. "wchan")
-  local call_file <close> = self.open(folder .. "syscall")
+  local wchan_file <close> = procfs.open(folder .. "wchan")
+  local call_file <close> = procfs.open(folder .. "syscall")
   while wchan_file and self.further_looks < FURTHER_LOOKS and not is_explained(sighting) do
     self.further_looks = self.further_looks + 1
     core.sleep_until(core.now() + STEP_ASIDE)
     local wchan = core.reread(wchan_file) or ""
     if task.reason("S", wchan) == "futex" then
       sighting.reason = "futex"
-      self:note_futex(sighting, folder, self:system_call(call_file))
+      self:note_futex(sighting, folder, self:read_call(call_file))
     elseif #wchan > 1 then
       local stat = task.stat(self.read(folder .. "stat"))
       if stat and stat.state ~= "R" then
@@ -172,15 +175,13 @@ local function tickless_cpus()
   return tables.set(list and cpulist.parse(list) or {})
 end
 
----@param kit {open: function, tids: function}
 ---@param root integer? a process that waits, to see whether the kernel names waits
 ---@return benchlua.Inspector
-function inspector.new(kit, root)
-  local self = { open = kit.open, tids = kit.tids, pasts = {}, missed_waits = 0, further_looks = 0 }
-  self.read, self.close_unused = kept_files.new(kit.open)
+function inspector.new(root)
+  local self = { pasts = {}, missed_waits = 0, further_looks = 0 }
+  self.read, self.close_unused = kept_files.new()
   self.tickless = tickless_cpus()
   self.has_wchan = #self.read(("/proc/%s/wchan"):format(root or "self")) > 1
-  function self.recent_traffic() return self.traffic end
   return setmetatable(self, Inspector)
 end
 

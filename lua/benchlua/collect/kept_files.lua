@@ -3,21 +3,21 @@
 
 local core = require "benchlua.core"
 local files = require "benchlua.base.files"
+local procfs = require "benchlua.host.proc.procfs"
 
 local kept_files = {}
 
 ---All collectors share the limit on open files, so it leaves the first RESERVED alone.
 local MOST_KEPT, RESERVED = 32, 128
 
----@param open fun(path: string): file*?
 ---@return fun(path: string): string read gives an empty text for a task that is gone
 ---@return fun() close_unused those that were not read since it was last called
-function kept_files.new(open)
+function kept_files.new()
   local limit = core.scan(files.read "/proc/self/limits" or "", "Max open files") or 0
   local kept, room, polled = {}, math.min(MOST_KEPT, (limit - RESERVED) // 4), {}
 
   local function read(path)
-    local file = kept[path] or open(path)
+    local file = kept[path] or procfs.open(path)
     if not file then return "" end
     local text = core.reread(file) or ""
     if not kept[path] and room > 0 then

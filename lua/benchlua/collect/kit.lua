@@ -2,13 +2,13 @@
 
 local core = require "benchlua.core"
 local files = require "benchlua.base.files"
-local lfs = require "lfs"
+local procfs = require "benchlua.host.proc.procfs"
 local rates = require "benchlua.collect.rates"
-local tables = require "benchlua.base.tables"
 
 local kit = {}
 
 kit.scan, kit.reread, kit.realpath, kit.read = core.scan, core.reread, core.realpath, files.read
+kit.open, kit.tids = procfs.open, procfs.tids
 kit.page_size, kit.ticks_per_second = core.page_size, core.ticks_per_second
 kit.thread_time, kit.counter, kit.count = core.thread_time, core.counter, core.count
 kit.mean = require("benchlua.base.stats").mean
@@ -25,34 +25,7 @@ kit.proc = {
   task = require "benchlua.host.proc.task",
 }
 
----The ids of a process's threads; none if it is gone.
----@param pid integer
----@return integer[]
-function kit.tids(pid)
-  local path, ids = "/proc/" .. pid .. "/task", {}
-  local listed, next_name, folder = pcall(lfs.dir, path)
-  if not listed then return lfs.attributes(path) and error(next_name, 0) or ids end
-  for name in next_name, folder do
-    ids[#ids + 1] = math.tointeger(name)
-  end
-  return ids
-end
-
----Errors that say nothing about the file.
-local SHORTAGES = tables.set { core.ENOMEM, core.ENFILE, core.EMFILE }
-
----Opens a file to read. Raises when descriptors have run out, lest that pass for a missing file.
----@param path string
----@return file*? file
----@return string? problem why it is absent, or may not be read
----@return integer? errno
-function kit.open(path)
-  local file, problem, errno = io.open(path, "rb")
-  if SHORTAGES[errno or 0] then error(problem .. " (see ulimit -n)", 0) end
-  return file, problem, errno
-end
-
----Samples the stacks of other processes' threads. See docs/stacks.md.
+---Samples the stacks of other processes' threads.
 ---@param options benchlua.SamplerOptions?
 ---@return benchlua.Sampler
 function kit.sampler(options) return require("benchlua.collect.stacks.sampler").new(options) end
@@ -60,9 +33,9 @@ function kit.sampler(options) return require("benchlua.collect.stacks.sampler").
 ---Looks at threads: their times, and what they wait for.
 ---@param root integer? `self.run.pid`
 ---@return benchlua.Inspector
-function kit.inspector(root) return require("benchlua.collect.inspector").new(kit, root) end
+function kit.inspector(root) return require("benchlua.collect.inspector").new(root) end
 
----Tells whom the working threads of a server or its client wait for. See docs/causes.md.
+---Tells whom the working threads of a server or its client wait for.
 ---@param read fun(path: string): string
 ---@return benchlua.SideWaits
 function kit.side_waits(read) return require("benchlua.collect.side_waits").new(read) end

@@ -1,6 +1,9 @@
 -- Accounts for each thread's time. The kernel counts running and queued time exactly. The rest is
 -- blocked time, which is shared out by what the thread was seen to wait for.
 
+local stats = require "benchlua.base.stats"
+local tables = require "benchlua.base.tables"
+
 local ledger = {}
 
 ---What one look at a thread found.
@@ -21,6 +24,8 @@ local ledger = {}
 local STARTUP_WAITS = 4
 ---A worker has at least this share of the CPU time of the thread that does the typical work.
 local WORKER = 0.6
+---Up to this share of a thread's time is too little to count as one more thread at work.
+local IDLE_SHARE = 0.3
 
 ---Sightings are kept as these. `kernel` is a kind of sleep, and the last two are futex waits.
 local WAITS = { "disk", "asleep", "kernel", "futex", "mutex", "repeated" }
@@ -63,7 +68,7 @@ function ledger.account()
     running = 0,
     queued = 0,
     waits = STARTUP_WAITS,
-    votes = 0,
+    mutex_votes = 0,
     seen = no_waits(),
   }
 end
@@ -75,7 +80,7 @@ local function kind_of_wait(account, sighting)
   local again = (sighting.waits or 0) > account.waits
   if again then account.waits = sighting.waits end
   if again and sighting.mutex ~= nil then
-    account.votes = account.votes + (sighting.mutex and 1 or -1)
+    account.mutex_votes = account.mutex_votes + (sighting.mutex and 1 or -1)
   end
   return sighting.mutex and "mutex" or again and "repeated" or "futex"
 end
@@ -120,8 +125,8 @@ end
 ---@param seconds number
 ---@param at_work number how many threads ran or were queued, on average
 function Ledger:advance(seconds, at_work)
-  local level = math.ceil(at_work - 0.3)
-  self.span, self.levels[level] = self.span + seconds, (self.levels[level] or 0) + seconds
+  self.span = self.span + seconds
+  tables.add(self.levels, math.ceil(at_work - IDLE_SHARE), seconds)
 end
 
 ---Adds a thread that is gone to the totals.
@@ -134,7 +139,7 @@ function Ledger:close(account)
   local scale = account.covers / life
   local blocked = (life - running - queued) * scale
   -- Short waits often end before their kind is read: they are what most of the others were.
-  if account.votes > 0 then
+  if account.mutex_votes > 0 then
     account.seen.mutex, account.seen.repeated = account.seen.mutex + account.seen.repeated, 0
   end
   local seen = sum(account.seen) > 0 and account.seen
@@ -154,10 +159,8 @@ end
 
 ---The running time of the thread that holds the middle of all the work.
 local function typical(work, total)
-  local sorted = table.move(work, 1, #work, 1, {})
-  table.sort(sorted)
   local done = 0
-  for _, running in ipairs(sorted) do
+  for _, running in ipairs(stats.sorted(work)) do
     done = done + running
     if done >= total / 2 then return running end
   end
@@ -178,18 +181,14 @@ end
 ---The most threads that were at work together for a twentieth of the time.
 ---@private
 function Ledger:team()
-  local levels, seconds = {}, 0
-  for level in pairs(self.levels) do
-    levels[#levels + 1] = level
-  end
-  table.sort(levels)
+  local levels, seconds = stats.sorted(tables.keys(self.levels)), 0
   for index = #levels, 1, -1 do
     seconds = seconds + self.levels[levels[index]]
     if seconds >= self.span / 20 then return levels[index] end
   end
 end
 
----Call it once all accounts are closed. docs/collectors.md explains each number.
+---Gives the metrics of the collector `threads`, once all accounts are closed.
 ---@return table<string, number> metrics none if no thread was seen
 ---@return number seen seconds of CPU time that the samples saw
 function Ledger:summary()

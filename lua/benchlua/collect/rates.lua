@@ -1,6 +1,7 @@
 -- Counters as rates, for collectors.
 
 local core = require "benchlua.core"
+local tables = require "benchlua.base.tables"
 
 local rates = {}
 
@@ -120,7 +121,7 @@ function RatesById:total()
   local sums = {}
   for _, own in pairs(self.rates) do
     for key, increase in pairs((own:total())) do
-      sums[key] = (sums[key] or 0) + increase
+      tables.add(sums, key, increase)
     end
   end
   return sums, self.rates

@@ -4,7 +4,7 @@
 
 local agents = require "benchlua.collect.agents"
 local core = require "benchlua.core"
-local kit = require "benchlua.collect.kit"
+local procfs = require "benchlua.host.proc.procfs"
 
 local sampler_process = {}
 
@@ -12,7 +12,7 @@ local sampler_process = {}
 local NAME = "stack-sampler"
 
 ---Seconds for a thread that is being held to get a CPU, which it needs in order to be let go.
-local GRACE, LOOK = 10, 0.01
+local GRACE, LOOK_GAP = 10, 0.01
 
 ---A scope's `relay`.
 ---@param groups benchlua.CollectorGroup[]
@@ -37,8 +37,8 @@ function sampler_process.serve()
   end
   agents.serve(function() return { run = { own_process = true } } end)
   local deadline = core.now() + GRACE
-  while kit.tids(core.pid)[2] and core.now() < deadline do
-    core.sleep_until(core.now() + LOOK)
+  while procfs.tids(core.pid)[2] and core.now() < deadline do
+    core.sleep_until(core.now() + LOOK_GAP)
   end
 end
 

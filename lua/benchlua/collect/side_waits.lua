@@ -158,7 +158,7 @@ function SideWaits:book(account, row, seconds, is_alone)
     -- A process of one thread has nobody to hand a connection to.
     thread.serves = thread.serves or thread.wait == "untimed" and is_alone and has_socket(thread)
   end
-  if thread.wait then thread.seen[thread.wait] = (thread.seen[thread.wait] or 0) + seconds end
+  if thread.wait then tables.add(thread.seen, thread.wait, seconds) end
 end
 
 ---Threads of one process that run about equally much are peers. This gives the names of a thread's
@@ -234,10 +234,8 @@ end
 ---@param read fun(path: string): string a file of /proc; empty if it is gone
 ---@return benchlua.SideWaits
 function side_waits.new(read)
-  local totals = {}
-  for kind in ("running queued socket due timer disk lock other"):gmatch "%S+" do
-    totals[kind] = 0
-  end
+  local totals =
+    { running = 0, queued = 0, socket = 0, due = 0, timer = 0, disk = 0, lock = 0, other = 0 }
   local self =
     { threads = {}, totals = totals, locked = {}, undecided = {}, weight = 0, read = read }
   return setmetatable(self, SideWaits)

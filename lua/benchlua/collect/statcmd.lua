@@ -2,8 +2,9 @@
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
-local kit = require "benchlua.collect.kit"
+local files = require "benchlua.base.files"
 local patience = require "benchlua.base.patience"
+local procfs = require "benchlua.host.proc.procfs"
 local spawn = require "benchlua.host.command.spawn"
 local tables = require "benchlua.base.tables"
 local task = require "benchlua.host.proc.task"
@@ -23,8 +24,8 @@ local LEAST_WAIT = 0.5
 
 local function is_asleep(root)
   for _, pid in ipairs(core.pids(root)) do
-    for _, tid in ipairs(kit.tids(pid)) do
-      local stat = task.stat(kit.read(("/proc/%d/task/%d/stat"):format(pid, tid)) or "")
+    for _, tid in ipairs(procfs.tids(pid)) do
+      local stat = task.stat(files.read(("/proc/%d/task/%d/stat"):format(pid, tid)) or "")
       if not stat or stat.state == "R" or stat.state == "D" then return false end
     end
   end

@@ -28,7 +28,7 @@ function core.pids(pid) end
 ---@field folder string
 
 ---@class benchlua.Report
----@field done boolean nothing of the tree is left
+---@field done boolean? nothing of the tree is left
 ---@field error string? why the command did not start
 ---@field errno integer?
 ---@field step ("fork"|"streams"|"cpus"|"user"|"cwd"|"exec")? where

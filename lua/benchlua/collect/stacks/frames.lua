@@ -37,7 +37,7 @@ Namer.__index = Namer
 
 ---Notes, while it lives, what tells a process's own map of generated code from another's.
 ---@param pid integer
-function Namer:meet_generator(pid)
+function Namer:note_jit(pid)
   if self.maps[pid] then return end
   local stat = task.stat(files.read("/proc/" .. pid .. "/stat") or "")
   local uptime = tonumber((files.read "/proc/uptime" or "0"):match "%S+")
@@ -116,7 +116,7 @@ end
 ---Names a frame of generated code that has an `address`, if its map has been written since.
 ---@param frame benchlua.NamedFrame
 ---@return benchlua.NamedFrame
-function Namer:settled(frame)
+function Namer:named_late(frame)
   local name, start = self.maps[frame.pid]:find(frame.address)
   return { name = name, start = start, library = frame.library, site = frame.site }
 end
@@ -124,7 +124,7 @@ end
 ---Makes a site of a frame that a virtual machine's own tables have named.
 ---@param frame benchlua.NamedFrame
 ---@return string # as in `sites`, and the same for equal frames
-function Namer:give(frame)
+function Namer:add_site(frame)
   local key = ("%s\n%s\n%s\n%s\n%s"):format(
     frame.name,
     frame.file,
@@ -159,7 +159,7 @@ end
 ---It is far cheaper to find than their frames, and to keep.
 ---@param sites string
 ---@return integer
-function Namer:likeness(sites)
+function Namer:checksum(sites)
   if sites == "" then return 0 end
   local id = string.unpack("I4", sites)
   if id > GIVEN then return core.digest(sites, 0) end

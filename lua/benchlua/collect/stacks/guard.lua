@@ -12,14 +12,14 @@ local guard = {}
 local CALL, KERNEL, WAITS, FRAGILE, SANITIZER, RETRIES, PARENT = 1, 2, 4, 8, 16, 32, 64
 
 ---What a thread was seen in says what it does for so many moments.
-local MEMORY = 100
+local REMEMBERED = 100
 
 ---A thread that runs in the kernel, or that blocks, is left alone for so many moments in a row, in
 ---which its calls may show. If none does, they are short, and only a stop can tell them.
-local PATIENCE = { call = 3, waits = 12 }
+local MOST_SPARED = { call = 3, waits = 12 }
 
 ---A harmless wait explains why a thread blocks for only so many moments, as it may be its last.
-local ONE_WAIT = 2
+local FIRST_TRUST = 2
 
 ---A process with more descriptors than this is taken to have sockets.
 local FEW_FILES = 64
@@ -63,41 +63,41 @@ end
 
 ---Each harmless wait in a row earns twice as much trust.
 ---@private
-function Guard:weigh_trust(each, snapshot, state)
-  local trust, reason = each.trust, snapshot.spared
-  each.spared = PATIENCE[reason] and each.spared + 1 or 0
-  if each.spared >= (PATIENCE[reason] or math.huge) then
-    trust[reason], each.spared = self.moment + MEMORY, 0
+function Guard:weigh_trust(entry, snapshot, state)
+  local trust, reason = entry.trust, snapshot.spared
+  entry.spared = MOST_SPARED[reason] and entry.spared + 1 or 0
+  if entry.spared >= (MOST_SPARED[reason] or math.huge) then
+    trust[reason], entry.spared = self.moment + REMEMBERED, 0
   end
-  if each.is_fragile or not snapshot.call then return end
+  if entry.is_fragile or not snapshot.call then return end
   if state == "running" then
-    trust.call = self.moment + MEMORY
+    trust.call = self.moment + REMEMBERED
   else
-    each.harmless_waits = math.min(MEMORY, 2 * (each.harmless_waits or ONE_WAIT // 2))
-    trust.waits = math.max(trust.waits, self.moment + each.harmless_waits)
+    entry.harmless_waits = math.min(REMEMBERED, 2 * (entry.harmless_waits or FIRST_TRUST // 2))
+    trust.waits = math.max(trust.waits, self.moment + entry.harmless_waits)
   end
 end
 
 ---Learns from a thread's snapshot.
----@param each table the sampler's entry for the thread
+---@param entry table the sampler's entry for the thread
 ---@param snapshot table
 ---@param stack benchlua.LiveStack
-function Guard:learn(each, snapshot, stack)
-  local process, risk = each.process, snapshot.risk
-  if not each.trust then
-    each.trust, each.spared, each.wary_until = { call = 0, waits = 0 }, 0, 0
+function Guard:learn(entry, snapshot, stack)
+  local process, risk = entry.process, snapshot.risk
+  if not entry.trust then
+    entry.trust, entry.spared, entry.wary_until = { call = 0, waits = 0 }, 0, 0
   end
-  each.risk, each.is_barred = risk, each.is_barred or risk == "loss"
-  each.retries = risk and stack.call and self:retries(stack)
-  each.is_fragile = risk and stack.call and not each.retries
-  if risk == "undo" then each.wary_until = math.huge end
-  if risk == "cut" then each.wary_until = math.max(each.wary_until, self.moment + MEMORY) end
-  self:weigh_trust(each, snapshot, stack.state)
-  each.is_parent = each.is_parent or OF_PARENTS[snapshot.call or ""]
-  if stack.state == "running" and not snapshot.spared then each.held_at = self.moment end
+  entry.risk, entry.is_barred = risk, entry.is_barred or risk == "loss"
+  entry.retries = risk and stack.call and self:retries(stack)
+  entry.is_fragile = risk and stack.call and not entry.retries
+  if risk == "undo" then entry.wary_until = math.huge end
+  if risk == "cut" then entry.wary_until = math.max(entry.wary_until, self.moment + REMEMBERED) end
+  self:weigh_trust(entry, snapshot, stack.state)
+  entry.is_parent = entry.is_parent or OF_PARENTS[snapshot.call or ""]
+  if stack.state == "running" and not snapshot.spared then entry.held_at = self.moment end
   if snapshot.met_signal then process.stray_at = self.moment end
   if snapshot.spared == "sanitizer" and process.examined ~= snapshot.program then
-    local maps = files.read(("/proc/%d/maps"):format(each.tid)) or ""
+    local maps = files.read(("/proc/%d/maps"):format(entry.tid)) or ""
     process.examined, process.is_sanitized = snapshot.program, matches(SANITIZED, "\n" .. maps)
   end
 end
@@ -117,44 +117,44 @@ function Guard:has_socket(process)
 end
 
 ---@private
-function Guard:caution_for_calls(each)
-  local is_wary = not each.trust or self.moment < each.wary_until
-  local trust = is_wary and {} or each.trust
+function Guard:caution_for_calls(entry)
+  local is_wary = not entry.trust or self.moment < entry.wary_until
+  local trust = is_wary and {} or entry.trust
   local minds_waits = self.moment >= (trust.waits or 0)
-    and (is_wary or self:has_socket(each.process))
-  return ((each.risk or each.is_barred or each.process.is_foreign) and CALL or 0)
+    and (is_wary or self:has_socket(entry.process))
+  return ((entry.risk or entry.is_barred or entry.process.is_foreign) and CALL or 0)
     | (self.moment >= (trust.call or 0) and KERNEL or 0)
     | (minds_waits and WAITS or 0)
 end
 
 ---A blocked thread may wake while another is held, and begin a call that a stray signal breaks.
 ---@private
-function Guard:caution_for_signals(each)
-  local stray_at = each.process.stray_at
-  if each.is_fragile then each.fragile_until = self.moment + MEMORY end
-  if stray_at == self.moment and each.held_at ~= self.moment then each.loose_at = self.moment end
-  local was_loose = each.loose_at and each.loose_at >= self.moment - 1
-  if was_loose and (each.is_fragile or (each.spared or 0) > 0) then
+function Guard:caution_for_signals(entry)
+  local stray_at = entry.process.stray_at
+  if entry.is_fragile then entry.fragile_until = self.moment + REMEMBERED end
+  if stray_at == self.moment and entry.held_at ~= self.moment then entry.loose_at = self.moment end
+  local was_loose = entry.loose_at and entry.loose_at >= self.moment - 1
+  if was_loose and (entry.is_fragile or (entry.spared or 0) > 0) then
     self.disturbed = self.disturbed + 1
   end
-  local is_fragile = each.is_barred or self.moment < (each.fragile_until or 0)
+  local is_fragile = entry.is_barred or self.moment < (entry.fragile_until or 0)
   return ((is_fragile or stray_at) and FRAGILE or 0)
-    | (each.retries and RETRIES or 0)
-    | (each.is_parent and PARENT or 0)
+    | (entry.retries and RETRIES or 0)
+    | (entry.is_parent and PARENT or 0)
 end
 
 ---Sets each thread's caution for the next moment.
 ---@param followed table[] the sampler's entries
 ---@param has_harmed boolean a stop has been noticed, so that no more are worth their risk
 function Guard:advise(followed, has_harmed)
-  for _, each in ipairs(followed) do
-    local process = each.process
+  for _, entry in ipairs(followed) do
+    local process = entry.process
     local is_plain = process.examined
       and process.examined == process.program
       and not process.is_sanitized
-    each.handle:caution(
-      self:caution_for_calls(each)
-        | self:caution_for_signals(each)
+    entry.handle:caution(
+      self:caution_for_calls(entry)
+        | self:caution_for_signals(entry)
         | ((has_harmed or self.disturbed > 0) and CALL or 0)
         | (is_plain and 0 or SANITIZER)
     )

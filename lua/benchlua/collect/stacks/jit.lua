@@ -3,14 +3,13 @@
 -- that file there.
 
 local core = require "benchlua.core"
-local files = require "benchlua.base.files"
 local lfs = require "lfs"
-local task = require "benchlua.host.proc.task"
+local procfs = require "benchlua.host.proc.procfs"
 
 local jit = {}
 
 local MOST_BYTES, MOST_ENTRIES, LARGEST_FUNCTION = 32 << 20, 400000, 1 << 20
-local PAGE = 14 -- entries are kept by their address, shifted by this
+local PAGE_BITS = 14 -- entries are kept by their address, shifted by this
 
 ---@class benchlua.JitMap
 ---@field private [any] any
@@ -45,7 +44,7 @@ function Map:add(line)
   local start, size = tonumber(first or "0", 16), tonumber(length or "0", 16)
   if start <= 0 or size <= 0 or size > LARGEST_FUNCTION then return end
   local entry = { start, size, name }
-  for page = start >> PAGE, (start + size - 1) >> PAGE do
+  for page = start >> PAGE_BITS, (start + size - 1) >> PAGE_BITS do
     self.pages[page] = self.pages[page] or {}
     table.insert(self.pages[page], entry)
     self.entries = self.entries + 1
@@ -59,7 +58,7 @@ end
 function Map:find(address)
   self:update()
   local found
-  for _, entry in ipairs(self.pages[address >> PAGE] or {}) do
+  for _, entry in ipairs(self.pages[address >> PAGE_BITS] or {}) do
     if math.ult(address - entry[1], entry[2]) then
       if found and found[3] ~= entry[3] then return nil end
       found = entry
@@ -84,8 +83,7 @@ end
 ---@param folders table<string, file*> shared by all the maps; the caller closes them
 ---@return benchlua.JitMap
 function jit.map(process, folders)
-  local status = files.read(("/proc/%d/status"):format(process.pid)) or ""
-  local own_pid = task.own_id(status) or process.pid
+  local own_pid = procfs.own_id(process.pid)
   local self = { name = ("perf-%s.map"):format(own_pid), read = 0, entries = 0, pages = {} }
   self.folder = open_folder(("/proc/%d/root/tmp"):format(process.pid), folders)
     or open_folder("/tmp", folders)

@@ -20,9 +20,9 @@ local TRAFFIC_SPAN = 0.05
 ---@field cut true?
 ---@field kernel true?
 ---@field gil "holds"|"waits"?
----@field manner string all of the above, as a key
----@field sites string for `frames`, like `script`
----@field script string?
+---@field state_key string all of the above, as a key
+---@field sites string for `frames`, like `python_ids`
+---@field python_ids string?
 
 ---Bytes a second to and from storage, since it was last asked a while ago.
 local function traffic_of(process)
@@ -60,16 +60,18 @@ function live.stack(known, state, snapshot, process)
   local flags = (snapshot.whole and 1 or 0)
     + (snapshot.spins and 2 or 0)
     + (snapshot.kernel and 4 or 0)
-  local manner = (call or wait) and ("%d %s %s %s %s "):format(flags, mutex, call, wait, address)
+  local state_key = (call or wait) and ("%d %s %s %s %s "):format(flags, mutex, call, wait, address)
     or string.char(flags)
-  local script, gil = snapshot.script, snapshot.gil
-  if script or gil then manner = manner .. string.pack("s4s1", script or "", gil or "") end
-  local key = manner .. sites
+  local python_ids, gil = snapshot.python_ids, snapshot.gil
+  if python_ids or gil then
+    state_key = state_key .. string.pack("s4s1", python_ids or "", gil or "")
+  end
+  local key = state_key .. sites
   local stack = known[key]
   if stack then return stack end
-  stack = { state = state, manner = manner, sites = sites, cut = not snapshot.whole or nil }
-  if script or gil then
-    stack.script, stack.gil = script, gil
+  stack = { state = state, state_key = state_key, sites = sites, cut = not snapshot.whole or nil }
+  if python_ids or gil then
+    stack.python_ids, stack.gil = python_ids, gil
   end
   if flags > 1 or call or wait then
     stack.call, stack.wait, stack.mutex, stack.address = call, wait, mutex, address

@@ -28,7 +28,7 @@ local KINDS = { jvm, node }
 local MOST_FRAMES, SITE_SIZE = 256, 4
 
 ---Code comes and goes, so what was read of a machine is forgotten after so many moments.
-local MEMORY = 2000
+local FORGET_AFTER = 2000
 
 local UNKNOWN_VERSION = "%s is shown with its native functions only, because benchlua reads the "
   .. "frames of %s"
@@ -96,7 +96,7 @@ function Reader:recognize(task, space, has_generated)
         found.machine = kind.open(found.memory, export, self.namer)
         if not found.memory:read(mark, 1) then return nil end -- it has ended meanwhile
         if found.machine then space:machine(path) end
-        self.unread = self.unread
+        self.version_note = self.version_note
           or not found.machine and UNKNOWN_VERSION:format(name, kind.versions)
           or nil
         return found
@@ -107,14 +107,16 @@ end
 
 function Reader:begin_moment() self.moment = self.moment + 1 end
 
----@param each table the sampler's entry for the thread
+---@param entry table the sampler's entry for the thread
 ---@param snapshot table its `sites` and `whole` are completed
-function Reader:read(each, snapshot)
-  local process, trace = each.process, snapshot
+function Reader:read(entry, snapshot)
+  local process, trace = entry.process, snapshot
   if not (snapshot.sites and snapshot.program) then return end
-  local task = (self.threads[process.pid] or each).handle -- the thread may have ended by now
+  local task = (self.threads[process.pid] or entry).handle -- the thread may have ended by now
   local known = process.machine or {}
-  if known.program ~= snapshot.program or self.moment > known.since + MEMORY then known = {} end
+  if known.program ~= snapshot.program or self.moment > known.since + FORGET_AFTER then
+    known = {}
+  end
   if not known.memory and known.files ~= snapshot.files then
     known = self:recognize(task, process.space, snapshot.generated) or {}
     process.machine, known.program, known.files = known, snapshot.program, snapshot.files

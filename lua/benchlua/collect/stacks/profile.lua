@@ -16,6 +16,9 @@ local NAMING_TIME = 60
 ---Roughly the bytes of memory for a change in the backlog, for a stack there, and for a definition.
 local CHANGE_SIZE, STACK_SIZE, DEFINITION_SIZE = 40, 400, 100
 
+---None of these holds users' text, so their values need no escaping.
+local STACK_KEYS = { "state", "call", "wait", "address", "mutex", "spins", "kernel", "gil", "cut" }
+
 ---@class benchlua.LiveProfile
 ---@field moments integer
 ---@field threads integer written so far
@@ -67,7 +70,7 @@ function Profile:frame_id(frame)
   if not self.ids[frame] then
     local id = self:define("frame", members_of(frame))
     self.ids[frame], self.labels[id] = id, frame.address and "#" .. id or self:word_of(frame)
-    self.unsettled[id] = frame.address and frame
+    self.unnamed[id] = frame.address and frame
   end
   return self.ids[frame]
 end
@@ -86,32 +89,22 @@ end
 
 ---@private
 function Profile:stack_id(stack)
-  local likeness = self.sampler:likeness(stack)
-  if not self.stack_ids[likeness] then
+  local checksum = self.sampler:checksum(stack)
+  if not self.stack_ids[checksum] then
     local ids = tables.map(
       self.sampler:frames(stack),
       function(frame) return self:frame_id(frame) end
     )
     local members = { '"frames":[' .. table.concat(ids, ",") .. "]" }
-    for _, key in ipairs {
-      "state",
-      "call",
-      "wait",
-      "address",
-      "mutex",
-      "spins",
-      "kernel",
-      "gil",
-      "cut",
-    } do
-      local value = stack[key] -- none is users' text
+    for _, key in ipairs(STACK_KEYS) do
+      local value = stack[key]
       members[#members + 1] = value
         and (value == true and '"%s":%s' or '"%s":"%s"'):format(key, value)
     end
     local id = self:define("stack", table.concat(members, ","))
-    self.stack_ids[likeness], self.path_of[id] = id, self:path_id(ids, stack.wait)
+    self.stack_ids[checksum], self.path_of[id] = id, self:path_id(ids, stack.wait)
   end
-  return self.stack_ids[likeness]
+  return self.stack_ids[checksum]
 end
 
 ---Adds the time since its last change to the stack that a thread had.
@@ -188,12 +181,12 @@ end
 
 ---Defines anew the frames of generated code whose map came after them.
 ---@private
-function Profile:settle()
+function Profile:add_late_names()
   local path = self.stem .. ".jsonl"
   local file <close> = fault.check(io.open(path .. ".new", "w"))
   for line in io.lines(path, "L") do
     local id = math.tointeger(line:match '^{"frame":(%d+),')
-    local frame = self.unsettled[id] and self.sampler:settled(self.unsettled[id])
+    local frame = self.unnamed[id] and self.sampler:named_late(self.unnamed[id])
     if id and frame then self.labels[id] = self:word_of(frame) end
     fault.check(file:write(frame and ('{"frame":%d,%s}\n'):format(id, members_of(frame)) or line))
   end
@@ -235,7 +228,7 @@ function Profile:finish(started)
   self:write()
   self:put(('{"started":%.6f}\n'):format(started - self.began))
   fault.check(self.file:close())
-  if next(self.unsettled) then self:settle() end
+  if next(self.unnamed) then self:add_late_names() end
   self:write_folded()
   self.sampler.provenance:write(self.stem .. ".code.json")
 end
@@ -246,7 +239,7 @@ end
 function profile.new(sampler, stem)
   local self = { sampler = sampler, stem = stem, began = core.now(), asked = -math.huge }
   self.last, self.moments, self.written, self.threads, self.size = self.began, 0, 0, 0, 0
-  self.backlog, self.unsettled, self.defined = {}, {}, { frame = {}, stack = {} }
+  self.backlog, self.unnamed, self.defined = {}, {}, { frame = {}, stack = {} }
   self.counts, self.words, self.paths, self.path_of = { frame = 0, stack = 0 }, {}, {}, {}
   self.labels, self.living, self.weights, self.stack_ids = {}, {}, {}, {}
   self.ids, self.counted = setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" })

@@ -33,8 +33,8 @@ local sampler = {}
 ---Adds to a snapshot what only a runtime's own memory tells.
 ---@class benchlua.Reader
 ---@field begin_moment fun(self)
----@field read fun(self, each: table, snapshot: table, is_blocked: boolean)
----@field unread string? a sentence on a version that it does not know
+---@field read fun(self, entry: table, snapshot: table, is_blocked: boolean)
+---@field version_note string? a sentence on a version that it does not know
 
 ---@class benchlua.Sampler
 ---@field denied integer how many threads' stacks were refused
@@ -65,9 +65,9 @@ local function identify(process, tid, program, ranks)
   process.program, process.rank = path and program, nil -- another thread may still tell
   process.name = path and path:gsub(" %(deleted%)$", ""):match "[^/]*$"
   local function number(name) return math.tointeger(environment:match("\0" .. name .. "=(%d+)\0")) end
-  for _, entry in ipairs(ranks) do
-    local counts = type(entry) == "string" or (number(entry.of) or 0) > 1
-    process.rank = process.rank or counts and number(entry[1] or entry) or nil
+  for _, variable in ipairs(ranks) do
+    local counts = type(variable) == "string" or (number(variable.of) or 0) > 1
+    process.rank = process.rank or counts and number(variable[1] or variable) or nil
   end
 end
 
@@ -113,100 +113,110 @@ end
 ---@private
 function Sampler:drop_gone()
   local followed, handles = {}, {}
-  for _, each in ipairs(self.followed) do
-    local process = each.process
-    if each.gone then
-      each.handle:close()
-      self.by_tid[each.tid], self.kept = nil, self.kept - (each.keeps and 1 or 0)
+  for _, entry in ipairs(self.followed) do
+    local process = entry.process
+    if entry.gone then
+      entry.handle:close()
+      self.by_tid[entry.tid], self.kept = nil, self.kept - (entry.keeps and 1 or 0)
       process.count = process.count - 1
       if process.count == 0 then self.processes[process.pid] = process.space:close() end
     else
-      followed[#followed + 1], handles[#handles + 1] = each, each.handle
+      followed[#followed + 1], handles[#handles + 1] = entry, entry.handle
     end
   end
   self.followed, self.handles = followed, handles
 end
 
-local function change(moment, each, stack)
+local function change(moment, entry, stack)
   local count = #moment.threads + 1
-  moment.threads[count], moment.stacks[count], each.stack = each.thread, stack, stack
+  moment.threads[count], moment.stacks[count], entry.stack = entry.thread, stack, stack
 end
 
 ---An exec gives a thread the id of another, which has it refused for a moment and for no cause.
 ---@private
-function Sampler:deny(each, state, errno)
-  local since = each.refused_since
-  each.refused_since = since or core.now()
-  if each.denied or state == "running" and not since then return end
+function Sampler:deny(entry, state, errno)
+  local since = entry.refused_since
+  entry.refused_since = since or core.now()
+  if entry.denied or state == "running" and not since then return end
   local lasting = state == "blocked" or core.now() - since >= LASTING_REFUSAL
   local only_blocked = self.source == "perf" and state == "blocked"
   local sentence = self.obstacle
-    or refusal.explain(each.thread, lasting and errno or nil, only_blocked)
+    or refusal.explain(entry.thread, lasting and errno or nil, only_blocked)
   if not sentence then return end
-  each.denied, self.denied = true, self.denied + 1
+  entry.denied, self.denied = true, self.denied + 1
   if self.denied == 1 then self.refusal = sentence end
 end
 
 ---@private
-function Sampler:stack_of(each, state, snapshot)
+function Sampler:stack_of(entry, state, snapshot)
   -- A timed wait that was stopped goes on under another name.
-  if snapshot.call == "restart_syscall" then snapshot.call = each.call or snapshot.call end
+  if snapshot.call == "restart_syscall" then snapshot.call = entry.call or snapshot.call end
   -- Arm has no such call, and waits for no descriptors and with no timeout instead.
   local is_pause = snapshot.call == "ppoll" and (snapshot.syscall or ""):find "^%d+ 0x0 0x0 0x0 "
   if is_pause then snapshot.call = "pause" end
-  each.call = snapshot.call
+  entry.call = snapshot.call
   -- Its switches say that it is in a wait too short to be looked at, so the last one stands in.
-  if snapshot.woken and each.last_wait then return each.last_wait end
-  local stack = live.stack(self.stacks, state, snapshot, each.process)
-  if state == "blocked" and snapshot.sites then each.last_wait = stack end
+  if snapshot.woken and entry.last_wait then return entry.last_wait end
+  local stack = live.stack(self.stacks, state, snapshot, entry.process)
+  if state == "blocked" and snapshot.sites then entry.last_wait = stack end
   return stack
 end
 
 ---@private
-function Sampler:note(moment, each, state, snapshot)
-  local process = each.process
-  if not snapshot.program and not each.thread then return end
-  if snapshot.program and each.program ~= snapshot.program then
-    if each.stack then change(moment, each, false) end
+function Sampler:note(moment, entry, state, snapshot)
+  local process = entry.process
+  if not snapshot.program and not entry.thread then return end
+  if snapshot.program and entry.program ~= snapshot.program then
+    if entry.stack then change(moment, entry, false) end
     if process.program ~= snapshot.program then
-      identify(process, each.tid, snapshot.program, self.ranks)
+      identify(process, entry.tid, snapshot.program, self.ranks)
       self.provenance:note_process(process.pid)
     end
     process.name = process.name or snapshot.name
-    each.program, each.last_wait = snapshot.program, nil
-    each.thread = { pid = process.pid, tid = each.tid, program = process.name, rank = process.rank }
+    entry.program, entry.last_wait = snapshot.program, nil
+    entry.thread =
+      { pid = process.pid, tid = entry.tid, program = process.name, rank = process.rank }
   end
-  each.thread.name = snapshot.name
+  entry.thread.name = snapshot.name
   if snapshot.error or self.obstacle then
-    self:deny(each, state, snapshot.error)
+    self:deny(entry, state, snapshot.error)
   else
-    each.refused_since = nil
+    entry.refused_since = nil
   end
-  if snapshot.generated then self.namer:meet_generator(process.pid) end
+  if snapshot.generated then self.namer:note_jit(process.pid) end
   for _, reader in ipairs(self.readers) do
-    reader:read(each, snapshot, state == "blocked")
+    reader:read(entry, snapshot, state == "blocked")
   end
   if
-    not process.interprets and (snapshot.script or process.machine and process.machine.machine)
+    not process.interprets and (snapshot.python_ids or process.machine and process.machine.machine)
   then
     process.interprets = true
     self.provenance:note_interpreter(process.pid, process.name)
   end
-  local stack = self:stack_of(each, state, snapshot)
-  if self.guard then self.guard:learn(each, snapshot, stack) end
+  local stack = self:stack_of(entry, state, snapshot)
+  if self.guard then self.guard:learn(entry, snapshot, stack) end
   if state == "running" then
     self.samples = self.samples + 1
     if snapshot.spared then
       tables.add(self.spared, process.is_foreign and "foreign" or snapshot.spared, 1)
     end
   end
-  if stack ~= each.stack then change(moment, each, stack) end
+  if stack ~= entry.stack then change(moment, entry, stack) end
 end
 
 ---@private
 function Sampler:count_disturbances(noticed)
   self.noticed = math.max(self.noticed, noticed)
   self.disturbed = self.noticed + (self.guard and self.guard.disturbed or 0)
+end
+
+---A thread that an earlier moment still holds has not run since, so its stack is the same. One that
+---is late has no frames.
+---@private
+function Sampler:stack_without_snapshot(last, is_held)
+  local snapshot = is_held
+    and { sites = last.sites, python_ids = last.python_ids, call = last.call, whole = not last.cut }
+  return live.stack(self.stacks, "running", snapshot or {})
 end
 
 ---The moment that was ordered; or nil, if it is not complete yet.
@@ -223,30 +233,22 @@ function Sampler:take()
   end
   local moment, any_gone = { time = self.time, threads = {}, stacks = {} }, false
   for index = 1, self.ordered do
-    local each = self.followed[index]
-    local seen, snapshot = self.core:snapshot(index, each.process.space)
+    local entry = self.followed[index]
+    local seen, snapshot = self.core:snapshot(index, entry.process.space)
     if snapshot then
       snapshot.index = index
-      self:note(moment, each, seen, snapshot)
+      self:note(moment, entry, seen, snapshot)
     elseif seen == "gone" then
-      each.gone, any_gone = true, true
-      if each.stack then change(moment, each, false) end
-    elseif seen ~= "same" and each.stack then
-      -- One that is still held has not come back to its own code since its last snapshot.
-      local last = seen == "held" and each.stack
-      local stack = live.stack(
-        self.stacks,
-        "running",
-        last
-            and { sites = last.sites, script = last.script, call = last.call, whole = not last.cut }
-          or {}
-      )
-      if stack ~= each.stack then change(moment, each, stack) end
+      entry.gone, any_gone = true, true
+      if entry.stack then change(moment, entry, false) end
+    elseif seen ~= "same" and entry.stack then
+      local stack = self:stack_without_snapshot(entry.stack, seen == "held")
+      if stack ~= entry.stack then change(moment, entry, stack) end
     end
   end
   if any_gone then self:drop_gone() end
   self.time = nil
-  return self.go:recast(moment, self.followed)
+  return self.go:with_goroutines(moment, self.followed)
 end
 
 ---Names a stack's frames, innermost first. The first of each library may take a while.
@@ -254,17 +256,20 @@ end
 ---@return benchlua.NamedFrame[]
 function Sampler:frames(stack)
   local native = self.namer:frames(stack.sites)
-  return stack.script and self.python.book:weave(native, stack.script, stack.cut) or native
+  return stack.python_ids and self.python.frames:weave(native, stack.python_ids, stack.cut)
+    or native
 end
 
 ---@param frame benchlua.NamedFrame one with an `address`
 ---@return benchlua.NamedFrame # with the name that its map has for it by now
-function Sampler:settled(frame) return self.namer:settled(frame) end
+function Sampler:named_late(frame) return self.namer:named_late(frame) end
 
 ---A key that is the same for stacks with the same frames and state.
 ---@param stack benchlua.LiveStack
 ---@return integer
-function Sampler:likeness(stack) return core.digest(stack.manner, self.namer:likeness(stack.sites)) end
+function Sampler:checksum(stack)
+  return core.digest(stack.state_key, self.namer:checksum(stack.sites))
+end
 
 ---Seconds that the sampler's own threads have used.
 ---@return number all
@@ -281,16 +286,16 @@ function Sampler:shortfall()
     if self.spared[name] > (self.spared[reason] or 0) then reason = name end
   end
   local is_much = total > FEW_SPARED and total >= MUCH_SPARED * self.samples
-  local stranger = tables.find(self.readers, function(reader) return reader.unread end)
+  local unknown = tables.find(self.readers, function(reader) return reader.version_note end)
   return is_much and "most running threads have no stack, because " .. refusal.SPARED[reason]
-    or stranger and stranger.unread
+    or unknown and unknown.version_note
 end
 
 function Sampler:close()
   self:count_disturbances(self.core:close())
   self.namer:close()
-  for _, each in ipairs(self.followed) do
-    each.gone = true
+  for _, entry in ipairs(self.followed) do
+    entry.gone = true
   end
   self:drop_gone()
 end

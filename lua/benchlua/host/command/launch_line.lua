@@ -146,7 +146,7 @@ function launch_line.without(words, flags)
     if SETTERS[flag] or not flags[flag] then table.move(words, index, last, #kept + 1, kept) end
     index = last + 1
   end
-  return table.move(words, index, #words, #kept + 1, kept)
+  return tables.append(kept, tables.after(words, index - 1))
 end
 
 ---Whether a word begins something that the shell computes, and that goes on in the next ones.
@@ -213,7 +213,7 @@ function launch_line.insert(command, line, words)
     )
   end
   local before = tables.append(tables.first(command, line.at - 1), words)
-  return table.move(command, line.at, #command, #before + 1, before)
+  return tables.append(before, tables.after(command, line.at - 1))
 end
 
 return launch_line

@@ -14,9 +14,7 @@ local SEPARATOR = "\0"
 ---@param command string|any[]
 ---@return string[] # with a word of its own, which names nothing, between two commands
 function programs.words(command)
-  if type(command) == "table" then
-    return tables.map(command, function(word) return tostring(word) end)
-  end
+  if type(command) == "table" then return tables.map(command, tostring) end
   local marked = shell.rewrite(command, function(at, quoting)
     if quoting == "comment" then return "", 1 end
     if command:find("^[<>]&", at) then return ">", 2 end

@@ -116,7 +116,7 @@ function Methods:site(method, position, is_inlined)
   if method.is_glue then return "" end
   local key = 2 * (position or -1) + (is_inlined and 1 or 0)
   method.sites[key] = method.sites[key]
-    or self.namer:give {
+    or self.namer:add_site {
       name = method.name,
       variant = method.variant,
       library = LIBRARY,

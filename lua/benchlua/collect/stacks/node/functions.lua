@@ -135,12 +135,12 @@ end
 ---@param is_inlined boolean?
 ---@return string
 function Functions:site(found, character, is_inlined)
-  if not found then return self.namer:give { library = LIBRARY } end
+  if not found then return self.namer:add_site { library = LIBRARY } end
   character = character or found.start
   local key, script = 2 * (character or -1) + (is_inlined and 1 or 0), found.script
   if found.sites[key] then return found.sites[key] end
   local lines = script.file and character and script.lines
-  found.sites[key] = self.namer:give {
+  found.sites[key] = self.namer:add_site {
     name = found.name,
     variant = core.digest(script.file or "", found.start or 0) & 0xffffff,
     library = LIBRARY,

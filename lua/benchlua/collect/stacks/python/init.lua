@@ -1,10 +1,10 @@
 -- Finds CPython in a sampled process, and reads each thread's frames from its memory.
 
 local files = require "benchlua.base.files"
+local frames = require "benchlua.collect.stacks.python.frames"
 local futex_of = require("benchlua.host.proc.task").futex
 local layout = require "benchlua.collect.stacks.python.layout"
 local memory_of = require("benchlua.collect.stacks.memory").of
-local script = require "benchlua.collect.stacks.python.script"
 local threads = require "benchlua.collect.stacks.python.threads"
 
 local python = {}
@@ -22,7 +22,7 @@ local UNKNOWN_VERSION = "%s is shown with its C functions only, because benchlua
   .. "of CPython 3.8 to 3.14"
 
 ---@class benchlua.PythonReader : benchlua.Reader
----@field book benchlua.PythonBook
+---@field frames benchlua.PythonFrames
 ---@field private [any] any
 local Reader = {}
 Reader.__index = Reader
@@ -50,30 +50,30 @@ function Reader:recognize(task, space)
       and space:export(path, "PyCode_Type")
     if mark and task:read(mark, 1) then
       local memory = open(task, space, path, name)
-      self.unread = self.unread or not memory and UNKNOWN_VERSION:format(name) or nil
-      self.book.interpreters[name] = true
+      self.version_note = self.version_note or not memory and UNKNOWN_VERSION:format(name) or nil
+      self.frames.interpreters[name] = true
       return memory
     end
   end
 end
 
 ---@private
-function Reader:memory_of(each, snapshot)
-  local process = each.process
+function Reader:memory_of(entry, snapshot)
+  local process = entry.process
   if process.python_in ~= snapshot.program then
     process.python_in, process.python, process.files = snapshot.program, nil, nil
   end
   if not process.python and process.files ~= snapshot.files then
-    process.files, process.python = snapshot.files, self:recognize(each.handle, process.space)
+    process.files, process.python = snapshot.files, self:recognize(entry.handle, process.space)
   end
   local memory = process.python
-  if each.python and each.python.memory ~= memory then each.python = each.handle:chain(nil) end
+  if entry.python and entry.python.memory ~= memory then entry.python = entry.handle:chain(nil) end
   if not memory then return nil end
-  each.python = each.python or { memory = memory, gap = 1, due = 0 }
+  entry.python = entry.python or { memory = memory, gap = 1, due = 0 }
   if memory.moment ~= self.moment then
     memory.moment, memory.checked, memory.states = self.moment, {}, nil
   end
-  memory.task, memory.tid = each.handle, each.tid
+  memory.task, memory.tid = entry.handle, entry.tid
   return memory
 end
 
@@ -100,13 +100,13 @@ end
 
 function Reader:begin_moment() self.moment = self.moment + 1 end
 
----@param each table the sampler's entry for the thread
----@param snapshot table gets its `script` and `gil`
+---@param entry table the sampler's entry for the thread
+---@param snapshot table gets its `python_ids` and `gil`
 ---@param is_blocked boolean then it is still where it was, and may be read late
-function Reader:read(each, snapshot, is_blocked)
-  local memory = snapshot.sites and self:memory_of(each, snapshot)
+function Reader:read(entry, snapshot, is_blocked)
+  local memory = snapshot.sites and self:memory_of(entry, snapshot)
   if not memory then return nil end
-  local thread, links = each.python, snapshot.links or ""
+  local thread, links = entry.python, snapshot.links or ""
   if #links <= BESIDE or not thread.state or threads.is_stale(memory, thread.state) then
     if not is_blocked and self.moment < thread.due then return nil end
     links = self:attach(thread, memory, snapshot.pointer) or ""
@@ -114,10 +114,10 @@ function Reader:read(each, snapshot, is_blocked)
   end
   local futex = is_blocked and snapshot.call == "futex" and futex_of(snapshot.syscall)
   snapshot.gil = gil_role(memory.layout, thread.state, futex and tonumber(futex), links)
-  snapshot.script = self.book:script(memory, links:sub(BESIDE + 1))
+  snapshot.python_ids = self.frames:ids_of(memory, links:sub(BESIDE + 1))
 end
 
 ---@return benchlua.PythonReader
-function python.reader() return setmetatable({ book = script.book(), moment = 0 }, Reader) end
+function python.reader() return setmetatable({ frames = frames.new(), moment = 0 }, Reader) end
 
 return python

@@ -2,8 +2,7 @@
 -- later it may have a stale one after a fork. So this goes by the C library's record of the thread,
 -- which lies just above its stack, and has its id.
 
-local files = require "benchlua.base.files"
-local task = require "benchlua.host.proc.task"
+local procfs = require "benchlua.host.proc.procfs"
 
 local threads = {}
 
@@ -54,7 +53,7 @@ function threads.find(memory, pointer)
       above = state
     end
   end
-  local id = task.own_id(files.read(("/proc/%d/status"):format(memory.tid)) or "") or memory.tid
+  local id = procfs.own_id(memory.tid)
   -- The main thread's record is not on its stack.
   local oldest = states[#states]
   return has_id(memory, above, id) and above or has_id(memory, oldest, id) and oldest or nil

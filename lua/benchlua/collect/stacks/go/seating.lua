@@ -3,7 +3,7 @@
 
 local memory = require "benchlua.collect.stacks.memory"
 
-local roll = {}
+local seating = {}
 
 ---As in core/sampler/goroutines.h.
 local SEATS = 256
@@ -26,12 +26,12 @@ local TRIAL, TENURE = 16, 100
 ---@field is_new boolean?
 ---@field parked benchlua.LiveStack?
 
----@class benchlua.GoRoll
+---@class benchlua.GoSeating
 ---@field seats benchlua.GoSeat[]
 ---@field order benchlua.GoroutineOrder with the address of the goroutine in each
 ---@field private [any] any
-local Roll = {}
-Roll.__index = Roll
+local Seating = {}
+Seating.__index = Seating
 
 local function is_goroutine(heap, address)
   return address ~= 0 and heap:number(address + SELF) == address
@@ -53,7 +53,7 @@ end
 ---@param program benchlua.GoProgram
 ---@param guess integer? the offset that the same file had in another process
 ---@return integer? offset among its variables
-function roll.find(task, program, guess)
+function seating.find(task, program, guess)
   local heap, slice = memory.of(task), guess and task:read(program.variables + guess, 24)
   if slice and is_list(heap, slice, 1) then return guess end
   local bytes = task:read(program.variables, math.min(program.size or 0, FIRST_VARIABLES)) or ""
@@ -63,7 +63,7 @@ function roll.find(task, program, guess)
 end
 
 ---@private
-function Roll:vacancy(after, moment)
+function Seating:vacancy(after, moment)
   if #self.seats < SEATS then return #self.seats + 1 end
   for index = after + 1, SEATS do
     if self.seats[index].due <= moment then return index end
@@ -71,7 +71,7 @@ function Roll:vacancy(after, moment)
 end
 
 ---@private
-function Roll:seat(index, address, moment)
+function Seating:seat(index, address, moment)
   local process, seat = self.process, self.seats[index] or {}
   seat.thread = seat.thread
     or {
@@ -90,7 +90,7 @@ end
 ---Seats the goroutines whose turn it is. The list never shrinks, as its records are used again.
 ---@param task benchlua.CoreTask
 ---@param moment integer
-function Roll:refresh(task, moment)
+function Seating:refresh(task, moment)
   local heap, index = memory.of(task), 0
   local start, count = heap:number(self.address), heap:number(self.address + 8)
   if count <= #self.seats then return end
@@ -112,7 +112,7 @@ end
 ---@param goroutine benchlua.Goroutine? nil if it has ended
 ---@param parked benchlua.LiveStack? where it waits, if it is on no thread
 ---@param moment integer
-function roll.note(seat, goroutine, parked, moment)
+function seating.note(seat, goroutine, parked, moment)
   if not goroutine then
     seat.due = moment
   elseif goroutine.thread or parked ~= seat.parked and not seat.is_new then
@@ -124,13 +124,13 @@ end
 ---@param process table the sampler's entry
 ---@param address integer of the list
 ---@param layout {status_at: integer, thread_at: integer}
----@return benchlua.GoRoll
-function roll.new(process, address, layout)
+---@return benchlua.GoSeating
+function seating.new(process, address, layout)
   local order = { status_at = layout.status_at, thread_at = layout.thread_at }
   return setmetatable(
     { process = process, address = address, order = order, seats = {}, seated = {}, turn = 0 },
-    Roll
+    Seating
   )
 end
 
-return roll
+return seating

@@ -1,5 +1,5 @@
--- A stack carries its Python frames as a script: packed ids of lines, innermost first, with a 0
--- wherever C has called the interpreter's loop.
+-- Names Python's frames, and weaves them into a native stack. A stack carries them as packed ids of
+-- lines, innermost first, with a 0 wherever C has called the interpreter's loop.
 
 local code = require "benchlua.collect.stacks.python.code"
 local core = require "benchlua.core"
@@ -8,7 +8,7 @@ local lfs = require "lfs"
 local lines = require "benchlua.collect.stacks.python.lines"
 local tables = require "benchlua.base.tables"
 
-local script = {}
+local frames = {}
 
 local LIBRARY, LOOP = "[python]", "_PyEval_EvalFrameDefault"
 local ENTRY = string.pack("I4", 0)
@@ -17,18 +17,18 @@ local ENTRY = string.pack("I4", 0)
 local OWNED_BY_C = 3
 
 ---The lines of all the processes that one sampler follows.
----@class benchlua.PythonBook
+---@class benchlua.PythonFrames
 ---@field interpreters table<string, true> the names of their executables or libraries
 ---@field private [any] any
-local Book = {}
-Book.__index = Book
+local Frames = {}
+Frames.__index = Frames
 
 ---@private
-function Book:line_id(frame)
+function Frames:line_id(frame)
   local key = ("%s\0%s\0%s\0%s"):format(frame.name, frame.file, frame.line, frame.variant)
   if not self.ids[key] then
-    self.frames[#self.frames + 1], frame.library = frame, LIBRARY
-    self.ids[key] = string.pack("I4", #self.frames)
+    self.by_id[#self.by_id + 1], frame.library = frame, LIBRARY
+    self.ids[key] = string.pack("I4", #self.by_id)
   end
   return self.ids[key]
 end
@@ -43,7 +43,7 @@ end
 
 ---A frame whose code cannot be read has no name. One without any lines is the interpreter's own.
 ---@private
-function Book:frame_id(memory, link)
+function Frames:frame_id(memory, link)
   local found, position = code.of_frame(memory, link)
   if not found then return self:line_id {} end
   if found.lines == "" and memory.layout.bytecode or found.file == "<shim>" then return nil end
@@ -59,7 +59,7 @@ end
 ---@param memory benchlua.PythonMemory
 ---@param links string the bytes of a thread's frames
 ---@return string?
-function Book:script(memory, links)
+function Frames:ids_of(memory, links)
   local at, ids = memory.layout, {}
   for start = 1, #links, at.link_size do
     local link = links:sub(start, start + at.link_size - 1)
@@ -73,10 +73,10 @@ end
 
 ---Each is the Python frames that one call of the loop runs.
 ---@private
-function Book:calls_of(ids)
+function Frames:calls_of(ids)
   local calls = { {} }
   for at = 1, #ids, 4 do
-    local frame = self.frames[string.unpack("I4", ids, at)]
+    local frame = self.by_id[string.unpack("I4", ids, at)]
     table.insert(frame and calls[#calls] or calls, frame or {})
   end
   if not calls[#calls][1] then calls[#calls] = nil end
@@ -98,7 +98,7 @@ end
 
 ---A stripped interpreter's loop has parts without a name. One of its functions then stands for it.
 ---@private
-function Book:split_at_interpreter(native)
+function Frames:split_at_interpreter(native)
   local count = 1
   while native[count] and not self.interpreters[native[count].library] do
     count = count + 1
@@ -109,10 +109,10 @@ end
 ---Puts the Python frames in the place of the loop. Between them, only other libraries' frames stay.
 ---The two lists are not read at quite the same instant: if they disagree, none stays in between.
 ---@param native benchlua.NamedFrame[] innermost first
----@param ids string a script
+---@param ids string from `ids_of`
 ---@param is_cut boolean? the outer C frames are missing
 ---@return benchlua.NamedFrame[]
-function Book:weave(native, ids, is_cut)
+function Frames:weave(native, ids, is_cut)
   local function is_foreign(frame) return not self.interpreters[frame.library] end
   local calls, stretches = self:calls_of(ids), stretches_of(native)
   if #stretches == 1 and not is_cut then stretches = self:split_at_interpreter(native) end
@@ -126,7 +126,7 @@ function Book:weave(native, ids, is_cut)
   return tables.append(woven, outermost)
 end
 
----@return benchlua.PythonBook
-function script.book() return setmetatable({ frames = {}, ids = {}, interpreters = {} }, Book) end
+---@return benchlua.PythonFrames
+function frames.new() return setmetatable({ by_id = {}, ids = {}, interpreters = {} }, Frames) end
 
-return script
+return frames
