@@ -1,4 +1,5 @@
--- The workload's CPU quota, and how much it holds the workload back. Silent without a quota.
+-- The workload's CPU quota, and how much it holds the workload back. Without one, it writes
+-- nothing.
 
 local bench = require "benchlua"
 local groups = bench.proc.cgroup
@@ -19,7 +20,7 @@ cgroup.columns, cgroup.units = bench.columns {
 -- The counters advance once a period, which is 100 ms unless it was changed.
 local SPAN = 0.09
 
--- The most seconds between two looks at which cgroup the workload is in.
+-- It checks which cgroup the workload is in at least once in so many seconds.
 local RAREST_LOOK = 30
 
 local function read(path)
@@ -40,7 +41,8 @@ end
 
 function cgroup:start()
   self.polls, self.mounts = 0, read "/proc/self/mountinfo"
-  -- What benchlua starts begins in its cgroup. What runs already may be in any other.
+  -- A workload that benchlua starts begins in benchlua's cgroup. One that runs already may be in
+  -- any.
   local running = self.run.pids and bench.workload(self.run) or {}
   self:follow(running[#running] or "self")
 end

@@ -17,7 +17,8 @@ counters.columns, counters.units = bench.columns {
   { "1/s", "faults", "switches", "migrations" },
 }
 
--- As in perf_event_open(2). `in_kernel` events would read zero if only user code were counted.
+-- The numbers are those of perf_event_open(2). `in_kernel` events would read zero if only user code
+-- were counted.
 local HARDWARE, SOFTWARE = 0, 1
 local EVENTS = {
   { name = "cycles", type = HARDWARE, config = 0 },
@@ -50,7 +51,7 @@ local function close_all(files)
   end
 end
 
--- One counter for each unit, or nil if any is refused.
+-- Opens one counter for each unit. Returns nil if any is refused.
 local function open(event, pid, user_only)
   if user_only and event.in_kernel then return nil end
   local files = setmetatable({}, { __close = close_all })

@@ -142,8 +142,9 @@ function cpu:poll()
   return rows
 end
 
--- The share of a CPU's time that is charged to tasks. That includes interrupts, such as those of
--- the loopback network, unless the kernel times them apart. Only then does it count hard ones.
+-- Returns the share of a CPU's time that is charged to tasks. That includes interrupts, such as
+-- those of the loopback network, unless the kernel times them separately. A kernel that does so
+-- shows some time for hard interrupts.
 function cpu:task_share(row)
   if not (row.busy and row.steal) then return nil end
   local apart = self.last.all.irq > 0 and self.meter.source ~= "tasks"

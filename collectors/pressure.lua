@@ -26,7 +26,7 @@ function pressure:start()
   end
 end
 
--- Microseconds as percent of a second, so that their rates are percent.
+-- Converts microseconds to hundredths of a second, so that their rate is a percentage.
 local function stalled(text, line)
   local total = bench.scan(text, "total", (text:find(line, 1, true)))
   return total / 1e4

@@ -14,21 +14,24 @@ local stacks = {
 
 -- The mean interval begins at INTERVAL, and doubles with every EASE_MOMENTS moments up to RELAXED.
 local INTERVAL, RELAXED, EASE_MOMENTS = 0.01, 0.04, 500
--- So many are enough for a verdict. Where the run asks for gentleness, it is then RELAXED at once.
+-- So many moments are enough for a verdict. After them, a `gentle` run goes straight to RELAXED.
 local FEW_MOMENTS = 30
--- The samples may take FIRST_BYTES at once. In the first hour they may take HOUR_BYTES more, and
--- that rate then falls by the root of the hours passed.
+-- The samples may take FIRST_BYTES at once, and HOUR_BYTES more in the first hour. After that, the
+-- allowed rate falls with the square root of the hours passed.
 local FIRST_BYTES, HOUR_BYTES = 6e6, 9e6
--- In that hour, many busy threads still get a moment in this time, until they take so many bytes.
+-- In the first hour, a moment comes at least every SLOWEST seconds, until the samples take
+-- MOST_BYTES.
 local SLOWEST, MOST_BYTES = 0.085, 95e6
--- Sampling may take this share of one CPU, and run ahead by its share of CREDIT seconds. A program
--- whose threads wait for each other loses up to twice that.
+-- Each source may take this share of one CPU, and may spend CREDIT seconds' worth of it in advance.
+-- A program whose threads wait for each other loses up to twice that share.
 local BUDGETS, CREDIT = { perf = 0.006, ptrace = 0.02, blocked = 0.04, states = 0.04 }, 0.5
--- It may take up to the share QUICK_SHARE for the `quick` moments, and BUSY_SHARE to keep to SLOWEST.
+-- Sampling may take up to QUICK_SHARE of a CPU for the `quick` moments, and up to BUSY_SHARE to
+-- keep to SLOWEST.
 local QUICK_SHARE, BUSY_SHARE = 0.5, 0.08
 -- A moment keeps this far from our own polls, which disturb the workload.
 local CLEARANCE = 0.0005
--- For so many polls after a thread has appeared, more are expected, which may be short-lived.
+-- After a thread has appeared, more are expected for so many polls. They may be short-lived, so
+-- they are sampled at once.
 local RESTLESS_POLLS = 5
 -- Threads are listed when the machine has made a new one, and after so many polls in any case.
 local RELIST_POLLS = 20
@@ -69,7 +72,8 @@ function stacks:start()
   self.size, self.spare_bytes = 0, FIRST_BYTES
 end
 
--- A new thread takes its id a little before it can be listed, so each change counts twice.
+-- /proc/loadavg shows the newest task's id. A thread gets that a little before it can be listed, so
+-- the threads are listed at two polls after each change.
 function stacks:follow()
   local newest = self.loadavg and self.loadavg():match "%d+%s*$"
   local changed = newest ~= self.newest or not newest
@@ -150,7 +154,7 @@ function stacks:stop()
   local sampler <close> = self.sampler
   if not sampler then return end
   self.notes = { sampler.refusal or sampler:shortfall() }
-  if not self.run.started then return end -- it was only tried
+  if not self.run.started then return end -- `benchlua collectors` has only tried it
   self.metrics.cpu = bench.thread_time() + sampler:cpu_time()
   self.profile:finish(self.run.started)
   sampler:close()

@@ -24,13 +24,13 @@ local TICK = 1 / bench.ticks_per_second
 -- With MANY threads, sampling may take the share BUDGET of one CPU. It may run up to CREDIT seconds
 -- ahead of that, so that a short run gets enough samples for a verdict.
 local MANY, BUDGET, CREDIT = 50, 0.0075, 0.03
--- A server and its client often fill the machine, so each has less, whatever its threads.
+-- A server and its client often fill the machine, so each side always has this smaller budget.
 local SIDE_BUDGET = 0.006
 local MOST_DETAILS, NOTABLE_QUEUEING = 1024, 0.02
 
--- Threads are mostly pinned early or never, so their CPUs are read at sightings 1, 2, 4, 8…
--- The count starts again with a new name, as a launcher pins a process and then runs the program.
--- So it does with new CPUs, as hwloc visits each CPU for a moment when mpirun starts.
+-- Threads are mostly pinned early or never, so their CPUs are read at sightings 1, 2, 4, 8… The
+-- count restarts at a new name, since a launcher pins a process and then runs the program. It also
+-- restarts at new CPUs, since hwloc briefly visits each CPU when mpirun starts.
 function threads:note_allowed(account, name)
   account.sightings, account.name = (account.name == name and account.sightings or 0) + 1, name
   if account.sightings & (account.sightings - 1) ~= 0 then return end
@@ -208,7 +208,8 @@ function threads:stop()
   metrics.read, metrics.written = traffic.read, traffic.written
   if run.user and run.user + run.sys > 0 then
     metrics.coverage = math.min(100, 100 * seen / (run.user + run.sys))
-  elseif self.user + self.system > 0 then -- on another node, where nobody reaps the workload for us
+  -- on another node, the workload's CPU time is not reported
+  elseif self.user + self.system > 0 then
     metrics.kernel = 100 * self.system / (self.user + self.system)
   end
   if self.inspector:is_blind() then

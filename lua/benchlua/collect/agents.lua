@@ -1,5 +1,5 @@
--- Collectors in other processes, here or on other machines. The host's side has the methods of a
--- local thread, and talks to its agents over one command's standard streams.
+-- Runs collectors in agents, which are other processes, here or on other machines. The host talks
+-- to all agents over one command's standard streams, behind the methods of `group_thread`.
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
@@ -13,7 +13,7 @@ local wire = require "benchlua.collect.wire"
 
 local agents = {}
 
----For a launcher to start them, on top of what the collectors themselves may take.
+---A launcher gets so many seconds to start the agents, beyond what the collectors may take.
 local PATIENCE = 60
 
 ---Even a hurried host gives an agent this long to let go of the threads that it holds.
@@ -30,11 +30,15 @@ local PARTING = 1
 local Agents = {}
 Agents.__index = Agents
 
----Returns each agent's message with `key`, once all have sent one or there is no hope.
+---Waits for a message with `key` from each agent, until the deadline or an interrupt.
 function Agents:collect(key)
   local deadline, messages, count = core.now() + PATIENCE + 4 * self.run.grace, {}, 0
-  local give_up = key == "started" and 1 or 2 -- interrupts
-  while count < self.order.count and core.now() < deadline and not interrupts.due(give_up) do
+  local most_interrupts = key == "started" and 1 or 2
+  while
+    count < self.order.count
+    and core.now() < deadline
+    and not interrupts.due(most_interrupts)
+  do
     local message, sender = self.receive(deadline)
     if message == nil then break end
     if message and message[key] then
@@ -49,7 +53,8 @@ function Agents:await_start()
   if not all then self.process:stop() end
 end
 
----Clocks of machines differ, so the start is told as an age. It is late by the launcher's delay.
+---The clocks of machines differ, so the start is sent as an age. The launcher's delay makes it a
+---little late.
 function Agents:tell(facts, ended)
   wire.send(self.socket, "host", { age = core.now() - facts.started, facts = facts, ended = ended })
 end
@@ -97,7 +102,7 @@ function agents.start(order, groups, run)
   return setmetatable(self, Agents) --[[@as benchlua.RunningGroup]]
 end
 
----The workload as an agent knows it: by what the host says of its start and its end.
+---An agent knows the workload only by what the host says of its start and its end.
 local function reported(receive, is_local)
   local usage = {}
   local function wait(_, deadline)
@@ -110,7 +115,7 @@ local function reported(receive, is_local)
   return { wait = wait, usage = function() return usage end, stop = function() end }
 end
 
----The agent's side. It ends in good order when the host does, or at a signal.
+---Runs an agent. It shuts down cleanly when the host ends, or at a signal.
 ---@param scope_of fun(run: table): benchlua.Scope one with a name is on another machine
 function agents.serve(scope_of)
   local receive = wire.receiver(io.stdin)

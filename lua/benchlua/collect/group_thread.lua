@@ -14,7 +14,7 @@ local LEAST_GRACE = 0.5
 ---The first readings should precede the workload, but a poll that blocks is not waited for.
 local FIRST_POLL = 0.05
 
----For benchlua's own work in the thread, such as widening a long CSV file.
+---benchlua's own work in the thread, such as widening a long CSV file, may take so many seconds.
 local OWN_WORK = 120
 
 local POLL_INTERVAL = 0.1
@@ -83,7 +83,7 @@ function GroupThread:tell(facts, ended)
   self.link:send { facts = facts, ended = ended }
 end
 
----During the run: breaks off a call that has spun for `grace`, as it takes a CPU from the workload.
+---Interrupts a call that has spun for `grace` during the run, as it takes a CPU from the workload.
 function GroupThread:free_if_stuck()
   self:listen("results", 0) -- or its messages would fill the socket
   local mark, cpu = self.thread:progress()
@@ -110,7 +110,7 @@ function GroupThread:losses(problem)
   return results
 end
 
----After `tell(facts, true)`.
+---Call it after `tell(facts, true)`.
 ---@return table<string, benchlua.CollectorResult>
 function GroupThread:results()
   self:await "results"

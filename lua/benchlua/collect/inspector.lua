@@ -13,7 +13,7 @@ local inspector = {}
 
 local TICK = 1 / core.ticks_per_second
 
----Further looks in one poll for waits that it missed, and the seconds before each.
+---A poll may look so many more times for waits that it missed, and sleeps this long before each.
 local FURTHER_LOOKS, STEP_ASIDE = 4, 0.0003
 
 ---@class benchlua.Inspector
@@ -47,7 +47,7 @@ end
 
 local function is_explained(sighting) return sighting.reason and not sighting.fleeting end
 
----Much of its time is neither running nor queueing, and the poll did not find out why.
+---Whether the thread was blocked for much of the interval, and the poll has not found out why.
 local function hides_waits(sighting, last, seconds)
   if is_explained(sighting) or sighting.switches == last.switches then return false end
   local queued = sighting.queued - last.queued
@@ -55,8 +55,8 @@ local function hides_waits(sighting, last, seconds)
   return blocked > math.max(seconds / 10, TICK, queued)
 end
 
----A thread that has only just blocked has no wchan either, so a few misses prove nothing on a
----kernel that does name the wait of the tree's root.
+---Whether the kernel names no waits. A thread that has only just blocked has no wchan either, so a
+---few misses prove nothing if the kernel does name the wait of the tree's root.
 ---@return boolean
 function Inspector:is_blind()
   return not self.sees_waits and self.missed_waits >= (self.has_wchan and 5 or 1)
@@ -109,8 +109,9 @@ function Inspector:find_wait(sighting, folder)
   if sighting.reason == "futex" then self:note_futex(sighting, folder, self:system_call(folder)) end
 end
 
----A poll hides short waits: it takes the CPU that the waiter left, and the waiter wakes and queues
----before its turn to be read. So step aside, and look first thing on coming back.
+---A poll hides short waits: it runs on the CPU that the waiter has left, so the waiter has woken
+---and is queued by the time that it is read. This sleeps briefly, and reads the wait first on
+---waking.
 ---@param folder string
 ---@param sighting benchlua.Sighting it is completed
 ---@param last benchlua.Sighting

@@ -1,5 +1,5 @@
--- Reads files of /proc again and again. Opening costs more than reading, so a few of what may be
--- thousands stay open.
+-- Reads files of /proc again and again. Opening costs more than reading, so some stay open, but not
+-- all: there may be thousands.
 
 local core = require "benchlua.core"
 local files = require "benchlua.base.files"
@@ -7,7 +7,7 @@ local procfs = require "benchlua.host.proc.procfs"
 
 local kept_files = {}
 
----All collectors share the limit on open files, so it leaves the first RESERVED alone.
+---All collectors share the limit on open files, so RESERVED descriptors are left to the others.
 local MOST_KEPT, RESERVED = 32, 128
 
 ---@return fun(path: string): string read gives an empty text for a task that is gone

@@ -87,8 +87,8 @@ function kit.watch(path)
   return function() return assert(core.reread(file)) end
 end
 
----A `getinfo` and `pace` method that keeps long runs small: 100 ms, doubled every 1,000 polls.
----Where the run asks to be `gentle`, it also doubles after the first few.
+---Serves as `getinfo` and `pace`, and keeps long runs small. The interval is 100 ms, and doubles
+---every 1,000 polls. In a `gentle` run it also doubles after the first few.
 ---@param collector table?
 ---@param polls integer?
 ---@return number interval

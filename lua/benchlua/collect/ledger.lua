@@ -22,12 +22,12 @@ local ledger = {}
 
 ---A thread that has blocked no more often than this may only have been starting up.
 local STARTUP_WAITS = 4
----A worker has at least this share of the CPU time of the thread that does the typical work.
+---A thread is a worker if it has at least this share of the typical thread's CPU time.
 local WORKER = 0.6
 ---Up to this share of a thread's time is too little to count as one more thread at work.
 local IDLE_SHARE = 0.3
 
----Sightings are kept as these. `kernel` is a kind of sleep, and the last two are futex waits.
+---These are the kinds of wait. `kernel` is a kind of sleep, and the last two are futex waits.
 local WAITS = { "disk", "asleep", "kernel", "futex", "mutex", "repeated" }
 
 local function no_waits()
@@ -95,7 +95,8 @@ function Ledger:book(account, sighting, seconds, lived)
   local last, reason = account.last, sighting.reason
   local switches = sighting.switches - (last and last.switches or 0)
   local still = last and switches == 0 and sighting.running == last.running
-  -- The counters trail by a tick, or by a whole wait in the queue: what is over is carried on.
+  -- The kernel's counters lag by a tick, or by a whole wait in the queue. Any excess is booked
+  -- later.
   local running = math.min(lived, math.max(0, sighting.running - account.running))
   if sighting.tickless and last and switches == 0 and not last.reason then running = lived end
   local queued = math.min(lived - running, math.max(0, sighting.queued - account.queued))
@@ -138,7 +139,8 @@ function Ledger:close(account)
   -- Each sighting stands for a whole interval, which makes up for the threads that none caught.
   local scale = account.covers / life
   local blocked = (life - running - queued) * scale
-  -- Short waits often end before their kind is read: they are what most of the others were.
+  -- Short waits often end before their kind is read. They count as mutexes if most of the others
+  -- were.
   if account.mutex_votes > 0 then
     account.seen.mutex, account.seen.repeated = account.seen.mutex + account.seen.repeated, 0
   end
@@ -157,7 +159,7 @@ function Ledger:close(account)
   self.repeated[#self.work] = seen.repeated * each
 end
 
----The running time of the thread that holds the middle of all the work.
+---Returns the median running time, with each thread weighted by its own.
 local function typical(work, total)
   local done = 0
   for _, running in ipairs(stats.sorted(work)) do

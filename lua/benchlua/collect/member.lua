@@ -11,7 +11,8 @@ local values = require "benchlua.base.values"
 
 local member = {}
 
----The thread's mark tells the host who is running: calls * MARKS + the member's index, or 0.
+---The thread's mark tells the host which member is running. It is calls * MARKS + the member's
+---index, or 0 for none.
 member.MARKS = caps.collectors + 1
 
 local calls = 0
@@ -28,7 +29,8 @@ function Member:fail(problem)
   self.error, self.due = self.error or tostring(problem), nil
 end
 
----Runs code of ours whose failure is this collector's: a bad sample, a full disk.
+---Runs benchlua's own code, and records an error such as a bad sample or a full disk as this
+---collector's.
 ---@private
 function Member:guard(action, ...)
   local ok, problem = pcall(action, ...)
@@ -118,7 +120,7 @@ function Member:schedule()
   self.due = self.due + (passed + 1) * self.interval
 end
 
----The first poll, and the start of the grid.
+---Makes the first poll, and starts the grid of ticks.
 ---@param epoch number
 function Member:begin(epoch)
   if self.error then return end

@@ -1,6 +1,7 @@
--- Collectors in a process of their own, for `--ptrace` on a workload that outlives benchlua. If
--- benchlua were stopped or killed while it held a thread, the thread would stay stopped, or its
--- system call would fail. This process is out of the terminal's reach, and lets go in good order.
+-- Runs collectors in a process of their own, for `--ptrace` on a workload that outlives benchlua.
+-- If benchlua were stopped or killed while it held a thread, the thread would stay stopped, or its
+-- system call would fail. This process gets no signals from the terminal, and always lets go
+-- cleanly.
 
 local agents = require "benchlua.collect.agents"
 local core = require "benchlua.core"
@@ -8,13 +9,13 @@ local procfs = require "benchlua.host.proc.procfs"
 
 local sampler_process = {}
 
----Without "benchlua" in it, so that `pkill -9 benchlua` lets it finish too.
+---The name lacks "benchlua", so that `pkill -9 benchlua` lets this process finish.
 local NAME = "stack-sampler"
 
----Seconds for a thread that is being held to get a CPU, which it needs in order to be let go.
+---A held thread needs a CPU in order to be let go, and gets GRACE seconds for that.
 local GRACE, LOOK_GAP = 10, 0.01
 
----A scope's `relay`.
+---Serves as a scope's `relay`.
 ---@param groups benchlua.CollectorGroup[]
 ---@param run table the collectors' `self.run`
 ---@return benchlua.RunningGroup

@@ -36,7 +36,7 @@ function Session:follow(workload, on_look)
   workload:stop()
 end
 
----Wakes them all at once, and waits for their results.
+---Wakes all the collectors at once, and waits for their results.
 ---@param usage benchlua.Usage
 ---@return table<string, benchlua.CollectorResult>
 function Session:finish(usage)

@@ -1,5 +1,6 @@
--- How the threads that do a side's work spend their time, and whom they wait for. A server's
--- thread that waits for a socket is free for a request. One that waits for anything else holds one.
+-- Tells how the working threads of a server or its client spend their time, and what they wait for.
+-- A server's thread that waits for a socket is free for a request. One that waits for anything else
+-- is holding a request up.
 
 local core = require "benchlua.core"
 local lfs = require "lfs"
@@ -11,8 +12,8 @@ local side_waits = {}
 ---A thread that polls no more descriptors than this has a connection to itself.
 local OWN_CONNECTION = 2
 
----An event loop that waits for no more milliseconds than this has a timer `due`. Housekeeping is
----rarer, so it is delaying requests or replies.
+---An event loop with a timeout of at most so many milliseconds has a timer `due`. Housekeeping
+---timers are longer, so this one is delaying requests or replies.
 local IMMINENT = 20
 
 local function is_socket(pid, descriptor)
@@ -48,7 +49,7 @@ end
 
 local function milliseconds(argument) return argument & 0x80000000 == 0 and argument end
 
----A time that stands in the thread's memory is taken to be long.
+---This timeout is in the thread's memory, which is not read, so it is taken to be long.
 local function pointed_to(argument) return argument ~= 0 and math.huge end
 
 local function epolling(timeout_of)
@@ -59,7 +60,8 @@ local function epolling(timeout_of)
   end
 end
 
----Which descriptors it polls stands in its memory, so any socket of its process is taken for them.
+---The polled descriptors are in the thread's memory, so they count as sockets if its process has
+---any.
 local function polling(count)
   return function(thread, arguments)
     if arguments[count] == 0 then return "timer" end
@@ -79,8 +81,8 @@ local function always(kind)
   return function() return kind end
 end
 
----What each system call waits for. `untimed` is a wait for another thread: a lock if the waiter
----serves connections itself, and else perhaps only an idle pool.
+---Tells what each system call waits for. `untimed` is a wait for another thread. That is a lock if
+---the waiter serves connections itself, and otherwise may be only an idle pool.
 ---@type table<string, fun(thread: table, arguments: integer[]): string?>
 local CALLS = {}
 for names, kind_of in pairs {
@@ -127,8 +129,8 @@ end
 local SideWaits = {}
 SideWaits.__index = SideWaits
 
----Call it first thing in a poll. The poll may take one side's CPU, and within a millisecond the
----other side is then waiting for that one, whatever it waited for before.
+---Call it first in a poll. The poll may preempt one side, and within a millisecond the other side
+---then waits for that one, whatever it waited for before.
 function SideWaits:look()
   for _, thread in pairs(self.threads) do
     thread.call = thread.is_active and self.read(thread.folder .. "syscall")

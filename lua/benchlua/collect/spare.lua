@@ -1,4 +1,4 @@
--- The CPUs on which collectors take nothing from the workload.
+-- Finds the CPUs on which collectors take no time from the workload.
 
 local core = require "benchlua.core"
 local cpulist = require "benchlua.base.cpulist"

@@ -19,7 +19,7 @@ local HEAD_START = 0.02
 ---A tool has attached once it has been asleep at this many looks in a row, so many seconds apart.
 local QUIET_LOOKS, LOOK_GAP = 3, 0.002
 
----It gets `grace` for that, and at least this long.
+---A tool gets `grace` to attach, and at least so many seconds.
 local LEAST_WAIT = 0.5
 
 local function is_asleep(root)
@@ -37,8 +37,8 @@ Statcmd.__index = Statcmd
 
 function Statcmd:getinfo() return self.interval, self.runonce end
 
----The workload waits for this. A tool computes or waits for the kernel while it loads and attaches,
----and first sleeps when it waits for something to measure.
+---Holds the workload back until the tool has attached. A tool runs or waits for the kernel while it
+---loads and attaches, and first sleeps when it is ready to measure.
 function Statcmd:await_attached()
   local limit, quiet = math.max(self.run.grace, LEAST_WAIT), 0
   patience.ask(limit)

@@ -1,4 +1,5 @@
--- Messages over a launcher's standard streams, which pass lines and mix those of all its agents.
+-- Sends messages over a launcher's standard streams. Those carry lines, and mix the lines of all
+-- agents.
 
 local core = require "benchlua.core"
 local transfer = require "benchlua.base.transfer"

@@ -1,4 +1,5 @@
--- Names the sites of a stack. A site is several frames where functions were inlined.
+-- Names the sites of a stack. A site is one address in code, and has several frames if functions
+-- were inlined there.
 
 local core = require "benchlua.core"
 local files = require "benchlua.base.files"
@@ -14,7 +15,7 @@ local frames = {}
 ---There is a site for every instruction, so only so many are remembered.
 local MOST_ALIKE = 1 << 17
 
----The ids of frames that were given with their names begin above those of all sites.
+---The ids from `add_site` begin here, above those of the core's sites.
 local GIVEN = 1 << 31
 
 ---@class benchlua.NamedFrame as in docs/stacks.md
@@ -35,7 +36,8 @@ local GIVEN = 1 << 31
 local Namer = {}
 Namer.__index = Namer
 
----Notes, while it lives, what tells a process's own map of generated code from another's.
+---Notes a process's owner and start while it lives. They tell its map of generated code from a
+---stale or foreign one.
 ---@param pid integer
 function Namer:note_jit(pid)
   if self.maps[pid] then return end
@@ -66,8 +68,8 @@ function Namer:name(raw)
   return self.names[raw]
 end
 
----What stands for a site's innermost frame when the function that it called has jumped elsewhere.
----One of the same file gets its frame back, at its first line.
+---A tail call removes the frame of the function that a site has called. This gives the frames that
+---show that call. A function in the same file gets its frame back, at its first line.
 local function tail_call(site, list)
   local callee = site.callee
   if not callee then return { tables.merge(list[1], { calls = list.calls }) } end
@@ -139,7 +141,7 @@ function Namer:add_site(frame)
   return self.given_ids[key]
 end
 
----The first site that was seen to have the same frames as this one.
+---Returns the first site that had the same frames as this one.
 ---@private
 function Namer:first_alike(id)
   local site = self.core:describe(id)
@@ -155,8 +157,8 @@ function Namer:first_alike(id)
   return self.alike[id]
 end
 
----A checksum that is the same for stacks that differ only in the instruction, and not in its line.
----It is far cheaper to find than their frames, and to keep.
+---Stacks have the same checksum if they differ only in the instruction, and not in its line. It is
+---far cheaper to compute and to keep than their frames.
 ---@param sites string
 ---@return integer
 function Namer:checksum(sites)

@@ -8,17 +8,18 @@ local text = require "benchlua.base.text"
 
 local guard = {}
 
----As in guard.h.
+---These are the values of `enum caution` in guard.h.
 local CALL, KERNEL, WAITS, FRAGILE, SANITIZER, RETRIES, PARENT = 1, 2, 4, 8, 16, 32, 64
 
----What a thread was seen in says what it does for so many moments.
+---A call that a thread was seen in is remembered for so many moments.
 local REMEMBERED = 100
 
----A thread that runs in the kernel, or that blocks, is left alone for so many moments in a row, in
----which its calls may show. If none does, they are short, and only a stop can tell them.
+---A thread that runs in the kernel, or that blocks, is spared for so many moments in a row, so that
+---its calls can be seen. If none is seen, they are short, and the thread may be stopped.
 local MOST_SPARED = { call = 3, waits = 12 }
 
----A harmless wait explains why a thread blocks for only so many moments, as it may be its last.
+---One harmless wait earns trust for only so many moments, since the next wait may be of another
+---kind.
 local FIRST_TRUST = 2
 
 ---A process with more descriptors than this is taken to have sockets.
@@ -32,7 +33,8 @@ local OF_PARENTS = tables.set { "fork", "vfork", "clone", "clone3", "wait4", "wa
 local RETRYING =
   { "^libevent", "^libuv", "^libucs", "^libzmq", "^libnio", "^uv_", "^runtime%.netpoll" }
 
----A sanitizer's library, or AddressSanitizer's shadow and LeakSanitizer's heap where it is static.
+---These show a sanitizer in a process's maps: its library, or in a static build AddressSanitizer's
+---shadow memory and LeakSanitizer's heap.
 local SANITIZED = {
   "/lib[%w_.]*[al]san[.-]",
   "[\n-]0*7fff8000[ -]",

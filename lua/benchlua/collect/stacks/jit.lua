@@ -1,6 +1,6 @@
--- The names that a JIT compiler gives its code in /tmp/perf-PID.map: "START SIZE NAME" a line.
--- The folder and the pid are those that the process sees, in its container. Anyone may have put
--- that file there.
+-- Reads the names that a JIT compiler gives its code in /tmp/perf-PID.map, as lines of "START SIZE
+-- NAME". The folder and the pid are those that the process sees in its container. Anyone may have
+-- put that file there, so it is not trusted.
 
 local core = require "benchlua.core"
 local lfs = require "lfs"
@@ -67,7 +67,8 @@ function Map:find(address)
   if found then return found[3], found[1] end
 end
 
----Java writes its map when it ends. One that is written as code is made has had its say.
+---Whether the map may still be written, as Java's is at its end. One that has entries is kept up to
+---date already.
 ---@return boolean
 function Map:may_come() return self.entries == 0 end
 

@@ -24,7 +24,7 @@ local TRAFFIC_SPAN = 0.05
 ---@field sites string for `frames`, like `python_ids`
 ---@field python_ids string?
 
----Bytes a second to and from storage, since it was last asked a while ago.
+---Returns a process's bytes a second to and from storage, since the previous reading.
 local function traffic_of(process)
   local now, last = core.now(), process.traffic
   if last and now - last.time < TRAFFIC_SPAN then return last.rate end

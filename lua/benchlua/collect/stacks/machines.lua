@@ -24,7 +24,7 @@ local machines = {}
 ---@type benchlua.MachineKind[]
 local KINDS = { jvm, node }
 
----As in core/sampler/code/unwind.h.
+---These match core/sampler/code/unwind.h.
 local MOST_FRAMES, SITE_SIZE = 256, 4
 
 ---Code comes and goes, so what was read of a machine is forgotten after so many moments.

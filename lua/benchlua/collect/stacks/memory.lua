@@ -1,4 +1,4 @@
--- Reads another process's memory, while that goes on. Any address may be wrong or gone by now.
+-- Reads the memory of a running process. Any address may be wrong or gone by now.
 
 local memory = {}
 
@@ -23,7 +23,7 @@ function Memory:number(address, format)
   return bytes and string.unpack(format or "i8", bytes) or 0
 end
 
----A short string of C's. The page after it may be missing.
+---Reads a short C string. The page after it may be unmapped.
 ---@param address integer
 ---@return string?
 function Memory:text(address)

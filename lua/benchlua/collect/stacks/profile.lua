@@ -10,10 +10,11 @@ local text = require "benchlua.base.text"
 
 local profile = {}
 
----For the debug information of one very large library.
+---Reading the debug information of one very large library may take so many seconds.
 local NAMING_TIME = 60
 
----Roughly the bytes of memory for a change in the backlog, for a stack there, and for a definition.
+---These are rough sizes in memory of a change in the backlog, of a stack there, and of a
+---definition.
 local CHANGE_SIZE, STACK_SIZE, DEFINITION_SIZE = 40, 400, 100
 
 ---None of these holds users' text, so their values need no escaping.
@@ -179,7 +180,7 @@ function Profile:write(deadline)
   end
 end
 
----Defines anew the frames of generated code whose map came after them.
+---Rewrites the frames of generated code whose map was written only after them.
 ---@private
 function Profile:add_late_names()
   local path = self.stem .. ".jsonl"

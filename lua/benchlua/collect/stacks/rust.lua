@@ -36,7 +36,7 @@ local function legacy(body)
   return table.concat(words, "::")
 end
 
----RFC 3492, whose parameters these numbers are, with `_` as the delimiter.
+---Decodes Punycode with `_` as the delimiter. The numbers are the parameters of RFC 3492.
 local function from_punycode(word)
   local plain, coded = word:match "^(.*)_(.*)$"
   local points = { (plain or ""):byte(1, -1) }
@@ -117,7 +117,7 @@ function Reader:list(rule)
   return items
 end
 
----Like `method`, for a part that is not shown.
+---Calls `method` for a part of the name that is not shown.
 function Reader:skip(method, rule)
   local was_skipping = self.is_skipping
   self.is_skipping = true

@@ -55,7 +55,8 @@ local LONGEST_QUEUE = 1
 -- Refusals that go on for so many seconds count even if no cause is found.
 local LASTING_REFUSAL = 0.5
 
--- Samples without a stack are worth a sentence from this share of the running ones, and this many.
+-- Running threads without a stack get a note once they are MUCH_SPARED of all, and more than
+-- FEW_SPARED samples.
 local MUCH_SPARED, FEW_SPARED = 0.5, 10
 
 local function identify(process, tid, program, ranks)
@@ -132,7 +133,8 @@ local function change(moment, entry, stack)
   moment.threads[count], moment.stacks[count], entry.stack = entry.thread, stack, stack
 end
 
----An exec gives a thread the id of another, which has it refused for a moment and for no cause.
+---Counts a thread whose stack was refused. An exec can cause a brief refusal that means nothing, so
+---a running thread counts only if it is refused again.
 ---@private
 function Sampler:deny(entry, state, errno)
   local since = entry.refused_since
@@ -151,11 +153,11 @@ end
 function Sampler:stack_of(entry, state, snapshot)
   -- A timed wait that was stopped goes on under another name.
   if snapshot.call == "restart_syscall" then snapshot.call = entry.call or snapshot.call end
-  -- Arm has no such call, and waits for no descriptors and with no timeout instead.
+  -- Arm has no `pause` call, and uses a `ppoll` with no descriptors and no timeout.
   local is_pause = snapshot.call == "ppoll" and (snapshot.syscall or ""):find "^%d+ 0x0 0x0 0x0 "
   if is_pause then snapshot.call = "pause" end
   entry.call = snapshot.call
-  -- Its switches say that it is in a wait too short to be looked at, so the last one stands in.
+  -- The thread is in a wait that is too short to be looked at, so its last known wait stands in.
   if snapshot.woken and entry.last_wait then return entry.last_wait end
   local stack = live.stack(self.stacks, state, snapshot, entry.process)
   if state == "blocked" and snapshot.sites then entry.last_wait = stack end
@@ -276,8 +278,8 @@ end
 ---@return number busiest the most that one of them has
 function Sampler:cpu_time() return self.core:cpu_time() end
 
----A sentence on why most running threads have no stack, though none was refused; or on an
----interpreter whose frames are missing.
+---Returns a sentence on why most running threads have no stack, though none was refused, or on a
+---runtime whose frames are missing.
 ---@return string?
 function Sampler:shortfall()
   local total, reason = 0, nil

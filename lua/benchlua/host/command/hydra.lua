@@ -12,7 +12,7 @@ local MASK_BITS = 64
 local function export(name, value) return { "-genv", name, value } end
 
 local function flags(job, binding, here)
-  -- It would start them through the scheduler, out of the collectors' sight.
+  -- Hydra would start the ranks through the scheduler, where the collectors cannot see them.
   local words = job.is_managed and job.site and tables.append({ "-launcher", "fork" }, here) or {}
   tables.append(words, not job.is_bound and binding(job) or {})
   return tables.append(words, rank_words.variables(job.env, export)), job.layout

@@ -1,4 +1,5 @@
--- The cap on what a results folder keeps of a command's output: its start and its end.
+-- Limits what a results folder keeps of a command's output. A large one keeps its start and its
+-- end.
 
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
@@ -6,7 +7,8 @@ local files = require "benchlua.base.files"
 
 local kept = {}
 
----Bytes of one file; and of each further one, once a folder's larger files add up to its own cap.
+---A file keeps USUAL bytes. Once a folder's large files add up to FOLDER_CAP, each further one
+---keeps SMALL.
 local USUAL, SMALL, FOLDER_CAP = 4 << 20, 16 << 10, 64 << 20
 
 ---While a command runs, a file that nothing will read stays whole up to this size. Freeing disk
@@ -16,7 +18,8 @@ local UNDISTURBED = 256 << 20
 ---The share of the disk's free space that one of a command's two streams may take.
 local DISK_SHARE = 0.4
 
----Between two looks, the fastest writer (in bytes a second) must not use up what is left beside it.
+---Between two looks at a file, the fastest writer (in bytes a second) must fill no more than
+---SPARE_SHARE of the free space.
 local FASTEST_WRITER, SPARE_SHARE = 4e9, 0.1
 local SHORTEST_GAP, LONGEST_GAP = 0.002, 1
 
@@ -85,7 +88,8 @@ end
 
 local NOTICE = "[benchlua left out %d bytes here]\n"
 
----Where the start ends and the end begins. The notice counts as a part of the start.
+---Returns where the kept start ends, and where the kept end begins. The notice counts as part of
+---the start.
 local function cuts(file, size, cap)
   local head, tail = math.max(0, cap // 2 - #NOTICE:format(size) - 1), size - cap // 2
   local before = read_at(file, math.max(0, head - LINE_REACH), math.min(head, LINE_REACH))

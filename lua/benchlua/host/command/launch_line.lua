@@ -1,4 +1,5 @@
--- The words that a user gives an MPI launcher: what they ask for, and where more flags go.
+-- Reads the words that a user gives an MPI launcher: what they ask for, and where more flags can
+-- go.
 
 local fault = require "benchlua.base.fault"
 local programs = require "benchlua.host.command.programs"
@@ -20,7 +21,8 @@ local launch_line = {}
 
 local RANKS = tables.set_of "n np ntasks"
 
----The scheduler's short names. Open MPI's -c is a number of ranks, which nobody types.
+---These are the scheduler's short flags. To Open MPI, -c is a number of ranks, but that is hardly
+---used.
 local LONG_NAMES = { c = "cpus-per-task", m = "distribution", O = "overcommit" }
 
 ---With these the user says how ranks are pinned.
@@ -33,7 +35,7 @@ local MAPS = tables.set_of [[map-by rank-by cpus-per-proc cpus-per-rank npernode
 ---These may be given many times.
 local SETTERS = tables.set_of "x env genv mca"
 
----They send ranks to machines of which nothing is known here.
+---These send ranks to other machines, whose CPUs are not known here.
 local HOSTS = tables.set_of "H host hosts hostfile machinefile f"
 
 ---The flags that may stand beside a placement, by the number of their values.
@@ -168,7 +170,8 @@ local function parse(words, texts, first, is_placed)
   local own = table.move(texts, first + 1, index - 1, 1, {})
   if is_placed then launch_line.check_unplaced(own) end
   if not words[index] then fault.raise("%s is given no program", launcher) end
-  -- A variable in the program's place may hold more flags. With a placement, the user says not.
+  -- A variable in the program's place may hold more flags. A user who asks for a placement is
+  -- trusted that it does not.
   local unclear = tables.find(own, is_cut) or not is_placed and texts[index]:match "^[$`<>][^/]*$"
   if unclear then fault.raise("benchlua cannot tell where the program begins after %s", unclear) end
   local flags = launch_line.flags(own)

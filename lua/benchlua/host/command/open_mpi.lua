@@ -12,7 +12,7 @@ local function slice(cpus, taken, count)
   return part
 end
 
----What Open MPI makes of mapping by slot: each rank gets the next cores, or hardware threads.
+---Predicts Open MPI's mapping by slot: each rank gets the next cores, or hardware threads.
 local function mapped_in_order(job)
   local layout, in_order = {}, {}
   for _, cpus in ipairs((placement.parts(job.topology.cores))) do
@@ -26,7 +26,7 @@ local function mapped_in_order(job)
   return layout
 end
 
----What it makes of mapping to sockets or NUMA nodes: each in turn gives a rank its next cores.
+---Predicts its mapping by socket or NUMA node: each of those in turn gives a rank its next cores.
 local function mapped_in_turn(job, lists)
   local layout, is_first = {}, {}
   for _, core in ipairs(job.site.cores) do
@@ -41,8 +41,8 @@ local function mapped_in_turn(job, lists)
   return layout
 end
 
----The object to map by, if Open MPI's own mapping gives the layout. It looks at the whole machine,
----whatever CPUs it inherits, and takes no list of CPUs together with PE.
+---Returns the object to map by, if Open MPI's own mapping gives the layout. Open MPI looks at the
+---whole machine, whatever CPUs it inherits, and accepts no list of CPUs together with PE.
 local function mapping_of(job, socket)
   if not job.site then return job.placement == "spread" and socket or "slot" end
   if not job.site.is_whole then return nil end
@@ -53,8 +53,8 @@ local function mapping_of(job, socket)
   return placement.key(mapped_in_turn(job, job.topology.numa)) == wanted and "numa" or nil
 end
 
----It counts the cores of the whole machine, so it does not see when ranks must share the allowed
----CPUs. They would then spin through the turn of the rank that they wait for.
+---Open MPI counts the cores of the whole machine, so it does not notice when ranks must share the
+---allowed CPUs. A waiting rank would then spin, and keep the CPU from the rank that it waits for.
 ---@param ranks integer?
 ---@param site benchlua.Site?
 ---@return string[]
@@ -71,7 +71,7 @@ function open_mpi.flags(version, job)
   local is_pinned, is_smt = job.placement ~= "free", job.placement == "smt"
   local mapping = is_pinned and mapping_of(job, version < 5 and "socket" or "package")
   local outnumber_cores = job.site and job.ranks > #job.site.cores
-  -- Ranks that it takes for too many would yield their CPU whenever they wait.
+  -- If Open MPI thinks that there are too many ranks, they yield their CPU whenever they wait.
   if outnumber_cores or version < 5 and mapping and is_smt then
     words[#words + 1] = "--use-hwthread-cpus"
   end

@@ -90,7 +90,8 @@ end
 ---@return boolean
 function Process:alive() return self:wait(0) == nil end
 
----SIGINT, SIGTERM, SIGKILL, until the whole tree is gone. Safe to call twice.
+---Sends SIGINT, SIGTERM and SIGKILL in turn, until the whole tree is gone. It is safe to call
+---twice.
 ---@return benchlua.Outcome
 function Process:stop()
   if not self.report.done then
@@ -183,7 +184,7 @@ function process.start(launch, supervisor)
   return self
 end
 
----Runs a program that has little to say, to its end.
+---Runs a program to its end, and keeps its output in memory.
 ---@param launch table a benchlua.Launch, with no streams
 ---@return benchlua.Outcome
 ---@return string output

@@ -5,7 +5,7 @@ local tables = require "benchlua.base.tables"
 
 local programs = {}
 
----Their first argument that is no option, number or variable is a command too.
+---A wrapper's first argument that is no option, number or variable is a command too.
 local IS_WRAPPER = tables.set_of [[bash chrt env exec ionice nice nohup numactl setsid sh stdbuf
   sudo taskset time timeout ! { } do done elif else fi if then until while]]
 

@@ -68,7 +68,7 @@ function spawn.start(given)
   local _ <close> = opened(launch, "stdout", "a")
   local _ <close> = opened(launch, "stderr", "a")
   launch.stdout:flush()
-  -- Those that have ended unwatched give their descriptors back.
+  -- This frees the descriptors of commands that have ended while nobody waited for them.
   for earlier in pairs(running) do
     earlier:advance(0)
   end

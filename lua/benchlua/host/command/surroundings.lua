@@ -32,8 +32,8 @@ function surroundings.at(given, params, is_batch)
   return { env = env, cwd = filled(given.cwd), cpus = cpus }
 end
 
----Of the variables as they are at a point, those that only hold parameters or steer a runtime.
----Any other may hold a secret, and is never stored.
+---Returns the variables that may be stored: those that only hold a parameter, or steer a runtime.
+---Any other may hold a secret.
 ---@param env table<string, string>
 ---@param given table<string, string> as the script has them; a placement adds others
 ---@param axes benchlua.Axis[]?

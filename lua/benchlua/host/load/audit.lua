@@ -6,7 +6,7 @@ local audit = {}
 ---Idle time and iowait are each rounded to 10 ms, and no meter is coarser.
 local ROUNDING = 0.02
 
----Two clocks may differ by this much in rate, which stays within the tolerance of a load.
+---The two clocks may differ by this share in rate, which is within the tolerance of a load.
 local DRIFT = 0.01
 
 ---@class benchlua.Audit

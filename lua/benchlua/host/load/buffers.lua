@@ -17,7 +17,7 @@ local BEYOND = 4
 ---A virtual machine may show a smaller cache than its host has, or none.
 local SMALLEST_CACHE = 32 * MIB
 
----Well beyond the caches that a core has to itself.
+---A buffer is always well beyond the caches that a core has to itself.
 local SMALLEST_BUFFER = 8 * MIB
 
 ---@param cpus integer[]
@@ -38,8 +38,8 @@ function buffers.sizes(cpus, topology)
   return sizes
 end
 
----The sizes on this machine. Raises unless they fit: the kernel would grant them anyway, and kill
----a process later.
+---Returns the sizes for this machine. It raises unless they fit, since the kernel would grant them
+---anyway and kill a process later.
 ---@param cpus integer[]
 ---@return table<integer, integer>
 function buffers.for_cpus(cpus)

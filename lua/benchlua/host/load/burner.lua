@@ -93,7 +93,8 @@ end
 function Burner:between(from, to)
   local seconds = to.time - from.time
   local asked = seconds > 0 and (to.asked - from.asked) / seconds or to.target
-  -- Steering starts some microseconds after the first reading; that is no different target.
+  -- Steering starts some microseconds after the first reading, which must not show as a lower
+  -- target.
   local target = 100 * (math.abs(asked - to.target) * seconds < 0.001 and to.target or asked)
   target = math.floor(target * 1e6 + 0.5) / 1e6
   local streamed = self.options.kind == "memory" and seconds > 0

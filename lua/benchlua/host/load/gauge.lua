@@ -9,10 +9,12 @@ local gauge = {}
 
 ---@alias benchlua.GaugeSource "cpuidle"|"schedstat"
 
----Seconds. The counts are exact, but a cycle ends in debt by about another task's turn.
+---This is in seconds. The counts are exact, but a cycle may end short by about one turn of another
+---task.
 gauge.RESOLUTION = 0.004
 
----To give one CPU's line, the kernel prints those of all before it, and that must fit a spell.
+---To give one CPU's line, the kernel prints those of all CPUs before it. Beyond so many, that takes
+---longer than a spell of work.
 local MOST_SCHEDSTAT_CPUS = 64
 
 ---The first version of /proc/schedstat with today's fields on a CPU's line.
@@ -64,7 +66,8 @@ function gauge.read(burners, reading)
       reading.busy[cpu], reading.span[cpu] = burner:totals()
     end
   end
-  if files.read "/proc/thread-self/sched" then reading.stolen = nil end -- by that they leave it out
+  -- With that file, the burn threads have already left steal time out.
+  if files.read "/proc/thread-self/sched" then reading.stolen = nil end
 end
 
 return gauge

@@ -35,7 +35,7 @@ function Hold:steer(time, used, target)
   if time > (times[#times] or -math.huge) then
     times[#times + 1], self.used[#times + 1] = time, used
   end
-  if time - times[1] < SHORT / 2 then return 0 end -- too early to tell: do no harm
+  if time - times[1] < SHORT / 2 then return 0 end -- it is too early to tell, so add no load
   while times[2] <= time - LONG do
     table.remove(times, 1)
     table.remove(self.used, 1)

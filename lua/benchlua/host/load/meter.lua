@@ -28,7 +28,7 @@ Meter.__index = Meter
 
 local TICK = 1 / core.ticks_per_second
 
----Cycles at the nominal rate. Plain cycles would follow the frequency.
+---This event counts cycles at the nominal rate. Plain cycles would follow the frequency.
 local REFERENCE_CYCLES = { type = 0, config = 9 }
 
 local CPUACCT = "/sys/fs/cgroup/cpuacct/"

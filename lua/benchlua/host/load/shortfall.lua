@@ -53,7 +53,7 @@ end
 ---@param stats benchlua.LoadStats
 ---@return string? cause with what to do
 function shortfall.doubt(stats)
-  -- At 0 and at 100 the meter has no say.
+  -- At 0 and at 100, the burner does not use the meter.
   if stats.mode ~= "hold" or stats.target == 0 or stats.target == 100 then return nil end
   if stats.is_inexact then
     local cause = "the %s meter showed less busy time than the burner's own clock, so it is not "

@@ -1,4 +1,5 @@
--- The thread that owns the burn threads: it ramps and holds them, and answers for their readings.
+-- Runs on the thread that owns the burn threads. It ramps and holds them, and reports their
+-- readings.
 
 local audit = require "benchlua.host.load.audit"
 local buffers = require "benchlua.host.load.buffers"

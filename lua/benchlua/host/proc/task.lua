@@ -147,10 +147,12 @@ local known = setmetatable({}, {
   end,
 })
 
----Bytes a second. One small request at a time to a spinning disk moves more, and a log less.
+---An io_uring counts as storage from so many bytes a second. Even one small request at a time to a
+---spinning disk moves more, and a log moves less.
 local RING_TRAFFIC = 256 * 1024
 
----I is a D that adds nothing to the load average. In a program's threads it is mostly Lustre's.
+---State I is like D, but adds nothing to the load average. In a program's threads it mostly means
+---Lustre.
 local UNINTERRUPTIBLE = { D = true, I = true }
 
 ---Why a task that is not runnable waits.

@@ -21,8 +21,8 @@ local LAYOUTS = {
 local UNKNOWN_VERSION = "%s is shown without its waiting goroutines, because benchlua reads those "
   .. "of Go 1.18 to 1.26"
 
----With these, a thread leaves its goroutine's stack for its own. The first two put a frame on the
----former, by which it shows that the goroutine is still there.
+---In these functions, a thread leaves its goroutine's stack for its own. The first two leave a
+---marker frame on the goroutine's stack, which shows that the goroutine is still there.
 local LEAVING = {
   ["runtime.systemstack"] = "runtime.systemstack_switch",
   ["runtime.asmcgocall"] = "runtime.systemstack_switch",
@@ -31,8 +31,8 @@ local LEAVING = {
 
 local SITE_SIZE = 4
 
----The runtime's monitor wakes so often that it mostly queues, and would pass for a busy thread. So
----it is left out. It is known by this frame, from the outermost.
+---The runtime's monitor thread wakes so often that it mostly queues, and would seem busy, so it is
+---left out. Its function is at this depth, counted from the outermost frame.
 local MONITOR_DEPTH = 4
 
 ---@class benchlua.GoReader
@@ -56,7 +56,8 @@ function Reader:recognize(process)
   end
 end
 
----The runtime may not have started yet, or never let us read, so it is looked for ever more rarely.
+---The runtime may not have started yet, or may never be readable, so its list of goroutines is
+---looked for ever more rarely.
 ---@private
 function Reader:seating_of(entry, snapshot)
   local process, known = entry.process, self.known[entry.process]
@@ -85,7 +86,8 @@ function Reader:function_at(sites, at)
   return self.names[id]
 end
 
----One that is new, or was only made to give way to others, waits for nothing, and is left out.
+---Returns a waiting goroutine's stack. One that is new, or was only preempted, waits for nothing
+---and is left out.
 ---@private
 function Reader:parked(goroutine)
   local sites = goroutine.sites
@@ -113,7 +115,8 @@ local function continue(snapshot, goroutine, skipped)
   snapshot.whole = goroutine.whole
 end
 
----The records are a little older than the sample. So the stack pointer decides where it can.
+---Finds the goroutine that a thread runs. The runtime's records are a little older than the sample,
+---so the stack pointer decides where it can.
 ---@private
 function Reader:goroutine_of(entry, snapshot, goroutines)
   local sites, pointer = snapshot.sites or "", snapshot.pointer
@@ -163,7 +166,8 @@ function Reader:orders(followed)
   return orders
 end
 
----Every thread of Go's processes, with false for one that its goroutine stands in for.
+---Returns the stack of each goroutine and each thread of Go's processes. A thread that is shown as
+---its goroutine gets false.
 ---@private
 function Reader:stacks_by_thread(followed)
   local wanted, processes = {}, {}

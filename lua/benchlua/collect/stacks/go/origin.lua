@@ -1,11 +1,12 @@
--- Go links everything into one file. This tells whose each function is.
+-- Go links everything into one file. This tells whether a function is the author's, a dependency's
+-- or Go's own.
 
 local origin = {}
 
----A package that was fetched has a host's name first, and those of the standard library have none.
+---The path of a fetched package begins with a host name, and that of a standard one does not.
 local function has_host(path) return path:find "^[%w-]+%.[%w.-]+/" end
 
----Without modules, as Debian builds, the main package stands for its repository.
+---In a build without modules, such as Debian's, the repository is guessed from the main package.
 local function root_of(package)
   return package:match "^cmd/" and "cmd"
     or package:match "^(.-)/cmd/"

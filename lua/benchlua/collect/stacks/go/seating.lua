@@ -1,11 +1,11 @@
--- Finds runtime.allgs, the list of a process's goroutines, and chooses those that are sampled.
--- There may be millions, so they have a fixed number of seats, and take turns if those are too few.
+-- Finds runtime.allgs, the list of a process's goroutines, and chooses which to sample. There may
+-- be millions, so there is a fixed number of seats, and goroutines take turns if those are too few.
 
 local memory = require "benchlua.collect.stacks.memory"
 
 local seating = {}
 
----As in core/sampler/goroutines.h.
+---This is GOROUTINES_MOST of core/sampler/goroutines.h.
 local SEATS = 256
 
 ---Where a runtime.g has its own address.
@@ -16,8 +16,8 @@ local FIRST_VARIABLES = 1 << 20
 
 local MOST_GOROUTINES = 1 << 28
 
----Where seats are short, a goroutine keeps its own for so many moments: when it is new, and after
----it was seen to move.
+---If seats are short, a goroutine keeps its seat for TRIAL moments at first, and for TENURE moments
+---after it was seen to move.
 local TRIAL, TENURE = 16, 100
 
 ---@class benchlua.GoSeat
@@ -37,7 +37,8 @@ local function is_goroutine(heap, address)
   return address ~= 0 and heap:number(address + SELF) == address
 end
 
----The record of a thread begins with a goroutine too, but not with two.
+---Tests for a slice of goroutines. It checks two entries, since a thread's record also begins with
+---one.
 local function is_list(heap, bytes, at)
   local start, count, room = string.unpack("i8i8i8", bytes, at)
   return count > 1
@@ -47,8 +48,8 @@ local function is_list(heap, bytes, at)
     and is_goroutine(heap, heap:number(start + 8))
 end
 
----No symbol is needed: it is the only slice of goroutines. A bare pointer to them may look like
----one, but it is smaller, and so comes earlier.
+---Finds the list without a symbol, as the only slice of goroutines. A bare pointer to them may look
+---like one too. That is smaller and so lies earlier, which is why the search runs backwards.
 ---@param task benchlua.CoreTask
 ---@param program benchlua.GoProgram
 ---@param guess integer? the offset that the same file had in another process

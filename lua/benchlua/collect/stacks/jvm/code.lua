@@ -15,7 +15,7 @@ local MOST_HEAPS, MOST_HOPS, MOST_INLINED = 8, 4096, 64
 ---A record has an offset in the code, that of its innermost scope, and two other numbers.
 local RECORD_SIZE, SCOPE_SIZE = 16, 15
 
----No blob shares one of these stretches of addresses with another.
+---Blobs are cached by their addresses shifted by so many bits. No two blobs share such a stretch.
 local STRETCH = 6
 
 ---JDK 23 has moved the records and the scopes out of the blob, and JDK 25 the list of methods too.
@@ -94,7 +94,7 @@ function Cache:start_of(pc)
   end
 end
 
----Whether no other has taken its place. It stands if the process has gone.
+---Whether the blob is still at its address. If the process has gone, it is taken to be.
 ---@private
 function Cache:still_has(blob)
   if blob.checked == self.memory.moment then return true end

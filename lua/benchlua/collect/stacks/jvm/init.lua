@@ -18,7 +18,8 @@ local ENTRY = "StubRoutines._call_stub_return_address"
 
 local FIELDS = ENTRY .. " Abstract_VM_Version._vm_major_version"
 
----Below an interpreted frame's record. Which slot has the position depends on the processor.
+---These slots lie below an interpreted frame's record. Which one has the bytecode position depends
+---on the processor.
 local CALLER_SP, METHOD, POSITIONS = -8, -24, { -64, -72 }
 
 local MOST_FRAMES, STACK_ALIGNMENT = 256, 16
@@ -65,8 +66,8 @@ function Jvm:step(walk, frame)
   return self.code:sites(blob, pc), walk:above(frame.sp + blob.frame_size - 16)
 end
 
----Returns the sites up to where native code has called Java, that caller, and whether all that
----was seen fits together, as it also does if the copy of the stack has ended.
+---Returns the sites up to where native code has called Java, that native caller, and whether the
+---frames were consistent. They also count as consistent if the copy of the stack ends early.
 ---@private
 function Jvm:climb(walk, frame)
   local sites = {}
@@ -81,13 +82,14 @@ function Jvm:climb(walk, frame)
   return table.concat(sites), nil, true
 end
 
----The innermost code may be building its frame or leaving it, so each way that its caller could
----lie is tried, the likeliest first.
+---The innermost code may be building or removing its frame, so each possible place of its caller is
+---tried, the likeliest first.
 ---@private
 function Jvm:leave(walk, stop, blob)
   local own = self.code:sites(blob, stop.pc)
   local full = walk:above(blob.frame_size > 0 and stop.sp + blob.frame_size - 16 or stop.fp)
-  -- While it has a frame, a link register holds what that has, or is left from its own last call.
+  -- While the code has a frame, the link register holds that frame's return address, or one from
+  -- the code's own last call.
   local link = stop.link
   local has_left = link and full and link ~= full.pc and self.code:blob_at(link) ~= blob
   local has_frame = blob.frame_size > 0 and stop.pc >= blob.complete and not has_left
@@ -106,7 +108,7 @@ end
 ---@param stop benchlua.Stop
 ---@return benchlua.Registers?
 function Jvm:follow(walk, stop)
-  if not stop.is_generated then return walk:above(stop.fp) end -- its few lines of assembler
+  if not stop.is_generated then return walk:above(stop.fp) end -- libjvm's own assembly code
   if self.entry == 0 then self.entry = self.vm:get(ENTRY) end -- it is made while the JVM starts
   local blob = stop.registers and self.code:blob_at(stop.pc)
   local go_on = blob and not blob.is_interpreter and self.leave or self.climb

@@ -73,7 +73,7 @@ function Methods:read(address, head)
   return method
 end
 
----What was last found at the address stands if the process has gone.
+---If the process has gone, what was last read at the address is used.
 ---@param address integer
 ---@return benchlua.JavaMethod?
 function Methods:at(address)

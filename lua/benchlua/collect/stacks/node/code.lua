@@ -4,11 +4,13 @@ local positions = require "benchlua.collect.stacks.node.positions"
 
 local code = {}
 
----Instructions begin at a multiple of the first, and are looked for at most so far back.
+---A code object's instructions begin at a multiple of ALIGNMENT, and are looked for at most
+---FURTHEST bytes back.
 local ALIGNMENT, FURTHEST, PAGE = 32, 1 << 20, 4096
 
----A search in vain is slow, as in a copy of the built-in functions. It rests for so many moments.
-local BARREN = 200
+---A search that fails is slow, as in a copy of the built-in functions. So its page is not searched
+---again for so many moments.
+local RETRY_AFTER = 200
 
 local INLINING_SIZE, MOST_INLINED = 16, 64
 
@@ -57,7 +59,7 @@ function Code:read(start, object, data)
   return found
 end
 
----Whether no other code has taken its place. It stands if the process has gone.
+---Whether the code is still at its address. If the process has gone, it is taken to be.
 ---@private
 function Code:still_has(found)
   local heap = self.heap
@@ -74,9 +76,9 @@ function Code:optimized_at(pc)
   local found = self.by_stretch[pc // ALIGNMENT]
   if not (found and self:still_has(found)) then
     local page, moment = pc // PAGE, self.heap.memory.moment
-    if moment < (self.barren[page] or 0) then return nil end
+    if moment < (self.retry_at[page] or 0) then return nil end
     local start = self:start_of(pc)
-    self.barren[page] = not start and moment + BARREN or nil
+    self.retry_at[page] = not start and moment + RETRY_AFTER or nil
     if not start then return nil end
     found = self.by_start[start]
     if not (found and self:still_has(found)) then
@@ -119,7 +121,7 @@ end
 ---@return benchlua.V8Code
 function code.new(heap, functions)
   return setmetatable(
-    { heap = heap, functions = functions, by_start = {}, by_stretch = {}, barren = {} },
+    { heap = heap, functions = functions, by_start = {}, by_stretch = {}, retry_at = {} },
     Code
   )
 end

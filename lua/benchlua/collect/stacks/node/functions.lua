@@ -8,10 +8,12 @@ local functions = {}
 
 local LIBRARY, ANONYMOUS = "[javascript]", "<anonymous>"
 
----In the shared part, in a scope, and three in a script.
+---DATA is an offset in a function's shared part, and VARIABLES in a scope. The others are in a
+---script.
 local DATA, VARIABLES, SOURCE, FILE, FUNCTIONS = 8, 24, 8, 16, 88
 
----A scope lists the names of fewer variables than this. Its own name is at most so far after them.
+---A scope lists its variables' names only if there are fewer than MOST_LISTED. The function's name
+---follows within NAME_REACH slots.
 local MOST_LISTED, NAME_REACH = 75, 8
 
 ---An anonymous function is named after the one around it, if that is among so many before it.
@@ -117,7 +119,7 @@ function Functions:read(shared, key)
   return found
 end
 
----What was last found at the address stands if the process has gone.
+---If the process has gone, what was last read at the address is used.
 ---@param shared integer
 ---@return benchlua.JsFunction? # nil for one that is built in, and for anything else
 function Functions:at(shared)

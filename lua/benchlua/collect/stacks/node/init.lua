@@ -14,8 +14,8 @@ local node = {
   versions = "Node.js 18, 20, 22, 24 and 26",
 }
 
----Below a frame's record. Only a JavaScript function's has a context, where others have a number.
----Only an interpreted one's has the offset.
+---These slots lie below a frame's record. Only a JavaScript function's frame has a context, where
+---others have a number. Only an interpreted frame has the offset.
 local CONTEXT, CLOSURE, BYTECODE, OFFSET = -8, -16, -32, -40
 
 ---@class benchlua.Node : benchlua.Machine

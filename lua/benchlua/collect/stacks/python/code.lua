@@ -67,7 +67,7 @@ local function read_text(memory, address)
   )
 end
 
----What was last found at the address stands if the process has gone.
+---If the process has gone, what was last read at the address is used.
 local function read_code(memory, address, known)
   local at = memory.layout
   local head = memory:read(address, math.max(at.file, at.name, at.lines, at.first_line) + 8)

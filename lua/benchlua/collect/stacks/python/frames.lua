@@ -71,7 +71,7 @@ function Frames:ids_of(memory, links)
   return ids[1] and table.concat(ids)
 end
 
----Each is the Python frames that one call of the loop runs.
+---Groups the Python frames by the call of the interpreter's loop that runs them.
 ---@private
 function Frames:calls_of(ids)
   local calls = { {} }
@@ -83,7 +83,7 @@ function Frames:calls_of(ids)
   return calls
 end
 
----The C frames between the calls of the loop, without it and what is inlined into it.
+---Splits the C frames at each call of the loop. The loop and what is inlined into it are left out.
 local function stretches_of(native)
   local stretches = { {} }
   for _, frame in ipairs(native) do

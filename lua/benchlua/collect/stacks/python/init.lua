@@ -9,13 +9,14 @@ local threads = require "benchlua.collect.stacks.python.threads"
 
 local python = {}
 
----As in core/sampler/chain.h. These bytes are the GIL's.
+---This is CHAIN_BESIDE of core/sampler/chain.h. So many bytes of the GIL precede the copied frames.
 local BESIDE = 32
 
 ---The GIL with its mutexes and conditions takes less than this.
 local GIL_SIZE = 256
 
----A running thread with no state is looked for ever more rarely, down to one moment in these.
+---The state of a running thread is looked for ever more rarely, but at least once in so many
+---moments.
 local RAREST_SEARCH = 16
 
 local UNKNOWN_VERSION = "%s is shown with its C functions only, because benchlua reads the frames "
@@ -77,7 +78,7 @@ function Reader:memory_of(entry, snapshot)
   return memory
 end
 
----Has its frames copied with each sample from now on, and returns them as they are now.
+---Has the thread's frames copied with each sample from now on, and returns them as they are now.
 ---@private
 function Reader:attach(thread, memory, pointer)
   local at, state = memory.layout, threads.find(memory, pointer)

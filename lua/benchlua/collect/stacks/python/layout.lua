@@ -94,7 +94,7 @@ local TOLD = {
 
 local TOLD_SIZE, LARGEST_OFFSET = 81 * 8, 1 << 16
 
----Offsets into records that are copied whole, of which C takes at most so much.
+---These offsets lie in a frame, of which the core copies only so much, so each has a lower limit.
 local IN_COPIES = { caller = 120, code = 120, position = 120, owner = 127, copy = 124 }
 
 local function from_runtime(places, told)

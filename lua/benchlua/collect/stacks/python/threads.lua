@@ -8,7 +8,7 @@ local threads = {}
 
 local MOST_STATES = 8192
 
----Of the C library's record. Both glibc and musl have the id within these.
+---Both glibc and musl have the thread's id within so many bytes of their record.
 local RECORD_SIZE = 768
 
 ---@class benchlua.PythonThread
