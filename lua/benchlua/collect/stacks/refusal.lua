@@ -3,6 +3,7 @@
 local core = require "benchlua.core"
 local files = require "benchlua.base.files"
 local lfs = require "lfs"
+local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
 local refusal = {}
@@ -72,10 +73,7 @@ end
 ---@return boolean
 function refusal.descends_from_us(pid)
   local own = assert(math.tointeger(lfs.symlinkattributes("/proc/self", "target")))
-  for _, each in ipairs(core.pids(own)) do
-    if each == pid then return true end
-  end
-  return false
+  return tables.has(core.pids(own), pid)
 end
 
 local function reason_for(thread, errno)

@@ -179,7 +179,7 @@ local function parse(words, texts, first, is_placed)
   if is_placed and not ranks then
     fault.raise("a placement needs the number of ranks: give %s -n", launcher)
   end
-  if tables.set(texts)[":"] then
+  if tables.has(texts, ":") then
     fault.raise "a placement cannot be given to several programs with ':' between them"
   end
   return { launcher = launcher, flags = flags, ranks = ranks, at = words[index].at }

@@ -91,8 +91,7 @@ function launchers.identify(program, launch, others)
   if not said then return nil, problem end
   local found = launchers.by_version(said)
   if found then return found end
-  local all = tables.append(tables.merge(KNOWN), others)
-  local names = tables.map(all, function(it) return it.name end)
+  local names = tables.map(tables.chain(KNOWN, others), function(it) return it.name end)
   return fault.raise(
     "the launcher %s is not recognised: its --version says %s. benchlua knows the flags of %s",
     program,

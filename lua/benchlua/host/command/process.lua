@@ -152,7 +152,7 @@ end
 local function argv_of(launch)
   local command = launch.command
   if type(command) == "table" then return command end
-  if launch.shell then return tables.append(tables.merge(launch.shell), { "-c", command }) end
+  if launch.shell then return tables.chain(launch.shell, { "-c", command }) end
   return { "/bin/sh", "-c", shell.is_one_program(command) and "exec " .. command or command }
 end
 

@@ -22,7 +22,7 @@ end
 ---@return string[]
 function rank_words.self_pinning(layout, local_rank)
   local lists = tables.map(layout, cpulist.format)
-  if #tables.keys(tables.set(lists)) == 1 then return { "taskset", "-c", lists[1] } end
+  if #tables.unique(lists) == 1 then return { "taskset", "-c", lists[1] } end
   local script = 'pick() { shift $%s; cpus=$1; }; pick %s; exec taskset -c $cpus "$@"'
   return { "sh", "-c", script:format(local_rank, table.concat(lists, " ")), "sh" }
 end

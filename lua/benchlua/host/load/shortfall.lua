@@ -28,10 +28,7 @@ function shortfall.cause(stats, burner, throttled)
   end
   local key = stats.mode == "hold" and "total" or "own"
   if not stats[key] then return nil end
-  local lowest = stats[1]
-  for _, row in ipairs(stats) do
-    if row[key] < lowest[key] then lowest = row end
-  end
+  local lowest = assert(tables.least(stats, function(row) return row[key] end))
   local margin = math.max(TOLERANCE, blur(stats, burner.options, burner.resolution))
   if lowest[key] >= stats.target - margin then return nil end
   if throttled then

@@ -43,7 +43,7 @@ end
 function machine.describe(host)
   local cpus, online, topology = core.cpus(), line(CPU .. "online"), core.topology() or {}
   local function governor(cpu) return line(("%scpu%d/cpufreq/scaling_governor"):format(CPU, cpu)) end
-  local governors = tables.keys(tables.set(tables.map(cpus, governor)))
+  local governors = tables.unique(tables.map(cpus, governor))
   local memory = (files.read "/proc/meminfo" or ""):match "MemTotal:%s*(%d+)"
   return {
     host = host or line "/proc/sys/kernel/hostname",
