@@ -140,7 +140,7 @@ describe("the gate", function()
     )
   end)
 
-  it("judges searches by their finalists", function()
+  it("judges searches, whose beaten points have few runs", function()
     local function searched(factor)
       return simulate.results {
         axes = { simulate.search(1, 64) },

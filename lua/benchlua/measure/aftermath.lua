@@ -7,12 +7,12 @@ local tables = require "benchlua.base.tables"
 
 local aftermath = {}
 
----A run is oddly quick under this share of its expected time, which noise hardly reaches.
+---A run is oddly quick if it takes under this share of its expected time, which noise rarely does.
 local ODDLY_QUICK = 0.6
 
 local function median_wall(runs, keep) return stats.median_of(tables.filter(runs, keep), "wall") end
 
----The least time that the other counts let one expect: no more than ideal gain from more workers.
+---The shortest time that the other counts make plausible, if more workers give an ideal speedup.
 local function expected_from_others(measurement, curve, keep)
   local least
   for _, other in ipairs((measurement.count or 0) > 0 and curve.measurements or {}) do
@@ -24,8 +24,8 @@ local function expected_from_others(measurement, curve, keep)
   return least
 end
 
----Runs from before the stop come first, since what it left may speed up every later one.
-local function expected(run, measurement, curve)
+---Prefers runs from before the stop, since what the stopped run left may speed up every later one.
+local function expected_wall(run, measurement, curve)
   local function is_earlier(other) return other.run < run.run end
   local function is_later(other) return other.run > run.run and not other.follows_stop end
   local earlier = median_wall(measurement.ok_runs, is_earlier)
@@ -38,8 +38,8 @@ local function expected(run, measurement, curve)
   return math.max(stopped or 0, others or 0, median_wall(measurement.ok_runs, is_later) or 0)
 end
 
----A status that `accept` lets count is a failure too, unless the program gave it before.
-local function has_other_exit(run, measurement)
+---An exit status that `accept` allows counts as a failure here, unless the program gave it before.
+local function has_new_exit_status(run, measurement)
   local function is_alike(other) return other.run < run.run and other.exit_code == run.exit_code end
   return (run.exit_code or 0) ~= 0 and not tables.find(measurement.ok_runs, is_alike)
 end
@@ -51,9 +51,9 @@ local function harm(run, measurement, curve)
     local has_worked = tables.find(measurement.ok_runs, function(it) return it.run < run.run end)
     if not has_worked then return nil end -- it may simply be as slow as the run before
   end
-  if status.has_failed(run) or has_other_exit(run, measurement) then return { run = run } end
+  if status.has_failed(run) or has_new_exit_status(run, measurement) then return { run = run } end
   if run.progress then return nil end -- its count tells whether it has skipped work
-  local usual = expected(run, measurement, curve)
+  local usual = expected_wall(run, measurement, curve)
   return run.wall < ODDLY_QUICK * usual and { run = run, expected = usual } or nil
 end
 

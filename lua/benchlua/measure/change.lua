@@ -10,16 +10,26 @@ local tables = require "benchlua.base.tables"
 
 local change = {}
 
----The chance of calling any point worse when none is. It is divided among the points, and no
+---The chance of calling any point worse when none is. It is divided among the points, but no
 ---interval is narrower than a 95% one.
 local FALSE_ALARM, WIDEST_TAIL = 0.05, 0.025
 
----@alias benchlua.Verdict "worse"|"better"|"same"|"few"|"broken"|"mended"|"missing"|"dead"|"cut"
----|"flawed"|"suspect"
+---@alias benchlua.Verdict
+---| "worse"
+---| "better"
+---| "same"
+---| "few" # there are too few runs for an interval
+---| "broken" # only the old runs gave results, and new ones failed
+---| "mended" # the old runs failed, and the new ones gave results
+---| "dead" # both failed
+---| "missing" # one side has no result, though nothing failed there
+---| "cut" # one side's runs were cut off
+---| "flawed" # the new runs gave results, and have a benchlua.NewFlaw
+---| "suspect" # the new results are too good to be true
 
 ---What went wrong in a point's new runs. It has one of these fields.
 ---@class benchlua.NewFlaw
----@field broken benchlua.Measurement? some of its runs are so
+---@field broken benchlua.Measurement? some of its runs are broken
 ---@field ignored benchlua.Run? it ends with an exit status that was accepted
 ---@field breach benchlua.LimitReading?
 
@@ -45,20 +55,20 @@ local FALSE_ALARM, WIDEST_TAIL = 0.05, 0.025
 ---@field disturbance benchlua.Disturbance?
 
 ---@param tests integer how many points are compared
----@return number # the chance that each end of an interval may have of being passed
+---@return number # the chance that the truth may lie beyond each end of an interval
 function change.tail(tests) return math.min(WIDEST_TAIL, FALSE_ALARM / tests) end
 
 local function logarithms(values)
   return tables.map(values, function(value) return math.log(value) end)
 end
 
----@param base number? what the amounts are added to, if they are no ratios
+---@param base number? the old median, if the amounts are differences and not ratios
 local function losses(amounts, goal, base)
   local function loss(amount) return objective.loss(goal, (base or 0) + amount, base or 1) end
   return stats.sorted(tables.map(amounts, loss))
 end
 
-local function measure(found, old, new, plan, tail)
+local function compare_unpaired(found, old, new, plan, tail)
   found.loss = objective.loss(plan.objective, new.median, old.median)
   local interval, unchanged
   if old.sorted[1] > 0 and new.sorted[1] > 0 then
@@ -70,7 +80,7 @@ local function measure(found, old, new, plan, tail)
     found.difference, unchanged = new.median - old.median, 0
   end
   if not interval then return "few" end
-  -- The test looks at all the values, so its interval can just miss what the medians say.
+  -- The rank test's interval can just miss the estimate from the medians, so it is stretched.
   local estimate = found.ratio or found.difference
   found.interval = { math.min(interval[1], estimate), math.max(interval[2], estimate) }
   found.loss_ci = losses(found.interval, plan.objective, found.difference and old.median)
@@ -78,7 +88,7 @@ local function measure(found, old, new, plan, tail)
   return found.loss > 0 and "worse" or "better"
 end
 
-local function measure_pairs(found, old, new, plan, tail)
+local function compare_pairs(found, old, new, plan, tail)
   local limit = plan.revisions.limit
   local test = sequential.of(plan.objective, old.runs, new.runs, tail)
   found.pairs, found.is_open = #test.shifts, not test:is_clear(limit, plan.precision)
@@ -91,7 +101,7 @@ local function measure_pairs(found, old, new, plan, tail)
   return verdict
 end
 
-local function without_results(old, new)
+local function verdict_without_results(old, new)
   if new.point.bound or old.point.bound and new.median then return "cut" end
   if new.median then return old.point.failed > 0 and "mended" or "missing" end
   if new.point.failed == 0 then return "missing" end
@@ -100,7 +110,7 @@ end
 
 local function is_ignored_failure(run) return (run.exit_code or 0) ~= 0 end
 
----An exit status that was accepted, or a limit that was broken, counts only where it is new.
+---An accepted exit status or a broken limit is a flaw only if the old runs did not have it.
 local function flaw_of(old, new)
   if new.conduct.broken > 0 then return { broken = new } end
   local ignored = tables.find(new.ok_runs, is_ignored_failure)
@@ -119,9 +129,9 @@ end
 function change.of(old, new, plan, tail)
   local found = { params = new.point.params, old = old.point, new = new.point }
   found.measurements = { old, new }
-  local by = plan.is_paired and measure_pairs or measure
-  found.verdict = old.median and new.median and by(found, old, new, plan, tail)
-    or without_results(old, new)
+  local compare = plan.is_paired and compare_pairs or compare_unpaired
+  found.verdict = old.median and new.median and compare(found, old, new, plan, tail)
+    or verdict_without_results(old, new)
   if not new.median then return found end
   local of_build = suspicion.of_build(plan, new.conduct, old.conduct)
   found.suspicion = of_build or not old.conduct.suspicion and new.conduct.suspicion or nil
@@ -150,14 +160,15 @@ function change.point(found)
   return entry
 end
 
----Pairs end as soon as a point is clearly worse, while its interval is wide. So against one that
----is not worse, it is enough that neither interval holds the other's loss.
+---Whether a point loses more than the smallest count does. Pairs end as soon as a point is clearly
+---worse, which leaves its interval wide. So if the smallest count is not worse, it is enough that
+---neither interval holds the other's loss.
 local function loses_more(own, least)
   if least.verdict == "worse" then return own.loss_ci[1] > least.loss_ci[2] end
   return own.loss_ci[1] > least.loss and own.loss > least.loss_ci[2]
 end
 
----Holds each change against that of the smallest count.
+---Finds the changes that are worse than that of the smallest count, and so scale worse.
 ---@param all benchlua.Change[]
 ---@param plan benchlua.StoredPlan with the count axes that were found
 function change.relate(all, plan)

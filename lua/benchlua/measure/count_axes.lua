@@ -1,4 +1,5 @@
--- Which axes count workers, when the user named none: those that the working threads follow.
+-- Finds the axes that count workers, if the user named none. They are those with whose value the
+-- number of working threads grows.
 
 local counts = require "benchlua.model.counts"
 local point = require "benchlua.model.point"
@@ -7,17 +8,21 @@ local tables = require "benchlua.base.tables"
 
 local count_axes = {}
 
+---Fewer samples of a run's threads do not tell how many of them work together.
 local FEWEST_SAMPLES = 3
 
----Two values are compared if one is at least this many times the other.
+---Two values of an axis are compared only if one is at least this many times the other.
 local STEP = 1.5
 
 ---Threads follow an axis if they grow as its value to a power in this range. A helper thread or a
 ---serial part keeps that from being 1.
 local LEAST_POWER, MOST_POWER = 0.5, 1.6
 
----This share of the lines along an axis must agree. A size that only caps the threads fails it.
-local AGREEMENT = 0.8
+---A count is at most this many times the threads that work. A larger value is a size or the like.
+local MOST_PER_THREAD = 2
+
+---This share of the lines along an axis must agree. A size that only caps the threads fails that.
+local AGREEING_LINES = 0.8
 
 ---The threads that were at work together, on all nodes.
 local function team_of(run)
@@ -34,24 +39,16 @@ local function team_of(run)
   return total
 end
 
----@return {params: benchlua.Params, team: number}[]
+---@return {params: benchlua.Params, team: number}[] # for each point whose threads were seen
 local function teams_of(runs)
-  local by_key = {}
-  for _, run in ipairs(runs) do
-    local team = team_of(run)
-    if team then
-      local key = point.key(run.params)
-      by_key[key] = by_key[key] or { params = run.params, seen = {} }
-      table.insert(by_key[key].seen, team)
-    end
-  end
-  return tables.map(tables.keys(by_key), function(key)
-    local team = stats.median(by_key[key].seen)
-    return team >= 1 and { params = by_key[key].params, team = team } or nil
+  local by_point = tables.groups(runs, function(run) return point.key(run.params) end)
+  return tables.map(by_point, function(own)
+    local team = stats.median(tables.map(own, team_of)) or 0
+    return team >= 1 and { params = own[1].params, team = team } or nil
   end)
 end
 
----Only the first step is judged: further on, whatever limits the program hides its threads.
+---Judges only the first step, since further on a bottleneck may keep the threads from working.
 ---@return boolean? # nil if this line cannot tell
 local function line_follows(line, name, cpus)
   table.sort(line, function(a, b) return a.params[name] < b.params[name] end)
@@ -62,23 +59,21 @@ local function line_follows(line, name, cpus)
   )
   if not next_up then return nil end
   local power = math.log(next_up.team / first.team, next_up.params[name] / first.params[name])
-  local is_plausible = first.params[name] <= 2 * first.team
+  local is_plausible = first.params[name] <= MOST_PER_THREAD * first.team
   if is_plausible and power >= LEAST_POWER and power <= MOST_POWER then return true end
   if first.team < cpus then return false end -- a program may start no more threads than CPUs
 end
 
 ---@return boolean? # nil if the runs cannot tell
 local function follows(teams, name, cpus)
-  local lines, yes, all = {}, 0, 0
-  for _, each in ipairs(teams) do
-    local key = point.key(each.params, name)
-    if each.params[name] > 0 then lines[key] = tables.append(lines[key] or {}, { each }) end
-  end
-  for _, line in pairs(lines) do
-    local verdict = line_follows(line, name, cpus)
-    yes, all = yes + (verdict and 1 or 0), all + (verdict == nil and 0 or 1)
-  end
-  if all > 0 then return yes >= AGREEMENT * all end
+  local function line_of(each) return each.params[name] > 0 and point.key(each.params, name) end
+  local verdicts = tables.map(
+    tables.groups(teams, line_of),
+    function(line) return line_follows(line, name, cpus) end
+  )
+  if #verdicts == 0 then return nil end
+  return #tables.filter(verdicts, function(verdict) return verdict end)
+    >= AGREEING_LINES * #verdicts
 end
 
 ---Ranks multiply threads, unless the threads are seen to follow one and not the other.

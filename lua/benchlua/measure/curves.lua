@@ -1,24 +1,22 @@
--- Sorts the runs into points, and the points into curves: those that compete for one answer.
+-- Sorts the runs into points, and the points into curves. A *curve* has the points that compete for
+-- one answer. A *line* has those that differ only on the first count axis, and is what a chart
+-- draws. The two are the same unless the answer spans several axes.
 
 local conduct = require "benchlua.model.conduct"
 local count_axes = require "benchlua.measure.count_axes"
 local grid = require "benchlua.model.grid"
-local json = require "benchlua.base.json"
 local margins = require "benchlua.measure.margins"
-local naming = require "benchlua.model.naming"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local points = require "benchlua.measure.points"
-local progress = require "benchlua.model.progress"
 local rivals = require "benchlua.model.rivals"
-local status = require "benchlua.model.status"
 local suspicion = require "benchlua.model.suspicion"
 local tables = require "benchlua.base.tables"
 
 local curves = {}
 
----The points that differ only in their choices: the smallest count first, and among equals the
----better one. All points, if no axis is a choice.
+---The smallest count comes first, and within one count the better point. If no axis is a choice,
+---one curve has all the points.
 ---@class benchlua.Curve
 ---@field plan benchlua.StoredPlan with the count axes that were found
 ---@field params benchlua.Params the conditions
@@ -27,63 +25,48 @@ local curves = {}
 ---@field beside benchlua.Measurement[] those that are not `measured` as their count is 0 or less
 ---@field noise number? of its runs, if any were repeated
 
----A map that makes a missing item on first use.
-local function made_on_demand(make)
-  local made = {}
-  return function(key, ...)
-    made[key] = made[key] or make(...)
-    return made[key]
-  end
-end
-
 ---The plan's points come first, so that they keep its order, and appear even with no run.
----@return benchlua.Curve[] # lines: the points that differ only on the first count axis
-local function sort_runs(results, plan)
-  local scale, all = plan.scale, {}
-  local curve_of = made_on_demand(function(params)
-    local others = tables.merge(scale and params or {})
-    if scale then others[scale] = nil end
-    all[#all + 1] = { plan = plan, params = others, measurements = {} }
+local function sort_into_points(results, plan)
+  local all = {}
+  local measurement_at = tables.memo(function(_, params)
+    all[#all + 1] = points.new(params, plan)
     return all[#all]
   end)
-  local measurement_of = made_on_demand(function(params)
-    local blank = { params = params, values = json.list {}, metrics = {} }
-    blank.name = point.name(params, plan.axes)
-    local measurement = { point = blank, params = params, count = grid.count(plan, params) }
-    blank.count = grid.is_joint(plan) and measurement.count or nil
-    measurement.name, measurement.conduct = naming.choices(params, plan), conduct.new(plan, params)
-    measurement.runs, measurement.ok_runs, measurement.whole_runs, measurement.cut_off =
-      {}, {}, {}, {}
-    table.insert(
-      curve_of(scale and point.key(params, scale) or "", params).measurements,
-      measurement
-    )
-    return measurement
-  end)
-  local others = tables.filter(plan.axes, function(axis) return axis.name ~= scale end)
-  for _, params in ipairs(scale and not plan.kept and point.combinations(others) or {}) do
-    curve_of(point.key(params), params)
-  end
   for _, params in ipairs(tables.append(grid.points(plan), results.state.untried or {})) do
-    measurement_of(point.key(params), params)
+    measurement_at(point.key(params), params)
   end
   for _, run in ipairs(results.runs) do
-    local measurement = measurement_of(point.key(run.params), run.params)
-    local value = objective.of(plan.objective, run)
-    measurement.conduct:add(run)
-    if value then
-      table.insert(measurement.point.values, value)
-      table.insert(measurement.runs, run)
-    end
-    if run.status == "ok" then table.insert(measurement.ok_runs, progress.evidence(run)) end
-    if run.status == "cut-off" then table.insert(measurement.cut_off, run) end
-    if status.is_whole(run) then table.insert(measurement.whole_runs, run) end
+    points.add(measurement_at(point.key(run.params), run.params), run, plan)
   end
-  if not all[1] then curve_of("", {}) end -- a search that has not begun
   return all
 end
 
-local function allow_for_luck(curve)
+---A search that has not begun has its lines too, though they have no points.
+---@return benchlua.Curve[]
+local function sort_into_lines(measurements, plan)
+  local scale, lines = plan.scale, {}
+  if not scale then return { { plan = plan, params = {}, measurements = measurements } } end
+  local line_at = tables.memo(function(_, params)
+    lines[#lines + 1] = { plan = plan, params = tables.merge(params), measurements = {} }
+    lines[#lines].params[scale] = nil
+    return lines[#lines]
+  end)
+  local others = tables.filter(plan.axes, function(axis) return axis.name ~= scale end)
+  for _, params in ipairs(plan.kept and {} or point.combinations(others)) do
+    line_at(point.key(params), params)
+  end
+  for _, each in ipairs(measurements) do
+    table.insert(line_at(point.key(each.params, scale), each.params).measurements, each)
+  end
+  if not lines[1] then line_at("", {}) end
+  for _, line in ipairs(lines) do
+    table.sort(line.measurements, function(a, b) return a.params[scale] < b.params[scale] end)
+  end
+  return lines
+end
+
+---The winner may owe its place to lucky runs, the more so the more close rivals it has.
+local function widen_winners_interval(curve)
   local allowed = tables.filter(
     curve.measured,
     function(it) return it.point.within_limits ~= false end
@@ -93,42 +76,39 @@ local function allow_for_luck(curve)
   if standing then points.set_interval(standing.winner, curve.plan, standing:comparisons()) end
 end
 
-local asked = points.asked
-
-local function relate(measurement, curve)
-  local result, baseline = measurement.point, curve.measured[1]
-  if result.void and curve.measurements[2] then return end
-  result.speedup, result.speedup_ci =
-    points.speedup(curve.plan.objective, measurement.per_work, baseline.per_work)
-  if measurement == baseline and result.speedup_ci then result.speedup_ci = { 1, 1 } end
-  -- Among ways to split one count, none is more efficient than another except by its speed.
-  local only_splits = curve.measured[2] and curve.measured[#curve.measured].count == baseline.count
-  result.efficiency = result.speedup
-      and asked(baseline)
-      and asked(measurement)
-      and not only_splits
-      and result.speedup * baseline.count / measurement.count
-    or nil
+local function add_speedups(curve)
+  local baseline, largest = curve.measured[1], curve.measured[#curve.measured]
+  -- Ways to split one count have no efficiency, since it would only repeat their speedup.
+  local has_one_count = curve.measured[2] and largest.count == baseline.count
+  for _, measurement in ipairs(curve.measurements) do
+    local result = measurement.point
+    if measurement.median and not (result.void and curve.measurements[2]) then
+      result.speedup, result.speedup_ci =
+        points.speedup(curve.plan.objective, measurement.per_work, baseline.per_work)
+      if measurement == baseline and result.speedup_ci then result.speedup_ci = { 1, 1 } end
+      local scales = points.asked(baseline) and points.asked(measurement) and not has_one_count
+      local speedup = scales and result.speedup
+      result.efficiency = speedup and speedup * baseline.count / measurement.count or nil
+    end
+  end
 end
 
----Sets apart the points that are no place on the curve, unless there are no others.
-local function split(curve)
-  local with_median = tables.filter(
-    curve.measurements,
-    function(measurement) return measurement.median end
-  )
+---Leaves out the points whose runs skipped the work, and those with a count of 0 or less, unless
+---there are no others.
+local function find_measured(curve)
+  local with_median = tables.filter(curve.measurements, function(it) return it.median end)
   local real = tables.filter(with_median, function(it) return not it.point.void end)
   with_median = real[1] and real or with_median
-  curve.measured = tables.filter(with_median, asked)
-  curve.beside = tables.filter(with_median, function(measurement) return not asked(measurement) end)
+  curve.measured = tables.filter(with_median, points.asked)
+  curve.beside = tables.filter(with_median, function(it) return not points.asked(it) end)
   if not curve.measured[1] then
     curve.measured, curve.beside = with_median, {}
   end
 end
 
----The stored plan with the count axes that hold: those that were found, or none if a point lacks a
----number on one.
-local function settled(results)
+---A copy of the stored plan, with the count axes that the runs show. It has none if some point
+---lacks a number on one of them.
+local function with_count_axes(results)
   local plan = tables.merge(results.experiment.plan)
   local function lacks(params, names, kind)
     return tables.find(
@@ -151,6 +131,7 @@ local function settled(results)
   return plan
 end
 
+---The first point is the baseline, so within a count those that may be recommended come first.
 local function comes_first(a, b, goal)
   if a.count ~= b.count then return a.count < b.count end
   local is_within = a.point.within_limits == true
@@ -161,22 +142,17 @@ local function comes_first(a, b, goal)
   return a.median ~= nil and (not b.median or objective.loss(goal, a.median, b.median) < 0)
 end
 
-local function by_condition(measurements, plan)
-  local all = {}
-  local curve_of = made_on_demand(function(params)
-    all[#all + 1] = { plan = plan, params = grid.conditions(plan, params), measurements = {} }
-    return all[#all]
-  end)
-  for _, measurement in ipairs(measurements) do
-    table.insert(
-      curve_of(grid.condition(plan, measurement.params), measurement.params).measurements,
-      measurement
-    )
-  end
-  return all
+local function sort_into_curves(measurements, plan)
+  local function condition_of(it) return grid.condition(plan, it.params) end
+  return tables.map(
+    tables.groups(measurements, condition_of),
+    function(own)
+      return { plan = plan, params = grid.conditions(plan, own[1].params), measurements = own }
+    end
+  )
 end
 
-local function look_for_suspects(curve)
+local function mark_suspects(curve)
   suspicion.judge(curve.plan, tables.map(curve.measurements, function(it) return it.conduct end))
   for _, measurement in ipairs(curve.measurements) do
     measurement.point.suspect = measurement.conduct.suspicion and true or nil
@@ -185,59 +161,51 @@ local function look_for_suspects(curve)
 end
 
 ---A line as a curve of its own, in which a point's count is its value on the first count axis.
-local function alone(line)
+local function as_curve(line)
   local plan = tables.merge(line.plan)
   plan.counts, plan.choose = nil, nil
   local measurements = tables.map(
     line.measurements,
-    function(measurement)
-      return tables.merge(
-        measurement,
-        { count = measurement.params[plan.scale], point = tables.merge(measurement.point) }
-      )
+    function(it)
+      return tables.merge(it, { count = it.params[plan.scale], point = tables.merge(it.point) })
     end
   )
   local curve = { plan = plan, params = line.params, measurements = measurements }
-  split(curve)
-  for _, measurement in ipairs(measurements) do
-    if measurement.median then relate(measurement, curve) end
-  end
+  find_measured(curve)
+  add_speedups(curve)
   return curve
 end
 
 ---@param results benchlua.Results
 ---@return benchlua.Curve[]
 ---@return benchlua.Measurement[] # of all the curves; the first count axis varies fastest
----@return benchlua.Curve[] lines along that axis: the curves themselves, unless they span more
+---@return benchlua.Curve[] lines none without a count axis
 function curves.of(results)
-  local plan, measurements = settled(results), {}
-  local lines = sort_runs(results, plan)
+  local plan, measurements = with_count_axes(results), {}
+  local lines = sort_into_lines(sort_into_points(results, plan), plan)
   for _, line in ipairs(lines) do
-    local scale = plan.scale
-    if scale then
-      table.sort(line.measurements, function(a, b) return a.params[scale] < b.params[scale] end)
-    end
-    for _, measurement in ipairs(line.measurements) do
-      measurement.index = #measurements + 1
-      measurements[measurement.index] = measurement
-      points.measure(measurement, plan, results.state.adaptive and rivals.COMPARISONS or nil)
-    end
+    tables.append(measurements, line.measurements)
   end
-  local all = grid.is_joint(plan) and measurements[1] and by_condition(measurements, plan) or lines
+  -- Stopping as soon as an interval is narrow favours lucky runs, so such intervals are widened.
+  local comparisons = results.state.adaptive and rivals.COMPARISONS or nil
+  for index, measurement in ipairs(measurements) do
+    measurement.index = index
+    points.measure(measurement, plan, comparisons)
+  end
+  local is_joint = grid.is_joint(plan) and measurements[1]
+  local all = is_joint and sort_into_curves(measurements, plan) or lines
   for _, curve in ipairs(all) do
-    look_for_suspects(curve)
-    if all ~= lines then
+    mark_suspects(curve)
+    if is_joint then
       table.sort(curve.measurements, function(a, b) return comes_first(a, b, plan.objective) end)
     end
-    split(curve)
+    find_measured(curve)
     curve.noise = margins.noise(curve.measured)
-    if results.state.adaptive then allow_for_luck(curve) end
-    for _, measurement in ipairs(curve.measurements) do
-      if measurement.median then relate(measurement, curve) end
-    end
+    if results.state.adaptive then widen_winners_interval(curve) end
+    add_speedups(curve)
   end
   if not plan.scale then return all, measurements, {} end
-  return all, measurements, all == lines and lines or tables.map(lines, alone)
+  return all, measurements, is_joint and tables.map(lines, as_curve) or lines
 end
 
 return curves

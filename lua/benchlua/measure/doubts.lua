@@ -1,4 +1,4 @@
--- Why a choice may change with more runs or more counts.
+-- The reasons why more runs or more counts may change a choice.
 
 local grid = require "benchlua.model.grid"
 local margins = require "benchlua.measure.margins"
@@ -11,7 +11,7 @@ local doubts = {}
 
 local is_efficient, loss, loss_range = margins.is_efficient, margins.loss, margins.loss_range
 
----A curve still gains where twice the count would give this much more.
+---A curve is still gaining if twice the count would be this many times as good.
 local GAIN_PER_DOUBLING = 1.25
 
 ---A count is still named as the answer if another may be better by this share at most.
@@ -27,15 +27,15 @@ function doubts.unsure(choice)
   end)
 end
 
----Whether the runs leave it open that another point is the one to use. One of the smallest count
----costs no more, so it need only be as good. Any other must have room to be much better.
+---Whether the runs leave it open that another point is the one to use. A point of the smallest
+---count costs no more, so it need only be as good. Any other must possibly be much better.
 local function may_replace(choice, other)
   local curve, chosen = choice.curve, choice.recommended
   if other == chosen or not is_efficient(choice, other) then return false end
   if other.count == choice.contenders[1].count then
     return not margins.is_clearly_worse(curve, other, chosen)
   end
-  -- Not by intervals: that of a beaten point is the whole range of its few runs.
+  -- The intervals would not do here, since a beaten point's spans all of its few runs.
   return margins.loss_within_noise(curve, other, chosen) < -REGRET
 end
 
@@ -57,7 +57,8 @@ end
 ---A point whose interval leaves room for another answer.
 ---@param choice benchlua.Choice
 ---@return benchlua.Measurement?
----@return ("equal"|"efficient"|"wasteful"|"enough"|"better")? # what it may be
+---@return ("equal"|"efficient"|"wasteful"|"enough"|"better")? # it may be as good, on the other
+---side of `min_efficiency`, good enough with fewer workers, or clearly better
 function doubts.too_close(choice)
   local measured = tables.filter(choice.contenders, function(it) return it.point.ci end)
   if doubts.unsure(choice) or #measured < 2 then return nil end
@@ -96,7 +97,7 @@ function doubts.is_gaining(choice)
   return 1 + loss(choice, lower, best) >= GAIN_PER_DOUBLING ^ doublings
 end
 
----A point that matters, and that more runs may put on the other side of a limit.
+---A point that could be the answer, and that more runs may put on the other side of a limit.
 ---@param choice benchlua.Choice
 ---@return benchlua.Measurement?
 ---@return benchlua.LimitReading?

@@ -7,12 +7,13 @@ local tables = require "benchlua.base.tables"
 
 local drift = {}
 
----The new values that it takes to tell, and the share of them that must agree.
+---It takes this many new values to show a drift, and this share of them must differ the same way.
 drift.FEWEST = 3
 local AGREEING = 0.75
 
----A new value differs if it is beyond all but a tenth of the old ones by this share.
-local MARGIN = 0.05
+---A new value differs if it lies beyond the old ones by this share. The outer tenth of those does
+---not count, as it may be outliers.
+local MARGIN, TAIL = 0.05, 0.1
 
 ---@alias benchlua.Past {params: benchlua.Params, sorted: number[], wall: number}
 
@@ -21,20 +22,16 @@ local MARGIN = 0.05
 ---@return benchlua.Past[] # the points that had results before it
 ---@return table<string, benchlua.Past> # the same by their keys
 function drift.before(results, extension)
-  local list, by_key = {}, {}
-  for _, run in ipairs(results.runs) do
-    local value, key = objective.of(results.experiment.plan.objective, run), point.key(run.params)
-    if value and run.run <= extension.after then
-      if not by_key[key] then
-        by_key[key] = { params = run.params, sorted = {}, wall = run.wall }
-        table.insert(list, by_key[key])
-      end
-      table.insert(by_key[key].sorted, value)
-    end
+  local function value_of(run) return objective.of(results.experiment.plan.objective, run) end
+  local function key_of(run)
+    return run.run <= extension.after and value_of(run) and point.key(run.params)
   end
-  for _, past in ipairs(list) do
-    table.sort(past.sorted)
-  end
+  local by_key = {}
+  local list = tables.map(tables.groups(results.runs, key_of), function(runs)
+    local past = { params = runs[1].params, wall = runs[1].wall }
+    past.sorted, by_key[key_of(runs[1])] = stats.sorted(tables.map(runs, value_of)), past
+    return past
+  end)
   return list, by_key
 end
 
@@ -42,7 +39,7 @@ end
 ---@param value number
 ---@return integer # 1 if it is clearly above the point's old values, -1 if below, or else 0
 function drift.direction(past, value)
-  local low, high = stats.quantile(past.sorted, 0.1), stats.quantile(past.sorted, 0.9)
+  local low, high = stats.quantile(past.sorted, TAIL), stats.quantile(past.sorted, 1 - TAIL)
   if value > high + MARGIN * math.abs(high) then return 1 end
   return value < low - MARGIN * math.abs(low) and -1 or 0
 end
@@ -57,9 +54,10 @@ local function change_at(results, extension, last_run)
     losses[#losses + 1], directions =
       objective.loss(goal, value, median), directions + drift.direction(past, value)
   end
-  local recheck = not results.judged and extension.recheck -- else it is of another objective
-  for _, value in ipairs(recheck and recheck.values or {}) do
-    compare(recheck and recheck.params, value)
+  -- The recheck's values are of the first objective, so they are of no use for another.
+  local recheck = not results.judged and extension.recheck or { values = {} }
+  for _, value in ipairs(recheck.values or {}) do
+    compare(recheck.params, value)
   end
   local function is_added(run) return run.run > extension.after and run.run <= last_run end
   for _, run in ipairs(tables.filter(results.runs, is_added)) do

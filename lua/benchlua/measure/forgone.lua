@@ -7,10 +7,10 @@ local tables = require "benchlua.base.tables"
 
 local forgone = {}
 
----A smaller gain is called nothing.
-local NOTHING = 0.005
+---A smaller gain would be shown as 0%, so it counts as none.
+local LEAST_GAIN = 0.005
 
----CPU time is worth a mention from this many times that of the smallest count.
+---The winner's CPU time is worth a mention from this many times that of the smallest count.
 local COSTLY = 1.15
 
 ---@param choice benchlua.Choice with a recommended point, as for all that follow
@@ -25,7 +25,8 @@ function forgone.outrun(choice)
   end)
 end
 
----What larger counts gave.
+---What larger counts gave: they were cut off, failed, did worse, gained too inefficiently, or
+---gained an unknown amount, nothing or little.
 ---@param choice benchlua.Choice
 ---@return ("outrun"|"fail"|"worse"|"wasteful"|"unclear"|"nothing"|"little")?
 ---@return benchlua.Measurement? # the next larger one, if it is "worse"
@@ -50,7 +51,7 @@ function forgone.by_more(choice)
   if not (chosen.point.ci and nearest.point.ci) then return "unclear" end
   local low, high = margins.loss_range(goal, chosen, nearest)
   if low <= 0 and high > objective.TOLERANCE then return "unclear" end
-  return (gain < NOTHING or low <= 0) and "nothing" or "little"
+  return (gain < LEAST_GAIN or low <= 0) and "nothing" or "little"
 end
 
 ---@param choice benchlua.Choice
@@ -62,14 +63,6 @@ function forgone.cpu_time(choice)
     and before > 0
     and own.cpus_used / before / own.speedup
   return ratio and ratio >= COSTLY and objective.is_speed(choice.goal) and ratio or nil
-end
-
-local function least(measurements, amount)
-  local found = measurements[1]
-  for _, other in ipairs(measurements) do
-    found = amount(other) < amount(found) and other or found
-  end
-  return found
 end
 
 local function better(choice, among)
@@ -94,10 +87,10 @@ end
 ---@return benchlua.Measurement? # the best of them, if it is better
 function forgone.by_limit(choice, breakers)
   local function loss(it) return margins.loss(choice, it, choice.recommended) end
-  return least(better(choice, breakers), loss)
+  return tables.least(better(choice, breakers), loss)
 end
 
----By how many times its worst reading misses.
+---The largest share by which one of its runs misses a limit.
 local function excess(measurement)
   local worst = 0
   for _, reading in ipairs(measurement.point.limits) do
@@ -109,7 +102,7 @@ local function excess(measurement)
 end
 
 ---@param breakers benchlua.Measurement[] where no point keeps the limits
----@return benchlua.Measurement
-function forgone.nearest(breakers) return least(breakers, excess) end
+---@return benchlua.Measurement # the one that misses them by least
+function forgone.nearest(breakers) return assert(tables.least(breakers, excess)) end
 
 return forgone

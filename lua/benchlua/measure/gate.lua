@@ -15,8 +15,8 @@ gate.STATUS = { passed = 0, failed = 1, undecided = 2 }
 ---@field judged integer points that had enough runs
 ---@field culprits benchlua.Change[] those that failed it, or kept it from deciding
 
----Whether a point with few runs shows no sign of being worse. One that had an interval, and has
----none now, has lost its place among the leaders, so it gets no benefit of the doubt.
+---Whether a point with few runs shows no sign of being worse. If it had an interval before and has
+---none now, it has dropped out of the race's lead, and so gets no benefit of the doubt.
 local function looks_harmless(change, goal, limit)
   local old, new = change.old, change.new
   if new.failed > 0 or new.bound and not objective.is_wall_time(goal) then return false end
@@ -24,43 +24,50 @@ local function looks_harmless(change, goal, limit)
   return loss <= limit + (old.ci and not new.ci and 0 or rivals.ONE_RUN_DOUBT)
 end
 
----Whether the machine may have put a point on its side of the limit, or made its loss unclear.
+---Whether other load may have moved a point across the limit, or hidden that it is beyond it.
 local function is_disturbed(change, limit)
   if not change.disturbance then return false end
   local is_blurred = change.verdict == "same" and change.loss > limit
   return is_blurred or math.abs(change.loss - limit) <= change.disturbance.reach
 end
 
----A gate that cannot see must not pass: it is then undecided. A broken run fails it on any machine.
+---A broken run fails the gate on any machine, but a slower one only on a comparable machine.
+local function fails(change, comparison, limit)
+  if change.verdict == "broken" or change.verdict == "flawed" then return true end
+  local is_fair = not (comparison.is_other_machine or is_disturbed(change, limit))
+  return change.verdict == "worse" and change.loss > limit and is_fair
+end
+
+---@param allows_few boolean a race has left its beaten points with few runs, and judged others
+local function is_undecided(change, goal, limit, allows_few)
+  if change.verdict == "suspect" or change.verdict == "missing" or change.is_open then
+    return true
+  end
+  if change.interval and is_disturbed(change, limit) then return true end
+  local lacks_runs = change.verdict == "few" or change.verdict == "cut"
+  return lacks_runs and not (allows_few and looks_harmless(change, goal, limit))
+end
+
+---A gate that lacks the evidence does not pass, but is undecided.
 ---@param comparison benchlua.Comparison
 ---@param limit number
 ---@return benchlua.Gate
 function gate.of(comparison, limit)
-  local judged = #tables.filter(comparison.changes, function(change) return change.interval end)
-  local failed = tables.filter(comparison.changes, function(change)
-    local is_fair = not (comparison.is_other_machine or is_disturbed(change, limit))
-    local too_slow = change.verdict == "worse" and change.loss > limit and is_fair
-    return too_slow or change.verdict == "broken" or change.verdict == "flawed"
-  end)
-  local blind = tables.filter(comparison.changes, function(change)
-    if change.verdict == "suspect" or change.is_open then return true end
-    if change.interval and is_disturbed(change, limit) then return true end
-    if change.verdict ~= "few" and change.verdict ~= "cut" then
-      return change.verdict == "missing"
-    end
-    return not (
-      comparison.raced
-      and judged > 0
-      and looks_harmless(change, comparison.objective, limit)
-    )
-  end)
+  local changes, goal = comparison.changes, comparison.objective
+  local judged = #tables.filter(changes, function(it) return it.interval end)
+  local allows_few = comparison.raced and judged > 0 or false
+  local failed = tables.filter(changes, function(it) return fails(it, comparison, limit) end)
+  local undecided = tables.filter(
+    changes,
+    function(it) return is_undecided(it, goal, limit, allows_few) end
+  )
   local has_failed = failed[1] or comparison.flawed_new[1] or comparison.failed_warmups[1]
-  local is_blind = blind[1] or judged == 0 or comparison.is_other_machine
+  local is_open = undecided[1] or judged == 0 or comparison.is_other_machine
   return {
-    outcome = has_failed and "failed" or is_blind and "undecided" or "passed",
+    outcome = has_failed and "failed" or is_open and "undecided" or "passed",
     limit = limit,
     judged = judged,
-    culprits = has_failed and failed or blind,
+    culprits = has_failed and failed or undecided,
   }
 end
 

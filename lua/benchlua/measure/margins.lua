@@ -7,9 +7,9 @@ local tables = require "benchlua.base.tables"
 
 local margins = {}
 
----A difference is clear from this many standard errors. It is more than the
----usual 2, since a few runs tell the noise only roughly.
-local CLEAR = 2.5
+---A difference is clear from this many standard errors. That is more than the usual 2, since a few
+---runs tell the noise only roughly.
+local CLEAR_ERRORS = 2.5
 
 ---The share by which two single runs may differ, where no repeats tell the noise.
 local UNKNOWN_NOISE = 0.3
@@ -20,10 +20,7 @@ local FEWEST_REPEATS = 2
 ---@param measured benchlua.Measurement[] those of one curve
 ---@return number? # a run's standard deviation, as a share of its median, if repeats tell it
 function margins.noise(measured)
-  local repeats = 0
-  for _, measurement in ipairs(measured) do
-    repeats = repeats + #measurement.sorted - 1
-  end
+  local repeats = tables.sum(measured, function(it) return #it.sorted - 1 end)
   return repeats >= FEWEST_REPEATS and rivals.noise(measured) or nil
 end
 
@@ -35,7 +32,8 @@ function margins.loss(choice, measurement, reference)
   return objective.loss(choice.goal, measurement.per_work.median, reference.per_work.median)
 end
 
----The least and the most by which `measurement` may be worse than `reference`, as shares of it.
+---The least and the most by which `measurement` may be worse than `reference`, as shares of it. The
+---two intervals are joined as independent errors.
 ---@param goal benchlua.Objective
 ---@param measurement table a benchlua.Measurement with an interval, as is `reference`
 ---@param reference table
@@ -49,7 +47,7 @@ function margins.loss_range(goal, measurement, reference)
   return math.min(low, high), math.max(low, high)
 end
 
----The same by the curve's noise, which needs no intervals.
+---The same range from the curve's noise, for points that have too few runs for an interval.
 ---@param curve benchlua.Curve
 ---@param measurement benchlua.Measurement
 ---@param reference benchlua.Measurement
@@ -58,12 +56,12 @@ function margins.loss_within_noise(curve, measurement, reference)
   local goal, noise = curve.plan.objective, curve.noise
   local runs, other_runs, reach = measurement.point.n, reference.point.n, UNKNOWN_NOISE
   if noise then
-    -- A point with few runs adds little to the curve's noise, however they scatter.
+    -- A point with few runs adds little to the curve's noise, so its own counts if that is larger.
     for _, each in ipairs { measurement, reference } do
       noise = each.point.ci and noise or rivals.own_noise(each, noise)
     end
     local least = math.min(runs, other_runs) == 1 and rivals.ONE_RUN_DOUBT or 0
-    reach = math.max(least, CLEAR * rivals.error(noise, runs, other_runs))
+    reach = math.max(least, CLEAR_ERRORS * rivals.error(noise, runs, other_runs))
   end
   local own, other = measurement.per_work.median, reference.per_work.median
   local low = objective.loss(goal, own / (1 + reach), other)

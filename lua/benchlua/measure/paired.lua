@@ -1,6 +1,6 @@
--- Compares two points by the runs that share a round. Those met the same machine, and their order
--- was left to chance, so drift favours neither. The interval is that of the pairs' median, which
--- assumes no shape of the noise.
+-- Compares two points by the runs that share a round. Those ran close together and in random order,
+-- so a drifting machine favours neither. The interval is that of the pairs' median, and assumes no
+-- distribution of the noise.
 
 local objective = require "benchlua.model.objective"
 local stats = require "benchlua.base.stats"
@@ -8,7 +8,7 @@ local tables = require "benchlua.base.tables"
 
 local paired = {}
 
----An interval is wide enough for the pairs to be judged so many times, as more of them come.
+---A confirmation may be doubled once, so its interval allows for being judged twice.
 local LOOKS = 2
 
 ---Each interval needs `stats.FEWEST` pairs.
@@ -26,7 +26,7 @@ local function difference(goal, value, reference)
   return goal.direction == "maximize" and value - reference or reference - value
 end
 
----About the share by which `value` is better. Swapping the two changes only its sign.
+---Roughly the share by which `value` is better. Swapping the two changes only its sign.
 ---@param goal benchlua.Objective
 ---@param value number
 ---@param reference number
@@ -54,7 +54,7 @@ function paired.values(goal, runs, reference_runs)
   end)
 end
 
-local function centre(values)
+local function median_and_interval(values)
   return stats.median(values), stats.interval(stats.sorted(values), LOOKS)
 end
 
@@ -63,14 +63,14 @@ end
 ---@param reference_runs benchlua.Run[] of another
 ---@return benchlua.Paired
 function paired.compare(goal, runs, reference_runs)
-  local couples = paired.values(goal, runs, reference_runs)
+  local value_pairs = paired.values(goal, runs, reference_runs)
   local function each(measure)
-    return tables.map(couples, function(pair) return measure(goal, pair[1], pair[2]) end)
+    return tables.map(value_pairs, function(pair) return measure(goal, pair[1], pair[2]) end)
   end
-  local found = { pairs = #couples, leads = each(paired.lead) }
-  found.lead, found.lead_ci = centre(found.leads)
-  if tables.find(couples, function(pair) return math.min(pair[1], pair[2]) <= 0 end) then
-    found.difference, found.difference_ci = centre(each(difference))
+  local found = { pairs = #value_pairs, leads = each(paired.lead) }
+  found.lead, found.lead_ci = median_and_interval(found.leads)
+  if tables.find(value_pairs, function(pair) return math.min(pair[1], pair[2]) <= 0 end) then
+    found.difference, found.difference_ci = median_and_interval(each(difference))
   elseif found.lead then
     found.gain = math.exp(found.lead)
     found.gain_ci = found.lead_ci and { math.exp(found.lead_ci[1]), math.exp(found.lead_ci[2]) }

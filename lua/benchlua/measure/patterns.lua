@@ -1,5 +1,5 @@
--- Patterns in the measured values that plain noise does not make. Each must be both unlikely by
--- chance and large enough to matter; tests/bench/warnings.lua measures how often they err.
+-- Patterns in a point's runs that call for a warning. Each must be both unlikely by chance and
+-- large enough to matter. tests/bench/warnings.lua measures how often noise alone shows one.
 
 local objective = require "benchlua.model.objective"
 local placement_check = require "benchlua.model.placement_check"
@@ -12,7 +12,25 @@ local patterns = {}
 ---The least sizes that matter, as shares of the median.
 local ODD_RUN, CLUSTER_GAP, TREND = 0.1, 0.05, 0.03
 
----A point whose values are shares by which a run was worse than the median.
+---Fewer runs show no pattern at all, and no clusters.
+local FEWEST_RUNS, FEWEST_FOR_CLUSTERS = 3, 10
+
+---For normal noise, the standard deviation is this many times the median absolute deviation.
+local MAD_TO_SIGMA = 1.4826
+
+---Outliers in a smaller share of the runs are to be expected on any machine.
+local RARE = 0.01
+
+---A cluster has at least this many runs and this share of them. A smaller group is outliers.
+local CLUSTER_RUNS, CLUSTER_SHARE = 3, 0.15
+
+---Noise alone shows a trend of this many standard errors less than once in 100 experiments.
+local TREND_ERRORS = 2.7
+
+---The chance of calling two equal hosts different.
+local HOSTS_FALSE_ALARM = 0.01
+
+---A point's values, as the shares by which each run was worse than the median.
 ---@class benchlua.Spread
 ---@field measurement benchlua.Measurement
 ---@field losses number[] in the order run
@@ -25,10 +43,10 @@ local ODD_RUN, CLUSTER_GAP, TREND = 0.1, 0.05, 0.03
 function patterns.spreads(measurements, goal)
   ---@type benchlua.Spread[]
   local spreads = tables.map(measurements, function(measurement)
-    if measurement.point.n < 3 or measurement.median == 0 then return nil end
+    if measurement.point.n < FEWEST_RUNS or measurement.median == 0 then return nil end
     local function loss(value) return objective.loss(goal, value, measurement.median) end
     local losses = tables.map(measurement.point.values, loss)
-    local sigma = 1.4826 * stats.median(tables.map(losses, function(x) return math.abs(x) end))
+    local sigma = MAD_TO_SIGMA * stats.median(tables.map(losses, math.abs))
     return {
       measurement = measurement,
       losses = losses,
@@ -37,14 +55,14 @@ function patterns.spreads(measurements, goal)
     }
   end)
   -- A few runs can agree by luck, so no point counts as quieter than the typical one.
-  local typical = stats.median(tables.map(spreads, function(spread) return spread.sigma end))
+  local typical = stats.median_of(spreads, "sigma")
   for _, spread in ipairs(spreads) do
     spread.sigma = math.max(spread.sigma, typical)
   end
   return spreads
 end
 
----How far from the median a run is odd. A sigma from few runs may be far too small.
+---How far from the median a run is odd: 10 sigmas, and more while few runs may understate sigma.
 local function odd_beyond(spread)
   return math.max(ODD_RUN, spread.sigma * (10 + 200 / (#spread.losses) ^ 2))
 end
@@ -63,7 +81,7 @@ function patterns.outliers(spread)
   for index = patterns.slow_start(spread) and 2 or 1, #spread.losses do
     if math.abs(spread.losses[index]) > bound then odd[#odd + 1] = index end
   end
-  return #spread.losses >= stats.FEWEST and #odd >= 0.01 * #spread.losses and odd or {}
+  return #spread.losses >= stats.FEWEST and #odd >= RARE * #spread.losses and odd or {}
 end
 
 ---Splits the values where the two sides are tightest, and asks whether they stand apart.
@@ -73,7 +91,7 @@ end
 function patterns.clusters(spread)
   local values, median = spread.measurement.sorted, assert(spread.measurement.median)
   local n, total, squares = #values, 0, 0
-  if n < 10 then return nil end
+  if n < FEWEST_FOR_CLUSTERS then return nil end
   for _, value in ipairs(values) do
     total, squares = total + (value - median), squares + (value - median) ^ 2
   end
@@ -87,10 +105,11 @@ function patterns.clusters(spread)
     end
   end
   local within = math.sqrt(math.max(0, squares - total ^ 2 / n - between) / (n - 2))
-  local both_sizeable = math.min(split, n - split) >= math.max(3, 0.15 * n)
+  local both_sizeable = math.min(split, n - split) >= math.max(CLUSTER_RUNS, CLUSTER_SHARE * n)
+  -- Splitting plain noise gives about 2.7 times `within`, and by chance far more with few runs.
   local distinct = gap > CLUSTER_GAP * math.abs(median) and gap > (4.5 + 50 / n) * within
   if not (both_sizeable and distinct) then return nil end
-  return tables.first(values, split), table.move(values, split + 1, n, 1, {})
+  return tables.first(values, split), tables.after(values, split)
 end
 
 ---Each value's rank, less the mean rank. Equal values share theirs.
@@ -115,10 +134,10 @@ function patterns.trend(spreads)
       score = score + ranks[loss] / n * (index / n)
     end
     variance = variance + (n - 1) * ((n + 1) / n) ^ 2 / 144
-    table.move(spread.losses, 1, n // 3, #early + 1, early)
-    table.move(spread.losses, n - n // 3 + 1, n, #late + 1, late)
+    tables.append(early, tables.first(spread.losses, n // 3))
+    tables.append(late, tables.last(spread.losses, n // 3))
   end
-  if math.abs(score) <= 2.7 * math.sqrt(variance) then return nil end
+  if math.abs(score) <= TREND_ERRORS * math.sqrt(variance) then return nil end
   local change = stats.median(late) - stats.median(early)
   return math.abs(change) > TREND and change or nil
 end
@@ -129,10 +148,8 @@ function patterns.hosts(spreads)
   local by_host = {}
   for _, spread in ipairs(spreads) do
     for index, run in ipairs(spread.measurement.runs) do
-      local losses = run.host and (by_host[run.host] or {})
-      if losses then
-        by_host[run.host], losses[#losses + 1] = losses, spread.losses[index]
-      end
+      local host = run.host
+      if host then by_host[host] = tables.append(by_host[host] or {}, { spread.losses[index] }) end
     end
   end
   local hosts = tables.keys(by_host)
@@ -144,14 +161,15 @@ function patterns.hosts(spreads)
   end
   table.sort(hosts, function(a, b) return medians[a] < medians[b] end)
   local best, worst = hosts[1], hosts[#hosts]
-  -- These two were picked from all the ordered pairs.
-  local apart = shift.interval(by_host[best], by_host[worst], 0.01 / (#hosts * (#hosts - 1)))
+  -- These two were picked from all the ordered pairs of hosts, so the chance is divided by those.
+  local tail = HOSTS_FALSE_ALARM / (#hosts * (#hosts - 1))
+  local apart = shift.interval(by_host[best], by_host[worst], tail)
   local gap = medians[worst] - medians[best]
   return apart and apart[1] > 0 and gap > TREND and { worst = worst, best = best, gap = gap } or nil
 end
 
----How most of a point's runs missed the CPUs that were asked for. One run can mislead: hwloc moves
----a thread over all CPUs for a moment as it starts.
+---How most of a point's runs missed the CPUs that were asked for. A single run can mislead, because
+---hwloc moves a thread over all CPUs for a moment as it starts.
 ---@param measurement benchlua.Measurement
 ---@param machine benchlua.Machine
 ---@return string? problem

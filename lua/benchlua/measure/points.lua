@@ -1,14 +1,20 @@
--- The statistics of one point, and how it compares with another.
+-- Collects the runs of one point, and computes its statistics.
 
+local conduct = require "benchlua.model.conduct"
 local constraints = require "benchlua.model.constraints"
 local grid = require "benchlua.model.grid"
+local json = require "benchlua.base.json"
+local naming = require "benchlua.model.naming"
+local objective = require "benchlua.model.objective"
+local point = require "benchlua.model.point"
 local progress = require "benchlua.model.progress"
 local stats = require "benchlua.base.stats"
+local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 
 local points = {}
 
----A point of the summary, with what only the analysis needs of it.
+---A point with its runs. `point` is the part that goes into the summary.
 ---@class benchlua.Measurement
 ---@field point benchlua.Point
 ---@field index integer in the summary's points
@@ -25,7 +31,36 @@ local points = {}
 ---@field cut_off benchlua.Run[]
 ---@field conduct benchlua.Conduct
 
----Fields of a point that are medians over its runs. A remote run's own figures are a launcher's.
+---@param params benchlua.Params
+---@param plan benchlua.StoredPlan
+---@return benchlua.Measurement # with no runs yet
+function points.new(params, plan)
+  local count = grid.count(plan, params)
+  local self = { params = params, count = count, name = naming.choices(params, plan) }
+  self.point = { params = params, values = json.list {}, metrics = {} }
+  self.point.name = point.name(params, plan.axes)
+  self.point.count = grid.is_joint(plan) and count or nil
+  self.runs, self.ok_runs, self.whole_runs, self.cut_off = {}, {}, {}, {}
+  self.conduct = conduct.new(plan, params)
+  return self
+end
+
+---@param measurement benchlua.Measurement
+---@param run benchlua.Run
+---@param plan benchlua.StoredPlan
+function points.add(measurement, run, plan)
+  local value = objective.of(plan.objective, run)
+  measurement.conduct:add(run)
+  if value then
+    table.insert(measurement.point.values, value)
+    table.insert(measurement.runs, run)
+  end
+  if run.status == "ok" then table.insert(measurement.ok_runs, progress.evidence(run)) end
+  if run.status == "cut-off" then table.insert(measurement.cut_off, run) end
+  if status.is_whole(run) then table.insert(measurement.whole_runs, run) end
+end
+
+---Fields of a point that are medians over its runs. A remote run's figures are only its launcher's.
 ---@type table<string, fun(run: benchlua.Run): number?>
 local MEDIANS = {
   cpus_used = function(run)
@@ -50,8 +85,9 @@ local function median_metrics(runs)
   return metrics
 end
 
----Each run knows how sure its own projection is, and the runs together how much they differ.
-local function project(result, runs)
+---The time of the whole job. Its interval covers both how much the runs differ, and how unsure each
+---run is of its own projection.
+local function add_projection(result, runs)
   local function seconds(run) return run.metrics[progress.PROJECTED] end
   local projecting = tables.filter(runs, seconds)
   local unsteady = tables.filter(
@@ -106,7 +142,7 @@ function points.measure(measurement, plan, comparisons)
   end
   local whole = tables.filter(measurement.whole_runs, function(run) return run.status == "ok" end)
   result.n, result.metrics = #values, median_metrics(whole)
-  if plan.progress then project(result, whole) end
+  if plan.progress then add_projection(result, whole) end
   result.failed = #measurement.whole_runs - #measurement.ok_runs
   local spoiled = measurement.conduct.broken - result.failed
   result.spoiled = spoiled > 0 and spoiled or nil
@@ -121,12 +157,10 @@ function points.measure(measurement, plan, comparisons)
   end
   measurement.sorted = stats.sorted(values)
   if result.n == 0 then return end
-  local median, nearest = stats.quantile(measurement.sorted, 0.5), 1
-  for index, value in ipairs(values) do
-    if math.abs(value - median) < math.abs(values[nearest] - median) then nearest = index end
-  end
-  measurement.median, result.median, result.median_run =
-    median, median, measurement.runs[nearest].run
+  local median = stats.quantile(measurement.sorted, 0.5)
+  local function distance(run) return math.abs(objective.of(plan.objective, run) - median) end
+  measurement.median, result.median = median, median
+  result.median_run = assert(tables.least(measurement.runs, distance)).run
   points.set_interval(measurement, plan, comparisons)
 end
 

@@ -10,7 +10,7 @@ local ruled_out = {}
 ---In the order in which the user should hear of them.
 local OBJECTIONS = { "check", "suspect", "build", "failed", "limit", "cut-off" }
 
----A value is blamed if chance would show such a one in fewer than this share of tunings.
+---A value is blamed only if chance would single out one like it in less than this share of tunings.
 local COINCIDENCE = 0.2
 
 ---@class benchlua.RuledOut
@@ -19,13 +19,14 @@ local COINCIDENCE = 0.2
 ---@field value benchlua.Value?
 ---@field measurements benchlua.Measurement[]
 
----The combinations by each value that no working one has. Only a build's own knobs can fail it.
-local function by_value(plan, objection, measurements, is_cleared)
+---Groups the combinations by each value that no working one has. Only the knobs that a build uses
+---can make it fail.
+local function by_value(plan, measurements, evidence)
   local groups, by_key, is_knob = {}, {}, tables.set(plan.tune)
   for _, measurement in ipairs(measurements) do
-    for _, name in ipairs(objection == "build" and plan.build_axes or plan.tune) do
+    for _, name in ipairs(evidence.objection == "build" and plan.build_axes or plan.tune) do
       local key = point.key_on(measurement.params, { name })
-      if is_knob[name] and not is_cleared[key] then
+      if is_knob[name] and not evidence.has_worked[key] then
         if not by_key[key] then
           by_key[key] = { knob = name, value = measurement.params[name], measurements = {} }
           table.insert(groups, by_key[key])
@@ -37,30 +38,32 @@ local function by_value(plan, objection, measurements, is_cleared)
   return groups
 end
 
----A trial changes many knobs, so one that fails says little about each.
-local function is_proven(plan, group, case)
+---A trial changes many knobs, so one failure says little about each. A value is to blame if too
+---many failures have it for chance, if the build has no other knob, or if a failed combination
+---works once that value alone is changed.
+local function is_proven(plan, group, evidence)
   local function works_otherwise(measurement)
-    return case.works_but_for(group.knob)[point.key(measurement.params, group.knob)]
+    return evidence.works_but_for(group.knob)[point.key(measurement.params, group.knob)]
   end
-  local chance = case.values -- that some value's trials would all be among these
+  local chance = evidence.values -- that some value's trials would all be among these
   for drawn = 0, #group.measurements - 1 do
-    chance = chance * (case.count - drawn) / (case.trials - drawn)
+    chance = chance * (evidence.count - drawn) / (evidence.trials - drawn)
   end
   return chance < COINCIDENCE
-    or case.objection == "build" and not plan.build_axes[2]
+    or evidence.objection == "build" and not plan.build_axes[2]
     or tables.find(group.measurements, works_otherwise)
 end
 
----The value that covers most of them. Where another covers the very same, neither is to blame.
-local function likeliest(plan, measurements, case)
-  local groups, best = by_value(plan, case.objection, measurements, case.is_cleared), nil
+---The value that most of the combinations have, unless all of those share another value too.
+local function likeliest(plan, measurements, evidence)
+  local groups, best = by_value(plan, measurements, evidence), nil
   for _, group in ipairs(groups) do
     local function covers_it(other)
       local function lacks(it) return it.params[other.knob] ~= other.value end
       return other ~= group and not tables.find(group.measurements, lacks)
     end
     local is_larger = #group.measurements > (best and #best.measurements or 0)
-    if is_larger and is_proven(plan, group, case) and not tables.find(groups, covers_it) then
+    if is_larger and is_proven(plan, group, evidence) and not tables.find(groups, covers_it) then
       best = group
     end
   end
@@ -71,10 +74,11 @@ end
 ---@return benchlua.RuledOut[]
 function ruled_out.of(verdict)
   local plan, by_objection, working, found = verdict.plan, {}, {}, {}
-  local case = { is_cleared = {}, trials = #verdict.curve.measurements, values = 0 }
-  for _, axis in ipairs(grid.knobs(plan)) do
-    case.values = case.values + math.min(#axis.values, case.trials) - 1
-  end
+  local evidence = { has_worked = {}, trials = #verdict.curve.measurements }
+  evidence.values = tables.sum(
+    grid.knobs(plan),
+    function(knob) return math.min(#knob.values, evidence.trials) - 1 end
+  )
   for _, measurement in ipairs(verdict.curve.measurements) do
     local objection = measurement ~= verdict.baseline and tuning.objection(plan, measurement)
     if objection then
@@ -82,18 +86,18 @@ function ruled_out.of(verdict)
     elseif measurement.median then
       table.insert(working, measurement.params)
       for _, name in ipairs(plan.tune) do
-        case.is_cleared[point.key_on(measurement.params, { name })] = true
+        evidence.has_worked[point.key_on(measurement.params, { name })] = true
       end
     end
   end
-  case.works_but_for = tables.memo(function(name)
+  evidence.works_but_for = tables.memo(function(name)
     return tables.set(tables.map(working, function(params) return point.key(params, name) end))
   end)
   for _, objection in ipairs(OBJECTIONS) do
     local rest = by_objection[objection] or {}
-    case.objection, case.count = objection, #rest
+    evidence.objection, evidence.count = objection, #rest
     while rest[1] do
-      local group = likeliest(plan, rest, case) or { measurements = rest }
+      local group = likeliest(plan, rest, evidence) or { measurements = rest }
       local is_told = tables.set(group.measurements)
       table.insert(found, tables.merge(group, { by = objection }))
       rest = tables.filter(rest, function(it) return not is_told[it] end)

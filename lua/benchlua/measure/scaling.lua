@@ -1,8 +1,7 @@
--- Along one curve: the best count, the one to recommend, and the law that it follows.
+-- Chooses a curve's best point and the one to recommend, and fits a scaling law to it.
 
 local conduct = require "benchlua.model.conduct"
 local grid = require "benchlua.model.grid"
-local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local tuning = require "benchlua.measure.tuning"
 local usl = require "benchlua.measure.usl"
@@ -14,12 +13,12 @@ local scaling = {}
 ---@field plan benchlua.StoredPlan the curve's
 ---@field goal benchlua.Objective
 ---@field is_race boolean? a point that was clearly beaten got few runs
----@field contenders benchlua.Measurement[] those it was made among
+---@field contenders benchlua.Measurement[] the points that could have won
 ---@field best benchlua.Measurement?
 ---@field recommended benchlua.Measurement?
 
----A lone command is not chosen, only measured.
-local function eligible(curve)
+---A lone command has nothing to lose to, so its broken runs do not take its result away.
+local function contenders(curve)
   local within = tables.filter(
     curve.measured,
     function(it) return it.point.within_limits ~= false and not it.point.ruled_out end
@@ -28,27 +27,11 @@ local function eligible(curve)
   return conduct.contenders(within)
 end
 
----After a search that came to its end, state.json names the counts that contend.
-local function contenders(curve, state)
-  local axis, finalists, all = grid.searched(curve.plan), {}, eligible(curve)
-  if not axis then return all end
-  for _, record in ipairs(state.search or {}) do
-    finalists[point.key(record.params)] = tables.set(record.finalists or {})
-  end
-  local kept = tables.filter(
-    all,
-    function(measurement)
-      return (finalists[point.key(measurement.params, axis.name)] or {})[measurement.params[axis.name]]
-    end
-  )
-  return kept[1] and kept or all
-end
-
 ---@param curve benchlua.Curve
 ---@param results benchlua.Results
 ---@return benchlua.Choice
 function scaling.choose(curve, results)
-  local plan, among = curve.plan, contenders(curve, results.state)
+  local plan, among = curve.plan, contenders(curve)
   local choice = { curve = curve, plan = plan, goal = plan.objective, contenders = among }
   if plan.tune then
     choice.recommended = tuning.verdict(curve, results).recommended
@@ -70,7 +53,7 @@ end
 local function fit_law(curve)
   local plan, counts, throughputs = curve.plan, {}, {}
   for index, measurement in ipairs(curve.measured) do
-    -- The law is about fixed work.
+    -- The law assumes a fixed amount of work, so it does not hold for weak scaling.
     if measurement.median <= 0 or grid.work(plan, measurement.params) ~= 1 then return nil end
     counts[index] = measurement.count
     throughputs[index] = plan.objective.direction == "maximize" and measurement.median

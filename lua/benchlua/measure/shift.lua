@@ -1,5 +1,5 @@
--- How far one set of values lies above another: the interval that belongs to Mann and Whitney's
--- rank test. It assumes no shape of the noise, and can be had at any confidence.
+-- How far one set of values lies above another, as the interval of Mann and Whitney's rank test. It
+-- assumes no distribution of the noise, and can be computed at any confidence.
 
 local stats = require "benchlua.base.stats"
 
@@ -8,9 +8,12 @@ local shift = {}
 ---Up to this many pairs the test's distribution is counted; beyond, it is taken as normal.
 local EXACT_PAIRS = 2500
 
+---Halving a range this often uses up a float's precision.
+local HALVINGS = 52
+
 ---The least x between `low` and `high` for which `reached(x)` holds.
 local function bisect(low, high, reached)
-  for _ = 1, 52 do
+  for _ = 1, HALVINGS do
     local middle = (low + high) / 2
     if reached(middle) then
       high = middle
@@ -21,14 +24,15 @@ local function bisect(low, high, reached)
   return high
 end
 
----How many of the m × n differences each end of the interval lies from its end of them all.
+---The k for which the interval spans the k-th smallest to the k-th largest of the m × n
+---differences.
 local function rank(m, n, tail)
   if m * n > EXACT_PAIRS then
     local sigma = math.sqrt(m * n * (m + n + 1.0) / 12)
     -- The normal tail is the heavier one, so this errs toward a wide interval.
     return math.max(0, math.floor(m * n / 2 - stats.deviations(tail) * sigma))
   end
-  -- ways[u]: the orders with u pairs inverted, which are the Gaussian binomial's coefficients.
+  -- ways[u] counts the orders with u inverted pairs, as the Gaussian binomial's coefficients do.
   local half, ways, orders = m * n // 2, { [0] = 1.0 }, 1.0
   for i = 1, math.min(m, n) do
     local far = math.max(m, n) + i
@@ -68,7 +72,7 @@ end
 
 ---@param from number[] sorted, as is `to`
 ---@param to number[]
----@param tail number the chance that each end may have of being passed by the true shift
+---@param tail number the chance that the true shift may lie beyond each end
 ---@return benchlua.Interval? # nil if there are too few values to be that sure of anything
 function shift.interval(from, to, tail)
   local k = rank(#from, #to, tail)

@@ -1,6 +1,6 @@
 -- What the runs of a tuning show under one combination of the conditions. Only the latest
--- confirmation gives figures: its runs were made after the winner was chosen, so the luck that made
--- it the winner is not in them.
+-- confirmation gives figures. Its runs were made after the winner was chosen, so they do not
+-- include the luck that made it the winner.
 
 local constraints = require "benchlua.model.constraints"
 local objective = require "benchlua.model.objective"
@@ -86,7 +86,7 @@ end
 ---@return number # the least lead that is worth leaving the baseline for
 function tuning.least_lead(plan) return math.log(1 + plan.precision) end
 
----@return benchlua.Measurement? # the one that was last held against the baseline
+---@return benchlua.Measurement? # the one that was last compared with the baseline
 ---@return integer first the round in which that began
 local function latest_confirmation(curve, baseline)
   local tested, last, first = nil, 0, 1
@@ -115,12 +115,14 @@ end
 ---@field breach benchlua.Constraint? a limit that the baseline breaks
 ---@field searched integer combinations, with the baseline
 ---@field tested benchlua.Measurement? in the latest confirmation
----@field fresh fun(measurement: benchlua.Measurement): benchlua.Run[] its runs in that
+---@field fresh fun(measurement: benchlua.Measurement): benchlua.Run[] its runs in that confirmation
 ---@field confirmation benchlua.Paired?
 ---@field search_ended benchlua.SearchEnding?
 ---@field is_cut_short boolean? a winner got too few pairs, or none
 ---@field recommended benchlua.Measurement? the tested one, or the baseline
 
+---A gain is confirmed if its whole interval is above none. If the baseline breaks a limit, any
+---combination that keeps the limits is recommended, even a slower one.
 local function recommendation(verdict, is_finished)
   local plan, tested, found = verdict.plan, verdict.tested, verdict.confirmation
   if not verdict.baseline.conduct:is_dependable() then return nil end

@@ -1,16 +1,19 @@
--- The Universal Scalability Law, X(N) = λN / (1 + σ(N-1) + κN(N-1)), by least squares.
+-- Fits Neil Gunther's Universal Scalability Law, X(N) = λN / (1 + σ(N-1) + κN(N-1)), by least
+-- squares. It only describes a curve: the recommendation is always a measured count.
 --
--- The law is also N / (a + bN + cN(N-1)), where a, b, c >= 0 says just that 0 <= σ <= 1 and κ >= 0.
--- So the bounded fit is the best of the free fits, over each choice of terms, with none negative.
+-- The law can also be written N / (a + bN + cN(N-1)), and then 0 <= σ <= 1 and κ >= 0 mean that a,
+-- b and c are not negative. So each subset of these terms is fitted without bounds, and the best
+-- fit with no negative term is taken.
 
 local tables = require "benchlua.base.tables"
 
 local usl = {}
 
+---The law has three parameters, and a fourth count tells how well it fits.
 local FEWEST_COUNTS = 4
 
----A fit is good if it explains this share of the variance and its standard error, as a share of
----the mean, is under LOOSE. A flat curve has no variance to explain: under TIGHT is enough.
+---A fit is good if it explains this share of the variance, and its standard error is under LOOSE as
+---a share of the mean. A flat curve has no variance to explain, so an error under TIGHT is enough.
 local EXPLAINED, LOOSE, TIGHT = 0.95, 0.1, 0.02
 
 ---Noise alone bends half of all curves downwards. So a coherence cost is taken as real only if
@@ -18,25 +21,24 @@ local EXPLAINED, LOOSE, TIGHT = 0.95, 0.1, 0.02
 ---LESS_DOUBT is enough for a bend of more than CLEAR_BEND, as a share of the throughput.
 local DOUBT, LESS_DOUBT, CLEAR_BEND = 0.005, 0.05, 0.08
 
+---A fit takes at most so many steps, and halves a step that overshoots at most so often.
+local MOST_STEPS, MOST_HALVINGS = 100, 10
+
 local TERMS = {
   a = function() return 1 end,
   b = function(n) return n end,
   c = function(n) return n * (n - 1) end,
 }
 
----The simplest first: a further term has to earn its place.
+---The simplest subsets come first, so that a further term is taken only if it fits better.
 local WITHOUT_PEAK = { { "a" }, { "b" }, { "a", "b" } }
-local CHOICES =
+local ALL_SUBSETS =
   tables.append(tables.merge(WITHOUT_PEAK), { { "a", "c" }, { "b", "c" }, { "a", "b", "c" } })
 
 local function predict(law, n) return n / (law.a + law.b * n + law.c * n * (n - 1)) end
 
 local function squared_error(law, data)
-  local sum = 0
-  for _, datum in ipairs(data) do
-    sum = sum + datum.weight * (datum.x - predict(law, datum.n)) ^ 2
-  end
-  return sum
+  return tables.sum(data, function(it) return it.weight * (it.x - predict(law, it.n)) ^ 2 end)
 end
 
 ---Gauss-Jordan on rows that end with their right-hand side. Normal equations need no pivoting.
@@ -52,7 +54,7 @@ local function solve(rows)
   return tables.map(rows, function(row, index) return row[#row] / row[index] end)
 end
 
----One Gauss-Newton step: the best law, were it linear near the throughput that `around` gives.
+---One Gauss-Newton step, which takes the law to be linear near the throughput that `around` gives.
 local function linear_fit(names, data, around)
   local rows = tables.map(names, function() return {} end)
   for _, datum in ipairs(data) do
@@ -78,9 +80,9 @@ end
 local function free_fit(names, data)
   local law = linear_fit(names, data)
   local misfit = squared_error(law, data)
-  for _ = 1, 100 do
+  for _ = 1, MOST_STEPS do
     local step = linear_fit(names, data, law)
-    for _ = 1, 10 do
+    for _ = 1, MOST_HALVINGS do
       if squared_error(step, data) < misfit then break end
       step = { a = (law.a + step.a) / 2, b = (law.b + step.b) / 2, c = (law.c + step.c) / 2 }
     end
@@ -91,9 +93,9 @@ local function free_fit(names, data)
   return law, misfit
 end
 
-local function bounded_fit(choices, data)
+local function bounded_fit(subsets, data)
   local best, least = nil, math.huge
-  for _, names in ipairs(choices) do
+  for _, names in ipairs(subsets) do
     local law, misfit = free_fit(names, data)
     local allowed = law.a >= 0 and law.b >= 0 and law.c >= 0
     if allowed and misfit < least * (1 - 1e-9) - 1e-18 then
@@ -122,7 +124,7 @@ local function bends(data)
     function(datum) return tables.merge(datum, { weight = datum.x ^ -2 }) end
   )
   local _, without = bounded_fit(WITHOUT_PEAK, relative)
-  local _, with = bounded_fit(CHOICES, relative)
+  local _, with = bounded_fit(ALL_SUBSETS, relative)
   local bend, freedom = math.sqrt(without - with), #data - 3
   local chance = t_tail(bend / math.sqrt(with / freedom), freedom)
   return chance < (bend > CLEAR_BEND and LESS_DOUBT or DOUBT)
@@ -148,7 +150,7 @@ function usl.fit(counts, throughputs)
     if count < 1 or throughputs[index] <= 0 then return nil end
     data[index] = { n = count + 0.0, x = throughputs[index] / unit, weight = 1 }
   end
-  local best, least = bounded_fit(bends(data) and CHOICES or WITHOUT_PEAK, data)
+  local best, least = bounded_fit(bends(data) and ALL_SUBSETS or WITHOUT_PEAK, data)
   if not best or not fits_well(least, data) then return nil end
   local alone = best.a + best.b
   return {

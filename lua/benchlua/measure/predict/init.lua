@@ -1,8 +1,9 @@
 -- The time at a count that was not measured, and a band that holds it four times in five.
 --
--- It is Amdahl's law through the last step, since smaller counts say little about larger ones.
--- But serial work shows between any two counts. A loss that only the last step shows is more often
--- a resource that has filled up, and a larger count gets more of that. So such a loss eases.
+-- The estimate follows Amdahl's law through the last step between counts, since smaller counts say
+-- little about larger ones. Serial work would show in every step. A loss that only the last step
+-- shows is more often a resource that has filled up, and a larger count gets more of that resource.
+-- So such a loss is expected to ease.
 
 local tables = require "benchlua.base.tables"
 
@@ -11,7 +12,7 @@ local predict = {}
 ---Two counts give a law, and a third tells whether it holds.
 predict.FEWEST = 3
 
----How many times the largest count, or which part of the smallest, can still be predicted.
+---Predictions reach this many times the largest measured count, and this part of the smallest.
 predict.REACH = 8
 
 ---tests/bench/predict.lua fits these to published curves, and cross-validates them by program.
@@ -25,8 +26,8 @@ predict.FITTED = {
 ---At best, a loss that eases scales half as well as parallel work: with the root of the count.
 local MOST_EASING = 0.5
 
----A curve that has gone flat shows no sign of gaining again. So the easing fades to nothing once
----less than this share of the time still scales.
+---A curve that has gone flat shows no sign of gaining again. So less easing is expected once under
+---this share of the time still scales.
 local NEARLY_FLAT = 0.1
 
 ---Counts that are closer than this factor differ by little more than noise.
@@ -35,7 +36,7 @@ local STEP = 1.4
 ---Even a time that was measured once is taken to be this uncertain.
 local LEAST_DOUBT = 0.01
 
----A band that reaches this factor says nothing already, and a wider one could overflow.
+---A band that spans this factor says nothing, and a wider one could overflow.
 local WIDEST = 1000
 
 ---An 80% interval as a part of a 95% one, for normal errors.
@@ -49,7 +50,7 @@ local NARROWER = 1.28 / 1.96
 ---What is known beside the times.
 ---@class benchlua.Known
 ---@field lasts boolean? the loss has a cause that will not ease, so the band promises less
----@field domain number? so many workers share what is lacking, and any more bring their own
+---@field domain number? the workers that share one NUMA domain's memory bandwidth
 ---@field fitted benchlua.Fitted? for the cross-validation
 
 ---A time, and its band before noise.
@@ -70,7 +71,7 @@ local function doubt(timing)
   return math.max(LEAST_DOUBT, NARROWER * reach)
 end
 
----The noise of two timings, where the line through them reaches `count`; as a logarithm.
+---The logarithm of the noise that two timings give to the line through them, at `count`.
 local function noise(at, other, count)
   local lever = math.log(count / at.count) / math.log(other.count / at.count)
   return math.sqrt((doubt(at) * (1 - lever)) ^ 2 + (doubt(other) * lever) ^ 2)
@@ -106,7 +107,7 @@ local function easing(timings, serial, fitted)
 end
 
 ---@return benchlua.Guess
-local function above(timings, count, lasts, fitted)
+local function above_largest(timings, count, lasts, fitted)
   local last = timings[#timings]
   local before, ratio = predict.step_from(timings, last), count / last.count
   local serial = clamp(serial_share(last, before))
@@ -123,11 +124,12 @@ local function above(timings, count, lasts, fitted)
   }
 end
 
----The loss lasts until the first domain is full, and from there the work scales perfectly.
+---A loss to memory bandwidth lasts until the first domain is full. From there the work scales
+---perfectly, as each further domain brings its own memory.
 ---@return benchlua.Guess
 local function over_domains(timings, count, domain, fitted)
   local full = math.max(timings[#timings].count, math.min(domain, count))
-  local start, ratio = above(timings, full, true, fitted), count / full
+  local start, ratio = above_largest(timings, full, true, fitted), count / full
   return {
     time = start.time / ratio,
     low = start.low / ratio,
@@ -136,7 +138,7 @@ local function over_domains(timings, count, domain, fitted)
 end
 
 ---@return benchlua.Guess
-local function around(time, distance, fitted)
+local function with_band(time, distance, fitted)
   local factor = math.exp(fitted.slower * distance)
   return { time = time, low = time / factor, high = time * factor }
 end
@@ -147,13 +149,13 @@ local function guess(timings, count, known)
   local first, last, fitted = timings[1], timings[#timings], known.fitted or predict.FITTED
   if count > last.count then
     local found = known.domain and over_domains(timings, count, known.domain, fitted)
-      or above(timings, count, known.lasts, fitted)
+      or above_largest(timings, count, known.lasts, fitted)
     return found, noise(last, predict.step_from(timings, last), count)
   end
   if count < first.count then
     local after = predict.step_from(timings, first)
     local time = amdahl(first, clamp(serial_share(first, after)), count)
-    return around(time, math.log(first.count / count), fitted), noise(first, after, count)
+    return with_band(time, math.log(first.count / count), fitted), noise(first, after, count)
   end
   local upper = 2
   while timings[upper].count < count do
@@ -163,7 +165,7 @@ local function guess(timings, count, known)
   local from_left, to_right = math.log(count / left.count), math.log(right.count / count)
   local time = amdahl(right, serial_share(right, left), count)
   local distance = from_left * to_right / (from_left + to_right)
-  return around(time, distance, fitted), noise(left, right, count)
+  return with_band(time, distance, fitted), noise(left, right, count)
 end
 
 ---@param timings benchlua.Timing[] FEWEST or more
@@ -189,11 +191,11 @@ local function round_counts(most)
   return found
 end
 
----The count to measure next. The band narrows with the distance from a measured count, so that is
----the round count nearest to `count`, on the way to it. With none on the way, it is `count` itself.
+---The count to measure next. A band is narrower near a measured count, so this is the round count
+---that is nearest to `count` on the way to it, or else `count` itself.
 ---@param timings benchlua.Timing[]
 ---@param count integer
----@param boundary number? a count past which the program meets something new, so only those tell
+---@param boundary number? only counts above it tell anything, as they meet new hardware
 ---@return integer? # nil if `count` was measured
 function predict.next(timings, count, boundary)
   local function distance(other) return math.abs(math.log(other / count)) end

@@ -23,7 +23,7 @@ local lines = {}
 
 local WALL = { name = "wall", direction = "minimize" }
 
----Beyond this, or below its inverse, the arithmetic could overflow. No speed is 0 or less.
+---A value beyond this could overflow the arithmetic, and so could one below its inverse.
 local LARGEST = 1e100
 
 ---Whether the values are the seconds of a whole job.
@@ -95,18 +95,17 @@ end
 ---@param axis string
 ---@return benchlua.Line[] # none if the objective is no speed
 function lines.of_summary(summary, plan, axis)
-  local all, by_key, goal = {}, {}, lines.goal(summary)
-  for _, result in ipairs(goal and summary.points or {}) do
-    local key = point.key(result.params, axis)
-    if not by_key[key] then
-      local line = { axis = axis, goal = goal, is_weak = plan.weak, timings = {}, failed = {} }
-      line.params = tables.merge(result.params)
-      line.params[axis] = nil
-      by_key[key], all[#all + 1] = line, line
+  local goal = lines.goal(summary)
+  local function key_of(result) return point.key(result.params, axis) end
+  return tables.map(tables.groups(goal and summary.points or {}, key_of), function(results)
+    local line = { axis = axis, goal = goal, is_weak = plan.weak, timings = {}, failed = {} }
+    line.params = tables.merge(results[1].params)
+    line.params[axis] = nil
+    for _, result in ipairs(results) do
+      add_point(line, result)
     end
-    add_point(by_key[key], result)
-  end
-  return tables.map(all, in_order)
+    return in_order(line)
+  end)
 end
 
 ---The prediction in the line's own terms: a time, or a rate.
