@@ -6,6 +6,7 @@ local sandbox = require "tests.support.sandbox"
 local stacks = require "benchlua.store.stacks"
 local tables = require "benchlua.base.tables"
 local tally_of = require("benchlua.diagnose.stacks.tally").of
+local weights = require "benchlua.diagnose.stacks.weights"
 
 local has = sandbox.has
 
@@ -54,7 +55,7 @@ describe("the recorded samples of", function()
     local path = ("%s/explain/%s/stacks.jsonl"):format(results.dir, sampled[#sampled].dir)
     local waiters =
       tally_of({ profile.new { { recording = stacks.read(path) } } }, 2).charges.imbalance.waiters
-    local waiter, recording = places.largest(waiters), stacks.read(path)
+    local waiter, recording = weights.largest(waiters), stacks.read(path)
     local id, first = nil, #recording.threads + 1
     for each, thread in ipairs(recording.threads) do
       id = thread.tid == waiter.tid and thread.program == waiter.program and each or id
@@ -83,7 +84,7 @@ describe("the recorded samples of", function()
         for cause, charge in pairs(tally.charges) do
           costs[cause] = (charge.spinning + charge.idle) / (count * tally.seconds)
         end
-        assert.equal("imbalance", places.largest(costs))
+        assert.equal("imbalance", weights.largest(costs))
         assert.is_true(costs.imbalance > 0.6 and costs.imbalance < 0.8)
         assert.equal(place, places.of(tally.charges.imbalance.runs)[1].name)
       end)

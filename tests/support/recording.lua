@@ -71,7 +71,7 @@ function recording.file(options, count, wall)
       json.encode { thread = thread, pid = 100 + (rank or 0), tid = 99 + thread, rank = rank }
   end
   for moment = 1, MOMENTS do
-    local changes = json.list {}
+    local changes = {}
     for thread = 1, threads do
       local stack = options.doing(thread, (moment - 0.5) / MOMENTS, count)
       running = running + (stack and stack.state == "running" and 1 / MOMENTS or 0)
@@ -80,7 +80,8 @@ function recording.file(options, count, wall)
       end
       last[thread] = stack
     end
-    lines[#lines + 1] = json.encode { t = wall * moment / MOMENTS, changes = changes }
+    local t = wall * moment / MOMENTS
+    lines[#lines + 1] = ('{"t":%.14g,"changes":[%s]}'):format(t, table.concat(changes, ","))
   end
   return table.concat(lines, "\n") .. "\n", running
 end

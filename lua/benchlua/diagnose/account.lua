@@ -1,14 +1,17 @@
--- An account: where a timesheet's CPU time went, and which of that is loss beside a reference.
+-- An account divides a timesheet's CPU time into useful work and losses, by comparing it with a
+-- reference. For example, 2 threads that take 10 s have 20 CPU seconds. If one thread needs 12 s
+-- for the same work, then 60% is `work`, and the causes share the other 40%.
 
 local blamed = require "benchlua.diagnose.blamed"
 local causes = require "benchlua.diagnose.causes"
 local intervals = require "benchlua.diagnose.intervals"
 local tables = require "benchlua.base.tables"
 local usage = require "benchlua.diagnose.usage"
+local weights = require "benchlua.diagnose.stacks.weights"
 
 local account = {}
 
----A reference that loses this share of its time to other load or a quota is no measure of the work.
+---If other load or a quota takes this share of the reference's time, that time is not called work.
 account.DISTURBED = 0.1
 
 ---A smaller share is the error of rounding.
@@ -17,7 +20,7 @@ local TRACE = 0.001
 ---A smaller loss is within the error of any account, and is booked as `other`.
 local SLIGHT = 0.02
 
----Sampling alone moves a share by fewer standard errors than this, 19 times in 20.
+---Sampling alone moves a share by less than this many standard errors, 19 times in 20.
 local DEVIATIONS = 2
 
 ---A reference that waits for more than this share of its time does not mainly work.
@@ -26,10 +29,10 @@ local MOSTLY = 0.5
 local TAKERS = tables.filter(causes, function(cause) return cause.takes end)
 local OUTSIDE = tables.filter(causes, function(cause) return cause.is_outside end)
 
----What a timesheet is held against. With no `sheet` it is the ideal, in which every thread works.
+---What a timesheet is compared with. With no `sheet` it is the ideal, in which every thread works.
 ---@class benchlua.Reference
 ---@field sheet benchlua.Timesheet? the smallest count's, or another build's
----@field efficiency number? its CPU time for the same work, idle or not, over the timesheet's
+---@field efficiency number? the CPU time that it has for the same work, over the timesheet's
 ---@field pace (fun(sheet: benchlua.Timesheet): number?)? how fast the runs of a timesheet went
 ---@field controls (fun(account: benchlua.Account): benchlua.Controls?)?
 
@@ -48,8 +51,8 @@ account.IDEAL = {}
 ---@field reference benchlua.Reference
 ---@field slots number? the CPUs whose time it divides
 ---@field shares table<string, number> by cause, with `work` and `other`; they add up to 1
----@field lost number beside the reference
----@field losses benchlua.Loss[] the largest beside the reference first
+---@field lost number the share that is lost in comparison with the reference
+---@field losses benchlua.Loss[] the largest first, less their `common` parts
 ---@field before table<string, number>? the reference's own usage
 ---@field outside number the share of its time that other load or a quota took
 ---@field held_back number? the same for the reference, if it is notable
@@ -57,14 +60,13 @@ account.IDEAL = {}
 ---@field slowdown number? CPU time of the work itself, over the reference's
 ---@field controls benchlua.Controls?
 
----Makes the losses add up to what was lost: what one cause gained offsets the others alike.
+---Scales the losses so that they add up to what was lost. If one cause has shrunk, that makes up
+---for all the others alike.
 local function balance(losses, work)
-  local total, shares = 0, { work = math.min(1, work) }
-  for _, cause in ipairs(tables.keys(losses)) do
-    total = total + math.max(0, losses[cause])
-  end
+  local names, shares = tables.keys(losses), { work = math.min(1, work) }
+  local total = tables.sum(names, function(cause) return math.max(0, losses[cause]) end)
   local left = 1 - shares.work
-  for _, cause in ipairs(total > 0 and tables.keys(losses) or {}) do
+  for _, cause in ipairs(total > 0 and names or {}) do
     local share = losses[cause] * (1 - shares.work) / total
     if share >= TRACE and cause ~= "other" then
       shares[cause], left = share, left - share
@@ -83,7 +85,7 @@ local function reassign(found)
       local amount = math.min(left, part * math.max(left, found.shares[from] or 0))
       if amount >= TRACE then
         tables.add(shares, cause.name, amount)
-        shares[from] = (shares[from] - amount > 1e-9 or from == "other") and shares[from] - amount
+        shares[from] = (left - amount > weights.ROUNDING or from == "other") and left - amount
           or nil
       end
     end
@@ -91,12 +93,8 @@ local function reassign(found)
   return shares
 end
 
-local function outside(used)
-  local share = 0
-  for _, cause in ipairs(OUTSIDE) do
-    share = share + (used[cause.name] or 0)
-  end
-  return share
+local function outside_share(used)
+  return tables.sum(OUTSIDE, function(cause) return used[cause.name] end)
 end
 
 local function against_ideal(found)
@@ -112,22 +110,22 @@ local function against_ideal(found)
   return losses
 end
 
----The intervals hold each timesheet against several others.
+---The intervals compare each timesheet with several others, so its usage is kept.
 local usage_of = tables.memo(function(sheet) return usage.of(sheet, sheet.count) end)
 
----All that it spends beyond what the reference did is loss.
+---For each cause, the loss is the time that it takes beyond what it took in the reference.
 local function against_sheet(found, efficiency)
   local sheet, reference, losses = found.sheet, found.reference, {}
   local other = reference.sheet
   local now, before = usage_of(sheet), usage_of(other)
   for cause, share in pairs(now) do
-    -- Load that met both alike explains no difference, even if the reference had little to lose.
+    -- Load that met both alike explains no difference, even if the reference lost little to it.
     local met = causes[cause].is_outside
       and causes[cause].withholds(other, other.count) / other.count
     losses[cause == "work" and "inflation" or cause] = share
       - math.max(before[cause] or 0, met or -math.huge) * efficiency
   end
-  -- These two are the CPU time that is left beside the spinning, so they have all of its error.
+  -- These two are what is left of the CPU time after the spinning, so they carry its error.
   local doubt = DEVIATIONS * intervals.of_spinning(sheet)
   for _, cause in ipairs { "inflation", "kernel" } do
     if math.abs(losses[cause]) < doubt then losses[cause] = nil end
@@ -142,14 +140,14 @@ local function weigh(sheet, reference)
   local found = { sheet = sheet, reference = reference }
   local used = reference.sheet and against_sheet(found, reference.efficiency)
     or against_ideal(found)
-  found.shares, found.outside = reassign(found), outside(used)
+  found.shares, found.outside = reassign(found), outside_share(used)
   return found, used
 end
 
----What the reference lost to the outside is not work. It goes to the same causes, as far as this
----timesheet suffers them too.
+---Time that the reference lost to other load or a quota is not work. It is moved to those causes,
+---as far as this timesheet suffers them too.
 local function discount(found, used)
-  local shares, lost, common = found.shares, found.before and outside(found.before) or 0, {}
+  local shares, lost, common = found.shares, found.before and outside_share(found.before) or 0, {}
   if lost < account.DISTURBED then return common end
   local left = math.max(0, shares.work - found.reference.efficiency * (1 - lost))
   found.held_back, shares.work = lost, shares.work - left
@@ -172,7 +170,7 @@ local function usual_wait(before)
   end
 end
 
-local function sweep_up(shares, common)
+local function merge_slight_losses(shares, common)
   for _, cause in ipairs(tables.keys(shares)) do
     if shares[cause] < SLIGHT and cause ~= "work" and cause ~= "other" then
       tables.add(common, "other", shares[cause])
@@ -205,7 +203,7 @@ function account.of(sheet, reference)
   local errors = intervals.errors(found, weigh)
   found.lost, found.usual = 1 - found.shares.work, usual_wait(found.before or {})
   local common = discount(found, used)
-  sweep_up(found.shares, common)
+  merge_slight_losses(found.shares, common)
   found.losses = ranked(found.shares, common, errors)
   for _, loss in ipairs(found.losses) do
     loss.blame = blamed.of(found, loss)

@@ -1,4 +1,5 @@
--- Completes the CPU time of a runtime's chores, once a timesheet's has been divided.
+-- Adds the losses that a runtime's chores bring about to those chores: waits for hand-offs, and the
+-- queueing behind the runtime's own threads.
 
 local causes = require "benchlua.diagnose.causes"
 local handoffs = require "benchlua.diagnose.stacks.handoffs"
@@ -17,7 +18,7 @@ local function add_handoffs(cpus, parts)
   end
 end
 
----By cause, the share of the threads beyond the CPUs that are at a chore in the background.
+---Of the threads that find no CPU, the share that does each kind of chore in the background.
 local crowders_of = tables.memo(function(profiles, allowed)
   local by_cause, all = {}, 0
   for _, profile in ipairs(profiles) do
@@ -40,7 +41,7 @@ local crowders_of = tables.memo(function(profiles, allowed)
   return by_cause
 end)
 
----The user has not asked for a runtime's own threads, and cannot use fewer.
+---The user did not ask for a runtime's own threads, so queueing behind them is their chore's cost.
 local function add_crowding(cpus, sheet)
   local queued = cpus.oversubscribed or 0
   local parts = queued > 0 and crowders_of(sheet.profiles, sheet.allowed) or {}
@@ -50,12 +51,11 @@ local function add_crowding(cpus, sheet)
   end
 end
 
----@return number # the CPUs that were free
+---Chores cost nothing as far as they run on CPUs beyond the count's. A larger count has none of
+---those to spare, and so is seen to pay for them.
+---@return number # the CPUs that cost nothing
 local function excuse(cpus, surplus)
-  local total = 0
-  for _, cause in ipairs(CHORES) do
-    total = total + (cpus[cause.name] or 0)
-  end
+  local total = tables.sum(CHORES, function(cause) return cpus[cause.name] end)
   local free = math.min(total, surplus)
   for _, cause in ipairs(free > 0 and CHORES or {}) do
     cpus[cause.name] = cpus[cause.name] and cpus[cause.name] * (1 - free / total)
@@ -63,9 +63,7 @@ local function excuse(cpus, surplus)
   return free
 end
 
----Waits that are only hand-offs join the chores. Those are free as far as they run on CPUs beyond
----the count's, so that a larger count, which has none to spare, is seen to pay for them.
----@param cpus table<string, number> by cause; `other` is less the CPUs beyond the count's
+---@param cpus table<string, number> by cause; it is changed in place
 ---@param sheet benchlua.Timesheet
 ---@param slots number
 function chore_time.settle(cpus, sheet, slots)

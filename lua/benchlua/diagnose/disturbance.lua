@@ -1,4 +1,4 @@
--- Whether one point met the same machine in two experiments, as far as its runs show.
+-- Whether other load slowed one point differently in two experiments, as far as its runs show.
 
 local format = require "benchlua.base.format"
 local neighbors = require "benchlua.diagnose.neighbors"
@@ -10,7 +10,7 @@ local timesheet = require "benchlua.diagnose.timesheet"
 local disturbance = {}
 
 ---A program that uses fewer CPUs than this hardly feels other load.
-local SLEEPER = 0.25
+local FEW_CPUS = 0.25
 
 ---A smaller difference in the share of CPU time that others took is the error of reading.
 local SLIGHT = 0.02
@@ -24,24 +24,24 @@ local KNOCK_ON = 2
 
 ---@alias benchlua.ComparedPoint {measurement: benchlua.Measurement, machine: benchlua.Machine}
 
----Runs that are too short to name a bottleneck still tell how long their threads queued.
-local function measures(side)
+---Runs that are too short for a timesheet still tell how long their threads queued.
+---@return benchlua.Totals?
+local function totals_of(side)
   local runs = side.measurement.runs
   local scope = tables.merge(table.remove(scopes.of(runs)), { runs = runs, machine = side.machine })
   local sheet, little = timesheet.of(scope)
   return sheet or little
 end
 
-local function computes(side)
-  local e = measures(side)
-  return (e and e.used + e.threads.queued or side.measurement.point.cpus_used or 1) >= SLEEPER
+local function computes(side, totals)
+  local wanted = totals and totals.used + totals.threads.queued or side.measurement.point.cpus_used
+  return (wanted or 1) >= FEW_CPUS
 end
 
----The share of the CPU time that it wanted, and that other tasks or the hypervisor had.
-local function taken(side)
-  local e = measures(side)
-  local lost = e and math.min(e.threads.queued, e.others) + e.steal
-  return lost and lost / math.max(1, e.used + lost)
+---The share of the CPU time that it wanted, and that other tasks or the hypervisor took.
+local function taken(totals)
+  local lost = math.min(totals.threads.queued, totals.others) + totals.steal
+  return lost / math.max(1, totals.used + lost)
 end
 
 local function readings(side)
@@ -74,11 +74,12 @@ end
 ---@param new benchlua.ComparedPoint
 ---@return benchlua.Disturbance?
 function disturbance.between(old, new)
-  if not (computes(old) or computes(new)) then return nil end
+  local old_totals, new_totals = totals_of(old), totals_of(new)
+  if not (computes(old, old_totals) or computes(new, new_totals)) then return nil end
   local uneven = uneven_load(old, new)
-  if uneven and uneven.reach > 0 then return uneven end
-  local before, after = taken(old), taken(new)
-  if not (before and after) or math.abs(after - before) < SLIGHT then return uneven end
+  if uneven and uneven.reach > 0 or not (old_totals and new_totals) then return uneven end
+  local before, after = taken(old_totals), taken(new_totals)
+  if math.abs(after - before) < SLIGHT then return uneven end
   local clause = "others took %s of its CPU time in the old runs and %s in the new"
   return {
     text = clause:format(format.percent(before), format.percent(after)),

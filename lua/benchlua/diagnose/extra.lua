@@ -1,4 +1,4 @@
--- Which runs are evidence for one point, beside its timed ones: sampled runs, and controls.
+-- Picks the sampled runs and the control runs that are evidence for one point.
 
 local point = require "benchlua.model.point"
 local progress = require "benchlua.model.progress"
@@ -8,11 +8,11 @@ local tables = require "benchlua.base.tables"
 
 local extra = {}
 
----Of timed runs that have stacks, this many are read: as many as would be made for that.
+---At most this many timed runs' stacks are read, which is as many as an explanation would sample.
 local MOST_SAMPLED = 8
 
----A sampled run that takes this many times as long or as short, beyond these seconds for starting
----the sampler, did something else than the timed ones.
+---A sampled run did other work than the timed ones if it takes this many times as long or as short.
+---It gets these seconds more for starting the sampler.
 local UNLIKE, STARTING = 1.6, 0.1
 
 ---The runs of the latest time that this point was explained.
@@ -61,8 +61,8 @@ function extra.is_alike(run, measurement)
     or timed / UNLIKE <= run.wall and run.wall <= UNLIKE * timed + STARTING
 end
 
----The runs that have a point's stacks. Without extra ones, a point on its own may have been sampled
----while it was timed, and any point in a later window.
+---The runs that have a point's stacks. These are extra runs, unless it has none. A point with no
+---count may then have stacks from its timed runs, and a long job has them from its later window.
 ---@param runs benchlua.ExtraRun[]
 ---@param measurement benchlua.Measurement
 ---@return benchlua.Run[]

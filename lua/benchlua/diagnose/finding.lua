@@ -1,4 +1,4 @@
--- From accounts to a verdict: the largest loss, if its interval clears the next one's.
+-- Turns an account into a verdict: the largest loss, if its interval lies above the next one's.
 
 local account = require "benchlua.diagnose.account"
 local causes = require "benchlua.diagnose.causes"
@@ -7,13 +7,17 @@ local tables = require "benchlua.base.tables"
 
 local finding = {}
 
----A smaller loss has no cause: equal runs often differ by a third of this.
+---A smaller loss gets no cause, since equal runs often differ by a third of this.
 finding.NEGLIGIBLE = 0.15
 
----Beside the ideal, any short run idles for up to this share while it starts and ends.
+---The largest loss is named only if it has this share of the account.
+local LEAST_NAMED = finding.NEGLIGIBLE / 2
+
+---Any short run idles for up to this share while it starts and ends. Compared with the ideal, a
+---smaller loss is therefore none.
 local START_AND_END = 0.2
 
----A node works while the others wait if it keeps this share of its CPUs busy, and they this.
+---One node works alone if it keeps the first share of its CPUs busy, and no other has the second.
 local WORKING, WAITING = 0.8, 0.5
 
 ---@class benchlua.Finding
@@ -31,19 +35,19 @@ local function size(loss) return loss.share - loss.common end
 
 local function reach(loss, bound) return (loss.ci and loss.ci[bound] or loss.share) - loss.common end
 
----What the outside takes also makes the threads wait for each other. So if it is the largest loss
----as measured, it is larger still, and the program's own are smaller.
+---Other load and a quota also make the threads wait for each other. So if one of them is the
+---largest loss as measured, it is really larger still, and need not clear the next.
 local function clears(loss, following)
   if not following or causes[loss.cause].is_outside then return true end
   return reach(loss, 1) > reach(following, 2)
 end
 
-local function is_negligible(of)
-  if of.reference.efficiency then return of.lost < finding.NEGLIGIBLE end
-  return size(of.losses[1]) < START_AND_END
+local function is_negligible(booked)
+  if booked.reference.efficiency then return booked.lost < finding.NEGLIGIBLE end
+  return size(booked.losses[1]) < START_AND_END
 end
 
----The losses, less those that yield to another.
+---The losses that may be named. One whose cause has `outweighs` must be that much the larger.
 local function contenders(losses)
   return tables.filter(losses, function(loss)
     local outweighs = causes[loss.cause].outweighs
@@ -54,26 +58,26 @@ local function contenders(losses)
   end)
 end
 
----@param of benchlua.Account
+---@param booked benchlua.Account
 ---@return benchlua.Finding
-function finding.of(of)
+function finding.of(booked)
   local found, first, second =
-    { account = of, sheet = of.sheet }, table.unpack(contenders(of.losses))
-  if is_negligible(of) then return tables.merge(found, { cause = "none" }) end
-  local is_notable = size(first) >= finding.NEGLIGIBLE / 2 and first.cause ~= "other"
+    { account = booked, sheet = booked.sheet }, table.unpack(contenders(booked.losses))
+  if is_negligible(booked) then return tables.merge(found, { cause = "none" }) end
+  local is_notable = size(first) >= LEAST_NAMED and first.cause ~= "other"
   found.loss, found.rival = first, is_notable and not clears(first, second) and second or nil
   found.cause = is_notable and not found.rival and first.cause or "unknown"
   return found
 end
 
 ---Between two builds any loss counts, however small, but its cause must be the program's own.
----@param of benchlua.Account
+---@param booked benchlua.Account
 ---@return benchlua.Finding? # nil unless one cause is most of the loss, and clears the next
-function finding.of_change(of)
-  local first, second = table.unpack(of.losses)
+function finding.of_change(booked)
+  local first, second = table.unpack(booked.losses)
   local is_own = first.cause ~= "other" and not causes[first.cause].is_outside
-  if not (is_own and size(first) >= of.lost / 2 and clears(first, second)) then return nil end
-  return { cause = first.cause, account = of, sheet = of.sheet, loss = first }
+  if not (is_own and size(first) >= booked.lost / 2 and clears(first, second)) then return nil end
+  return { cause = first.cause, account = booked, sheet = booked.sheet, loss = first }
 end
 
 ---@param found benchlua.Finding
@@ -87,7 +91,7 @@ function finding.second(found)
   return is_notable and tables.merge(found, { cause = loss.cause, loss = loss }) or nil
 end
 
----A limit need not be a loss: a scope may work all the time, and then it matters at what.
+---Makes a verdict more exact. A program that loses nothing still has a limit, such as its CPUs.
 local function refine(found)
   local finer = tables.find(
     causes,
@@ -109,7 +113,7 @@ end
 ---@return benchlua.Finding # against the ideal
 function finding.limit(sheet) return refine(finding.of(account.of(sheet, account.IDEAL))) end
 
----Of two scopes that wait for each other, the limit is the one that is nearer to all it can do.
+---Of a server and its client, the limit is the one that is nearer to all that it can do.
 ---@param server benchlua.Finding
 ---@param client benchlua.Finding
 ---@return benchlua.Finding
@@ -124,7 +128,7 @@ function finding.between(server, client)
 end
 
 ---@class benchlua.NodeFinding : benchlua.Finding
----@field lags ("trouble"|"work")? it has one that most others are free of, or works while all wait
+---@field lags ("trouble"|"work")? it has a cause that most others lack, or works while they wait
 
 ---@param sheets benchlua.Timesheet[] of the nodes
 ---@return benchlua.NodeFinding[]

@@ -15,16 +15,16 @@ local timesheet = require "benchlua.diagnose.timesheet"
 
 local diagnose = {}
 
----A run that takes this many times the median was disturbed.
-local DISTURBED = 1.1
+---A run that takes this many times the median was slowed by something else, and is left out.
+local SLOW_RUN = 1.1
 
----A sampled run that used less than this share of the timed runs' CPUs was kept from the others.
+---A sampled run that used under this share of the timed runs' CPUs was hindered, and is left out.
 local ENOUGH_CPUS = 0.8
 
 ---Why a point has no account: too little was sampled, or the objective times only a part of a run.
 ---@alias benchlua.Obstacle {scope: benchlua.Observed, totals: benchlua.Totals?}|{is_untimed: true}
 
----One point as it was seen.
+---The evidence of one point: its sampled runs, and a timesheet for each of its scopes.
 ---@class benchlua.Sighted
 ---@field measurement benchlua.Measurement
 ---@field sampled benchlua.Run[]
@@ -35,10 +35,10 @@ local ENOUGH_CPUS = 0.8
 ---@field problem string? with the stacks
 
 ---@class benchlua.Diagnosis : benchlua.Sighted
----@field baseline benchlua.Sighted? the point that it is held against, if that is another
+---@field baseline benchlua.Sighted? the point that it is compared with, if that is another
 ---@field efficiency number? absent unless the objective is a speed
 ---@field runs benchlua.ExtraRun[] those that were made for it
----@field finding benchlua.Finding against the smallest count, if there is one to hold it against
+---@field finding benchlua.Finding against the smallest count, or if there is none, the ideal
 ---@field verdict benchlua.Finding that, or where it finds no loss, the one against the ideal
 ---@field account benchlua.Account the first scope's, against the same reference as `finding`
 ---@field scales_well boolean? it is a larger count, and loses too little to have a cause
@@ -49,8 +49,8 @@ local function efficiency_of(measurement, curve)
   return objective.is_speed(curve.plan.objective) and measurement.point.efficiency or nil
 end
 
----The point that an account is held against. Where a scope has a peer, the count need not be of
----its own threads, so there is none.
+---The point that an account is compared with. An experiment with a server has none, since its count
+---may be of connections and not of threads.
 ---@param measurement benchlua.Measurement
 ---@param curve benchlua.Curve
 ---@return benchlua.Measurement? # itself, if it is the smallest count
@@ -61,16 +61,16 @@ end
 
 local function cpus_used(run) return run.user and (run.user + run.sys) / run.wall end
 
----Stacks divide the timed runs' time, so they must not be of waits that those did not have.
+---Stacks divide the timed runs' time, so they must not show waits that those runs did not have.
 local function unhindered(sampled, timed)
   local least = sampled[1] and ENOUGH_CPUS * (stats.median(tables.map(timed, cpus_used)) or 0)
   local kept = tables.filter(sampled, function(run) return (cpus_used(run) or least) >= least end)
   return kept[1] and kept or sampled
 end
 
----The account is of the median, so runs that something slowed far beyond it are left out.
+---The account explains the median, so it leaves out the runs that took far longer.
 local function typical(runs)
-  local longest = DISTURBED * math.max(0, stats.median_of(runs, "wall") or 0)
+  local longest = SLOW_RUN * math.max(0, stats.median_of(runs, "wall") or 0)
   return tables.filter(runs, function(run) return (run.wall or 0) <= longest end)
 end
 
@@ -95,7 +95,7 @@ function diagnose.sight(measurement, runs, results, read)
   return seen
 end
 
----Every point of a curve wants the baseline's.
+---Every point of a curve needs the baseline's timesheet, so one that has no stacks is kept.
 local unsampled = tables.memo(function(_, scope) return { timesheet.of(scope) } end)
 
 ---@return benchlua.Timesheet?
@@ -123,11 +123,11 @@ local function add_sheets(seen, goal, unit)
   seen.sheet = seen.sheets[1]
 end
 
----Two points must be read alike, or the difference would be that of the methods.
+---Stacks are used only if all the points have them. Otherwise the two methods would show as a loss.
 local function add_sheets_alike(all, goal, unit)
-  local is_bare = tables.find(all, function(seen) return not seen.scopes[1].profiles end)
+  local lacks_stacks = tables.find(all, function(seen) return not seen.scopes[1].profiles end)
   for _, seen in ipairs(all) do
-    seen.scopes[1].profiles = not is_bare and seen.scopes[1].profiles or nil
+    seen.scopes[1].profiles = not lacks_stacks and seen.scopes[1].profiles or nil
     add_sheets(seen, goal, unit)
   end
 end
@@ -181,7 +181,7 @@ local function against_ideal(found, unit, goal)
   if found.obstacle then return unexplained(nil, found.obstacle) end
   local limits = tables.map(found.sheets, finding.limit)
   if limits[2] then return finding.between(limits[1], limits[2]), limits[1].account end
-  -- A node in trouble gives the verdict: the others' waiting, busy or not, is only a symptom.
+  -- A node in trouble gives the verdict, since the others' waiting is only its symptom.
   local limit = tables.find(found.nodes or {}, function(node) return node.lags == "trouble" end)
     or limits[1]
   if not limit.loss or not timed_part.hides_limit(found, limit.account.lost, unit, goal) then
@@ -190,6 +190,8 @@ local function against_ideal(found, unit, goal)
   return unexplained(nil, { is_untimed = true })
 end
 
+---A point that loses enough beside the smallest count is explained by that comparison. Any other is
+---compared with the ideal, so a program that sleeps can scale well and still have `waiting`.
 ---@param measurement benchlua.Measurement with a run that went well
 ---@param curve benchlua.Curve
 ---@param results benchlua.Results

@@ -1,17 +1,17 @@
--- How sure the shares of an account are. The runs of both its timesheets vary, and stacks are only
--- samples.
+-- The standard errors of an account's shares. They come from how much the timed runs differ, and
+-- from the stacks being only samples.
 
+local blame = require "benchlua.diagnose.stacks.blame"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 
 local intervals = {}
 
----/proc has measured the idle time, so a cause is the surer the more of that it has.
+---The variance of each share from sampling. /proc has measured the total idle time, so a cause with
+---more of that is more certain.
 local function of_sampling(sheet)
-  local tally, variances, idle = sheet.tally or { charges = {} }, {}, 0
-  for _, cause in ipairs(tables.keys(tally.charges)) do
-    idle = idle + tally.charges[cause].idle
-  end
+  local tally, variances = sheet.tally or { charges = {} }, {}
+  local idle = blame.total(tally.charges, "idle")
   for cause, charge in pairs(tally.charges) do
     local measured = charge.idle > 0 and charge.idle ^ 2 / (idle * (charge.idle + charge.spinning))
       or 0
@@ -34,7 +34,7 @@ function intervals.of_spinning(sheet)
   return variance > 0 and math.sqrt(variance) / (sheet.count * tally.seconds) or 0
 end
 
----The account's reference as it would be if only these parts of the runs had been made.
+---The account's reference as it would be if only these two batches of the runs had been made.
 local function varied(account, own, other)
   local reference = account.reference
   if not other then return reference end
@@ -61,8 +61,11 @@ function intervals.errors(account, weigh)
     tables.map(before and before.batches or {}, function(other) return shares(sheet, other) end),
   } do
     for cause in pairs(batches[2] and account.shares or {}) do
-      local mean = stats.mean(batches, function(of) return of[cause] or 0 end)
-      local squares = stats.mean(batches, function(of) return ((of[cause] or 0) - mean) ^ 2 end)
+      local mean = stats.mean(batches, function(batch) return batch[cause] or 0 end)
+      local squares = stats.mean(
+        batches,
+        function(batch) return ((batch[cause] or 0) - mean) ^ 2 end
+      )
       tables.add(variances, cause, squares / (#batches - 1))
     end
   end

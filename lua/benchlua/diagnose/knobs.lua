@@ -6,6 +6,7 @@ local known = require "benchlua.model.knobs"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
+local weights = require "benchlua.diagnose.stacks.weights"
 
 local knobs = {}
 
@@ -27,11 +28,7 @@ end
 
 local function share_in(seconds, functions)
   local function is_listed(frame) return text.matches(functions, frame.name) end
-  local inside, all = 0, 0
-  for stack, own in pairs(seconds) do
-    inside, all = inside + (tables.find(stack.frames, is_listed) and own or 0), all + own
-  end
-  return all > 0 and inside / all or 0
+  return weights.share(seconds, function(stack) return tables.find(stack.frames, is_listed) end)
 end
 
 local function libraries_in(seconds, mapped)
@@ -45,8 +42,8 @@ local function libraries_in(seconds, mapped)
 end
 
 local function working_processes(profile)
-  local function process_of(thread) return thread.is_worker and thread.process or nil end
-  return #tables.keys(tables.set(tables.map(profile.threads, process_of)))
+  local function process_of(thread) return thread.is_worker and thread.process end
+  return #tables.groups(profile.threads, process_of)
 end
 
 local function is_pinned(run, cpus)
@@ -68,7 +65,7 @@ function knobs.program(diagnosis, mapped)
   end
   local profiles, seconds = scope.profiles, seconds_by_stack(scope.profiles or {})
   local cpus = sheet and math.floor(sheet.allowed) or #scope.machine.cpus
-  -- Without stacks too many causes pass for work, and other load hides them all.
+  -- The shares are of no use without stacks, which tell spinning from work, or under other load.
   local is_clear = sheet and profiles and diagnosis.account.outside < account.DISTURBED
   local program = {
     libraries = libraries_in(seconds, mapped or {}),

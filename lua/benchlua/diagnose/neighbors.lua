@@ -1,4 +1,4 @@
--- What other tasks used during a run, of the CPUs that the workload's threads could run on.
+-- How much other tasks used of the CPUs that the workload's threads could run on.
 
 local cpulist = require "benchlua.base.cpulist"
 local scopes = require "benchlua.model.scopes"
@@ -6,11 +6,11 @@ local tables = require "benchlua.base.tables"
 
 local neighbors = {}
 
----A group of threads with the same CPUs adds none if it has less than this share of the mean
----group's CPU time. A launcher or an idle main thread often is not pinned.
-local SLIGHT = 0.3
+---Threads are grouped by the CPUs that they are allowed. A group with less than this share of the
+---mean group's CPU time is ignored, since a launcher or an idle main thread often is not pinned.
+local MINOR_GROUP = 0.3
 
----In percent. When samples saw less of the CPU time, the work is in short-lived processes.
+---If samples saw under this percentage of the CPU time, the work is in short-lived processes.
 local LEAST_COVERAGE = 50
 
 ---Other tasks count from this many CPUs' worth, or this share of the CPUs if that is more.
@@ -20,12 +20,13 @@ local OTHERS_SHARE = 0.05
 ---The kernel reports each CPU's time in steps of this many seconds.
 local TICK = 0.01
 
----A median shrugs off other load in up to this share of the runs.
+---Other load in up to this share of the runs hardly moves their median.
 neighbors.RARE = 0.2
 
----The precision that an experiment aims at by default. Less steal time than this is within it.
+---A smaller share of steal time is within the precision that an experiment aims at by default.
 local SOME_STEAL = 0.02
 
+---A record's list of CPUs may be absent or empty.
 local function parsed(list)
   local known, cpus = pcall(cpulist.parse, list)
   return known and cpus or nil
@@ -46,20 +47,18 @@ end
 ---@return integer[]? cpus those that the threads which did the work were allowed
 ---@return number? outside the CPU seconds of threads that were kept off them
 function neighbors.reach(run, scope)
-  local groups, total = details(run, scope.prefix .. "threads").allowed or {}, 0
+  local groups = details(run, scope.prefix .. "threads").allowed or {}
+  local total = tables.sum(groups, function(group) return group.cpu_time end)
+  local cpus, minor, outside = {}, {}, 0
   for _, group in ipairs(groups) do
-    total = total + group.cpu_time
-  end
-  local cpus, slight, outside = {}, {}, 0
-  for _, group in ipairs(groups) do
-    if group.cpu_time >= SLIGHT * total / #groups then
+    if group.cpu_time >= MINOR_GROUP * total / #groups then
       tables.append(cpus, parsed(group.cpus) or {})
     else
-      slight[#slight + 1] = group
+      minor[#minor + 1] = group
     end
   end
   local within = tables.set(cpus)
-  for _, group in ipairs(slight) do
+  for _, group in ipairs(minor) do
     local overlaps = tables.find(parsed(group.cpus) or {}, function(cpu) return within[cpu] end)
     outside = outside + (overlaps and 0 or group.cpu_time)
   end
@@ -72,7 +71,7 @@ local function cpu_seconds(run, scope)
     or (scopes.metric(scope, run, "threads.running") or 0) * run.wall
 end
 
----A scope's peer is no neighbor. Where the two share CPUs, they are taken together.
+---A server and its client are not each other's neighbors. If they share CPUs, they count as one.
 local function with_peer(run, peer, cpus)
   local own = tables.set(cpus)
   local others = neighbors.reach(run, peer) or parsed(peer.used(run).cpus) or cpus
@@ -80,7 +79,7 @@ local function with_peer(run, peer, cpus)
   return cpulist.parse(tables.append(tables.merge(cpus), others)), cpu_seconds(run, peer)
 end
 
----Needs each CPU's busy time and the threads' own CPUs, which older folders lack.
+---What other tasks used of the CPUs in `reach`. Some folders lack each CPU's busy time for that.
 ---@param run benchlua.Run
 ---@param scope benchlua.RecordedScope
 ---@return number? others in CPUs
@@ -92,10 +91,8 @@ function neighbors.within_reach(run, scope)
   if scope.peer then
     cpus, by_peer = with_peer(run, scope.peer, cpus)
   end
-  local seconds = outside - cpu_seconds(run, scope) - by_peer
-  for _, id in ipairs(cpus) do
-    seconds = seconds + (cpu.task_time[tostring(id)] or 0)
-  end
+  local busy = tables.sum(cpus, function(id) return cpu.task_time[tostring(id)] end)
+  local seconds = busy + outside - cpu_seconds(run, scope) - by_peer
   return math.max(0, seconds / cpu.task_span), cpus
 end
 
@@ -106,7 +103,7 @@ end
 ---@return integer[]
 function neighbors.cpus(run, scope, machine) return parsed(scope.used(run).cpus) or machine.cpus end
 
----What the burner used of some CPUs.
+---What benchlua's own background load used of some CPUs.
 ---@param run benchlua.Run
 ---@param cpus integer[]
 ---@return number? # in CPUs; nil if none ran
@@ -116,7 +113,7 @@ function neighbors.burner(run, cpus)
   return run.load.own / 100 * #tables.filter(cpus, function(cpu) return burned[cpu] end)
 end
 
----CPUs' worth that tasks used beside the workload, the burner and the collectors.
+---The CPUs that other tasks used, apart from the workload, benchlua's load and its collectors.
 ---@param run benchlua.Run
 ---@param machine benchlua.Machine
 ---@return number? # nil if that was not measured

@@ -1,5 +1,5 @@
--- A reference may keep more CPUs busy than its count, as the stages of a pipeline do. That part of
--- its speed does not grow with the count, and the stacks see no wait for it.
+-- A reference may keep more CPUs busy than its count, as the stages of a pipeline do. That surplus
+-- does not grow with the count, so a larger count seems to lose time though no stack shows a wait.
 
 local totals = require "benchlua.diagnose.timesheet.totals"
 
@@ -9,7 +9,7 @@ local surplus = {}
 local FULL = 0.95
 
 ---@param account benchlua.Account
----@return table<string, number>? # the part of the loss `other` that it explains
+---@return table<string, number>? # the part of the loss `other` that the surplus explains
 function surplus.part(account)
   local share = account.before and -account.before.other * account.reference.efficiency or 0
   local other = account.shares.other

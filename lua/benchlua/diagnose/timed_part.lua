@@ -1,5 +1,6 @@
--- A program's own timer may cover only a part of a run, while the samples cover all of it.
--- What the objective leaves out is no cause of its result.
+-- A program's own timer may cover only a part of a run, while the samples cover all of it. Code
+-- that the objective leaves out must not be blamed for its result. A rate does not tell what it
+-- covers, so an untimed phase that scales just as the timed one does can still be blamed.
 
 local grid = require "benchlua.model.grid"
 local objective = require "benchlua.model.objective"
@@ -10,17 +11,17 @@ local tables = require "benchlua.base.tables"
 
 local timed_part = {}
 
----The seconds in one unit of a timer, for the units that programs print a whole run's time in.
+---Programs print a whole run's time in seconds or in milliseconds.
 local UNITS = { 1, 0.001 }
 
 ---A timer covers between these shares of a run. It may round up.
 local LEAST_COVERED, MOST_COVERED = 0.02, 1.05
 
----What a timer leaves out changes little with the count: by this share of the timed seconds, and
----these seconds to start more workers.
+---The time that a timer leaves out changes little with the count: at most by this share of the
+---timed seconds, plus these seconds for starting more workers.
 local DRIFT, STARTING = 0.25, 0.1
 
----Untimed seconds could pass for the cause from this share of the whole runs' loss.
+---If the untimed seconds make this share of the whole runs' loss, they could pass for its cause.
 local MISLEADING = 1 / 3
 
 ---MPI's start and end take up to about a second, which is much of a run under these seconds.
@@ -40,8 +41,8 @@ local function is_windowed(measurement)
   return 2 * #tables.filter(runs, function(run) return run.window end) > #runs
 end
 
----A metric has no unit. It is taken for a timer if it fits into the runs, and follows their time.
----With no other point to tell that, it must be in seconds or more.
+---A minimized metric is taken for a timer if it fits into the runs and follows their time. With no
+---other point to show that, its unit must be a second or more.
 ---@param measurement benchlua.Measurement
 ---@param other benchlua.Measurement?
 ---@param goal benchlua.Objective
@@ -54,8 +55,8 @@ function timed_part.unit(measurement, other, goal)
   units = other and units or { units[1] }
   other = other or measurement
   return tables.find(units, function(unit)
-    local function fits(of)
-      local covered = of.median * unit / wall(of)
+    local function fits(seen)
+      local covered = seen.median * unit / wall(seen)
       return LEAST_COVERED <= covered and covered <= MOST_COVERED
     end
     local apart = wall(measurement) - wall(other) - (measurement.median - other.median) * unit
@@ -80,7 +81,7 @@ local function between_init_and_finalize(profile)
   return from, to
 end
 
----The runs without MPI's start and end, which its programs' timers do not cover.
+---The part of each run between MPI_Init and MPI_Finalize, which an MPI program's timer covers.
 ---@param profiles benchlua.Profile[]?
 ---@param goal benchlua.Objective
 ---@param timed number? the seconds that the timer reads, if it is known to be one
@@ -97,20 +98,20 @@ function timed_part.window(profiles, goal, timed)
 end
 
 ---The seconds of one run that an account of the point covers.
-local function span(of) return wall(of.measurement) * (of.sheet and of.sheet.covers or 1) end
+local function span(seen) return wall(seen.measurement) * (seen.sheet and seen.sheet.covers or 1) end
 
----Whether too little is left of its samples without MPI's start and end, or nothing tells those
----from the rest of a short run.
-local function is_blurred(of, unit)
-  local sheet = of.sheet
+---Whether too few samples are left without MPI's start and end, or a short MPI run has no stacks to
+---tell those from the rest.
+local function is_blurred(seen, unit)
+  local sheet = seen.sheet
   if not sheet then return false end
-  if not sheet.profiles then return not unit and sheet.mpirun and span(of) < SHORT_FOR_MPI end
-  local moments = #sheet.profiles * stats.mean(sheet.profiles, function(it) return it.samples end)
+  if not sheet.profiles then return not unit and sheet.mpirun and span(seen) < SHORT_FOR_MPI end
+  local moments = tables.sum(sheet.profiles, function(it) return it.samples end)
   return moments < stacks.FEWEST_MOMENTS
 end
 
----Whether the samples cannot explain what a point loses beside the baseline: they scale otherwise
----than the objective, or lose much of their time outside it.
+---Whether the samples cannot explain a point's loss against the baseline. That is so if the whole
+---runs scale otherwise than the objective, or lose much of their time outside it.
 ---@param now benchlua.TimedPoint
 ---@param before benchlua.TimedPoint
 ---@param unit number?
@@ -122,10 +123,12 @@ function timed_part.hides_scaling(now, before, unit, plan)
     return not (is_windowed(now.measurement) and is_windowed(before.measurement))
   end
   if goal.name == "wall" or plan.weak and goal.direction == "maximize" then return false end
-  local function cost(of, seconds)
-    return of.measurement.count * seconds / grid.work(plan, of.measurement.params)
+  local function cost(seen, seconds)
+    return seen.measurement.count * seconds / grid.work(plan, seen.measurement.params)
   end
-  local function untimed(of) return cost(of, math.max(0, span(of) - of.measurement.median * unit)) end
+  local function untimed(seen)
+    return cost(seen, math.max(0, span(seen) - seen.measurement.median * unit))
+  end
   local spent, needed = cost(now, span(now)), cost(before, span(before))
   local whole = needed / spent
   local speedup = whole * now.measurement.count / before.measurement.count
@@ -136,17 +139,17 @@ function timed_part.hides_scaling(now, before, unit, plan)
     or is_blurred(before, unit)
 end
 
----The same for what it loses beside the ideal.
----@param of benchlua.TimedPoint
+---Whether the samples cannot explain a point's loss against the ideal.
+---@param seen benchlua.TimedPoint
 ---@param lost number
 ---@param unit number?
 ---@param goal benchlua.Objective
 ---@return any
-function timed_part.hides_limit(of, lost, unit, goal)
-  if of.measurement.ok_runs[1].progress then return not is_windowed(of.measurement) end
+function timed_part.hides_limit(seen, lost, unit, goal)
+  if seen.measurement.ok_runs[1].progress then return not is_windowed(seen.measurement) end
   if objective.FIELDS[goal.name] then return false end
-  return unit and 1 - of.measurement.median * unit / span(of) > MISLEADING * lost
-    or is_blurred(of, unit)
+  return unit and 1 - seen.measurement.median * unit / span(seen) > MISLEADING * lost
+    or is_blurred(seen, unit)
 end
 
 return timed_part

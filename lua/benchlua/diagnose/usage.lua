@@ -1,6 +1,8 @@
--- Divides the time of a timesheet's CPUs among the causes. The totals say how much was withheld,
--- idle or used. Stacks, where there are any, say only how the idle time and the spinning divide.
+-- Divides the time of a timesheet's CPUs among the causes. The totals of the timed runs say how
+-- much was withheld, idle or used. Stacks say only how the idle time and the spinning divide, so
+-- the cost of sampling does not enter the account.
 
+local blame = require "benchlua.diagnose.stacks.blame"
 local causes = require "benchlua.diagnose.causes"
 local chore_time = require "benchlua.diagnose.chore_time"
 local tables = require "benchlua.base.tables"
@@ -21,10 +23,8 @@ end
 
 ---Where the claims exceed what is left, all are cut alike.
 local function grant(cpus, claims)
-  local names, total = tables.keys(claims), 0
-  for _, name in ipairs(names) do
-    total = total + claims[name]
-  end
+  local names = tables.keys(claims)
+  local total = tables.sum(names, function(name) return claims[name] end)
   local granted = total > cpus.left and cpus.left / total or 1
   for _, name in ipairs(names) do
     take(cpus, name, granted * claims[name])
@@ -45,37 +45,26 @@ local function divide_by_states(cpus, sheet)
     local cause = causes.of_wait[wait.name]
     if cause and not wait.runs then take(cpus, cause.name, sheet.threads[wait.name] or 0) end
   end
-  local heir = tables.find(causes, function(it) return it.idles and it.idles(sheet) end)
-  take(cpus, heir and heir.name or "other", cpus.left)
-end
-
-local function sum(charges, key)
-  local total = 0
-  for _, cause in ipairs(tables.keys(charges)) do
-    total = total + charges[cause][key]
-  end
-  return total
+  local idler = tables.find(causes, function(it) return it.idles and it.idles(sheet) end)
+  take(cpus, idler and idler.name or "other", cpus.left)
 end
 
 local function divide_by_stacks(cpus, sheet)
   local tally, disk = sheet.tally, causes.of_wait.disk.name
   -- ptrace catches a thread only once its short wait for storage is over, but /proc sees the wait.
   if sheet.profiles[1].by_ptrace then
-    take(
-      cpus,
-      disk,
-      sheet.threads.disk - (tally.charges[disk] or { idle = 0 }).idle / tally.seconds
-    )
+    local sampled = tally.charges[disk] and tally.charges[disk].idle / tally.seconds or 0
+    take(cpus, disk, sheet.threads.disk - sampled)
   end
   local idle = cpus.left
   local least = IDLE_SEEN * idle * tally.seconds
   -- A thread that was woken waits for its CPU in state R, so its stack is among the spinning ones.
-  local key = sum(tally.charges, "idle") >= least and "idle" or "spinning"
-  local seen, claims = sum(tally.charges, key), {}
+  local key = blame.total(tally.charges, "idle") >= least and "idle" or "spinning"
+  local seen, claims = blame.total(tally.charges, key), {}
   for cause, charge in pairs(seen >= least and seen > 0 and tally.charges or {}) do
     claims[cause] = idle * charge[key] / seen
   end
-  -- Delays add to a sampled run's other waits, but serial code is a fixed part of what runs.
+  -- Sampling lengthens a run's other waits, so serial code is measured against the time that ran.
   if claims.serial and tally.running > 0 then
     take(cpus, "serial", tally.charges.serial.idle * sheet.used / tally.running)
     claims.serial = math.max(0, claims.serial - cpus.serial)
@@ -98,7 +87,7 @@ local function divide_running(cpus, sheet)
   take(cpus, "work", cpus.left)
 end
 
----Waiting for a thread that was kept from its CPU is a loss to whatever kept it.
+---Waiting for a thread that was kept from its CPU is charged to the cause that kept it.
 local function charge_delayer(cpus)
   local delayer, most = causes.imbalance, 0
   for _, cause in ipairs(WITHHOLDING) do

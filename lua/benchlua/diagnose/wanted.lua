@@ -1,4 +1,4 @@
--- Which point of a curve is explained, and which extra runs that wants, by the runs so far.
+-- Decides which point of a curve is explained, and whether it needs control runs.
 
 local curves = require "benchlua.measure.curves"
 local diagnose = require "benchlua.diagnose"
@@ -47,8 +47,8 @@ function wanted.usual(curve, choice, machine)
   ) or chosen
 end
 
----The point that was last explained on this curve, which the user may have chosen. Runs that were
----added since may have changed the question.
+---The point that was last explained on this curve, which the user may have chosen. An explanation
+---from before the folder was last extended does not count, as the new runs may change the answer.
 ---@param curve benchlua.Curve
 ---@param results benchlua.Results
 ---@return benchlua.Measurement?
@@ -96,14 +96,15 @@ function wanted.targets(results, values)
   end)
 end
 
----@alias benchlua.Occupied {count: number, cpus: integer[]?} and those that it kept to, if known
+---A point's count, and the CPUs that its threads kept to, if that is known.
+---@alias benchlua.Occupied {count: number, cpus: integer[]?}
 
 ---Whether the same code got so much slower that control runs of the baseline should tell why.
 ---@param target benchlua.Target
 ---@param results benchlua.Results with its sampled runs
 ---@param read benchlua.ReadStacks
 ---@return {baseline: benchlua.Occupied, target: benchlua.Occupied, is_open: boolean}? # it is open
----if there have been some, which did not tell
+---if earlier controls did not tell the cause
 function wanted.controls(target, results, read)
   if not target.baseline then return nil end
   local found = diagnose.point(target.measurement, target.curve, results, read).finding.account
@@ -118,7 +119,5 @@ function wanted.controls(target, results, read)
     is_open = is_open,
   }
 end
-
-wanted.is_disturbed = extra.is_disturbed
 
 return wanted

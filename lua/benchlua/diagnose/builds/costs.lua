@@ -1,12 +1,12 @@
 -- What each function of one build costs, as a share of a run, and how sure that share is.
 
 local causes = require "benchlua.diagnose.causes"
-local places = require "benchlua.diagnose.stacks.places"
 local scopes = require "benchlua.model.scopes"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 local tally = require "benchlua.diagnose.stacks.tally"
 local timesheet = require "benchlua.diagnose.timesheet"
+local weights = require "benchlua.diagnose.stacks.weights"
 
 local costs = {}
 
@@ -42,7 +42,7 @@ local function seconds_by_stack(sums)
   local seconds = tables.merge(sums.work)
   for cause, charge in pairs(sums.charges) do
     local stacks = charged(cause, charge)
-    local scale = (charge.spinning + charge.idle) / places.total(stacks)
+    local scale = (charge.spinning + charge.idle) / weights.total(stacks)
     for stack, amount in pairs(stacks) do
       tables.add(seconds, stack, amount > 0 and scale * amount or 0)
     end
@@ -73,7 +73,7 @@ local one_run = tables.memo(function(profile, run, scope)
   local sheet = timesheet.of(tables.merge(scope, scopes.of(own.runs)[1], own))
   local count = sheet and sheet.count or scope.asked or 1 -- a run may be too short for a timesheet
   local seconds = seconds_by_stack(sheet and sheet.tally or tally.of(own.profiles, count))
-  local total, shares, stacks = places.total(seconds), {}, {}
+  local total, shares, stacks = weights.total(seconds), {}, {}
   for stack, amount in pairs(total > 0 and seconds or {}) do
     stacks[stack] = amount / total
     tables.add(shares, key_of(stack), amount / total)
@@ -106,7 +106,7 @@ function costs.of(seen)
     function(profile, index) return one_run(profile, seen.sampled[index], scope) end
   )
   for _, run in ipairs(runs) do
-    for stack, share in pairs(places.only(run.stacks, key_of)) do
+    for stack, share in pairs(weights.only(run.stacks, key_of)) do
       local key, frame = key_of(stack), assert(frame_of(stack))
       by_key[key] = by_key[key] or { name = frame.title, file = frame.file, stacks = {} }
       by_key[key].stacks[stack] = share

@@ -1,15 +1,8 @@
--- The part of slower code that a memory load brings about too, beyond what a CPU load does.
+-- The same code runs slower, and a memory load slows it more than a CPU load: see controls.lua.
 
 ---@type benchlua.CauseFile
 return {
-  takes = function(account)
-    local parts = account.controls and account.controls.parts
-    return parts
-      and {
-        inflation = parts.memory,
-        kernel = account.controls.slows_kernel and parts.memory or nil,
-      }
-  end,
+  takes = function(account) return account.controls and account.controls.parts.bandwidth end,
   blames = "growth",
 
   limit = "memory bandwidth",

@@ -1,21 +1,25 @@
--- A scope and its peer queue for the CPUs that they share.
+-- A server and its client queue for the CPUs that they share.
 
 local cpulist = require "benchlua.base.cpulist"
 local phrases = require "benchlua.diagnose.phrases"
+local placement = require "benchlua.model.placement"
 local tables = require "benchlua.base.tables"
 
 ---The machine's cores that it may use, each a list of CPUs.
 local function cores_of(machine)
   local is_allowed = tables.set(machine.cpus)
-  local cores = tables.map(machine.topology and machine.topology.cores or {}, function(list)
-    local cpus = tables.filter(cpulist.parse(list), function(cpu) return is_allowed[cpu] end)
-    return cpus[1] and cpus
-  end)
+  local cores = tables.map(
+    placement.parts(machine.topology and machine.topology.cores),
+    function(core)
+      local cpus = tables.filter(core, function(cpu) return is_allowed[cpu] end)
+      return cpus[1] and cpus
+    end
+  )
   return cores[2] and cores or tables.map(machine.cpus, function(cpu) return { cpu } end)
 end
 
 ---Divides the machine's cores between the sides, by what each uses. One CPU cannot be divided.
-local function parting(sheet)
+local function divide_cpus(sheet)
   local cores, lists = cores_of(sheet.scope.machine), { server = {}, client = {} }
   if #cores < 2 then return nil end
   local server, client = phrases.sides(sheet)
@@ -50,7 +54,7 @@ return {
       )
     end,
     advice = function(found)
-      local cpus = parting(found.sheet)
+      local cpus = divide_cpus(found.sheet)
       if not cpus then return "With one CPU they cannot be separated: use a larger machine." end
       return ('Separate them: give the server `cpus = "%s"`, and the experiment `cpus = "%s"`.'):format(
         cpus.server,
@@ -58,5 +62,5 @@ return {
       )
     end,
   },
-  proposes = parting,
+  proposes = divide_cpus,
 }

@@ -1,4 +1,4 @@
--- Both scopes mostly wait for the other, as they take turns over too few connections.
+-- A server and its client mostly wait for each other, as they take turns over too few connections.
 
 local phrases = require "benchlua.diagnose.phrases"
 local totals = require "benchlua.diagnose.timesheet.totals"

@@ -1,12 +1,8 @@
--- The part of slower code that a plain CPU load brings about too.
+-- The same code runs slower, and a plain load on the other CPUs slows it too: see controls.lua.
 
 ---@type benchlua.CauseFile
 return {
-  takes = function(account)
-    local parts = account.controls and account.controls.parts
-    return parts
-      and { inflation = parts.core, kernel = account.controls.slows_kernel and parts.core or nil }
-  end,
+  takes = function(account) return account.controls and account.controls.parts.core end,
   blames = "growth",
 
   label = "shared core",

@@ -1,4 +1,4 @@
--- The limit of a scope that loses nothing, or that has no CPU left to use.
+-- The limit of a program that loses nothing, or of a server or client that has no CPU left to use.
 
 local format = require "benchlua.base.format"
 local phrases = require "benchlua.diagnose.phrases"

@@ -1,12 +1,13 @@
--- Threads are blocked on I/O.
+-- Threads are blocked on I/O. Storage that is reached through a socket reads as `waiting` instead.
 
 local format = require "benchlua.base.format"
 local neighbors = require "benchlua.diagnose.neighbors"
 local peers = require "benchlua.diagnose.timesheet.peers"
 local phrases = require "benchlua.diagnose.phrases"
+local weights = require "benchlua.diagnose.stacks.weights"
 
----A worker that does nothing but sync waits for this share of the time, and is otherwise in the
----kernel or waits for its CPU.
+---A worker that does nothing but sync waits for storage this share of the time. For the rest it
+---runs in the kernel, or waits for its CPU.
 local OFTEN = 0.3
 
 ---Fewer bytes a second are not worth a mention.
@@ -17,20 +18,15 @@ local function holds_up_others(sheet)
   return sheet.workers and sheet.workers >= peers.MORE and sheet.threads.disk >= OFTEN
 end
 
----The share of the time in system calls that is in those which also wait for storage.
+---Of the time that threads run in system calls, the share in calls that also wait for storage.
 local function in_its_calls(tally)
-  local calls, own, all = {}, 0, 0
-  for stack in pairs(tally.charges.disk.waits) do
-    calls[stack.call or ""] = true
-  end
-  for stack, seconds in pairs(tally.work) do
-    own, all = own + (calls[stack.call] and seconds or 0), all + (stack.call and seconds or 0)
-  end
-  return own > 0 and own / all or 0
+  local waits_in = weights.by(tally.charges.disk.waits, function(stack) return stack.call end)
+  local by_call = weights.by(tally.work, function(stack) return stack.call end)
+  return weights.share(by_call, function(call) return waits_in[call] end)
 end
 
----The kernel does the I/O: in the program's calls, and in threads of its own, which read as a
----little other load. Both belong to storage, unless they are more than the wait for it.
+---The kernel does the I/O in the program's calls, and in its own threads, which look like a little
+---other load. Both are booked as storage, unless they cost more than the wait for it.
 local function kernel_work(account)
   local sheet, shares = account.sheet, account.shares
   local is_main = (shares.disk or 0) > math.max(shares.kernel or 0, shares.neighbor or 0)

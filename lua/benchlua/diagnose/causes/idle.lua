@@ -1,4 +1,4 @@
--- A scope waits for its peer, so the limit lies there, or between the two.
+-- A server or its client waits for the other, so the limit lies there, or between the two.
 
 ---@type benchlua.CauseFile
 return {

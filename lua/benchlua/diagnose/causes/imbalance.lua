@@ -1,15 +1,15 @@
--- Threads wait while others run parallel code. Only stacks tell that: see stacks/blame.lua.
+-- Threads wait while others run parallel code. Only stacks tell that: see stacks/blame.lua. A
+-- serial step reads as this if it calls the same functions from the same line as the parallel code.
 
 local format = require "benchlua.base.format"
+local tables = require "benchlua.base.tables"
 
 ---From this load balance on, no one rank has notably more work.
 local BALANCED = 0.9
 
 local function busiest_rank(mpi)
-  local most, sum = mpi.ranks[1], 0
-  for _, rank in ipairs(mpi.ranks) do
-    most, sum = rank.useful > most.useful and rank or most, sum + rank.useful
-  end
+  local most = assert(tables.least(mpi.ranks, function(rank) return -rank.useful end))
+  local sum = tables.sum(mpi.ranks, function(rank) return rank.useful end)
   return ("Spread the work evenly: rank %d has %s of it."):format(
     most.rank,
     format.percent(most.useful / sum)

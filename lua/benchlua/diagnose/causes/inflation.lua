@@ -1,4 +1,5 @@
--- The work takes more CPU time than the reference's, as far as no other cause takes that.
+-- The work takes more CPU time than the reference's, and no control run has told why. Without
+-- stacks this includes spinning.
 
 ---@type benchlua.CauseFile
 return {

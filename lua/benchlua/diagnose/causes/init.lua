@@ -1,5 +1,5 @@
--- The causes. Each other file of this folder is one: its rule, its words and its advice.
--- docs/causes.md describes them for users.
+-- The causes. Each other file of this folder is one: its rule, its words and its advice. The rules
+-- rest on what the threads did, and never on a program's name.
 
 local modules = require "benchlua.base.modules"
 local tables = require "benchlua.base.tables"
@@ -15,7 +15,8 @@ local tables = require "benchlua.base.tables"
 ---@field evidence benchlua.Wording? measured numbers as a clause, where no stacks tell more
 ---@field advice benchlua.Wording?
 
----Its rule is any of the fields from `withholds` to `applies`, which take effect in this order.
+---A cause's rule is any of the fields from `withholds` to `applies`. They take effect in this
+---order: usage.lua reads the first three, account.lua `takes`, and finding.lua the others.
 ---@class benchlua.CauseFile : benchlua.Words
 ---@field withholds (fun(sheet: benchlua.Timesheet, slots: number): number?)? CPUs that it keeps
 ---from threads which have work. Waiting for such a thread is its loss too.
@@ -24,21 +25,21 @@ local tables = require "benchlua.base.tables"
 ---@field takes (fun(account: benchlua.Account): table<string, number>?)? parts of other losses
 ---@field refines string[]? verdicts against the ideal that it replaces, if it `applies`
 ---@field applies (fun(sheet: benchlua.Timesheet, verdict: string): any)?
----@field is_symptom (fun(sheet: benchlua.Timesheet): any)? it is no verdict unless one refines it
+---@field is_symptom (fun(sheet: benchlua.Timesheet): any)? as a verdict it becomes `unknown`
 ---@field is_work boolean? it is no loss: the limit is the work itself
 ---@field is_outside boolean? it is not the program's doing, and slows a reference too
 ---@field outweighs number? it yields to another notable loss unless it is this many times as large
----@field is_local boolean? it may lie with one node
+---@field is_local boolean? it can affect one node alone
 ---@field is_common boolean? all counts may suffer it alike, and then no difference shows it
 ---@field blames ("runners"|"waiters"|"growth"|"kernel"|"chores")? whose code is named
 ---@field lies_in ("chores"|"handoffs")[]? for chores: where to look for that code, in order
 ---@field place string? a clause on that code, with `%s`
----@field chore string? and what the threads do, if no runtime tells it
+---@field chore string? what the threads do, if no runtime's file names their chore
 ---@field runs_alone boolean? that code is not parallel
 ---@field waits_as string? the cause under which the stacks book its waits, if that is another
 ---@field side ("client"|"both")? whose limit it is, in whichever scope it was found
 ---@field proposes (fun(sheet: benchlua.Timesheet): table?)? CPUs for each side that would end it
----@field server benchlua.Words? in place of its own, for that side
+---@field server benchlua.Words? they replace its own words where it is that side's limit
 ---@field client benchlua.Words?
 ---@field both benchlua.Words?
 

@@ -1,4 +1,5 @@
--- Threads run in the kernel, or wait for its own locks and pages.
+-- Threads run in the kernel, or wait for its own locks and pages. The kernel's stacks are not
+-- sampled, so only the system call or the function that takes page faults can be named.
 
 local format = require "benchlua.base.format"
 local phrases = require "benchlua.diagnose.phrases"

@@ -1,5 +1,5 @@
--- The machine pages or reclaims, so the waits for storage and the kernel are for that. So are those
--- too short for any stack to show them.
+-- The machine is short of memory, and pages. The waits for storage and the time in the kernel are
+-- then booked here. So is the time that nothing explains, since stacks miss the shortest stalls.
 
 ---A machine that stalls for less of the time only tidies its page cache.
 local STALLED = 0.1

@@ -1,4 +1,5 @@
--- Other tasks or the hypervisor hold the CPUs for which threads queue.
+-- Other tasks or the hypervisor hold the CPUs for which threads queue. A server that the program
+-- talks to counts as another task, unless the experiment names it as its `server`.
 
 local phrases = require "benchlua.diagnose.phrases"
 

@@ -1,4 +1,5 @@
--- What no cause has claimed. It also takes slower code that an unsteady machine may have made so.
+-- The time that no cause has claimed. It includes slower code if the machine was too unsteady for
+-- the controls to tell why.
 
 ---@type benchlua.CauseFile
 return {

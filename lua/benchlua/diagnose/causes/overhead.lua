@@ -1,5 +1,5 @@
--- Handing the work over costs more than it gains: in a runtime's chores, or in waits that are only
--- as long as a hand-off, which stacks/handoffs.lua tells.
+-- Handing the work over costs more than it gains. The time goes to a runtime's chores, or to waits
+-- that last only as long as a hand-off: see stacks/handoffs.lua.
 
 local phrases = require "benchlua.diagnose.phrases"
 

@@ -3,8 +3,8 @@
 local phrases = require "benchlua.diagnose.phrases"
 local surplus = require "benchlua.diagnose.surplus"
 
----With CPUs enough, threads that queue for this share of the time that they run are not merely
----waking up: something keeps them on a few.
+---If there are enough CPUs, threads queue only briefly as they wake up. If they queue for this
+---share of the time that they run, something keeps them on too few.
 local STUCK = 0.75
 
 ---@type benchlua.CauseFile

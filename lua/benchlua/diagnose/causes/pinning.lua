@@ -1,16 +1,15 @@
 -- Threads crowd each other on fewer CPUs than they are allowed.
 
 local cpulist = require "benchlua.base.cpulist"
+local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
----The CPUs that would stand idle however many the threads were allowed.
+---These causes leave CPUs idle however many the threads may use.
+local IDLE_ANYWAY = { "serial", "communication", "startup", "disk", "waiting" }
+
 local function idle_anyway(tally)
-  local seconds = 0
-  for _, cause in
-    ipairs(tally and { "serial", "communication", "startup", "disk", "waiting" } or {})
-  do
-    seconds = seconds + (tally.charges[cause] or { idle = 0 }).idle
-  end
+  local charges = tally and tally.charges or {}
+  local seconds = tables.sum(IDLE_ANYWAY, function(name) return (charges[name] or {}).idle end)
   return seconds > 0 and seconds / tally.seconds or 0
 end
 
@@ -29,7 +28,7 @@ return {
     local sheet = found.sheet
     return ("its threads may run only on CPU %s, though %s allowed"):format(
       cpulist.format(assert(sheet.cpus)),
-      text.count(sheet.allowed // 1 | 0, "CPU is", "CPUs are")
+      text.count(math.floor(sheet.allowed), "CPU is", "CPUs are")
     )
   end,
   advice = function(found)

@@ -1,4 +1,5 @@
--- CPUs stand idle while one thread has work. With stacks, stacks/blame.lua tells it from imbalance.
+-- CPUs stand idle while one thread has work. Only stacks tell that from `imbalance`: see
+-- stacks/blame.lua. A last, large piece of parallel work reads as this if only it runs its code.
 
 local format = require "benchlua.base.format"
 local peers = require "benchlua.diagnose.timesheet.peers"

@@ -1,22 +1,17 @@
--- The part of slower code for which the controls have cleared the hardware.
+-- The same code runs slower, but not beside a load on the other CPUs: see controls.lua. Work that
+-- grows with the count by design reads as this too, and so does an unrecognised spin loop.
 
 local tables = require "benchlua.base.tables"
 
----A launcher started several ranks, and none of them ever called MPI.
+---Whether a launcher started several ranks, and none of them ever called MPI.
 local function are_copies(sheet)
-  local numbers = tables.map(
-    sheet.profiles[1].threads,
-    function(thread) return thread.is_worker and thread.rank or nil end
-  )
-  return not sheet.mpi and tables.keys(tables.set(numbers))[2] ~= nil
+  local function rank_of(thread) return thread.is_worker and thread.rank end
+  return not sheet.mpi and #tables.groups(sheet.profiles[1].threads, rank_of) > 1
 end
 
 ---@type benchlua.CauseFile
 return {
-  takes = function(account)
-    local parts = account.controls and account.controls.parts
-    return parts and { inflation = parts.program }
-  end,
+  takes = function(account) return account.controls and account.controls.parts.sharing end,
   blames = "growth",
 
   limit = "shared data or repeated work",
@@ -33,9 +28,11 @@ return {
     )
   end,
   advice = function(found)
-    return are_copies(found.sheet)
-        and "No rank was seen to call MPI, so each may be running the whole problem. " .. "Check with `ldd` that the program was built with MPI."
-      or "Give each thread its own data, at least 64 bytes from the others', "
-        .. "and do what they all need only once."
+    if are_copies(found.sheet) then
+      return "No rank was seen to call MPI, so each may be running the whole problem. "
+        .. "Check with `ldd` that the program was built with MPI."
+    end
+    return "Give each thread its own data, at least 64 bytes from the others', "
+      .. "and do what they all need only once."
   end,
 }

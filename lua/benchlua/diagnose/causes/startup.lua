@@ -7,7 +7,7 @@ end
 ---@type benchlua.CauseFile
 return {
   waits = { "startup" },
-  outweighs = 1.5, -- it fades in a longer job, and the others do not
+  outweighs = 1.5, -- it fades in a longer job, while other losses stay
   blames = "chores",
   lies_in = { "chores", "handoffs" },
   place = "in %s",

@@ -1,4 +1,4 @@
--- A cgroup withholds CPU time.
+-- A cgroup withholds CPU time. Other processes in it may be the ones that use up its quota.
 
 local format = require "benchlua.base.format"
 

@@ -3,7 +3,7 @@
 local phrases = require "benchlua.diagnose.phrases"
 local totals = require "benchlua.diagnose.timesheet.totals"
 
----A program that uses fewer CPUs than this may only be asking others, if these use that many.
+---A program that uses under 0.1 CPUs while other tasks use half of one may be waiting for them.
 local HARDLY, BUSY = 0.1, 0.5
 
 ---@type benchlua.CauseFile

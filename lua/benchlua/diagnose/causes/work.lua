@@ -1,4 +1,4 @@
--- No loss: what is left of the CPU time when the causes have had theirs.
+-- The useful work, which is what is left of the CPU time after all the losses.
 
 ---@type benchlua.CauseFile
 return {

@@ -1,4 +1,4 @@
--- What one sampled thread is doing: working, or waiting in some way. Spinning is waiting.
+-- Tells from a stack whether a thread works, or how it waits. Spinning counts as waiting.
 
 local authors = require "benchlua.diagnose.stacks.authors"
 local built_in = require "benchlua.model.runtimes"
@@ -24,7 +24,7 @@ local activity = {}
 ---@field waits_in string?
 ---@field known benchlua.RuntimeWait? the rule that told its kind
 ---@field chore benchlua.Chore? what it runs for, if that is not the program's work
----@field ends boolean? it is in the counterpart of a `startup`
+---@field ends boolean? it is a `startup` that ends a rank, as MPI_Finalize does
 ---@field own benchlua.Frame[] the program's frames, from the one that it works or waits in outwards
 ---@field in_region boolean the program's code was called by a runtime, as parallel code
 ---@field runtime benchlua.Runtime? the one in which it waits
@@ -105,7 +105,8 @@ local function depth_in_runtimes(frames)
   return depth
 end
 
----The outermost first, which is what the program asked for. A tail call leaves no frame.
+---The names of those frames, from the outermost, which is what the program called. A tail call
+---leaves no frame, so the function that each call site names is listed too.
 local function names_within(frames, depth)
   local names = {}
   for index = depth, 1, -1 do
@@ -115,6 +116,7 @@ local function names_within(frames, depth)
   return names
 end
 
+---The first rule of any runtime that matches. The experiment's own runtimes come first.
 local function known_wait(stack, names, runtimes)
   local named = tables.find(stack.own, function(frame) return frame.name end)
   local function is_called_by(callers)
@@ -138,8 +140,8 @@ local function known_wait(stack, names, runtimes)
   end
 end
 
----The runtime whose code it is in, where that alone means waiting. What that has called may be the
----program's work though it has no frame of the program: a template, or the target of a tail call.
+---The runtime whose code the thread is in, if being there means waiting. What the runtime has
+---called may still be the program's work, such as a template or the target of a tail call.
 local function waiting_runtime(stack, depth)
   for index = 1, depth do
     local frame, callee = stack.frames[index], stack.frames[index - 1]

@@ -1,4 +1,4 @@
--- The frames of a stack that a person can change: from where a thread is, outwards to its author.
+-- Finds the frames of a stack that the program's author can change, without runtimes and libraries.
 
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -13,8 +13,8 @@ local authors = {}
 
 local function is_linked(frame) return (frame.library or ""):find "%.so[%d.]*$" end
 
----The author's code has its source, or is at least in a program that has its symbols. One that has
----only `main` there is a launcher of its own libraries.
+---The author's code has line numbers, or is at least in an executable that has its symbols. An
+---executable of which only `main` is seen merely launches its own libraries.
 local function written(own)
   local sourced = tables.filter(own, function(frame) return frame.file end)
   local found = sourced[1] and sourced
@@ -22,16 +22,17 @@ local function written(own)
   return (sourced[1] or found[1] and (found[1].name or "main") ~= "main") and found or nil
 end
 
----A package has names only for what it exports, so its helpers count as the nearest of those.
+---A stripped program has names only for what it exports, so its other functions count as the
+---nearest of those.
 local function packaged(own)
   for index, frame in ipairs(own) do
     if frame.name == "main" then break end
-    if frame.name then return table.move(own, index, #own, 1, {}) end
+    if frame.name then return tables.after(own, index - 1) end
   end
   return own
 end
 
----An interpreter that hides its program has one frame for all of it.
+---benchlua cannot see into some interpreters, such as R's, so one frame stands for all their code.
 local hidden_code = tables.memo(function(runtime)
   local name = runtime.name .. " code"
   return { { name = name, label = name, key = name, title = name, library = runtime.name } }
@@ -42,8 +43,8 @@ local function hidden(stack, runtime)
   return tables.find(stack.own, is_glue) and hidden_code(runtime)
 end
 
----A library's own helpers are further in, so it is the outermost that has a telling name. How a
----runtime's wait goes to sleep tells nothing.
+---The library's function that the author's code has called. It is the outermost one, since those
+---further in are its helpers. The way in which a runtime's wait goes to sleep is left out.
 local function inside(stack, runtime)
   local name, is_built_on_base = nil, stack.runtime and not stack.runtime.is_base
   for _, frame in ipairs(stack.authors[1] and stack.frames or {}) do
@@ -88,8 +89,8 @@ end)
 
 local copies_of = tables.memo(function() return {} end)
 
----A library's own thread works for the thread of its process that last called that library.
----So the function is to be called in order of time.
+---A library's own thread works for the thread of its process that last called the library, and so
+---borrows that one's authors. The result must be called with the stacks in the order of time.
 ---@return fun(stack: benchlua.Stack?, process: string): benchlua.Stack?
 function authors.lender()
   local callers_in = tables.memo(function() return {} end)

@@ -1,5 +1,7 @@
--- Shares out one moment of a sampled run: who worked, who waited, and for whom.
--- A count of n has n slots. A thread that works takes one, and the rest are blamed on what ran.
+-- Charges the waiting in one moment of a sampled run to its causes. A count of n has n slots, and a
+-- thread that works takes one. Each other slot is blamed on the code that ran meanwhile, and the
+-- way that code runs gives the cause: `imbalance` if several threads run it at once at other times,
+-- `serial` if it runs alone, and `lock` if the threads take turns at it.
 
 local causes = require "benchlua.diagnose.causes"
 local tables = require "benchlua.base.tables"
@@ -23,6 +25,7 @@ local HOLDING_UP = tables.filter(waits, function(wait) return wait.holds_up end)
 
 local add = tables.add
 
+---The threads of one moment, sorted by what they do, while their slots are being charged.
 local Moment = {}
 Moment.__index = Moment
 
@@ -33,6 +36,7 @@ function Moment:charge(cause)
   return charges[cause]
 end
 
+---Charges the seconds of a thread's slot to a cause. `id` is nil for a slot that has no thread.
 function Moment:book(cause, id, seconds)
   local charge, stack = self:charge(cause), self.stacks[id]
   add(charge, "spinning", seconds * self.on_cpu)
@@ -49,8 +53,8 @@ function Moment:book(cause, id, seconds)
   end
 end
 
----Why a thread waits while another runs code of this manner. A thread with code of its own is a
----stage of a pipeline if it is one more than were asked for, and else has drawn the longer task.
+---The cause of a wait while `runner` works. A runner with code of its own is a stage of a pipeline
+---if there are more threads than the count. Otherwise it has only drawn the longer task.
 ---@param wait "lock"|"mpi"|"region"|"any"
 function Moment:cause_between(wait, runner)
   local stack = self.stacks[runner]
@@ -97,7 +101,7 @@ function Moment:blame_runners()
   end
 end
 
----The thread whose wait holds up the others, when none works.
+---The thread whose wait holds up the others when none works, such as one that waits for the disk.
 function Moment:holder()
   for _, wait in ipairs(HOLDING_UP) do
     local id = (self.waiting[wait.name] or {})[1]
@@ -105,8 +109,9 @@ function Moment:holder()
   end
 end
 
+---Finds the cause for a slot whose thread does not work, and books its seconds.
 ---@param id integer? nil for a slot that no thread is there to take
-function Moment:explain(id, seconds)
+function Moment:charge_slot(id, seconds)
   local stack = self.stacks[id]
   local kind, process = self.kinds[id], stack and self.threads[id].process
   if stack and stack.chore then return self:book(stack.chore.cause, id, seconds) end
@@ -122,11 +127,11 @@ function Moment:explain(id, seconds)
   local wait = stack and stack.runtime and stack.runtime.regions and "region" or "any"
   if runners[1] then return self:wait_for(runners, wait, id, seconds) end
   local holder = self:holder()
-  -- A program that hardly runs has no worker to take the slot, or one that only waits for a child.
+  -- If no thread runs, the program waits for whatever its other threads sleep or read for.
   if self.busy == 0 and (not stack or kind == "join") then
     holder = holder or self.sleeper or self.reader
   end
-  if holder then return self:explain(holder, seconds) end
+  if holder then return self:charge_slot(holder, seconds) end
   -- A thread that runs only to wake another is not blamed for the wait, and is not asleep either.
   self:book(self.busy > 0 and "other" or "waiting", id, seconds)
 end
@@ -136,8 +141,8 @@ local function append(map, key, id)
   table.insert(map[key], id)
 end
 
----A lock's holder is the thread whose stack has the most in common with its waiter's. If that one
----only waits for another thread, as at an empty queue, then so do those behind it.
+---A lock's holder is taken to be the thread whose stack has most in common with its waiter's. If
+---the holder itself waits for another thread, as at an empty queue, the lock is not the cause.
 function Moment:pass_on_waits()
   local code, present = self.tally.code, {}
   for _, group in ipairs { self.waiting.futex, self.runners } do
@@ -158,7 +163,7 @@ function Moment:pass_on_waits()
   end)
 end
 
----What other moments have told of a wait that says little in itself.
+---A sleep may be polling, and a spin may be for a lock. Only the other moments can tell that.
 local function kind_of(stack, code)
   return stack.kind == "sleep" and code:polls(stack) and "io"
     or stack.kind == "spin" and code:spins_for_a_lock(stack) and "lock"
@@ -186,6 +191,7 @@ function Moment:sort(ids)
   if self.waiting.lock and self.waiting.futex and self.runners[1] then self:pass_on_waits() end
 end
 
+---Blocked threads take the empty slots, in the order of model/waits.lua.
 function Moment:fill_slots(slots, seconds)
   for _, wait in ipairs(BLOCKING) do
     local blocked = tables.filter(
@@ -194,11 +200,11 @@ function Moment:fill_slots(slots, seconds)
     )
     local taken = math.min(slots, #blocked)
     for _, id in ipairs(taken > 0 and blocked or {}) do
-      self:explain(id, seconds * taken / #blocked)
+      self:charge_slot(id, seconds * taken / #blocked)
     end
     slots = slots - taken
   end
-  if slots > 0 then self:explain(nil, seconds * slots) end
+  if slots > 0 then self:charge_slot(nil, seconds * slots) end
 end
 
 local function sorted_ids(stacks)
@@ -210,19 +216,42 @@ local function sorted_ids(stacks)
   return ids
 end
 
+---Adds them up in a fixed order, so that a folder always gives the same sum.
+---@param charges table<string, benchlua.Charge>
+---@param field "idle"|"spinning"
+---@return number
+function blame.total(charges, field)
+  return tables.sum(tables.keys(charges), function(cause) return charges[cause][field] end)
+end
+
+local function new_moment(tally, profile, stacks, count)
+  return setmetatable({
+    tally = tally,
+    threads = profile.threads,
+    stacks = stacks,
+    kinds = {}, -- of each thread's wait
+    runners = {}, -- the threads that work
+    ranks = {}, -- those of them that belong to MPI's ranks
+    by_process = {}, -- the runners of each process
+    waiting = {}, -- the other workers, by kind
+    blamed = {}, -- the lists of runners for which some thread has waited
+    booked = {}, -- seconds by cause
+    busy = 0, -- the threads that are on a CPU, at work or not
+    spare = count, -- the slots that have no worker; below 0 if there are more workers
+    on_cpu = 1, -- the share of what is being booked that keeps a CPU busy
+  }, Moment)
+end
+
 ---@param tally benchlua.Tally to which it is added
 ---@param profile benchlua.Profile
 ---@param moment benchlua.Moment
 ---@param count number
 ---@return table<string, number> # the seconds that each cause got
 function blame.moment(tally, profile, moment, count)
-  local self = { tally = tally, threads = profile.threads, stacks = moment.stacks, busy = 0 }
-  self.runners, self.ranks, self.by_process, self.waiting, self.blamed = {}, {}, {}, {}, {}
+  local self = new_moment(tally, profile, moment.stacks, count)
   local ids, seconds = sorted_ids(moment.stacks), moment.seconds
-  self.kinds, self.spare = {}, count
-  self.on_cpu = 1 -- the share of what is being booked that keeps a CPU busy
-  setmetatable(self, Moment):sort(ids)
-  tally.seconds, self.booked = tally.seconds + seconds, {}
+  self:sort(ids)
+  tally.seconds = tally.seconds + seconds
   -- A chore in the background is free in a slot for which the program has no work anyway.
   local background, empty = #(self.waiting.background or {}), math.max(0, count - self.busy)
   local free = self.runners[1] and math.max(0, background + math.min(0, count - self.busy)) or 0
@@ -234,7 +263,7 @@ function blame.moment(tally, profile, moment, count)
     elseif stack.state == "running" then
       if stack.call or stack.kernel then add(tally, "spinning_in_kernel", on_cpu) end
       local paid = stack.kind == "background" and 1 - free / background or 1
-      if paid > 0 then self:explain(id, on_cpu * paid) end
+      if paid > 0 then self:charge_slot(id, on_cpu * paid) end
     end
   end
   self.on_cpu = free > 0 and free / (empty + free) or 0

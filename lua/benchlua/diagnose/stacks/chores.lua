@@ -1,4 +1,5 @@
--- Which running threads do a runtime's chores, and not the program's work.
+-- Finds the threads that do a runtime's chores, such as collecting garbage, starting up or handing
+-- work over, and not the program's work.
 
 local runtimes = require "benchlua.model.runtimes"
 local tables = require "benchlua.base.tables"
@@ -13,12 +14,12 @@ end
 
 local SET_UPS = tables.filter(ALL, function(chore) return chore.step end)
 
----A thread that waits in a way that a runtime knows does so in a chore too.
+---Only these kinds can be a chore. A wait that a runtime's rule has recognised keeps its kind.
 local UNCLAIMED = tables.set { "work", "spin", "futex" }
 
 local matches = text.matches
 
----What a frame is to each chore. Many stacks have the same frame, and many runs the same function.
+---A frame's role in each chore. It is kept, since many stacks and runs have the same functions.
 local roles_by_key = tables.memo(function(_, frame)
   local roles = {}
   for _, chore in ipairs(ALL) do
@@ -68,7 +69,7 @@ local function assign(stack, chore, is_background)
   return stack
 end
 
----A lock within a hand-off is none of the author's: it only means waiting for another thread.
+---A lock inside a hand-off is the runtime's and not the author's, so it counts as a plain wait.
 ---@param stack benchlua.Stack gets its `chore`, if its frames tell one
 function chores.mark(stack)
   local runs, locks = stack.state == "running", stack.kind == "lock"
@@ -82,7 +83,8 @@ function chores.mark(stack)
   end
 end
 
----A worker calls the author's code to set itself up, and in a later step for each task.
+---A pool's worker calls the author's code first to set itself up, and at a later step for each
+---task. So any step before its last is start-up.
 ---@param stacks table<integer, benchlua.Stack> all those of a recording
 ---@return table<integer, benchlua.Stack> # the same
 function chores.mark_set_ups(stacks)
@@ -108,7 +110,7 @@ function chores.of_thread(name)
   return tables.find(ALL, function(chore) return matches(chore.threads, name) end)
 end
 
----Threads share their stacks, so each chore has its own copies.
+---A stack may be seen in several threads, so it is copied before it is marked as one's chore.
 local copies_of = tables.memo(function(_) return {} end)
 
 ---@param chore benchlua.Chore? of the thread that was seen in the stack

@@ -8,20 +8,23 @@ local code = {}
 ---Fewer samples of a place tell nothing of how it runs.
 code.FEWEST = 6
 
----"Never", but for moments at the edge of a phase: threads are not caught at quite the same time.
+---A smaller share of the moments counts as never. Threads are not caught at quite the same time, so
+---they can seem to meet at the edge of a phase.
 local NEVER = 0.06
 
----Threads share a place if this much of it is not its main thread's. A lock guards it if they wait
----in front of it for this share of its time, as one that keeps the lock may finish long before.
+---A place is shared if other threads than its commonest make this share of its visits. A lock
+---guards it if threads wait in front of it for this share of its time. That need not be much, since
+---one thread may keep the lock and finish long before the others.
 local NOTABLE = 0.2
 
-local MOST = 0.7
+---This share of a place's moments counts as most of them.
+local MOSTLY = 0.7
 
----A place runs alone if it has this little of the company that the code around it has, where chance
----would have given it company in this many moments.
+---A place runs alone if other threads work meanwhile only this share as often as they do around it.
+---That tells something only if chance would have given this many such moments.
 local LITTLE, EXPECTED = 0.25, 3
 
----A thread that polls sleeps this many times as often beside one worker as beside none.
+---A thread that polls sleeps this many times as often while one worker is busy as while none is.
 local POLLING = 5
 
 ---Waits in which a thread may stand in front of code that another is running.
@@ -37,8 +40,8 @@ local IN_FRONT = tables.set { "lock", "futex", "spin", "sleep" }
 ---@field most integer those of the commonest thread of each run
 ---@field by table<table, integer> each thread's visits, and for each run the most that one has
 ---@field last integer? the latest thread
----@field is_handed_on boolean? to another, while that one lived
----@field awaited integer most of the waiting workers stood in its function
+---@field is_handed_on boolean? a thread came there while the previous one still lived
+---@field awaited integer most of the waiting workers stood in its function meanwhile
 ---@field spun benchlua.Sightings? the visits at which they spun there
 ---@field sleeps table<integer, integer>? a worker slept there, by the number that were busy
 
@@ -65,7 +68,7 @@ end
 
 local function is_lone(place, around)
   local expected = place.samples * around.together / around.samples
-  local is_sure = expected >= EXPECTED or place.samples >= MOST * around.samples
+  local is_sure = expected >= EXPECTED or place.samples >= MOSTLY * around.samples
   return is_sure and place.accompanied <= LITTLE * expected
 end
 
@@ -78,8 +81,9 @@ end
 local Code = {}
 Code.__index = Code
 
----A lock's waiters stand in the function that goes on to run the guarded code. A pool's idle
----workers stand in a loop that runs all kinds of task, and a stage's clients somewhere else.
+---Notes the *door* of each runner: the innermost function that it has in common with the waiters. A
+---lock's waiters stand in the function that goes on to run the guarded code. A pool's idle workers
+---stand in a loop that runs all kinds of task, and a stage's clients stand elsewhere.
 ---@private
 function Code:note_waiters(moment)
   local standing, spinning, waiters = {}, {}, #moment.waiters
@@ -126,7 +130,7 @@ function Code:note(moment)
   self:note_waiters(moment)
 end
 
----Two threads in one function, between a moment of each alone, are only handing a lock over.
+---If two threads meet in one function between a moment of each alone, one is handing over a lock.
 local function is_hand_over(moment, following)
   local giver, taker = moment.runners[moment.after], moment.runners[following.alone]
   return giver
@@ -159,8 +163,8 @@ function Code:observe(profile, stacks)
   self.last = now
 end
 
----Goes inwards, and holds each place against the nearest parallel one around it. A moment or two
----of company in a long phase may be its edge, and do not make one.
+---Walks a stack from the outside in, and compares each place with the nearest parallel one around
+---it. A moment or two of company may be the edge of a long phase, and do not make it parallel.
 ---@package
 function Code:judge(stack)
   local path, around, verdict = self.path(stack), self.all, nil
@@ -174,7 +178,7 @@ function Code:judge(stack)
       local is_chance = place.together < EXPECTED and place.together < NEVER * place.samples
       around = is_chance and around or place
     elseif place.samples >= code.FEWEST then
-      local is_apart = place.accompanied >= MOST * around.together
+      local is_apart = place.accompanied >= MOSTLY * around.together
       if is_apart and is_shared(place) and place.is_handed_on then return "exclusive" end
       if is_lone(place, around) then return "lone" end
       verdict = is_apart and "branch" or verdict
@@ -211,7 +215,8 @@ function Code:spins_for_a_lock(stack)
   return door ~= nil and is_shared(door.spun)
 end
 
----A thread that polls sleeps for as long as another has work. Waits for the outside also coincide.
+---A thread that polls sleeps only while another works. If all often sleep at once, they wait for
+---something outside the program.
 ---@param stack benchlua.Stack of a thread that sleeps
 ---@return boolean
 function Code:polls(stack)

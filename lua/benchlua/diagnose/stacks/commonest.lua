@@ -1,8 +1,9 @@
--- The places of threads in one state, where the stacks cannot tell whom they wait for: an event
--- loop looks the same whether it awaits a request, a lock or a timer.
+-- Names the commonest places of threads in one state, for a server or its client. Their stacks
+-- cannot tell whom they wait for, since an event loop looks the same whatever it awaits.
 
 local places = require "benchlua.diagnose.stacks.places"
 local tables = require "benchlua.base.tables"
+local weights = require "benchlua.diagnose.stacks.weights"
 
 local commonest = {}
 
@@ -40,17 +41,17 @@ local function weigh(profiles)
   return costs, idle_in
 end
 
----Of the waits only the commonest is named, as /proc has found that it is the limit. A function in
----which idle threads wait too says nothing.
+---Of the waits, only the commonest is named, as /proc has found that state to be the limit. A
+---function in which idle threads wait too is skipped.
 ---@param profiles benchlua.Profile[]
 ---@param state benchlua.WaitKind
 ---@return benchlua.Place[]
 function commonest.of(profiles, state)
   local costs, idle_in = weigh(profiles)
   if state == "work" then
-    return places.gathered(places.only(costs, function(stack) return stack.state == "running" end))
+    return places.gathered(weights.only(costs, function(stack) return stack.state == "running" end))
   end
-  local waits = places.only(
+  local waits = weights.only(
     costs,
     function(stack) return stack.state ~= "running" and (stack.kind == "disk") == (state == "disk") end
   )

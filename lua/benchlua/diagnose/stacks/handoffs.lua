@@ -1,22 +1,23 @@
--- Whether threads wait only because each piece of work is about as short as handing it over.
--- That shows as a runtime's chores, and as waits during which all threads are waking each other.
+-- Tells whether threads wait only because each piece of work is about as short as handing it over.
+-- That shows as a runtime's chores, and as moments in which all threads are waking each other.
 
-local places = require "benchlua.diagnose.stacks.places"
 local tables = require "benchlua.base.tables"
+local weights = require "benchlua.diagnose.stacks.weights"
 
 local handoffs = {}
 
----A sleeping thread takes tens of microseconds to wake. If one goes to sleep on each CPU within
----these seconds, threads that all sleep have woken each other, and await nothing outside.
+---A sleeping thread takes tens of microseconds to wake. If each CPU sees a thread go to sleep this
+---often, in seconds, then threads that all sleep are waking each other and await nothing outside.
 local BRIEF = 300e-6
 
----If hand-offs are this share of the waiting, the rest is no longer than a hand-off either.
+---If hand-offs are this share of the waiting, the other waits are taken to be hand-offs too.
 local PERVASIVE = 0.4
 
----A slow stage has hand-offs for a twentieth of its own time. From this share, it works in fits.
-local FITFUL = 0.2
+---A slow stage spends about a twentieth of its time on hand-offs. One that spends this share is not
+---what the others wait for.
+local MUCH_HANDING = 0.2
 
----Less of the CPUs' time is what the edges of any phase cost.
+---Hand-offs count from this share of the CPUs' time, since the edges of any phase cost some.
 local NOTABLE = 0.05
 
 local FOR_EACH_OTHER = tables.set { "futex", "barrier", "join", "spin" }
@@ -25,17 +26,7 @@ local NO_CHARGE = { spinning = 0, idle = 0, waits = {}, holds = {}, runners = {}
 
 local function seconds_of(charge) return charge.spinning + charge.idle end
 
-local function share_of(charge, counts)
-  local seconds = places.total(places.only(charge.waits, counts))
-  return seconds > 0 and seconds / places.total(charge.waits) or 0
-end
-
 local function is_handing(stack) return stack.chore and stack.chore.cause == "overhead" end
-
-local function held_for_handoffs(lock)
-  local holds = places.only(lock.holds, is_handing)
-  return next(holds) and places.total(holds) / places.total(lock.holds) or 0
-end
 
 ---For each thread, the moments in hand-offs and at work. One that has been woken is still being
 ---handed its work, unless it only queues as all CPUs are busy.
@@ -57,9 +48,11 @@ local function count_moments(sheet)
   return handing, working
 end
 
----A thread that sets the pace works steadily. Otherwise the others only seem to wait for it.
-local function await_the_fitful(sheet)
-  local own, all, handing, working = 0, 0, count_moments(sheet)
+---A thread that sets the pace works steadily. If it keeps handing over, the others only seem to
+---wait for its work.
+local function runners_keep_handing_over(sheet)
+  local handing, working = count_moments(sheet)
+  local own, all = 0, 0
   for _, cause in ipairs { "serial", "imbalance" } do
     for thread, seconds in pairs((sheet.tally.charges[cause] or NO_CHARGE).runners) do
       local moments = handing[thread]
@@ -67,7 +60,7 @@ local function await_the_fitful(sheet)
       all = all + seconds
     end
   end
-  return own > FITFUL * all
+  return own > MUCH_HANDING * all
 end
 
 local function weigh(sheet)
@@ -76,22 +69,24 @@ local function weigh(sheet)
   local asleep = tally.charges.waiting or NO_CHARGE
   local parts = {
     other = 1,
-    waiting = is_brief and share_of(asleep, function(it) return FOR_EACH_OTHER[it.kind] end) or 0,
+    waiting = is_brief
+        and weights.share(asleep.waits, function(it) return FOR_EACH_OTHER[it.kind] end)
+      or 0,
   }
   local handing = seconds "overhead" + seconds "other" + parts.waiting * seconds "waiting"
   local awaiting = seconds "serial" + seconds "imbalance"
   if handing < NOTABLE * sheet.count * tally.seconds then
     parts = {}
-  elseif handing >= PERVASIVE * (handing + awaiting) or await_the_fitful(sheet) then
+  elseif handing >= PERVASIVE * (handing + awaiting) or runners_keep_handing_over(sheet) then
     parts.serial, parts.imbalance = 1, 1
   end
-  parts.lock = held_for_handoffs(tally.charges.lock or NO_CHARGE)
+  parts.lock = weights.share((tally.charges.lock or NO_CHARGE).holds, is_handing)
   return parts
 end
 
 ---Each batch of a timesheet has the same tally.
 local parts_of = tables.memo(function(_, sheet)
-  -- Threads that keep each other from their CPUs wait in vain, whatever the pieces are.
+  -- Threads that keep each other from their CPUs would wait however large the pieces were.
   return sheet.is_crowded and {} or weigh(sheet)
 end)
 

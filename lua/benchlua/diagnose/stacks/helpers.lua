@@ -1,12 +1,12 @@
--- A function that is called from several places says less than the caller that is to blame.
+-- Finds the helpers that blameless code calls too, so that the caller that is to blame is named.
 
-local places = require "benchlua.diagnose.stacks.places"
 local tables = require "benchlua.base.tables"
+local weights = require "benchlua.diagnose.stacks.weights"
 
 local helpers = {}
 
----One caller has this much of a helper's blame, and the others this many times less of it than of
----the work.
+---A helper is skipped if one caller has this share of its blame, and the other callers' share of
+---the blame is this many times smaller than their share of its work.
 local MOSTLY, LESS = 0.7, 3
 
 ---For each function, the seconds in or below it by its caller. That a thread's main loop is called
@@ -33,10 +33,10 @@ end
 function helpers.of(blamed, tally)
   local work, found = by_caller(tally.work, tally.code), {}
   for key, callers in pairs(by_caller(blamed, tally.code)) do
-    local caller, usual = places.largest(callers), work[key] or callers
-    local share = callers[caller] / places.total(callers)
+    local caller, usual = weights.largest(callers), work[key] or callers
+    local share = callers[caller] / weights.total(callers)
     found[key] = share >= MOSTLY
-      and LESS * (1 - share) < 1 - (usual[caller] or 0) / places.total(usual)
+      and LESS * (1 - share) < 1 - (usual[caller] or 0) / weights.total(usual)
   end
   return function(frame, stack)
     for index = #stack.authors, 1, -1 do

@@ -1,4 +1,4 @@
--- The profiles of a scope: what the sampled runs of one point tell, if they are evidence.
+-- Reads the stacks of a point's sampled runs into profiles, and tells whether they are evidence.
 
 local profile = require "benchlua.diagnose.stacks.profile"
 local scopes = require "benchlua.model.scopes"
@@ -11,8 +11,8 @@ stacks.FEWEST_MOMENTS = 15
 
 ---@alias benchlua.ReadStacks fun(path: string): benchlua.Recording?, string?
 
----By run and scope. The summary and the page both want them, and a large one takes seconds.
-local made = setmetatable({}, { __mode = "k" })
+---A run's profiles by scope. The summary and the page both need them, and one can take seconds.
+local profiles_of = tables.memo(function() return {} end)
 
 local function queueing(record)
   local by_tid = {}
@@ -49,9 +49,9 @@ end
 ---@return benchlua.Profile?
 ---@return string? problem
 function stacks.profile(run, scope, results, read)
-  made[run] = made[run] or {}
-  made[run][scope.prefix] = made[run][scope.prefix] or { make(run, scope, results, read) }
-  return made[run][scope.prefix][1], made[run][scope.prefix][2]
+  local made, key = profiles_of(run), scope.prefix
+  made[key] = made[key] or { make(run, scope, results, read) }
+  return made[key][1], made[key][2]
 end
 
 ---@return string? note on the stacks that it lacks
@@ -90,8 +90,8 @@ function stacks.of(runs, scope, results, read)
     if not found then return nil, denied or ("the stacks cannot be used: " .. problem) end
     profiles[index], moments = found, moments + found.samples
   end
-  -- Without their stacks, threads that spin would pass for working. Where the user has left out
-  -- --ptrace, the note says so, and the waits of the others are still worth having.
+  -- Without their stacks, threads that spin would pass for working. If the user only left out
+  -- --ptrace, the note says so, and the stacks of the blocked threads are still worth having.
   if denied and source ~= "blocked" and not tables.find(profiles, has_frames) then
     return nil, denied
   end

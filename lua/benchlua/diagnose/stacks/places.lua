@@ -1,12 +1,13 @@
--- From stacks with their costs to the places in the program's code that a person can open.
+-- Turns stacks with their costs into places in the program's code that a person can open.
 
 local tables = require "benchlua.base.tables"
+local weights = require "benchlua.diagnose.stacks.weights"
 
 local places = {}
 
 ---@class benchlua.Place
 ---@field name string
----@field variant integer? as in its frames
+---@field variant integer? tells functions with one name apart
 ---@field share number
 ---@field library string?
 ---@field file string?
@@ -15,46 +16,11 @@ local places = {}
 ---@field inside string? the library's function in which most of its cost lies
 ---@field overlaps true? its share is also that of an earlier place
 
----A cost is spread if no function has this share of it; and this is most of it.
+---A cost is spread if no function has the first share of it. The second share counts as most of it.
 local SPREAD, MOST = 0.3, 0.6
 
 ---A function has grown if it takes this many times the CPU time; less is the error of sampling.
 local GROWN = 1.1
-
----@generic K, V
----@param amounts table<K, V>
----@param keep fun(key: K): any
----@return table<K, V>
-function places.only(amounts, keep)
-  local kept = {}
-  for key, amount in pairs(amounts) do
-    kept[key] = keep(key) and amount or nil
-  end
-  return kept
-end
-
----@param amounts table<any, number>
----@return number
-function places.total(amounts)
-  local sum = 0
-  for _, amount in pairs(amounts) do
-    sum = sum + amount
-  end
-  return sum
-end
-
----The key with the largest value. Ties go by name, so that a folder always gives the same answer.
----@generic K
----@param amounts table<K, number>
----@return K?
-function places.largest(amounts)
-  local best
-  for key, amount in pairs(amounts) do
-    local lead = best ~= nil and amount - amounts[best] or 1
-    if lead > 1e-9 or lead > -1e-9 and tostring(key) < tostring(best) then best = key end
-  end
-  return best
-end
 
 local function key_of(place) return ("%s#%s"):format(place.name, place.variant) end
 
@@ -66,9 +32,28 @@ local function caller_of(frames, index)
 end
 
 local function by_cost(a, b)
-  if math.abs(a.share - b.share) > 1e-9 then return a.share > b.share end
+  if math.abs(a.share - b.share) > weights.ROUNDING then return a.share > b.share end
   if a.overlaps ~= b.overlaps then return b.overlaps end
   return key_of(a) < key_of(b)
+end
+
+---@return benchlua.Frame[] # the author's, or all if it has none of those
+---@return integer # the first of them that is not skipped, or else the first
+local function frames_to_name(stack, skips)
+  local frames, index = stack.authors[1] and stack.authors or stack.frames, 1
+  while skips and frames[index] and skips(frames[index], stack) do
+    index = index + 1
+  end
+  return frames, frames[index] and index or 1
+end
+
+---A function's place has the line, the caller and the library's function that cost most.
+local function place_of(sums)
+  local place, inside = sums.place, weights.largest(sums.insides)
+  local file, line = (weights.largest(sums.lines) or ""):match "^(.*):(%d*)$"
+  place.file, place.line, place.caller = file, math.tointeger(line), weights.largest(sums.callers)
+  place.inside = inside and sums.insides[inside] >= MOST * place.share and inside or nil
+  return place
 end
 
 ---Adds up costs by function. A stack with none of the program's code counts as its innermost frame.
@@ -76,50 +61,37 @@ end
 ---@param skips (fun(frame: benchlua.Frame, stack: benchlua.Stack): any)? frames to look past
 ---@return benchlua.Place[] # the most costly first; `share` is in the unit of the costs
 function places.of(costs, skips)
-  local by_name, lines, callers, insides = {}, {}, {}, {}
+  local by_function = {}
   for stack, cost in pairs(costs) do
-    local frames, index = stack.authors[1] and stack.authors or stack.frames, 1
-    while skips and frames[index] and skips(frames[index], stack) do
-      index = index + 1
-    end
-    index = frames[index] and index or 1
+    local frames, index = frames_to_name(stack, skips)
     local frame = frames[index]
     if frame and frame.label ~= "[unknown]" then
       -- An OpenMP region counts as the function that it is in, whose title it has.
       local variant = frame.title == frame.name and frame.variant or nil
       local place = { name = frame.title, variant = variant, library = frame.library, share = 0 }
-      local key = key_of(place) .. "\0" .. tostring(frame.library)
-      place = by_name[key] or place
-      by_name[key], place.share = place, place.share + cost
-      lines[place], callers[place] = lines[place] or {}, callers[place] or {}
-      local line, caller =
-        frame.file and ("%s:%s"):format(frame.file, frame.line or ""), caller_of(frames, index)
-      if line then tables.add(lines[place], line, cost) end
-      if caller then tables.add(callers[place], caller, cost) end
-      insides[place] = insides[place] or {}
-      if index == 1 and stack.inside then tables.add(insides[place], stack.inside, cost) end
+      local key, caller = key_of(place) .. "\0" .. tostring(frame.library), caller_of(frames, index)
+      local sums = by_function[key] or { place = place, lines = {}, callers = {}, insides = {} }
+      by_function[key], sums.place.share = sums, sums.place.share + cost
+      if frame.file then tables.add(sums.lines, frame.file .. ":" .. (frame.line or ""), cost) end
+      if caller then tables.add(sums.callers, caller, cost) end
+      if index == 1 and stack.inside then tables.add(sums.insides, stack.inside, cost) end
     end
   end
-  local list = tables.map(tables.keys(by_name), function(key)
-    local place = by_name[key]
-    local file, line = (places.largest(lines[place]) or ""):match "^(.*):(%d*)$"
-    place.file, place.line, place.caller =
-      file, math.tointeger(line), places.largest(callers[place])
-    local inside = places.largest(insides[place])
-    place.inside = inside and insides[place][inside] >= MOST * place.share and inside or nil
-    return place
-  end)
+  local list = tables.map(
+    tables.keys(by_function),
+    function(key) return place_of(by_function[key]) end
+  )
   table.sort(list, by_cost)
   return list
 end
 
----Like `of`. But where the cost is spread over many small functions, those below the innermost one
----that has most of it under it count as that one.
+---Like `of`, unless the cost is spread over many small functions. Then they count as the innermost
+---function that has most of the cost below it.
 ---@param costs table<benchlua.Stack, number>
 ---@param skips (fun(frame: benchlua.Frame, stack: benchlua.Stack): any)?
 ---@return benchlua.Place[]
 function places.gathered(costs, skips)
-  local list, total, below, height = places.of(costs, skips), 0, {}, {}
+  local list, total, below, height = places.of(costs, skips), weights.total(costs), {}, {}
   for stack, cost in pairs(costs) do
     local seen = {}
     for index = 1, #stack.authors - 1 do -- the outermost has everything under it
@@ -129,12 +101,11 @@ function places.gathered(costs, skips)
         height[name] = math.max(height[name] or 0, #stack.authors - index)
       end
     end
-    total = total + cost
   end
   for name, cost in pairs(below) do
     height[name] = cost >= MOST * total and height[name] or nil
   end
-  local enclosing = list[1] and list[1].share < SPREAD * total and places.largest(height)
+  local enclosing = list[1] and list[1].share < SPREAD * total and weights.largest(height)
   if not enclosing then return list end
   local function is_enclosing(frame) return frame.key == enclosing end
   return places.of(costs, function(frame, stack)
@@ -154,7 +125,7 @@ end
 function places.grown(before, after)
   local earlier = {}
   for _, place in ipairs(before) do
-    earlier[key_of(place)] = (earlier[key_of(place)] or 0) + place.share
+    tables.add(earlier, key_of(place), place.share)
   end
   local list = tables.map(after, function(place)
     local was = earlier[key_of(place)] or 0
@@ -169,10 +140,7 @@ end
 ---@param share number what they cost together
 ---@return benchlua.Place[] # copies, whose shares add up to that
 function places.scaled(list, share)
-  local total = 0
-  for _, place in ipairs(list) do
-    total = total + place.share
-  end
+  local total = tables.sum(list, function(place) return place.share end)
   return tables.map(
     total > 0 and list or {},
     function(place) return tables.merge(place, { share = place.share * share / total }) end
@@ -189,13 +157,12 @@ function places.merged(lists)
   table.sort(all, by_cost)
   for _, place in ipairs(all) do
     local known = by_name[key_of(place)]
-    if known and not (known.overlaps or place.overlaps) then
-      known.share = known.share + place.share
-    end
     if not known then
-      by_name[key_of(place)] = tables.merge(place)
-      by_name[key_of(place)].before, by_name[key_of(place)].after = nil, nil -- of one part only
-      merged[#merged + 1] = by_name[key_of(place)]
+      local copy = tables.merge(place)
+      copy.before, copy.after = nil, nil -- they hold only for one of its parts
+      by_name[key_of(place)], merged[#merged + 1] = copy, copy
+    elseif not (known.overlaps or place.overlaps) then
+      known.share = known.share + place.share
     end
   end
   table.sort(merged, by_cost)

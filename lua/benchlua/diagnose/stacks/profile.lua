@@ -11,7 +11,8 @@ local WORKER = 0.05
 ---Another thread is notable if it waited this share of its life with no worker about.
 local ALONE = 0.1
 
----The queueing of a thread is counted apart from its samples, and may exceed them.
+---A thread's queueing is measured apart from its samples, and may exceed them. It is still taken to
+---have had a CPU for this share of its running time.
 local LEAST_ON_CPU = 0.05
 
 ---@class benchlua.SampledThread
@@ -86,7 +87,7 @@ local function waited_alone(self)
   return excess
 end
 
----The ids of the threads that work, rank by rank. While none does, the waiting is the story.
+---The ids of the workers, rank by rank, and of the threads that waited while there was no worker.
 ---@return integer[]
 function Profile:notable_threads()
   local all, alone = tables.map(self.threads, function(_, id) return id end), waited_alone(self)
@@ -114,7 +115,7 @@ local function look_through(self)
   return seen
 end
 
----Among many threads that take turns, some are never seen to run.
+---Among many threads that take turns some are never seen to run, so their waits mark them too.
 local function find_workers(threads, seen)
   local busiest = 0
   for _, own in ipairs(seen) do
@@ -130,7 +131,8 @@ local function find_workers(threads, seen)
   end
 end
 
----A rank that always computes is never seen in MPI. A launcher may have inherited a rank's number.
+---A rank that always computes is never seen in MPI, so its number marks it. That is not enough if
+---another process calls MPI under the same number, since a launcher may have inherited it.
 local function find_ranks(threads, seen)
   local calls_mpi, taken = {}, {}
   for id, thread in ipairs(threads) do

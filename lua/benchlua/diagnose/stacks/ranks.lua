@@ -11,14 +11,20 @@ local ranks = {}
 ---@field communication_efficiency number the largest useful time, as a share of the run
 ---@field ranks {rank: integer, useful: number, mpi: number, calls: table<string, number>}[]
 
----Between MPI_Init and MPI_Finalize, a rank is in MPI if one of its threads is and none works.
-local function follow(profile, totals)
-  local phases, numbers = {}, {}
-  for _, thread in ipairs(profile.threads) do
-    if thread.in_mpi and not numbers[thread.process] then
-      numbers[thread.process], numbers[#numbers + 1] = thread.rank or #numbers, true
-    end
+---The rank of each process that calls MPI. Where the launcher tells none, they are counted from 0.
+local function numbers_of(profile)
+  local numbers = {}
+  local function process_of(thread) return thread.in_mpi and thread.process end
+  for index, threads in ipairs((tables.groups(profile.threads, process_of))) do
+    numbers[threads[1].process] = threads[1].rank or index - 1
   end
+  return numbers
+end
+
+---For each process, its seconds between MPI_Init and MPI_Finalize, and those in each call. It is
+---in a call if one of its threads is, and none works.
+local function times_of(profile)
+  local phases = {}
   for moment in profile:moments() do
     local doing = {}
     for id, stack in pairs(moment.stacks) do
@@ -33,20 +39,25 @@ local function follow(profile, totals)
       if now.startup and now.startup.ends then
         phase.finalized = true
       elseif now.startup then
-        phase = { seconds = 0, calls = {} } -- what came before does not count
+        phase = { seconds = 0, calls = {} } -- what came before MPI_Init does not count
       elseif not phase.finalized then
         phase.seconds = phase.seconds + moment.seconds
         local call = not now.work and now.mpi and now.mpi.waits_in
-        if call then phase.calls[call] = (phase.calls[call] or 0) + moment.seconds end
+        if call then tables.add(phase.calls, call, moment.seconds) end
       end
       phases[process] = phase
     end
   end
-  for process, phase in pairs(phases) do
+  return phases
+end
+
+local function add_profile(totals, profile)
+  local numbers = numbers_of(profile)
+  for process, phase in pairs(times_of(profile)) do
     local total = totals[numbers[process]] or { seconds = 0, calls = {} }
     totals[numbers[process]], total.seconds = total, total.seconds + phase.seconds
     for call, seconds in pairs(phase.calls) do
-      total.calls[call] = (total.calls[call] or 0) + seconds
+      tables.add(total.calls, call, seconds)
     end
   end
 end
@@ -56,7 +67,7 @@ end
 function ranks.of(profiles)
   local totals, list, largest = {}, json.list {}, 0
   for _, profile in ipairs(profiles) do
-    follow(profile, totals)
+    add_profile(totals, profile)
   end
   for number, total in pairs(totals) do
     local rank = { rank = number, mpi = 0, calls = {} }

@@ -6,10 +6,11 @@ local tables = require "benchlua.base.tables"
 
 local tally = {}
 
----Beyond this many samples of threads moments are skipped, to bound the time, but this many stay.
+---To bound the time, moments are skipped beyond this many samples of threads. At least the second
+---number of moments is kept of each run.
 local MOST_SAMPLES, LEAST_MOMENTS = 300000, 500
 
----A thread is late if it queued for this share of the run longer than another.
+---A thread is late if it queued for longer than another by this share of the run.
 local LATE = 0.15
 
 ---@class benchlua.Tally
@@ -33,9 +34,9 @@ local function each_moment(profiles, visit)
   end
 end
 
----Samples on a grid err only where things change between them, so successive differences give the
----variance: little for a long phase, and the binomial one for waits that come and go at random.
-local function settle_all(sums, profiles, count)
+---Regular samples err only where things change between them, so the variance comes from successive
+---differences. It is small for a long phase, and binomial for waits that come and go at random.
+local function charge_moments(sums, profiles, count)
   local last, span = {}, 1
   each_moment(profiles, function(profile, moment)
     local booked, seconds = blame.moment(sums, profile, moment, count), moment.seconds
@@ -68,8 +69,8 @@ local function excuse_latecomers(sums, profiles, count)
         )
     end
   end
+  if excused == 0 then return end
   local share = excused / (charge.spinning + charge.idle)
-  if share == 0 then return end
   sums.charges.held_up =
     tables.merge(charge, { spinning = share * charge.spinning, idle = share * charge.idle })
   charge.spinning, charge.idle = (1 - share) * charge.spinning, (1 - share) * charge.idle
@@ -89,7 +90,7 @@ function tally.of(profiles, count)
     code = code.new(),
   }
   each_moment(profiles, function(profile, moment) sums.code:observe(profile, moment.stacks) end)
-  settle_all(sums, profiles, count)
+  charge_moments(sums, profiles, count)
   excuse_latecomers(sums, profiles, count)
   return sums
 end

@@ -7,8 +7,8 @@ local tables = require "benchlua.base.tables"
 
 local timeline = {}
 
----A sample this many seconds away still tells what a thread was doing. Further off, it may have
----been in another phase.
+---A sample up to this many seconds away still tells what a thread was doing. One that is further
+---off may be of another phase.
 local NEAR = 0.25
 
 ---@class benchlua.NodeRecording
@@ -22,7 +22,9 @@ local NEAR = 0.25
 ---@field t number
 ---@field changes table<integer, benchlua.Stack|false> by the thread's id; false if it is gone
 
-local function is_bare(stack) return stack and stack.state == "running" and not stack.frames[1] end
+local function runs_without_stack(stack)
+  return stack and stack.state == "running" and not stack.frames[1]
+end
 
 ---Nodes sample on their own, so each of the first node's moments gets the others' latest.
 local function add_node(steps, recording, stacks, threads, offset)
@@ -40,13 +42,13 @@ local function add_node(steps, recording, stacks, threads, offset)
   end
 end
 
----For each step in which the thread ran with no stack, the nearest earlier one, in this direction,
----in which it ran with one.
+---For each step in which the thread ran with no stack, the latest step in which it ran with one.
+---"Latest" is in the direction of the walk.
 local function nearest(steps, doing, first, last, direction)
   local found, seen = {}, nil
   for index = first, last, direction do
     local stack = doing[index]
-    if is_bare(stack) then
+    if runs_without_stack(stack) then
       found[index] = seen and math.abs(steps[seen].t - steps[index].t) <= NEAR and seen or nil
     elseif stack and stack.state == "running" then
       seen = index
@@ -79,7 +81,7 @@ local function fill_all_gaps(steps)
   local has_gaps, has_stack = {}, {}
   for _, step in ipairs(steps) do
     for id, stack in pairs(step.changes) do
-      local seen = is_bare(stack) and has_gaps or has_stack
+      local seen = runs_without_stack(stack) and has_gaps or has_stack
       seen[id] = seen[id] or stack and stack.state == "running" or nil
     end
   end

@@ -8,20 +8,22 @@ local tables = require "benchlua.base.tables"
 local tally = require "benchlua.diagnose.stacks.tally"
 local totals = require "benchlua.diagnose.timesheet.totals"
 local waits = require "benchlua.model.waits"
+local weights = require "benchlua.diagnose.stacks.weights"
 
 local timesheet = {}
 
 ---Fewer samples of a run's threads do not tell what they wait for.
 timesheet.FEWEST_SAMPLES = 3
 
----A run of this many seconds has fewer only if its threads are thousands. Stacks then tell instead.
+---A run of this many seconds has fewer samples only if it has thousands of threads. One sample is
+---then enough, if there are stacks.
 local LONG_ENOUGH = 0.5
 
 ---The runs are read again in up to this many batches, whose spread gives the intervals.
 local BATCHES = 5
 
----Threads crowd each other if they queue for this share of their CPUs, and those are this full.
----Less is only the delay of waking up.
+---Threads crowd each other if their queue is this share of their CPUs, and those are this full. A
+---shorter queue is only the delay of waking up.
 local CROWDED, OCCUPIED = 0.15, 0.75
 
 ---Threads are a team if they run together for this share of the time.
@@ -43,7 +45,7 @@ local SLEEPS = tables.set(waits.sleep.calls)
 ---@field scope benchlua.Observed
 ---@field count number the threads that should have work
 ---@field reach number the CPUs that they can have
----@field queued_behind {others: number, own: number} threads; a quota holds the rest
+---@field queued_behind {others: number, own: number} the queued threads, by who holds their CPU
 ---@field is_crowded boolean its own threads keep each other from the CPUs
 ---@field covers number the window's share of a run
 ---@field profiles benchlua.Profile[]? within the window
@@ -63,15 +65,16 @@ local function divide_queue(sheet)
 end
 
 local function from_proc(scope)
-  local nodes = scope.nodes
-    and tables.map(
-      scope.nodes,
-      function(node)
-        return from_proc(tables.merge(node, { runs = scope.runs, machine = scope.machine }))
-      end
-    )
-  local sheet = nodes and nodes[1] and totals.join(nodes)
-    or not nodes and (scope.peer and peers.totals or totals.of)(scope, scope.runs, scope.machine)
+  local function of_node(node)
+    return from_proc(tables.merge(node, { runs = scope.runs, machine = scope.machine }))
+  end
+  local nodes = scope.nodes and tables.map(scope.nodes, of_node)
+  local sheet
+  if nodes then
+    sheet = nodes[1] and totals.join(nodes)
+  else
+    sheet = (scope.peer and peers.totals or totals.of)(scope, scope.runs, scope.machine)
+  end
   if not sheet then return nil end
   ---@cast sheet benchlua.Timesheet
   sheet.scope, sheet.nodes, sheet.covers, sheet.batches = scope, nodes, 1, {}
@@ -83,24 +86,21 @@ local function from_proc(scope)
 end
 
 ---/proc knows only whole runs, so in a window the stacks tell how many threads ran.
-local function narrow(sheet)
-  local seen, calling = sheet.tally, sheet.tally.spinning_in_kernel
-  for stack, seconds in pairs(seen.work) do
-    calling = calling + (stack.call and seconds or 0)
-  end
+local function narrow_to_window(sheet)
+  local seen = sheet.tally
+  local calling = seen.spinning_in_kernel
+    + weights.total(seen.work, function(it) return it.call end)
   sheet.used = math.min(seen.running / seen.seconds, sheet.allowed)
   local system = calling / seen.seconds
   sheet.threads = tables.merge(sheet.threads, { work = sheet.used - system, system = system })
 end
 
 ---ptrace catches a thread only once its short sleep is over, so a loop of those seems to spin.
-local function put_to_sleep(seen)
+local function book_sleeps_as_idle(seen)
+  local function has_slept(stack) return stack.state == "running" and SLEEPS[stack.call] end
   for _, cause in ipairs(tables.keys(seen.charges)) do
-    local charge, asleep = seen.charges[cause], 0
-    for stack, seconds in pairs(charge.waits) do
-      asleep = asleep + (stack.state == "running" and SLEEPS[stack.call] and seconds or 0)
-    end
-    asleep = math.min(asleep, charge.spinning)
+    local charge = seen.charges[cause]
+    local asleep = math.min(weights.total(charge.waits, has_slept), charge.spinning)
     charge.spinning, charge.idle = charge.spinning - asleep, charge.idle + asleep
     seen.running, seen.spinning_in_kernel = seen.running - asleep, seen.spinning_in_kernel - asleep
   end
@@ -129,10 +129,10 @@ local function from_stacks(scope, count, window)
     found.profiles = tables.map(whole, function(it) return it:within(window(it)) end)
     found.covers = stats.mean(found.profiles, seconds) / stats.mean(whole, seconds)
   end
-  -- A stack does not tell a wait for a peer from any other, so /proc's states stand.
+  -- A stack does not tell a wait for the peer from any other, so the states from /proc are kept.
   if scope.peer then return found end
   found.tally, found.mpi = tally.of(found.profiles, count), ranks.of(whole)
-  if whole[1].by_ptrace then put_to_sleep(found.tally) end
+  if whole[1].by_ptrace then book_sleeps_as_idle(found.tally) end
   if found.mpi and scope.nodes and scope.nodes[2] then ranks.redivide(found.tally, found.mpi) end
   return found
 end
@@ -162,7 +162,7 @@ function timesheet.of(scope, window)
   local function complete(of_proc)
     local sheet = tables.merge(of_proc, sampled, { count = of_proc.workers or whole.count })
     sheet.seconds = sheet.seconds * sheet.covers
-    if window and sheet.tally and sheet.tally.seconds > 0 then narrow(sheet) end
+    if window and sheet.tally and sheet.tally.seconds > 0 then narrow_to_window(sheet) end
     return sheet
   end
   local sheet = complete(whole)

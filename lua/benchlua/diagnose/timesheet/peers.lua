@@ -1,5 +1,6 @@
--- The totals of two scopes that exchange requests. Each is known by its workers, which are its
--- threads weighted by their CPU time, and these have one more state: they wait for the peer.
+-- The totals of a server and its client. A side's *workers* are its threads, weighted by their CPU
+-- time so that idle helpers do not count. A worker that waits for a socket waits for the other
+-- side, its *peer*. One that waits for anything else holds a request.
 
 local neighbors = require "benchlua.diagnose.neighbors"
 local scopes = require "benchlua.model.scopes"
@@ -9,7 +10,7 @@ local totals = require "benchlua.diagnose.timesheet.totals"
 
 local peers = {}
 
----CPUs are full from this share in use, and a side fills them from this share of its own.
+---CPUs are full if the first share is in use. A side fills them if it uses the second itself.
 local FULL, FILLED = 0.9, 0.75
 
 ---A side with a smaller share of the two's CPU time does not compete with the other.
@@ -24,8 +25,11 @@ local QUEUEING = 0.15
 ---Workers and connections are counted as means, so one number exceeds another from this ratio.
 peers.MORE = 1.5
 
----A side whose timers are due for more of its time delays its requests, and does not await them.
-local MOSTLY = 0.5
+---A side that waits for timers for this share of its time is pausing, and not awaiting its peer.
+local ON_TIMERS = 0.5
+
+---Two sides take turns if, for each connection, this many of their threads have work.
+local UNDER_WAY = 0.5
 
 ---The collector's word for each state of a worker. `due` is a socket, with a timer about to end.
 local STATES = {
@@ -43,14 +47,14 @@ local STATES = {
 ---@field peer benchlua.Timesheet? the other side's totals. The fields below come with it.
 ---@field workers number? how many threads share its work; absent if too few were sampled
 ---@field worker_time table<string, number>? shares of their time, in the collector's words
----@field all_threads table<benchlua.WaitKind, number> as `threads` is of the workers alone
+---@field all_threads table<benchlua.WaitKind, number> since `threads` then has only the workers
 ---@field shared integer[] the CPUs that both may use
 ---@field connections number? the sockets that the client holds
 ---@field take_turns boolean one of the two works on each connection's request, so none is held up
----@field has_backlog boolean there are clearly more of those than it has workers
+---@field has_backlog boolean there are clearly more connections than it has workers
 ---@field competes boolean the two queue for the CPUs that they share
 ---@field is_full boolean its CPUs have no time to spare, whoever uses them
----@field fills boolean and it uses most of that itself
+---@field fills boolean they are full, and it uses most of their time itself
 ---@field strain number how near it is to all that it can do, from 0 to 1
 
 local function with_workers(scope, runs, machine)
@@ -81,8 +85,8 @@ local function move(threads, from, to, amount)
   threads[from], threads[to] = threads[from] - amount, (threads[to] or 0) + amount
 end
 
----A side that uses little waits for a CPU only until the other has done its part. Over one
----connection both do, as they take turns wherever they run.
+---Whether a side queues only until the other has done its part. That is so if it uses little CPU
+---time, or if there is just one connection, over which the two take turns wherever they run.
 local function waits_its_turn(side, peer)
   return side.used < MINOR * (side.used + peer.used) or (side.connections or math.huge) < peers.MORE
 end
@@ -95,12 +99,12 @@ local function relate(side, peer)
   side.is_full = fill >= FULL
   side.fills = side.is_full and side.used >= FILLED * side.allowed
   side.has_backlog = (side.connections or 0) >= peers.MORE * (side.workers or math.huge)
-  if spends(side, "timer") + spends(side, "due") >= MOSTLY then
+  if spends(side, "timer") + spends(side, "due") >= ON_TIMERS then
     move(threads, "peer", "sleep", side.workers * spends(side, "due"))
   end
   local free = side.workers and (threads.peer + threads.futex) / side.workers or 1
   side.strain = math.max(side.busiest, 1 - free, side.fills and fill or 0)
-  -- It queues for CPUs that the peer fills, which is waiting for the peer too.
+  -- Queueing for CPUs that the peer fills is waiting for the peer too.
   if waits_its_turn(side, peer) and side.is_full and by_peer > side.others then
     side.strain = side.strain - threads.queued / (side.workers or 1)
   end
@@ -124,7 +128,7 @@ function peers.totals(scope, runs, machine)
   local under_way = side.used + side.all_threads.queued + peer.used + peer.all_threads.queued
   for _, each in ipairs { side, peer } do
     each.connections = connections and connections >= 1 and connections or nil
-    each.take_turns = under_way >= MOSTLY * (each.connections or math.huge)
+    each.take_turns = under_way >= UNDER_WAY * (each.connections or math.huge)
   end
   relate(side, peer)
   relate(peer, side)

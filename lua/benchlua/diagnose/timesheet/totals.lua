@@ -14,7 +14,7 @@ totals.SATURATED = 0.85
 ---From this many CPUs in use, some thread has work for most of the time.
 totals.SOME_WORK = 0.7
 
----A share of a thread below this is a helper's, and adds nobody to the team.
+---Less than this fraction of a thread is a helper's work, and does not enlarge the team.
 local HELPER = 0.3
 
 ---With fewer major faults a second, the machine's paging is not this scope's.
@@ -42,7 +42,7 @@ local PAGING_FAULTS = 20
 ---@field traffic number bytes a second, to and from storage
 ---@field mpirun string? the MPI launcher that was among its programs
 
----Those that add up over nodes. The others are taken from the node where they are highest.
+---These totals add up over nodes. The others are taken from the node where they are highest.
 -- stylua: ignore
 local ADDITIVE = tables.set {
   "used", "team", "allowed", "others", "strangers", "steal", "throttled", "quota", "faults",
@@ -52,7 +52,7 @@ local ADDITIVE = tables.set {
 local function threads_by_state(found, system, metric)
   local function of(name) return metric("threads." .. name) or 0 end
   local queued = of "queued"
-  -- Threads also block in turn when they wait for a timer.
+  -- Blocking in turn shows a lock only while a thread works, since waits for a timer look alike.
   local in_turn = found.used >= totals.SOME_WORK and of "contended" or 0
   local lock, asleep = of "mutex" + in_turn, math.max(0, of "asleep" - of "kernel_wait")
   -- Only the sleep of threads that do the work is a wait. That of idle helpers costs nothing.
