@@ -6,8 +6,8 @@ local searching = require "benchlua.strategy.search"
 local simulate = require "tests.support.simulate"
 local tables = require "benchlua.base.tables"
 
-local function search(wall, options)
-  local results = simulate.results(tables.merge({
+local function searched(wall, options)
+  return simulate.results(tables.merge({
     axes = { simulate.search(1, 128) },
     cpus = 128,
     plan = { budget = 1e9 },
@@ -16,6 +16,10 @@ local function search(wall, options)
       return { wall = seconds or 0.001, status = seconds and "ok" or "failed" }
     end,
   }, options or {}))
+end
+
+local function search(wall, options)
+  local results = searched(wall, options)
   return analysis.summarize(results), results.state.search
 end
 
@@ -34,9 +38,11 @@ describe("a search", function()
 
   it("closes in on a sharp peak wherever it is, with few counts", function()
     for knee = 1, 128 do
-      local summary = search(peak_at(knee))
-      assert.is_true(#summary.points <= 18)
-      assert.near(knee, summary.scaling[1].recommended, 0.08 * knee)
+      local results = searched(peak_at(knee))
+      assert.is_true(
+        #tables.groups(results.runs, function(run) return run.params.threads end) <= 18
+      )
+      assert.near(knee, simulate.winner(results).params.threads, 0.08 * knee)
     end
   end)
 
@@ -54,8 +60,8 @@ describe("a search", function()
 
   it("finds the edge of a cliff wherever it is", function()
     for edge = 3, 120 do
-      local summary = search(function(n) return n <= edge and 100 / n or 500 / edge end)
-      assert.is_true(1.08 * summary.scaling[1].recommended >= edge, edge)
+      local results = searched(function(n) return n <= edge and 100 / n or 500 / edge end)
+      assert.is_true(1.08 * simulate.winner(results).params.threads >= edge, edge)
     end
   end)
 

@@ -29,7 +29,7 @@ end
 local function share(tried, matches) return #tables.filter(tried, matches) / #tried end
 
 describe("the search for settings", function()
-  it("proposes each kept combination once, the baseline first #asan", function()
+  it("proposes each kept combination once #asan", function()
     local baseline = { block = 16, mode = "a", fast = false }
     local space = { knobs = KNOBS, baseline = function() return baseline end }
     function space.keeps(it) return it.mode ~= "c" or nil end
@@ -39,7 +39,6 @@ describe("the search for settings", function()
     local s, tried = spaces.tune(space, { seed = 1, trials = 30, batch = 3 })
     assert.same({ 20, 20 }, { #tried, count_different(tried) })
     assert.equal(1, share(tried, function(it) return space.keeps(it.params) end))
-    assert.same(baseline, tried[1].params)
     assert.same({ 12, 64 }, { #s:ranked(tried), s:ranked(tried)[1].params.block })
   end)
 
@@ -84,12 +83,13 @@ describe("the search for settings", function()
     local function keeps(it)
       return share(knobs, function(knob) return it[knob.name] ~= baseline[knob.name] end) <= 0.1
     end
-    assert.equal(4, #new({ knobs = knobs, baseline = baseline, keeps = keeps }):propose({}, 4))
+    local tried = { { params = baseline, cost = 1 } }
+    assert.equal(3, #new({ knobs = knobs, keeps = keeps }):propose(tried, 3))
   end)
 
   it("names a value that its knob does not have", function()
-    local baseline = { block = 48, mode = "a", fast = true }
-    assert.error_matches(function() new { baseline = baseline } end, "block has no value 48")
+    local tried = { { params = { block = 48, mode = "a", fast = true }, cost = 1 } }
+    assert.error_matches(function() new():propose(tried, 1) end, "block has no value 48")
   end)
 
   it("goes on whatever the readings are", function()
@@ -99,7 +99,7 @@ describe("the search for settings", function()
       function() return { cost = 0, excess = 0 } end,
       function() return { cost = 3, excess = math.huge } end,
       function(it) return { cost = it.block - 64 } end,
-      function(it) return { cost = it.fast and 0 / 0 or -10.0 ^ (it.block / 2) } end,
+      function(it) return { failed = it.fast, cost = -10.0 ^ (it.block / 2) } end,
     } do
       local _, tried = spaces.tune(
         { knobs = KNOBS, try = try },
@@ -123,18 +123,19 @@ describe("the search for settings", function()
     assert.is_true(by_model >= by_reading + 4)
   end)
 
-  it("estimates a cost of either sign, and is surer where it has tried", function()
+  it("estimates where an untried cost of either sign lies among the others", function()
     for _, sign in ipairs { 1, -1 } do
-      local s = new()
       local tried = all_with(
         function(it) return { cost = sign * it.block * (it.fast and 1 or 2) } end
       )
       local left_out = table.remove(tried, 3)
-      local cost, deviation = s:estimate(tried, left_out.params)
-      assert.near(left_out.cost, cost, 6)
-      table.insert(tried, left_out)
-      assert.is_true(select(2, s:estimate(tried, left_out.params)) < deviation)
-      assert.is_nil(s:estimate({}, left_out.params))
+      local estimate = new():estimator(tried)
+      for _, other in ipairs(tried) do
+        if other.cost ~= left_out.cost then
+          local is_lower = estimate(other.params) < estimate(left_out.params)
+          assert.equal(other.cost < left_out.cost, is_lower)
+        end
+      end
     end
   end)
 

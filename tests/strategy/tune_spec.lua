@@ -274,6 +274,13 @@ describe("a tuning", function()
     assert.same({ 25, "no-gain" }, { choice.searched, choice.search_ended })
   end)
 
+  it("races the best trials and tests each knob also where `trials` alone limits it", function()
+    local function lucky(p, round) return usual(p) * (p.idle and round <= 9 and 0.9 or 1) end
+    local choice, results = tuned(lucky, { plan = { trials = 8 } })
+    assert.same({ a = 2, b = "y", idle = false }, choice.params)
+    assert.is_true(#staged(results, "final") > 0 and #staged(results, "prune") > 0)
+  end)
+
   it("fits its answer on one screen", function()
     local _, results, summary = tuned(function(p)
       local wall = 1

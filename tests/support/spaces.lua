@@ -74,11 +74,11 @@ function spaces.tune(space, options)
     knobs = space.knobs,
     keeps = space.keeps,
     seed = options.seed,
-    baseline = space.baseline and space.baseline(options.seed),
   }
   local tried, chance = {}, random.new(options.seed, NOISE_STREAM)
   repeat
-    local batch = s:propose(tried, math.min(options.batch or 1, options.trials - #tried))
+    local batch = space.baseline and not tried[1] and { space.baseline(options.seed) }
+      or s:propose(tried, math.min(options.batch or 1, options.trials - #tried))
     for _, params in ipairs(batch) do
       local entry = tables.merge(space.try(params), { params = params })
       local normal = math.sqrt(-2 * math.log(1 - chance:uniform()))

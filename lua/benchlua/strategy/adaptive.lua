@@ -1,45 +1,47 @@
--- The strategy that spends runs where they decide. Each round holds the points that need another
--- run by what the earlier rounds have shown, whichever rules chose those.
+-- The strategy that spends its runs on the points that decide the answer. Each round holds the
+-- points that need another run, judging by the earlier rounds.
 
+local entrant = require "benchlua.strategy.entrant"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
+local order = require "benchlua.strategy.order"
 local point = require "benchlua.model.point"
 local race = require "benchlua.strategy.race"
 local random = require "benchlua.base.random"
-local reference = require "benchlua.model.reference"
 local search = require "benchlua.strategy.search"
 local stats = require "benchlua.base.stats"
 local status = require "benchlua.model.status"
 local survey = require "benchlua.strategy.search.survey"
 local tables = require "benchlua.base.tables"
-local tally = require "benchlua.strategy.tally"
 
 local adaptive = {}
 
+---An estimate of the runs ahead is capped here, since it is infinite for a median of 0.
+local MOST_RUNS_AHEAD = 1e9
+
 ---A point's place in the current round.
 ---@class benchlua.Slot
----@field tally benchlua.PointTally
----@field race benchlua.Race
+---@field entrant benchlua.Entrant
+---@field params benchlua.Params
 ---@field need benchlua.Need
 ---@field is_done boolean?
 
 local Adaptive = {}
 Adaptive.__index = Adaptive
 
----@return benchlua.PointTally # a new one, unless the point is known
+---@return benchlua.Entrant # a new one, unless the point is known
 function Adaptive:enter(params)
   local key = point.key(params)
-  if not self.tallies[key] then
+  if not self.entrants[key] then
     local condition = grid.condition(self.plan, params)
     if not self.race_in[condition] then
       self.race_in[condition] = race.new(self.experiment)
       table.insert(self.races, self.race_in[condition])
     end
-    self.tallies[key] = tally.new(self.plan, params)
-    self.race_of[key] = self.race_in[condition]
-    table.insert(self.race_of[key].tallies, self.tallies[key])
+    self.entrants[key] = entrant.new(self.plan, params, self.race_in[condition])
+    table.insert(self.race_in[condition].entrants, self.entrants[key])
   end
-  return self.tallies[key]
+  return self.entrants[key]
 end
 
 function Adaptive:record(run)
@@ -48,14 +50,14 @@ function Adaptive:record(run)
   own:add(run)
   self.budget:record(run)
   self.last_wall, self.done = run.wall or self.last_wall, self.done + 1
-  if own.runs == 1 then self.race_of[own.key]:notice_newcomer() end
+  if own.runs == 1 then own.race:notice_newcomer() end
 end
 
 ---Replaces the points that a search proposed, and that were not run, by what it proposes now.
 function Adaptive:propose(its_race)
-  its_race.tallies = tables.filter(its_race.tallies, function(own)
+  its_race.entrants = tables.filter(its_race.entrants, function(own)
     local stays = own.first_round or self.is_planned[own]
-    self.tallies[own.key] = stays and own or nil
+    self.entrants[own.key] = stays and own or nil
     return stays
   end)
   its_race:review()
@@ -66,67 +68,55 @@ end
 
 function Adaptive:is_precise(own)
   return own.runs >= (self.plan.min_runs or race.USUAL_RUNS)
-    and self.race_of[own.key]:half_width(own) <= self.plan.precision
+    and own.race:half_width(own) <= self.plan.precision
 end
 
 ---@return benchlua.Need?
-function Adaptive:need(its_race, own)
+function Adaptive:need(own)
   if own.conduct.ruled_out then return nil end
-  if own.runs < self.least then return "required" end
-  if own.runs >= self.most then return nil end
+  if own.runs < self.least_runs then return "required" end
+  if own.runs >= self.most_runs then return nil end
   if not own.first_round then return "first" end
-  if its_race:leads(own) then return self:is_precise(own) and "keeping_pace" or "deciding" end
+  if own.race:leads(own) then return self:is_precise(own) and "keeping_pace" or "deciding" end
   local met_cold_caches = own == self.tried[1] and own.runs == 1
-  return its_race:need(own) or met_cold_caches and "supporting" or nil
+  return own.race:need(own) or met_cold_caches and "supporting" or nil
 end
 
 ---New points come first, and of those the ones that are likely to be fast, so that the others can
----be cut off or left out. The rest is shuffled. Points that share a server's start stay together.
+---be cut off or left out. The rest is shuffled.
 ---@return benchlua.Slot[]
 function Adaptive:in_order(slots)
-  table.sort(slots, function(a, b) return a.tally.key < b.tally.key end)
+  table.sort(slots, function(a, b) return a.entrant.key < b.entrant.key end)
   random.new(self.experiment.seed, self.round):shuffle(slots)
   for index, slot in ipairs(slots) do
     slot.index = index
-    slot.rank = slot.tally.first_round and math.huge
-      or survey.distance(slot.tally.count, self.experiment.machine)
+    slot.rank = slot.entrant.first_round and math.huge
+      or survey.distance(slot.entrant.count, self.experiment.machine)
   end
   table.sort(slots, function(a, b)
     if a.rank ~= b.rank then return a.rank < b.rank end
     return a.index < b.index
   end)
-  local points = tables.map(slots, function(slot) return slot.tally.params end)
-  local slot_of = {}
-  for index, params in ipairs(points) do
-    slot_of[params] = slots[index]
-  end
-  if self.round == 1 then points = reference.first(self.plan, points) end
-  return tables.map(
-    point.grouped(points, self.plan.restart_axes),
-    function(it) return slot_of[it] end
-  )
+  return order.arrange(self.plan, slots, self.round == 1)
 end
 
 ---A guess at the seconds that a point's next run takes from the budget.
 function Adaptive:duration(own)
-  return (self.race_of[own.key]:wall(own) or self.last_wall) + self.budget:overhead()
+  return (own.race:wall(own) or self.last_wall) + self.budget:overhead()
 end
 
----Sets time aside for the extra runs, and for the intervals of the points that decide.
+---Sets time aside for the extra runs. The points that decide are `owed` the time for their
+---intervals, which supporting runs may not use.
 function Adaptive:set_aside()
-  local explained = 0
-  for _, each in ipairs(self.plan.explain == "within_budget" and self.races or {}) do
-    if each.winner then
-      explained = explained + self:duration(each.baseline)
-      explained = explained + self:duration(each.next_up or each.winner)
-    end
+  local function to_explain(each)
+    return each.winner and self:duration(each.baseline) + self:duration(each.next_up or each.winner)
   end
-  if explained > 0 then self.budget:keep_for_extra(explained) end
-  self.owed = 0
-  for _, slot in ipairs(self.slots) do
-    local missing = slot.need == "deciding" and math.max(0, stats.FEWEST - slot.tally.runs) or 0
-    self.owed = self.owed + missing * self:duration(slot.tally)
-  end
+  local extra = self.plan.explain == "within_budget" and tables.sum(self.races, to_explain) or 0
+  if extra > 0 then self.budget:keep_for_extra(extra) end
+  self.owed = tables.sum(self.slots, function(slot)
+    local missing = math.max(0, stats.FEWEST - slot.entrant.runs)
+    return slot.need == "deciding" and missing * self:duration(slot.entrant)
+  end)
 end
 
 function Adaptive:plan_round()
@@ -134,9 +124,9 @@ function Adaptive:plan_round()
   for _, each in ipairs(self.races) do
     if self.search then self:propose(each) end
     each:review()
-    for _, own in ipairs(each.tallies) do
-      local need = self:need(each, own)
-      self.slots[#self.slots + 1] = need and { tally = own, race = each, need = need }
+    for _, own in ipairs(each.entrants) do
+      local need = self:need(own)
+      self.slots[#self.slots + 1] = need and { entrant = own, params = own.params, need = need }
     end
   end
   self.slots = self:in_order(self.slots)
@@ -145,18 +135,19 @@ end
 
 ---@param slot benchlua.Slot
 function Adaptive:fits(slot)
-  local time, own = self.budget, slot.tally
+  local budget, own = self.budget, slot.entrant
   if slot.need == "required" or not self.tried[1] then return true end
-  if slot.need == "first" then -- it matters more than the extra runs
-    return time.spent + self:duration(own) <= (self.is_planned[own] and time.firm or time.seconds)
+  if slot.need == "first" then -- it may use the time that is kept for the extra runs
+    local limit = self.is_planned[own] and budget.firm or budget.seconds
+    return budget.spent + self:duration(own) <= limit
   end
-  return self:duration(own) + (slot.need == "supporting" and self.owed or 0) <= time:left()
+  return self:duration(own) + (slot.need == "supporting" and self.owed or 0) <= budget:left()
 end
 
 ---Why the rounds end when no point needs a run.
 ---@return benchlua.Ending
 function Adaptive:outcome()
-  local leaders = tables.filter(self.tried, function(it) return self.race_of[it.key]:leads(it) end)
+  local leaders = tables.filter(self.tried, function(it) return it.race:leads(it) end)
   if self.plan.runs or not leaders[1] then return "runs" end
   local is_open = tables.find(leaders, function(own) return not self:is_precise(own) end)
   return is_open and "max_runs" or "precision"
@@ -187,7 +178,7 @@ function Adaptive:due()
   end
 end
 
----One trial at a time, as each run changes what the next may cost.
+---Gives one trial at a time, since each run changes what the next may cost.
 function Adaptive:next(runs)
   for index = self.seen + 1, #runs do
     if status.is_done(runs[index]) then
@@ -198,9 +189,9 @@ function Adaptive:next(runs)
   self.seen = #runs
   local slot = self:due()
   if not slot then return {} end
-  local trial = { params = tables.merge(slot.tally.params), round = self.round }
+  local trial = { params = tables.merge(slot.params), round = self.round }
   if slot.need ~= "required" then
-    trial.cutoff, trial.deadline = slot.race:cutoff(slot.tally), self.budget.deadline
+    trial.cutoff, trial.deadline = slot.entrant.race:cutoff(slot.entrant), self.budget.deadline
   end
   return { trial }
 end
@@ -209,34 +200,37 @@ end
 function Adaptive:rounds_ahead()
   local usual, rounds = self.plan.min_runs or race.USUAL_RUNS, 0
   for _, slot in ipairs(self.slots) do
-    local own, wanted = slot.tally, usual
+    local own, wanted = slot.entrant, usual
     if #own.sorted >= math.max(usual, stats.FEWEST) then
-      wanted = own.runs * (slot.race:half_width(own) / self.plan.precision) ^ 2
+      wanted = own.runs * (own.race:half_width(own) / self.plan.precision) ^ 2
     end
-    if slot.race:leads(own) then rounds = math.max(rounds, math.min(wanted, 1e9) - own.runs) end
+    if own.race:leads(own) then
+      rounds = math.max(rounds, math.min(wanted, MOST_RUNS_AHEAD) - own.runs)
+    end
   end
   return math.ceil(rounds)
 end
 
+---The budget limits the runs ahead, but not those that are `forced`: first runs and required ones.
 function Adaptive:outlook()
   local runs, seconds, forced, rounds = 0, 0, 0, self:rounds_ahead()
   for index, slot in ipairs(self.ended and {} or self.slots) do
-    local own, is_due = slot.tally, index >= self.position and not slot.is_done
-    local wanted = slot.need == "deciding" and stats.FEWEST or slot.race:supporting_runs(own)
-    local stays = slot.race:leads(own) or slot.need == "keeping_pace" or not slot.race.tallies[2]
+    local own, is_due = slot.entrant, index >= self.position and not slot.is_done
+    local wanted = slot.need == "deciding" and stats.FEWEST or own.race:supporting_runs(own)
+    local stays = own.race:leads(own) or slot.need == "keeping_pace" or not own.race.entrants[2]
     if stays then wanted = math.max(own.runs, 1) + rounds end
-    local required, duration = math.max(0, self.least - own.runs), self:duration(own)
-    local ahead = math.max(math.min(wanted, self.most) - own.runs, required, is_due and 1 or 0)
+    local required, duration = math.max(0, self.least_runs - own.runs), self:duration(own)
+    local ahead = math.max(math.min(wanted, self.most_runs) - own.runs, required, is_due and 1 or 0)
     runs, seconds = runs + ahead, seconds + ahead * duration
     local is_sure = is_due and slot.need == "first" and self:fits(slot)
     forced = forced + (is_sure and 1 or required) * duration
   end
   local allowed = math.min(math.max(forced, self.budget:left()), seconds)
-  if self.least == 0 then allowed = math.min(allowed, self.budget.firm - self.budget.spent) end
+  if self.least_runs == 0 then allowed = math.min(allowed, self.budget.firm - self.budget.spent) end
   return {
     done = self.done,
     runs = allowed < seconds and math.floor(runs * math.max(0, allowed) / seconds) or runs,
-    is_exact = not self.search and self.least == self.most,
+    is_exact = not self.search and self.least_runs == self.most_runs,
     seconds = allowed + self.budget.reserve,
   }
 end
@@ -247,15 +241,15 @@ function Adaptive:state()
   if not self.search then return state end
   local untried = tables.map(
     self.slots,
-    function(slot) return not slot.tally.first_round and slot.tally.params or nil end
+    function(slot) return not slot.entrant.first_round and slot.params or nil end
   )
   state.untried = self.ended and untried[1] and json.list(untried) or nil
   state.search = self.search:records(self.tried, self.ended and not untried[1])
   return state
 end
 
----Brings the strategy to where the stored runs leave it: in their last round, which is planned
----from the rounds before it.
+---Restores the state after the stored runs. Their last round may be unfinished, so it is planned
+---again from the rounds before it.
 function Adaptive:replay(stored)
   local last, in_last = 0, {}
   for _, run in ipairs(stored) do
@@ -273,7 +267,7 @@ function Adaptive:replay(stored)
     end
   end
   for _, slot in ipairs(self.slots) do
-    slot.is_done = in_last[slot.tally.key]
+    slot.is_done = in_last[slot.entrant.key]
   end
 end
 
@@ -284,13 +278,14 @@ end
 function adaptive.new(experiment, stored, budget)
   local plan = experiment.plan
   local self = setmetatable({ experiment = experiment, plan = plan, budget = budget }, Adaptive)
-  self.least, self.most = plan.runs or plan.min_runs or 0, plan.runs or plan.max_runs or math.huge
+  self.least_runs, self.most_runs =
+    plan.runs or plan.min_runs or 0, plan.runs or plan.max_runs or math.huge
   self.search = grid.searched(plan) and search.new(experiment)
-  self.tallies, self.tried, self.races, self.race_in, self.race_of = {}, {}, {}, {}, {}
+  self.entrants, self.tried, self.races, self.race_in = {}, {}, {}, {}
   self.is_planned, self.last_wall, self.done, self.seen = {}, 0, 0, 0
   self.round, self.slots, self.position = 0, {}, 1
   local points = self.search and self.search.first or grid.points(plan)
-  budget:keep_for_closing(#points, 0)
+  budget:keep_for_report(#points, 0)
   for _, params in ipairs(points) do
     self.is_planned[self:enter(params)] = true
   end

@@ -1,6 +1,8 @@
--- The strategy of the extra runs. For each point to explain, it samples the baseline and then the
+-- The strategy of the extra runs. Sampling takes a little of a program's time, so it is done in
+-- runs that enter no statistic. For each point to explain, the baseline is sampled and then the
 -- point. Controls follow if the same code got slower, and a plain run if sampling did harm.
 
+local extra = require "benchlua.diagnose.extra"
 local placement = require "benchlua.model.placement"
 local point = require "benchlua.model.point"
 local stats = require "benchlua.base.stats"
@@ -11,21 +13,21 @@ local wanted = require "benchlua.diagnose.wanted"
 local explanation = {}
 
 ---Short runs are repeated until they add up to this many seconds and moments, or this many runs.
----Many threads are sampled less often.
+---Seconds alone would not do, because a program with many threads is sampled less often.
 local ENOUGH = {
   target = { seconds = 2, moments = 80, runs = 8 },
   baseline = { seconds = 0.7, moments = 20, runs = 4 },
 }
 
----The controls are made in this order, and repeated up to so many seconds or times. Where
----they have not told by then, they go on for up to as long again.
+---A round of controls runs the baseline alone, beside a CPU load and beside a memory load. Rounds
+---are repeated for up to so many seconds or times, and as long again while they disagree.
 local CONTROLS, CONTROL_SECONDS, CONTROL_TIMES = { "alone", "cpu", "memory" }, 15, 3
 
 local function is_sampled(run) return run.purpose == "stacks" end
 
 local function wall_of(measurement) return stats.median_of(measurement.ok_runs, "wall") end
 
----Where stacks are refused or were not sampled, more runs would not add any.
+---The moments that a run has sampled. They count as infinite where more runs would add none.
 local function moments_of(run)
   local most
   for name, value in pairs(run.metrics) do
@@ -35,11 +37,12 @@ local function moments_of(run)
   return most or math.huge
 end
 
----Under ptrace, a run that fails may have noticed what the sampler did not.
+---Whether sampling may have harmed a run. A run that fails under ptrace may have been harmed in a
+---way that the sampler did not notice.
 ---@param run benchlua.Run a sampled one
 ---@return boolean
 function explanation.may_be_harmed(run)
-  if wanted.is_disturbed(run) then return true end
+  if extra.is_disturbed(run) then return true end
   if run.status ~= "failed" and run.status ~= "signaled" then return false end
   for _, record in pairs(run.collectors) do
     if record.details and record.details.source == "ptrace" then return true end
@@ -48,14 +51,10 @@ function explanation.may_be_harmed(run)
 end
 
 local function lacks_samples(measurement, enough, runs)
-  local key, count, moments = point.key(measurement.point.params), 0, 0
-  for _, run in ipairs(runs) do
-    if point.key(run.params) == key then
-      count, moments = count + 1, moments + moments_of(run)
-    end
-  end
-  return count < enough.runs
-    and (count * wall_of(measurement) < enough.seconds or moments < enough.moments)
+  local key = point.key(measurement.params)
+  local own = tables.filter(runs, function(run) return point.key(run.params) == key end)
+  local seconds, moments = #own * wall_of(measurement), tables.sum(own, moments_of)
+  return #own < enough.runs and (seconds < enough.seconds or moments < enough.moments)
 end
 
 ---The CPUs in the order in which a growing count takes them: each core's first before any second.
@@ -66,15 +65,15 @@ local function by_core(cpus, topology)
       rank[cpu] = index
     end
   end
-  table.sort(
-    order,
-    function(a, b) return ((rank[a] or 1) << 16) + a < ((rank[b] or 1) << 16) + b end
-  )
+  table.sort(order, function(a, b)
+    local first, second = rank[a] or 1, rank[b] or 1
+    return first < second or first == second and a < b
+  end)
   return order
 end
 
----The baseline's CPUs, and those that the larger count adds. A program that pins itself keeps its
----own.
+---The CPUs for the baseline, and for the load those that the larger count adds. If the program pins
+---itself, they are taken from the CPUs that it chose.
 local function control_cpus(occupied, machine, allowed)
   local is_allowed = tables.set(allowed)
   local function usable(cpus)
@@ -96,14 +95,8 @@ end
 local Explanation = {}
 Explanation.__index = Explanation
 
----The seconds that a run of each of these points takes, with its hooks and collectors.
-function Explanation:duration(...)
-  local seconds = 0
-  for _, measurement in pairs { ... } do
-    seconds = seconds + wall_of(measurement) + self.overhead
-  end
-  return seconds
-end
+---The seconds that a run of a point takes, with its hooks and collectors.
+function Explanation:duration(measurement) return wall_of(measurement) + self.overhead end
 
 function Explanation:has_time(seconds) return self.spent + seconds <= self.seconds end
 
@@ -111,8 +104,8 @@ function Explanation:has_time(seconds) return self.spent + seconds <= self.secon
 function Explanation:trial(purpose, measurement, target)
   return {
     purpose = purpose,
-    params = measurement.point.params,
-    explains = target.measurement.point.params,
+    params = measurement.params,
+    explains = target.measurement.params,
     round = self.round,
     wall = wall_of(measurement),
     is_remote = measurement.ok_runs[1].remote,
@@ -120,8 +113,8 @@ function Explanation:trial(purpose, measurement, target)
 end
 
 function Explanation:wanted_controls(target, runs)
-  local extra = tables.append(tables.merge(self.results.extra), runs)
-  return wanted.controls(target, tables.merge(self.results, { extra = extra }), self.read)
+  local all = tables.append(tables.merge(self.results.extra), runs)
+  return wanted.controls(target, tables.merge(self.results, { extra = all }), self.read)
 end
 
 function Explanation:wants_round(target, runs, rounds)
@@ -155,11 +148,12 @@ end
 function Explanation:next_for(target, runs)
   local measurement, baseline, last = target.measurement, target.baseline, runs[#runs]
   local function sample(each) return self:trial("stacks", each, target) end
-  local both_fit = self:has_time(self:duration(baseline, measurement))
+  local for_baseline = baseline and self:duration(baseline) or 0
+  local both_fit = self:has_time(for_baseline + self:duration(measurement))
   if not last then return both_fit and sample(baseline or measurement) or nil end
-  local at_baseline = point.key(last.params) ~= point.key(measurement.point.params)
+  local at_baseline = point.key(last.params) ~= point.key(measurement.params)
   if is_sampled(last) and explanation.may_be_harmed(last) then
-    -- Even past the budget, so that the files that stay are whole.
+    -- This run is made even past the budget, so that the program's files are left whole.
     return self:trial("plain", at_baseline and baseline or measurement, target)
   end
   if last.status ~= "ok" or last.purpose == "plain" then return nil end
@@ -196,15 +190,15 @@ end
 
 ---@class benchlua.ExplainOptions
 ---@field values table<string, string>? the user's, for some axes
----@field seconds number? what a budget leaves, if nobody asked for the runs
+---@field seconds number? what the budget leaves; absent if the user asked for the runs
 ---@field overhead number? the seconds that a run takes beyond its wall time
----@field only_new boolean? spare the points that were explained before
+---@field only_new boolean? skip the points that were explained before
 
 ---The `elapsed` of its runs counts from their own start.
 ---@param results benchlua.Results with the timed runs, and the extra runs of earlier times
 ---@param options benchlua.ExplainOptions
 ---@param cpus integer[] those that may be used now
----@param read function gives the stacks that a run has left
+---@param read benchlua.ReadStacks
 ---@return benchlua.Strategy
 function explanation.new(results, options, cpus, read)
   local earlier = tables.merge(results.extra)
@@ -213,12 +207,12 @@ function explanation.new(results, options, cpus, read)
   self.round, self.position_of, self.cpus_for =
     earlier[1] and earlier[#earlier].round + 1 or 1, {}, {}
   self.targets = tables.filter(wanted.targets(results, options.values), function(target)
-    -- If nobody asked for them, there must be a count to explain.
+    -- Runs that the user did not ask for are made only to explain a count.
     local is_due = not options.seconds or target.is_usual and target.curve.plan.scale
     return is_due and target.can_sample and not (options.only_new and target.is_explained)
   end)
   for index, target in ipairs(self.targets) do
-    self.position_of[point.key(target.measurement.point.params)] = index
+    self.position_of[point.key(target.measurement.params)] = index
   end
   return setmetatable(self, Explanation)
 end

@@ -1,9 +1,9 @@
 -- The strategy of fixed `runs` over lists: every point gets every run, in shuffled rounds.
 
 local grid = require "benchlua.model.grid"
+local order = require "benchlua.strategy.order"
 local point = require "benchlua.model.point"
 local random = require "benchlua.base.random"
-local reference = require "benchlua.model.reference"
 local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local trial = require "benchlua.model.trial"
@@ -30,14 +30,14 @@ end
 function Fixed:trial_at(slot)
   local round = slot // #self.points + 1
   if round ~= self.round then
-    local shuffled = random.new(self.seed, round):shuffle(tables.merge(self.points))
-    if round == 1 then shuffled = reference.first(self.plan, shuffled) end
-    self.round, self.order = round, point.grouped(shuffled, self.plan.restart_axes)
+    local trials = tables.map(self.points, function(params) return { params = params } end)
+    random.new(self.seed, round):shuffle(trials)
+    self.round, self.trials = round, order.arrange(self.plan, trials, round == 1)
   end
-  return { params = tables.merge(self.order[slot % #self.points + 1]), round = round }
+  return { params = tables.merge(self.trials[slot % #self.points + 1].params), round = round }
 end
 
----In a folder that was extended, a point may have had its runs in other rounds.
+---Counts the runs that each point lacks, since an extended folder may have some in other rounds.
 function Fixed:next(runs, room)
   for index = self.seen + 1, #runs do
     self:record(runs[index])

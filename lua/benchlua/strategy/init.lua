@@ -1,5 +1,5 @@
--- A strategy decides what runs next. It reads no clock and starts nothing: its trials follow from
--- the experiment, the seed and the runs so far, so a folder's runs bring it to where it was.
+-- A strategy decides what runs next. It reads no clock and starts nothing. Its trials follow from
+-- the experiment, the seed and the runs so far, so a folder's runs are all that `resume` needs.
 
 local adaptive = require "benchlua.strategy.adaptive"
 local budget = require "benchlua.strategy.budget"
@@ -40,13 +40,14 @@ local strategy = {}
 ---@return benchlua.Rounds
 function strategy.rounds(experiment, stored, seconds_left, keeps)
   if experiment.plan.revisions then return pairing.new(experiment, stored, seconds_left) end
-  local plan, time = experiment.plan, budget.new(experiment, stored, seconds_left)
-  if plan.tune then return tune.new(experiment, stored, time, keeps) end
+  local plan, own_budget = experiment.plan, budget.new(experiment, stored, seconds_left)
+  if plan.tune then return tune.new(experiment, stored, own_budget, keeps) end
   local kind = plan.runs and not grid.searched(plan) and fixed or adaptive
-  return kind.new(experiment, stored, time)
+  return kind.new(experiment, stored, own_budget)
 end
 
----The same for one round alone: of a plan with fixed `runs` and no search, or of given trials.
+---The strategy of one job, which makes the given trials, or else one round of a plan with fixed
+---`runs` and no search.
 ---@param experiment benchlua.Experiment
 ---@param stored benchlua.Run[] that round's runs so far
 ---@param round integer

@@ -1,5 +1,5 @@
--- The strategy that tells whether runs which join a folder can be compared with its old ones.
--- An old point runs once more, outside the statistics. If it differs, it is repeated to be sure.
+-- The strategy that checks for drift before new runs join a folder. One old point runs again,
+-- outside the statistics. If its result differs from the old ones, it is repeated to make sure.
 
 local drift = require "benchlua.measure.drift"
 local objective = require "benchlua.model.objective"
@@ -33,10 +33,8 @@ end
 ---The old point with the most results, and of those the quickest; nil if enough old points run
 ---again in any case.
 local function point_to_repeat(results, extension)
-  local pasts, again = drift.before(results, extension), 0
-  for _, past in ipairs(pasts) do
-    again = again + math.max(0, (results.experiment.plan.runs or 0) - #past.sorted)
-  end
+  local pasts, runs = drift.before(results, extension), results.experiment.plan.runs or 0
+  local again = tables.sum(pasts, function(past) return math.max(0, runs - #past.sorted) end)
   table.sort(pasts, function(a, b)
     if #a.sorted ~= #b.sorted then return #a.sorted > #b.sorted end
     return a.wall < b.wall

@@ -26,7 +26,7 @@ function Warmup:next(runs)
   return { { purpose = "warm-up", params = params, round = round, deadline = self.deadline } }
 end
 
----It has no trials where a server is started, as the runner warms up each start.
+---An experiment with a server gets no trials here, since the runner warms up each start of it.
 ---@param experiment benchlua.Experiment
 ---@param budget benchlua.Budget
 ---@return benchlua.Warmup

@@ -1,5 +1,6 @@
--- What a curve may hide between two counts that were tried. A level is the logarithm of throughput,
--- and a slope is against that of the count, so ideal scaling has a slope of 1.
+-- Estimates the best result between two counts that were tried, from the slopes beside them. A
+-- *level* is the logarithm of the throughput. A *slope* is its change per logarithm of the count,
+-- so ideal scaling has a slope of 1.
 
 local gaps = {}
 
@@ -12,10 +13,10 @@ local KINK = 0.3
 ---A curve that falls more steeply than this may have gone over a cliff.
 local STEEP = -0.5
 
----From this ratio of its counts, a gap that is not flat may hold a whole step.
+---A gap whose counts differ by this factor may hold a whole step, unless it is flat.
 local WIDE = 1.3
 
----A slope is read over counts at least this far apart, or it would be noise.
+---A slope is read between counts that differ by at least this factor, or it would be noise.
 local LEVER = 1.3
 
 ---@class benchlua.Mark a count that was tried

@@ -1,11 +1,12 @@
--- Finds the best point without trying all. It begins with a part of the survey, spreads over the
--- survey from the points that do well, and then halves the gaps that may hide a better answer.
--- What it proposes follows from the runs so far: it remembers nothing.
+-- Finds the best count without trying all. It begins with a part of the survey, a coarse grid of
+-- counts. It then tries the survey's points around those that do well, and last halves the gaps
+-- that may hide a better answer. It can miss a narrow peak between two ordinary counts.
 
 local gaps = require "benchlua.strategy.search.gaps"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local point = require "benchlua.model.point"
+local stats = require "benchlua.base.stats"
 local survey = require "benchlua.strategy.search.survey"
 local tables = require "benchlua.base.tables"
 
@@ -17,20 +18,20 @@ local SEEDS, PROMISING = 3, 0.15
 ---The most counts to try along one line, besides the survey's.
 local MOST_NEW = 10
 
----A new count must promise to be this much better than the best, or to need this many times fewer
----workers than the winner.
-local WORTH, FEWER = 0.03, 1.12
+---A new count is tried if it may beat the best by this share, or be as good with this many times
+---fewer workers than the winner.
+local LEAST_GAIN, FEWER = 0.03, 1.12
 
 ---The places at which a gap's promise is judged, as shares of the way through it.
-local SHARES = { 0.25, 0.5, 0.75, 0.9 }
+local PROBES = { 0.25, 0.5, 0.75, 0.9 }
 
----A round count is preferred within this part of a gap, which still about halves it.
+---A gap is divided at the roundest count within this part of it.
 local MIDDLE = { from = 0.35, to = 0.65 }
 
 ---@class benchlua.SearchRecord one combination of the other axes, as state.json holds it
 ---@field params benchlua.Params the other axes
 ---@field steps integer[][] the new counts of each round that had any
----@field finalists integer[]? those that may be chosen; absent if the search was cut short
+---@field finalists integer[]? the counts that have a result; absent if the search was cut short
 
 ---@class benchlua.Search
 ---@field first benchlua.Params[] the points that it begins with
@@ -46,13 +47,14 @@ Search.__index = Search
 ---@private
 function Search:is_near(a, b)
   local function within_two(x, y) return x <= 2 * y and y <= 2 * x end
-  local is_count, is_choice = tables.set(grid.count_axes(self.plan)), self.plan.choose or {}
+  local is_count = tables.set(grid.count_axes(self.plan))
+  local is_choice = tables.set(self.plan.choose or {})
   local counts, choices = 0, 0
   for name, value in pairs(a) do
     if value ~= b[name] then
       if is_count[name] and within_two(value, b[name]) then
         counts = counts + 1
-      elseif tables.set(is_choice)[name] then
+      elseif is_choice[name] then
         choices = choices + 1
       else
         return false
@@ -73,7 +75,7 @@ end
 ---The points of the survey around the winner and the best few.
 ---@private
 function Search:spread(race)
-  local function level(tally) return self:level(tally.params, tally.median) or -math.huge end
+  local function level(entrant) return self:level(entrant.params, entrant.median) or -math.huge end
   local top = level(race.standing.best)
   local good = tables.filter(
     race.standing.points,
@@ -83,7 +85,7 @@ function Search:spread(race)
     if level(a) ~= level(b) then return level(a) > level(b) end
     return a.key < b.key
   end)
-  local seeds = table.move(good, 1, SEEDS, 3, { race.winner, race.standing.best })
+  local seeds = tables.append({ race.winner, race.standing.best }, tables.first(good, SEEDS))
   return tables.filter(self.survey.points, function(params)
     return tables.find(seeds, function(seed) return self:is_near(seed.params, params) end)
   end)
@@ -95,22 +97,22 @@ end
 function Search:is_promising(gap, at, standing)
   local winner, best = standing.winner, standing.best
   local own, top = self:level(winner.params, winner.median), self:level(best.params, best.median)
-  if not (own and top) then -- with no logarithms, only the winner's neighborhood tells
+  if not (own and top) then -- without levels, only the gaps beside the winner are tried
     local function is_winner(mark) return point.key(at(mark.count)) == winner.key end
     return is_winner(gap.low) or is_winner(gap.high)
   end
-  return tables.find(SHARES, function(share)
+  return tables.find(PROBES, function(share)
     local params, level = at(gap:count_at(share)), gap:ceiling(gap:count_at(share))
     if not level then return false end
     local is_fewer = FEWER * grid.count(self.plan, params) <= winner.count
-    local is_better = level > (self.plan.min_efficiency and own or top) + WORTH
+    local is_better = level > (self.plan.min_efficiency and own or top) + LEAST_GAIN
     local value = math.exp(self.sign * level) * grid.work(self.plan, params)
     return (is_fewer or is_better) and standing:would_change(params, value)
   end)
 end
 
----The count near the middle of a gap that programs like most: one that fills whole parts of the
----machine, and then one that halves most often.
+---The roundest count near the middle of a gap, since programs tend to do best at those. One that
+---fills whole parts of the machine comes first, and then one that can be halved most often.
 ---@private
 function Search:middle(gap, at)
   local first = math.max(gap.low.count + 1, math.floor(gap:count_at(MIDDLE.from) + 0.5))
@@ -133,11 +135,11 @@ end
 function Search:refine(race, through, name)
   local line, marks, room = point.key(through.params, name), {}, MOST_NEW
   local function at(count) return tables.merge(through.params, { [name] = count }) end
-  for _, tally in ipairs(race.tallies) do
-    if tally.first_round and point.key(tally.params, name) == line then
-      local level = self:level(tally.params, not tally.breaks_limit and tally.median)
-      marks[#marks + 1] = { count = tally.params[name], level = level }
-      room = room - (self.survey.has[tally.key] and 0 or 1)
+  for _, entrant in ipairs(race.entrants) do
+    if entrant.first_round and point.key(entrant.params, name) == line then
+      local level = self:level(entrant.params, not entrant.breaks_limit and entrant.median)
+      marks[#marks + 1] = { count = entrant.params[name], level = level }
+      room = room - (self.survey.has[entrant.key] and 0 or 1)
     end
   end
   table.sort(marks, function(a, b) return a.count < b.count end)
@@ -152,9 +154,9 @@ end
 ---@param race benchlua.Race
 ---@return benchlua.Params[]
 function Search:propose(race)
-  local known = tables.set(tables.map(race.tallies, function(tally) return tally.key end))
+  local known = tables.set(tables.map(race.entrants, function(entrant) return entrant.key end))
   local function is_new(params) return not known[point.key(params)] end
-  -- If all that were measured break a limit, nothing tells where to look.
+  -- If all measured points break a limit, nothing tells where to look, so the whole survey runs.
   if not race.standing then
     return tables.filter(race.measured[1] and self.survey.points or {}, is_new)
   end
@@ -171,33 +173,28 @@ function Search:propose(race)
 end
 
 ---What state.json says of the search, for each line along its first axis.
----@param tallies benchlua.PointTally[] those that were tried, in that order
+---@param entrants benchlua.Entrant[] those that were tried, in that order
 ---@param is_over boolean?
 ---@return benchlua.SearchRecord[]
-function Search:records(tallies, is_over)
-  local name, records, by_line, round_of = self.axes[1].name, json.list {}, {}, {}
-  local function add(list, count)
-    table.insert(list, count)
-    table.sort(list)
+function Search:records(entrants, is_over)
+  local name = self.axes[1].name
+  local function counts_of(group)
+    return stats.sorted(tables.map(group, function(it) return it.params[name] end))
   end
-  for _, tally in ipairs(tallies) do
-    local line, others = point.key(tally.params, name), tables.merge(tally.params)
-    if not by_line[line] then
-      others[name] = nil
-      by_line[line] = { params = others, steps = {}, finalists = is_over and json.list {} or nil }
-      records[#records + 1] = by_line[line]
-    end
-    local record = by_line[line]
-    if round_of[line] ~= tally.first_round then table.insert(record.steps, {}) end
-    round_of[line] = tally.first_round
-    add(record.steps[#record.steps], tally.params[name])
-    if is_over and tally.median then add(record.finalists, tally.params[name]) end
+  local function record_of(line)
+    local rounds = tables.groups(line, function(it) return it.first_round end)
+    local measured = tables.filter(line, function(it) return it.median end)
+    local record = { params = tables.merge(line[1].params), steps = tables.map(rounds, counts_of) }
+    record.params[name], record.finalists = nil, is_over and json.list(counts_of(measured)) or nil
+    return record
   end
-  return records
+  local lines = tables.groups(entrants, function(it) return point.key(it.params, name) end)
+  return json.list(tables.map(lines, record_of))
 end
 
----In each condition, the whole line through the smallest count, which draws the curve. Of every
----other line, the point that is most likely to be fast. And any count that the user asked for.
+---The search begins with the whole line through each condition's smallest count, which gives the
+---curve. Of every other line it takes the point that is most likely to be fast. It also takes any
+---count that the user asked for.
 ---@package
 function Search:first_points(machine)
   local plan, name, smallest, fullest = self.plan, self.axes[1].name, {}, {}

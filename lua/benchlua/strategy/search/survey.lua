@@ -8,7 +8,7 @@ local tables = require "benchlua.base.tables"
 
 local survey = {}
 
----Too many workers are more likely to be slow than too few.
+---Too many workers are more likely to be slow than too few, so an excess counts this many times.
 local CROWDING = 1.5
 
 local function ascending(counts)
@@ -50,11 +50,11 @@ function survey.distance(count, machine)
   return math.max(-excess, CROWDING * excess)
 end
 
----Beside another count axis, a part of the machine is also filled by a half or a quarter of it.
+---With a second count axis, half or a quarter of a part's cores can fill that part too.
 local function counts_of(axis, edges, is_shared)
   local range = axis.search
   local counts = tables.append({ range.min, range.max }, axis.values)
-  for exponent = 0, 62 do
+  for exponent = 0, math.ceil(math.log(range.max, 2)) do
     counts[#counts + 1] = 1 << exponent
   end
   for _, edge in ipairs(edges) do
@@ -65,7 +65,7 @@ local function counts_of(axis, edges, is_shared)
   return ascending(tables.filter(counts, function(n) return n >= range.min and n <= range.max end))
 end
 
----Two ranges of 1 to 128 do not ask for 16,384 workers: unless `where` says how many, the product
+---Two ranges of 1 to 128 do not ask for 16,384 workers. Unless `where` says how many, the product
 ---stays within the CPUs, or within what one axis asks for by itself.
 local function most_workers(plan, axes, machine)
   if plan.where then return math.huge end
@@ -96,7 +96,7 @@ end
 ---@class benchlua.Survey
 ---@field points benchlua.Params[]
 ---@field has table<string, true> their keys
----@field edges integer[] ascending
+---@field edges integer[] the counts that fill a part of the machine, in ascending order
 ---@field allows fun(params: benchlua.Params): boolean
 
 ---@param plan benchlua.StoredPlan with a search

@@ -1,4 +1,4 @@
--- Puts a tuner's questions to the model of search/, which knows only knobs and costs.
+-- Asks the model of search/ on a tuner's behalf. That model knows only knobs and costs.
 
 local grid = require "benchlua.model.grid"
 local objective = require "benchlua.model.objective"
@@ -9,11 +9,9 @@ local tuning = require "benchlua.measure.tuning"
 local advisor = {}
 
 local function model_of(tuner)
-  local plan = tuner.plan
   return search.new {
-    knobs = grid.knobs(plan),
+    knobs = grid.knobs(tuner.plan),
     seed = tuner.seed,
-    baseline = plan.baseline,
     keeps = function(knobs)
       local params = tables.merge(tuner.baseline, knobs)
       return not tuner.tried:cannot_build(params) and tuner.keeps(params)
@@ -21,7 +19,7 @@ local function model_of(tuner)
   }
 end
 
----A run that was cut off took at least so long, which is all that the model needs to know.
+---A run that was cut off took at least its bound, and that is taken as its cost.
 local function evidence(tuner)
   local goal = tuner.plan.objective
   return tables.map(tuner.tried.all, function(own)
@@ -58,10 +56,10 @@ end
 ---@param params benchlua.Params
 ---@return string[] # its knobs that are not at the baseline, the one that seems to help least first
 function advisor.by_effect(tuner, params)
-  local plan, model, known, cost = tuner.plan, model_of(tuner), evidence(tuner), {}
-  local names = tuning.changed(plan, params)
+  local names, cost = tuning.changed(tuner.plan, params), {}
+  local estimate = model_of(tuner):estimator(evidence(tuner))
   for _, name in ipairs(names) do
-    cost[name] = model:estimate(known, tuning.put_back(plan, params, { name }))
+    cost[name] = estimate(tuning.put_back(tuner.plan, params, { name }))
   end
   table.sort(names, function(a, b) return cost[a] < cost[b] or cost[a] == cost[b] and a < b end)
   return names

@@ -1,5 +1,5 @@
--- The last stage: fresh pairs of the winner and the baseline. Their number is fixed before the
--- first of them, and may be doubled once: stopping as soon as a gain shows finds gains in noise.
+-- The last stage runs fresh pairs of the winner and the baseline. Their number is fixed before the
+-- first pair, and may be doubled once. Stopping as soon as a gain shows would find gains in noise.
 
 local paired = require "benchlua.measure.paired"
 local rivals = require "benchlua.model.rivals"
@@ -12,8 +12,8 @@ local confirm = {}
 ---Ten pairs are the fewest whose interval survives an outlier.
 local USUAL_PAIRS, MOST_PAIRS = 10, 25
 
----The gain so far should be so many standard errors: two to show, one for bad luck, and one as the
----winner's runs so far flatter it.
+---The pairs should make the gain so far this many standard errors. It takes two to confirm it, one
+---allows for bad luck, and one for the luck that has made this the winner.
 local WANTED_ERRORS = 4
 
 ---Where the time is short, the pairs have this share of it, and the knobs' effects the rest.
@@ -21,7 +21,7 @@ local SHARE_OF_PAIRS = 0.6
 
 local function pairs_wanted(tuner, winner)
   local plan, tried = tuner.plan, tuner.tried
-  local lead = paired.lead(plan.objective, tried:at(winner).median, tried:at(tuner.baseline).median)
+  local lead = paired.lead(plan.objective, tried:at(winner).median, tuner:at_baseline().median)
   local error_of_one = rivals.error(tried:noise(), 1, 1)
   local needed = (WANTED_ERRORS * error_of_one / math.max(math.abs(lead), plan.precision)) ^ 2
   return math.ceil(math.max(USUAL_PAIRS, math.min(needed, MOST_PAIRS)))
@@ -58,51 +58,50 @@ local function round_of(tuner, members, variants)
   )
 end
 
----Giving up early claims nothing, so it needs no such care.
+---Giving up early claims no gain, so this may be asked after every pair.
 local function is_futile(tuner, found)
-  local must_move = tuning.broken_limit(tuner.plan, tuner.tried:at(tuner.baseline))
-  if must_move or not found.lead_ci or found.pairs < (tuner.plan.min_runs or 0) then
+  if tuner:must_move() or not found.lead_ci or found.pairs < (tuner.plan.min_runs or 0) then
     return false
   end
   return found.lead <= 0 or found.lead_ci[2] < tuning.least_lead(tuner.plan)
 end
 
-local function fresh_runs(tuner, goal)
-  local runs = tuner.tried:at(goal.members[1]).whole_runs
-  return tables.filter(runs, function(run) return run.round > goal.after end)
+local function fresh_runs(tuner, test)
+  local runs = tuner.tried:at(test.members[1]).whole_runs
+  return tables.filter(runs, function(run) return run.round > test.after end)
 end
 
----The pairs come first, should the machine have slowed down.
-local function has_time_for_effects(tuner, goal, found)
-  local left = tuner:left() - tuner:cost(goal.variants)
-  return tuner:rounds_in(left, goal.members) >= stats.FEWEST - found.pairs
+---If the machine has slowed down, the remaining time goes to the pairs and not to the effects.
+local function has_time_for_effects(tuner, test, found)
+  local left = tuner:left() - tuner:cost(test.variants)
+  return tuner:rounds_in(left, test.members) >= stats.FEWEST - found.pairs
 end
 
----@param goal {members: table, variants: table, effects: integer, after: integer} after that round
+---@param test {members: table, variants: table, effects: integer, after: integer} `after` is
+---the last round before it
 ---@param count integer pairs in all
 ---@return benchlua.Paired? # if it has them, and may show a gain
-local function measure(tuner, goal, count)
-  local course, winner = tuner.course, goal.members[1]
+local function measure(tuner, test, count)
+  local course, winner = tuner.course, test.members[1]
   while tuner:allows(winner) do
-    local runs = fresh_runs(tuner, goal)
-    local found =
-      paired.compare(tuner.plan.objective, runs, tuner.tried:at(tuner.baseline).whole_runs)
-    local is_late = tuner:rounds_in(course.budget.firm - course.spent, goal.members) == 0
+    local runs = fresh_runs(tuner, test)
+    local found = paired.compare(tuner.plan.objective, runs, tuner:at_baseline().whole_runs)
+    local is_late = tuner:rounds_in(course.budget.firm - course.spent, test.members) == 0
     if is_futile(tuner, found) then return nil end
     if found.pairs >= count then return found end
-    -- A pair in which the baseline failed is made up for, but not for ever.
+    -- A pair in which the baseline failed is repeated, up to twice the runs that were planned.
     if found.lead_ci and is_late or #runs >= 2 * count then return nil end
     local rounds, missing = {}, count - found.pairs
-    tuner:expect(2 * missing + math.max(0, goal.effects - #runs) * #goal.variants)
-    local effects = has_time_for_effects(tuner, goal, found) and goal.effects - #runs or 0
+    tuner:expect(2 * missing + math.max(0, test.effects - #runs) * #test.variants)
+    local effects = has_time_for_effects(tuner, test, found) and test.effects - #runs or 0
     for index = 1, tuner.plan.batch and missing or 1 do
-      rounds[index] = round_of(tuner, goal.members, index <= effects and goal.variants or {})
+      rounds[index] = round_of(tuner, test.members, index <= effects and test.variants or {})
     end
     if not tuner:run(rounds) then return nil end
   end
 end
 
----It begins only if it can end. The default budget does not stand in its way.
+---A confirmation may exceed the default budget, but begins only if it fits into a firm one.
 ---@param tuner benchlua.Tuner
 ---@param winner benchlua.Params
 ---@return boolean # false if the time ran out before it could tell
@@ -111,16 +110,16 @@ function confirm.winner(tuner, winner)
   if tuner:rounds_in(course.budget.firm - course.spent, members) < stats.FEWEST then
     return false
   end
-  local goal = { members = members, variants = variants_of(tuner, winner), after = course.round }
-  local count, effects = sizes(tuner, members, goal.variants)
-  goal.effects = effects
-  local found = measure(tuner, goal, count)
+  local test = { members = members, variants = variants_of(tuner, winner), after = course.round }
+  local count, effects = sizes(tuner, members, test.variants)
+  test.effects = effects
+  local found = measure(tuner, test, count)
   if found and found.lead_ci[1] <= 0 and found.lead >= tuning.least_lead(plan) then
     local most =
       math.min(count + tuner:rounds_in(tuner:left(), members), plan.max_runs or math.huge)
-    measure(tuner, goal, math.min(2 * count, most))
+    measure(tuner, test, math.min(2 * count, most))
   end
-  return not tuner:allows(winner) or #fresh_runs(tuner, goal) >= stats.FEWEST
+  return not tuner:allows(winner) or #fresh_runs(tuner, test) >= stats.FEWEST
 end
 
 return confirm

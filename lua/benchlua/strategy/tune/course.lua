@@ -1,5 +1,5 @@
--- Makes a strategy of a procedure that asks for runs, and then looks at them. A run that the folder
--- has already is handed over at once, so starting the procedure again brings it to where it was.
+-- Turns a procedure that waits for its runs into a strategy, by running it as a coroutine. Stored
+-- runs are handed over at once, so starting the procedure again brings it to where it was.
 
 local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
@@ -15,14 +15,14 @@ local course = {}
 ---@field is_over boolean?
 ---@field package is_parallel boolean
 ---@field package routine thread
----@field package by_round table<integer, benchlua.Run[]> those at hand
----@field package unasked table<benchlua.Run, true> of them
+---@field package by_round table<integer, benchlua.Run[]> all the runs that were made
+---@field package unasked table<benchlua.Run, true> those that the procedure has not asked for
 ---@field package due benchlua.Trial[]
 ---@field package seen integer
 local Course = {}
 Course.__index = Course
 
----Jobs have no common clock, and their wait in the queue costs nothing: their runs are added up.
+---Jobs have no common clock, and their wait in the queue is free, so their runs are added up.
 ---@param run benchlua.Run
 function Course:charge(run)
   self.done = self.done + 1
@@ -46,7 +46,7 @@ function Course:find(due)
   return run
 end
 
----For the procedure: it returns when all the trials have their runs.
+---The procedure calls this, and is suspended until all the trials have their runs.
 ---@param trials benchlua.Trial[] that may run at the same time
 ---@return benchlua.Run[]
 function Course:make(trials)
@@ -77,7 +77,7 @@ end
 ---@return boolean
 function Course:has_strayed() return next(self.unasked) ~= nil end
 
----As that of a benchlua.Strategy.
+---This is the `next` of a benchlua.Strategy.
 function Course:next(runs, room)
   self:advance(tables.after(runs, self.seen))
   self.seen = #runs

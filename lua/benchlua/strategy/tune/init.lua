@@ -18,14 +18,15 @@ local tune = {}
 
 ---@alias benchlua.Stage "baseline"|"search"|"final"|"prune"|"confirm"|"effect"
 
----A winner that fails or breaks a limit in its further runs gives way to another, but not for ever.
+---A winner that fails or breaks a limit in its further runs gives way to the next, this many times.
 local MOST_WINNERS = 4
 
+---Runs the stages after the search.
 ---@return true? # if there was a winner, and no time to confirm it
-local function choose(own)
+local function find_winner(own)
   for _ = 1, MOST_WINNERS do
     own.tried:review()
-    local winner = own.tried:at(own.baseline).conduct:is_dependable() and finals.race(own)
+    local winner = own:at_baseline().conduct:is_dependable() and finals.race(own)
     winner = winner and prune.winner(own, winner)
     if not (winner and tuning.changed(own.plan, winner)[1]) then return end
     if own:allows(winner) and not confirm.winner(own, winner) then return true end
@@ -62,22 +63,21 @@ function Tune:each_condition(earlier)
     local ended = trials.search(self.tuner)
     self.searches[index] = { params = grid.conditions(plan, baseline), ended = ended }
     if ended ~= "baseline" and known.searched > 1 then
-      self.searches[index].untested = choose(self.tuner)
+      self.searches[index].untested = find_winner(self.tuner)
     end
   end
 end
 
 ---@param earlier benchlua.Run[] the search knows them, and goes on from there
 ---@param own benchlua.Run[] that this course has made so far
----@param since integer runs up to this number had an earlier budget
 ---@package
-function Tune:begin(earlier, own, since)
+function Tune:begin(earlier, own)
   local function procedure() self:each_condition(earlier) end
   self.course = course.new(procedure, self.budget, self.experiment.plan.batch ~= nil)
   self.searches = json.list {}
   for _, run in ipairs(earlier) do
     self.course.round = math.max(self.course.round, run.round)
-    if run.run > since then self.course:charge(run) end
+    if run.run > self.budget.since then self.course:charge(run) end
   end
   self.course:advance(own)
 end
@@ -85,9 +85,9 @@ end
 function Tune:next(runs, room) return self.course:next(runs, room) end
 
 function Tune:outlook()
-  local at, done, spent = self.tuner, self.course.done, self.course.spent
-  local expected = math.max(at.expected, done + 1)
-  local runs = expected - done + (at.sharers - 1) * (expected - at.began.done)
+  local current, done, spent = self.tuner, self.course.done, self.course.spent
+  local expected = math.max(current.expected, done + 1)
+  local runs = expected - done + (current.sharers - 1) * (expected - current.began.done)
   local each, left = spent / math.max(1, done), math.max(0, self.budget.seconds - spent)
   if runs * each > left then runs = math.ceil(left / each) end
   return { done = done, runs = runs, is_exact = false, seconds = runs * each }
@@ -111,8 +111,8 @@ function tune.new(experiment, stored, budget, keeps)
   self.keeps = keeps or function() return true end
   local done, since = tables.filter(stored, status.is_done), budget.since
   local earlier = tables.filter(done, function(run) return run.run <= since end)
-  self:begin(earlier, tables.filter(done, function(run) return run.run > since end), since)
-  if self.course:has_strayed() then self:begin(done, {}, since) end
+  self:begin(earlier, tables.filter(done, function(run) return run.run > since end))
+  if self.course:has_strayed() then self:begin(done, {}) end
   return self
 end
 

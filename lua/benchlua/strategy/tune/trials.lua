@@ -1,4 +1,4 @@
--- The first stage: one run for each combination that the model proposes.
+-- The first stage makes one run of each combination that the model proposes.
 
 local advisor = require "benchlua.strategy.tune.advisor"
 local grid = require "benchlua.model.grid"
@@ -15,14 +15,14 @@ local trials = {}
 
 ---The search gives up after so many trials with no gain, and so many more for each knob; or after
 ---as many as it took to find the last gain, if that is more.
-local PATIENCE, PATIENCE_A_KNOB = 20, 4
+local PATIENCE, PATIENCE_PER_KNOB = 20, 4
 
 ---The later stages take about so many runs of the baseline and of the winner, and so many more runs
 ---and builds for each knob that has moved.
-local LATER = { baseline = 14, winner = 20, runs_a_knob = 10, builds_a_knob = 2 }
+local LATER = { baseline = 14, winner = 20, runs_per_knob = 10, builds_per_knob = 2 }
 
----The share of the time that is kept for them. The least allows for a machine that slows down, and
----the shortest confirmation gets more than the most if it needs that.
+---The share of the time that is kept for those stages. The least allows for a machine that slows
+---down. The shortest confirmation gets more than the most if it needs that.
 local LEAST_FOR_LATER, MOST_FOR_LATER = 0.2, 0.5
 
 ---@return number runs
@@ -30,19 +30,21 @@ local LEAST_FOR_LATER, MOST_FOR_LATER = 0.2, 0.5
 local function later_stages(tuner)
   local best = (tuner.tried:best() or {}).params or tuner.baseline
   local moved = #tuning.changed(tuner.plan, best)
-  local runs = LATER.winner + LATER.runs_a_knob * moved
-  local building = LATER.builds_a_knob * moved * tuner.tried:building()
+  local runs = LATER.winner + LATER.runs_per_knob * moved
+  local building = LATER.builds_per_knob * moved * tuner.tried:building()
   local seconds = runs * tuner:cost { best } + LATER.baseline * tuner:cost { tuner.baseline }
   return runs + LATER.baseline, seconds + building
 end
 
 ---How many more trials the time allows.
 local function affordable(tuner)
-  local tried, share, _, later = tuner.tried, tuner:share(), later_stages(tuner)
+  local tried, share = tuner.tried, tuner:share()
   if share == math.huge then return math.huge end
+  local _, later = later_stages(tuner)
   local kept = math.max(LEAST_FOR_LATER * share, math.min(later, MOST_FOR_LATER * share))
-  local walls = tables.map(tried.all, function(own) return own.wall end)
-  local each = stats.median(walls) + tried:building() + tuner.course.budget:overhead()
+  local each = stats.median_of(tried.all, "wall")
+    + tried:building()
+    + tuner.course.budget:overhead()
   return math.floor(math.min(tuner:left() - kept, tuner:spare()) / math.max(each, 1e-9))
 end
 
@@ -50,14 +52,14 @@ end
 ---@return benchlua.SearchEnding # why no more
 local function allowance(tuner, since_gain)
   local plan, searched = tuner.plan, tuner.tried.searched
-  local patience = math.max(PATIENCE + PATIENCE_A_KNOB * #plan.tune, searched - since_gain)
+  local patience = math.max(PATIENCE + PATIENCE_PER_KNOB * #plan.tune, searched - since_gain)
   local wanted = plan.trials and plan.trials - searched or patience - since_gain
   local most = affordable(tuner)
   if most < wanted and wanted > 0 then return most, "budget" end
   return wanted, plan.trials and "trials" or "no-gain"
 end
 
----What the folder holds for the next rounds is what the model proposed then, so it is not asked.
+---Stored runs of the next rounds are what the model proposed then, so `resume` need not ask it.
 local function proposals(tuner, count)
   local plan, course, known = tuner.plan, tuner.course, {}
   for index = 1, count do
@@ -79,13 +81,14 @@ local function try(tuner, points)
   return tuner:run(tables.map(points, round_of))
 end
 
-local function has_gained(tuner, record)
+---The best median so far, if it clearly beats `record`.
+local function new_record(tuner, record)
   local best = tuner.tried:best()
   local lead = best and record and paired.lead(tuner.plan.objective, best.median, record)
-  return best and (not lead or lead > tuning.least_lead(tuner.plan) / 2) and best.median
+  return best and (not lead or lead > tuner.knob_lead) and best.median
 end
 
----A second run tells how long a run takes once the caches are warm.
+---The baseline runs twice, since only the second run tells how long one takes with warm caches.
 ---@return boolean # whether it works
 local function try_baseline(tuner)
   local before = tuner.tried:at(tuner.baseline)
@@ -105,7 +108,7 @@ end
 function trials.search(tuner)
   if not try_baseline(tuner) then return "baseline" end
   if not (tuner.tried:at(tuner.baseline) or {}).median then return "budget" end
-  local record, since_gain = has_gained(tuner), 0
+  local record, since_gain = new_record(tuner), 0
   while true do
     local room, ending = allowance(tuner, since_gain)
     if room <= 0 then return ending end
@@ -114,7 +117,7 @@ function trials.search(tuner)
     if not points[1] then return "exhausted" end
     if not try(tuner, points) then return "budget" end
     tuner.tried:review()
-    local gained = has_gained(tuner, record)
+    local gained = new_record(tuner, record)
     record, since_gain = gained or record, gained and 0 or since_gain + #points
   end
 end

@@ -14,7 +14,7 @@ local tuning = require "benchlua.measure.tuning"
 
 local tried = {}
 
----The runs that tell how long the next will take, as the machine may have changed.
+---Only so many of the latest runs tell how long the next will take, as the machine may change.
 local RECENT = 3
 
 ---@class benchlua.Combination
@@ -37,6 +37,7 @@ local RECENT = 3
 local Tried = {}
 Tried.__index = Tried
 
+---A run that lacks a limit's metric counts as 100% over it.
 local function excess_of(plan, run)
   local worst
   for _, limit in ipairs(constraints.of(plan)) do
@@ -48,7 +49,7 @@ local function excess_of(plan, run)
   return worst
 end
 
-local function take(plan, own, run)
+local function add_whole_run(plan, own, run)
   table.insert(own.whole_runs, run)
   local function value_of(each) return objective.of(plan.objective, each) end
   own.sorted = stats.sorted(tables.map(own.whole_runs, value_of))
@@ -72,7 +73,7 @@ function Tried:add(run)
     if run.stage == "search" or run.stage == "baseline" then self.searched = self.searched + 1 end
   end
   own.conduct:add(run)
-  if status.is_whole(run) then take(plan, own, run) end
+  if status.is_whole(run) then add_whole_run(plan, own, run) end
   if run.ruled_out == "build" then
     self.failed_builds[point.key_on(run.params, plan.build_axes)] = true
   end

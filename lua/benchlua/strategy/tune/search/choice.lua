@@ -1,4 +1,5 @@
--- Finds the open combination with the highest score, by looking at a bounded number of them.
+-- Finds the open combination with the highest score, by looking at a bounded number of them. A
+-- combination is *open* if `where` keeps it and it was not tried.
 
 local space = require "benchlua.strategy.tune.search.space"
 local tables = require "benchlua.base.tables"
@@ -8,7 +9,7 @@ local choice = {}
 ---How many open picks are scored, of those drawn from everywhere and of those near good trials.
 local DRAWS, VARIATIONS = 100, 100
 
----For each pick that is wanted, so many may turn out to be closed.
+---For each open pick that is wanted, so many are drawn at most.
 local TRIES_EACH = 20
 
 ---So many of the best picks are then improved, one knob at a time, for at most so many steps.
@@ -71,7 +72,7 @@ function Candidates:take()
   return table.remove(self.open, best)
 end
 
----Mostly one of the first anchors, with a few knobs changed.
+---One of the anchors with some knobs changed. The powers favour the first anchors and few changes.
 local function near(choosing, anchors)
   local random = choosing.random
   local anchor = anchors[1 + math.floor(#anchors * random:uniform() ^ 4)]
@@ -93,7 +94,7 @@ local function candidates_for(choosing)
   return setmetatable(tables.merge(choosing, { scores = {}, open = {} }), Candidates)
 end
 
----The best of a few draws. Unlike `choice.best`, it is not driven to the ends of the knobs.
+---The best of a few draws. Unlike `choice.best`, it does not climb to the ends of the ranges.
 ---@param choosing benchlua.Choosing
 ---@param anchors benchlua.Pick[] near which more is likely to be kept
 ---@return benchlua.Pick? # nil if nothing open was found

@@ -1,6 +1,5 @@
 -- Proposes which combinations of knobs to try. The first few are spread out, and each later one is
--- that from which a model of the trials expects most. Every answer is a function of the arguments
--- and the seed.
+-- what a model of the trials expects most from. The same trials and seed give the same proposals.
 
 local choice = require "benchlua.strategy.tune.search.choice"
 local model = require "benchlua.strategy.tune.search.model"
@@ -11,7 +10,6 @@ local tables = require "benchlua.base.tables"
 
 local search = {}
 
----One with no cost that has not failed either is taken to be running still.
 ---@class benchlua.SearchEntry
 ---@field params benchlua.Params
 ---@field cost number? lower is better, and it may have either sign
@@ -21,43 +19,33 @@ local search = {}
 ---@class benchlua.SearchOptions
 ---@field knobs {name: string, values: benchlua.Value[]}[]
 ---@field seed integer
----@field baseline benchlua.Params? proposed first, unless it was tried
 ---@field keeps (fun(params: benchlua.Params): any)? its answers may change between calls
 
 ---@class benchlua.KnobSearch
 ---@field private space benchlua.Space
 ---@field private seed integer
----@field private baseline benchlua.Pick?
 ---@field private keeps (fun(params: benchlua.Params): any)?
----@field private last {key: string, model: benchlua.SearchModel}?
 local Search = {}
 Search.__index = Search
 
----An excess is infinite where the limit is 0. The model needs a number.
+---An excess over a tiny limit can overflow, and the model needs a finite number.
 local MOST_EXCESS = 1e9
 
 ---@param options benchlua.SearchOptions
 ---@return benchlua.KnobSearch
 function search.new(options)
-  local all = space.new(options.knobs)
-  local baseline = options.baseline and all:pick(options.baseline)
-  return setmetatable(
-    { space = all, seed = options.seed, baseline = baseline, keeps = options.keeps },
-    Search
-  )
+  local self = { space = space.new(options.knobs), seed = options.seed, keeps = options.keeps }
+  return setmetatable(self, Search)
 end
 
 ---@return benchlua.Observation[]
 local function trials_of(all, tried)
   return tables.map(tried, function(entry, order)
-    local trial, cost, excess =
-      { pick = all:pick(entry.params), order = order }, entry.cost, entry.excess
-    if entry.failed or cost and cost - cost ~= 0 or excess ~= excess then
-      trial.failure = 1
-    elseif cost or excess then
-      trial.failure, trial.cost = -1, cost
-      trial.excess = excess and math.max(-MOST_EXCESS, math.min(excess, MOST_EXCESS))
-    end
+    local trial =
+      { pick = all:pick(entry.params), order = order, failure = entry.failed and 1 or -1 }
+    if entry.failed then return trial end
+    trial.cost = entry.cost
+    trial.excess = entry.excess and math.max(-MOST_EXCESS, math.min(entry.excess, MOST_EXCESS))
     return trial
   end)
 end
@@ -115,7 +103,7 @@ function Search:propose(tried, count)
     or spreading(choosing, picks)
   local proposed = {}
   while #proposed < count do
-    local pick = self.baseline and is_open(self.baseline) and self.baseline or choose()
+    local pick = choose()
     if not pick then break end
     taken[space.key(pick)] = true
     table.insert(picks, pick)
@@ -124,34 +112,21 @@ function Search:propose(tried, count)
   return proposed
 end
 
-local function spelled(trial)
-  return ("%q %q %q %q"):format(space.key(trial.pick), trial.cost, trial.excess, trial.failure)
-end
-
----The last one is kept, since many estimates are asked of the same trials.
----@private
-function Search:model(tried)
-  local trials = trials_of(self.space, tried)
-  local key = table.concat(tables.map(trials, spelled))
-  if not (self.last and self.last.key == key) then
-    self.last = { key = key, model = model.new(self.space, trials) }
-  end
-  return self.last.model
-end
-
 ---The entries that have a cost and keep the limits, best first. The order is the model's, so that a
 ---lucky reading does not win.
 ---@generic Entry: benchlua.SearchEntry
 ---@param tried Entry[]
 ---@return Entry[]
 function Search:ranked(tried)
-  return tables.map(self:model(tried).ranked, function(trial) return tried[trial.order] end)
+  local learned = model.new(self.space, trials_of(self.space, tried))
+  return tables.map(learned.ranked, function(trial) return tried[trial.order] end)
 end
 
----@param tried benchlua.SearchEntry[]
----@param params benchlua.Params
----@return number? cost nil while no entry has one
----@return number? deviation one standard deviation, in the cost's unit
-function Search:estimate(tried, params) return self:model(tried):estimate(self.space:pick(params)) end
+---@param tried benchlua.SearchEntry[] of which some have a cost
+---@return fun(params: benchlua.Params): number # lower for a lower cost, but in no unit
+function Search:estimator(tried)
+  local learned = model.new(self.space, trials_of(self.space, tried))
+  return function(params) return learned:estimate(self.space:pick(params)) end
+end
 
 return search

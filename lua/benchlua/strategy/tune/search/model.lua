@@ -12,7 +12,7 @@ local model = {}
 ---@field order integer its place among the trials
 ---@field cost number?
 ---@field excess number?
----@field failure number? 1 if it failed, -1 if it did not, and nil while that is not known
+---@field failure number 1 if it failed, and -1 if it did not
 
 ---@class benchlua.SearchModel
 ---@field ranked benchlua.Observation[] those with a cost that keep the limits, best first
@@ -23,16 +23,16 @@ local model = {}
 local Model = {}
 Model.__index = Model
 
----The work grows with the cube of the points, so a process has only the trials with the lowest
----values, the latest of the others, and the latest picks of which nothing is expected.
+---The work grows with the cube of the points. So a process gets only this many each of the trials
+---with the lowest values, the latest other trials, and the latest picks of `expect_nothing`.
 local MOST_OF_EACH = 100
 
----A gain counts from so many standard deviations of the costs below the best. With none, the search
----would spend its trials on the knobs that hardly matter, and miss a better valley elsewhere.
+---A gain counts only from this many standard deviations of the costs below the best. Otherwise the
+---search would spend its trials on knobs that hardly matter, and miss a better valley elsewhere.
 local AMBITION = 0.5
 
----Where failures or a limit keep the search out, costs are unknown or low, and so promise much. So
----a pick that is less likely than this to be usable comes after the others, whatever it promises.
+---Where trials fail or break a limit, the costs are unknown or low, and so promise much. So a pick
+---with less than this chance of being usable comes after the others, whatever it promises.
 local LEAST_CHANCE, PENALTY = 0.5, 1e4
 
 local function sorted_by(trials, value_of)
@@ -91,13 +91,9 @@ function model.new(space, trials)
 end
 
 ---@param pick benchlua.Pick
----@return number? cost
----@return number? deviation
+---@return number # its cost, on the model's scale
 function Model:estimate(pick)
-  if not self.cost then return nil end
-  local mean, deviation = self.cost.process:predict(self.space:coordinates(pick))
-  local from = self.cost.scale.from
-  return from(mean), (from(mean + deviation) - from(mean - deviation)) / 2
+  return (assert(self.cost).process:predict(self.space:coordinates(pick)))
 end
 
 ---The logarithm of the gain that a trial is expected to bring, counting none if it fails or breaks

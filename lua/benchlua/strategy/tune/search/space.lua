@@ -15,15 +15,16 @@ local space = {}
 local Space = {}
 Space.__index = Space
 
----A knob with order has a coordinate for its trend, on which its two ends are still a little alike,
----and one for its detail, on which values are unrelated from a quarter of its range apart.
+---A knob of numbers has two coordinates. On the first, for its trend, even its two ends are a
+---little alike. On the second, for its detail, values are unrelated once they are a quarter of its
+---range apart.
 local ORDERED = { { stretch = 0.7, share = 0.8 }, { stretch = 4, share = 0.2 } }
 local UNORDERED = { { stretch = 1, share = 1 } }
 
 local function is_number(value) return type(value) == "number" end
 
----From 0 to 1, halfway between the number's rank and its logarithm. So powers lie evenly, and among
----1 to 64 the step from 1 to 2 is longer than that from 63 to 64.
+---A number's place from 0 to 1, halfway between its rank and its logarithm. So powers lie evenly,
+---and among 1 to 64 the step from 1 to 2 is longer than that from 63 to 64.
 local function place_among(numbers, index)
   local rank, first, last = (index - 1) / (#numbers - 1), numbers[1], numbers[#numbers]
   if first <= 0 or last / first == math.huge then return rank end
@@ -32,6 +33,7 @@ end
 
 local function spelling(value) return point.key { value = value } end
 
+---Values with no order get places so far apart that the model sees no likeness between them.
 local function prepared(knob)
   local numbers = tables.filter(knob.values, is_number)
   table.sort(numbers)
