@@ -174,7 +174,7 @@ local function callee_of(place, costs)
   for stack, seconds in pairs(place.file and {} or costs) do
     local is_there = (stack.authors[1] or {}).title == place.name
     all = all + (is_there and seconds or 0)
-    local is_native = is_there and tables.set(stack.own)[stack.authors[1]]
+    local is_native = is_there and tables.has(stack.own, stack.authors[1])
     if is_native and stack.inside then
       local named = tables.filter(stack.own, function(frame) return frame.name end)
       inner[{ authors = named, frames = stack.frames }] = seconds

@@ -55,7 +55,7 @@ end
 ---@return benchlua.Disturbance?
 local function uneven_load(old, new)
   local before, after = readings(old), readings(new)
-  local all = tables.append(tables.merge(before), after)
+  local all = tables.chain(before, after)
   local usual = stats.median_of(all, "others")
   local function odd_share(list)
     local odd = tables.filter(list, function(it) return math.abs(it.others - usual) > it.least end)

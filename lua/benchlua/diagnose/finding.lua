@@ -96,7 +96,7 @@ local function refine(found)
   local finer = tables.find(
     causes,
     function(cause)
-      return tables.set(cause.refines or {})[found.cause]
+      return tables.has(cause.refines or {}, found.cause)
         and cause.applies(found.sheet, found.cause)
     end
   )

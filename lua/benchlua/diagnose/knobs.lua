@@ -114,7 +114,7 @@ end
 ---@param cause string
 ---@return benchlua.Knob? # one of the program's that helps against it
 function knobs.against(diagnosis, cause)
-  local helpful = tables.filter(known.ALL, function(knob) return tables.set(knob.helps)[cause] end)
+  local helpful = tables.filter(known.ALL, function(knob) return tables.has(knob.helps, cause) end)
   local program = helpful[1] and knobs.program(diagnosis)
   return tables.find(helpful, function(knob) return is_usable(knob, program) end)
 end

@@ -76,7 +76,7 @@ local function with_peer(run, peer, cpus)
   local own = tables.set(cpus)
   local others = neighbors.reach(run, peer) or parsed(peer.used(run).cpus) or cpus
   if not tables.find(others, function(cpu) return own[cpu] end) then return cpus, 0 end
-  return cpulist.parse(tables.append(tables.merge(cpus), others)), cpu_seconds(run, peer)
+  return cpulist.parse(tables.chain(cpus, others)), cpu_seconds(run, peer)
 end
 
 ---What other tasks used of the CPUs in `reach`. Some folders lack each CPU's busy time for that.

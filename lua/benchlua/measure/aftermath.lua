@@ -31,7 +31,7 @@ local function expected_wall(run, measurement, curve)
   local earlier = median_wall(measurement.ok_runs, is_earlier)
   if earlier then return earlier end
   local stopped = median_wall(
-    tables.append(tables.merge(measurement.cut_off), measurement.whole_runs),
+    tables.chain(measurement.cut_off, measurement.whole_runs),
     function(other) return is_earlier(other) and other.status ~= "ok" end
   )
   local others = expected_from_others(measurement, curve, is_earlier)

@@ -89,7 +89,7 @@ end
 function count_axes.find(results)
   local plan, cpus = results.experiment.plan, #results.experiment.machine.cpus
   local usual, is_chosen = plan.scale, tables.set(plan.choose or {})
-  if plan.tune or plan.counts or usual and not tables.set(counts.NAMES)[usual] then return nil end
+  if plan.tune or plan.counts or usual and not tables.has(counts.NAMES, usual) then return nil end
   if plan.server and usual then return nil end -- its workers and the client's do not multiply
   local possible = tables.map(
     plan.axes,

@@ -32,8 +32,7 @@ local TERMS = {
 
 ---The simplest subsets come first, so that a further term is taken only if it fits better.
 local WITHOUT_PEAK = { { "a" }, { "b" }, { "a", "b" } }
-local ALL_SUBSETS =
-  tables.append(tables.merge(WITHOUT_PEAK), { { "a", "c" }, { "b", "c" }, { "a", "b", "c" } })
+local ALL_SUBSETS = tables.chain(WITHOUT_PEAK, { { "a", "c" }, { "b", "c" }, { "a", "b", "c" } })
 
 local function predict(law, n) return n / (law.a + law.b * n + law.c * n * (n - 1)) end
 

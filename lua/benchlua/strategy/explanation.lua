@@ -113,7 +113,7 @@ function Explanation:trial(purpose, measurement, target)
 end
 
 function Explanation:wanted_controls(target, runs)
-  local all = tables.append(tables.merge(self.results.extra), runs)
+  local all = tables.chain(self.results.extra, runs)
   return wanted.controls(target, tables.merge(self.results, { extra = all }), self.read)
 end
 

@@ -10,7 +10,7 @@ local Listed = {}
 Listed.__index = Listed
 
 function Listed:next(runs)
-  local done = tables.filter(tables.append(tables.merge(self.stored), runs), status.is_done)
+  local done = tables.filter(tables.chain(self.stored, runs), status.is_done)
   local is_done = tables.set(tables.map(done, trial.key))
   self.due = tables.filter(self.trials, function(it) return not is_done[trial.key(it)] end)
   return { self.due[1] }

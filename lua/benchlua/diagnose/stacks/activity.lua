@@ -210,7 +210,7 @@ end
 ---@param extra benchlua.Runtime[]? the experiment's own
 ---@return table<integer, benchlua.Stack> # copies, with the fields above
 function activity.of(recorded, extra)
-  local runtimes = extra and extra[1] and tables.append(tables.merge(extra), built_in) or built_in
+  local runtimes = extra and extra[1] and tables.chain(extra, built_in) or built_in
   local stacks, frames = {}, {}
   local function described(frame)
     frames[frame] = frames[frame] or describe(frame, runtimes)

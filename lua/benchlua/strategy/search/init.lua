@@ -209,7 +209,7 @@ function Search:first_points(machine)
   end
   return tables.filter(self.survey.points, function(params)
     local line = point.key(params, name)
-    local function asks_for(axis) return tables.set(axis.values)[params[axis.name]] end
+    local function asks_for(axis) return tables.has(axis.values, params[axis.name]) end
     return fullest[line] == params
       or line == point.key(smallest[grid.condition(plan, params)], name)
       or tables.find(self.axes, asks_for)

@@ -12,7 +12,7 @@ local survey = {}
 local CROWDING = 1.5
 
 local function ascending(counts)
-  counts = tables.keys(tables.set(counts))
+  counts = tables.unique(counts)
   table.sort(counts)
   return counts
 end

@@ -39,7 +39,7 @@ local function prepared(knob)
   table.sort(numbers)
   local others = tables.filter(knob.values, function(value) return not is_number(value) end)
   local ordered = #numbers > 2 and #numbers or 0
-  local values, places, indexes = tables.append(tables.merge(numbers), others), {}, {}
+  local values, places, indexes = tables.chain(numbers, others), {}, {}
   for index, value in ipairs(values) do
     places[index] = index <= ordered and place_among(numbers, index) or 2 * index
     indexes[value], indexes[spelling(value)] = index, index
