@@ -280,14 +280,15 @@ describe("benchlua predict", function()
     has(exits(2, box:sh "benchlua predict rss ranks=16").err, "only a time or a rate")
   end)
 
+  -- Each run prints much, so that none is suspect if a busy machine slows another.
   it("is reached from a script, also in a dry run", function()
     box:write(
       "x.lua",
       [[
 local bench = require "benchlua"
 local result = bench.experiment {
-  command = "echo $((60 / {threads}))", sweep = { threads = { 1, 2, 3 } }, runs = 1, warmup = 0,
-  metrics = { took = "(%d+)" }, minimize = "took", collectors = {}, explain = false,
+  command = "printf %-300s $((60 / {threads}))", sweep = { threads = { 1, 2, 3 } }, runs = 1,
+  warmup = 0, metrics = { took = "(%d+)" }, minimize = "took", collectors = {}, explain = false,
 }
 for _, found in ipairs(bench.predict(result, { threads = 6 }).predictions) do
   print(("took %.1f"):format(found.value))
