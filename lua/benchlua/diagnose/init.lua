@@ -21,6 +21,9 @@ local SLOW_RUN = 1.1
 ---A sampled run that used under this share of the timed runs' CPUs was hindered, and is left out.
 local ENOUGH_CPUS = 0.8
 
+---A run's start and end keep the mean of its runnable threads up to this far from one.
+local NEARLY_ONE = 0.1
+
 ---Why a point has no account: too little was sampled, or the objective times only a part of a run.
 ---@alias benchlua.Obstacle {scope: benchlua.Observed, totals: benchlua.Totals?}|{is_untimed: true}
 
@@ -74,14 +77,27 @@ local function typical(runs)
   return tables.filter(runs, function(run) return (run.wall or 0) <= longest end)
 end
 
+local function runnable(run)
+  return (run.metrics["threads.running"] or 0) + (run.metrics["threads.queued"] or 0)
+end
+
+---Other load leaves the stacks of one thread that never waits as they are.
+local function is_one_busy_thread(measurement)
+  local mean = stats.median(tables.map(measurement.ok_runs, runnable))
+  return (measurement.count or 1) == 1 and math.abs(mean - 1) <= NEARLY_ONE
+end
+
 ---@param measurement benchlua.Measurement with a run that went well
 ---@param runs benchlua.ExtraRun[]
 ---@param results benchlua.Results
 ---@param read benchlua.ReadStacks
 ---@return benchlua.Sighted # with no timesheets yet
 function diagnose.sight(measurement, runs, results, read)
-  local sampled = unhindered(extra.sampled(runs, measurement), measurement.ok_runs)
-  local seen = { measurement = measurement, sampled = typical(sampled) }
+  local sampled = extra.sampled(runs, measurement)
+  if sampled[2] and not is_one_busy_thread(measurement) then
+    sampled = typical(unhindered(sampled, measurement.ok_runs))
+  end
+  local seen = { measurement = measurement, sampled = sampled }
   seen.scopes = tables.map(scopes.of(measurement.ok_runs), function(scope)
     local profiles, problem = stacks.of(seen.sampled, scope, results, read)
     seen.problem = seen.problem or problem

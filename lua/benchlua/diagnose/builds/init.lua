@@ -94,13 +94,21 @@ end
 
 ---@return number seconds of an old run
 ---@return number ratio of a new one to that
----@return number least of that, which the machine cannot have made: only pairs of runs tell any
 local function pace(change, goal)
   local before = stats.median_of(change.measurements[1].ok_runs, "wall") or 0
-  if not (goal.name == "wall" and change.ratio) then
-    return before, (stats.median_of(change.measurements[2].ok_runs, "wall") or 0) / before, 1
+  if goal.name == "wall" and change.ratio then return before, change.ratio end
+  return before, (stats.median_of(change.measurements[2].ok_runs, "wall") or 0) / before
+end
+
+---Pairs measure the ratio with an error of chance, which adds to that of the samples. Without them
+---the machine may have made all of it, so only a larger share of the run shows that a function grew.
+local function has_clearly_grown(heir, change, goal)
+  local doubt = DEVIATIONS * math.sqrt(heir.variance + heir.cost.variance)
+  if not (goal.name == "wall" and change.pairs and change.ratio and change.interval) then
+    return heir.cost.share - heir.before > doubt
   end
-  return before, change.ratio, change.pairs and change.interval and change.interval[1] or 1
+  local ratio_doubt = heir.cost.share * (change.ratio - change.interval[1])
+  return heir.after - heir.before > math.sqrt(doubt ^ 2 + ratio_doubt ^ 2)
 end
 
 local function described(heir, seconds)
@@ -116,16 +124,14 @@ end
 
 local function add_functions(found, old, new, goal)
   local change = found.change
-  local seconds, ratio, least = pace(change, goal)
+  local seconds, ratio = pace(change, goal)
   local before, after = costs_of(found.sides[1], old), costs_of(found.sides[2], new)
   local heirs = before[1] and seconds > 0 and lineage.of(before, after, ratio) or {}
   local function gain(heir) return heir.after - heir.before end
-  local function doubt(heir) return DEVIATIONS * math.sqrt(heir.variance + heir.cost.variance) end
   local grown = tables.filter(
     heirs,
     function(heir)
-      return least * heir.cost.share - heir.before > doubt(heir)
-        and gain(heir) > NOTABLE * math.max(0, ratio - 1)
+      return has_clearly_grown(heir, change, goal) and gain(heir) > NOTABLE * math.max(0, ratio - 1)
     end
   )
   local is_fair = change.verdict == "worse" and (change.pairs or not change.disturbance)
