@@ -23,7 +23,7 @@ local function misses_at_some_look(seed)
   local goal, olds, news = { name = "wall", direction = "minimize" }, {}, {}
   for round = 1, 70 do
     for _, side in ipairs(order:shuffle { olds, news }) do
-      side[round] = { status = "ok", round = round, wall = machine(side == news and 0.424 or 0.4) }
+      side[round] = tables.merge(machine(side == news and 0.424 or 0.4), { round = round })
     end
     local test = sequential.of(goal, olds, news, 0.025)
     if test:is_above(math.log(1.06)) or test:is_below(math.log(1.06)) then return true end

@@ -54,14 +54,14 @@ describe("the sampled runs of two revisions", function()
     local function strategy(seconds)
       return contrast.new(changes, { old, new }, results, { seconds = seconds }, stacks.read)
     end
-    local unlimited = strategy()
-    for count = 0, #made - 1 do
-      assert.equal(
-        revision_of(made[count + 1]),
-        revision_of(unlimited:next(tables.first(made, count))[1])
-      )
+    local unlimited, count = strategy(), 0
+    for trial in function() return unlimited:next(tables.first(made, count))[1] end do
+      count = count + 1
+      assert.equal(revision_of(made[count]), revision_of(trial))
     end
-    assert.same({}, unlimited:next(made))
+    results.extra = tables.first(made, count)
+    assert.equal("hash", answer(results).change.functions[1].name)
+    results.extra = {}
     assert.same({}, strategy(made[2].elapsed + 0.1):next(tables.first(made, 2)))
     assert.same({}, strategy(0.1):next {})
   end)

@@ -21,7 +21,7 @@ describe("the sequential test", function()
       local olds, news, lead, alarm, naive_alarm = {}, {}, 0, false, false
       for round = 1, 40 do
         for _, side in ipairs(order:shuffle { olds, news }) do
-          side[round] = { status = "ok", round = round, wall = machine(0.4) }
+          side[round] = tables.merge(machine(0.4), { round = round })
         end
         alarm = alarm or sequential.of(goal, olds, news, 0.1):is_above(0)
         lead = lead + (news[round].wall > olds[round].wall and 1 or -1)
@@ -31,6 +31,21 @@ describe("the sequential test", function()
     end
     assert.is_true(alarms <= 0.1 * TRIES, alarms)
     assert.is_true(naive > 0.2 * TRIES, naive) -- a sign test of the same level does not hold
+  end)
+
+  it("goes by the pairs whose two runs met the same load", function()
+    local function change(is_measured)
+      local function measure(params, round, number)
+        local others = round % 3 > 0 and number % 2 * 0.3 or 0
+        local wall = (params.revision == "0" and 0.4 or 0.424) / (1 - others)
+        return { wall = wall, metrics = { ["cpu.others"] = is_measured and others or nil } }
+      end
+      return history.change { limit = 0.03, measure = measure, budget = 40 }
+    end
+    local point = change(true).points[1]
+    assert.near(1.06, point.ratio, 0.001)
+    assert.is_true(point.ci[1] > 1.03)
+    assert.is_true(point.pairs < change(false).points[1].pairs)
   end)
 
   it("gives a difference where values are not positive, and minds the direction", function()

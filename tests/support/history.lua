@@ -27,14 +27,14 @@ end
 
 -- A machine whose speed varies by `noise` from run to run, and drifts by as much. For the share
 -- `busy` of the time, bursts of 1 to 5 s slow it by 30 to 100%, give or take 12% for each run.
--- Returns a function from the seconds of work to those that it takes.
+-- Returns a function from the seconds of work to a run, whose `cpu.others` is 2 points off or so.
 function history.machine(seed, noise, busy)
   local generator, drift, left, slowdown = random.new(seed, 1), 0, 0, 1
   local is_busy = generator:uniform() >= busy
   return function(work)
     drift = 0.9 * drift + 0.44 * noise * gauss(generator)
     work = work * math.exp(drift + noise * gauss(generator))
-    local luck, wall = math.exp(0.12 * gauss(generator)), 0
+    local luck, wall, taken = math.exp(0.12 * gauss(generator)), 0, 0
     while work > 1e-9 do
       if left <= 0 then
         is_busy, slowdown = not is_busy and busy > 0, 1.3 + 0.7 * generator:uniform()
@@ -42,9 +42,11 @@ function history.machine(seed, noise, busy)
       end
       local pace = is_busy and slowdown * luck or 1
       local seconds = math.min(work * pace, left)
+      taken = taken + seconds * (1 - 1 / pace)
       wall, left, work = wall + seconds, left - seconds, work - seconds / pace
     end
-    return wall
+    local others = math.max(0, taken / wall + 0.02 * gauss(generator))
+    return { status = "ok", wall = wall, metrics = { ["cpu.others"] = others } }
   end
 end
 
@@ -73,7 +75,7 @@ function history.simulated(options)
   local plan = { revisions = revisions, budget = options.budget or 60, firm_budget = true }
   local function measure(params)
     local work = options.work(tonumber(params.revision), params)
-    return work and { wall = machine(work) }
+    return work and machine(work)
       or { status = "not-started", ruled_out = "build", error = "build failed: exit status 2" }
   end
   return simulate.results(tables.merge(options, {

@@ -42,15 +42,16 @@ end
 ---@param goal benchlua.Objective
 ---@param runs benchlua.Run[] of one point
 ---@param reference_runs benchlua.Run[] of another
----@return number[][] # for each round that has both, the value and the reference
+---@return {[1]: number, [2]: number, runs: benchlua.Run[]}[] # the value and the reference, by round
 function paired.values(goal, runs, reference_runs)
   local references = {}
   for _, run in ipairs(reference_runs) do
-    references[run.round] = objective.of(goal, run)
+    references[run.round] = run
   end
   return tables.map(runs, function(run)
-    local value, reference = objective.of(goal, run), references[run.round]
-    return value and reference and { value, reference }
+    local other = references[run.round]
+    local value, reference = objective.of(goal, run), other and objective.of(goal, other)
+    return value and reference and { value, reference, runs = { run, other } }
   end)
 end
 

@@ -11,15 +11,29 @@ local tables = require "benchlua.base.tables"
 
 local sequential = {}
 
----The money is divided among these. Each stakes a `share` of what it has. One with a `scale` stakes
----less on a pair that is nearer to the shift than that. One with a `reach` stakes less on a pair
----whose two runs together are that much worse than the best pair so far: it met other load. Neither
----tells which side was worse, so the bets stay fair. tests/bench/revisions.lua shows their power.
-local BETS = {}
-for _, share in ipairs { 0.35, 0.7, 1 } do
-  table.insert(BETS, { share = share, scale = 0, reach = math.huge })
-  table.insert(BETS, { share = share, scale = 0, reach = 0.2 })
-  table.insert(BETS, { share = share, scale = 0.03, reach = 0.2 })
+---A pair counts half if other tasks took this much more of the CPUs during one of its runs.
+local UNEVEN_LOAD = 0.05
+
+---It also counts half if its two runs together are this much worse than the best pair so far.
+local SLOW_MACHINE = 0.2
+
+---This bet stakes all on every pair. With a third of the money, it ends the test soonest where the
+---pairs all agree.
+local BOLD = { money = 1 / 3, share = 1, scale = 0, weight = "equal" }
+
+---Each bet stakes a `share` of what it has, times the pair's `weight` of that name. One with a
+---`scale` stakes less on a pair that is nearer to the shift than that. None of these tells which
+---side was worse, so the bets stay fair. tests/bench/pairs.lua shows their power.
+local BETS = { BOLD }
+for _, weight in ipairs { "equal", "even", "calm" } do
+  for _, share in ipairs { 0.45, 0.8 } do
+    for _, scale in ipairs { 0, 0.03 } do
+      table.insert(
+        BETS,
+        { money = (1 - BOLD.money) / 12, share = share, scale = scale, weight = weight }
+      )
+    end
+  end
 end
 
 local HALVINGS = 30
@@ -27,12 +41,12 @@ local HALVINGS = 30
 ---A cost is the logarithm of a value, with the sign that makes more worse. If not all values are
 ---positive, it is the value in units of the old median. A shift is the new cost less the old one.
 ---@class benchlua.PairedTest
----@field olds number[] costs, one for each pair
----@field shifts number[]
----@field shift number? their median
+---@field shifts number[] one for each pair
+---@field unevenness number[] the difference in other tasks' share of the CPUs between its two runs
+---@field shift number? the median of the shifts, in which uneven pairs count less
 ---@field unit number? absent for logarithms
 ---@field package sign number
----@field package unrests number[] by how much each pair is worse than the best until then
+---@field package weights table<"equal"|"even"|"calm", number>[]
 ---@field package tail number
 local Test = {}
 Test.__index = Test
@@ -44,24 +58,23 @@ function Test:rules_out(shift, side)
   for _, bet in ipairs(BETS) do
     local growth = 0
     for index, own in ipairs(self.shifts) do
-      local gap, stake =
-        side * (own - shift), bet.share / (1 + (self.unrests[index] / bet.reach) ^ 2)
+      local gap, stake = side * (own - shift), bet.share * self.weights[index][bet.weight]
       if gap ~= 0 then
         growth = growth + math.log(1 + stake * gap / math.max(math.abs(gap), bet.scale))
       end
     end
-    money = money + math.exp(growth) / #BETS
+    money = money + bet.money * math.exp(growth)
   end
   return money * self.tail >= 1
 end
 
 ---@param shift number
 ---@return boolean # whether the true shift is clearly larger
-function Test:is_above(shift) return self:rules_out(shift, 1) end
+function Test:is_above(shift) return (self.shift or shift) > shift and self:rules_out(shift, 1) end
 
 ---@param shift number
 ---@return boolean
-function Test:is_below(shift) return self:rules_out(shift, -1) end
+function Test:is_below(shift) return (self.shift or shift) < shift and self:rules_out(shift, -1) end
 
 ---@param loss number the share by which the new side is worse
 ---@return number shift
@@ -119,13 +132,26 @@ function Test:estimate()
 end
 
 ---@param tail number
----@return integer # the pairs that an interval needs on a quiet machine
-function sequential.fewest(tail)
-  local count = 1
-  while stats.mean(BETS, function(bet) return (1 + bet.share) ^ count end) * tail < 1 do
-    count = count + 1
+---@return integer # the pairs that always give an interval
+function sequential.fewest(tail) return math.ceil(math.log(1 / (tail * BOLD.money), 2)) end
+
+local function other_load(run)
+  local metrics = run.metrics or {}
+  return (metrics["cpu.others"] or 0) / math.max(1, metrics["cpu.allowed"] or 1)
+end
+
+---Each value stands at the middle of its weight, so equal weights give the usual median.
+local function weighted_median(values, weight_of)
+  local order = tables.map(values, function(_, index) return index end)
+  table.sort(order, function(a, b) return values[a] < values[b] end)
+  local place, last, last_place = -tables.sum(order, weight_of) / 2, nil, 0
+  for _, index in ipairs(order) do
+    local value, middle = values[index], place + weight_of(index) / 2
+    if middle >= 0 then
+      return last and value - (value - last) * middle / (middle - last_place) or value
+    end
+    place, last, last_place = place + weight_of(index), value, middle
   end
-  return count
 end
 
 ---@param goal benchlua.Objective
@@ -134,22 +160,25 @@ end
 ---@param tail number the chance that each end of the interval may have of ever being passed
 ---@return benchlua.PairedTest
 function sequential.of(goal, old_runs, new_runs, tail)
-  local olds, news, least, best = {}, {}, math.huge, math.huge
-  for index, pair in ipairs(paired.values(goal, new_runs, old_runs)) do
-    news[index], olds[index], least = pair[1], pair[2], math.min(least, pair[1], pair[2])
+  local couples, olds, least = paired.values(goal, new_runs, old_runs), {}, math.huge
+  for index, pair in ipairs(couples) do
+    olds[index], least = pair[2], math.min(least, pair[1], pair[2])
   end
-  local self = { tail = tail, sign = goal.direction == "maximize" and -1 or 1, unrests = {} }
+  local self = { tail = tail, shifts = {}, unevenness = {}, weights = {} }
   local size = least <= 0 and math.abs(stats.median(olds) or 0) or nil
-  self.unit = size == 0 and 1 or size
+  self.sign, self.unit = goal.direction == "maximize" and -1 or 1, size == 0 and 1 or size
   local function cost(value) return self.sign * (self.unit and value / self.unit or math.log(value)) end
-  self.olds = tables.map(olds, cost)
-  self.shifts = tables.map(news, function(new, index)
-    local level = (self.olds[index] + cost(new)) / 2
-    best = math.min(best, level)
-    self.unrests[index] = level - best
-    return cost(new) - self.olds[index]
-  end)
-  self.shift = stats.median(self.shifts)
+  local best = math.huge
+  for index, pair in ipairs(couples) do
+    local new, old = cost(pair[1]), cost(pair[2])
+    local unevenness = math.abs(other_load(pair.runs[1]) - other_load(pair.runs[2]))
+    best = math.min(best, (old + new) / 2)
+    local uneven, slow = unevenness / UNEVEN_LOAD, ((old + new) / 2 - best) / SLOW_MACHINE
+    self.shifts[index], self.unevenness[index] = new - old, unevenness
+    self.weights[index] =
+      { equal = 1, even = 1 / (1 + uneven ^ 2), calm = 1 / (1 + uneven ^ 2 + slow ^ 2) }
+  end
+  self.shift = weighted_median(self.shifts, function(index) return self.weights[index].even end)
   return setmetatable(self, Test)
 end
 

@@ -66,15 +66,14 @@ local function bell(gap, width) return math.exp(-(gap / width) ^ 2 / 2) / width 
 ---@return fun(test: benchlua.PairedTest): number # the logarithm of the odds that it has a step
 local function weigher(ends, margin)
   local gaps = tables.map(ends.shifts, function(it) return math.abs(it - ends.shift) end)
-  local noise = math.max(margin / 2, 2 * stats.quantile(stats.sorted(gaps), 0.4))
-  local calm, steps = stats.quantile(stats.sorted(ends.olds), 0.25), { ends.shift }
+  local noise, steps = math.max(margin / 2, assert(stats.median(gaps))), { ends.shift }
   while steps[#steps] / 2 >= margin do
     steps[#steps + 1] = steps[#steps] / 2
   end
   return function(test)
     local sum = 0
     for index, shift in ipairs(test.shifts) do
-      local width = noise + math.max(0, test.olds[index] - calm) / 3
+      local width = noise + test.unevenness[index]
       local function density(step) return bell(shift - step, math.max(width, step / 4)) end
       local with = (density(ends.shift) + stats.mean(steps, density)) / 2
       local odds = (with + STRAYS) / (density(0) + STRAYS)
