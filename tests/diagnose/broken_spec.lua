@@ -144,6 +144,15 @@ describe("an honest result wins", function()
     lacks(headline, "too good")
   end)
 
+  it("though a hiccup made a brief run far longer, if both printed their results", function()
+    local function best(slow_wall, quick_cost)
+      local function run(wall, cost) return { wall = wall, printed = 9, metrics = { t = cost } } end
+      local plan = { objective = { name = "t", direction = "minimize" } }
+      return (winner("threads", { run(slow_wall, 10), run(0.001, quick_cost) }, plan))
+    end
+    assert.same({ 2, 1, 1 }, { best(0.05, 5), best(5, 5), best(0.05, 0.01) })
+  end)
+
   it("though every point complains alike", function()
     local function run(wall) return { wall = wall, printed = MUCH, complaint = "cannot" } end
     assert.equal(2, (winner("threads", { run(1), run(0.1) })))

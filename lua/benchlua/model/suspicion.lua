@@ -16,6 +16,9 @@ local suspicion = {}
 ---under ODD. Caches can give a few times more, but not ABSURD.
 local ODD, ABSURD = 2, 10
 
+---A busy machine can hold up any run for so many seconds.
+local HICCUP = 0.25
+
 ---Output of this many bytes is more than a remark, a checksum or a "done".
 local SUBSTANTIAL = 256
 
@@ -81,11 +84,21 @@ end
 ---@param of benchlua.Conduct?
 local function witness_of(of) return of and (of.suspicion and of.slow or of.quickest or of.cut_off) end
 
+---Both runs have printed the objective, and only a brief delay sets them apart.
+local function may_be_a_hiccup(plan, run, witness)
+  local goal = plan.objective
+  if objective.FIELDS[goal.name] or witness.wall - run.wall > HICCUP then return false end
+  local value, other = objective.of(goal, run), objective.of(goal, witness)
+  return value and other and math.max(value, other) <= ABSURD * math.min(value, other)
+end
+
 ---Speed with no sign is suspect only if it is absurd beside the most efficient of the smaller
 ---counts.
 local function accuse(plan, run, peers)
   local thriftiest = witness_of(peers.thriftiest)
-  local is_absurd = thriftiest and excess(plan, run, thriftiest) > ABSURD
+  local is_absurd = thriftiest
+    and excess(plan, run, thriftiest) > ABSURD
+    and not may_be_a_hiccup(plan, run, thriftiest)
   if is_absurd and has_no_proof(run, thriftiest) then return { run = run, witness = thriftiest } end
   local slowest = witness_of(peers.slowest)
   local is_same = slowest and slowest.params.command == run.params.command
