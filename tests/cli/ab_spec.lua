@@ -74,6 +74,22 @@ describe("benchlua ab", function()
     assert.equal("1\n", box:read "repo/a.dat")
   end)
 
+  it("gives a server its inputs, and refuses one of the checkout", function()
+    local serve = "printf '#!/bin/sh\\ncat cost a.dat > up; exec sleep 600' > serve; chmod +x serve"
+    history.make(box, serve .. "; cp serve client; commit second; echo 120 > cost; echo 1 > a.dat")
+    local function with(server)
+      local script = [[require("benchlua").experiment {
+        server = { command = %q, ready = "grep -qx 1 up && mv up read" },
+        command = "test -x %s/client; head -n 1 read", metrics = { cost = "(%%d+)" },
+        minimize = "cost", collectors = {}, warmup = 0 }]]
+      box:write("x.lua", script:format(server, box:path "repo"))
+      return history.sh(box, "rm -rf ../out; benchlua ab HEAD.. ../x.lua -q -r 1 --out ../out")
+    end
+    exits(0, with "./serve a.dat")
+    assert.same({ old = 100, new = 120 }, costs())
+    has(exits(2, with(box:path "repo/serve")).err, "the same for every revision")
+  end)
+
   it("never runs a program that was built in the checkout", function()
     history.make(box, "printf '#!/bin/sh\\necho 1' > app; chmod +x app")
     has(exits(2, ab "HEAD.. ./app").out, "make the program with --build")

@@ -136,7 +136,7 @@ function Session:run(plan)
   for _, warning in ipairs(plan.warnings) do
     screen.warn(warning)
   end
-  for _, note in ipairs(plan.left_out or plan.notes or {}) do
+  for _, note in ipairs(tables.chain(plan.left_out or {}, plan.notes or {})) do
     screen.say(screen.wrap(text.line("note: " .. note), "  "))
   end
   if self.is_dry_run then return preview(plan) end

@@ -42,7 +42,7 @@ end
 ---@param goal benchlua.Objective
 ---@param runs benchlua.Run[] of one point
 ---@param reference_runs benchlua.Run[] of another
----@return {[1]: number, [2]: number, runs: benchlua.Run[]}[] # the value and the reference, by round
+---@return {[1]: number, [2]: number, runs: benchlua.Run[]}[] # the value and the reference
 function paired.values(goal, runs, reference_runs)
   local references = {}
   for _, run in ipairs(reference_runs) do

@@ -36,6 +36,7 @@ for _, weight in ipairs { "equal", "even", "calm" } do
   end
 end
 
+---So many halvings find an end of the interval to nine digits.
 local HALVINGS = 30
 
 ---A cost is the logarithm of a value, with the sign that makes more worse. If not all values are

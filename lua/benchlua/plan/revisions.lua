@@ -27,6 +27,7 @@ local revisions = {}
 
 local WORKING_TREE = "working-tree"
 
+---Ids have one length, so that paths and the environment do: their sizes can change a run's speed.
 local function id_of(commit) return commit:sub(1, #WORKING_TREE) end
 
 local function advice(top)
@@ -34,7 +35,7 @@ local function advice(top)
   return is_shallow and ". This clone is shallow: `git fetch --unshallow` gets its history" or ""
 end
 
----Those that `git rev-list` only shows as its boundary come first, and have no parents.
+---The commits that `git rev-list` prints. Its boundary commits come first, without their parents.
 ---@return benchlua.Revision[]
 local function listed(top, ...)
   local output = git.try(top, "rev-list", "--format=%m%H %P%x00%s", ...) or ""

@@ -82,9 +82,11 @@ function Pairs:next(runs)
     end)
   end
   local first, second = table.unpack(trials(all.round))
-  local is_half_done = all.half and point.key(all.half.params) == point.key(first.params)
-  self.ended = not (is_half_done or self:has_time(match)) and "budget" or nil
-  return { is_half_done and second or not self.ended and trials(all.round + 1)[1] or nil }
+  self.ended = nil
+  if all.half and point.key(all.half.params) == point.key(first.params) then return { second } end
+  if self:has_time(match) then return { trials(all.round + 1)[1] } end
+  self.ended = "budget"
+  return {}
 end
 
 function Pairs:outlook()

@@ -3,6 +3,7 @@
 
 local costs = require "benchlua.diagnose.builds.costs"
 local diagnose = require "benchlua.diagnose"
+local files = require "benchlua.base.files"
 local finding = require "benchlua.diagnose.finding"
 local lineage = require "benchlua.diagnose.builds.lineage"
 local objective = require "benchlua.model.objective"
@@ -24,8 +25,6 @@ local NEARLY_ALL = 0.9
 
 ---A function is said to replace one that took at least this share of its time.
 local SUCCESSOR = 0.25
-
-local DETOUR = "/[^/]+/%.%./"
 
 ---@class benchlua.GrownFunction : benchlua.Growth
 ---@field replaces string? a function of the old build that is gone
@@ -77,10 +76,8 @@ end
 local function own_path(file, results)
   local revisions = results.experiment.plan.revisions
   local top = (revisions and revisions.top or results.experiment.script.cwd) .. "/"
-  file = file:gsub("^.*/builds/%x+%.tree/", "/"):gsub("/%./", "/")
-  while file:find(DETOUR) do
-    file = file:gsub(DETOUR, "/", 1)
-  end
+  file = file:gsub("^.*/builds/%x+%.tree/", "/") -- a scratch copy repeats the checkout's whole path
+  file = file:find "^/" and files.plain(file) or file
   return file:sub(1, #top) == top and file:sub(#top + 1) or file
 end
 
@@ -101,7 +98,7 @@ local function pace(change, goal)
 end
 
 ---Pairs measure the ratio with an error of chance, which adds to that of the samples. Without them
----the machine may have made all of it, so only a larger share of the run shows that a function grew.
+---the machine may have made all of it, so only a larger share shows that a function grew.
 local function has_clearly_grown(heir, change, goal)
   local doubt = DEVIATIONS * math.sqrt(heir.variance + heir.cost.variance)
   if not (goal.name == "wall" and change.pairs and change.ratio and change.interval) then

@@ -13,8 +13,11 @@ local LIKELY, RANGE = 0.9, 0.99
 ---One pair makes a commit at most so many times as likely.
 local MOST_ODDS = 8
 
----How densely other load scatters the shifts of pairs, beside their usual noise.
+---Other load can give a pair any shift. This density of such pairs is added to the bell's.
 local STRAYS = 0.5
+
+---The size of the step is known only to within this share of it.
+local STEP_DOUBT = 0.25
 
 ---A commit that is built already is tried again, if it divides the chances nearly as evenly.
 local NEARLY_AS_EVEN = 0.2
@@ -42,7 +45,8 @@ local function walk(parents_of, from, is_known)
   return found
 end
 
----Of the commits among which it looks: what each has in it, and what its first parent lacks.
+---The commits to search. `contents` gives one with its ancestors, and `brings` has those of them
+---that its first parent lacks.
 local history_of = tables.memo(function(revisions)
   local history = { ids = {}, parents = {}, brings = {} }
   for _, commit in ipairs(revisions.commits) do
@@ -59,7 +63,9 @@ local history_of = tables.memo(function(revisions)
   return history
 end)
 
-local function bell(gap, width) return math.exp(-(gap / width) ^ 2 / 2) / width / 2.5 end
+local function bell(gap, width)
+  return math.exp(-(gap / width) ^ 2 / 2) / width / math.sqrt(2 * math.pi)
+end
 
 ---The step may be all of the loss between the two ends, or only the first of several.
 ---@param ends benchlua.PairedTest
@@ -74,7 +80,7 @@ local function weigher(ends, margin)
     local sum = 0
     for index, shift in ipairs(test.shifts) do
       local width = noise + test.unevenness[index]
-      local function density(step) return bell(shift - step, math.max(width, step / 4)) end
+      local function density(step) return bell(shift - step, math.max(width, STEP_DOUBT * step)) end
       local with = (density(ends.shift) + stats.mean(steps, density)) / 2
       local odds = (with + STRAYS) / (density(0) + STRAYS)
       sum = sum + math.log(math.max(1 / MOST_ODDS, math.min(odds, MOST_ODDS)))

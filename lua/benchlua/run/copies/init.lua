@@ -25,8 +25,8 @@ end
 
 local function borrow(repository, commit, folder)
   files.make_folders(folder)
-  local format = #commit > 40 and "--object-format=sha256" or nil
-  git.run(folder, "init", "--template=", table.unpack { format })
+  local only_if_needed = { #commit > 40 and "--object-format=sha256" or nil } -- old gits lack it
+  git.run(folder, "init", "--template=", table.unpack(only_if_needed))
   local tags = ask(repository, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
     or ""
   for name, content in pairs {
@@ -45,7 +45,7 @@ local function borrow(repository, commit, folder)
   end
 end
 
----One that has been moved or removed since is still in the repository's modules/, by its name.
+---A submodule that has since been moved or removed is still in .git/modules/, under its name.
 local function submodule_at(repository, path, folder)
   if files.identity(repository .. "/" .. path .. "/.git") then return repository .. "/" .. path end
   local listed = git.try(folder, "config", "-z", "--file", ".gitmodules", "--list") or ""
@@ -89,7 +89,7 @@ end
 ---Raises if one of the two revisions that were named cannot be had.
 ---@param plan benchlua.Plan
 ---@param params benchlua.Params
----@return string? failure of any other
+---@return string? failure to check out a commit between those
 function copies.make(plan, params)
   local own, root = assert(plan.revisions), build.copy(plan, params)
   local revision =
@@ -101,7 +101,7 @@ function copies.make(plan, params)
     local failure = ("cannot check out %s: %s"):format(revision.name, problem)
     return (revision.id == own.old or revision.id == own.new) and fault.raise(failure) or failure
   end
-  files.make_folders(root .. plan.script.cwd) -- git may ignore it, or it may be newer
+  files.make_folders(root .. plan.script.cwd) -- the revision may lack the user's current folder
   inputs.begin(plan, root)
 end
 

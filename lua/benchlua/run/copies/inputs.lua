@@ -14,17 +14,20 @@ local tables = require "benchlua.base.tables"
 
 local inputs = {}
 
----What was looked at, by the copy. A file that `prepare` removes must not come back.
+---By copy, the paths already dealt with. A file that `prepare` removes must not come back.
 local seen = {}
 
-local function is_new(root, key)
+---The copies in which the server or the command is known to run code of the copy's own.
+local runs_own_code = {}
+
+local function is_new(root, path)
   seen[root] = seen[root] or {}
-  local was_seen = seen[root][key]
-  seen[root][key] = true
+  local was_seen = seen[root][path]
+  seen[root][path] = true
   return not was_seen
 end
 
----Of a folder that the revision has too, it links what that lacks.
+---If the revision has a folder of that name too, only the files that it lacks are linked.
 local function link(root, path)
   local mode = lfs.symlinkattributes(root .. path, "mode")
   for _, name in ipairs(mode == "directory" and files.list(path) or {}) do
@@ -39,7 +42,7 @@ end
 ---@param plan benchlua.Plan
 ---@param root string
 function inputs.begin(plan, root)
-  seen[root] = nil
+  seen[root], runs_own_code[root] = nil, nil
   for _, path in ipairs(plan.revisions.links or {}) do
     fault.within("--link", link, root, path)
   end
@@ -96,17 +99,19 @@ function inputs.lend(plan, params, launch)
   end
 end
 
----Raises if all that a command runs is in the user's checkout, as by an absolute path or the PATH.
+---Raises if a server or a command runs a program of the user's checkout, as by an absolute path or
+---the PATH, and nothing has run one of the copy.
 ---@param plan benchlua.Plan
 ---@param params benchlua.Params
 ---@param launch benchlua.Launch
 function inputs.check_program(plan, params, launch)
-  if plan.server or not is_new(build.copy(plan, params), "the program") then return end
-  local stray
+  local root, stray = build.copy(plan, params), nil
+  if runs_own_code[root] then return end
   for _, path in pairs(program_files.of(launch, {})) do
-    if files.is_inside(path, plan.ledger.root) then return end
+    runs_own_code[root] = files.is_inside(path, plan.ledger.root)
+    if runs_own_code[root] then return end
     local is_theirs = files.is_inside(core.realpath(path) or "", plan.revisions.top)
-    stray = is_theirs and not snapshot.is_linked(plan, path) and path or stray
+    stray = is_theirs and not snapshot.link_of(plan, path) and path or stray
   end
   local cause = "the command runs %s of your checkout, which is the same for every revision: "
     .. "name it by a relative path, or if it is only a tool, share it with --link"

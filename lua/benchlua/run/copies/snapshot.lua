@@ -33,7 +33,7 @@ end
 ---@param plan benchlua.Plan
 ---@param path string
 ---@return string? # the path of --link that holds it
-function snapshot.is_linked(plan, path)
+function snapshot.link_of(plan, path)
   return tables.find(plan.revisions.links or {}, function(it) return files.is_inside(path, it) end)
 end
 
@@ -54,7 +54,7 @@ local function copy_tree(plan, top, target, copied)
     if about.mode == "directory" then
       files.make_folders(to)
       if files.identity(from .. "/.git") then copy_tree(plan, from, to, copied) end
-    elseif is_tracked[name] or not (is_in_results(from, top) or snapshot.is_linked(plan, from)) then
+    elseif is_tracked[name] or not (is_in_results(from, top) or snapshot.link_of(plan, from)) then
       snapshot.copy(from, to)
       if about.mode == "file" and about.size > 0 then copied[#copied + 1] = from end
       if about.mode == "file" and untracked[name] then
@@ -64,8 +64,8 @@ local function copy_tree(plan, top, target, copied)
   end
 end
 
----Does nothing if there is one. One that was removed is taken again, if its files are as they were.
----Empty and new files do not count, as they may hold benchlua's own output.
+---Takes the snapshot, unless the folder has it. A finished folder has lost it, and gets a new one
+---only if the files are unchanged. Empty and new files do not count: they may be benchlua's output.
 ---@param plan benchlua.Plan
 function snapshot.take(plan)
   local parent, copied = plan.ledger.root .. "/builds", {}

@@ -5,6 +5,7 @@ local build = require "benchlua.plan.build"
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
+local inputs = require "benchlua.run.copies.inputs"
 local interrupts = require "benchlua.base.interrupts"
 local kept = require "benchlua.host.command.kept"
 local owned = require "benchlua.base.owned"
@@ -84,6 +85,10 @@ end
 function Started:start(params, dir)
   local server, config = self.plan.server, dir .. "/server.conf"
   local at = interrupts.exposed(fault.within, "server", setting.at, self.plan, params, config)
+  if self.plan.revisions then
+    inputs.lend(self.plan, params, at)
+    inputs.check_program(self.plan, params, at)
+  end
   local question = { at = at, params = params, dir = dir, timeout = server.timeout }
   if readiness.holds(question) then fault.raise(ANSWERS_ALREADY) end
   if interrupts.signal() then return "interrupted" end
