@@ -50,7 +50,7 @@ local function checked(module, name, ...)
   fault.raise("%s:%d: %s", call.source:sub(2), line_of(fault.field_of(result), call), result)
 end
 
----Runs a sweep at once. See docs/experiments.md for the fields.
+---Runs a sweep at once. See docs/reference.md for the fields.
 ---@param fields benchlua.Fields
 ---@return benchlua.Returned
 function bench.experiment(fields)
@@ -71,7 +71,7 @@ function bench.run_test(cmd, stats, outfile, outdir, options)
   return require("benchlua.app.run_test").run(plan, session.is_dry_run)
 end
 
----Estimates counts that were not measured. See docs/long-jobs.md.
+---Estimates counts that were not measured. See docs/size-a-long-job.md.
 ---@param source string|benchlua.Returned a results folder, a CSV file, or an experiment's result
 ---@param counts table<string, benchlua.Value|benchlua.Value[]> such as { ranks = { 128, 256 } }
 ---@return benchlua.Predictions
@@ -100,7 +100,7 @@ function bench.powers(first, last) return checked("benchlua.plan.axes", "powers"
 ---@return table
 function bench.search(least, most) return checked("benchlua.plan.axes", "search", least, most) end
 
----An axis of ways to pin the workers. See docs/choosing.md.
+---An axis of ways to pin the workers. See docs/choose-a-count.md.
 ---@param names ("free"|"compact"|"spread"|"smt")[]
 ---@return string[]
 function bench.placements(names) return checked("benchlua.plan.placing.axis", "axis", names) end
@@ -112,7 +112,7 @@ function bench.placements(names) return checked("benchlua.plan.placing.axis", "a
 function bench.mpirun(options) return checked("benchlua.plan.placing.mpirun", "new", options) end
 
 ---An experiment's `check` that compares each run's output with the baseline's or the smallest
----count's. See docs/experiments.md.
+---count's. See docs/tune.md.
 ---@param options benchlua.SameOutput?
 ---@return benchlua.SameOutput
 function bench.same_output(options) return checked("benchlua.plan.check", "same_output", options) end

@@ -263,11 +263,13 @@ end)
 describe("the listing and the manual", function()
   it("name every collector, column and option", function()
     local listing = sandbox.exits(0, sandbox.new():sh "benchlua collectors").out
-    local manual = files.read(sandbox.root .. "/docs/collectors.md") .. "\n## "
+    local manual =
+      files.read(sandbox.root .. "/docs/reference.md"):match "\n## Built%-in collectors\n(.-)\n## "
     sandbox.lacks(listing, "fails")
     for _, name in ipairs(collectors.built_in()) do
       local collector = collectors.configure(name)
-      local section = assert(manual:match("\n## " .. name .. "\n(.-)\n## "), name)
+      local rows = collector.group_members and "`%s` is the group" or "\n| `%s` |(.-)\n| `"
+      local section = assert(manual:match(rows:format(name)), name)
       local entry = assert(("\n" .. listing):match("\n" .. name .. " (.-)\n\n"), name)
       for _, word in
         ipairs(tables.append(tables.keys(collector.options or {}), collector.columns or {}))

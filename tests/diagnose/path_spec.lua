@@ -149,7 +149,7 @@ describe("a cause", function()
   end)
 
   it("has its words and its entry in the manual", function()
-    local manual = files.read(sandbox.root .. "/docs/causes.md")
+    local manual = files.read(sandbox.root .. "/docs/find-the-line.md")
     for _, cause in ipairs(causes) do
       assert.is_string(cause.meaning, cause.name)
       has(manual, "`" .. cause.name .. "`")

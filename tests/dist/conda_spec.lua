@@ -3,10 +3,10 @@ local sandbox = require "tests.support.sandbox"
 
 local exits = sandbox.exits
 
-describe("the README's commands for conda #dist", function()
+describe("the manual's commands for conda #dist", function()
   it("install benchlua as nobody, and it runs outside the environment", function()
-    local readme = files.read(sandbox.root .. "/README.md")
-    local commands = readme:match "```console\n(%$ tools/conda%-env.sh.-)```"
+    local page = files.read(sandbox.root .. "/docs/install.md")
+    local commands = page:match "```console\n(%$ tools/conda%-env.sh.-)```"
     local box = sandbox.new()
     box:write("install.sh", (commands:gsub("%$ ", "")))
     local steps = [[set -e; unset MAKEFLAGS MFLAGS MAKELEVEL BUILD XDG_DATA_HOME XDG_CACHE_HOME

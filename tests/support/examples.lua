@@ -1,7 +1,6 @@
 -- Runs the lua and sh blocks of a page, in order, in one empty folder.
--- A lua block that begins with "-- NAME.lua" is only saved under that name, for later blocks, and
--- so is a c block that begins with "// NAME.c". `smaller` maps numbers, with their units, to
--- others, so that the programs have less to do. Returns the sandbox.
+-- A lua block that begins with "-- NAME.lua" is only saved under that name, for later blocks.
+-- `smaller` maps numbers, with their units, to others, so that the programs have less to do.
 
 local files = require "benchlua.base.files"
 local sandbox = require "tests.support.sandbox"
@@ -17,8 +16,6 @@ return function(page, smaller)
     if language == "lua" and not name then
       sandbox.exits(0, box:sh("benchlua example" .. count .. ".lua"))
     end
-    if language == "c" then box:write(code:match "^// (%S+%.c)\n", code .. "\n") end
     if language == "sh" then sandbox.exits(0, box:sh("set -e\n" .. code)) end
   end
-  return box
 end

@@ -187,7 +187,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
 ---@field command benchlua.Action a string for the shell, a list, or a function of the point
 ---@field server table? started for the command, and measured apart from it
 ---@field sweep table<string, table>? axis name -> values
----@field tune table<string, table>? knob -> values, of which a search tries some; docs/tuning.md
+---@field tune table<string, table>? knob -> values, of which a search tries some; docs/tune.md
 ---@field baseline table<string, benchlua.Value>? knob -> its present value; else its first
 ---@field trials integer? the most combinations of the knobs to try
 ---@field where (string|fun(params: table<string, any>): any)? the points to keep
@@ -196,7 +196,7 @@ fields.OF_AN_EXPERIMENT = tables.merge(fields.OF_A_RUN, {
 ---@field min_efficiency benchlua.Share? recommend only what is this efficient
 ---@field weak boolean? the work grows with the count
 ---@field metrics table<string, string|{pattern: string, pick: string?}|function>? by name
----@field progress (string|table)? stop each run once its rate is measured; docs/long-jobs.md
+---@field progress (string|table)? stop each run once its rate is measured; docs/size-a-long-job.md
 ---@field minimize string? "wall", "user", "sys", "max_rss" or a metric
 ---@field maximize string?
 ---@field at_most table<string, number|string>? limits that a point must meet, by metric

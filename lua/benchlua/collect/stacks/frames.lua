@@ -18,7 +18,7 @@ local MOST_ALIKE = 1 << 17
 ---The ids from `add_site` begin here, above those of the core's sites.
 local GIVEN = 1 << 31
 
----@class benchlua.NamedFrame as in docs/stacks.md
+---@class benchlua.NamedFrame as in docs/reference.md
 ---@field name string?
 ---@field variant integer?
 ---@field library string

@@ -1,5 +1,5 @@
 -- What is known of parallel runtimes: which code is theirs, where it waits, and their knobs.
--- Each other file of this folder is one runtime. docs/explain.md describes the fields.
+-- Each other file of this folder is one runtime. docs/reference.md describes the fields.
 
 local modules = require "benchlua.base.modules"
 local tables = require "benchlua.base.tables"

@@ -1,5 +1,5 @@
 ---@meta
--- summary.json; docs/results.md describes it for users. Never loaded.
+-- summary.json; docs/reference.md describes it for users. Never loaded.
 -- What cannot be known is absent.
 
 ---@alias benchlua.Interval {[1]: number, [2]: number}
