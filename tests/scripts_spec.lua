@@ -22,7 +22,7 @@ describe("the example #slow", function()
 
   it("xz.lua sweeps xz over threads and load, and removes its data", function()
     local result = run("TMPDIR=$PWD XZ_MEGABYTES=0.5", "xz", "threads=1,2 --runs 1 --out out")
-    assert.matches("load 0\n.*load 30\n.*Report: out/report.html", result.out)
+    assert.matches("\nload +1 +2 +use.*\n +0 .*\n +30 .*Report: out/report.html", result.out)
     assert.equal(4, #box:runs())
     assert.is_true(box:exists "out/runs/0004/threads.csv")
     assert.equal("out\n", box:sh("ls").out)
@@ -42,7 +42,7 @@ describe("the example #slow", function()
   end)
 
   it("hybrid.lua gets the same answer from every mix of ranks and threads", function()
-    local arguments = "ranks=1,2 threads=1,2 --runs 1 --out out"
+    local arguments = "ranks=1,2 threads=1,2 --runs 1 --out out --verbose"
     local result = run("STENCIL_SIZE=31 STENCIL_STEPS=200", "hybrid", arguments)
     local mixes = {}
     for _, each in ipairs(box:runs()) do

@@ -31,7 +31,7 @@ describe("an ordinary user on Arm #arm", function()
         )
         assert.equal(source, sampled.collectors.stacks.details.source)
         assert.same({ cause, name }, { why.cause, why.where[1].name }, said)
-        sandbox.has(said, ("%s (%s.c:%d)"):format(name, program, line_of(program, code)))
+        sandbox.has(said, ("%s.c:%d, in %s."):format(program, line_of(program, code), name))
       end)
     end
   end

@@ -30,7 +30,7 @@ describe("one line", function()
   it("names the folder in the command that goes on after the budget", function()
     local line =
       "benchlua run --collect none --out 'my out' --budget 0.1 -L threads 1,2 'sleep 600 # {threads}'"
-    has(sandbox.new():sh(line).out, "`benchlua resume 'my out' --budget TIME`")
+    has(sandbox.new():sh(line).out, "Next, to go on: benchlua resume 'my out' --budget 10m")
   end)
 
   it("sweeps the points that --where keeps, and gives one answer by a metric", function()

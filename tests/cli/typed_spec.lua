@@ -16,7 +16,7 @@ describe("values that a user types", function()
 
   local function comes_back(arguments, typed)
     local line =
-      "benchlua run -r 1 --collect none --out out --export-json j --export-csv c -n 'is {v}.' "
+      "benchlua run --verbose -r 1 --collect none --out out --export-json j --export-csv c -n 'is {v}.' "
     local shown = exits(0, box:sh(line .. arguments .. [[ 'printf "[%s]\n" {v} >> log']])).out
     local results, rows, page =
       box:json("j").results, csv_rows(box:read "c"), box:read "out/report.html"

@@ -1,9 +1,9 @@
 local analysis = require "benchlua.report.summary"
 local compare = require "benchlua.app.compare"
-local comparison = require "benchlua.report.comparison"
 local complaints = require "benchlua.model.complaints"
 local folder = require "tests.support.folder"
 local gates = require "benchlua.measure.gate"
+local on_screen = require "benchlua.report.terminal.comparison"
 local page = require "benchlua.report.page"
 local point = require "benchlua.model.point"
 local random = require "benchlua.base.random"
@@ -313,7 +313,7 @@ describe("the gate", function()
   local function gate(old, new)
     local found = compare.results(old, new)
     local judged = gates.of(found, 0.05)
-    local screen = comparison.terminal(found, { old = "a", new = "b", gate = judged })
+    local screen = on_screen.render(found, { old = "a", new = "b", gate = judged })
     return judged.outcome, (screen:gsub("%s+", " "))
   end
   local function build(runs, plan) return results_of("mode", { a = runs }, plan or TIMER) end

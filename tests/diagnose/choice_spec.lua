@@ -11,9 +11,9 @@ local has, lacks = sandbox.has, sandbox.lacks
 
 local PLACE = { name = "place", values = { "compact", "spread" } }
 
-local function judged(results)
+local function judged(results, style)
   local summary = analysis.summarize(results)
-  return summary, (terminal.render(summary, results):gsub("%s+", " "))
+  return summary, (terminal.render(summary, results, style):gsub("%s+", " "))
 end
 
 local function occurrences(whole, part) return select(2, whole:gsub(part, "")) end
@@ -44,7 +44,7 @@ describe("the choice over several axes", function()
       "Use 8 ranks × 16 threads (spread): 57.59× faster than 1 worker, at 45% efficiency."
     )
     has(screen, "A run costs 2.24 core-hours. " .. winner.command)
-    has(screen, "of 60 points")
+    has(screen, "of the 60 points")
   end)
 
   it("takes the fastest that is efficient enough, and names the fastest of all", function()
@@ -73,10 +73,11 @@ describe("the choice over several axes", function()
   end)
 
   it("keeps an answer for each condition, and an entry of scaling for each line", function()
-    local summary, screen = judged(hybrid.results { axes = { axis("size", 1, 10) } })
+    local summary, screen =
+      judged(hybrid.results { axes = { axis("size", 1, 10) } }, { verbose = true })
     local conditions = tables.map(summary.choice, function(winner) return winner.conditions end)
     assert.same({ { size = 1 }, { size = 10 } }, conditions)
-    assert.equal(2, occurrences(screen, "Use "))
+    assert.equal(2, occurrences(screen, "Use 8 ranks × 16 threads: "))
     assert.equal(10, #summary.scaling)
     assert.same({ threads = 16, size = 1 }, summary.scaling[5].params)
     assert.equal(8, summary.scaling[5].best)
@@ -104,11 +105,14 @@ describe("the choice over several axes", function()
   end)
 
   it("chooses with no count axis, for each condition", function()
-    local summary, screen = judged(folder.results {
-      axes = { axis("block", 16, 64), axis("input", "a", "b") },
-      plan = { choose = { "block" } },
-      measure = function(p) return { wall = (p.block == 16) == (p.input == "a") and 1 or 2 } end,
-    })
+    local summary, screen = judged(
+      folder.results {
+        axes = { axis("block", 16, 64), axis("input", "a", "b") },
+        plan = { choose = { "block" } },
+        measure = function(p) return { wall = (p.block == 16) == (p.input == "a") and 1 or 2 } end,
+      },
+      { verbose = true }
+    )
     assert.same({ block = 16, input = "a" }, summary.choice[1].params)
     assert.same({ block = 64, input = "b" }, summary.choice[2].params)
     has(screen, "The best is block 64: 2.00× faster than block 16.")

@@ -81,7 +81,8 @@ for _, name in ipairs(SOME) do
       local results = recordings.open(name)
       local summary = analysis.summarize(results)
       local screen, shown =
-        terminal.render(summary, results), pages.text(page.render(summary, results))
+        terminal.render(summary, results, { verbose = true }),
+        pages.text(page.render(summary, results))
       local rows, why = records(summary_table.csv(summary, results)), summary.choice[1].why
       for index, point in ipairs(summary.points) do
         local kind = point.bottleneck.kind

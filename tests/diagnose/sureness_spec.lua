@@ -133,7 +133,7 @@ describe("a point that was never tried", function()
       { { axis("a", 1, 2, 4), many }, { choose = { "a", "block" } } },
     } do
       local screen, first_row = rows(case[1], case[2])
-      assert.matches("bottleneck *\n *2 [^\n]*1%.00 s", screen)
+      assert.matches("\n\n[^\n]* wall [^\n]*\n *2 [^\n]*1%.00 s", screen)
       lacks(first_row, "not tried")
     end
   end)

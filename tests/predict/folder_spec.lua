@@ -247,7 +247,10 @@ describe("benchlua predict", function()
   end)
 
   it("answers for each combination of the other axes, or for the one that is named", function()
-    has(exits(0, box:sh "benchlua predict out ranks=16").out, "threads 2, load 50\n16 ranks: about")
+    has(
+      exits(0, box:sh "benchlua predict out ranks=16 --verbose").out,
+      "threads 2, load 50\n16 ranks: about"
+    )
     exits(0, box:sh "benchlua predict out load=0 threads=2 ranks=16 --export-json - > p.json")
     local found = box:json("p.json").predictions
     assert.same({ 1, { ranks = 16, threads = 2, load = 0 } }, { #found, found[1].params })

@@ -1,7 +1,7 @@
 local compare = require "benchlua.app.compare"
-local comparison = require "benchlua.report.comparison"
 local folder = require "tests.support.folder"
 local layout = require "benchlua.report.layout"
+local on_screen = require "benchlua.report.terminal.comparison"
 local sandbox = require "tests.support.sandbox"
 local tables = require "benchlua.base.tables"
 
@@ -43,11 +43,13 @@ c      1.00 s   1.00 s       1.000    0.990 – 1.010   no clear change
 d      1.00 s        –           –                –   now fails
 
 More failed runs: mode d, from 0 to 10.
+The machines differ: host, from simulated to other.
 Only in the old results: mode e.
 Only in the new results: mode f.
-The machines differ: host, from simulated to other.
 
-To name the functions that grew, sample both builds with `benchlua explain DIR`.
+Next, to name the functions that grew:
+  benchlua explain old
+  benchlua explain new
 ]],
       exits(0, run(old, new)).out
     )
@@ -100,7 +102,7 @@ To name the functions that grew, sample both builds with `benchlua explain DIR`.
     end
     local found = compare.results(using(2), using(1))
     has(
-      comparison.terminal(found, { old = "a", new = "b" }),
+      on_screen.render(found, { old = "a", new = "b" }),
       "Changed bottleneck: mode a, from cpu to lock.\n"
     )
   end)

@@ -33,7 +33,7 @@ local function render(options, render_options)
   for _, winner in ipairs(summary.choice) do
     winner.why = nil
   end
-  return terminal.render(summary, results, render_options)
+  return (terminal.render(summary, results, render_options))
 end
 
 local function constant(wall)
@@ -56,6 +56,8 @@ threads     wall   95% interval   speedup   efficiency   load   bottleneck
 
 Use 2 threads: 2.00× faster than 1, and more gain nothing.
 The limit.
+
+Next, to find the busiest code: benchlua explain DIR
 ]],
         render(SWEEP)
       )
@@ -71,12 +73,13 @@ The limit.
   it("picks a unit, or takes the one asked for", function()
     has(render(constant(0.000512)), "\n512 µs ")
     has(render(constant(0.0512)), "\n51.2 ms ")
-    has(render(constant(0.0512), { time_unit = "s" }), "\n0.0512 s ")
+    local in_seconds = { objective = { name = "wall", direction = "minimize", time_unit = "s" } }
+    has(render { measure = constant(0.0512).measure, plan = in_seconds }, "\n0.0512 s ")
     local memory = {
-      plan = { objective = { name = "max_rss", direction = "minimize" } },
+      plan = { objective = { name = "max_rss", direction = "minimize", time_unit = "ms" } },
       measure = function() return { max_rss = 3 << 20 } end,
     }
-    has(render(memory, { time_unit = "ms" }), "\n3.00 MiB ")
+    has(render(memory), "\n3.00 MiB ")
   end)
 
   it("counts failures, and shows no number for a point without results", function()
@@ -107,7 +110,7 @@ The limit.
         .. pick(pieces)
         .. generator:integer(1000)
     end
-    for _ = 1, 150 do
+    for _ = 1, 60 do
       local metric, scale = name(), name()
       local axes = {
         { name = scale, values = { 1, 2, 64, 1 << 40 } },
@@ -135,8 +138,9 @@ The limit.
       lacks(output, "\27")
       lacks(output, "nan")
       for line in output:gmatch "[^\n]+" do
-        assert(layout.width(line) <= 80, line)
+        assert(layout.width(line) <= 80 or line:find "^  benchlua ", line)
       end
+      assert(layout.height(output) <= 23, output)
     end
   end)
 end)

@@ -124,9 +124,8 @@ end)
 describe("benchlua explain", function()
   it("samples a real program afterwards, and changes no timed run", function()
     local box = sandbox.new()
-    local first =
-      exits(0, box:sh("benchlua run -r 1 -L threads 1,2 --out out " .. text.shell_word(LOCKED)))
-    has(first.out, "`benchlua explain out`")
+    exits(0, box:sh("benchlua run -r 1 -L threads 1,2 --out out " .. text.shell_word(LOCKED)))
+    has(box:sh("benchlua report out --verbose").out, "`benchlua explain out`")
     local runs = box:read "out/runs.jsonl"
     exits(0, box:sh "benchlua explain out threads=2")
     local why = why_in(box)

@@ -176,7 +176,10 @@ describe("a search", function()
   it("says so when the budget cuts it short", function()
     local summary = search(function() return 20 end, { plan = { budget = 90, firm_budget = true } })
     assert.equal(1, summary.rounds)
-    sandbox.has(summary.answers[1].headline, "Not tried: 1 thread, 2 threads, 4 threads, 8 threads")
+    sandbox.has(summary.answers[1].headline, "Not tried: 5 of the 9 points.")
+    for index, count in ipairs { 1, 2, 4, 8 } do
+      assert.same({ count, 0 }, { summary.points[index].params.threads, summary.points[index].n })
+    end
     assert.is_true(summary.provisional)
     sandbox.has(summary.ending, "cut the search short")
   end)

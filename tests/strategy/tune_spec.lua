@@ -1,9 +1,9 @@
 local analysis = require "benchlua.report.summary"
-local layout = require "benchlua.report.layout"
 local noise = require "tests.support.noise"
 local point = require "benchlua.model.point"
 local random = require "benchlua.base.random"
 local sandbox = require "tests.support.sandbox"
+local screens = require "tests.support.screens"
 local simulate = require "tests.support.simulate"
 local tables = require "benchlua.base.tables"
 local terminal = require "benchlua.report.terminal"
@@ -33,7 +33,7 @@ local function staged(results, stage)
   return tables.filter(results.runs, function(run) return run.stage == stage end)
 end
 
-local function shown(results, summary) return terminal.render(summary, results) end
+local function shown(results, summary) return (terminal.render(summary, results)) end
 
 local function trials_of(runs)
   return tables.map(runs, function(run) return run.round .. run.stage .. point.key(run.params) end)
@@ -60,7 +60,7 @@ describe("a tuning", function()
       "^Use a 2, b y: 2.%d+× %(.*%) faster than your baseline, in 10 fresh pairs",
       summary.answers[1].headline
     )
-    has(shown(results, summary), "idle false stays")
+    has(shown(results, summary), "No change to idle was found to help.")
   end)
 
   it("takes its gain from the fresh pairs alone, which are in a random order", function()
@@ -292,10 +292,10 @@ describe("a tuning", function()
       end
       return wall
     end, { knobs = many_knobs(24), plan = { trials = 8 } })
-    local lines = text.split(shown(results, summary):gsub("\n$", ""), "\n")
-    assert.is_true(#summary.choice[1].knobs > 12 and #lines <= 22, #lines)
-    assert.equal("  solver", lines[#lines])
-    assert.is_nil(tables.find(lines, function(line) return layout.width(line) > 80 end))
+    local screen = terminal.render(summary, results, screens.STYLE)
+    screens.check(screen)
+    assert.is_true(#summary.choice[1].knobs > 12)
+    assert.matches("\n  solver\n$", screen)
   end)
 
   it("makes the same trials wherever it is interrupted", function()

@@ -6,6 +6,7 @@ local json = require "benchlua.base.json"
 local page = require "benchlua.report.page"
 local pages = require "tests.support.pages"
 local point = require "benchlua.model.point"
+local screens = require "tests.support.screens"
 local summary_table = require "benchlua.report.table"
 local tables = require "benchlua.base.tables"
 local terminal = require "benchlua.report.terminal"
@@ -122,9 +123,25 @@ local function check_words(summary, screen, source)
   end
 end
 
+-- What fits the screen still has the verdict, its cause and the code.
+local function check_fit(summary, results)
+  local screen = screens.whole(terminal.render(summary, results, screens.STYLE))
+  screens.check(screen)
+  local answer, why = summary.answers[1], summary.choice[1].why or {}
+  local place = why.place and why.place.file and why.place.line and why.place
+  local line = place and ("%s:%d, in %s"):format(place.file:match "[^/]*$", place.line, place.name)
+  for _, sentence in
+    ipairs(tables.chain({ answer.verdict or answer.headline }, { why.text }, { line }))
+  do
+    assert(plain(screen):find(plain(sentence), 1, true), "the short screen lacks: " .. sentence)
+  end
+end
+
 -- Raises an error unless they give one verdict and one figure for each point.
 return function(made, results)
-  local screen, source = terminal.render(made, results), page.render(made, results)
+  local screen, source =
+    terminal.render(made, results, { verbose = true }), page.render(made, results)
+  check_fit(made, results)
   local summary, lines = json.decode(json.encode(made)), {}
   for cells in csv_rows(summary_table.csv(made, results)) do
     lines[#lines + 1] = cells

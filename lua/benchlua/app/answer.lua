@@ -4,25 +4,15 @@ local analysis = require "benchlua.report.summary"
 local change = require "benchlua.report.summary.change"
 local compare = require "benchlua.app.compare"
 local comparison = require "benchlua.report.comparison"
+local on_screen = require "benchlua.report.terminal.comparison"
 local revisions = require "benchlua.measure.revisions"
 local sequential = require "benchlua.measure.sequential"
 local tables = require "benchlua.base.tables"
 local terminal = require "benchlua.report.terminal"
 
----More rows would push the answer's start off a screen of 24 lines.
-local MOST_ROWS = 10
-
----Those that have failed or lost the most, in their order.
-local function worst_of(changes)
-  local sorted = tables.merge(changes)
-  table.sort(sorted, function(a, b) return (a.loss or math.huge) > (b.loss or math.huge) end)
-  local is_shown = tables.set(tables.first(sorted, MOST_ROWS))
-  return tables.filter(changes, function(it) return is_shown[it] end)
-end
-
 ---@param results benchlua.Results
 ---@return benchlua.Summary
----@return fun(style: table): string # for the screen
+---@return fun(style: benchlua.Style): string, string[] # and the warnings
 return function(results)
   local summary = analysis.summarize(results)
   if not results.experiment.plan.revisions then
@@ -38,10 +28,11 @@ return function(results)
   change.add(summary, tables.merge(case, { old = old.revision, new = new.revision }))
   local function render(style)
     local names = { old = old.revision.name, new = new.revision.name, answer = summary.change }
-    local shown = tables.merge(found, { changes = worst_of(found.changes) })
-    shown.left_out = #found.changes - #shown.changes
-    local as = style.is_markdown and comparison.markdown or comparison.terminal
-    return as(shown, tables.merge(style, names))
+    local options = tables.merge(style, names)
+    if not style.is_markdown then
+      return on_screen.render(found, options, terminal.sheet(summary, results, style))
+    end
+    return comparison.markdown(found, options), terminal.warnings(summary, style)
   end
   return summary, render
 end

@@ -172,7 +172,8 @@ function experiment.run(plan, platform, outlet, resumption)
   elseif outlet.export and fault.exit_status(problem) == 1 then
     outlet.export(results, plan.secrets) -- `setup` has failed: an old export must not pass for new
   end
-  if not results.state.ended or not published then
+  local has_seen = published and returned and core.is_terminal(io.stdout) and not screen.silent
+  if (not results.state.ended or not published) and not has_seen then
     screen.say_unmasked(
       "To go on: benchlua resume " .. text.line(text.shell_word(publish.shown(root)))
     )

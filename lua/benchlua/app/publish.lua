@@ -5,11 +5,13 @@ local core = require "benchlua.core"
 local excerpts = require "benchlua.app.excerpts"
 local files = require "benchlua.base.files"
 local folder = require "benchlua.store.folder"
+local layout = require "benchlua.report.layout"
 local page = require "benchlua.report.page"
 local screen = require "benchlua.base.screen"
 local shared = require "benchlua.store.shared"
 local staging = require "benchlua.app.staging"
 local summary_table = require "benchlua.report.table"
+local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
 local publish = {}
@@ -23,16 +25,43 @@ function publish.shown(root)
   return root:sub(1, #here) == here and root:sub(#here + 1) or root
 end
 
----@alias benchlua.PublishOptions {seen_live: boolean?, has_run: boolean?}
+---@alias benchlua.PublishOptions {seen_live: boolean?, again: string[]?, has_run: boolean?}
+
+---@param results benchlua.Results
+---@return string
+function publish.report_line(results)
+  return ("Report: %s/report.html\n"):format(text.line(publish.shown(results.dir)))
+end
+
+---"trial-2" for "trial", or the first such name that is not taken.
+local function beside(shown)
+  local stem, number = shown:match "^(.*)%-(%d%d?)$"
+  repeat
+    number = (tonumber(number) or 1) + 1
+  until not files.identity(("%s-%d"):format(stem or shown, number))
+  return ("%s-%d"):format(stem or shown, number)
+end
+
+---How an answer is to be shown here and now.
+---@param results benchlua.Results? if it is about one folder, whose report's path follows it
+---@return benchlua.Style
+function publish.style(results)
+  local style =
+    { colour = screen.colours(io.stdout), verbose = screen.verbose, lines = screen.room }
+  if not results then return style end
+  style.folder, style.here = publish.shown(results.dir), core.realpath "."
+  style.fresh, style.is_markdown = beside(style.folder), screen.is_markdown
+  style.lines = style.lines - layout.height(publish.report_line(results))
+  return style
+end
 
 local function show(results, options)
   local summary, render = answer(results)
-  for _, warning in ipairs(summary.warnings) do
-    if warning.kind ~= "run" or not options.seen_live then screen.warn(warning.text) end
+  local output, warnings = render(tables.merge(options, publish.style(results)))
+  for _, warning in ipairs(warnings) do
+    screen.warn(warning)
   end
-  local style = { colour = screen.colours(io.stdout), time_unit = summary.objective.time_unit }
-  style.folder, style.is_markdown = publish.shown(results.dir), screen.is_markdown
-  screen.print(render(style))
+  screen.print(output)
   return summary
 end
 
@@ -52,11 +81,11 @@ function publish.all(results, options)
   files.replace(results.dir .. "/summary.csv", summary_table.csv(summary, results))
   if options.has_run then excerpts.keep(summary, results) end
   files.replace(results.dir .. "/report.html", page.render(summary, results))
-  local line = ("Report: %s/report.html"):format(text.line(publish.shown(results.dir)))
+  local line = publish.report_line(results)
   if screen.is_markdown then
-    screen.say_unmasked(line)
+    screen.say_unmasked(line:sub(1, -2))
   else
-    screen.print(line .. "\n")
+    screen.print(line)
   end
   return summary
 end

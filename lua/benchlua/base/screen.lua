@@ -7,6 +7,15 @@ local screen = {}
 
 screen.WIDTH = 80
 
+---The lines of an answer. With the prompt after it, they fill a terminal of the usual size.
+screen.LINES = 23
+
+---Those of them that the next answer may take.
+screen.room = screen.LINES
+
+---An answer shows everything, however long that is.
+screen.verbose = false
+
 ---Hides progress. Warnings and results are still shown.
 screen.quiet = false
 
@@ -111,6 +120,12 @@ function screen.say(message) screen.say_unmasked(masked(message)) end
 ---@param message string
 function screen.progress(message)
   if not screen.quiet then screen.say(text.line(masked(message))) end
+end
+
+---Says something that is worth knowing, and is no reason to doubt a result.
+---@param message string
+function screen.note(message)
+  screen.say_unmasked(screen.wrap(text.line("note: " .. masked(message)), "  "))
 end
 
 ---Says each warning once. Its later lines are a program's output, and are shown as a quotation.

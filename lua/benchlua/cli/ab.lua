@@ -38,7 +38,7 @@ local HELP = {
 local FIELDS = { "build", "budget", "precision", "warmup" }
 local FOR_A_SCRIPT =
   tables.set_of [[build budget precision warmup rounds out seed keep_output explain
-  dry_run quiet fail_above link markdown range commands words parse bisects]]
+  dry_run quiet verbose fail_above link markdown range commands words parse bisects]]
 
 ---@param command table
 ---@param range string? how the help spells it

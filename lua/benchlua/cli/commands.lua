@@ -40,6 +40,9 @@ commands.NAMES = {
 ---The commands that only benchlua itself starts.
 local IS_INTERNAL = tables.set { "sampler", "slurm-task", "slurm-node" }
 
+local GIVES_AN_ANSWER =
+  tables.set_of "script run tune watch resume explain report compare ab bisect predict"
+
 commands.PURPOSE = "How many threads should a program use, and what holds it back?"
 
 commands.EXAMPLES = {
@@ -95,6 +98,9 @@ function commands.parser(name, for_help)
   local parser = argparse(title, table.concat({ purpose, module.about }, "\n\n"))
   parser:help_max_width(80):usage_max_width(80):help_description_margin(27)
   module.define(parser)
+  if GIVES_AN_ANSWER[name or "script"] then
+    parser:flag("--verbose", "Print the whole answer, and not only what fits the screen.")
+  end
   for _, option in ipairs(parser._options) do
     option._get_label_lines = one_line_label
   end

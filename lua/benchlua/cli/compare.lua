@@ -6,9 +6,12 @@ local comparison = require "benchlua.report.comparison"
 local fault = require "benchlua.base.fault"
 local gates = require "benchlua.measure.gate"
 local judging = require "benchlua.cli.judging"
+local publish = require "benchlua.app.publish"
 local reader = require "benchlua.store.reader"
 local screen = require "benchlua.base.screen"
 local shared = require "benchlua.store.shared"
+local tables = require "benchlua.base.tables"
+local terminal = require "benchlua.report.terminal.comparison"
 
 local function open(dir)
   local results = shared.of(reader.open(dir))
@@ -49,11 +52,10 @@ return {
     align(old, new)
     local found = compare.results(old, new)
     local gate = limit and gates.of(found, limit)
-    local render = options.markdown and comparison.markdown or comparison.terminal
-    local colour = screen.colours(io.stdout)
-    screen.print(
-      render(found, { old = options.old, new = options.new, gate = gate, colour = colour })
-    )
+    local style = tables.merge(publish.style(), { again = options.words, gate = gate })
+    style.old, style.new, style.lines =
+      options.old, options.new, style.lines - 2 * (#old.notes + #new.notes)
+    screen.print(((options.markdown and comparison.markdown or terminal.render)(found, style)))
     return gate and gates.STATUS[gate.outcome] or 0
   end,
 }

@@ -29,6 +29,7 @@ local PRINTERS = {
 }
 
 local function run(command, options)
+  screen.verbose = options.verbose == true
   if command.has_nothing_to_stop then return interrupts.exposed(command.run, options) end
   local status = command.run(options)
   if command.ends_at_ctrl_c and interrupts.signal() == core.SIGINT and status == 0 then exit(0) end

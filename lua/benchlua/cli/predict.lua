@@ -7,10 +7,11 @@ local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local json = require "benchlua.base.json"
 local predict = require "benchlua.app.predict"
+local publish = require "benchlua.app.publish"
 local screen = require "benchlua.base.screen"
 local script = require "benchlua.cli.script"
 local tables = require "benchlua.base.tables"
-local terminal = require "benchlua.report.prediction.terminal"
+local terminal = require "benchlua.report.terminal.prediction"
 
 local command = {
   summary = "Estimate the result at counts that were not measured.",
@@ -59,7 +60,9 @@ function command.run(options)
   if path then check_export(path, options.source) end
   local found, by_line = predict.from(options.source, asking_of(options.counts))
   local exported = json.encode(found, true) .. "\n"
-  screen.print(path == "-" and exported or terminal.render(by_line, screen.colours(io.stdout)))
+  local style = tables.merge(publish.style(), { again = options.words })
+  style.folder = files.is_folder(options.source) and options.source or nil
+  screen.print(path == "-" and exported or terminal.render(found, by_line, style))
   if path and path ~= "-" then export_file.write(path, exported) end
   return 0
 end

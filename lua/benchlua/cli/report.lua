@@ -34,7 +34,7 @@ function report.run(options)
   local results = reader.open(root)
   if next(given) or options.pick[1] then rejudge.apply(results, given, options.pick) end
   metrics.check_sure(results.runs, options.dir)
-  publish.all(results, {})
+  publish.all(results, { again = options.words })
   return 0
 end
 

@@ -1,4 +1,4 @@
--- A comparison of two results folders, for the terminal or as Markdown.
+-- A comparison of two results folders: its table and its sentences, and the whole as Markdown.
 
 local format = require "benchlua.base.format"
 local gates = require "benchlua.measure.gate"
@@ -14,9 +14,7 @@ local words = require "benchlua.report.words"
 local comparison = {}
 
 ---The most points that one sentence names.
-local MOST_NAMED = 8
-
-local STATUS_STYLES = { [0] = "green", "red", "yellow" }
+local MOST_NAMED = 4
 
 local function verdict_words(found, verdict) return (words.verdict(found.objective, verdict)) end
 
@@ -24,8 +22,9 @@ comparison.verdict_words = verdict_words
 
 local function listed(items) return words.series(items, MOST_NAMED) end
 
+---@param found benchlua.Comparison
 ---@return benchlua.Column[]
-local function measure_columns(found)
+function comparison.columns(found)
   local function column(title, cell)
     local function shown(change) return cell(change) or layout.ABSENT end
     return { title = title, cells = tables.map(found.changes, shown) }
@@ -62,7 +61,10 @@ local function measure_columns(found)
   return { count, table.unpack(columns, 3) }
 end
 
-local function heading(found, names)
+---@param found benchlua.Comparison
+---@param names {old: string, new: string}
+---@return string
+function comparison.heading(found, names)
   local goal = found.objective
   local better = goal.direction == "maximize" and "higher" or "lower"
   return ("%s against %s, by %s (%s is better)."):format(names.new, names.old, goal.name, better)
@@ -85,7 +87,9 @@ local function too_good(change, goal)
   return problems.suspicion(change.suspicion, goal, witness)
 end
 
-local function notes(found)
+---@param found benchlua.Comparison
+---@return string[]
+function comparison.notes(found)
   local lines = {}
   local function note(title, items)
     if items[1] then lines[#lines + 1] = ("%s: %s."):format(title, listed(items)) end
@@ -107,24 +111,20 @@ local function notes(found)
     end
     differences[#differences + 1] = change.difference and name
   end
-  note("Changed recommendation", tables.map(found.choices, other_winner))
-  note("Changed bottleneck", limits)
   note("More failed runs", failures)
   note("Too good to be true", suspects)
   note("The load on the machine differed", disturbed)
+  note("The machines differ", found.machine)
+  note("Changed recommendation", tables.map(found.choices, other_winner))
+  note("Changed bottleneck", limits)
   note("Shown as new - old, as not all values are above zero", differences)
   note("Only in the old results", labels(found.only_old, found.old_axes))
   note("Only in the new results", labels(found.only_new, found.axes))
-  note("The machines differ", found.machine)
   for _, side in ipairs(found.unfinished) do
     lines[#lines + 1] = ("The %s experiment is unfinished."):format(side)
   end
   if tables.find(found.changes, function(change) return change.verdict == "few" end) then
     lines[#lines + 1] = ("A verdict takes %d runs of a point on each side."):format(found.fewest)
-  end
-  if (found.left_out or 0) > 0 then
-    local others = text.count(found.left_out, "other point")
-    lines[#lines + 1] = ("These have lost the most. summary.json has %s."):format(others)
   end
   if not found.changes[1] then lines[#lines + 1] = "No point is on both sides." end
   return lines
@@ -180,21 +180,18 @@ function comparison.gate_sentence(found, gate)
   )
 end
 
----@class benchlua.Comparison
----@field left_out integer? of `changes`, for lack of room
-
----@class benchlua.ComparisonOptions
+---@class benchlua.ComparisonOptions : benchlua.Style
 ---@field old string the folder's name
 ---@field new string
 ---@field gate benchlua.Gate?
 ---@field answer benchlua.ChangeSummary? of `ab` or `bisect`, in place of a gate
----@field folder string? that holds that
----@field colour boolean?
 
+---@param found benchlua.Comparison
+---@param options benchlua.ComparisonOptions
 ---@return string? sentence
 ---@return string[] details
 ---@return integer? status
-local function conclusion(found, options)
+function comparison.conclusion(found, options)
   local gate, answer = options.gate, options.answer
   local function filled(sentence) return layout.with_folder(sentence, options.folder) end
   if answer then return answer.headline, tables.map(answer.details, filled), answer.status end
@@ -207,35 +204,14 @@ end
 ---@param found benchlua.Comparison
 ---@param options benchlua.ComparisonOptions
 ---@return string
-function comparison.terminal(found, options)
-  local blocks = { layout.paragraph(heading(found, options)) }
-  if found.changes[1] then
-    local rows = tables.map(found.changes, function(change) return change.params end)
-    blocks[2] = layout.point_table(rows, found.axes, measure_columns(found), options.colour)
-  end
-  local function indented(line) return layout.paragraph(line, { indent = "  " }) end
-  local lines = tables.map(notes(found), indented)
-  if lines[1] then blocks[#blocks + 1] = table.concat(lines) end
-  local sentence, details, status = conclusion(found, options)
-  if sentence or details[1] then
-    local style = options.colour and (options.answer and "bold" or STATUS_STYLES[status]) or nil
-    blocks[#blocks + 1] = (sentence and layout.paragraph(sentence, { style = style }) or "")
-      .. table.concat(tables.map(details, function(line) return layout.paragraph(line) end))
-  end
-  return table.concat(blocks, "\n")
-end
-
----@param found benchlua.Comparison
----@param options benchlua.ComparisonOptions
----@return string
 function comparison.markdown(found, options)
-  local blocks = { "Comparing " .. markdown.cell(heading(found, options)) .. "\n" }
+  local blocks = { "Comparing " .. markdown.cell(comparison.heading(found, options)) .. "\n" }
   local header = tables.map(found.axes, function(axis) return axis.name end)
   local rows = tables.map(found.changes, function(change)
     return tables.map(found.axes, function(axis) return point.text(change.params[axis.name]) end)
   end)
   local right_aligned = {}
-  for _, column in ipairs(measure_columns(found)) do
+  for _, column in ipairs(comparison.columns(found)) do
     header[#header + 1] = column.title
     right_aligned[#header] = not column.left
     for index, row in ipairs(rows) do
@@ -244,9 +220,9 @@ function comparison.markdown(found, options)
   end
   if rows[1] then blocks[2] = markdown.table(header, rows, right_aligned) end
   local function item(line) return "- " .. markdown.cell(line) .. "\n" end
-  local lines = tables.map(notes(found), item)
+  local lines = tables.map(comparison.notes(found), item)
   if lines[1] then blocks[#blocks + 1] = table.concat(lines) end
-  local sentence, details = conclusion(found, options)
+  local sentence, details = comparison.conclusion(found, options)
   blocks[#blocks + 1] = sentence and ("**%s**\n"):format(markdown.cell(sentence))
   blocks[#blocks + 1] = details[1] and table.concat(tables.map(details, item))
   return table.concat(blocks, "\n")

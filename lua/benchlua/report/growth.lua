@@ -16,7 +16,7 @@ local growth = {}
 
 local MOST_FURTHER = 3
 
-local NO_STACKS = "To name the functions that grew, sample both builds with `benchlua explain DIR`."
+local NO_STACKS = "`benchlua explain DIR` samples a build, and names the functions that grew."
 
 ---@alias benchlua.WorseScaling {cause: string, share: number?, where: benchlua.Place[]?}
 

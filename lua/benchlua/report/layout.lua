@@ -49,6 +49,16 @@ function layout.width(line)
   return width
 end
 
+---@param lines string each with its newline
+---@return integer # the rows of the screen that they take
+function layout.height(lines)
+  local height = 0
+  for line in lines:gsub("\27%[%d+m", ""):gmatch "([^\n]*)\n" do
+    height = height + math.max(1, math.ceil(layout.width(line) / screen.WIDTH))
+  end
+  return height
+end
+
 ---What fits in `width` columns, and the rest.
 local function cut(line, width)
   for position, code in utf8.codes(line) do
@@ -99,7 +109,7 @@ end
 ---@field title string harmless, as are the cells
 ---@field cells string[]
 ---@field left boolean? aligned to the left
----@field spare integer? it may be left out to make room; the lowest number goes first
+---@field spare number? it may go to make room: the lowest first, and up to 1 for long names too
 ---@field styles table<integer, string>? by row
 
 local function column_width(column)
@@ -129,7 +139,11 @@ local function fitting(columns)
   return columns
 end
 
-local function aligned(columns, colour)
+---@param columns benchlua.Column[]
+---@param colour boolean?
+---@return string
+---@return benchlua.Column[] # those that had room
+function layout.table(columns, colour)
   columns = fitting(columns)
   local gap = (" "):rep(room(columns) >= #columns - 1 and WIDE_GAP or NARROW_GAP)
   local widths, lines = tables.map(columns, column_width), {}
@@ -142,7 +156,7 @@ local function aligned(columns, colour)
     end)
     lines[row + 1] = table.concat(cells, gap):gsub(" +$", "") .. "\n"
   end
-  return table.concat(lines)
+  return table.concat(lines), columns
 end
 
 local function axis_column(axis, rows)
@@ -156,12 +170,13 @@ local function axis_column(axis, rows)
 end
 
 ---A table with a row for each point, which begins with its parameters. If those would cost more
----than the first spare column, they are listed above the table instead, and the rows are numbered.
+---than the first spare columns, they are listed above the table instead, and the rows are numbered.
 ---@param rows benchlua.Params[]
 ---@param axes benchlua.Axis[]
 ---@param columns benchlua.Column[]
 ---@param colour boolean?
 ---@return string
+---@return benchlua.Column[] # those that had room
 function layout.point_table(rows, axes, columns, colour)
   local names = tables.map(axes, function(axis) return axis_column(axis, rows) end)
   local given = tables.map(rows, function(params) return point.name(params, axes) end)
@@ -169,23 +184,32 @@ function layout.point_table(rows, axes, columns, colour)
     names = { { title = "name", cells = tables.map(given, text.line), left = true } }
   end
   local whole = tables.append(tables.append({}, names), columns)
-  local wanted = tables.filter(whole, function(column) return column.spare ~= 1 end)
+  local wanted = tables.filter(whole, function(column) return (column.spare or 2) > 1 end)
   local allowed = math.max(SHORT_NAMES, SHORT_NAME * #names)
   local short = room(names) >= screen.WIDTH - allowed and room(fitting(whole)) >= 0
-  if short or room(wanted) >= 0 then return aligned(whole, colour) end
+  if short or room(wanted) >= 0 then return layout.table(whole, colour) end
   local numbers, legend = { title = "#", cells = {} }, {}
   for row, params in ipairs(rows) do
     numbers.cells[row] = tostring(row)
     legend[row] =
       layout.paragraph(("#%d: %s"):format(row, point.label(params, axes)), { indent = "    " })
   end
-  return table.concat(legend) .. aligned(tables.append({ numbers }, columns), colour)
+  local lines, kept = layout.table(tables.append({ numbers }, columns), colour)
+  return table.concat(legend) .. lines, kept
 end
 
 ---@param result benchlua.Point
 ---@return boolean
 function layout.was_tried(result)
   return result.n + result.failed > 0 or (result.spoiled or result.bound) ~= nil
+end
+
+---@param result benchlua.Point
+---@return boolean # whether some of its runs went wrong, or it breaks a limit
+function layout.is_troubled(result)
+  return result.failed > 0
+    or result.within_limits == false
+    or (result.spoiled or result.suspect) ~= nil
 end
 
 ---The order of a table's rows: what was never tried comes last.

@@ -8,6 +8,7 @@ local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local progress = require "benchlua.model.progress"
 local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
 local units = require "benchlua.base.units"
 
 local words = {}
@@ -16,6 +17,14 @@ local SPEEDS =
   { wall = "minimize", [progress.PROJECTED] = "minimize", [progress.RATE] = "maximize" }
 
 local SHOW = { seconds = format.time, bytes = format.bytes }
+
+local OBJECTIVES = { wall = "wall time", [progress.RATE] = "rate" }
+
+---Fewer core-hours are told in core-seconds.
+local FEW_HOURS = 0.01
+
+---The least that is worth resuming for.
+local MORE_RUNS, MORE_PAIRS, MORE_MINUTES = 10, 30, 10
 
 local VERDICTS = {
   worse = { "slower", bytes = "larger", style = "red" },
@@ -55,6 +64,42 @@ function words.whole_job(result)
   local rounded = math.ceil(doubt * factor * 10 ^ decimals) / 10 ^ decimals
   return ("%s %s"):format(shown, unit)
     .. (doubt > 0 and (" ± %." .. decimals .. "f"):format(rounded) or "")
+end
+
+---The objective within a sentence.
+---@param goal {name: string}
+---@return string
+function words.objective(goal) return OBJECTIVES[goal.name] or goal.name end
+
+---"2.24 core-hours", or "0.138 core-seconds".
+---@param hours number
+---@return string
+function words.core_time(hours)
+  local unit, factor = words.core_unit(hours)
+  return format.number(hours * factor) .. " " .. unit
+end
+
+---@param hours number the least that is to be shown
+---@return string unit
+---@return number factor
+function words.core_unit(hours)
+  if hours < FEW_HOURS then return "core-seconds", 3600 end
+  return "core-hours", 1
+end
+
+---The flag with which `benchlua resume` adds runs to an experiment that has ended.
+---@param plan benchlua.StoredPlan
+---@param ended string?
+---@return string
+function words.more_runs(plan, ended)
+  local runs = plan.runs or ended == "max_runs" and plan.max_runs
+  if runs then
+    return "--runs " .. math.max(plan.revisions and MORE_PAIRS or MORE_RUNS, 2 * runs)
+  end
+  if ended == "precision" and not (plan.tune or plan.revisions) then
+    return ("--precision %g%%"):format(50 * plan.precision)
+  end
+  return ("--budget %.0fm"):format(math.max(MORE_MINUTES, 2 * plan.budget / 60))
 end
 
 ---A speedup, with the two decimals that the headline gives it.
@@ -102,6 +147,26 @@ function words.series(items, most)
   return #items > most and ("%s; and %d more"):format(named, #items - most) or named
 end
 
+---Each sentence once, with the cases that it is about unless it is about all.
+---@generic Case
+---@param cases Case[] each with a `label`
+---@param noun string for one of them
+---@param sentences_of fun(case: Case): string[]
+---@return string[]
+function words.differences(cases, noun, sentences_of)
+  local said = {}
+  for _, case in ipairs(cases) do
+    for _, sentence in ipairs(sentences_of(case)) do
+      said[#said + 1] = { sentence = sentence, case = case }
+    end
+  end
+  return tables.map(tables.groups(said, function(it) return it.sentence end), function(alike)
+    if #alike == #cases then return alike[1].sentence end
+    local others = alike[2] and " and " .. text.count(#alike - 1, "other " .. noun) or ""
+    return ("With %s%s: %s"):format(alike[1].case.label, others, alike[1].sentence)
+  end)
+end
+
 ---What stands in place of the median of a point that was cut off: "> 1.20 s".
 ---@param goal benchlua.Objective
 ---@param result benchlua.Point
@@ -113,7 +178,7 @@ function words.bound(goal, result, show)
   return "> " .. (show and show(result.bound) or words.value(goal, result.bound))
 end
 
----The same where there is little room: "16 × 2, spread".
+---A point's choices where there is little room: "16 × 2, spread".
 ---@param params benchlua.Params
 ---@param plan benchlua.StoredPlan
 ---@return string
@@ -121,7 +186,7 @@ function words.brief(params, plan)
   local function values(names)
     return tables.map(names, function(name) return point.text(params[name]) end)
   end
-  local parts = { table.concat(values(grid.count_axes(plan)), " × ") }
+  local parts = { plan.scale and table.concat(values(grid.count_axes(plan)), " × ") }
   return table.concat(tables.append(parts, values(plan.choose or {})), ", ")
 end
 

@@ -50,7 +50,7 @@ describe("a server", function()
     local fields = client(CLI .. "ping", "runs = 1, sweep = { n = { 1 } }, choose = 'n'")
     local screen = exits(0, experiment(servers.redis "" .. around, fields)).out
     has(screen, ("server: (cd . && N=1 taskset -c %d "):format(cpu))
-    has(screen, "It also needs the script's values of KEY.")
+    has(screen, "The command also needs the script's values of KEY.")
     lacks(box:read "out/runs.jsonl" .. box:read "out/experiment.json", "hunter2")
   end)
 

@@ -156,6 +156,10 @@ function predict.from(source, asking)
     end
   end
   if not predicted[1] then fault.raise(refusals[1]) end
+  if refusals[2] and not screen.verbose then
+    refusals =
+      { ("%s. --verbose names %d more that were left out"):format(refusals[1], #refusals - 1) }
+  end
   for _, refusal in ipairs(refusals) do
     screen.warn(refusal)
   end

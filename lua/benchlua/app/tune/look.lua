@@ -2,11 +2,10 @@
 
 local core = require "benchlua.core"
 local curves = require "benchlua.measure.curves"
-local explanation = require "benchlua.report.why.terminal"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
+local first_look = require "benchlua.report.terminal.first_look"
 local folder = require "benchlua.store.folder"
-local format = require "benchlua.base.format"
 local knobs = require "benchlua.diagnose.knobs"
 local layout = require "benchlua.report.layout"
 local machine = require "benchlua.host.proc.machine"
@@ -17,7 +16,6 @@ local screen = require "benchlua.base.screen"
 local shared = require "benchlua.store.shared"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
-local text = require "benchlua.base.text"
 local variables = require "benchlua.base.variables"
 local why = require "benchlua.report.why"
 local witness = require "benchlua.app.tune.witness"
@@ -26,8 +24,6 @@ local look = {}
 
 ---Where these runs stay, inside the tuning's folder.
 local KEPT = "untuned"
-
-local NOTHING = "Nothing was changed, as no setting that benchlua may try is likely to help."
 
 ---@class benchlua.Look
 ---@field why benchlua.Why?
@@ -78,25 +74,16 @@ end
 ---@param results benchlua.Results
 ---@param seconds number that the tuning may take
 function look.tell(seen, results, seconds)
-  local style = { colour = screen.colours(io.stdout), folder = publish.shown(results.dir) }
-  local function say(sentence, as) screen.print(layout.paragraph(sentence, { style = as })) end
-  if seen.why then screen.print(explanation.render(seen.why, style) .. "\n") end
-  for _, sentence in ipairs(seen.left) do
-    say(sentence)
-  end
-  if not seen.offers[1] then
-    say(NOTHING, style.colour and "bold" or nil)
-    screen.print(("Report: %s/report.html\n"):format(text.line(style.folder)))
+  local style, names =
+    publish.style(results), tables.map(seen.offers, function(it) return it.knob.name end)
+  local home = results.experiment.script.cwd
+  if not names[1] then
+    screen.print(first_look.alone(seen.why, seen.left, home, style) .. publish.report_line(results))
     return
   end
-  local names = table.concat(tables.map(seen.offers, function(it) return it.knob.name end), ", ")
-  say(
-    ("Tuning %s, for up to about %s."):format(
-      names:gsub(", ([^,]*)$", " and %1"),
-      format.span(seconds)
-    )
-  )
-  screen.print "\n"
+  local told = first_look.before_tuning(seen.why, seen.left, names, seconds, home, style)
+  screen.print(told)
+  screen.room = screen.room - layout.height(told)
 end
 
 ---The tuning takes over the folder of the first runs, so that there is one folder to resume.

@@ -6,10 +6,10 @@ local judging = require "benchlua.cli.judging"
 local lua_source = require "benchlua.base.lua_source"
 local point = require "benchlua.model.point"
 local progress = require "benchlua.model.progress"
-local programs = require "benchlua.host.command.programs"
 local shell = require "benchlua.base.shell"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
+local title_of = require "benchlua.cli.run.title"
 local values = require "benchlua.base.values"
 
 local oneliner = {}
@@ -143,17 +143,11 @@ local function check_of(options)
   return code("bench.same_output " .. literal(given or {}))
 end
 
----These only prepare for the program that is measured, so no experiment is named after them.
-local IS_PRELUDE =
-  tables.set_of ". : [ cd export for module pushd set source test ulimit umask unset"
-
 local function name_of(set)
   if set.commands[2] then return "run" end
   local command = set.commands[1]
   if command.name and not set.names_points then return command.name end
-  local function is_program(name) return not IS_PRELUDE[name] and name:find "^[^{$]+$" end
-  -- A parameter between a wrapper and its program, as in `taskset -c {cpus} ./p`, is an argument.
-  return tables.find(programs.of((command.text:gsub(" {[%w_:-]+} ", " 0 "))), is_program) or "run"
+  return title_of(command.text) or "run"
 end
 
 ---@param options table

@@ -69,20 +69,27 @@ function prediction.refusal(line, count)
   end
 end
 
-local function sentence(line, found, hours, of_what)
-  local unit, factor = prediction.unit(line.goal, found.value)
+---@param goal benchlua.Objective
+---@param found benchlua.Prediction
+---@return string value "1.20 s"
+---@return string band "1.05 to 1.40 s"
+function prediction.figures(goal, found)
+  local unit, factor = prediction.unit(goal, found.value)
   local function show(value) return format.number(value * factor) end
   local suffix = unit and " " .. unit or ""
+  return show(found.value) .. suffix,
+    ("%s to %s%s"):format(show(found.band[1]), show(found.band[2]), suffix)
+end
+
+local function sentence(line, found, hours, of_what)
+  local value, band = prediction.figures(line.goal, found)
   local is_costly = hours and hours >= LEAST_HOURS
-  return ("%s: %s%s %s%s (%s to %s%s, four times in five)%s."):format(
+  return ("%s: %s%s %s (%s, four times in five)%s."):format(
     naming.count(line.axis, found.count),
-    unit and "" or line.goal.name .. " ",
+    lines.is_in_seconds(line.goal) and "" or line.goal.name .. " ",
     found.next and "about" or "measured as",
-    show(found.value),
-    suffix,
-    show(found.band[1]),
-    show(found.band[2]),
-    suffix,
+    value,
+    band,
     is_costly and (", and %s %s-hours"):format(format.number(hours), of_what) or ""
   )
 end

@@ -14,7 +14,6 @@ local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
 local points = require "benchlua.measure.points"
 local problems = require "benchlua.report.summary.problems"
-local progress = require "benchlua.model.progress"
 local scaling = require "benchlua.measure.scaling"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -134,12 +133,10 @@ local function best_headline(case)
   return ("%s: %s."):format(pick(case), advantage(case.goal, case.best, second, second.name))
 end
 
-local TITLES = { wall = "wall time", [progress.RATE] = "rate" }
-
 local function lone_headline(case)
   local result = case.best.point
   local median = ("he median %s is %s, over %s."):format(
-    TITLES[case.goal.name] or case.goal.name,
+    words.objective(case.goal),
     words.value(case.goal, result.median),
     text.count(result.n, "run")
   )
@@ -193,7 +190,7 @@ local function beside_the_curve(case, measurement)
   )
 end
 
-local function headline(case, results)
+local function whole_verdict(case)
   local ruled_out = limited.verdict(case, case.recommended and pick(case))
   local sentences = ruled_out and { ruled_out } or { verdict(case), limited.all_keep(case) }
   sentences[#sentences + 1] = case.recommended
@@ -201,7 +198,6 @@ local function headline(case, results)
   for _, measurement in ipairs(case.curve.beside) do
     sentences[#sentences + 1] = beside_the_curve(case, measurement)
   end
-  tables.append(sentences, problems.of(case, results))
   return table.concat(sentences, " ")
 end
 
@@ -216,6 +212,7 @@ end
 
 local function aside(case, explained)
   local found = case.recommended and case.recommended.point.bottleneck
+  if found and found.kind == "unknown" and case.curve.measurements[2] then return nil end
   if not (explained and found) then return limit(case) end
   if not why.leaves_out(found, explained) then return nil end
   if found.because then return limit(case) end
@@ -235,6 +232,7 @@ function answers.of(choice, results, explained)
   if second then
     lead, lead_ci = points.speedup(choice.goal, choice.recommended.point, second.point)
   end
+  local told, troubles = whole_verdict(case), problems.of(case, results)
   return {
     params = choice.curve.params,
     next_best = second and second.index or nil,
@@ -242,7 +240,10 @@ function answers.of(choice, results, explained)
     lead_ci = lead_ci,
     undecided = case.rival and true or nil,
     point = choice.recommended and choice.recommended.index,
-    headline = headline(case, results),
+    gaining = doubts.is_gaining(choice) or nil,
+    headline = table.concat(tables.chain({ told }, troubles), " "),
+    verdict = told,
+    problems = json.list(troubles),
     cost = choices.cost(choice),
     limit = limit(case),
     aside = aside(case, explained),

@@ -1,7 +1,6 @@
 -- The winner of one combination of the conditions, with its cost and the fastest point beside it.
 
 local command_line = require "benchlua.report.summary.command_line"
-local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
 local margins = require "benchlua.measure.margins"
 local objective = require "benchlua.model.objective"
@@ -82,11 +81,10 @@ function choice.cost(made)
   local hours = chosen and chosen.point.core_hours
   if not (scaling.is_weighed(made.plan) and chosen and hours) then return nil end
   local other = fastest(made)
-  local cost = ("%s%s costs %s core-hours%s."):format(
+  local cost = ("%s%s costs %s."):format(
     chosen.point.projected and "The whole job" or "A run",
     other and " with " .. chosen.name or "",
-    format.number(hours),
-    hours < 0.01 and (" (%s core-seconds)"):format(format.number(3600 * hours)) or ""
+    words.core_time(hours)
   )
   return other and other .. " " .. cost or cost
 end

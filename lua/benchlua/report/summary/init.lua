@@ -7,6 +7,7 @@ local doubts = require "benchlua.measure.doubts"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local long_job = require "benchlua.report.summary.long_job"
+local overall = require "benchlua.report.summary.overall"
 local point = require "benchlua.model.point"
 local prediction = require "benchlua.report.prediction"
 local scaling = require "benchlua.measure.scaling"
@@ -14,7 +15,7 @@ local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local tuning = require "benchlua.report.summary.tuning"
-local versus = require "benchlua.report.versus"
+local versus = require "benchlua.report.summary.versus"
 local warnings = require "benchlua.report.summary.warnings"
 local watch = require "benchlua.report.why.watch"
 local why = require "benchlua.report.why"
@@ -129,6 +130,7 @@ function analysis.summarize(results)
     answers = json.list {},
     warnings = warnings.of(results, measurements),
   }
+  summary.overall = not plan.revisions and overall.of(all, results) or nil
   if plan.tune then return add_tuning(summary, all, results) end
   for index, curve in ipairs(all) do
     local choice = scaling.choose(curve, results)

@@ -45,8 +45,10 @@ local function the_limit(choice)
 end
 
 local function result_of(choice, measurement)
-  local name = choice.goal.name == "wall" and "wall time" or choice.goal.name
-  return ("%s %s"):format(name, words.value(choice.goal, measurement.median))
+  return ("%s %s"):format(
+    words.objective(choice.goal),
+    words.value(choice.goal, measurement.median)
+  )
 end
 
 local function none_keeps(choice, breakers)

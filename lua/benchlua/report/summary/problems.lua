@@ -18,6 +18,9 @@ local problems = {}
 ---A sentence names this many points or causes, and counts the rest.
 local MOST_NAMED = 4
 
+---Points that were not tried are only counted if their names take more than a line.
+local LONGEST_UNTRIED = 80
+
 local function listed(items, noun)
   local shown = tables.first(items, MOST_NAMED)
   if #items > #shown then shown[#shown + 1] = text.count(#items - #shown, "other " .. noun) end
@@ -228,8 +231,10 @@ end
 
 local function untried(curve)
   local names = names_of(tables.filter(curve.measurements, is_untried))
-  return #curve.measurements > 1 and names[1] and ("Not tried: %s."):format(listed(names, "point"))
-    or nil
+  if not (curve.measurements[2] and names[1]) then return nil end
+  local sentence = ("Not tried: %s."):format(listed(names, "point"))
+  if #names <= MOST_NAMED and #sentence <= LONGEST_UNTRIED then return sentence end
+  return ("Not tried: %d of the %d points."):format(#names, #curve.measurements)
 end
 
 ---The axis to drop a value from: the first on which the value has never given a result.
@@ -274,12 +279,16 @@ local function too_short(results)
   return ("The budget of %g s is too short for one run."):format(budget)
 end
 
+---@param results benchlua.Results that have ended
+---@return string # how to give them more time
+function problems.go_on(results)
+  local more = words.more_runs(results.experiment.plan, results.state.ended)
+  return ("`benchlua resume DIR %s` goes on from here."):format(more)
+end
+
 local function more_time(curve, results)
   local lacks = tables.find(curve.measurements, is_untried) or not curve.measured[1]
-  return results.state.ended == "budget"
-      and lacks
-      and "`benchlua resume DIR --budget TIME` goes on from here."
-    or nil
+  return results.state.ended == "budget" and lacks and problems.go_on(results) or nil
 end
 
 ---@param results benchlua.Results

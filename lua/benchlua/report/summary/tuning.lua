@@ -7,7 +7,6 @@ local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local json = require "benchlua.base.json"
 local objective = require "benchlua.model.objective"
-local point = require "benchlua.model.point"
 local problems = require "benchlua.report.summary.problems"
 local side_effects = require "benchlua.report.summary.side_effects"
 local stats = require "benchlua.base.stats"
@@ -20,8 +19,6 @@ local summary = {}
 
 ---A sentence spells out a setting of up to so many characters.
 local LONGEST_SETTING = 70
-
-local GO_ON = "`benchlua resume DIR --budget TIME` goes on from here."
 
 local function brief(label) return #label <= LONGEST_SETTING and label or nil end
 
@@ -121,8 +118,7 @@ local function medians(verdict)
       return metric == goal and words.value(goal, median) or constraints.show(metric.name, median)
     end
     local clause = metric == goal and "The median %s goes from %s to %s" or "%s from %s to %s"
-    local name = metric.name == "wall" and "wall time" or metric.name
-    return clause:format(name, shown(verdict.baseline), shown(verdict.tested))
+    return clause:format(words.objective(metric), shown(verdict.baseline), shown(verdict.tested))
   end)
   return table.concat(clauses, ", and ") .. "."
 end
@@ -130,11 +126,13 @@ end
 local function staying(verdict)
   local plan, params = verdict.plan, verdict.tested.params
   local function stays(axis) return params[axis.name] == plan.baseline[axis.name] end
-  local knobs = tables.filter(grid.knobs(plan), stays)
-  local named = brief(point.label(params, knobs)) or ("The other " .. text.count(#knobs, "knob"))
-  local sentence = knobs[2] and "%s stay, as no other values were found to help."
-    or "%s stays, as no other value was found to help."
-  return knobs[1] and sentence:format(named)
+  local names = tables.map(
+    grid.knobs(plan),
+    function(axis) return stays(axis) and axis.name or nil end
+  )
+  local named = brief((table.concat(names, ", "):gsub(", ([^,]*)$", " or %1")))
+    or "the other " .. text.count(#names, "knob")
+  return names[1] and ("No change to %s was found to help."):format(named)
 end
 
 local function disappointment(verdict)
@@ -151,18 +149,26 @@ local function disappointment(verdict)
   return ("%s was %s, which %s."):format(best, comparison(plan.objective, found), verdict_on_it)
 end
 
-local function details(verdict, results)
-  local baseline, moves = verdict.baseline, verdict.tested and verdict.recommended == verdict.tested
-  local sentences = moves and { medians(verdict), staying(verdict) } or { disappointment(verdict) }
+local function moves(verdict) return verdict.tested and verdict.recommended == verdict.tested end
+
+local function findings(verdict, results)
+  if moves(verdict) then return { medians(verdict), staying(verdict) } end
+  local sentences = { disappointment(verdict) }
+  local lacked_time = verdict.search_ended == "budget" or verdict.is_cut_short
+  sentences[#sentences + 1] = lacked_time and results.state.ended and problems.go_on(results) or nil
+  return sentences
+end
+
+local function cautions(verdict, results)
+  local baseline, sentences = verdict.baseline, json.list {}
   if baseline.conduct.broken > 0 and baseline.conduct:is_dependable() then
     local failed = problems.broken_runs(baseline, verdict.plan.objective)
-    table.insert(sentences, ("Your baseline %s."):format(failed))
+    sentences[1] = ("Your baseline %s."):format(failed)
   end
-  local lacked_time = verdict.search_ended == "budget" or verdict.is_cut_short
-  if lacked_time and results.state.ended and not moves then table.insert(sentences, GO_ON) end
   sentences[#sentences + 1] = side_effects.unchecked(baseline, results)
-  return json.list(
-    tables.append(sentences, moves and side_effects.of(baseline, verdict.tested) or {})
+  return tables.append(
+    sentences,
+    moves(verdict) and side_effects.of(baseline, verdict.tested) or {}
   )
 end
 
@@ -256,7 +262,8 @@ function summary.of(curve, results)
     history = history_of(verdict, results.runs),
   })
   local answer = { params = curve.params, point = entry.point, caveats = json.list {} }
-  answer.headline, answer.details = headline(verdict, results), details(verdict, results)
+  answer.headline, answer.problems = headline(verdict, results), cautions(verdict, results)
+  answer.details = json.list(tables.chain(findings(verdict, results), answer.problems))
   return answer, entry
 end
 

@@ -150,12 +150,25 @@
 ---@field lead_ci benchlua.Interval?
 ---@field undecided boolean? the runs cannot tell it from another, and the headline says so
 ---@field headline string "Use 2 threads: 1.95× faster than 1.", and then what failed
+---@field verdict string? that without what failed
+---@field problems string[]? what failed, or is unsafe; they end `headline`, or a tuning's `details`
+---@field gaining boolean? the largest count is clearly the best
 ---@field details string[]? the further sentences of a tuning
 ---@field cost string? the fastest point and the core-hours, unless the curve is a plain one
 ---@field limit string? "At 2 threads the limit is CPU: the program keeps …"
 ---@field aside string? what of `limit` is worth saying beside `why`
 ---@field why benchlua.Why? with no scale axis
 ---@field caveats string[] provisional, too close to tell, still gaining
+
+---The best choice under all conditions: that whose worst loss against each one's own best is least.
+---If there is none, it has only its sentences.
+---@class benchlua.Overall
+---@field headline string
+---@field commands string? which command is the best, if they are the only condition
+---@field params benchlua.Params? the choices
+---@field points integer[]? its indexes in `points`, under each condition that has an answer
+---@field regret number? its worst loss, as a share
+---@field worst benchlua.Params? the conditions under which it has that
 
 ---@class benchlua.Warning
 ---@field kind string
@@ -179,5 +192,6 @@
 ---@field scaling benchlua.Scaling[]
 ---@field choice benchlua.Winner[]
 ---@field answers benchlua.Answer[] one for each of `choice`
+---@field overall benchlua.Overall? if there are several of those
 ---@field versus benchlua.Versus[]? with several commands and another axis
 ---@field warnings benchlua.Warning[]

@@ -29,11 +29,15 @@ local why = {}
 ---@field account table<string, number> cause -> share, with `work` and `other`
 ---@field rows benchlua.Row[]
 ---@field where benchlua.Place[]
+---@field place benchlua.Place? the one to change
+---@field is_work boolean? that is only the busiest, as no loss is to blame
+---@field tunable boolean? `benchlua tune` has knobs against the cause
 ---@field grown benchlua.Growth[]?
 ---@field mpi benchlua.RankTimes?
 ---@field controls {cpu: number, memory: number}?
 ---@field unsteadiness number? where it kept the controls from telling
 ---@field missing string?
+---@field is_doubtful boolean? that may make the answer wrong, or tells of harm
 ---@field stacks benchlua.Drawn[]? the explained one is the last
 
 ---@class benchlua.Row
@@ -80,10 +84,10 @@ end
 local TRY_TUNING = " `benchlua tune 'COMMAND'` tries the runtime's settings for you."
 
 ---That command runs a program on one machine, and need not point to itself.
-local function pointer(diagnosis, cause, experiment)
+local function is_tunable(diagnosis, cause, experiment)
   local is_tuning = experiment.plan.tune or experiment.script.args[1] == "tune"
   local is_plain = not (experiment.watched or diagnosis.scopes[2] or diagnosis.scopes[1].nodes)
-  return is_plain and not is_tuning and knobs.against(diagnosis, cause) and TRY_TUNING or ""
+  return is_plain and not is_tuning and knobs.against(diagnosis, cause) and true or nil
 end
 
 ---Stacks are added up in no fixed order, so a sum's last bits differ from one analysis to the next.
@@ -103,10 +107,12 @@ end
 local function explain(diagnosis, curve, experiment)
   local found, account = diagnosis.finding, diagnosis.account
   local list, where, elsewhere = rows.of(diagnosis)
+  local lack, is_doubtful = missing.of(diagnosis, where)
+  local place, is_work = rows.place(diagnosis)
   local cause = (diagnosis.scales_well or found.is_work and not found.side) and "none"
     or found.cause
   local evidence = diagnosis.scopes[2] and text.sentence(wording.evidence(found))
-  local controls = account.controls
+  local controls, tunable = account.controls, is_tunable(diagnosis, cause, experiment)
   return {
     count = diagnosis.measurement.count or not evidence and account.slots and math.floor(
       account.slots + 0.5
@@ -120,16 +126,19 @@ local function explain(diagnosis, curve, experiment)
         and elsewhere
         and ("%s The %s%s."):format(evidence, found.sheet.scope.name, elsewhere)
       or evidence,
-    advice = headline.advice(diagnosis, curve.plan.objective)
-      .. pointer(diagnosis, cause, experiment),
+    advice = headline.advice(diagnosis, curve.plan.objective) .. (tunable and TRY_TUNING or ""),
+    tunable = tunable,
     account = rounded(account.shares),
     rows = rounded(list),
     where = rounded(where),
+    place = rounded(place),
+    is_work = is_work or nil,
     grown = rounded(rows.grown(account)),
     mpi = account.sheet and account.sheet.mpi,
     controls = controls and { cpu = controls.cpu, memory = controls.memory },
     unsteadiness = controls and controls.unsteadiness,
-    missing = missing.of(diagnosis, where),
+    missing = lack,
+    is_doubtful = is_doubtful,
     stacks = drawn(diagnosis),
   }
 end

@@ -47,7 +47,7 @@ local function without_stacks(diagnosis)
     or nil
 end
 
-local function with_stacks(diagnosis, first)
+local function unlike(diagnosis)
   local account, cause = diagnosis.account, diagnosis.finding.cause
   local unsteadiness = account.controls and account.controls.unsteadiness
   if unsteadiness and (cause == "unknown" or cause == "inflation") then
@@ -63,6 +63,10 @@ local function with_stacks(diagnosis, first)
       format.time(stats.median_of(diagnosis.measurement.ok_runs, "wall") or 0)
     )
   end
+end
+
+local function with_stacks(diagnosis, first)
+  local account, cause = diagnosis.account, diagnosis.finding.cause
   if first and first.name == "[jit]" then return UNNAMED_JIT end
   if cause == "inflation" then
     return account.sheet.nodes
@@ -98,13 +102,15 @@ end
 ---@param diagnosis benchlua.Diagnosis
 ---@param where benchlua.Place[]
 ---@return string?
+---@return true? # if that may make the answer wrong, or tells of harm
 function missing.of(diagnosis, where)
-  local sheet = diagnosis.finding.sheet
-  local lack = of_extra_runs(diagnosis)
-    or (sheet and sheet.profiles and with_stacks or without_stacks)(diagnosis, where[1])
-  local doubts =
-    tables.append(tables.append({ held_back(diagnosis) }, { hidden(where[1]) }), { lack })
-  return doubts[1] and table.concat(doubts, " ")
+  local sheet, load, mishap =
+    diagnosis.finding.sheet, held_back(diagnosis), of_extra_runs(diagnosis)
+  local has_stacks = sheet and sheet.profiles
+  local doubt = mishap or has_stacks and unlike(diagnosis) or nil
+  local lack = doubt or (has_stacks and with_stacks or without_stacks)(diagnosis, where[1])
+  local said = tables.chain({ load }, { hidden(where[1]) }, { lack })
+  return said[1] and table.concat(said, " "), (load or doubt) and true or nil
 end
 
 return missing

@@ -77,6 +77,19 @@ local function places_of(diagnosis)
   return places.merged(tables.map(account.losses, named))
 end
 
+---A smaller loss may have the first of all places, but changing that would not answer the question.
+---@param diagnosis benchlua.Diagnosis
+---@return benchlua.Place?
+---@return boolean? is_work
+function rows.place(diagnosis)
+  local found, all, is_work = diagnosis.finding, places_of(diagnosis)
+  if is_work or found.cause == "none" then return all[1], is_work end
+  local is_own = found.loss
+    and found.loss.cause == found.cause
+    and not causes[found.cause].withholds
+  return is_own and found.loss.blame.places[1] or nil
+end
+
 ---@param diagnosis benchlua.Diagnosis
 ---@return benchlua.Row[]
 ---@return benchlua.Place[] where

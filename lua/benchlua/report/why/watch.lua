@@ -83,7 +83,9 @@ local function retell_answer(summary, results, diagnosis)
     without_account(summary, headline, waits(diagnosis.sheet.profiles))
   else
     answer.headline = ("%s kept %.2f CPUs busy%s."):format(name, used / run.wall, with_team(run))
-    if answer.why and not run.collectors.stacks then answer.why.missing = NO_STACKS end
+    if answer.why and not run.collectors.stacks then
+      answer.why.missing, answer.why.is_doubtful = NO_STACKS, true
+    end
   end
 end
 
@@ -99,6 +101,7 @@ function watch.retell(summary, results, diagnosis)
   end
   summary.ending = ("watched for %s%s."):format(format.time(run.wall), ENDINGS[run.ended_by] or "")
   summary.provisional, summary.answers[1].caveats = false, json.list {}
+  summary.answers[1].verdict = nil
   summary.warnings = json.list(
     tables.filter(summary.warnings, function(warning) return not FOR_BENCHMARKS[warning.kind] end)
   )

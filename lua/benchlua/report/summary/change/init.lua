@@ -123,7 +123,7 @@ local function verdict(case, gate)
 end
 
 local function cut_short(plan, ended)
-  local more = plan.runs and " --runs " .. math.max(30, 2 * plan.runs) or " --budget 10m"
+  local more = " " .. words.more_runs(plan, ended)
   local cause = ended == "budget" and "The budget ended first." or "The pairs are too few."
   if ended == "max_runs" then return cause end
   return ("%s `benchlua resume DIR%s` goes on."):format(cause, ended and more or "")

@@ -1,26 +1,26 @@
--- The summary for the terminal: for each answer a table, and the sentences that it leads to.
+-- The table of one answer: a row for each point.
 
 local constraints = require "benchlua.model.constraints"
-local explanation = require "benchlua.report.why.terminal"
 local format = require "benchlua.base.format"
 local layout = require "benchlua.report.layout"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
-local prediction = require "benchlua.report.prediction"
 local progress = require "benchlua.model.progress"
+local ranking = require "benchlua.report.terminal.ranking"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
-local tuning = require "benchlua.report.tuning"
 local units = require "benchlua.base.units"
-local versus = require "benchlua.report.versus"
 local words = require "benchlua.report.words"
 
-local terminal = {}
+local points_table = {}
 
 local BAR_WIDTH = 6
 
----A table over several axes with more rows than this shows only the best of each count.
-local MOST_ROWS, MOST_RIVALS = 16, 3
+---A table with more rows than this has none for the points that were not tried.
+local MOST_ROWS = 16
+
+---The other ways to use the winner's count that come before the other counts.
+local MOST_RIVALS = 2
 
 ---One unit and one number of decimals for a whole table, to suit its smallest median.
 ---@return fun(value: number): string
@@ -52,6 +52,7 @@ local function cpus_used(of) return of.cpus_used and ("%.1f"):format(of.cpus_use
 ---Each `cell` takes a point and the table's view; a column in which it finds nothing is left out.
 local COLUMNS = {
   {
+    title = function(view) return layout.title(view.title) end,
     cell = function(result, view)
       local function show(value) return view.show(value) .. view.unit end
       return result.n > 0 and show(result.median) or words.bound(view.goal, result, show)
@@ -69,9 +70,10 @@ local COLUMNS = {
   },
   { title = "whole job", cell = words.whole_job },
   {
-    title = "core-hours",
-    cell = function(result)
-      return result.projected and result.core_hours and format.number(result.core_hours)
+    title = function(view) return view.core_unit end,
+    cell = function(result, view)
+      local hours = result.projected and result.core_hours
+      return hours and format.number(hours * view.core_factor)
     end,
     spare = 7,
   },
@@ -129,7 +131,7 @@ local COLUMNS = {
   },
   {
     title = "bottleneck",
-    cell = function(result) return words.kind(result.bottleneck) end,
+    cell = function(result, view) return view.has_limits and words.kind(result.bottleneck) end,
     left = true,
   },
   {
@@ -176,7 +178,8 @@ local function measure_columns(points, view)
   return tables.map(kinds_of_columns(points), function(kind)
     local column = { cells = {}, styles = {}, left = kind.left, spare = kind.spare }
     local clashes = tables.find(view.axes, function(axis) return axis.name == kind.title end)
-    column.title = clashes and kind.beside_axis or kind.title or layout.title(view.title)
+    local title = clashes and kind.beside_axis or kind.title
+    column.title = type(title) == "function" and title(view) or title
     local wanted = kind.always
     for row, result in ipairs(points) do
       local cell = kind.cell(result, view)
@@ -188,131 +191,75 @@ local function measure_columns(points, view)
   end)
 end
 
-local function points_table(points, view, options)
-  view.show, view.unit = number_style(points, view.goal, options.time_unit)
+local function draw(points, view, style)
+  view.show, view.unit = number_style(points, view.goal, view.goal.time_unit)
   view.intervals = tables.find(points, function(result) return result.ci end)
-  for _, result in ipairs(#points > 1 and points or {}) do
-    if result.speedup then view.top = math.max(view.top or 0, result.speedup) end
-  end
+  local cheapest = tables.least(points, function(it) return it.core_hours or math.huge end) or {}
+  view.core_unit, view.core_factor = words.core_unit(cheapest.core_hours or 0)
   local rows = tables.map(points, function(result) return result.params end)
-  return layout.point_table(rows, view.axes, measure_columns(points, view), options.colour)
+  return (layout.point_table(rows, view.axes, measure_columns(points, view), style.colour))
 end
 
----The best of each count, the winner's nearest rivals, and the points that the sentences name.
-local function leading(points, winner, summary)
-  local named = tables.set { summary.points[winner.point], summary.points[winner.fastest.point] }
-  local explained, place = winner.why and point.key(winner.why.params), {}
-  return tables.filter(points, function(result)
-    local count = result.count or 0
-    place[count] = (place[count] or 0) + 1
-    local room = count == (winner.count or 0) and 1 + MOST_RIVALS or 1
-    return place[count] <= room or named[result] or point.key(result.params) == explained
-  end)
-end
-
----@param winner benchlua.Winner? if the table is over several axes
----@return benchlua.Point[]
----@return string? # which they are, if not all
-local function rows_of(all, winner, summary)
-  local tried = tables.filter(all, layout.was_tried)
-  if #all <= MOST_ROWS then return layout.tried_first(all) end
-  if not tried[1] then return tables.first(all, MOST_ROWS), "first " .. MOST_ROWS end
-  if not (winner and winner.point and #tried > MOST_ROWS) then return tried, #tried .. " tried" end
-  local shown = leading(tried, winner, summary)
-  return shown, "leading " .. #shown
-end
-
-local function table_of(winner, summary, plan, options)
-  local choices =
-    tables.set(tables.append(tables.merge(summary.counts or {}), summary.choose or {}))
-  local all = tables.map(winner.points, function(index) return summary.points[index] end)
+local function view_of(all, winner, summary, plan)
   local view = { goal = summary.objective, chosen = summary.points[winner.point] }
-  view.title = view.goal.name == progress.RATE
-      and plan.progress
-      and progress.noun(plan.progress) .. "/s"
-    or view.goal.name
+  local choices = tables.set(tables.chain(summary.counts or {}, summary.choose or {}))
   view.axes = tables.filter(
     plan.axes,
-    function(axis) return not next(choices) or choices[axis.name] end
+    function(it) return not next(choices) or choices[it.name] end
   )
   view.is_joint = summary.scale and view.axes[2]
-  local shown, which = rows_of(all, view.is_joint and winner or nil, summary)
-  local note = "These are the %s of %d points. summary.csv has them all."
-  return points_table(shown, view, options)
-    .. (#shown < #all and layout.paragraph(note:format(which, #all)) or "")
-    .. "\n"
+  local is_rate = view.goal.name == progress.RATE and plan.progress
+  view.title = is_rate and progress.noun(plan.progress) .. "/s" or view.goal.name
+  for _, result in ipairs(all[2] and all or {}) do
+    if result.speedup then view.top = math.max(view.top or 0, result.speedup) end
+  end
+  return view
 end
 
----On one line however long, so that it can be copied.
-local function command_lines(winner)
-  local needs = winner.needs_env and table.concat(winner.needs_env, ", ")
-  local server = winner.server_command
-    and ("  server: %s\n  client: "):format(text.block(winner.server_command))
-  local build = winner.build_command and ("  %s\n"):format(text.block(winner.build_command))
-  return ("%s%s%s\n"):format(build or "", server or "  ", text.block(winner.command))
-    .. (
-      needs and layout.paragraph(("It also needs the script's values of %s."):format(needs)) or ""
-    )
+---The points that the sentences name, and then those that show the shape of the curve.
+local function ranked(tried, answer, winner, summary)
+  local function at(params)
+    local key = params and point.key(params)
+    return key and tables.find(tried, function(it) return point.key(it.params) == key end)
+  end
+  local function count(result) return ranking.count(result, summary) end
+  local sign = summary.objective.direction == "maximize" and -1 or 1
+  local function merit(result) return result.median and sign * result.median or math.huge end
+  return tables.chain(
+    { summary.points[winner.point] },
+    { at(winner.why and winner.why.params) },
+    { winner.fastest and summary.points[winner.fastest.point] },
+    { at(winner.baseline) },
+    { summary.points[answer.next_best] },
+    { tables.find(tried, layout.is_troubled) },
+    tables.first(
+      tables.filter(tried, function(it) return count(it) == winner.count end),
+      1 + MOST_RIVALS
+    ),
+    ranking.outline(tried, summary),
+    ranking.by(ranking.leaders(tried, count), merit),
+    ranking.by(tried, merit)
+  )
 end
 
----Twice the largest count is worth a sentence only while the largest is the best.
-local function outlook(line)
-  local doubled = line.predictions and line.predictions[1]
-  local is_due = doubled and doubled.count == 2 * (line.best or 0)
-  return is_due and "Predicted for " .. prediction.paragraphs({ doubled })[1]
-end
-
+---@param sheet benchlua.Sheet
 ---@param summary benchlua.Summary
----@param results benchlua.Results
----@param options {colour: boolean?, time_unit: string?, folder: string?}?
----@return string
-function terminal.render(summary, results, options)
-  options = options or {}
-  local plan, parts = results.experiment.plan, {}
-  local function say(sentence, style)
-    parts[#parts + 1] = sentence
-      and layout.paragraph(sentence, { style = options.colour and style or nil })
-  end
-  local has_lines = not summary.choose and not (summary.counts or {})[2]
-
-  say(("%s: %s"):format(summary.name, summary.ending))
-  for _, note in ipairs(summary.notes) do
-    say(note)
-  end
-  for index, answer in ipairs(summary.answers) do
-    local winner, ahead = summary.choice[index], has_lines and outlook(summary.scaling[index] or {})
-    parts[#parts + 1] = "\n"
-    say(point.label(answer.params, plan.axes), "bold")
-    parts[#parts + 1] = not summary.tune
-        and winner.points[1]
-        and table_of(winner, summary, plan, options)
-      or nil
-    say(ahead or nil)
-    for _, caveat in ipairs(answer.caveats) do
-      say(caveat, "yellow")
-    end
-    if answer.caveats[1] or ahead then parts[#parts + 1] = "\n" end
-    local command = (answer.cost or summary.choose) and winner.command and command_lines(winner)
-    if summary.tune then
-      parts[#parts + 1] = tuning.render(
-        answer,
-        winner,
-        plan,
-        tables.merge(options, { command = command, answers = #summary.answers })
-      )
-    else
-      say(layout.with_folder(answer.headline, options.folder), "bold")
-      say(answer.cost)
-      parts[#parts + 1] = command or nil
-    end
-    if winner.why or answer.cost and answer.aside then parts[#parts + 1] = "\n" end
-    if winner.why then parts[#parts + 1] = explanation.render(winner.why, options) end
-    say(answer.aside)
-  end
-  for _, each in ipairs(summary.versus or {}) do
-    parts[#parts + 1] = "\n" .. versus.render(each, plan, options.colour)
-  end
-  return table.concat(parts)
+---@param index integer of the answer
+---@param plan benchlua.StoredPlan
+function points_table.add(sheet, summary, index, plan)
+  local winner = summary.choice[index]
+  local all =
+    layout.tried_first(tables.map(winner.points, function(at) return summary.points[at] end))
+  local tried, view = tables.filter(all, layout.was_tried), view_of(all, winner, summary, plan)
+  local function has_limit(result) return result.bottleneck and result.bottleneck.kind ~= "unknown" end
+  view.has_limits = sheet.style.verbose or tables.find(all, has_limit)
+  local shown = ranked(tried, summary.answers[index], winner, summary)
+  sheet:table {
+    all = all,
+    ranked = tables.chain(shown, tables.first(all, #all <= MOST_ROWS and MOST_ROWS or 1)),
+    noun = "points",
+    draw = function(points) return draw(points, view, sheet.style) end,
+  }
 end
 
-return terminal
+return points_table

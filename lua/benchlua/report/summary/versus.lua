@@ -1,12 +1,9 @@
 -- Several commands in one sweep: each against the first, at every point of the other axes.
 
 local change = require "benchlua.measure.change"
-local format = require "benchlua.base.format"
 local json = require "benchlua.base.json"
-local layout = require "benchlua.report.layout"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
-local words = require "benchlua.report.words"
 
 local versus = {}
 
@@ -51,42 +48,6 @@ function versus.of(measurements, plan)
       }
   end)
   return all[1] and all
-end
-
----@param found benchlua.Versus
----@param plan benchlua.StoredPlan
----@param colour boolean?
----@return string # for the terminal
-function versus.render(found, plan, colour)
-  local function column(title, cell)
-    return { title = title, cells = tables.map(found.points, cell) }
-  end
-  local function amount(entry, value)
-    return (entry.ratio and words.fine_ratio or format.number)(value)
-  end
-  local verdicts = column(
-    "verdict",
-    function(it) return (words.verdict(plan.objective, it.verdict)) end
-  )
-  verdicts.left = true
-  local columns = {
-    column(
-      found.points[1].ratio and "ratio" or "difference",
-      function(it) return amount(it, it.ratio or it.difference) end
-    ),
-    column(
-      words.confidence(found.confidence) .. " interval",
-      function(it)
-        return it.ci and amount(it, it.ci[1]) .. " – " .. amount(it, it.ci[2]) or layout.ABSENT
-      end
-    ),
-    verdicts,
-  }
-  local heading = ("'%s' against '%s'"):format(found.command, found.against)
-  local axes = tables.filter(plan.axes, function(axis) return axis.name ~= "command" end)
-  local rows = tables.map(found.points, function(it) return it.params end)
-  return layout.paragraph(heading, { style = colour and "bold" or nil })
-    .. layout.point_table(rows, axes, columns, colour)
 end
 
 return versus
