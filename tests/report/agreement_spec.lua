@@ -29,6 +29,18 @@ describe("the screen, the page and the two summaries", function()
   end)
 end)
 
+describe("a server's and its client's CPUs", function()
+  it("are the same in the tables as in the evidence", function()
+    local results = recordings.open "servers-unsampled/redis-one-connection-one-cpu"
+    local result = analysis.summarize(results).points[1]
+    local server, client = result.sides[1].cpus_used, result.sides[2].cpus_used
+    sandbox.has(
+      result.bottleneck.evidence,
+      ("%.2f CPUs, and the client %.2f"):format(server, client)
+    )
+  end)
+end)
+
 describe("two analyses of one folder", function()
   it("give the same explanation, to the last bit", function()
     for _, recording in ipairs(recordings.present "^chores%-ptrace/") do

@@ -105,11 +105,12 @@ local function side_of(scope, sheet, runs)
   local function median(of)
     return stats.median(tables.map(runs, function(run) return of(scope.used(run), run) end))
   end
+  local function cpus_of(own)
+    return own.user and own.wall > 0 and (own.user + own.sys) / own.wall or nil
+  end
   return {
     name = scope.name,
-    cpus_used = median(
-      function(own) return own.user and own.wall > 0 and (own.user + own.sys) / own.wall or nil end
-    ),
+    cpus_used = sheet and sheet.used or median(cpus_of), -- the evidence gives the timesheet's
     max_rss = median(function(own) return own.max_rss end),
     tree_rss = median(
       function(own, run) return own.tree_rss or run.metrics["threads.tree_rss"] end
