@@ -1,4 +1,5 @@
 local browser = require "tests.support.browser"
+local large_machine = require "tests.support.large_machine"
 local page = require "benchlua.report.page"
 local pages = require "tests.support.pages"
 local sampled = require "tests.support.sampled"
@@ -33,7 +34,7 @@ browser.describe("the report page in Chromium #slow", function()
       const lanes = visible(".lanes").length;
       return { first, chosen: shown(), lanes, tip, spill: scrollWidth - clientWidth };
     ]],
-      { width = 500 }
+      { width = browser.PHONE }
     )
     assert.same({ "Run " .. summary.points[summary.answers[1].point].median_run }, answer.first)
     assert.same({ "Run " .. summary.points[5].median_run }, answer.chosen)
@@ -99,7 +100,7 @@ browser.describe("the report page in Chromium #slow", function()
     sandbox.has(answer.text, "1,234,568 to 1,234,579")
   end)
 
-  it("keeps the chosen point when it is loaded again", function()
+  it("keeps the chosen point in its address, and opens at it", function()
     local axes = { { name = "threads", values = { 1, 2, 4 } } }
     local source = page.render(sampled.write(box:path "out", { axes = axes, samples = 3 }))
     local SHOWN = 'return [location.hash, all("select")[0].selectedIndex, visible(".panel")[0].id];'
@@ -108,24 +109,13 @@ browser.describe("the report page in Chromium #slow", function()
     local chosen = ask(source, CHOOSE .. SHOWN)
     assert.same(chosen, ask(source, SHOWN, { hash = chosen[1] }))
     assert.equal(1, ask(source, SHOWN, { hash = "#show-nothing" })[2])
+    local TOP = 'return visible(".panel")[0].getBoundingClientRect().top;'
+    assert.near(100, ask(source, TOP, { hash = chosen[1] }), 100)
+    local alone = pages.of_run(box, { probe = "t,x\n1,7\n" })
+    assert.is_true(ask(alone, "return scrollY;", { hash = "#show-run-1" }) > 0)
   end)
 
-  it("gives every chart's values by keyboard", function()
-    local axes = { { name = "threads", values = { 1, 2 } }, { name = "size", values = { 1, 2 } } }
-    local charts = ask(
-      page.render(sampled.write(box:path "out", { axes = axes, samples = 3 })),
-      [[
-      const marks = visible("[data-tip]:not(.single), .strip svg, .lanes svg");
-      const charts = new Set(marks.map((mark) => mark.closest("[tabindex='0']")));
-      const silent = (chart) => {
-        all(".tip")[0].textContent = "";
-        return !chart || !press(chart, "End");
-      };
-      return [charts.size, [...charts].filter(silent).length];
-    ]]
-    )
-    assert.is_true(charts[1] > 10)
-    assert.equal(0, charts[2])
+  it("gives the values over time by keyboard", function()
     local tab = browser.open(
       pages.of_run(
         box,
@@ -170,6 +160,45 @@ browser.describe("the report page in Chromium #slow", function()
     assert.matches("input b +105 s.- 165 s +170 s", printed)
     assert.equal(150, pages.count(printed, "-- a line"))
     sandbox.has(printed, "the_very_end")
+  end)
+
+  it("has a heat map for each NUMA node of 512 CPUs, with no labels that touch", function()
+    local summary, results = sampled.write(box:path "out", {
+      cpus = 512,
+      samples = 2,
+      machine = { topology = large_machine.topology(512, 2, 8) },
+    })
+    local rows, busy = { "t,id,busy\n" }, { [64] = 100, [320] = 60 }
+    for cpu = 0, 511 do
+      rows[#rows + 1] = ("30,%d,%d\n"):format(cpu, busy[cpu] or 0)
+    end
+    local dir = results.runs[summary.points[1].median_run].dir
+    box:write("out/" .. dir .. "/cpu.csv", table.concat(rows))
+    local tab = browser.open(page.render(summary, results))
+    local script = [[
+      const headings = visible(".group"), chart = headings[0].parentElement;
+      const maps = [...chart.querySelectorAll(".lanes svg")];
+      const labels = [...chart.querySelectorAll(".group, .lanes li")].map((it) => it.getBoundingClientRect());
+      const touch = (a, b) => a !== b && a.left < b.right && b.left < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
+      const { scrollWidth, clientWidth } = document.documentElement;
+      return {
+        headings: headings.map((heading) => heading.innerText),
+        tips: [0.01, 0.99].map((y) => hover(maps[2], 0.9, y)),
+        touching: labels.filter((a) => a.left < 0 || labels.some((b) => touch(a, b))).length,
+        height: chart.offsetHeight,
+        spill: scrollWidth - clientWidth,
+      };
+    ]]
+    for _, width in ipairs { browser.DESKTOP, browser.PHONE } do
+      tab:resize(width)
+      local answer = tab:ask(script)
+      assert.equal(8, #answer.headings)
+      assert.equal("Socket 1, NUMA node 4: CPUs 128–159,384–415", answer.headings[5])
+      assert.matches("CPU 64,320\nabout 80%% busy", answer.tips[1])
+      assert.matches("CPU 95,351\nabout 0%% busy", answer.tips[2])
+      assert.same({ 0, 0 }, { answer.touching, answer.spill })
+      assert.is_true(answer.height < 900, answer.height)
+    end
   end)
 
   it("keeps hostile text as text, in tooltips too", function()

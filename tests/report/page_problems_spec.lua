@@ -9,16 +9,14 @@ local has, lacks = sandbox.has, sandbox.lacks
 local THREADS = { name = "threads", values = { 1, 2, 3, 4, 5 } }
 local FAILED = { status = "failed", exit_code = 1, error = "exit status 1", wall = 0.1 }
 
-describe("what a reader of the report page is told", function()
-  if not browser.expected() then return pending "needs chromium-headless-shell" end
-
+browser.describe("what a reader of the report page is told", function()
   local box
   before_each(function() box = sandbox.new() end)
 
   -- The text as Chromium lays it out: all of it, and what stands before the first answer.
   local function read(source)
     local text =
-      browser.ask(box, source, 'return [all("main")[0].innerText, all("h2")[0].innerText];')
+      browser.open(source):ask('return [all("main")[0].innerText, all("h2")[0].innerText];')
     return text[1], text[1]:sub(1, text[1]:find(text[2], 1, true) - 1)
   end
 
@@ -85,7 +83,7 @@ describe("what a reader of the report page is told", function()
     })
     assert.equal(
       "cd work\n./solve",
-      (browser.ask(box, source, 'return all("header code")[0].innerText;'))
+      (browser.open(source):ask('return all("header code")[0].innerText;'))
     )
   end)
 
@@ -97,10 +95,7 @@ describe("what a reader of the report page is told", function()
         return fails and FAILED or { wall = 1 + params.threads % 2 }
       end,
     })
-    local plots = browser.ask(
-      box,
-      source,
-      [[
+    local plots = browser.open(source):ask([[
       return all(".pair .plot").map((plot) => {
         const crosses = [...plot.querySelectorAll(".cross")];
         const { left, right } = crosses[0].getBoundingClientRect();
@@ -108,8 +103,7 @@ describe("what a reader of the report page is told", function()
         const crossing = lines.filter((line) => line.left < right && left < line.right).length;
         return { lines: lines.length, crossing, tips: crosses.map((cross) => hover(cross)) };
       });
-    ]]
-    )
+    ]])
     local tips = {
       "threads 3: 10 runs failed",
       "threads 5: median 2.00 s (95% interval 2.00 – 2.00 s); 1 run failed",
@@ -134,7 +128,7 @@ describe("what a reader of the report page is told", function()
       measure = function() return { wall = 1, user = 2, sys = 0, metrics = metrics } end,
     })
     local tips =
-      browser.ask(box, source, 'return all(".bar [data-tip]").map((part) => hover(part));')
+      browser.open(source):ask('return all(".bar [data-tip]").map((part) => hover(part));')
     assert.same({ "simulated, running: 2.00" }, tips)
   end)
 

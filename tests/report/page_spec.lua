@@ -1,4 +1,5 @@
 local folder = require "tests.support.folder"
+local latency = require "tests.support.latency"
 local page = require "benchlua.report.page"
 local pages = require "tests.support.pages"
 local point = require "benchlua.model.point"
@@ -64,7 +65,7 @@ describe("the report page #slow", function()
         box,
         { axes = { THREADS, LOAD }, cpus = 8, machine = { cores = 4 }, measure = amdahl }
       )
-      assert.equal(2, pages.count(source, '<path class="c2"'))
+      assert.equal(3, pages.count(source, '<path class="c2"')) -- the prediction has one too
       assert.equal(4, pages.count(source, '<path class="fit'))
       assert.equal(1, pages.count(source, '<path class="ideal"'))
       assert.equal(80, pages.count(source, '<circle class="single'))
@@ -147,9 +148,25 @@ describe("the report page #slow", function()
     local source = page.render(summary, results)
     assert.matches("running: 2.00</title>.-waiting for a CPU: 1.00</title>", source)
     has(source, 'href="runs/' .. ("%04d"):format(summary.points[1].median_run) .. '/n6/cpu.csv"')
-    for _, part in ipairs { "Node n6 lags: it", "n6 lags Each CPU", "4 of 6 nodes are shown" } do
+    for _, part in ipairs { "Node n6 lags: it", "n6 lags: it", "4 of 6 nodes are shown" } do
       has(pages.text(source), part)
     end
+  end)
+
+  it("does not call a run the median, which it may only be near", function()
+    local function measure(_, round) return { wall = round == 1 and 0.623 or 0.761 } end
+    has(
+      pages.text(pages.of(box, { rounds = 2, measure = measure })),
+      "is the nearest to the median, which is 692 ms. It took "
+    )
+  end)
+
+  it("shows no speedup along an axis that is not the count", function()
+    local axes =
+      { { name = "threads", values = { 2 } }, { name = "clients", values = { 1, 4, 16 } } }
+    local text = pages.text(pages.of(box, latency.options({ scale = "threads" }, axes)))
+    has(text:match " Scaling .*", "rps higher is better")
+    lacks(text:match " Scaling .* Inside one run", "Speedup")
   end)
 
   it("says why every run failed, and draws no statistic", function()
@@ -161,7 +178,8 @@ describe("the report page #slow", function()
       "8 of 8 runs failed",
       "exit status 3",
       "solver: no input",
-      "the last failed run",
+      "is the last failed run",
+      "How it ended: exit status 3",
     } do
       has(pages.text(source), part)
     end
@@ -178,7 +196,7 @@ describe("the report page #slow", function()
       local results = folder.results { rounds = 0 }
       results.experiment.script.args, results.experiment.script.cwd = args, "/my work"
       local source = pages.render(folder.write(results, box:path "out"))
-      return (source:match "To repeat it</h3><pre>\n(.-)</pre>":gsub("&#39;", "'"))
+      return (source:match "To repeat it.-<pre>\n(.-)</pre>":gsub("&#39;", "'"))
     end
     assert.equal(
       "cd '/my work'\nbenchlua x.lua --runs 3 --seed 1",
@@ -222,7 +240,7 @@ describe("the report page #slow", function()
     for _, part in ipairs {
       "6 of 45 curves",
       "of 4500 points are shown",
-      "32 of 100 columns",
+      "33 of 100 columns",
       "5 more answers",
     } do
       has(source, part)

@@ -13,6 +13,9 @@ browser.PHONE, browser.DESKTOP = 390, 1100
 
 local HEIGHT = 800
 
+-- In inches, unless the page gives a size of its own.
+local A4 = { paperWidth = 8.27, paperHeight = 11.69, preferCSSPageSize = true }
+
 -- What a script may use. `hover` makes its event up, which is cheap enough for hundreds of marks.
 local HELPERS = [[
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -24,17 +27,13 @@ function hover(element, x = 0.5, y = 0.5) {
   element.dispatchEvent(new PointerEvent("pointermove", { bubbles: true, ...where }));
   return shownTip();
 }
-function press(element, ...keys) {
-  for (const key of keys) element.dispatchEvent(new KeyboardEvent("keydown", { bubbles: true, key }));
-  return shownTip();
-}
 ]]
 
 local AIM = [[
 const target = %s;
 target.scrollIntoView({ block: "center", inline: "center" });
 window.clicked = new Promise((done) => addEventListener("click", done, { once: true, capture: true }));
-const { left, top, width, height } = target.getBoundingClientRect();
+const [{ left, top, width, height }] = target.getClientRects(); // a link may take two lines
 return { x: left + width / 2, y: top + height / 2 };
 ]]
 
@@ -51,7 +50,7 @@ local COMPLAINTS =
 local running
 
 -- CI must have it, so there its absence fails the specs and does not skip them.
-function browser.expected()
+local function is_expected()
   return os.getenv "CI" == "true" or os.execute("command -v " .. chromium.PROGRAM .. " >/dev/null")
 end
 
@@ -59,7 +58,7 @@ end
 function browser.describe(name, specs)
   local busted = require "busted"
   busted.describe(name, function()
-    if not browser.expected() then return busted.pending("needs " .. chromium.PROGRAM) end
+    if not is_expected() then return busted.pending("needs " .. chromium.PROGRAM) end
     busted.lazy_setup(function() running = chromium.start() end)
     busted.lazy_teardown(function()
       running:stop()
@@ -79,7 +78,7 @@ function Tab:ask(script)
     awaitPromise = true,
     returnByValue = true,
   })
-  if reply.exceptionDetails then error(reply.result.description, 2) end
+  if reply.exceptionDetails then error(reply.exceptionDetails.exception.description, 2) end
   for _, event in ipairs(self.chromium.events) do
     if COMPLAINTS[event.method] then error("on the console: " .. json.encode(event.params), 2) end
   end
@@ -88,9 +87,14 @@ end
 
 function Tab:tip() return self:ask "return shownTip();" end
 
-function Tab:resize(width)
+local function sizing(width)
   local metrics = { width = width, height = HEIGHT, deviceScaleFactor = 1, mobile = false }
-  self.chromium:call("Emulation.setDeviceMetricsOverride", metrics)
+  return "Emulation.setDeviceMetricsOverride", metrics
+end
+
+function Tab:resize(width)
+  self.chromium:call(sizing(width))
+  self:ask "await new Promise(requestAnimationFrame);"
 end
 
 -- Gives the focus to an element, which here and below is an expression such as `all("table")[0]`.
@@ -123,10 +127,12 @@ function Tab:click(element)
   return self:ask "await clicked; return shownTip();"
 end
 
--- The same with a finger. The events bear one time, or a busy machine would make a long press.
-function Tab:tap(element)
-  local now = os.time()
-  local down = { type = "touchStart", touchPoints = { self:ask(AIM:format(element)) } }
+-- The same with a finger, which may miss by so many pixels to the right. Its events bear one time,
+-- or a busy machine would make a long press of them.
+function Tab:tap(element, miss)
+  local now, at = os.time(), self:ask(AIM:format(element))
+  at.x = at.x + (miss or 0)
+  local down = { type = "touchStart", touchPoints = { at } }
   local up = { type = "touchEnd", touchPoints = json.list {} }
   self.chromium:batch {
     { "Input.dispatchTouchEvent", tables.merge(down, { timestamp = now }) },
@@ -137,7 +143,7 @@ end
 
 -- The text as printed on A4, with a form feed after each sheet.
 function Tab:print()
-  local pdf = self.chromium:call("Page.printToPDF", { paperWidth = 8.27, paperHeight = 11.69 })
+  local pdf = self.chromium:call("Page.printToPDF", A4)
   local path = self.chromium.home .. "/printed"
   files.replace(path, pdf.data)
   local convert = "base64 -d %s | pdftotext -layout - -"
@@ -153,9 +159,9 @@ function browser.open(source, window)
   local path = ("%s/%d.html"):format(running.home, running.sent)
   local scheme = { name = "prefers-color-scheme", value = window.dark and "dark" or "light" }
   files.replace(path, source)
-  tab:resize(window.width or browser.DESKTOP)
   running.events = {}
   running:batch {
+    { sizing(window.width or browser.DESKTOP) },
     { "Emulation.setEmulatedMedia", { features = { scheme } } },
     { "Page.navigate", { url = "file://" .. path .. (window.hash or "") } },
   }
@@ -165,22 +171,5 @@ function browser.open(source, window)
   end
   return tab
 end
-
--- For a spec outside browser.describe, at the price of a Chromium of its own.
-local function once(source, window, use)
-  if running then return use(browser.open(source, window)) end
-  running = chromium.start()
-  local ok, result = pcall(function() return use(browser.open(source, window)) end)
-  running:stop()
-  running = nil
-  if not ok then error(result, 0) end
-  return result
-end
-
-function browser.ask(_, source, script, window)
-  return once(source, window, function(tab) return tab:ask(script) end)
-end
-
-function browser.print(_, source) return once(source, nil, Tab.print) end
 
 return browser

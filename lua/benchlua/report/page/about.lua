@@ -14,7 +14,7 @@ local LONGEST_FACT, LONGEST_SCRIPT = 2000, 40000
 
 local SETUP = [[
 <div class="pair"><div><h3>Machine</h3>$</div><div><h3>Experiment</h3>$</div></div>
-<h3>To repeat it</h3>$
+$
 $]]
 
 ---The recorded folder is taken now, and the seed is given anew.
@@ -125,7 +125,7 @@ function about.render(view)
     SETUP,
     machine_facts(experiment.machine),
     plan_facts(view.summary, experiment),
-    html.pre(repeat_command(experiment)),
+    html.command("To repeat it", repeat_command(experiment)),
     not experiment.watched and script_copy(view.results)
   )
 end

@@ -4,6 +4,7 @@ local choice = require "benchlua.report.page.choice"
 local counts = require "benchlua.model.counts"
 local glossary = require "benchlua.report.page.glossary"
 local html = require "benchlua.report.page.html"
+local overall = require "benchlua.report.page.overall"
 local problems = require "benchlua.report.page.problems"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -21,6 +22,11 @@ end
 
 local function sentence(template, words)
   return words and html.fill(template, html.lines(html.shorten(words, LONGEST_SENTENCE))) or false
+end
+
+---The same for advice, which names commands and fields in backquotes.
+local function advice(template, words)
+  return words and html.fill(template, html.prose(html.shorten(words, LONGEST_SENTENCE))) or false
 end
 
 local function figure(name, value, interval, reference)
@@ -118,7 +124,7 @@ local function limits(verdict, bottleneck)
   return {
     sentence('<p class="limit">$</p>', verdict.aside),
     sentence("<p>$</p>", second and ("Next comes %s: %s."):format(second.limit, second.evidence)),
-    bottleneck.advice and html.fill("<p>$</p>", html.prose(bottleneck.advice)) or false,
+    advice("<p>$</p>", bottleneck.advice),
   }
 end
 
@@ -131,7 +137,7 @@ local function card(view, verdict, index, pointer)
     sentence('<p class="limit">$</p>', what_failed),
     pointer or false,
     result.median and key_figures(view, verdict, result, view.summary.choice[index]) or false,
-    sentence(
+    advice(
       "<p>$</p>",
       verdict.details and verdict.details[1] and table.concat(verdict.details, " ")
     ),
@@ -159,23 +165,24 @@ local function line(view, verdict, index, pointer)
   )
 end
 
-local function verdicts(view, pointers)
+local function each_answer(view, pointers)
   local all = view.summary.answers
-  local as_cards = #all <= MOST_CARDS and #all or 1
-  local cards = tables.map(
-    tables.first(all, as_cards),
-    function(one, index) return card(view, one, index, pointers[index]) end
-  )
-  local others = table.move(all, as_cards + 1, math.min(#all, MOST_LINES), 1, {})
-  local lines = tables.map(
-    others,
-    function(one, index) return line(view, one, as_cards + index, pointers[as_cards + index]) end
+  local show = all[MOST_CARDS + 1] and line or card
+  local shown = tables.map(
+    tables.first(all, MOST_LINES),
+    function(one, index) return show(view, one, index, pointers[index]) end
   )
   return {
-    html.fill('<div class="answers">$</div>', cards),
-    #lines > 0 and html.fill('<dl class="facts">$</dl>', lines),
+    html.fill(show == card and '<div class="answers">$</div>' or '<dl class="facts">$</dl>', shown),
     rest(all, MOST_LINES, "answer", "summary.json"),
-    tables.map(view.summary.notes, function(note) return html.note(note) end),
+  }
+end
+
+local function verdicts(view, pointers)
+  local answers = each_answer(view, pointers)
+  return {
+    view.summary.overall and overall.render(view, answers, pointers) or answers,
+    tables.map(view.summary.notes, function(note) return advice('<p class="note">$</p>', note) end),
     glossary.load(view) and html.note("Background load: %s", glossary.load(view)) or false,
   }
 end
@@ -187,7 +194,7 @@ local function warnings(view)
   if #all == 0 then return false end
   local items = tables.map(
     tables.first(all, MOST_WARNINGS),
-    function(words) return sentence("<li>$</li>", words) end
+    function(words) return advice("<li>$</li>", words) end
   )
   return html.fill(
     '<aside class="warning"><h3>$</h3><ul>$</ul>$</aside>\n',
@@ -198,14 +205,14 @@ local function warnings(view)
 end
 
 ---@param view benchlua.View
----@param accounts benchlua.Content
+---@param accounts benchlua.Content[]
 ---@param pointers table<integer, benchlua.Content> to the code, by the index of their answer
 ---@return benchlua.Content
 function answer.render(view, accounts, pointers)
   return {
     problems.alerts(view),
     verdicts(view, pointers),
-    accounts,
+    overall.accounts(accounts),
     not view.summary.tune and problems.failures(view),
     warnings(view),
   }

@@ -123,7 +123,7 @@ function bands.draw(kind, edges, span)
     lefts[slice + 1] = left(edges[slice])
   end
   local depth = kind.bands > 1 and kind.bands + 1 or 1 -- with a gap between lanes
-  local paints = tables.append(tables.append({}, kind.paints), bands.paints { bands.UNSAMPLED })
+  local paints = tables.chain(kind.paints, bands.paints { bands.UNSAMPLED })
   local strokes = tables.map(paints, function() return {} end)
   for number, lane in ipairs(kind.lanes) do
     local from, to = table.unpack(tables.map(lane.unsampled or {}, left))

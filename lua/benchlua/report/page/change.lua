@@ -27,7 +27,8 @@ local function ratios(view, entries, title, confidence)
   local rows = tables.map(thin.greatest(entries, MOST_ROWS, loss_of), function(entry)
     local verdict, value = words.verdict(view.summary.objective, entry.verdict), entry.difference
     if is_ratio then value = entry.ratio end
-    local name = html.fill("$ <small>$</small>", view:name(entry.params), verdict)
+    local label = view:label(entry.params)
+    local name = label == "" and verdict or html.fill("$ <small>$</small>", label, verdict)
     return { name = name, value = value, ci = entry.ci, words = "" }
   end)
   return {
@@ -55,9 +56,9 @@ local function pairs_of(view, own)
       tables.filter(new.runs, is_here)
     )
     return couples.figure(view, all, {
-      title = view:name(entry.params),
+      title = next(entry.params) and view:name(entry.params) or "Each pair",
       names = { short(own.old.name), short(own.new.name) },
-      axis = "pairs of runs",
+      axis = "the pairs, in the order run",
     })
   end)
   return figures[1]
@@ -96,9 +97,9 @@ local function commits(view, own)
   )
   local rows = tables.map(thin.evenly(tried, MOST_ROWS), function(entry)
     local name = html.fill("<code>$</code> $", entry.commit:sub(1, 7), short(entry.subject or ""))
-    local is_first = entry.commit == own.commit
+    local culprit = '<strong>$</strong> <small class="bad">the first bad commit</small>'
     return {
-      name = is_first and html.fill("<strong>$</strong>", name) or name,
+      name = entry.commit == own.commit and html.fill(culprit, name) or name,
       value = not entry.broken and entry.ratio or nil,
       words = entry.broken and "does not build or run, and was skipped" or "",
     }
@@ -106,8 +107,8 @@ local function commits(view, own)
   return effects.figure(view, rows, {
     origin = 1,
     show = words.fine_ratio,
-    caption = chart.caption("Each commit against the good one", nil, "the oldest first"),
-    keys = { "ratio, from a few pairs that only steered the search" },
+    caption = chart.caption("Each commit ÷ the good one", nil, "the oldest first"),
+    keys = { "a rough ratio, from the few pairs that steered the search" },
   })
 end
 

@@ -2,6 +2,7 @@
 
 local chart = require "benchlua.report.page.chart"
 local html = require "benchlua.report.page.html"
+local plots = require "benchlua.report.page.plots"
 local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.thin"
@@ -16,16 +17,13 @@ local MOST_PAIRS = 60
 ---@return benchlua.Content
 function couples.figure(view, all, labels)
   if not all[1] then return nil end
-  local values = {}
-  local numbers = tables.map(all, function(pair, number)
-    tables.append(values, pair)
-    return number
-  end)
+  local numbers = tables.map(all, function(_, number) return number end)
   local x = scale.linear(0.5, #all + 0.5, math.min(#all, 8), true)
   -- The axis leaves out zero, or the two dots of a pair would lie on each other.
-  local span = assert(view:span { { values = values } })
-  local plot = chart.plot(x, scale.linear(span.low, span.high, 5))
-  local detail = { view.objective.title, "; ", view.better }
+  local span = assert(view:span(tables.map(all, function(pair) return { values = pair } end)))
+  local plot = plots.new(x, scale.linear(span.low, span.high, 5))
+  local detail =
+    { view.objective.title, span.unit and " in " .. span.unit or "", "; ", view.better }
   local function dot(class, number, name, value)
     local tip = ("pair %d, %s: %s"):format(number, name, view.objective.show(value))
     plot:dot(class, number, value * span.factor, tip)
@@ -38,7 +36,7 @@ function couples.figure(view, all, labels)
   end
   return html.fill(
     "<div>$$</div>",
-    plot:figure(labels.title, span.unit, detail, labels.axis),
+    plot:figure(labels.title, nil, detail, labels.axis),
     chart.legend {
       chart.key(true, "dot c1", labels.names[1]),
       chart.key(true, "dot c2", labels.names[2]),

@@ -1,8 +1,7 @@
--- For points with no account, and for the nodes of a cluster: how many threads wanted a CPU or the
--- disk, on average. Sleeping threads are left out, since an idle one costs nothing.
+-- How many threads wanted a CPU or the disk, on average: for points with no account, a server and
+-- its client, and the nodes of a cluster. Sleeping threads are left out, as they cost nothing.
 
 local chart = require "benchlua.report.page.chart"
-local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"
@@ -34,15 +33,17 @@ local function bar(measured, name, axis)
     function(state, index)
       return tables.merge(
         state,
-        { share = axis.at(threads[index]), amount = format.number(threads[index]) }
+        { share = axis.at(threads[index]), amount = ("%.2f"):format(threads[index]) }
       )
     end
   )
   return chart.stacked(parts, name)
 end
 
+local function parts_of(result) return result.nodes or result.sides or {} end
+
 local function rows(view, result, axis)
-  local nodes = result.nodes or result.sides or {}
+  local nodes = parts_of(result)
   local shown = thin.greatest(nodes, MOST_NODES, function(node) return node.lag and 1 or 0 end)
   local name = view:name(result.params)
   local function node_row(node)
@@ -63,7 +64,7 @@ local function rows(view, result, axis)
       bar(result, name, axis)
     ),
     tables.map(shown, node_row),
-    #shown < #nodes and html.note("%d of %d nodes are shown.", #shown, #nodes),
+    html.thinned(#shown, #nodes, "nodes"),
   }
 end
 
@@ -75,14 +76,14 @@ function demand.render(view)
     function(result)
       return result.nodes
         or result.sides and result.sides[1].time
-        or not result.account and threads_of(result)
+        or (view.summary.change or not result.account) and threads_of(result)
     end
   )
   if #known == 0 then return false end
   local shown, note = view:some(known, MOST_POINTS)
   local most = 1
   for _, result in ipairs(shown) do
-    for _, measured in ipairs(tables.append({ result }, result.nodes or result.sides or {})) do
+    for _, measured in ipairs(tables.chain({ result }, parts_of(result))) do
       local _, total = threads_of(measured)
       most = math.max(most, total)
     end
@@ -92,7 +93,7 @@ function demand.render(view)
     chart.caption("Threads with something to do", nil, "on average; those that sleep are left out"),
     chart.legend(STATES),
     tables.map(shown, function(result) return rows(view, result, axis) end),
-    html.fill('<div class="row">$</div>', chart.ticks(axis)),
+    chart.axis(axis),
     note,
   })
 end

@@ -32,7 +32,7 @@ local function row_of(view, row, axis, style)
   local told = row.ci and ("%s (%s)"):format(shown, view:interval(row.ci, style.show)) or shown
   return html.fill(
     '<div class="row effect c1"><b>$</b><svg role="img" aria-label="$">'
-      .. '<line class="rule" x1="$" x2="$" y2="100%"/>$<circle cx="$" cy="70%" r="4"/>'
+      .. '<line class="rule" x1="$" x2="$" y1="50%" y2="100%"/>$<circle cx="$" cy="75%" r="4"/>'
       .. '<text class="$" x="$" y="12">$</text></svg></div>\n',
     row.name,
     told,
@@ -40,7 +40,7 @@ local function row_of(view, row, axis, style)
     left(style.origin),
     row.ci
       and html.fill(
-        '<line class="range" x1="$" x2="$" y1="70%" y2="70%"/>',
+        '<line class="range" x1="$" x2="$" y1="75%" y2="75%"/>',
         left(row.ci[1]),
         left(row.ci[2])
       ),
@@ -65,9 +65,10 @@ function effects.figure(view, rows, style)
     chart.legend {
       chart.key(true, "dot c1", style.keys[1]),
       chart.key(style.keys[2], "range c1", style.keys[2]),
+      chart.key(true, "rule", "no change"),
     },
     tables.map(rows, function(row) return row_of(view, row, axis, style) end),
-    html.fill('<div class="row">$</div>', chart.ticks(axis)),
+    chart.axis(axis, style.origin == 1 and "×" or nil),
   })
 end
 

@@ -16,6 +16,9 @@ local TABLE = [[
 <div class="scroll marks" tabindex="0" style="--characters:$"><table class="$"><thead>$</thead>
 <tbody>$</tbody></table></div>]]
 
+local COMMAND = [[
+<div class="command"><p>$ <button aria-description="$" aria-live="polite" hidden>Copy</button></p>$</div>]]
+
 ---On paper, a cell with more characters than this takes several lines.
 local CELL_WRAPS = 20
 
@@ -75,12 +78,19 @@ function html.lines(message)
   return { first, markup("<samp>" .. escape(text.block(output)) .. "</samp>") }
 end
 
----A sentence of benchlua's own, in which backquotes mark code.
+---A sentence of benchlua's own, in which backquotes mark code. Further lines stay as they are.
 ---@param sentence string
----@return benchlua.Markup
+---@return benchlua.Content
 function html.prose(sentence)
-  return markup((html.source(sentence):gsub("`(.-)`", "<code>%1</code>")))
+  local first, rest = sentence:match "^([^\n]*)(.*)$"
+  return { markup((html.source(first):gsub("`(.-)`", "<code>%1</code>"))), html.lines(rest) }
 end
+
+---Lines for the shell, with a button that copies them.
+---@param label string
+---@param lines string
+---@return benchlua.Markup
+function html.command(label, lines) return html.fill(COMMAND, label, label, html.pre(lines)) end
 
 ---A link to a file of the results folder. No name can make it point elsewhere.
 ---@param path string relative
@@ -96,6 +106,16 @@ end
 function html.note(message, ...)
   local sentence = select("#", ...) > 0 and message:format(...) or message
   return html.fill('<p class="note">$</p>', html.lines(sentence))
+end
+
+---Says that a list was thinned, if it was.
+---@param shown integer
+---@param count integer
+---@param noun string in the plural
+---@return benchlua.Content
+function html.thinned(shown, count, noun)
+  return shown < count
+    and html.note("%d of %d %s are shown; summary.json has them all.", shown, count, noun)
 end
 
 local function longest_word(title)
@@ -127,6 +147,13 @@ function html.table(class, rows, row_classes)
       html.fill("<tr$>$</tr>\n", row_class and html.fill(' class="$"', row_class), cells)
   end
   return html.fill(TABLE, total, class, table.remove(lines, 1), lines)
+end
+
+---@param title benchlua.Content
+---@param body benchlua.Content
+---@return benchlua.Markup
+function html.folded(title, body)
+  return html.fill("<details><summary>$</summary>$</details>", title, body)
 end
 
 ---@param title string

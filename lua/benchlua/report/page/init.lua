@@ -7,9 +7,9 @@ local choice = require "benchlua.report.page.choice"
 local core = require "benchlua.core"
 local demand = require "benchlua.report.page.demand"
 local glossary = require "benchlua.report.page.glossary"
-local grid = require "benchlua.report.page.grid"
 local html = require "benchlua.report.page.html"
 local limits = require "benchlua.report.page.limits"
+local overview = require "benchlua.report.page.overview"
 local points = require "benchlua.report.page.points"
 local prediction = require "benchlua.report.page.prediction"
 local rate = require "benchlua.report.page.rate"
@@ -81,6 +81,7 @@ function page.render(summary, results)
   local has_maps = choices and (summary.counts[2] or summary.choose)
   local has_curves = not (tuned or has_maps or summary.change)
   local charts = has_curves and (axis and scaling.render(view, axis) or spread.render(view))
+  local heat_map = charts and not summary.overall and overview.render(view) -- or it is at the top
   local accounts, explanations, pointers = why.render(view)
   local is_explained = accounts[1] or false
   return html.fill(
@@ -100,7 +101,7 @@ function page.render(summary, results)
       html.section("Within the limit", limits.render(view)),
       html.section("The choice", choices),
       explanations,
-      html.section(axis and "Scaling" or "Distribution", charts and { charts, grid.render(view) }),
+      html.section(axis and "Scaling" or "Distribution", charts and { charts, heat_map }),
       html.section("The rate over time", rate.render(view)),
       html.section("Beyond the measured counts", prediction.render(view)),
       html.section("What it asked of the machine", demand.render(view)),
@@ -110,7 +111,12 @@ function page.render(summary, results)
       html.section("Setup", about.render(view)),
     },
     html.join(tables.map(RAW_FILES, function(file) return html.file(file) end), ", "),
-    { asset "page.js", (is_explained or summary.change) and asset "flame.js" or false }
+    {
+      asset "page.js",
+      asset "timeline/read.js",
+      asset "values.js",
+      (is_explained or summary.change) and asset "flame.js" or false,
+    }
   ).source
 end
 

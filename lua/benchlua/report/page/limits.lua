@@ -3,6 +3,7 @@
 local chart = require "benchlua.report.page.chart"
 local constraints = require "benchlua.model.constraints"
 local html = require "benchlua.report.page.html"
+local plots = require "benchlua.report.page.plots"
 local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"
 local units = require "benchlua.base.units"
@@ -68,7 +69,7 @@ local function figure(view, index, constraint, groups, along)
   if not xs[1] then return html.note("No run gave a value for %s.", name) end
   local x, x_unit, x_factor = axis_for(view.summary.objective.name, xs, WIDE_OBJECTIVE)
   local y, y_unit, y_factor = axis_for(constraint.name, ys, WIDE_METRIC)
-  local plot = chart.plot(x, y)
+  local plot = plots.new(x, y)
   local label = "limit: " .. constraints.show(constraint.name, constraint.limit)
   plot:limit(constraint.limit * y_factor, constraint.direction == "at_most", label)
   for colour, group in ipairs(groups) do

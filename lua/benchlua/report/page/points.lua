@@ -4,6 +4,7 @@ local chart = require "benchlua.report.page.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local layout = require "benchlua.report.layout"
+local progress = require "benchlua.model.progress"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.thin"
 local words = require "benchlua.report.words"
@@ -14,6 +15,9 @@ local MOST_ROWS, MOST_METRICS, LONGEST_TITLE, LONGEST_REASON = 256, 6, 40, 120
 
 ---Of a tuning, besides those that its answers compare.
 local BEST_TRIALS = 10
+
+local BY_LUCK = " A trial with few runs may look best by luck, so the answer’s figures come from "
+  .. "the confirmation’s runs alone."
 
 local function speedup(result, view, fastest)
   local ratio = result.speedup
@@ -53,7 +57,7 @@ local function alone(cell)
   return function(result) return not result.sides and cell(result) or nil end
 end
 
----A column that is empty throughout is left out, as is a `relative` one with a single point.
+---A column that is empty throughout is left out, as is a `relative` one with no speedups.
 ---@type {title: string?, class: string?, relative: boolean?, cell: function}[]
 local COLUMNS = {
   {
@@ -70,6 +74,10 @@ local COLUMNS = {
   {
     title = "Core-hours",
     cell = function(result) return result.projected and field("core_hours", format.number)(result) end,
+  },
+  {
+    title = "Set-up",
+    cell = function(result) return field(progress.STARTUP, format.time)(result.metrics) end,
   },
   { title = "Speedup", relative = true, cell = speedup },
   {
@@ -110,6 +118,12 @@ local COLUMNS = {
   { title = "Bottleneck", class = "words", cell = bottleneck },
 }
 
+---A tuning and a change of revision have figures of their own, from their pairs. With one point
+---under each condition, every speedup is 1.
+local function has_speedups(summary)
+  return not (summary.tune or summary.change) and #summary.points > #summary.choice
+end
+
 ---@return {title: string?, class: string?, cell: function}[]
 local function all_columns(view)
   local is_tuned = view.summary.tune ~= nil
@@ -120,21 +134,26 @@ local function all_columns(view)
   end)
   local function given_name(result) return result.name and view:value(result.name) end
   table.insert(columns, 1, { title = "Name", class = "axis words", cell = given_name })
-  local several = #view.summary.points > 1 and not is_tuned -- its gain is the confirmation's
   tables.append(
     columns,
-    tables.filter(COLUMNS, function(column) return several or not column.relative end)
+    tables.filter(
+      COLUMNS,
+      function(column) return has_speedups(view.summary) or not column.relative end
+    )
   )
   if is_tuned then -- after the result, which a narrow screen would otherwise hide
     local function changes(result) return view:name(result.params) end
     table.insert(columns, 3, { title = "Changes", class = "words changes", cell = changes })
   end
-  local metrics = view.results.experiment.plan.metrics or {}
+  local has_column = tables.set(progress.metrics(view.plan.progress))
+  has_column[view.summary.objective.name] = true
+  local metrics = tables.filter(
+    view.plan.metrics or {},
+    function(name) return not has_column[name] end
+  )
   for _, name in ipairs(tables.first(metrics, MOST_METRICS)) do
     local function cell(result) return result.metrics[name] and format.number(result.metrics[name]) end
-    if name ~= view.summary.objective.name then
-      columns[#columns + 1] = { title = name, cell = cell }
-    end
+    columns[#columns + 1] = { title = name, cell = cell }
   end
   return columns
 end
@@ -143,6 +162,7 @@ local function cell(tag, class, content)
   return html.fill("<$$>$</$>", tag, class and html.fill(' class="$"', class), content, tag)
 end
 
+---@param view benchlua.TunedView
 local function best_trials(view)
   local all, goal = view.summary.points, view.summary.objective
   local shown = view:notable(all)
@@ -157,8 +177,7 @@ local function best_trials(view)
   local best = thin.greatest(others, view.summary.choice[2] and 0 or BEST_TRIALS, merit)
   table.sort(best, function(a, b) return merit(a) > merit(b) end)
   tables.append(shown, best)
-  local note = "%d of %d points are shown; summary.csv has them all."
-  return shown, #shown < #all and html.note(note, #shown, #all)
+  return shown, html.thinned(#shown, #all, "points")
 end
 
 ---@param view benchlua.View
@@ -166,7 +185,7 @@ end
 function points.render(view)
   local shown, note = view:some(view.summary.points, MOST_ROWS)
   if view.summary.tune then
-    shown, note = best_trials(view)
+    shown, note = best_trials(view --[[@as benchlua.TunedView]])
   end
   if #shown == 0 then return false end
   shown = layout.tried_first(shown)
@@ -192,14 +211,14 @@ function points.render(view)
     classes[1 + index] = marked and view.chosen[result] and "chosen" or nil
   end
   local has_bound = tables.find(shown, function(result) return result.bound end)
-  local compared = fastest > 0 and #shown > 1 and not view.summary.tune
+  local compared = fastest > 0 and has_speedups(view.summary)
   return {
     html.table(#head < 5 and "few", tables.append({ head }, rows), classes),
     html.note(
       (#view:measured() > 0 and "Medians of the runs that succeeded." or "No run has a value.")
         .. (has_bound and " A run that was cut off gives only a bound." or "")
         .. (compared and (" Speedups are against %s."):format(view:against()) or "")
-        .. (view.summary.tune and " A trial with few runs may look best by luck." or "")
+        .. (view.summary.tune and BY_LUCK or "")
         .. (marked and " A marked row is recommended." or "")
     ),
     note,

@@ -5,6 +5,7 @@ local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local lines = require "benchlua.measure.predict.lines"
 local naming = require "benchlua.model.naming"
+local plots = require "benchlua.report.page.plots"
 local point = require "benchlua.model.point"
 local predictions = require "benchlua.report.prediction"
 local scale = require "benchlua.report.page.scale"
@@ -18,7 +19,7 @@ local MOST_POINTS = 32
 ---Values that span more than this factor get a logarithmic axis, or the band would be a sliver.
 local WIDE = 10
 
-local TITLES = { wall = "Wall time", projected = "The whole job" }
+local TITLES = { wall = "Wall time", projected = "Time of the whole job" }
 
 ---The lines that have a prediction and a recommended point.
 local function curves_of(view)
@@ -45,6 +46,7 @@ local function draw(plot, curve, class, unit, factor, axis)
     table.insert(outline, { found.count, found.band[2] * factor })
   end
   plot:line("band " .. class, outline)
+  plot:line(class, tables.map(curve.measured, place))
   plot:line("ahead " .. class, tables.append({ start }, tables.map(curve.ahead, place)))
   for _, timing in ipairs(curve.measured) do
     local value = timing.value * factor
@@ -63,7 +65,7 @@ end
 local function figure(view, curves)
   local counts, spans, goal = {}, {}, assert(lines.goal(view.summary))
   for _, curve in ipairs(curves) do
-    for _, at in ipairs(tables.append(tables.merge(curve.measured), curve.ahead)) do
+    for _, at in ipairs(tables.chain(curve.measured, curve.ahead)) do
       counts[at.count], spans[#spans + 1] = true, at.band or { at.value }
     end
   end
@@ -72,7 +74,7 @@ local function figure(view, curves)
   local low, high = scale.extent(spans)
   local unit, factor = predictions.unit(goal, curves[1].ahead[1].value)
   local y, kind = scale.fitting(low * factor, high * factor, WIDE)
-  local plot, axis = chart.plot(scale.swept(counts), y), view.summary.scale
+  local plot, axis = plots.new(scale.swept(counts), y), view.summary.scale
   for colour, curve in ipairs(curves) do
     draw(plot, curve, "c" .. colour, unit, factor, axis)
   end
@@ -80,14 +82,7 @@ local function figure(view, curves)
   return plot:figure(TITLES[goal.name] or goal.name, unit, better .. kind, view.title(axis))
 end
 
-local function sentences(curve)
-  local label = curve.label ~= "" and html.fill("<b>$.</b> ", curve.label)
-  return html.fill(
-    '<p class="law">$$</p>',
-    label,
-    html.join(predictions.paragraphs(curve.ahead), " ")
-  )
-end
+local function paragraphs(curve) return predictions.paragraphs(curve.ahead) end
 
 ---@param view benchlua.View
 ---@return benchlua.Content
@@ -95,14 +90,16 @@ function prediction.render(view)
   local all = curves_of(view)
   if not all[1] then return false end
   local curves = thin.evenly(all, chart.COLOURS)
+  local colour = curves[2] and "" or " c1"
   return {
+    html.note "The larger counts were not run. They are estimated from those that were.",
     chart.legend(chart.keys(curves, "measured"), {
-      chart.key(true, "ideal", "predicted"),
-      chart.key(true, "band", "four times in five"),
+      chart.key(true, "predicted" .. colour, "predicted"),
+      chart.key(true, "band" .. colour, "holds the true value four times in five"),
     }),
     figure(view, curves),
-    tables.map(curves, sentences),
-    #curves < #all and html.note("%d of %d curves are drawn.", #curves, #all),
+    chart.remarks(curves, "The predictions in words", paragraphs),
+    html.thinned(#curves, #all, "curves"),
     html.fill('<p class="note">$</p>', html.prose "`benchlua predict` estimates other counts."),
   }
 end

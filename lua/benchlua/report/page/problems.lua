@@ -77,7 +77,8 @@ local ALERTS = {
   function(view)
     local out = tables.filter(view.summary.points, function(result) return result.ruled_out end)
     local lead = text.count(#out, "point was", "points were") .. " ruled out:"
-    return out[1] and not view.summary.tune and alert(lead, names(view, out) .. ".")
+    local is_in_answer = view.summary.tune or view.summary.change
+    return out[1] and not is_in_answer and alert(lead, names(view, out) .. ".")
   end,
   function(view)
     local rest =
@@ -103,7 +104,11 @@ function problems.alerts(view)
   return #items > 0 and html.fill('<aside class="failure alerts"><ul>$</ul></aside>\n', items)
 end
 
-local function reason(view, run)
+---How a run ended that failed, or that counts in spite of its exit status.
+---@param view benchlua.View
+---@param run benchlua.Run
+---@return string
+function problems.reason(view, run)
   local exit = run.exit_code and "exit status " .. run.exit_code
   local words = view.accepted(run) and exit .. ", accepted"
     or run.error
@@ -118,7 +123,7 @@ local function kinds_of(view)
   local firsts, others, by_point, by_words, seen = {}, {}, {}, {}, {}
   for _, run in ipairs(view.results.runs) do
     if view.failed(run) or view.accepted(run) then
-      local why, key = reason(view, run), point.key(run.params)
+      local why, key = problems.reason(view, run), point.key(run.params)
       local output = table.concat(reader.error_output(view.results, run), "\n")
       local words = why .. "\0" .. output
       local alike = key .. why .. "\0" .. output:gsub("%d+", "")
@@ -160,7 +165,7 @@ function problems.failures(view)
   local folded = tables.after(shown, MOST_OPEN)
   return html.fill('<aside class="failure"><h3>What went wrong</h3>$</aside>\n', {
     tables.first(shown, MOST_OPEN),
-    #folded > 0 and html.fill("<details><summary>$ more</summary>$</details>", #folded, folded),
+    #folded > 0 and html.folded(#folded .. " more", folded),
     #shown < #kinds and html.note("runs.jsonl has %s.", text.count(#kinds - #shown, "more reason")),
   })
 end

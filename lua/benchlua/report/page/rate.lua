@@ -3,6 +3,7 @@
 local chart = require "benchlua.report.page.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
+local plots = require "benchlua.report.page.plots"
 local progress = require "benchlua.model.progress"
 local scale = require "benchlua.report.page.scale"
 local series = require "benchlua.store.series"
@@ -46,11 +47,12 @@ local function figure(view, result, run, unit)
     tables.map(steps, function(it) return it.rate end), run.metrics[progress.RATE]
   local high = math.max(stats.quantile(stats.sorted(rates), SHOWN), measured or 0)
   local y = scale.linear(0, HEADROOM * high, 5)
-  local plot, path = chart.plot(scale.linear(0, run.wall, 7, true), y), {}
+  local plot, path = plots.new(scale.linear(0, run.wall, 7, true), y), {}
   if run.window then
     shade(plot, "c2", run.window.from, run.window.from + run.window.wall, y.high)
   end
-  if own.from and own.to and measured then
+  local is_measured = own.from and own.to and measured
+  if is_measured then
     shade(plot, "c1", own.from, own.to, y.high)
     plot:line("fit c1", { { 0, measured }, { run.wall, measured } })
   end
@@ -58,12 +60,21 @@ local function figure(view, result, run, unit)
     tables.append(path, { { step.from, step.rate }, { step.to, step.rate } })
   end
   plot:line("c1", path)
-  local detail = html.join({
-    "run " .. run.run,
-    own.unsteady and "unsteady" or measured and format.number(measured) .. " " .. unit or false,
-    own.period and "a period of " .. format.time(own.period) or false,
-  }, ", ")
-  return plot:figure(view:name(result.params), unit, detail, "seconds since the start")
+  if is_measured then
+    local tip = ("measured from %s to %s: %s %s"):format(
+      format.time(own.from),
+      format.time(own.to),
+      format.number(measured),
+      unit
+    )
+    plot:dot("c1", (own.from + own.to) / 2, measured, tip)
+  end
+  local detail = {
+    ("%s in run %d"):format(unit, run.run),
+    own.unsteady and ", which never settled" or false,
+    own.period and ", which repeats every " .. format.time(own.period) or false,
+  }
+  return plot:figure(view:name(result.params), nil, detail, "seconds since the start")
 end
 
 ---@param view benchlua.View
@@ -81,9 +92,11 @@ function rate.render(view)
   end)
   return figures[1] ~= nil
     and {
+      html.note "The job’s own count of its progress, in the run that is nearest to each median.",
       chart.legend {
-        chart.key(true, "band c1", "measured for the rate"),
-        chart.key(true, "band c2", "observed for the account"),
+        chart.key(true, "band c1", "the rate was measured here"),
+        chart.key(true, "fit", "the rate that was found"),
+        chart.key(true, "band c2", "the threads were observed here"),
       },
       html.fill('<div class="pair">$</div>', figures),
       note,

@@ -3,6 +3,7 @@
 local chart = require "benchlua.report.page.chart"
 local html = require "benchlua.report.page.html"
 local new_notes = require("benchlua.report.page.notes").new
+local plots = require "benchlua.report.page.plots"
 local point = require "benchlua.model.point"
 local scale = require "benchlua.report.page.scale"
 local stats = require "benchlua.base.stats"
@@ -81,22 +82,20 @@ end
 
 ---`read` gives a point's value, its interval, and its tooltip. The line breaks where there is none.
 local function draw_curve(plot, sweep, curve, read)
-  local pieces, view = { {} }, sweep.view
+  local view, piece = sweep.view, {}
   for _, result in ipairs(curve.points) do
-    local value = result.median and not curve.beside[result.params[sweep.axis]] and read(result)
-    table.insert(
-      value and pieces[#pieces] or pieces,
-      value and { result.params[sweep.axis], value } or {}
-    )
-  end
-  for _, piece in ipairs(pieces) do
-    plot:line(curve.class, piece)
-  end
-  for _, result in ipairs(curve.points) do
-    local x, value, interval, tip = result.params[sweep.axis], nil, nil, nil
-    if result.median then
-      value, interval, tip = read(result)
+    local x = result.params[sweep.axis]
+    local value = not curve.beside[x] and read(result)
+    if value then
+      piece[#piece + 1] = { x, value }
+    else
+      plot:line(curve.class, piece)
+      piece = {}
     end
+  end
+  plot:line(curve.class, piece)
+  for _, result in ipairs(curve.points) do
+    local x, value, interval, tip = result.params[sweep.axis], read(result)
     if interval then plot:range(curve.class, x, interval[1], interval[2]) end
     if value then
       plot:dot(curve.class .. (view.chosen[result] and " chosen" or ""), x, value, tip)
@@ -109,7 +108,7 @@ local function objective_figure(sweep)
   local view, span = sweep.view, sweep.view:span(sweep.points)
   if not span then return false end
   local factor, y, kind = span.factor, scale.fitting(span.low, span.high, WIDE)
-  local plot = chart.plot(sweep.x, y)
+  local plot = plots.new(sweep.x, y)
   if sweep.counts then mark_machine(plot, view.results.experiment.machine) end
   for _, curve in ipairs(sweep.curves) do
     if curve.usl then
@@ -122,16 +121,11 @@ local function objective_figure(sweep)
         plot:dot("single " .. curve.class, result.params[sweep.axis], value * factor, tip)
       end
     end
-    draw_curve(
-      plot,
-      sweep,
-      curve,
-      function(result)
-        return result.median * factor,
-          result.ci and { result.ci[1] * factor, result.ci[2] * factor },
-          view:tip(result)
-      end
-    )
+    draw_curve(plot, sweep, curve, function(result)
+      if not result.median then return nil end
+      local interval = result.ci and { result.ci[1] * factor, result.ci[2] * factor }
+      return result.median * factor, interval, view:tip(result)
+    end)
   end
   return plot:figure(view.objective.title, span.unit, view.better .. kind, view.title(sweep.axis))
 end
@@ -140,10 +134,11 @@ local function speedup_figure(sweep)
   local view = sweep.view
   local low, high =
     scale.extent(tables.map(sweep.points, function(it) return it.speedup_ci or { it.speedup } end))
-  if not low then return false end
+  -- Speedups compare counts. Along another axis they would only say 1.
+  if not low or view.summary.scale and not sweep.counts then return false end
   local top = math.max(high * 1.1, sweep.counts and 2 or 0) -- with room for the ideal
   local y, kind = scale.fitting(low, top, WIDE)
-  local plot = chart.plot(sweep.x, y)
+  local plot = plots.new(sweep.x, y)
   if sweep.counts then
     mark_machine(plot, view.results.experiment.machine)
     local function ideal(count) return count / sweep.smallest end
@@ -208,18 +203,15 @@ function scaling.render(view, axis)
   if tables.find(points, function(result) return #result.values > sweep.dots end) then
     notes:add("Up to %d runs of a point are drawn, its extremes among them", sweep.dots)
   end
-  local laws = tables.map(curves, function(curve)
-    local label = curve.label ~= "" and html.fill("<b>$.</b> ", curve.label)
-    return curve.usl and html.fill('<p class="law">$$</p>', label, curve.usl.words)
-  end)
-  if tables.find(curves, function(curve) return curve.usl and curve.explained end) then
+  local lawful = tables.filter(curves, function(curve) return curve.usl end)
+  if tables.find(lawful, function(curve) return curve.explained end) then
     notes:add "The law describes only the curve’s shape. The causes are at the top of the page"
   end
   local figures = { objective_figure(sweep), speedup_figure(sweep) }
   return {
     legend(sweep),
     html.fill('<div class="pair$">$</div>', #points > DENSE and " dense", figures),
-    #laws > 2 and html.fill("<details><summary>The fitted laws</summary>$</details>", laws) or laws,
+    chart.remarks(lawful, "The fitted laws", function(curve) return { curve.usl.words } end),
     notes:markup(),
   }
 end

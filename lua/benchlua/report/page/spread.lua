@@ -104,12 +104,12 @@ function spread.render(view)
     chart.key(tables.find(shown, function(it) return it.ci end), "range c1", "its 95% interval"),
   }
   return html.fill(
-    '<figure class="marks$">$$$<div class="row">$</div>$</figure>',
+    '<figure class="marks$">$$$$$</figure>',
     #view.summary.points == 1 and " alone",
     chart.caption(view.objective.title, span.unit, view.better .. kind),
     chart.legend(legend),
     tables.map(shown, function(result) return row(view, result, place) end),
-    chart.ticks(axis, span.unit),
+    chart.axis(axis, span.unit),
     note
   )
 end

@@ -39,4 +39,15 @@ function thin.evenly(list, limit)
   return kept
 end
 
+---The same, and besides those all the items that are wanted.
+---@generic T
+---@param list T[]
+---@param limit integer
+---@param is_wanted fun(item: T): any
+---@return T[]
+function thin.keeping(list, limit, is_wanted)
+  local kept = tables.set(thin.evenly(list, limit))
+  return tables.filter(list, function(item) return kept[item] or is_wanted(item) end)
+end
+
 return thin

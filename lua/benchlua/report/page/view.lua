@@ -58,6 +58,16 @@ local function speller(summary)
   return function(value) return format.number(value * per_second) .. " " .. unit end
 end
 
+---A revision goes by its name, as in the answer, and not by its value on the axis.
+local function named(axis, revisions)
+  if not (revisions and axis.name == "revision") then return axis end
+  local spellings = {}
+  for _, revision in ipairs(revisions.commits) do
+    spellings[revision.id] = revision.name
+  end
+  return tables.merge(axis, { spellings = spellings })
+end
+
 View.failed = status.has_failed
 
 ---A run that counts only because `accept` allows its exit status.
@@ -82,7 +92,7 @@ function view.new(summary, results)
   return setmetatable({
     summary = summary,
     results = results,
-    axes = results.experiment.plan.axes,
+    axes = tables.map(plan.axes, function(axis) return named(axis, plan.revisions) end),
     plan = plan,
     objective = tables.merge(MEASURES[name] or { title = name }, { show = speller(summary) }),
     better = summary.objective.direction == "maximize" and "higher is better" or "lower is better",
@@ -259,7 +269,7 @@ function View:some(all, limit)
   chosen = thin.evenly(chosen, limit // 2)
   local kept = tables.merge(tables.set(chosen), tables.set(thin.evenly(points, limit - #chosen)))
   local shown = tables.filter(points, function(result) return kept[result] end)
-  return shown, html.note("%d of %d points are shown; summary.json has them all.", #shown, #all)
+  return shown, html.thinned(#shown, #all, "points")
 end
 
 ---The points that are worth a chart of their own.

@@ -3,6 +3,7 @@
 local chart = require "benchlua.report.page.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
+local plots = require "benchlua.report.page.plots"
 local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"
 
@@ -22,9 +23,9 @@ end
 
 local function speedup_of(result) return result.speedup end
 
----The marked points come last, so that none lies over them.
+---The winner comes last, so that no point lies over it.
 local function draw_dots(plot, view, case, read, tip)
-  local groups, marked = case.groups(case.counts + 1), {}
+  local groups, winners_class = case.groups(case.counts + 1), "c1"
   for index, group in ipairs(groups) do
     for _, result in
       ipairs((view:some(tables.filter(group.points, has_place), MOST_DOTS // #groups)))
@@ -33,14 +34,9 @@ local function draw_dots(plot, view, case, read, tip)
         plot:dot("c" .. index, read(result), result.speedup, tip(result))
       end
     end
-    marked[#marked + 1] = tables.set(group.points)[case.winner] and "c" .. index or nil
+    if tables.has(group.points, case.winner) then winners_class = "c" .. index end
   end
-  plot:dot(
-    (marked[1] or "c1") .. " chosen",
-    read(case.winner),
-    case.winner.speedup,
-    tip(case.winner)
-  )
+  plot:dot(winners_class .. " chosen", read(case.winner), case.winner.speedup, tip(case.winner))
 end
 
 ---The points that no cheaper one matches in speed.
@@ -65,7 +61,7 @@ local function by_cost(view, case, points)
   local function read(result)
     return per_hour * base.core_hours * case.count(result) / case.count(base) / result.speedup
   end
-  local plot = chart.plot(axis_for(points, read), axis_for(points, speedup_of))
+  local plot = plots.new(axis_for(points, read), axis_for(points, speedup_of))
   if case.min_efficiency then
     plot:rule(
       read(base) / case.min_efficiency,
@@ -79,9 +75,9 @@ local function by_cost(view, case, points)
     case,
     read,
     function(result)
-      return ("%s: %s for %s %s"):format(
+      return ("%s: %s× for %s %s"):format(
         view:name(result.params),
-        case.times(result.speedup),
+        view.ratio(result.speedup),
         format.number(read(result)),
         unit
       )
@@ -96,10 +92,10 @@ local function by_cost(view, case, points)
 end
 
 local function by_count(view, case, points)
-  local counts = tables.keys(tables.set(tables.map(points, case.count)))
+  local counts = tables.unique(tables.map(points, case.count))
   if not counts[2] then return false end
   table.sort(counts)
-  local plot, best = chart.plot(scale.swept(counts), axis_for(points, speedup_of)), {}
+  local plot, best = plots.new(scale.swept(counts), axis_for(points, speedup_of)), {}
   plot:cores(view.results.experiment.machine)
   for _, result in ipairs(points) do
     local is_first = not best[1] or best[#best][1] ~= case.count(result)

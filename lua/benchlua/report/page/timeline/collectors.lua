@@ -55,6 +55,7 @@ local function load_source(results, run, key)
     notes:add("No chart: %s", problem)
     return source
   end
+  data.is_blank_before = name == "threads" -- its look before the start only sets its clocks
   if data.skipped > 0 then
     notes:add("Left out as damaged or out of order: %s", text.count(data.skipped, "row"))
   end

@@ -40,7 +40,7 @@ end
 function cpu_groups.of(tracks, topology)
   if not topology then return { { tracks = tracks } } end
   local socket, node, core = places(topology.sockets), places(topology.numa), places(topology.cores)
-  local ranks, sorted, groups = {}, tables.append({}, tracks), {}
+  local ranks, sorted, groups = {}, tables.chain(tracks), {}
   for index, track in ipairs(tracks) do
     local id, last = track.id, math.huge
     ranks[track] = { socket[id] or last, node[id] or last, core[id] or last, index }

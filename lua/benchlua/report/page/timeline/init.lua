@@ -3,6 +3,7 @@
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local point = require "benchlua.model.point"
+local problems = require "benchlua.report.page.problems"
 local run_view = require "benchlua.report.page.timeline.run"
 local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"
@@ -51,24 +52,37 @@ local function by_priority(view, points)
   return order
 end
 
+local function why_shown(view, result, run)
+  if run.status ~= "ok" then return "is the last failed run" end
+  if result.n == 1 then return "is the only run with a result" end
+  return "is the nearest to the median, which is " .. view.objective.show(result.median)
+end
+
 local function introduction(view, result, run)
-  local unit = view.summary.objective.time_unit
+  local function time(seconds) return format.time(seconds, view.summary.objective.time_unit) end
+  local show_wall = view.summary.objective.name == "wall" and view.objective.show or time
   local word, sentence = view.cause(result)
   local advice = not result.account and result.bottleneck and html.prose(result.bottleneck.advice)
-  local measures = html.join({
-    run.wall and format.time(run.wall, unit) .. " wall" or false,
-    run.user and format.time(run.user, unit) .. " user" or false,
-    run.sys and format.time(run.sys, unit) .. " system" or false,
-    run.cpus and "on CPUs " .. html.shorten(run.cpus, 60) or false,
-  }, ", ")
+  local cpu_time = run.user
+    and run.sys
+    and (" %s used %s of user time and %s of system time%s."):format(
+      run.server and "The client" or run.remote and "Its launcher" or "It",
+      time(run.user),
+      time(run.sys),
+      run.cpus and ", on CPUs " .. html.shorten(run.cpus, 60) or ""
+    )
+  local ending = (view.failed(run) or view.accepted(run)) and problems.reason(view, run)
   return {
     html.fill(
-      "<p><b>Run $</b>, $ of $: $.</p>",
+      "<p><b>Run $</b> ($) $.$$</p>",
       run.run,
-      run.status == "ok" and "the median run" or "the last failed run",
       view:name(result.params),
-      measures
+      why_shown(view, result, run),
+      run.wall and (" It took %s."):format(show_wall(run.wall)),
+      cpu_time
     ),
+    ending
+      and html.fill('<p class="bad">How it ended: $</p>', html.lines(html.shorten(ending, 1000))),
     word and html.fill('<p><span class="kind">$</span> $ $</p>', word, sentence, advice) or false,
   }
 end

@@ -11,26 +11,36 @@ local run_view = {}
 
 local MOST_NODES, MOST_STRIPS, MOST_LINKS = 4, 400, 40
 
----The collectors' keys of the machine that benchlua ran on, and of each other node.
-local function keys_by_node(run, result)
-  local here, nodes, lags = { keys = {} }, {}, {}
+---The collectors' keys by what they observed: the cluster's nodes, and then what ran here.
+---The client's collectors are those that the server has too.
+local function places_of(view, result, run)
+  local server, client = { name = "The server", keys = {} }, { name = "The client", keys = {} }
+  local machine = { topology = view.results.experiment.machine.topology, keys = {} }
+  local nodes, lags = {}, {}
   for _, node in ipairs(result.nodes or {}) do
     lags[node.name] = node.lag
   end
   for _, key in ipairs(tables.keys(run.collectors)) do
-    local name = key:match "^(.*)/"
-    if name and name ~= (nodes[#nodes] or {}).name then
-      nodes[#nodes + 1] = { name = name, lag = lags[name], keys = {} }
+    local name, place = key:match "^(.*)/", machine
+    if run.server and run.collectors["server/" .. key:match "[^/]*$"] then
+      place = name and server or client
+    elseif name then
+      if name ~= (nodes[#nodes] or {}).name then
+        nodes[#nodes + 1] = { name = name, lag = lags[name], keys = {} }
+      end
+      place = nodes[#nodes]
     end
-    table.insert((name and nodes[#nodes] or here).keys, key)
+    table.insert(place.keys, key)
   end
-  return here, nodes
+  machine.name = nodes[1] and "The machine that benchlua ran on"
+    or run.server and "The whole machine"
+  return nodes, tables.filter({ server, client, machine }, function(place) return place.keys[1] end)
 end
 
-local function time_span(run, nodes)
+local function time_span(run, places)
   local span = run.wall or 0
-  for _, node in ipairs(nodes) do
-    for _, source in ipairs(node.sources) do
+  for _, place in ipairs(places) do
+    for _, source in ipairs(place.sources) do
       span = math.max(span, source.data and source.data.last or 0)
     end
   end
@@ -56,12 +66,12 @@ end
 local function charts(view, result, run, bytes)
   -- Loaded late: an experiment with no collectors may be over in less time than this takes.
   local collectors = require "benchlua.report.page.timeline.collectors"
-  local here, all_nodes = keys_by_node(run, result)
+  local all_nodes, here = places_of(view, result, run)
   local nodes = thin.greatest(all_nodes, MOST_NODES, function(node) return node.lag and 1 or 0 end)
-  local everywhere, count = { here, table.unpack(nodes) }, 0
-  for _, node in ipairs(everywhere) do
-    node.sources = collectors.load(view.results, run, node.keys)
-    count = count + #node.keys
+  local everywhere, count = tables.chain(here, nodes), 0
+  for _, place in ipairs(everywhere) do
+    place.sources = collectors.load(view.results, run, place.keys)
+    count = count + #place.keys
   end
   local span = time_span(run, everywhere)
   local axis, attributes = chart.time_axis(span)
@@ -72,20 +82,18 @@ local function charts(view, result, run, bytes)
     strip_bytes = bytes // math.max(2, count),
     strips = scale.clamp(MOST_STRIPS // count, 1, 100),
   }
-  local function column(node)
-    local lag = node.lag and html.fill(' <span class="bad" title="$">lags</span>', node.lag)
-    local title = node.name and html.fill("<h3>$$</h3>", html.shorten(node.name, 40), lag)
-    local topology = node == here and view.results.experiment.machine.topology or nil
+  local function column(place)
+    local lag = place.lag and html.fill(' <small class="bad">lags: $</small>', place.lag)
     return html.fill(
       '<div class="collectors">$$</div>',
-      title,
-      collectors.render(node.sources, tables.merge(canvas, { topology = topology }))
+      place.name and html.fill("<h3>$$</h3>", html.shorten(place.name, 40), lag),
+      collectors.render(place.sources, tables.merge(canvas, { topology = place.topology }))
     )
   end
   return html.fill('<div class="run" $>$</div>', attributes, {
     #nodes > 0 and html.fill('<div class="pair">$</div>', tables.map(nodes, column)),
     #nodes < #all_nodes and html.note("%d of %d nodes are shown.", #nodes, #all_nodes),
-    #here.keys > 0 and column(here),
+    tables.map(here, column),
   })
 end
 

@@ -34,6 +34,7 @@ samples.BUSIEST = 144
 ---@field moments integer how many positive times there are
 ---@field last number the latest of them
 ---@field skipped integer rows that are unreadable, or whose time runs backwards
+---@field is_blank_before boolean? rows from before the start say nothing, though they hold zeros
 ---@field forgot boolean? there were too many ids, and the smaller ones are not among the tracks
 
 ---At most `limit` tracks: the busiest, and those with the largest values of each column.
@@ -156,7 +157,8 @@ function samples.replay(data, on_moment)
     if time > now then
       before, now = now, time
       if on_moment then on_moment(time) end
-    elseif time < 0 then
+    elseif time <= 0 then
+      if data.is_blank_before then return end
       time = 0.0
     end
     local track = followed[id]

@@ -75,7 +75,7 @@ local function vertical(column)
   return scale.linear(math.min(0, low) * factor, high * factor, 5), unit, factor
 end
 
--- The paths hold the values themselves, so that page.js can read them back for its tooltip.
+-- The paths hold the values themselves, so that read.js can read them back for its tooltip.
 -- They are divided by a power of ten, as browsers draw very small and very large numbers badly.
 local function strip(column, span, slices)
   local axis, unit, factor = vertical(column)

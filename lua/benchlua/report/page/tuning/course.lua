@@ -4,6 +4,7 @@ local chart = require "benchlua.report.page.chart"
 local couples = require "benchlua.report.page.couples"
 local html = require "benchlua.report.page.html"
 local paired = require "benchlua.measure.paired"
+local plots = require "benchlua.report.page.plots"
 local point = require "benchlua.model.point"
 local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"
@@ -46,7 +47,7 @@ local function search(view, winner)
   local ends = when(history[#history])
   local span = assert(view:span { { values = values } })
   local y, remark = scale.fitting(span.low, span.high, WIDE, true)
-  local plot = chart.plot(scale.linear(0, ends, 5, true), y)
+  local plot = plots.new(scale.linear(0, ends, 5, true), y)
   local detail = { view.objective.title, "; ", view.better .. remark }
   local stairs, best = {}, nil
   for _, step in ipairs(history) do

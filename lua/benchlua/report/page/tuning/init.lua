@@ -55,7 +55,6 @@ function tuning.render(view)
       return html.section(title, section[2](view, winner))
     end)
   end)
-  local note = "%d of %d conditions are shown; summary.json has them all."
   local failures = problems.failures(view)
   return {
     sections,
@@ -63,7 +62,7 @@ function tuning.render(view)
       '<details class="messages"><summary>The failed runs</summary>$</details>',
       failures
     ),
-    #winners > MOST_CONDITIONS and html.note(note, MOST_CONDITIONS, #winners),
+    html.thinned(MOST_CONDITIONS, #winners, "conditions"),
   }
 end
 

@@ -2,7 +2,7 @@
 
 local chart = require "benchlua.report.page.chart"
 local effects = require "benchlua.report.page.effects"
-local grid = require "benchlua.report.page.grid"
+local heat = require "benchlua.report.page.heat"
 local html = require "benchlua.report.page.html"
 local objective = require "benchlua.model.objective"
 local tables = require "benchlua.base.tables"
@@ -106,9 +106,9 @@ local function values(view, winner)
       bests[#bests + 1] = result
     end
   end
-  local shade = grid.merit(view, bests)
+  local shade = heat.merit(view, bests)
   local detail = "only a hint: the other knobs varied too, and most trials ran once"
-  return html.fill('<figure class="values">$</figure>', {
+  return html.fill('<figure class="values marks">$</figure>', {
     chart.caption("The best trial with each value", nil, detail),
     chart.legend {
       chart.key(winner.params, "chosen", "recommended"),
