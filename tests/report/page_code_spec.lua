@@ -59,21 +59,19 @@ end
 local LATER = 1 << 62
 
 local LANDING = [[
-await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+while (document.activeElement !== all(".frames")[0]) await new Promise(requestAnimationFrame);
 const [box, card] = [all(".current > b")[0], visible(".card")[0] ];
 const { left, top, width, height } = box.getBoundingClientRect();
 return {
   box: box.innerText, card: card.innerText, marked: all(".match").length,
   in_sight: box.contains(document.elementFromPoint(left + width / 2, top + height / 2))
     && card.getBoundingClientRect().bottom <= innerHeight + 1,
-  is_legible: width >= 150, has_focus: document.activeElement === all(".frames")[0],
-  spill: document.documentElement.scrollWidth - innerWidth,
+  is_legible: width >= 150, spill: document.documentElement.scrollWidth - innerWidth,
 };]]
 
 local function landed(tab, box)
   local seen = tab:ask(LANDING)
-  local expected =
-    { box = box, marked = 1, in_sight = true, is_legible = true, has_focus = true, spill = 0 }
+  local expected = { box = box, marked = 1, in_sight = true, is_legible = true, spill = 0 }
   assert.same(tables.merge(expected, { card = seen.card }), seen)
   return seen.card
 end
@@ -182,6 +180,14 @@ browser.describe("the code on the report page", function()
       names(rendered(serial(stack("flush:7 " .. clang .. " step:40 main:90")))),
       " main step forces flush waits "
     )
+  end)
+
+  it("has a box for code that only a quiet thread runs, or that others work for", function()
+    for _, name in ipairs { "c-polled-journal", "c-library-threads", "perl-uneven-children" } do
+      local source = pages.render(recordings.unpack("idioms-perf/" .. name))
+      has(source, 'href="#code-1-1"')
+      assert.matches('data%-places="code%-1%-1[^>]* class="blamed"', source)
+    end
   end)
 
   it("goes to the next match with each Enter, and back with Shift", function()

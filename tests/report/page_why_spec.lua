@@ -258,6 +258,18 @@ browser.describe("the explanation on the report page", function()
     end
   end
 
+  it("names the side that limits a server, at the top", function()
+    for name, side in pairs {
+      ["redis-runs-a-script"] = "server",
+      ["wrk-builds-slow-requests"] = "client",
+    } do
+      has(
+        pages.text(pages.render(recordings.unpack("servers-perf/" .. name))),
+        "Limited by the " .. side
+      )
+    end
+  end)
+
   it("keeps a symbol's name as text", function()
     local name = [[</b></script><img/src=x/onerror=alert(1)>"'`a`&amp;$%s]]
     local _, _, dir = uneven(2, stack "HOSTILE:10 main:90")

@@ -84,7 +84,8 @@ function excerpts.keep(summary, results)
     keep(results, change.stacks, { change.functions, (change.scaling or {}).where })
   end
   for _, winner in ipairs(summary.choice) do
-    if winner.why then keep(results, winner.why.stacks, { winner.why.where, winner.why.grown }) end
+    local why = winner.why
+    if why then keep(results, why.stacks, { { why.place }, why.where, why.grown }) end
   end
 end
 

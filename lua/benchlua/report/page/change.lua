@@ -73,7 +73,8 @@ end
 local function functions(view, own)
   local names = { short(own.old.name), short(own.new.name) }
   local at = own.points[2] and own.params and " with " .. view:name(own.params) or ""
-  local named = tables.chain(own.functions, own.scaling and own.scaling.where or {})
+  local all = tables.chain(own.functions, own.scaling and own.scaling.where or {})
+  local named = { blamed = all[1], others = all }
   local sampled = { stacks = own.stacks or {}, which = " of " .. names[2] .. at, other = names[1] }
   local linked = code.new(view, sampled, named, { id = "code-1", boxes = MOST_BOXES })
   local list = places.before_and_after(linked, own.functions, names, true)
@@ -83,7 +84,7 @@ local function functions(view, own)
     html.section("The functions that grew", list and { html.note(note, at), list }),
     html.section("Flame graph", linked.flames),
   },
-    linked:pointer("Look first at", named[1])
+    linked:pointer("The code to look at is", named.blamed)
 end
 
 local function commits(view, own)

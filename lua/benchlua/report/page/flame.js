@@ -77,6 +77,8 @@ for (const flame of document.querySelectorAll(".flame")) {
     flame.closest("section").scrollIntoView();
     select(widest);
     hide(); // its card says more
+    const card = flame.querySelector(":target");
+    card.scrollTop = (card.querySelector("mark")?.offsetTop ?? 0) - card.clientHeight / 2;
   }
 
   const KEYS = {

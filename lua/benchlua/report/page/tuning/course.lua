@@ -39,6 +39,19 @@ local function clock_of(history)
   return function(step) return step.elapsed / seconds end, unit .. " of the budget"
 end
 
+---The corners of the line that follows the best result so far.
+local function stairs_of(history, when, factor)
+  local stairs, best = {}, nil
+  for _, step in ipairs(history) do
+    if step.best ~= best then
+      stairs[#stairs + 1] = best and { when(step), best * factor }
+      stairs[#stairs + 1], best = { when(step), step.best * factor }, step.best
+    end
+  end
+  stairs[#stairs + 1] = best and { when(history[#history]), best * factor }
+  return stairs
+end
+
 local function search(view, winner)
   local history = winner.history
   local values = tables.map(history, function(step) return step.value end)
@@ -49,14 +62,6 @@ local function search(view, winner)
   local y, remark = scale.fitting(span.low, span.high, WIDE, true)
   local plot = plots.new(scale.linear(0, ends, 5, true), y)
   local detail = { view.objective.title, "; ", view.better .. remark }
-  local stairs, best = {}, nil
-  for _, step in ipairs(history) do
-    if step.best ~= best then
-      stairs[#stairs + 1] = best and { when(step), best * span.factor }
-      stairs[#stairs + 1], best = { when(step), step.best * span.factor }, step.best
-    end
-  end
-  stairs[#stairs + 1] = best and { ends, best * span.factor }
   local baseline, has_cross = view.summary.points[winner.points[1]].median, false
   plot:line(
     "fit c2",
@@ -64,22 +69,22 @@ local function search(view, winner)
   )
   for _, step in ipairs(thin.evenly(history, MOST_TRIALS)) do
     local result = view.summary.points[step.point]
-    local why = view.excluded[result]
+    local is_excluded = view.excluded[result]
     local what = { step.value and view.objective.show(step.value) }
-    what[#what + 1] = why and "ruled out"
+    what[#what + 1] = is_excluded and "ruled out"
     local tip = ("run %d, %s: %s"):format(
       step.run,
       view:name(result.params),
       table.concat(what, ", ")
     )
     if step.value then
-      plot:dot(why and "outside" or "c1", when(step), step.value * span.factor, tip)
+      plot:dot(is_excluded and "outside" or "c1", when(step), step.value * span.factor, tip)
     else
       plot:cross(when(step), nil, tip)
     end
     has_cross = has_cross or not step.value
   end
-  plot:line("c3", stairs)
+  plot:line("c3", stairs_of(history, when, span.factor))
   local function is_out(step) return step.value and view.excluded[view.summary.points[step.point]] end
   return html.fill(
     '<div class="$">$$</div>',
@@ -95,7 +100,7 @@ local function search(view, winner)
   )
 end
 
----The pairs of the latest one.
+---Of several confirmations, the last one decides.
 local function confirmation(view, winner)
   local tested = winner.unconfirmed or winner
   if not tested.pairs then return nil end
@@ -121,7 +126,7 @@ end
 function course.render(view, winner)
   local searched, confirmed = search(view, winner), confirmation(view, winner)
   local note =
-    "The best trial of a search was also lucky, so only the runs made after it count for the gain."
+    "The best trial of a search is partly luck, so only the runs made after it count for the gain."
   return searched
     and {
       html.fill('<div class="pair course">$</div>', { searched, confirmed }),

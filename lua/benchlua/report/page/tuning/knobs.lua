@@ -12,6 +12,9 @@ local knobs = {}
 
 local MOST_KNOBS, MOST_VALUES, LONGEST_NAME, LONGEST_VALUE = 40, 8, 40, 24
 
+local ALL_RUNS = "These are medians of all the runs of a combination. The answer has only those of "
+  .. "its fresh pairs, so it may differ a little."
+
 local function axis_of(view, name)
   return tables.find(view.axes, function(axis) return axis.name == name end)
 end
@@ -54,8 +57,8 @@ local function best_by_value(view, points, name)
   local best = {}
   for _, result in ipairs(points) do
     local value = result.params[name]
-    local known, counts = best[value] or false, result.median and not view.excluded[result]
-    local is_better = counts
+    local known, is_valid = best[value] or false, result.median and not view.excluded[result]
+    local is_better = is_valid
       and (not known or objective.loss(view.summary.objective, result.median, known.median) < 0)
     best[value] = is_better and result or known
   end
@@ -63,7 +66,7 @@ local function best_by_value(view, points, name)
 end
 
 ---A value is not to blame for the few trials that it was in, unless the summary says so.
-local function lack(winner, name, value)
+local function no_result(winner, name, value)
   local function blames(group) return group.knob == name and group.value == value end
   return tables.find(winner.ruled_out, blames) and html.fill '<span class="bad">ruled out</span>'
     or "–"
@@ -83,7 +86,7 @@ local function values_row(view, winner, points, name, shade)
       chart.percent(result and shade(result.median) or 0),
       view:setting(value, axis),
       html.shorten(view:setting(value, axis), LONGEST_VALUE),
-      result and view.objective.show(result.median) or lack(winner, name, value)
+      result and view.objective.show(result.median) or no_result(winner, name, value)
     )
   end)
   local count = #cells < #axis.values
@@ -108,7 +111,7 @@ local function values(view, winner)
   end
   local shade = heat.merit(view, bests)
   local detail = "only a hint: the other knobs varied too, and most trials ran once"
-  return html.fill('<figure class="values marks">$</figure>', {
+  return html.fill('<figure class="marks values">$</figure>', {
     chart.caption("The best trial with each value", nil, detail),
     chart.legend {
       chart.key(winner.params, "chosen", "recommended"),
@@ -118,6 +121,7 @@ local function values(view, winner)
     tables.map(names, function(name) return values_row(view, winner, points, name, shade) end),
     #names < #view.summary.tune
       and html.note("%d of %d knobs are shown.", #names, #view.summary.tune),
+    winner.pairs and html.note(ALL_RUNS) or false,
   })
 end
 

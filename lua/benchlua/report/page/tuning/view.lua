@@ -8,7 +8,7 @@ local views = require "benchlua.report.page.view"
 local LONGEST_NAME = 240
 
 ---@class benchlua.TunedView : benchlua.View
----@field excluded table<benchlua.Point, string> those that are ruled out, with the reason
+---@field excluded table<benchlua.Point, true> those that are ruled out
 local Tuned = setmetatable({}, views.View)
 Tuned.__index = Tuned
 
@@ -51,7 +51,7 @@ return function(summary, results)
   for _, winner in ipairs(summary.choice) do
     for _, group in ipairs(winner.ruled_out or {}) do
       for _, index in ipairs(group.points) do
-        self.excluded[summary.points[index]] = group.reason
+        self.excluded[summary.points[index]] = true
       end
     end
   end

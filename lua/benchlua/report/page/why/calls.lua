@@ -44,15 +44,30 @@ end
 
 local function starts_regions(frame) return frame.runtime and frame.runtime.regions end
 
----The outermost first. A parallel runtime's way from the program back into it is left out, so a
----region stands right below the function that it is in.
+---Work that is charged to code outside its stack stands below that code: a library's own thread
+---works for its caller, and an interpreter for its program.
+local function patrons_of(stack)
+  local authors, patrons = stack.authors, {}
+  if not stack.working or not authors[1] or tables.has(stack.frames, authors[1]) then
+    return patrons
+  end
+  for index = #authors, 1, -1 do
+    patrons[#patrons + 1] = authors[index]
+  end
+  return patrons
+end
+
+---The outermost first. A runtime's way from a function to its parallel regions and its closures is
+---left out.
 local function frames_of(stack)
-  local kept, between = {}, {}
+  local kept, between = patrons_of(stack), {}
   local outermost, innermost = span_of(stack)
   for index = outermost, innermost, -1 do
-    local frame = stack.frames[index]
+    local frame, caller = stack.frames[index], kept[#kept] or {}
     if frame.own then
-      tables.append(kept, tables.find(between, starts_regions) and {} or between)
+      local is_detour = frame.title == caller.title and frame.file == caller.file
+        or tables.find(between, starts_regions)
+      tables.append(kept, is_detour and {} or between)
       kept[#kept + 1], between = frame, {}
     else
       between[#between + 1] = frame
@@ -96,9 +111,26 @@ local function path_of(stack, places_by_name)
   return path
 end
 
----By program, the time of each stack of the threads that are shown.
-local function weigh(profile)
-  local programs, is_shown = {}, tables.set(profile:notable_threads())
+---Those that work. One that hardly does may still be the only one to run the blamed function.
+local function shown_threads(profile, blamed)
+  local is_shown, others = tables.set(profile:notable_threads()), {}
+  if not blamed then return is_shown end
+  local function is_blamed(frame) return frame.title == blamed.name end
+  local runs_it = tables.memo(
+    function(stack) return tables.find(stack.authors, is_blamed) or false end
+  )
+  for moment in profile:moments() do
+    for id, stack in pairs(moment.stacks) do
+      if runs_it(stack) and is_shown[id] then return is_shown end
+      if runs_it(stack) then others[id] = true end
+    end
+  end
+  return tables.merge(is_shown, others)
+end
+
+---By program, the time of each stack of some threads.
+local function weigh(profile, is_shown)
+  local programs = {}
   for moment in profile:moments() do
     for id, stack in pairs(moment.stacks) do
       if is_shown[id] then
@@ -142,10 +174,12 @@ end
 
 ---@param profile benchlua.Profile
 ---@param named benchlua.Place[]
+---@param blamed benchlua.Place? one of those
 ---@return benchlua.Call root
 ---@return benchlua.Call[] # all the others, in a fixed order
-function calls.tree(profile, named)
-  local root, programs = new_call { label = "all threads" }, weigh(profile)
+function calls.tree(profile, named, blamed)
+  local root, programs =
+    new_call { label = "all threads" }, weigh(profile, shown_threads(profile, blamed))
   local _, by_name = tables.groups(named, function(place) return place.name end)
   local has_several = tables.keys(programs)[2]
   for name, stacks in pairs(programs) do

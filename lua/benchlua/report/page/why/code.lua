@@ -17,17 +17,19 @@ local TAB = "    "
 local LEAD = "A box is as wide as the time that the threads spent in its function, and the "
   .. "functions that it calls hang below it."
 
-local CARD = [[
-<div class="card" id="$" tabindex="-1"><p><code>$</code> <small>$</small></p>$</div>]]
-
 ---@class benchlua.Code
 ---@field flames benchlua.Content
----@field private ids table<benchlua.Place, string> of those that have a box
+---@field private ids table<string, string> by the keys of the places, if there is a graph
 ---@field private excerpts benchlua.Excerpt[]
 local Code = {}
 Code.__index = Code
 
 local function short(value) return html.shorten(value, LONGEST_NAME) end
+
+---The lists of a summary each have their own copy of a place.
+local function key_of(place)
+  return ("%s\0%s\0%s\0%s"):format(place.name, place.library, place.file, place.line)
+end
 
 ---"/src/heat.c:17 · in solver · called from step"
 ---@param place benchlua.Place
@@ -41,13 +43,14 @@ function code.whereabouts(place)
   }, " · ")
 end
 
----Its name, as a link to its box if it has one.
+---Its name, as a link into the graph.
 ---@param place benchlua.Place
 ---@param more benchlua.Content to stand after the name
 ---@return benchlua.Markup
 function Code:link(place, more)
   local name = html.fill("<code>$</code>$", short(place.name), more)
-  return self.ids[place] and html.fill('<a href="#$">$</a>', self.ids[place], name) or name
+  local id = self.ids[key_of(place)]
+  return id and html.fill('<a href="#$">$</a>', id, name) or name
 end
 
 ---The line under a headline.
@@ -100,25 +103,30 @@ end
 
 ---@param view benchlua.View
 ---@param case benchlua.SampledRuns
----@param places benchlua.Place[] the first is marked
+---@param named {blamed: benchlua.Place?, others: benchlua.Place[]}
 ---@param options {id: string, boxes: integer} the start of its ids, and the most boxes of a graph
 ---@return benchlua.Code
-function code.new(view, case, places, options)
+function code.new(view, case, named, options)
   local profile = case.stacks[1] and sampled.profile(case.stacks[#case.stacks], view.results)
   local kept = profile and excerpts.read(view.results.dir, profile.folded[1]) or {}
   local self = setmetatable({ ids = {}, excerpts = kept }, Code)
-  local targets = tables.map(places, function(place, index)
-    local id = ("%s-%d"):format(options.id, index)
-    local card = html.fill(CARD, id, short(place.name), code.whereabouts(place), self:lines(place))
-    return { place = place, id = id, card = card }
+  local copies =
+    tables.groups(profile and tables.chain({ named.blamed }, named.others) or {}, key_of)
+  local targets = tables.map(copies, function(same, index)
+    local place, id = same[1], ("%s-%d"):format(options.id, index)
+    local card = html.fill(
+      "<p><code>$</code> <small>$</small></p>$",
+      short(place.name),
+      code.whereabouts(place),
+      self:lines(place)
+    )
+    self.ids[key_of(place)] = id
+    return { place = place, id = id, card = card, is_blamed = place == named.blamed }
   end)
-  self.flames = runs.render(view, case, LEAD, function(each)
-    local graph, found = flame.render(each, options.boxes, each == profile and targets or {})
-    for _, target in ipairs(found) do
-      self.ids[target.place] = target.id
-    end
-    return graph
-  end)
+  local function draw(each)
+    return flame.render(each, options.boxes, each == profile and targets or {})
+  end
+  self.flames = runs.render(view, case, LEAD, draw)
   return self
 end
 

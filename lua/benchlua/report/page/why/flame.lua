@@ -21,11 +21,14 @@ $<div class="frames" tabindex="0" role="application" aria-label="Flame graph">$<
 
 local BOX = '<div style="width:$$"$$><b style="--waits:$" title="$">$$</b>$</div>'
 
+local CARD = '<div class="card" id="$" tabindex="0">$$</div>'
+
 ---A place that the page links to.
 ---@class benchlua.Target
 ---@field place benchlua.Place
 ---@field id string
----@field card benchlua.Markup it has that id, and is shown when its link is followed
+---@field card benchlua.Content shown when its link is followed
+---@field is_blamed boolean it is marked from the start
 
 ---A box is drawn if it has more time than this, so that there are at most `limit`.
 local function threshold(root, all, limit)
@@ -36,7 +39,7 @@ end
 
 ---However narrow it is, the widest box of each target is drawn too.
 ---@return table<benchlua.Call, true>
----@return benchlua.Target[] # those that have a box
+---@return table<benchlua.Target, true> # those that have a box
 local function choose(all, least, targets)
   local drawn = tables.set(tables.filter(all, function(call) return call.time > least end))
   local found = tables.filter(targets, function(target)
@@ -50,7 +53,7 @@ local function choose(all, least, targets)
     end
     return own[1]
   end)
-  return drawn, found
+  return drawn, tables.set(found)
 end
 
 ---The callees that get a box, those that wait least first.
@@ -94,7 +97,7 @@ local function box(call, gap, graph)
     chart.percent(call.time / whole),
     gap and ";margin-left:" .. chart.percent(gap / whole),
     ids[1] and html.fill(' data-places="$"', table.concat(ids, " ")),
-    own[1] and own[1] == graph.blamed and html.fill ' class="blamed"',
+    own[1] and own[1].is_blamed and html.fill ' class="blamed"',
     chart.percent(call.waiting / call.time),
     facts_of(call, line, graph.total),
     html.shorten(call.label, LONGEST_NAME),
@@ -103,41 +106,45 @@ local function box(call, gap, graph)
   )
 end
 
----@param profile benchlua.Profile
----@param limit integer the most boxes
----@param targets benchlua.Target[] the first is marked from the start
----@return benchlua.Content
----@return benchlua.Target[] # those that have a box
-function flame.render(profile, limit, targets)
-  local root, all =
-    calls.tree(profile, tables.map(targets, function(target) return target.place end))
-  if root.time == 0 then return false, {} end
-  local least = threshold(root, all, limit)
-  local drawn, found = choose(all, least, targets)
-  local blamed = found[1] == targets[1] and found[1]
-  local legend = chart.legend {
-    chart.key(true, "works", "working"),
-    chart.key(true, "waits", "waiting, whether it spins or sleeps"),
-    blamed and chart.key(true, "blamed", html.shorten(blamed.place.name, LONGEST_FILE)) or false,
-  }
-  local boxes =
-    box(root, false, { drawn = drawn, targets = found, blamed = blamed, total = root.time })
+local function footnote(profile, left_out)
   local links = tables.map(
     tables.first(profile.folded, MOST_LINKS),
     function(path) return html.file(path) end
   )
+  return html.fill(
+    '<p class="note">$For flamegraph.pl or speedscope, every stack is in $.</p>',
+    left_out and ("Boxes of up to %s of the time are left out. "):format(format.percent(left_out)),
+    html.join(links, ", ")
+  )
+end
+
+---@param profile benchlua.Profile
+---@param limit integer the most boxes
+---@param targets benchlua.Target[] only the first may be blamed
+---@return benchlua.Content
+function flame.render(profile, limit, targets)
+  local blamed = targets[1] and targets[1].is_blamed and targets[1].place or nil
+  local root, all =
+    calls.tree(profile, tables.map(targets, function(it) return it.place end), blamed)
+  if root.time == 0 then return false end
+  local least = threshold(root, all, limit)
+  local drawn, has_box = choose(all, least, targets)
+  local legend = chart.legend {
+    chart.key(true, "works", "working"),
+    chart.key(true, "waits", "waiting, whether it spins or sleeps"),
+    blamed and chart.key(has_box[targets[1]], "blamed", html.shorten(blamed.name, LONGEST_FILE))
+      or false,
+  }
+  local cards = tables.map(targets, function(target)
+    local lack = not has_box[target] and html.note "This one run has no box of it."
+    return html.fill(CARD, target.id, target.card, lack)
+  end)
+  local boxes = box(root, false, { drawn = drawn, targets = targets, total = root.time })
+  local is_thinned = tables.find(all, function(call) return not drawn[call] end)
   return {
-    html.fill(FLAME, legend, boxes, tables.map(found, function(target) return target.card end)),
-    html.fill(
-      '<p class="note">$For flamegraph.pl or speedscope, every stack is in $.</p>',
-      tables.find(all, function(call) return not drawn[call] end)
-        and ("Boxes of up to %s of the time are left out. "):format(
-          format.percent(least / root.time)
-        ),
-      html.join(links, ", ")
-    ),
-  },
-    found
+    html.fill(FLAME, legend, boxes, cards),
+    footnote(profile, is_thinned and least / root.time),
+  }
 end
 
 return flame

@@ -52,7 +52,7 @@ local function explained(view, index, charts)
   if not result then return nil end
   local where = #view.summary.points > 1 and " with " .. view:count(result) or ""
   local sampled = sampled_runs(view, found.stacks or {}, where)
-  local named = tables.chain(found.where, found.grown or {})
+  local named = { blamed = found.place, others = tables.chain(found.where, found.grown or {}) }
   return {
     why = found,
     index = index,

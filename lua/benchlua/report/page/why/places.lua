@@ -12,6 +12,8 @@ local MOST_PLACES = 12
 
 local PLACE = '<li><div>$ <small>$</small></div><div class="amounts">$</div>$</li>\n'
 
+local WORK = "Little is lost%s, so these are the functions that do the work. Each bar is a share of "
+  .. "all the time, the lost part included."
 local BLAME = "Each bar is the share of the time that a function costs%s. "
   .. "The blame goes to code that runs while others wait, takes a lock, communicates, or gets slower."
 
@@ -20,7 +22,13 @@ local BLAME = "Each bar is the share of the time that a function costs%s. "
 local function list_of(linked, all, amounts_of, shows_lines)
   local items = tables.map(tables.first(all, MOST_PLACES), function(place, index)
     local lines = shows_lines and index == 1 and linked:lines(place)
-    return html.fill(PLACE, linked:link(place), code.whereabouts(place), amounts_of(place), lines)
+    return html.fill(
+      PLACE,
+      linked:link(place),
+      { code.whereabouts(place), place.overlaps and " · the same time as above" or false },
+      amounts_of(place),
+      lines
+    )
   end)
   return html.fill('<ol class="places">$</ol>', items)
 end
@@ -33,8 +41,8 @@ end
 ---@param case benchlua.Explained
 ---@return benchlua.Content # for the answer
 function places.pointer(case)
-  local opening = case.why.cause == "none" and "The busiest function is" or "Look first at"
-  return case.code:pointer(opening, case.why.where[1])
+  local opening = case.why.is_work and "The busiest code is" or "The code to change is"
+  return case.code:pointer(opening, case.why.place)
 end
 
 ---@param _ benchlua.View
@@ -46,7 +54,7 @@ function places.to_change(_, case)
   local function share(place)
     return amount(is_work and "running" or "loss1", place.share, format.percent(place.share))
   end
-  local lead = is_work and "Little is lost%s, so these are the functions that do the work." or BLAME
+  local lead = is_work and WORK or BLAME
   if case.result.sides then
     local side = case.why.side == "client" and "client" or "server"
     lead = "Each bar is the share of the time of the "
