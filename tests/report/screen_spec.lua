@@ -78,8 +78,9 @@ describe("an answer", function()
       local commands = said:match "\nNext, [^:]*:%s+(.*)\nReport: " or error(said)
       return exits(0, box:sh("set -e\n" .. commands)).out, commands
     end
-    local run = "benchlua run --no-explain --collect none --out 'my out' -L threads 1,2 -r 1 "
-    local _, commands = follow(run .. "--metric 'n=(%d+)' --minimize n 'echo 7'")
+    -- With an axis of counts, the next step would depend on a live verdict.
+    local run = "benchlua run --collect none --out 'my out' -L size 1,2 -r 1 "
+    local _, commands = follow(run .. "--metric 'n=(%d+)' --minimize n ': {size}; echo 7'")
     assert.equal("benchlua resume 'my out' --runs 10", commands)
     assert.equal(20, #box:runs "my out")
     has(follow "benchlua run --out bad 'echo no such mesh >&2; exit 3'", "no such mesh")
