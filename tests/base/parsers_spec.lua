@@ -122,6 +122,12 @@ describe("JSON", function()
 end)
 
 describe("text", function()
+  it("lists items as a sentence does, whatever commas they hold", function()
+    assert.equal("a", text.listed { "a" })
+    assert.equal("a, b and c, d", text.listed { "a", "b", "c, d" })
+    assert.equal("a or b", text.listed({ "a", "b" }, "or"))
+  end)
+
   it("is always made valid and free of control codes", function()
     math.randomseed(3)
     for _ = 1, 500 do

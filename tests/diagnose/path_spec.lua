@@ -13,7 +13,7 @@ local recording = require "tests.support.recording"
 local recordings = require "tests.corpus.recordings"
 local sandbox = require "tests.support.sandbox"
 local stacks = require "benchlua.store.stacks"
-local summary_table = require "benchlua.report.table"
+local summary_csv = require "benchlua.report.summary_csv"
 local tables = require "benchlua.base.tables"
 local terminal = require "benchlua.report.terminal"
 local wanted = require "benchlua.diagnose.wanted"
@@ -83,7 +83,7 @@ for _, name in ipairs(SOME) do
       local screen, shown =
         terminal.render(summary, results, { verbose = true }),
         pages.text(page.render(summary, results))
-      local rows, why = records(summary_table.csv(summary, results)), summary.choice[1].why
+      local rows, why = records(summary_csv.render(summary, results)), summary.choice[1].why
       for index, point in ipairs(summary.points) do
         local kind = point.bottleneck.kind
         assert.same(

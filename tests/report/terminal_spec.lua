@@ -6,7 +6,7 @@ local markdown = require "benchlua.report.markdown"
 local random = require "benchlua.base.random"
 local sandbox = require "tests.support.sandbox"
 local simulate = require "tests.support.simulate"
-local summary_table = require "benchlua.report.table"
+local summary_csv = require "benchlua.report.summary_csv"
 local terminal = require "benchlua.report.terminal"
 
 local has, lacks = sandbox.has, sandbox.lacks
@@ -153,7 +153,7 @@ describe("summary.csv", function()
         return params.n and { wall = 2, metrics = { median = 7 } } or { status = "failed" }
       end,
     }
-    local source = summary_table.csv(analysis.summarize(results), results)
+    local source = summary_csv.render(analysis.summarize(results), results)
     has(source, "params.n,n,failed,median,ci_low,ci_high,speedup,")
     has(source, ',bottleneck,metrics.median,problems\n"\'=1,2",10,0,2,2,2,1,')
     has(source, ",7,\nfalse,0,10,,,")

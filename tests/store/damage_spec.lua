@@ -4,7 +4,7 @@ local page = require "benchlua.report.page"
 local random = require "benchlua.base.random"
 local reader = require "benchlua.store.reader"
 local sandbox = require "tests.support.sandbox"
-local summary_table = require "benchlua.report.table"
+local summary_csv = require "benchlua.report.summary_csv"
 local tables = require "benchlua.base.tables"
 local terminal = require "benchlua.report.terminal"
 local exits, has = sandbox.exits, sandbox.has
@@ -51,7 +51,7 @@ describe("a damaged value", function()
     local results = reader.open(box:path "out")
     local summary = analysis.summarize(results)
     terminal.render(summary, results)
-    summary_table.csv(summary, results)
+    summary_csv.render(summary, results)
     page.render(summary, results)
   end
 

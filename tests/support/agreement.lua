@@ -7,7 +7,7 @@ local page = require "benchlua.report.page"
 local pages = require "tests.support.pages"
 local point = require "benchlua.model.point"
 local screens = require "tests.support.screens"
-local summary_table = require "benchlua.report.table"
+local summary_csv = require "benchlua.report.summary_csv"
 local tables = require "benchlua.base.tables"
 local terminal = require "benchlua.report.terminal"
 
@@ -143,7 +143,7 @@ return function(made, results)
     terminal.render(made, results, { verbose = true }), page.render(made, results)
   check_fit(made, results)
   local summary, lines = json.decode(json.encode(made)), {}
-  for cells in csv_rows(summary_table.csv(made, results)) do
+  for cells in csv_rows(summary_csv.render(made, results)) do
     lines[#lines + 1] = cells
   end
   local stored = records(lines)

@@ -10,7 +10,7 @@ local page = require "benchlua.report.page"
 local screen = require "benchlua.base.screen"
 local shared = require "benchlua.store.shared"
 local staging = require "benchlua.app.staging"
-local summary_table = require "benchlua.report.table"
+local summary_csv = require "benchlua.report.summary_csv"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
@@ -78,7 +78,7 @@ function publish.all(results, options)
   results = shared.of(results)
   local summary = show(results, options)
   folder.write_json(results.dir, "summary.json", summary)
-  files.replace(results.dir .. "/summary.csv", summary_table.csv(summary, results))
+  files.replace(results.dir .. "/summary.csv", summary_csv.render(summary, results))
   if options.has_run then excerpts.keep(summary, results) end
   files.replace(results.dir .. "/report.html", page.render(summary, results))
   local line = publish.report_line(results)

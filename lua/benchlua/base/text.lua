@@ -113,6 +113,16 @@ function text.count(count, noun, plural)
   return ("%s %s"):format(count, count == 1 and noun or plural or noun .. "s")
 end
 
+---"a, b and c".
+---@param items string[]
+---@param conjunction string? in place of "and"
+---@return string
+function text.listed(items, conjunction)
+  if not items[2] then return items[1] or "" end
+  local others = table.concat(items, ", ", 1, #items - 1)
+  return ("%s %s %s"):format(others, conjunction or "and", items[#items])
+end
+
 ---A clause with a capital and a full stop.
 ---@param clause string
 ---@return string

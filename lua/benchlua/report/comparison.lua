@@ -18,8 +18,6 @@ local MOST_NAMED = 4
 
 local function verdict_words(found, verdict) return (words.verdict(found.objective, verdict)) end
 
-comparison.verdict_words = verdict_words
-
 local function listed(items) return words.series(items, MOST_NAMED) end
 
 ---@param found benchlua.Comparison

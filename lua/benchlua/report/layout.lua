@@ -183,7 +183,7 @@ function layout.point_table(rows, axes, columns, colour)
   if given[1] and #given == #rows then
     names = { { title = "name", cells = tables.map(given, text.line), left = true } }
   end
-  local whole = tables.append(tables.append({}, names), columns)
+  local whole = tables.chain(names, columns)
   local wanted = tables.filter(whole, function(column) return (column.spare or 2) > 1 end)
   local allowed = math.max(SHORT_NAMES, SHORT_NAME * #names)
   local short = room(names) >= screen.WIDTH - allowed and room(fitting(whole)) >= 0

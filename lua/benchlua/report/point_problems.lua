@@ -66,12 +66,7 @@ end
 ---@param results {runs: benchlua.Run[], state: benchlua.State}
 ---@return fun(params: benchlua.Params): benchlua.Problems?, benchlua.Run[] # and the point's runs
 function point_problems.by_point(results)
-  local runs_of = {}
-  for _, run in ipairs(results.runs) do
-    local key = point.key(run.params)
-    runs_of[key] = runs_of[key] or {}
-    table.insert(runs_of[key], run)
-  end
+  local _, runs_of = tables.groups(results.runs, function(run) return point.key(run.params) end)
   return function(params)
     local runs = runs_of[point.key(params)] or {}
     return of_runs(runs, results.state), runs

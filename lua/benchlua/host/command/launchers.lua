@@ -5,6 +5,7 @@ local hydra = require "benchlua.host.command.hydra"
 local open_mpi = require "benchlua.host.command.open_mpi"
 local process = require "benchlua.host.command.process"
 local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
 
 local launchers = {}
 
@@ -96,7 +97,7 @@ function launchers.identify(program, launch, others)
     "the launcher %s is not recognised: its --version says %s. benchlua knows the flags of %s",
     program,
     said:find "%S" and fault.show(said:match "%S[^\n]*") or "nothing",
-    table.concat(names, ", "):gsub(", ([^,]*)$", " and %1")
+    text.listed(names)
   )
 end
 

@@ -78,7 +78,7 @@ function command_line.of(plan, run, home)
   tables.append(needs, unstored(plan.server and plan.server.env, server.env))
   return command and line_of(command, around),
     server.command and line_of(stored(plan, server.command, params), around_server),
-    needs[1] and tables.keys(tables.set(needs))
+    needs[1] and tables.unique(needs)
 end
 
 ---@param plan benchlua.StoredPlan

@@ -50,7 +50,7 @@ local function reason_of(group, plan)
     group.measurements,
     function(it) return explain(it, plan) or group.by end
   )
-  local distinct = tables.keys(tables.set(reasons))
+  local distinct = tables.unique(reasons)
   if group.by == "limit" then return table.concat(distinct, ", or ") end
   return distinct[2] and "the first: " .. reasons[1] or reasons[1]
 end

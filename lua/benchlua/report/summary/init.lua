@@ -110,10 +110,7 @@ function analysis.summarize(results)
     counts = plan.scale and grid.count_axes(plan),
     choose = plan.choose,
     notes = json.list(
-      tables.append(
-        tables.append({ long_job.note(results) }, { counts_note(plan) }),
-        { results.judged }
-      )
+      tables.chain({ long_job.note(results) }, { counts_note(plan) }, { results.judged })
     ),
     rounds = rounds,
     ended = results.state.ended,

@@ -1,8 +1,9 @@
--- What failed, was ignored, was interrupted or was never tried, in sentences for the headline.
+-- What failed, was ignored or was ruled out, in sentences for the headline.
 
 local aftermath = require "benchlua.measure.aftermath"
 local complaints = require "benchlua.model.complaints"
 local conduct = require "benchlua.model.conduct"
+local early_end = require "benchlua.report.summary.early_end"
 local forgone = require "benchlua.measure.forgone"
 local format = require "benchlua.base.format"
 local naming = require "benchlua.model.naming"
@@ -18,14 +19,10 @@ local problems = {}
 ---A sentence names this many points or causes, and counts the rest.
 local MOST_NAMED = 4
 
----Points that were not tried are only counted if their names take more than a line.
-local LONGEST_UNTRIED = 80
-
 local function listed(items, noun)
   local shown = tables.first(items, MOST_NAMED)
   if #items > #shown then shown[#shown + 1] = text.count(#items - #shown, "other " .. noun) end
-  local last = table.remove(shown)
-  return shown[1] and ("%s and %s"):format(table.concat(shown, ", "), last) or last
+  return text.listed(shown)
 end
 
 local function names_of(measurements)
@@ -41,9 +38,7 @@ function problems.cause(run)
   return "exit status " .. run.exit_code .. (run.out_of_memory and ", a kill for memory" or "")
 end
 
-local function causes_of(runs, cause)
-  return listed(tables.keys(tables.set(tables.map(runs, cause))), "cause")
-end
+local function causes_of(runs, cause) return listed(tables.unique(tables.map(runs, cause)), "cause") end
 
 ---Each sentence is given "NAME in 2 of 8 runs (CAUSE)" for the points that have such runs.
 local KINDS = {
@@ -225,101 +220,12 @@ local function cut_off(curve, plan)
     )
 end
 
-local function is_untried(measurement)
-  return not (measurement.whole_runs[1] or measurement.cut_off[1])
-end
-
-local function untried(curve)
-  local names = names_of(tables.filter(curve.measurements, is_untried))
-  if not (curve.measurements[2] and names[1]) then return nil end
-  local sentence = ("Not tried: %s."):format(listed(names, "point"))
-  if #names <= MOST_NAMED and #sentence <= LONGEST_UNTRIED then return sentence end
-  return ("Not tried: %d of the %d points."):format(#names, #curve.measurements)
-end
-
----The axis to drop a value from: the first on which the value has never given a result.
-local function axis_to_narrow(failure, results)
-  local function is_to_blame(axis)
-    local value = failure.params[axis.name]
-    local function works(run) return run.status == "ok" and run.params[axis.name] == value end
-    return not tables.find(results.runs, works)
-  end
-  local axes = tables.filter(results.experiment.plan.axes, function(axis) return axis.values[2] end)
-  return tables.find(axes, is_to_blame) or axes[1]
-end
-
-local function way_on(failure, results)
-  local axis = axis_to_narrow(failure, results)
-  if not axis then return nil end
-  local is_one_liner = results.experiment.script.args[1] == "run"
-  if is_one_liner and axis.name == "command" then
-    return "To go on without that command, leave it out and start again."
-  end
-  local others = tables.filter(axis.values, function(v) return v ~= failure.params[axis.name] end)
-  local list = text.shell_word(table.concat(tables.map(others, point.text), ","))
-  local option = (is_one_liner and "-L %s %s" or "%s=%s"):format(axis.name, list)
-  if is_one_liner and axis.name == results.experiment.plan.placement then
-    option = "--place " .. list
-  end
-  return ("To go on without that point, start again with `%s`."):format(option)
-end
-
----The run at which `on_failure = "stop"` ended the rounds early.
-local function stopped_at(results)
-  local last = results.runs[#results.runs]
-  local stops = results.experiment.plan.on_failure == "stop" and not results.state.ended
-  return stops and last and status.has_broken(last) and last or nil
-end
-
-local function too_short(results)
-  local budget, first = results.experiment.plan.budget, tables.find(results.runs, status.is_whole)
-  if not first and results.state.capped then return "The allocation had no time for one run." end
-  local function fits(run) return status.is_whole(run) and (run.wall or 0) <= budget end
-  if tables.find(results.runs, fits) then return nil end
-  return ("The budget of %g s is too short for one run."):format(budget)
-end
-
----@param results benchlua.Results that have ended
----@return string # how to give them more time
-function problems.go_on(results)
-  local more = words.more_runs(results.experiment.plan, results.state.ended)
-  return ("`benchlua resume DIR %s` goes on from here."):format(more)
-end
-
-local function more_time(curve, results)
-  local lacks = tables.find(curve.measurements, is_untried) or not curve.measured[1]
-  return results.state.ended == "budget" and lacks and problems.go_on(results) or nil
-end
-
----@param results benchlua.Results
----@param failure benchlua.Run? at which it stopped
----@return string? # why it ended early
-function problems.ending(results, failure)
-  if results.state.ended == "budget" then return too_short(results) end
-  if results.state.ended then return nil end
-  if failure then return ("It stopped at the first failure, in run %d."):format(failure.run) end
-  if results.lost then
-    return ("runs.jsonl lacks %s that had finished."):format(text.count(results.lost, "run"))
-  end
-  local last = results.runs[#results.runs]
-  if last and last.unchecked and not status.is_done(last) then
-    return text.sentence(
-      ("It stopped in run %d, as the check cannot tell: %s"):format(
-        last.run,
-        last.unchecked:match "[^\n]*"
-      )
-    )
-  end
-  return last and last.status == "interrupted" and "The experiment was interrupted."
-    or "The experiment is unfinished."
-end
-
 ---@param choice benchlua.Choice
 ---@param results benchlua.Results
 ---@return string[] sentences
 function problems.of(choice, results)
   local curve, chosen = choice.curve, choice.recommended
-  local plan, failure = results.experiment.plan, stopped_at(results)
+  local plan = results.experiment.plan
   local sentences = tables.map(KINDS, function(kind) return affected(kind, curve, plan, chosen) end)
   sentences[#sentences + 1] = too_good(curve)
   sentences[#sentences + 1] = passed_over(choice)
@@ -329,12 +235,9 @@ function problems.of(choice, results)
   sentences[#sentences + 1] = untimed[1]
     and ("Outside the timed runs, %s."):format(listed(untimed, "failure"))
   sentences[#sentences + 1] = problems.after_a_stop(curve)
-  sentences[#sentences + 1] = problems.ending(results, failure)
+  sentences[#sentences + 1] = early_end.reason(results)
   sentences[#sentences + 1] = cut_off(curve, plan)
-  sentences[#sentences + 1] = untried(curve)
-  sentences[#sentences + 1] = more_time(curve, results)
-  sentences[#sentences + 1] = failure and way_on(failure, results)
-  return sentences
+  return tables.append(sentences, early_end.left_to_do(curve, results))
 end
 
 return problems

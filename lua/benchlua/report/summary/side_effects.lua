@@ -46,7 +46,7 @@ function side_effects.of(baseline, winner)
   local function caveat(knob)
     return tables.find(tables.keys(knob.sets), has_changed) and knob.caveat
   end
-  local caveats = tables.keys(tables.set(tables.map(knobs.ALL, caveat)))
+  local caveats = tables.unique(tables.map(knobs.ALL, caveat))
   return tables.append({ memory(baseline, winner) }, caveats)
 end
 

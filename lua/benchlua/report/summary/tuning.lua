@@ -2,6 +2,7 @@
 
 local choices = require "benchlua.report.summary.choice"
 local constraints = require "benchlua.model.constraints"
+local early_end = require "benchlua.report.summary.early_end"
 local exclusions = require "benchlua.report.summary.exclusions"
 local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
@@ -90,7 +91,7 @@ local function headline(verdict, results)
       lacking.name
     )
   end
-  if not results.state.ended then return "No answer yet. " .. problems.ending(results) end
+  if not results.state.ended then return "No answer yet. " .. early_end.reason(results) end
   if others < 1 then return too_short(verdict, results) end
   if verdict.is_cut_short then
     return "No answer: the best trial could not be confirmed in time."
@@ -130,8 +131,7 @@ local function staying(verdict)
     grid.knobs(plan),
     function(axis) return stays(axis) and axis.name or nil end
   )
-  local named = brief((table.concat(names, ", "):gsub(", ([^,]*)$", " or %1")))
-    or "the other " .. text.count(#names, "knob")
+  local named = brief(text.listed(names, "or")) or "the other " .. text.count(#names, "knob")
   return names[1] and ("No change to %s was found to help."):format(named)
 end
 
@@ -155,7 +155,8 @@ local function findings(verdict, results)
   if moves(verdict) then return { medians(verdict), staying(verdict) } end
   local sentences = { disappointment(verdict) }
   local lacked_time = verdict.search_ended == "budget" or verdict.is_cut_short
-  sentences[#sentences + 1] = lacked_time and results.state.ended and problems.go_on(results) or nil
+  sentences[#sentences + 1] = lacked_time and results.state.ended and early_end.go_on(results)
+    or nil
   return sentences
 end
 

@@ -4,6 +4,7 @@ local Sheet = require "benchlua.report.terminal.sheet"
 local explanation = require "benchlua.report.why.terminal"
 local format = require "benchlua.base.format"
 local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
 
 local first_look = {}
 
@@ -38,7 +39,7 @@ function first_look.before_tuning(why, left, knobs, seconds, home, style)
   local sheet = Sheet.new(tables.merge(style, { lines = LINES_BEFORE_TUNING, is_preface = true }))
   if why then explanation.add(sheet, why, home) end
   sheet:list(left, "note", sheet.ANSWER)
-  local names = table.concat(knobs, ", "):gsub(", ([^,]*)$", " and %1")
+  local names = text.listed(knobs)
   sheet:state(("Tuning %s, for up to about %s."):format(names, format.span(seconds)), 2)
   return (sheet:render())
 end

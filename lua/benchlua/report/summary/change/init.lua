@@ -92,7 +92,7 @@ local function without_gate(case)
     reach = it.loss_ci and math.max(reach, -it.loss_ci[1], it.loss_ci[2]) or reach
     if it.verdict ~= "worse" and it.verdict ~= "better" then return nil end
     local name, size = naming.point(it.params, case.found.axes), format.percent(math.abs(it.loss))
-    return ("%s is %s %s"):format(name, size, comparison.verdict_words(case.found, it.verdict))
+    return ("%s is %s %s"):format(name, size, (words.verdict(case.found.objective, it.verdict)))
   end)
   return changed[1] and ("Changed: %s."):format(words.series(changed, MOST_NAMED))
     or ("No clear change: any is within %s."):format(format.percent(reach))
@@ -145,7 +145,7 @@ local function answer_of(case)
   local told = found.regression or { functions = json.list {}, sentences = {} }
   own.params, own.functions, own.scaling = told.params, told.functions, told.scaling
   own.stacks = told.stacks
-  own.details = json.list(tables.append(tables.append(own.details, { scaling }), told.sentences))
+  own.details = json.list(tables.chain(own.details, { scaling }, told.sentences))
   return own
 end
 
@@ -154,7 +154,7 @@ end
 ---@param case table a benchlua.ChangeCase, up to `matches`
 function change.add(summary, case)
   case.plan = tables.merge(case.matches.plan, { scale = summary.scale, counts = summary.counts })
-  case.worse = comparison.verdict_words(case.found, "worse")
+  case.worse = words.verdict(case.found.objective, "worse")
   case.cut_short = cut_short(case.plan, summary.ended)
   local own, all = answer_of(case), tables.map(summary.points, function(_, index) return index end)
   local unfinished = summary.ended and "" or " so far: the experiment is unfinished"

@@ -5,7 +5,7 @@ local point = require "benchlua.model.point"
 local point_problems = require "benchlua.report.point_problems"
 local tables = require "benchlua.base.tables"
 
-local summary_table = {}
+local summary_csv = {}
 
 ---Each column as { name, the point's field, the key inside that field }.
 local COLUMNS = {
@@ -54,7 +54,7 @@ end
 ---@param summary benchlua.Summary
 ---@param results benchlua.Results
 ---@return string
-function summary_table.csv(summary, results)
+function summary_csv.render(summary, results)
   local axes, problems_at = results.experiment.plan.axes, point_problems.by_point(results)
   local is_weighed = tables.find(summary.answers, function(answer) return answer.cost end)
   local rows = tables.map(summary.points, function(result)
@@ -82,4 +82,4 @@ function summary_table.csv(summary, results)
   return table.concat(lines)
 end
 
-return summary_table
+return summary_csv
