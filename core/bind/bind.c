@@ -81,7 +81,8 @@ void bind_set_text(lua_State *L, const char *key, const char *text) {
 
 /* Unsigned, as a file may have any date. */
 lua_Integer bind_nanoseconds(struct timespec time) {
-  return (lua_Integer)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+  uint64_t nanoseconds = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+  return (lua_Integer)nanoseconds;
 }
 
 void bind_set_flag(lua_State *L, const char *key, bool flag) {
