@@ -33,6 +33,11 @@ describe("the page of two revisions", function()
     lacks(source, "<script>alert")
   end)
 
+  it("has the notes of the screen's comparison", function()
+    local source = rendered { plan = { runs = 3 }, work = function() return 0.4 end }
+    assert.matches("A verdict takes %d+ runs of a point on each side.", pages.text(source))
+  end)
+
   it("has the commits that a bisection tried, and those that it skipped", function()
     local source, change = rendered {
       commits = 8,

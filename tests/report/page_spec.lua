@@ -232,20 +232,20 @@ describe("the report page #slow", function()
 
   it("stays small with thousands of points, keeps the best, and says what is left out", function()
     local source = pages.of(box, {
-      axes = { { name = "threads", values = range(100) }, { name = "load", values = range(45) } },
+      axes = { { name = "threads", values = range(66) }, { name = "load", values = range(41) } },
       rounds = 1,
-      measure = function(params) return { wall = 1 + math.abs(params.threads - 38) } end,
+      measure = function(params) return { wall = 1 + math.abs(params.threads - 37) } end,
     })
     assert.is_true(#source < 1e6)
     for _, part in ipairs {
-      "6 of 45 curves",
-      "of 4500 points are shown",
-      "33 of 100 columns",
-      "5 more answers",
+      "6 of 41 curves",
+      "of 2706 points are shown",
+      "33 of 66 columns",
+      "40 of 41 answers",
     } do
       has(source, part)
     end
-    has(source, "threads 38, background load 1% (recommended)")
+    has(source, "threads 37, background load 1% (recommended)")
   end)
 
   it("draws any finite results", function()

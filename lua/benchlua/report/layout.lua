@@ -220,6 +220,18 @@ function layout.tried_first(points)
   return tables.append(tables.filter(points, layout.was_tried), untried)
 end
 
+---The answer to explain for all conditions: one that names a line to change, or at least a cause.
+---@param summary benchlua.Summary
+---@return integer index
+function layout.telling(summary)
+  local function rank(index)
+    local why = summary.choice[index].why
+    if not why then return summary.choice[index].point and 4 or 5 end
+    return (why.cause == "none" or why.cause == "unknown") and 3 or why.place and 1 or 2
+  end
+  return assert(tables.least(tables.map(summary.choice, function(_, index) return index end), rank))
+end
+
 ---The summary is the same wherever its folder lies, so the commands that it suggests say DIR.
 ---@param sentence string
 ---@param folder string? as the user would name it

@@ -215,6 +215,15 @@ function words.kind(found)
   return found and (is_sided and found.side .. ": " or "") .. found.kind
 end
 
+---The same for what holds back the count after a winner, or else the winner.
+---@param winner benchlua.Winner
+---@param summary benchlua.Summary
+---@return string?
+function words.bottleneck(winner, summary)
+  local why, own = winner.why, (summary.points[winner.point] or {}).bottleneck
+  return words.kind(why and why.cause ~= "none" and { kind = why.cause, side = why.side } or own)
+end
+
 ---"slower" or "faster" for wall time and progress, and else "worse" or "better".
 ---@param goal benchlua.Objective
 ---@param worse boolean

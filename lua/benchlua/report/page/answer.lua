@@ -12,13 +12,8 @@ local wording = require "benchlua.report.words"
 
 local answer = {}
 
-local MOST_CARDS, MOST_LINES, MOST_WARNINGS = 4, 40, 20
+local MOST_CARDS, MOST_WARNINGS = 40, 20
 local LONGEST_SENTENCE = 1000
-
-local function rest(list, shown, noun, file)
-  local more = #list - shown
-  return more > 0 and html.note("%s has %s.", file, text.count(more, "more " .. noun))
-end
 
 local function sentence(template, words)
   return words and html.fill(template, html.lines(html.shorten(words, LONGEST_SENTENCE))) or false
@@ -134,7 +129,7 @@ local function card(view, verdict, index, pointer)
   return html.fill("<article>$</article>\n", {
     label ~= "" and html.fill('<p class="eyebrow">$</p>', label),
     sentence("<h2>$</h2>", headline),
-    sentence('<p class="limit">$</p>', what_failed),
+    advice('<p class="limit">$</p>', what_failed),
     pointer or false,
     result.median and key_figures(view, verdict, result, view.summary.choice[index]) or false,
     advice(
@@ -151,35 +146,17 @@ local function card(view, verdict, index, pointer)
   })
 end
 
-local function line(view, verdict, index, pointer)
-  local why = view:why(index)
-  local words = { why and why.text }
-  words[#words + 1] = verdict.aside
-  tables.append(words, verdict.caveats)
-  return html.fill(
-    "<dt>$</dt><dd>$ $$</dd>",
-    view:label(verdict.params),
-    sentence("<b>$</b>", verdict.headline),
-    sentence("$", table.concat(words, " ")),
-    pointer
-  )
-end
-
-local function each_answer(view, pointers)
+local function cards(view, pointers)
   local all = view.summary.answers
-  local show = all[MOST_CARDS + 1] and line or card
   local shown = tables.map(
-    tables.first(all, MOST_LINES),
-    function(one, index) return show(view, one, index, pointers[index]) end
+    tables.first(all, MOST_CARDS),
+    function(one, index) return card(view, one, index, pointers[index]) end
   )
-  return {
-    html.fill(show == card and '<div class="answers">$</div>' or '<dl class="facts">$</dl>', shown),
-    rest(all, MOST_LINES, "answer", "summary.json"),
-  }
+  return { html.fill('<div class="answers">$</div>', shown), html.thinned(#shown, #all, "answers") }
 end
 
 local function verdicts(view, pointers)
-  local answers = each_answer(view, pointers)
+  local answers = cards(view, pointers)
   return {
     view.summary.overall and overall.render(view, answers, pointers) or answers,
     tables.map(view.summary.notes, function(note) return advice('<p class="note">$</p>', note) end),
@@ -200,19 +177,19 @@ local function warnings(view)
     '<aside class="warning"><h3>$</h3><ul>$</ul>$</aside>\n',
     text.count(#all, "warning"),
     items,
-    rest(all, MOST_WARNINGS, "warning", "summary.json")
+    html.thinned(#items, #all, "warnings")
   )
 end
 
 ---@param view benchlua.View
----@param accounts benchlua.Content[]
+---@param accounts benchlua.Content
 ---@param pointers table<integer, benchlua.Content> to the code, by the index of their answer
 ---@return benchlua.Content
 function answer.render(view, accounts, pointers)
   return {
     problems.alerts(view),
     verdicts(view, pointers),
-    overall.accounts(accounts),
+    accounts,
     not view.summary.tune and problems.failures(view),
     warnings(view),
   }

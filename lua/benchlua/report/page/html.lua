@@ -158,10 +158,12 @@ end
 
 ---@param title string
 ---@param body benchlua.Content
+---@param condition string? that it is about, if there are several
 ---@return benchlua.Content # nothing, when there is no body
-function html.section(title, body)
+function html.section(title, body, condition)
   if not body then return false end
-  return html.fill("\n<section><h2>$</h2>\n$</section>", title, body)
+  local heading = (condition or "") == "" and title or title .. ": " .. condition
+  return html.fill("\n<section><h2>$</h2>\n$</section>", heading, body)
 end
 
 ---@param items benchlua.Content[]

@@ -83,13 +83,12 @@ function page.render(summary, results)
   local charts = has_curves and (axis and scaling.render(view, axis) or spread.render(view))
   local heat_map = charts and not summary.overall and overview.render(view) -- or it is at the top
   local accounts, explanations, pointers = why.render(view)
-  local is_explained = accounts[1] or false
   return html.fill(
     PAGE,
     name,
     {
       asset "page.css",
-      (is_explained or compared) and asset "why.css",
+      (accounts or compared) and asset "why.css",
       asset "choice.css",
       (tuned or compared) and asset "tuning.css",
     },
@@ -115,7 +114,7 @@ function page.render(summary, results)
       asset "page.js",
       asset "timeline/read.js",
       asset "values.js",
-      (is_explained or summary.change) and asset "flame.js" or false,
+      (accounts or summary.change) and asset "flame.js" or false,
     }
   ).source
 end

@@ -5,25 +5,16 @@ local chart = require "benchlua.report.page.chart"
 local grid = require "benchlua.model.grid"
 local heat = require "benchlua.report.page.heat"
 local html = require "benchlua.report.page.html"
+local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.thin"
+local words = require "benchlua.report.words"
 
 local overview = {}
 
 local MOST_COLUMNS, MOST_ROWS = 32, 40
 
 local function has_median(result) return result.median end
-
----Groups of points, each with its values on the axes by which they were grouped.
-local function lines_by(view, axes)
-  return tables.map(view:groups_by(view.summary.points, axes), function(group)
-    group.params = {}
-    for _, axis in ipairs(axes) do
-      group.params[axis.name] = group.points[1].params[axis.name]
-    end
-    return group
-  end)
-end
 
 local function axes_across(view)
   local names, all = grid.choice_axes(view.plan), view.summary.points
@@ -36,7 +27,7 @@ end
 ---A column goes by its values alone. That of the best choice under all conditions gets a star.
 local function columns_of(view, across)
   local overall = view.summary.points[((view.summary.overall or {}).points or {})[1]]
-  local all = lines_by(view, across)
+  local all = view:groups_by(view.summary.points, across)
   for _, column in ipairs(all) do
     local function value(axis) return view:value(column.params[axis.name], axis) end
     column.is_best = tables.has(column.points, overall)
@@ -46,12 +37,22 @@ local function columns_of(view, across)
   return thin.keeping(all, MOST_COLUMNS, function(column) return column.is_best end), #all
 end
 
+local function add_bottlenecks(summary, rows)
+  local _, winners = tables.groups(summary.choice, function(it) return point.key(it.conditions) end)
+  for _, row in ipairs(rows) do
+    local kind = winners[row.key] and words.bottleneck(winners[row.key][1], summary)
+    if kind and kind ~= "unknown" then
+      row.label = html.fill("$<small>bottleneck $</small>", row.label, kind)
+    end
+  end
+end
+
 ---@param view benchlua.View
 ---@return benchlua.Content
 function overview.render(view)
   local across, measured = axes_across(view), view:measured()
   local down = tables.filter(view.axes, function(axis) return not tables.has(across, axis) end)
-  local all_rows = lines_by(view, down)
+  local all_rows = view:groups_by(view.summary.points, down)
   if not (across[1] and measured[1] and all_rows[2]) then return false end
   local rows, columns, count = thin.evenly(all_rows, MOST_ROWS), columns_of(view, across)
   -- Conditions may differ by any factor, which would hide what the choice does under each.
@@ -59,13 +60,7 @@ function overview.render(view)
   local merit_among = tables.memo(
     function(points) return heat.merit(view, tables.filter(points, has_median)) end
   )
-  for _, row in ipairs(is_by_row and rows or {}) do
-    local limit = view.cause(tables.find(row.points, function(it) return view.chosen[it] end) or {})
-    row.label = {
-      row.label,
-      limit and limit ~= "unknown" and html.fill("<small>bottleneck $</small>", limit),
-    }
-  end
+  if is_by_row then add_bottlenecks(view.summary, rows) end
   local function paint(result, row)
     local merit = merit_among(is_by_row and row.points or measured)
     return view.chosen[result] and "chosen",

@@ -277,7 +277,11 @@ end
 ---@return benchlua.Point[]
 function View:notable(points) return points end
 
----@alias benchlua.Group {key: string, label: string, points: benchlua.Point[]}
+---@class benchlua.Group
+---@field params benchlua.Params what its points share
+---@field key string
+---@field label string
+---@field points benchlua.Point[]
 
 ---Splits points by their values on some axes.
 ---@param points benchlua.Point[]
@@ -292,7 +296,7 @@ function View:groups_by(points, axes)
     end
     local key = point.key(params)
     if not by_key[key] then
-      by_key[key] = { key = key, label = spelled(self.axes, params), points = {} }
+      by_key[key] = { key = key, params = params, label = spelled(self.axes, params), points = {} }
       groups[#groups + 1] = by_key[key]
     end
     table.insert(by_key[key].points, result)

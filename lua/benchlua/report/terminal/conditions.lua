@@ -89,12 +89,7 @@ local function column(title, rows, cell)
   return { title = title, cells = tables.map(rows, cell), left = true }
 end
 
----What holds back the count after the winner, or else the winner.
-local function cause_of(winner, summary)
-  local why, own = winner.why, (summary.points[winner.point] or {}).bottleneck
-  local found = why and why.cause ~= "none" and { kind = why.cause, side = why.side } or own
-  return words.kind(found) or layout.ABSENT
-end
+local function cause_of(winner, summary) return words.bottleneck(winner, summary) or layout.ABSENT end
 
 local function causes_differ(summary)
   return tables.groups(summary.choice, function(winner) return cause_of(winner, summary) end)[2]
@@ -176,24 +171,12 @@ local function problems_of(row)
   return tables.chain({ why_none }, answer.problems or {})
 end
 
----The answer to explain for all: one that names a line to change, or at least a cause.
----@param summary benchlua.Summary
----@return integer index
-function conditions.telling(summary)
-  local function rank(index)
-    local why = summary.choice[index].why
-    if not why then return summary.choice[index].point and 4 or 5 end
-    return (why.cause == "none" or why.cause == "unknown") and 3 or why.place and 1 or 2
-  end
-  return assert(tables.least(tables.map(summary.choice, function(_, index) return index end), rank))
-end
-
 ---Adds the explanation of one condition, which stands for all.
 ---@param sheet benchlua.Sheet
 ---@param summary benchlua.Summary
 ---@param experiment benchlua.Experiment
 function conditions.explain(sheet, summary, experiment)
-  local winner = summary.choice[conditions.telling(summary)]
+  local winner = summary.choice[layout.telling(summary)]
   if not winner.why then return end
   local whose = (" That is with %s%s."):format(
     point.label(winner.conditions, experiment.plan.axes),

@@ -6,6 +6,7 @@ local html = require "benchlua.report.page.html"
 local plots = require "benchlua.report.page.plots"
 local scale = require "benchlua.report.page.scale"
 local tables = require "benchlua.base.tables"
+local words = require "benchlua.report.words"
 
 local cost = {}
 
@@ -56,8 +57,7 @@ end
 
 local function by_cost(view, case, points)
   local base = case.baseline
-  local unit = base.core_hours < 0.01 and "core-seconds" or "core-hours"
-  local per_hour = base.core_hours < 0.01 and 3600 or 1
+  local unit, per_hour = words.core_unit(base.core_hours)
   local function read(result)
     return per_hour * base.core_hours * case.count(result) / case.count(base) / result.speedup
   end

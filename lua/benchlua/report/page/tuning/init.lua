@@ -5,7 +5,6 @@ local html = require "benchlua.report.page.html"
 local knobs = require "benchlua.report.page.tuning.knobs"
 local problems = require "benchlua.report.page.problems"
 local tables = require "benchlua.base.tables"
-local text = require "benchlua.base.text"
 
 local tuning = { view = require "benchlua.report.page.tuning.view" }
 
@@ -33,7 +32,7 @@ local function ruled_out(view, winner)
   return items[1]
     and {
       html.fill('<ul class="reasons">$</ul>', items),
-      #all > #items and html.note("summary.json has %s.", text.count(#all - #items, "more reason")),
+      html.thinned(#items, #all, "reasons"),
     }
 end
 
@@ -50,10 +49,10 @@ function tuning.render(view)
   local winners = view.summary.choice
   local sections = tables.map(tables.first(winners, MOST_CONDITIONS), function(winner)
     local label = view:label(winner.conditions)
-    return tables.map(SECTIONS, function(section)
-      local title = label == "" and section[1] or ("%s: %s"):format(section[1], label)
-      return html.section(title, section[2](view, winner))
-    end)
+    return tables.map(
+      SECTIONS,
+      function(section) return html.section(section[1], section[2](view, winner), label) end
+    )
   end)
   local failures = problems.failures(view)
   return {

@@ -61,11 +61,8 @@ local function bars(view, case, colour)
     function(result) return result.account or result == case.result end
   )
   if not (explanation.has_account(why) or all[2] and why.cause ~= "unknown") then return false end
-  local kept = tables.set(thin.evenly(all, MOST_COUNTS))
-  local points = tables.filter(
-    all,
-    function(result) return kept[result] or view.chosen[result] or result == case.result end
-  )
+  local function is_marked(result) return view.chosen[result] or result == case.result end
+  local points = thin.keeping(all, MOST_COUNTS, is_marked)
   local order, seen, labels = causes_in_order(why, points), {}, {}
   for _, row in ipairs(why.rows) do
     labels[row.cause] = row.label
@@ -95,7 +92,7 @@ local function bars(view, case, colour)
     ),
     rows,
     html.fill('<div class="row">$</div>', chart.legend(legend)),
-    #points < #all and html.note("%d of %d counts are shown.", #points, #all),
+    html.thinned(#points, #all, "counts"),
   })
 end
 

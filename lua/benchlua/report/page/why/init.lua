@@ -3,6 +3,7 @@
 local account = require "benchlua.report.page.why.account"
 local code = require "benchlua.report.page.why.code"
 local html = require "benchlua.report.page.html"
+local layout = require "benchlua.report.layout"
 local palette = require "benchlua.report.page.why.palette"
 local places = require "benchlua.report.page.why.places"
 local point = require "benchlua.model.point"
@@ -81,36 +82,39 @@ local SECTIONS = { places.to_change, flames, ranks.render, places.grown, lanes }
 local function sections_of(view, case)
   return tables.map(SECTIONS, function(render)
     local title, body = render(view, case)
-    return html.section(case.label == "" and title or ("%s: %s"):format(title, case.label), body)
+    return html.section(title, body, case.label)
   end)
 end
 
----The page has room for a few explanations, and takes those with stacks first.
+---The page has room for a few: first the one that the screen explains, and then those with stacks.
+---@return integer[] indexes of answers
+---@return integer count of all that have an explanation
+local function to_explain(view)
+  local telling = layout.telling(view.summary)
+  if not view:why(telling) then return {}, 0 end
+  local others = tables.map(
+    view.summary.answers,
+    function(_, index) return index ~= telling and view:why(index) and index or nil end
+  )
+  local function has_stacks(index) return view:why(index).stacks and 1 or 0 end
+  return tables.chain({ telling }, thin.greatest(others, MOST_CURVES - 1, has_stacks)), 1 + #others
+end
+
 ---@param view benchlua.View
----@return benchlua.Content[] accounts
+---@return benchlua.Content accounts nothing, if no answer is explained
 ---@return benchlua.Content sections
 ---@return table<integer, benchlua.Content> pointers to the code, by the index of their answer
 function why.render(view)
-  local all = tables.map(
-    view.summary.answers,
-    function(_, index) return view:why(index) and index end
-  )
-  local kept = thin.greatest(
-    all,
-    MOST_CURVES,
-    function(index) return view:why(index).stacks and 1 or 0 end
-  )
+  local kept, count = to_explain(view)
+  local cases = tables.map(kept, function(index) return explained(view, index, 2 * #kept) end)
   local accounts, sections, pointers = {}, {}, {}
-  for _, case in
-    ipairs(tables.map(kept, function(index) return explained(view, index, 2 * #kept) end))
-  do
-    table.insert(accounts, account.render(view, case))
-    table.insert(sections, sections_of(view, case))
+  for place, case in ipairs(cases) do
+    accounts[place], sections[place] = account.render(view, case), sections_of(view, case)
     pointers[case.index] = places.pointer(case)
   end
-  accounts[#accounts + 1] = #accounts < #all
-    and html.note("%d of %d explanations are shown; summary.json has them all.", #accounts, #all)
-  return accounts, sections, pointers
+  local others = { tables.after(accounts, 1), html.thinned(#cases, count, "explanations") }
+  local folded = accounts[2] and html.folded("Why, under the other conditions", others)
+  return accounts[1] and { accounts[1], folded } or false, sections, pointers
 end
 
 return why

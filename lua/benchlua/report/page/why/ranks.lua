@@ -24,11 +24,14 @@ outside MPI. It is 100% when communication is free.</small></dd></div>
 
 ---An even spread, with the busiest and the idlest.
 local function some(all)
-  local kept = tables.set(thin.evenly(all, MOST_RANKS - 2))
-  for _, sign in ipairs { 1, -1 } do
-    kept[thin.greatest(all, 1, function(rank) return sign * rank.useful end)[1]] = true
-  end
-  return #all <= MOST_RANKS and all or tables.filter(all, function(rank) return kept[rank] end)
+  if #all <= MOST_RANKS then return all end
+  local busiest = tables.least(all, function(rank) return -rank.useful end)
+  local idlest = tables.least(all, function(rank) return rank.useful end)
+  return thin.keeping(
+    all,
+    MOST_RANKS - 2,
+    function(rank) return rank == busiest or rank == idlest end
+  )
 end
 
 ---@param _ benchlua.View
@@ -40,7 +43,7 @@ function ranks.render(_, case)
   if not (mpi and mpi.ranks[1]) then return title, false end
   for _, rank in ipairs(mpi.ranks) do
     for call, share in pairs(rank.calls) do
-      totals[call] = (totals[call] or 0) + share
+      tables.add(totals, call, share)
     end
   end
   local ranked = palette.ranked(totals)

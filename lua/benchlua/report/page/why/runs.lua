@@ -25,11 +25,7 @@ function runs.render(view, case, lead, draw)
   return {
     html.note("A sampled run%s. %s", case.which, lead),
     chart(stacks[#stacks]),
-    stacks[2] and html.fill(
-      "<details><summary>For comparison: $</summary>$</details>",
-      case.other,
-      chart(stacks[1])
-    ) or false,
+    stacks[2] and html.folded({ "For comparison: ", case.other }, chart(stacks[1])),
   }
 end
 

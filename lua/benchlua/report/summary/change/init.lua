@@ -160,6 +160,7 @@ function change.add(summary, case)
   local unfinished = summary.ended and "" or " so far: the experiment is unfinished"
   summary.change, summary.provisional = own, own.status == 2
   summary.ending = ("%s of runs%s."):format(text.count(case.matches.pairs, "pair"), unfinished)
+  tables.append(summary.notes, comparison.notes(case.found))
   summary.choice = { { conditions = {}, points = all } }
   summary.answers =
     { { params = {}, headline = own.headline, details = own.details, caveats = json.list {} } }
