@@ -37,6 +37,15 @@ const frames = all(".frames b").map((box) => box.firstChild.data).join();
 const spill = document.documentElement.scrollWidth - document.documentElement.clientWidth;
 ]]
 
+-- The text and the names in the flame graphs, for claims that need no layout.
+local function read(dir)
+  local source, frames = pages.render(dir), {}
+  for name in source:gmatch '<b style="%-%-waits[^>]*>([^<]*)' do
+    frames[#frames + 1] = name
+  end
+  return { text = pages.text(source), frames = table.concat(frames, ",") }
+end
+
 browser.describe("the explanation on the report page", function()
   local box
   before_each(function() box = sandbox.new() end)
@@ -184,7 +193,7 @@ browser.describe("the explanation on the report page", function()
     }
     local page = pages.render(dir)
     assert.is_true(#page < 500000)
-    local seen = browser.open(page, { width = 500 }):ask(HELPERS .. [[
+    local seen = browser.open(page, { width = browser.PHONE }):ask(HELPERS .. [[
       const tallest = Math.max(...all("section").map((one) => one.offsetHeight));
       const lanes = all(".sampled svg")[0].dataset.lanes.split("\n").length;
       return { spill, tallest, lanes, ranks: visible(".ranks .bar").length };
@@ -208,7 +217,7 @@ browser.describe("the explanation on the report page", function()
       cpus = 2,
       measure = function(params) return { wall = params.threads } end,
     })
-    local seen = ask(dir, "return text;")
+    local seen = read(dir).text
     has(seen, "Where its time goes is not known: its threads were not sampled.")
     lacks(seen, "useful work")
   end)
@@ -216,7 +225,7 @@ browser.describe("the explanation on the report page", function()
   it("keeps the account when the file of stacks is damaged", function()
     local _, _, dir = uneven(2)
     files.replace(dir .. "/explain/runs/0002/stacks.jsonl", "nonsense\n")
-    local seen = ask(dir, "return text;")
+    local seen = read(dir).text
     has(seen, "line 1 of stacks.jsonl is damaged")
     has(seen, "70% useful work")
     lacks(seen, "Flame graph")
@@ -249,7 +258,7 @@ browser.describe("the explanation on the report page", function()
               return thread == 2 and phase > 0.005 and nap
             end,
           }
-          local seen = ask(dir, "return { text, frames };")
+          local seen = read(dir)
           has(seen.text, ("wait in %s, called from nap"):format(call))
           has(seen.frames, "forces")
           has(seen.frames, "nap,waits in " .. call)
@@ -311,7 +320,7 @@ browser.describe("the explanation on the report page", function()
         return thread > count and nap or phase > 0.02 and FORCES
       end,
     }
-    local seen = ask(dir, "return { text, frames };")
+    local seen = read(dir)
     has(seen.text, "Left out: 1 thread that hardly worked.")
     lacks(seen.frames, "heartbeat")
   end)
