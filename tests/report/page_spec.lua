@@ -6,7 +6,7 @@ local point = require "benchlua.model.point"
 local random = require "benchlua.base.random"
 local sampled = require "tests.support.sampled"
 local sandbox = require "tests.support.sandbox"
-local scale = require "benchlua.report.page.scale"
+local scale = require "benchlua.report.page.charts.scale"
 
 local has, lacks = sandbox.has, sandbox.lacks
 

@@ -72,7 +72,7 @@ browser.describe("the page of a tuning", function()
     assert.is_true(#source < 150000, #source)
     local script = "const { scrollWidth, clientWidth, scrollHeight } = document.documentElement;"
       .. "return [scrollWidth - clientWidth, scrollHeight];"
-    local answer = browser.open(source, { width = 500 }):ask(script)
+    local answer = browser.open(source, { width = browser.PHONE }):ask(script)
     assert.equal(0, answer[1])
     assert.is_true(answer[2] < 7000, answer[2])
   end)

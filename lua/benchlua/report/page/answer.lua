@@ -1,10 +1,10 @@
 -- The top of the page: what to use, how sure that is, what limits it, and what went wrong.
 
 local choice = require "benchlua.report.page.choice"
+local conditions = require "benchlua.report.page.conditions"
 local counts = require "benchlua.model.counts"
 local glossary = require "benchlua.report.page.glossary"
 local html = require "benchlua.report.page.html"
-local overall = require "benchlua.report.page.overall"
 local problems = require "benchlua.report.page.problems"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -158,7 +158,7 @@ end
 local function verdicts(view, pointers)
   local answers = cards(view, pointers)
   return {
-    view.summary.overall and overall.render(view, answers, pointers) or answers,
+    view.summary.overall and conditions.render(view, answers, pointers) or answers,
     tables.map(view.summary.notes, function(note) return advice('<p class="note">$</p>', note) end),
     glossary.load(view) and html.note("Background load: %s", glossary.load(view)) or false,
   }

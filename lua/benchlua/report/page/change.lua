@@ -1,16 +1,16 @@
 -- The sections that hold one program against another: two revisions, or the commands of a sweep.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local code = require "benchlua.report.page.why.code"
-local couples = require "benchlua.report.page.couples"
-local effects = require "benchlua.report.page.effects"
+local couples = require "benchlua.report.page.charts.couples"
+local effects = require "benchlua.report.page.charts.effects"
 local html = require "benchlua.report.page.html"
 local paired = require "benchlua.measure.paired"
 local places = require "benchlua.report.page.why.places"
 local point = require "benchlua.model.point"
 local revisions = require "benchlua.measure.revisions"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 local words = require "benchlua.report.words"
 
 local change = {}

@@ -1,11 +1,11 @@
 -- How many threads wanted a CPU or the disk, on average: for points with no account, a server and
 -- its client, and the nodes of a cluster. Sleeping threads are left out, as they cost nothing.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local html = require "benchlua.report.page.html"
-local scale = require "benchlua.report.page.scale"
+local scale = require "benchlua.report.page.charts.scale"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 
 local demand = {}
 

@@ -1,20 +1,20 @@
 -- report.html: everything about an experiment, as one page that needs no other file.
 
-local about = require "benchlua.report.page.about"
 local answer = require "benchlua.report.page.answer"
 local change = require "benchlua.report.page.change"
 local choice = require "benchlua.report.page.choice"
 local core = require "benchlua.core"
 local demand = require "benchlua.report.page.demand"
+local distribution = require "benchlua.report.page.distribution"
 local glossary = require "benchlua.report.page.glossary"
 local html = require "benchlua.report.page.html"
 local limits = require "benchlua.report.page.limits"
+local measurements = require "benchlua.report.page.measurements"
 local overview = require "benchlua.report.page.overview"
-local points = require "benchlua.report.page.points"
 local prediction = require "benchlua.report.page.prediction"
 local rate = require "benchlua.report.page.rate"
 local scaling = require "benchlua.report.page.scaling"
-local spread = require "benchlua.report.page.spread"
+local setup = require "benchlua.report.page.setup"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local timeline = require "benchlua.report.page.timeline"
@@ -50,7 +50,7 @@ $</script>
 local RAW_FILES = { "experiment.json", "runs.jsonl", "summary.json", "summary.csv" }
 
 local function asset(name)
-  return html.trusted(assert(core.embedded("benchlua/report/page/" .. name)))
+  return html.trusted(assert(core.embedded("benchlua/report/page/assets/" .. name)))
 end
 
 local function header(view, name)
@@ -80,7 +80,7 @@ function page.render(summary, results)
   local tuned, compared, grown = tuning.render(view), change.render(view)
   local has_maps = choices and (summary.counts[2] or summary.choose)
   local has_curves = not (tuned or has_maps or summary.change)
-  local charts = has_curves and (axis and scaling.render(view, axis) or spread.render(view))
+  local charts = has_curves and (axis and scaling.render(view, axis) or distribution.render(view))
   local heat_map = charts and not summary.overall and overview.render(view) -- or it is at the top
   local accounts, explanations, pointers = why.render(view)
   return html.fill(
@@ -104,16 +104,16 @@ function page.render(summary, results)
       html.section("The rate over time", rate.render(view)),
       html.section("Beyond the measured counts", prediction.render(view)),
       html.section("What it asked of the machine", demand.render(view)),
-      html.section("Measurements", points.render(view)),
+      html.section("Measurements", measurements.render(view)),
       html.section("Inside one run", timeline.render(view)),
       html.section("The words on this page", glossary.render(view)),
-      html.section("Setup", about.render(view)),
+      html.section("Setup", setup.render(view)),
     },
     html.join(tables.map(RAW_FILES, function(file) return html.file(file) end), ", "),
     {
       asset "page.js",
-      asset "timeline/read.js",
-      asset "values.js",
+      asset "series.js",
+      asset "tooltips.js",
       (accounts or summary.change) and asset "flame.js" or false,
     }
   ).source

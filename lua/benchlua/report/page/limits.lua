@@ -1,10 +1,10 @@
 -- Each limited metric against the objective, as latency against throughput, with its limit marked.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local constraints = require "benchlua.model.constraints"
 local html = require "benchlua.report.page.html"
-local plots = require "benchlua.report.page.plots"
-local scale = require "benchlua.report.page.scale"
+local plots = require "benchlua.report.page.charts.plots"
+local scale = require "benchlua.report.page.charts.scale"
 local tables = require "benchlua.base.tables"
 local units = require "benchlua.base.units"
 

@@ -1,13 +1,13 @@
 -- The objective at each point, as one heat map: with a row for each condition and a column for each
 -- choice, or else with the first axis across and the others down.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local grid = require "benchlua.model.grid"
-local heat = require "benchlua.report.page.heat"
+local heat = require "benchlua.report.page.charts.heat"
 local html = require "benchlua.report.page.html"
 local point = require "benchlua.model.point"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 local words = require "benchlua.report.words"
 
 local overview = {}

@@ -1,16 +1,16 @@
 -- The counts beyond those that were measured: the prediction, and its band.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local lines = require "benchlua.measure.predict.lines"
 local naming = require "benchlua.model.naming"
-local plots = require "benchlua.report.page.plots"
+local plots = require "benchlua.report.page.charts.plots"
 local point = require "benchlua.model.point"
 local predictions = require "benchlua.report.prediction"
-local scale = require "benchlua.report.page.scale"
+local scale = require "benchlua.report.page.charts.scale"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 
 local prediction = {}
 

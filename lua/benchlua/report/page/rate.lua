@@ -1,11 +1,11 @@
 -- The rate of a long job over the time of one run, with the windows that were measured.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
-local plots = require "benchlua.report.page.plots"
+local plots = require "benchlua.report.page.charts.plots"
 local progress = require "benchlua.model.progress"
-local scale = require "benchlua.report.page.scale"
+local scale = require "benchlua.report.page.charts.scale"
 local series = require "benchlua.store.series"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"

@@ -1,15 +1,15 @@
 -- The objective and the speedup along a numeric axis, with a curve for each value of the others.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local html = require "benchlua.report.page.html"
-local new_notes = require("benchlua.report.page.notes").new
-local plots = require "benchlua.report.page.plots"
+local new_notes = require("benchlua.report.page.charts.notes").new
+local plots = require "benchlua.report.page.charts.plots"
 local point = require "benchlua.model.point"
-local scale = require "benchlua.report.page.scale"
+local scale = require "benchlua.report.page.charts.scale"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 
 local scaling = {}
 

@@ -1,10 +1,10 @@
 -- What speed costs: each point's speedup by its count, and by its core-hours.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
-local plots = require "benchlua.report.page.plots"
-local scale = require "benchlua.report.page.scale"
+local plots = require "benchlua.report.page.charts.plots"
+local scale = require "benchlua.report.page.charts.scale"
 local tables = require "benchlua.base.tables"
 local words = require "benchlua.report.words"
 

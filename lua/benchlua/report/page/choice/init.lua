@@ -1,13 +1,13 @@
 -- The choice among several axes, or by cost: what the answer's card adds, and the charts behind it.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local cost = require "benchlua.report.page.choice.cost"
 local grid = require "benchlua.model.grid"
 local html = require "benchlua.report.page.html"
 local maps = require "benchlua.report.page.choice.maps"
 local objective = require "benchlua.model.objective"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 
 local choice = {}
 

@@ -1,11 +1,11 @@
 -- Heat maps of one condition: the first count axis down, the next choice across, and a map for each
 -- combination of the other choices. All share one scale of colours.
 
-local chart = require "benchlua.report.page.chart"
-local heat = require "benchlua.report.page.heat"
+local chart = require "benchlua.report.page.charts.chart"
+local heat = require "benchlua.report.page.charts.heat"
 local html = require "benchlua.report.page.html"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 
 local maps = {}
 

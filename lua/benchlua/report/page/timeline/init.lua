@@ -5,7 +5,7 @@ local html = require "benchlua.report.page.html"
 local point = require "benchlua.model.point"
 local problems = require "benchlua.report.page.problems"
 local run_view = require "benchlua.report.page.timeline.run"
-local scale = require "benchlua.report.page.scale"
+local scale = require "benchlua.report.page.charts.scale"
 local tables = require "benchlua.base.tables"
 
 local timeline = {}

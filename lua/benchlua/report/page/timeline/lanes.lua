@@ -1,15 +1,15 @@
 -- A lane for each CPU or thread of a run: how busy it was, or in which states, over time.
 
-local bands = require "benchlua.report.page.bands"
-local chart = require "benchlua.report.page.chart"
+local bands = require "benchlua.report.page.charts.bands"
+local chart = require "benchlua.report.page.charts.chart"
 local cpu_groups = require "benchlua.report.page.timeline.cpu_groups"
 local csv = require "benchlua.base.csv"
 local html = require "benchlua.report.page.html"
 local samples = require "benchlua.report.page.timeline.samples"
-local scale = require "benchlua.report.page.scale"
+local scale = require "benchlua.report.page.charts.scale"
 local slices = require "benchlua.report.page.timeline.slices"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 
 local lanes = {}
 

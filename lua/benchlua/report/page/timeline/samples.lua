@@ -1,11 +1,11 @@
 -- Reads a collector's rows twice, and keeps none. The scan finds out what there is to draw.
 -- The charts then choose their ids, and the replay hands them those rows, which they thin at once.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local csv = require "benchlua.base.csv"
 local series = require "benchlua.store.series"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 
 local samples = {}
 

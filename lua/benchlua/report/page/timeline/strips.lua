@@ -1,12 +1,12 @@
 -- A low line chart for each numeric column of a collector, with a line for each id.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local extremes = require "benchlua.report.page.timeline.extremes"
 local html = require "benchlua.report.page.html"
 local samples = require "benchlua.report.page.timeline.samples"
-local scale = require "benchlua.report.page.scale"
+local scale = require "benchlua.report.page.charts.scale"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 
 local strips = {}
 
@@ -75,7 +75,7 @@ local function vertical(column)
   return scale.linear(math.min(0, low) * factor, high * factor, 5), unit, factor
 end
 
--- The paths hold the values themselves, so that read.js can read them back for its tooltip.
+-- The paths hold the values themselves, so that series.js can read them back for its tooltip.
 -- They are divided by a power of ten, as browsers draw very small and very large numbers badly.
 local function strip(column, span, slices)
   local axis, unit, factor = vertical(column)

@@ -1,14 +1,14 @@
 -- How a tuning went: each trial with the best result so far, and the pairs of the confirmation.
 
-local chart = require "benchlua.report.page.chart"
-local couples = require "benchlua.report.page.couples"
+local chart = require "benchlua.report.page.charts.chart"
+local couples = require "benchlua.report.page.charts.couples"
 local html = require "benchlua.report.page.html"
 local paired = require "benchlua.measure.paired"
-local plots = require "benchlua.report.page.plots"
+local plots = require "benchlua.report.page.charts.plots"
 local point = require "benchlua.model.point"
-local scale = require "benchlua.report.page.scale"
+local scale = require "benchlua.report.page.charts.scale"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 
 local course = {}
 

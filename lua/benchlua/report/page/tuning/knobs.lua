@@ -1,12 +1,12 @@
 -- What each knob adds to the recommended setting, and what the trials gave with each of its values.
 
-local chart = require "benchlua.report.page.chart"
-local effects = require "benchlua.report.page.effects"
-local heat = require "benchlua.report.page.heat"
+local chart = require "benchlua.report.page.charts.chart"
+local effects = require "benchlua.report.page.charts.effects"
+local heat = require "benchlua.report.page.charts.heat"
 local html = require "benchlua.report.page.html"
 local objective = require "benchlua.model.objective"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 
 local knobs = {}
 

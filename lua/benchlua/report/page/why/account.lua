@@ -1,12 +1,12 @@
 -- Why a count falls short: a bar for each count, what its parts mean, and what to do.
 
 local causes = require "benchlua.diagnose.causes"
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local explanation = require "benchlua.report.why.terminal"
 local html = require "benchlua.report.page.html"
 local palette = require "benchlua.report.page.why.palette"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 local words = require "benchlua.report.words"
 
 local account = {}

@@ -1,7 +1,7 @@
 -- A flame graph of working and waiting time, as nested boxes. flame.js adds zoom and search.
 
 local calls = require "benchlua.report.page.why.calls"
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local palette = require "benchlua.report.page.why.palette"

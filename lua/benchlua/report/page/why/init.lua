@@ -10,7 +10,7 @@ local point = require "benchlua.model.point"
 local ranks = require "benchlua.report.page.why.ranks"
 local runs = require "benchlua.report.page.why.runs"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 local threads = require "benchlua.report.page.why.threads"
 
 local why = {}

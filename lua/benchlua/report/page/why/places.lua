@@ -1,6 +1,6 @@
 -- The functions to open: those to blame for the loss, and those whose cost grows.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local code = require "benchlua.report.page.why.code"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"

@@ -1,11 +1,11 @@
 -- Each MPI rank's useful time and its time by call, and the POP project's two efficiencies.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local palette = require "benchlua.report.page.why.palette"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 
 local ranks = {}
 

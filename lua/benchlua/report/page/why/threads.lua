@@ -1,13 +1,13 @@
 -- Each rank or thread of a sampled run over time: working, or waiting in what.
 
-local bands = require "benchlua.report.page.bands"
-local chart = require "benchlua.report.page.chart"
+local bands = require "benchlua.report.page.charts.bands"
+local chart = require "benchlua.report.page.charts.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local palette = require "benchlua.report.page.why.palette"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 
 local threads = {}
 

@@ -1,12 +1,12 @@
 -- The table of a heat map. Its rows and its columns each fix some axes, and a cell is the point
 -- at which they meet.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local grid = require "benchlua.model.grid"
 local html = require "benchlua.report.page.html"
 local layout = require "benchlua.report.layout"
 local point = require "benchlua.model.point"
-local scale = require "benchlua.report.page.scale"
+local scale = require "benchlua.report.page.charts.scale"
 local tables = require "benchlua.base.tables"
 
 local heat = {}

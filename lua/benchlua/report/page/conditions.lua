@@ -6,7 +6,7 @@ local overview = require "benchlua.report.page.overview"
 local tables = require "benchlua.base.tables"
 local words = require "benchlua.report.words"
 
-local overall = {}
+local conditions = {}
 
 local MOST_CAVEATS, LONGEST_SENTENCE = 4, 1000
 
@@ -40,7 +40,7 @@ end
 ---@param answers benchlua.Content those of the single conditions
 ---@param pointers table<integer, benchlua.Content> to the code, by the index of their answer
 ---@return benchlua.Content
-function overall.render(view, answers, pointers)
+function conditions.render(view, answers, pointers)
   local found = assert(view.summary.overall)
   local lead = html.fill(
     '<div class="answers"><article><h2>$</h2>$$</article></div>\n',
@@ -53,4 +53,4 @@ function overall.render(view, answers, pointers)
   return { lead, overview.render(view), html.folded("The answer under each condition", answers) }
 end
 
-return overall
+return conditions

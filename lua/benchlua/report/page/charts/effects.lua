@@ -1,8 +1,8 @@
 -- Ratios or differences with their intervals, one above the other, beside a rule for no change.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local html = require "benchlua.report.page.html"
-local scale = require "benchlua.report.page.scale"
+local scale = require "benchlua.report.page.charts.scale"
 local tables = require "benchlua.base.tables"
 
 local effects = {}
@@ -38,12 +38,7 @@ local function row_of(view, row, axis, style)
     told,
     left(style.origin),
     left(style.origin),
-    row.ci
-      and html.fill(
-        '<line class="range" x1="$" x2="$" y1="75%" y2="75%"/>',
-        left(row.ci[1]),
-        left(row.ci[2])
-      ),
+    chart.interval(row.ci, axis.at, "75%"),
     left(row.value),
     axis.at(row.value) > 0.5 and "end" or "start",
     left(row.value),

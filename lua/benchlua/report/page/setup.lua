@@ -8,7 +8,7 @@ local secrets = require "benchlua.base.secrets"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
-local about = {}
+local setup = {}
 
 local LONGEST_FACT, LONGEST_SCRIPT = 2000, 40000
 
@@ -119,7 +119,7 @@ end
 
 ---@param view benchlua.View
 ---@return benchlua.Content
-function about.render(view)
+function setup.render(view)
   local experiment = view.results.experiment
   return html.fill(
     SETUP,
@@ -130,4 +130,4 @@ function about.render(view)
   )
 end
 
-return about
+return setup

@@ -1,11 +1,11 @@
 -- Pairs of runs in their order, each as two dots that a line joins.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local html = require "benchlua.report.page.html"
-local plots = require "benchlua.report.page.plots"
-local scale = require "benchlua.report.page.scale"
+local plots = require "benchlua.report.page.charts.plots"
+local scale = require "benchlua.report.page.charts.scale"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 
 local couples = {}
 

@@ -2,7 +2,7 @@
 -- slice of time divides among the paints.
 
 local html = require "benchlua.report.page.html"
-local scale = require "benchlua.report.page.scale"
+local scale = require "benchlua.report.page.charts.scale"
 local tables = require "benchlua.base.tables"
 
 local bands = {}

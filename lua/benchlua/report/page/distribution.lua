@@ -1,12 +1,12 @@
 -- The points' distributions, one above the other on a common axis.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local html = require "benchlua.report.page.html"
-local scale = require "benchlua.report.page.scale"
+local scale = require "benchlua.report.page.charts.scale"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
-local spread = {}
+local distribution = {}
 
 local MOST_POINTS = 40
 
@@ -67,27 +67,21 @@ local function row(view, result, place)
   if not result.median then
     return html.fill('<div class="row spread"><b>$</b><svg></svg></div>\n', name)
   end
-  local function left(value) return chart.percent(place(value)) end
   return html.fill(
     '<div class="row spread c1"><b>$</b><svg role="img" aria-label="$">$$'
       .. '<circle cx="$" cy="86%" r="4"><title>$</title></circle></svg></div>\n',
     name,
     view:tip(result),
     (#result.values > MOST_DOTS and histogram or dots)(view, result, place),
-    result.ci
-      and html.fill(
-        '<line class="range" x1="$" x2="$" y1="86%" y2="86%"/>',
-        left(result.ci[1]),
-        left(result.ci[2])
-      ),
-    left(result.median),
+    chart.interval(result.ci, place, "86%"),
+    chart.percent(place(result.median)),
     view:tip(result)
   )
 end
 
 ---@param view benchlua.View
 ---@return benchlua.Content
-function spread.render(view)
+function distribution.render(view)
   local ran = tables.filter(
     view.summary.points,
     function(result) return result.median or result.failed > 0 end
@@ -114,4 +108,4 @@ function spread.render(view)
   )
 end
 
-return spread
+return distribution

@@ -1,8 +1,8 @@
 -- A chart with two axes, to which lines, dots and rules are added.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local html = require "benchlua.report.page.html"
-local scale = require "benchlua.report.page.scale"
+local scale = require "benchlua.report.page.charts.scale"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 

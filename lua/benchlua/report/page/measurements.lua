@@ -1,15 +1,15 @@
 -- The table of points.
 
-local chart = require "benchlua.report.page.chart"
+local chart = require "benchlua.report.page.charts.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local layout = require "benchlua.report.layout"
 local progress = require "benchlua.model.progress"
 local tables = require "benchlua.base.tables"
-local thin = require "benchlua.report.page.thin"
+local thin = require "benchlua.report.page.charts.thin"
 local words = require "benchlua.report.words"
 
-local points = {}
+local measurements = {}
 
 local MOST_ROWS, MOST_METRICS, LONGEST_TITLE, LONGEST_REASON = 256, 6, 40, 120
 
@@ -182,7 +182,7 @@ end
 
 ---@param view benchlua.View
 ---@return benchlua.Content
-function points.render(view)
+function measurements.render(view)
   local shown, note = view:some(view.summary.points, MOST_ROWS)
   if view.summary.tune then
     shown, note = best_trials(view --[[@as benchlua.TunedView]])
@@ -225,4 +225,4 @@ function points.render(view)
   }
 end
 
-return points
+return measurements

@@ -2,7 +2,7 @@
 -- window while its text and its marks keep their size.
 
 local html = require "benchlua.report.page.html"
-local scale = require "benchlua.report.page.scale"
+local scale = require "benchlua.report.page.charts.scale"
 local tables = require "benchlua.base.tables"
 local units = require "benchlua.base.units"
 
@@ -100,6 +100,17 @@ function chart.stacked(parts, name)
     )
   end)
   return html.fill("<svg>$</svg>", segments)
+end
+
+---A horizontal line from end to end of an interval, if there is one.
+---@param interval benchlua.Interval?
+---@param place fun(value: number): number from 0 to 1
+---@param y string
+---@return benchlua.Content
+function chart.interval(interval, place, y)
+  if not interval then return false end
+  local from, to = chart.percent(place(interval[1])), chart.percent(place(interval[2]))
+  return html.fill('<line class="range" x1="$" x2="$" y1="$" y2="$"/>', from, to, y, y)
 end
 
 ---Units that follow a number with no space.
