@@ -162,13 +162,13 @@ browser.describe("the sections of the report page #slow", function()
   end)
 
   it("lead with the best choice under all conditions, and fold their own answers away", function()
-    local tab = browser.open(page_of "conditions")
+    local tab = on_a_phone "conditions"
     local seen = tab:ask [[
       const [grid] = all(".heat");
       const column = (cell) => grid.rows[0].cells[cell.cellIndex].innerText;
       return {
         headlines: visible("article h2, .why h2").length,
-        bottom: grid.getBoundingClientRect().bottom,
+        fits: grid.getBoundingClientRect().right <= innerWidth,
         columns: [...grid.rows[0].cells].map(column),
         best: [...grid.querySelectorAll(".chosen")].map(column).slice(0, 4),
         grids: all(".heat").length,
@@ -176,8 +176,9 @@ browser.describe("the sections of the report page #slow", function()
     ]]
     assert.same({ "threads →", "1", "2", "★ 4", "8" }, seen.columns)
     assert.same({ "8", "★ 4", "★ 4", "★ 4" }, seen.best)
-    assert.same({ 2, 1 }, { seen.headlines, seen.grids })
-    assert.is_true(seen.bottom < 800, seen.bottom)
+    assert.same({ 2, 1, true }, { seen.headlines, seen.grids, seen.fits })
+    tab:resize(browser.DESKTOP)
+    assert.is_true(tab:ask 'return all(".heat")[0].getBoundingClientRect().bottom < innerHeight;')
     lacks(text_of(tab), "Use 8 threads")
     tab:click 'all("summary")[0]'
     has(text_of(tab), "Use 8 threads")

@@ -37,13 +37,16 @@ local function columns_of(view, across)
   return thin.keeping(all, MOST_COLUMNS, function(column) return column.is_best end), #all
 end
 
+---As on the screen, they are named only if they differ.
 local function add_bottlenecks(summary, rows)
-  local _, winners = tables.groups(summary.choice, function(it) return point.key(it.conditions) end)
+  local kinds = {}
+  local function kind_of(winner) return words.bottleneck(winner, summary) or "unknown" end
+  if not tables.groups(summary.choice, kind_of)[2] then return end
+  for _, winner in ipairs(summary.choice) do
+    kinds[point.key(winner.conditions)] = kind_of(winner)
+  end
   for _, row in ipairs(rows) do
-    local kind = winners[row.key] and words.bottleneck(winners[row.key][1], summary)
-    if kind and kind ~= "unknown" then
-      row.label = html.fill("$<small>bottleneck $</small>", row.label, kind)
-    end
+    row.label = html.fill("$<small>bottleneck $</small>", row.label, kinds[row.key] or "unknown")
   end
 end
 

@@ -41,8 +41,9 @@ end
 ---@param case benchlua.Explained
 ---@return benchlua.Content # for the answer
 function places.pointer(case)
-  local opening = case.why.is_work and "The busiest code is" or "The code to change is"
-  return case.code:pointer(opening, case.why.place)
+  local place = case.why.place
+  local verb = place and place.line and "The code to change is" or "The code to look at is"
+  return case.code:pointer(case.why.is_work and "The busiest code is" or verb, place)
 end
 
 ---@param _ benchlua.View
