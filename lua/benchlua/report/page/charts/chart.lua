@@ -121,7 +121,7 @@ local SUFFIXES = { ["%"] = "%", ["×"] = "×", ["1/s"] = "/s" }
 ---@param unit string? to follow each number
 ---@return benchlua.Markup
 function chart.ticks(axis, unit)
-  local suffix = unit and (SUFFIXES[unit] or " " .. unit) or ""
+  local suffix = unit and (SUFFIXES[unit] or (" " .. unit)) or ""
   local labels = tables.map(axis.ticks, function(tick)
     local label = scale.tick(tick) .. (tick ~= 0 and suffix or "")
     return html.fill('<text x="$" y="15">$</text>', chart.percent(axis.at(tick)), label)

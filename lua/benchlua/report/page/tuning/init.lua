@@ -46,6 +46,7 @@ local SECTIONS = {
 ---@return benchlua.Content # nothing for a sweep
 function tuning.render(view)
   if not view.summary.tune then return false end
+  ---@cast view benchlua.TunedView
   local winners = view.summary.choice
   local sections = tables.map(tables.first(winners, MOST_CONDITIONS), function(winner)
     local label = view:label(winner.conditions)

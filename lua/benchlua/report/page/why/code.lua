@@ -109,18 +109,17 @@ end
 function code.new(view, case, named, options)
   local profile = case.stacks[1] and sampled.profile(case.stacks[#case.stacks], view.results)
   local kept = profile and excerpts.read(view.results.dir, profile.folded[1]) or {}
-  local self = setmetatable({ ids = {}, excerpts = kept }, Code)
-  local copies =
-    tables.groups(profile and tables.chain({ named.blamed }, named.others) or {}, key_of)
-  local targets = tables.map(copies, function(same, index)
-    local place, id = same[1], ("%s-%d"):format(options.id, index)
+  local ids, places = {}, profile and tables.chain({ named.blamed }, named.others) or {}
+  local self = setmetatable({ ids = ids, excerpts = kept }, Code)
+  local targets = tables.map(tables.groups(places, key_of), function(copies, index)
+    local place, id = assert(copies[1]), ("%s-%d"):format(options.id, index)
     local card = html.fill(
       "<p><code>$</code> <small>$</small></p>$",
       short(place.name),
       code.whereabouts(place),
       self:lines(place)
     )
-    self.ids[key_of(place)] = id
+    ids[key_of(place)] = id
     return { place = place, id = id, card = card, is_blamed = place == named.blamed }
   end)
   local function draw(each)
