@@ -48,6 +48,12 @@ describe("the best choice under all conditions", function()
     assert.same({ threads = 2 }, overall(scaling, { min_efficiency = 0.7 }).params)
   end)
 
+  it("is not called the best if there is no other", function()
+    local axes = { simulate.threads(1), { name = "load", values = { 0, 50 } } }
+    local lone = folder.results { axes = axes, measure = function() return { wall = 1 } end }
+    has(analysis.summarize(lone).overall.headline, "no other choice than 1 thread")
+  end)
+
   it("is absent where none holds under all, and the headline says so", function()
     assert.same(
       { headline = "No one choice was measured and went well under all loads." },

@@ -33,7 +33,7 @@ function literals.mask(source)
   for _, pattern in ipairs(STRINGS) do
     local parts, from, unescaped = {}, 1, source:gsub("\\[^\n]", "__")
     for first, _, after in unescaped:gmatch(pattern) do
-      local value = source:sub(first, after - 1)
+      local value = source:sub(first --[[@as integer]], after - 1)
       if is_secret(lead_of(source, first), value) then
         parts[#parts + 1] = source:sub(from, first - 1) .. value:gsub("[^\n]+", secrets.MASK)
         from = after

@@ -1,8 +1,8 @@
 -- The top of the page with several conditions: the best choice under all of them, over their grid.
 
 local html = require "benchlua.report.page.html"
-local layout = require "benchlua.report.layout"
 local overview = require "benchlua.report.page.overview"
+local precedence = require "benchlua.report.precedence"
 local tables = require "benchlua.base.tables"
 local words = require "benchlua.report.words"
 
@@ -45,7 +45,7 @@ function conditions.render(view, answers, pointers)
   local lead = html.fill(
     '<div class="answers"><article><h2>$</h2>$$</article></div>\n',
     html.shorten(found.commands or found.headline, LONGEST_SENTENCE),
-    pointers[layout.telling(view.summary)],
+    pointers[precedence.telling(view.summary)],
     caveats(view)
   )
   -- A tuning has too many choices for a grid, and its answers hold the commands to copy.

@@ -3,7 +3,7 @@
 local chart = require "benchlua.report.page.charts.chart"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
-local layout = require "benchlua.report.layout"
+local precedence = require "benchlua.report.precedence"
 local progress = require "benchlua.model.progress"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.charts.thin"
@@ -29,7 +29,7 @@ end
 local function runs(result, view)
   local trouble = view:trouble(result)
   if not trouble and result.bound then return "cut off" end
-  if not trouble then return layout.was_tried(result) and result.n or "not tried" end
+  if not trouble then return precedence.was_tried(result) and result.n or "not tried" end
   local brief = result.ruled_out and "ruled out"
     or result.failed > 0 and result.failed .. " failed"
     or result.suspect and "doubts"
@@ -188,7 +188,7 @@ function measurements.render(view)
     shown, note = best_trials(view --[[@as benchlua.TunedView]])
   end
   if #shown == 0 then return false end
-  shown = layout.tried_first(shown)
+  shown = precedence.tried_first(shown)
   local fastest, head, rows = 0, {}, tables.map(shown, function() return {} end)
   for _, result in ipairs(shown) do
     fastest = math.max(fastest, result.speedup or 0)

@@ -1,8 +1,8 @@
 -- Whatever failed, was ignored, was interrupted or was never tried.
 
 local html = require "benchlua.report.page.html"
-local layout = require "benchlua.report.layout"
 local point = require "benchlua.model.point"
+local precedence = require "benchlua.report.precedence"
 local reader = require "benchlua.store.reader"
 local series = require("benchlua.report.words").series
 local status = require "benchlua.model.status"
@@ -65,7 +65,7 @@ local ALERTS = {
   function(view)
     local untried = tables.filter(
       view.summary.points,
-      function(result) return not layout.was_tried(result) end
+      function(result) return not precedence.was_tried(result) end
     )
     local lead = text.count(#untried, "point was", "points were") .. " never measured:"
     return untried[1] and #view.axes > 0 and alert(lead, names(view, untried) .. ".")

@@ -4,9 +4,9 @@ local counts = require "benchlua.model.counts"
 local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local html = require "benchlua.report.page.html"
-local layout = require "benchlua.report.layout"
 local naming = require "benchlua.model.naming"
 local point = require "benchlua.model.point"
+local precedence = require "benchlua.report.precedence"
 local progress = require "benchlua.model.progress"
 local scale = require "benchlua.report.page.charts.scale"
 local status = require "benchlua.model.status"
@@ -263,7 +263,7 @@ end
 ---@return benchlua.Content note on what was left out
 function View:some(all, limit)
   if #all <= limit then return all, false end
-  local points = tables.filter(all, layout.was_tried)
+  local points = tables.filter(all, precedence.was_tried)
   points = points[1] and points or all
   local chosen = tables.filter(points, function(result) return self.chosen[result] end)
   chosen = thin.evenly(chosen, limit // 2)

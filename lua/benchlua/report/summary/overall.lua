@@ -44,6 +44,9 @@ local function of_a_sweep(regrets, scope, plan)
     return ("No one choice was measured and went well under %s."):format(scope)
   end
   local worst = regret.worst(regrets)
+  if not tables.find(regrets, function(it) return it.choice.curve.measurements[2] end) then
+    return ("There is no other choice than %s."):format(worst.measurement.name)
+  end
   local is_single = tables.find(regrets, function(it) return it.measurement.point.n == 1 end)
   local opening = ("Use %s, the best under %s%s"):format(
     worst.measurement.name,

@@ -131,7 +131,7 @@ local function staying(verdict)
     grid.knobs(plan),
     function(axis) return stays(axis) and axis.name or nil end
   )
-  local named = brief(text.listed(names, "or")) or "the other " .. text.count(#names, "knob")
+  local named = brief(text.listed(names, "or")) or ("the other " .. text.count(#names, "knob"))
   return names[1] and ("No change to %s was found to help."):format(named)
 end
 

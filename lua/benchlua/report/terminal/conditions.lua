@@ -4,6 +4,7 @@
 local explanation = require "benchlua.report.why.terminal"
 local layout = require "benchlua.report.layout"
 local point = require "benchlua.model.point"
+local precedence = require "benchlua.report.precedence"
 local ranking = require "benchlua.report.terminal.ranking"
 local tables = require "benchlua.base.tables"
 local tuned = require "benchlua.measure.tuning"
@@ -50,9 +51,9 @@ local function rows_of(summary, plan)
 end
 
 local function cell_of(result, goal)
-  if not (result and layout.was_tried(result)) then return layout.ABSENT .. " " end
+  if not (result and precedence.was_tried(result)) then return layout.ABSENT .. " " end
   local shown = result.median and words.value(goal, result.median) or words.bound(goal, result)
-  return shown and shown .. (layout.is_troubled(result) and "!" or " ") or "failed "
+  return shown and shown .. (precedence.is_troubled(result) and "!" or " ") or "failed "
 end
 
 ---The choices in their order, and each one's place in the order of what is most worth a column.
@@ -60,7 +61,7 @@ local function choices_of(rows, summary, plan)
   local function name(params) return params and words.brief(params, plan) end
   local tried = {}
   for _, row in ipairs(rows) do
-    tables.append(tried, tables.filter(row.points, layout.was_tried))
+    tables.append(tried, tables.filter(row.points, precedence.was_tried))
   end
   local function names(results)
     return tables.map(results, function(it) return name(it.params) end)
@@ -70,7 +71,7 @@ local function choices_of(rows, summary, plan)
       { name(summary.overall.params) },
       { name(rows[1].winner.baseline) },
       tables.map(rows, function(row) return name(row.winner.params) end),
-      names { tables.find(tried, layout.is_troubled) },
+      names { tables.find(tried, precedence.is_troubled) },
       names(ranking.outline(tried, summary)),
       names(tried)
     )
@@ -176,7 +177,7 @@ end
 ---@param summary benchlua.Summary
 ---@param experiment benchlua.Experiment
 function conditions.explain(sheet, summary, experiment)
-  local winner = summary.choice[layout.telling(summary)]
+  local winner = summary.choice[precedence.telling(summary)]
   if not winner.why then return end
   local whose = (" That is with %s%s."):format(
     point.label(winner.conditions, experiment.plan.axes),

@@ -3,9 +3,9 @@
 local Sheet = require "benchlua.report.terminal.sheet"
 local conditions = require "benchlua.report.terminal.conditions"
 local explanation = require "benchlua.report.why.terminal"
-local layout = require "benchlua.report.layout"
 local point = require "benchlua.model.point"
 local points_table = require "benchlua.report.terminal.points"
+local precedence = require "benchlua.report.precedence"
 local prediction = require "benchlua.report.prediction"
 local steps = require "benchlua.report.terminal.steps"
 local tables = require "benchlua.base.tables"
@@ -44,7 +44,7 @@ end
 ---@param style benchlua.Style
 ---@return benchlua.Sheet
 function terminal.sheet(summary, results, style)
-  local sheet = Sheet.new(style, steps.next(summary, results, style, layout.telling(summary)))
+  local sheet = Sheet.new(style, steps.next(summary, results, style, precedence.telling(summary)))
   sheet:warn(terminal.warnings(summary, style))
   return sheet
 end

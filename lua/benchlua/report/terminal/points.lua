@@ -5,6 +5,7 @@ local format = require "benchlua.base.format"
 local layout = require "benchlua.report.layout"
 local objective = require "benchlua.model.objective"
 local point = require "benchlua.model.point"
+local precedence = require "benchlua.report.precedence"
 local progress = require "benchlua.model.progress"
 local ranking = require "benchlua.report.terminal.ranking"
 local tables = require "benchlua.base.tables"
@@ -231,7 +232,7 @@ local function ranked(tried, answer, winner, summary)
     { winner.fastest and summary.points[winner.fastest.point] },
     { at(winner.baseline) },
     { summary.points[answer.next_best] },
-    { tables.find(tried, layout.is_troubled) },
+    { tables.find(tried, precedence.is_troubled) },
     tables.first(
       tables.filter(tried, function(it) return count(it) == winner.count end),
       1 + MOST_RIVALS
@@ -249,8 +250,8 @@ end
 function points_table.add(sheet, summary, index, plan)
   local winner = summary.choice[index]
   local all =
-    layout.tried_first(tables.map(winner.points, function(at) return summary.points[at] end))
-  local tried, view = tables.filter(all, layout.was_tried), view_of(all, winner, summary, plan)
+    precedence.tried_first(tables.map(winner.points, function(at) return summary.points[at] end))
+  local tried, view = tables.filter(all, precedence.was_tried), view_of(all, winner, summary, plan)
   local function has_limit(result) return result.bottleneck and result.bottleneck.kind ~= "unknown" end
   view.has_limits = sheet.style.verbose or tables.find(all, has_limit)
   local shown = ranked(tried, summary.answers[index], winner, summary)

@@ -2,8 +2,8 @@
 
 local command_line = require "benchlua.report.summary.command_line"
 local grid = require "benchlua.model.grid"
-local layout = require "benchlua.report.layout"
 local point = require "benchlua.model.point"
+local precedence = require "benchlua.report.precedence"
 local secrets = require "benchlua.base.secrets"
 local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
@@ -78,7 +78,7 @@ local function add_runs(case, purpose)
 end
 
 local function add_time(case)
-  local function is_untried(result) return not layout.was_tried(result) end
+  local function is_untried(result) return not precedence.was_tried(result) end
   local lacks = not case.winner.point or tables.find(case.summary.points, is_untried)
   return case.summary.ended == "budget" and lacks and add_runs(case, "to go on")
 end

@@ -4,8 +4,8 @@
 local chart = require "benchlua.report.page.charts.chart"
 local grid = require "benchlua.model.grid"
 local html = require "benchlua.report.page.html"
-local layout = require "benchlua.report.layout"
 local point = require "benchlua.model.point"
+local precedence = require "benchlua.report.precedence"
 local scale = require "benchlua.report.page.charts.scale"
 local tables = require "benchlua.base.tables"
 
@@ -47,7 +47,7 @@ end
 ---A cell with no value says why in a word, and in full in its tooltip.
 local function empty_cell(view, params, result)
   local class, word, tip = "blank", "not tried", nil
-  if result and layout.was_tried(result) then
+  if result and precedence.was_tried(result) then
     local trouble = result.ruled_out and "ruled out" or result.failed > 0 and "failed"
     class, word = trouble and "bad" or class, trouble or view:bound(result) or "no value"
     tip = view:tip(result)

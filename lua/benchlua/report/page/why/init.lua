@@ -3,10 +3,10 @@
 local account = require "benchlua.report.page.why.account"
 local code = require "benchlua.report.page.why.code"
 local html = require "benchlua.report.page.html"
-local layout = require "benchlua.report.layout"
 local palette = require "benchlua.report.page.why.palette"
 local places = require "benchlua.report.page.why.places"
 local point = require "benchlua.model.point"
+local precedence = require "benchlua.report.precedence"
 local ranks = require "benchlua.report.page.why.ranks"
 local runs = require "benchlua.report.page.why.runs"
 local tables = require "benchlua.base.tables"
@@ -90,7 +90,7 @@ end
 ---@return integer[] indexes of answers
 ---@return integer count of all that have an explanation
 local function to_explain(view)
-  local telling = layout.telling(view.summary)
+  local telling = precedence.telling(view.summary)
   if not view:why(telling) then return {}, 0 end
   local others = tables.map(
     view.summary.answers,
