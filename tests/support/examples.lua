@@ -16,6 +16,7 @@ return function(page, smaller)
     if language == "lua" and not name then
       sandbox.exits(0, box:sh("benchlua example" .. count .. ".lua"))
     end
-    if language == "sh" then sandbox.exits(0, box:sh("set -e\n" .. code)) end
+    -- What a block has killed takes a moment to end.
+    if language == "sh" then sandbox.exits(0, box:sh("set -e\n" .. code .. "\nwait")) end
   end
 end
