@@ -54,6 +54,40 @@ with multiprocessing.Pool(int(sys.argv[1])) as pool:
     print(sum(pool.map(score, [size * 40] * 40, 1)))
 ]]
 
+local LOCKED_FETCH = [[
+import sys, threading, time
+from concurrent.futures import ThreadPoolExecutor
+session = threading.Lock()
+
+def fetch(page):
+    with session:
+        time.sleep(0.02)
+    return page
+
+with ThreadPoolExecutor(int(sys.argv[1])) as pool:
+    print(sum(pool.map(fetch, range(40))))
+]]
+
+local STARVED_QUEUE = [[
+import hashlib, queue, sys, threading
+blocks = queue.SimpleQueue()
+
+def derive(n):
+    return hashlib.pbkdf2_hmac("sha256", b"%d" % n, b"salt", 60000)
+
+def store():
+    while block := blocks.get():
+        hashlib.pbkdf2_hmac("sha256", block, b"salt", 6000)
+
+workers = [threading.Thread(target=store) for _ in range(int(sys.argv[1]))]
+for worker in workers:
+    worker.start()
+for n in range(60):
+    blocks.put(derive(n))
+for worker in workers:
+    blocks.put(None)
+]]
+
 local function case(name, cause, guilty, source)
   local files, command = { ["app.py"] = source }, PYTHON .. " app.py {threads}"
   return {
@@ -72,4 +106,7 @@ return {
   case("uneven-pool", "imbalance", "harmonic", UNEVEN_POOL),
   -- And here in the C part of its json.
   case("serial-load", "serial", "load_catalog", SERIAL_LOAD),
+  case("locked-fetch", "lock", "fetch", LOCKED_FETCH),
+  -- Its workers block in the same function of the interpreter as at a lock.
+  case("starved-queue", "serial", "derive", STARVED_QUEUE),
 }

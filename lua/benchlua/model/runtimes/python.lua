@@ -75,6 +75,15 @@ local function worker_step(frames)
   if loop then return loop.file, loop.line end
 end
 
+---Conditions, queues and joins block in a lock too, but are called by the standard library.
+local function is_authors_lock(stack)
+  local function is_queue(frame)
+    return not is_python(frame) and (frame.name or frame.library or ""):find "^_queue"
+  end
+  local caller = tables.find(stack.frames, is_python)
+  return caller and is_written(caller) and not tables.find(stack.frames, is_queue) or false
+end
+
 local function starting(what, chore)
   chore.cause, chore.what, chore.unless = "startup", what, { BEGINNING }
   chore.advice = "Start the workers once and keep them, import less in them, or give each more to do. "
@@ -94,7 +103,7 @@ end
 ---@type benchlua.Runtime
 return {
   name = "Python",
-  functions = { "^take_gil", "^drop_gil", "^PyCOND_", "^_?PyMUTEX_" },
+  functions = { "^take_gil", "^drop_gil", "^PyCOND_", "^_?PyMUTEX_", "^PyThread_acquire_lock" },
   glue = GLUE,
   authors = authors,
   is_helper = is_helper,
@@ -122,5 +131,6 @@ return {
     gil { functions = { "pthread_cond_", "pthread_mutex_" }, -- where those two have no names
       callers = { "^_PyEval_EvalFrame", "^_?PyEval_%a+Thread$", "^_PyEval_%a+Lock$", "^PyGILState_",
         "^_Py_HandlePending$", "^_PyThreadState_Attach$", "^python[%d.t]*%+0x", "^libpython.*%+0x" } },
+    { kind = "lock", what = "a `threading` lock", applies = is_authors_lock, functions = { "^PyThread_acquire_lock" } },
   },
 }
