@@ -147,6 +147,7 @@ end)
 describe("messages", function()
   it("suggest a near name, and no far one", function()
     assert.equal(" (did you mean 'runs'?)", fault.suggest("rnus", { "name", "runs" }))
+    assert.equal(" (did you mean 'queue.peak'?)", fault.suggest("peak", { "wall", "queue.peak" }))
     assert.equal("", fault.suggest("banana", { "name", "runs" }))
   end)
 

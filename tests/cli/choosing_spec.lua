@@ -94,6 +94,7 @@ describe("one line", function()
     { "--scale a --weak --minimize max_rss", "it needs a time or a rate" },
     { "--metric took", "is not of the form NAME=PATTERN" },
     { "--metric 'took=(%d+'", "is not a well-formed Lua pattern" },
+    { "--metric 'done=(%d+)%'", "write %% for a percent sign" },
     { [[--metric 'took=(\d+)']], [[write %d for \d]] },
     { "--metric 'wall=(%d+)'", "measures 'wall' itself" },
     { "--metric x=1 --metric x=2", "'x' is given twice" },

@@ -363,6 +363,11 @@ describe("why", function()
     assert.is_nil(then_alone(2, 0.4, RELAX, RELAX, CONDITION).missing)
   end)
 
+  it("says how to get the lines of a program that has only names", function()
+    local work = stack "mix@solver"
+    has(then_alone(2, 0.4, work, work, CONDITION).missing, "solver has no line numbers")
+  end)
+
   it("tells ranks that never call MPI from threads that share data", function()
     local case = { count = 2, wall = 1, controls = { cpu = 1, memory = 1 } }
     function case.doing() return RELAX end

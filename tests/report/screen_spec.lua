@@ -91,8 +91,14 @@ describe("an answer", function()
     local script = results.experiment.script
     script.args, script.cwd = { "run", "--out", "a", "-r", "6", "./heat {threads}" }, "/home/a"
     local style = { folder = "a", fresh = "a-2" }
-    local expected =
-      "\n  benchlua run --out a-2 -r 6 './heat {threads}'\n  benchlua compare a a-2\n"
+    has(screens.of(results, style), "to compare with:\n  benchlua resume a --runs 6\n")
+    for _, run in ipairs(tables.merge(results.runs)) do
+      for round = 2, 6 do
+        table.insert(results.runs, tables.merge(run, { round = round, run = #results.runs + 1 }))
+      end
+    end
+    local expected = "changed and rebuilt it, to see the gain:\n"
+      .. "  benchlua run --out a-2 -r 6 './heat {threads}'\n  benchlua compare a a-2\n"
     has(screens.of(results, style), expected)
     lacks(screens.of(results, tables.merge(style, { here = "/elsewhere" })), "benchlua run")
     script.args[#script.args] = "./heat --token=***"
@@ -112,6 +118,18 @@ describe("a comparison of many points", function()
     screens.check(screen)
     assert.equal(3, select(2, screen:gsub(" 1%.500 ", "")))
     has(screen, "of the 48 points")
+  end)
+end)
+
+describe("a comparison with too few runs", function()
+  it("offers more only for the folder that lacks them", function()
+    local function results(rounds)
+      return folder.results { measure = function() return { wall = 1 } end, rounds = rounds }
+    end
+    local found = compare.results(results(6), results(1))
+    local screen = on_screen.render(found, { old = "a", new = "b" })
+    has(screen, "benchlua resume b --runs ")
+    lacks(screen, "benchlua resume a")
   end)
 end)
 

@@ -309,6 +309,18 @@ describe("an experiment", function()
     has(result.err, "the axis 'n' is used nowhere")
     assert.equal(1, select(2, result.err:gsub("left processes running", "")))
     lacks(result.err, "run 1 of")
+    has(exits(0, box:sh "benchlua report out").err, "Nothing uses {n}")
+  end)
+
+  it("warns of a count that has no values, but not of other braces", function()
+    local said = exits(0, box:sh "benchlua run --dry-run 'echo {threads} ${np} {other}'").err
+    assert.equal(1, select(2, said:gsub("has no values", "")))
+    has(said, "give -L threads 1,2,4")
+  end)
+
+  it("points from a collector's name to the user's file of that name", function()
+    box:write("queue.lua", "return {}")
+    has(exits(2, box:sh "benchlua run --collect queue true").err, "write queue.lua")
   end)
 
   it("gives each run of a very brief command its own output, and leaves no spare folder", function()

@@ -4,6 +4,7 @@ local answer = require "benchlua.app.answer"
 local builds = require "benchlua.run.builds"
 local core = require "benchlua.core"
 local extend = require "benchlua.app.extend"
+local early_end = require "benchlua.report.summary.early_end"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local folder = require "benchlua.store.folder"
@@ -173,7 +174,7 @@ function experiment.run(plan, platform, outlet, resumption)
     outlet.export(results, plan.secrets) -- `setup` has failed: an old export must not pass for new
   end
   local has_seen = published and returned and core.is_terminal(io.stdout) and not screen.silent
-  if (not results.state.ended or not published) and not has_seen then
+  if (early_end.can_resume(results) or not published) and not has_seen then
     screen.say_unmasked(
       "To go on: benchlua resume " .. text.line(text.shell_word(publish.shown(root)))
     )

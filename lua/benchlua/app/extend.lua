@@ -9,7 +9,6 @@ local resumed = require "benchlua.plan.resumed"
 local screen = require "benchlua.base.screen"
 local stats = require "benchlua.base.stats"
 local tables = require "benchlua.base.tables"
-local text = require "benchlua.base.text"
 local words = require "benchlua.report.words"
 
 local extend = {}
@@ -72,12 +71,12 @@ function extend.note_recheck(results, past, values)
   local extensions, plan = results.experiment.extensions or {}, results.experiment.plan
   extensions[#extensions].recheck = { params = past.params, values = values }
   store(results)
-  local note = ("note: to check for drift, %s ran again, and gave %s against %s before"):format(
+  local note = ("to check for drift, %s ran again, and gave %s against %s before"):format(
     naming.point(past.params, plan.axes),
     words.value(plan.objective, stats.quantile(stats.sorted(values), 0.5)),
     words.value(plan.objective, stats.quantile(past.sorted, 0.5))
   )
-  screen.progress(screen.wrap(text.line(note), "  "))
+  if not screen.quiet then screen.note(note) end
 end
 
 return extend

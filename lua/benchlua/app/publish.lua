@@ -33,13 +33,15 @@ function publish.report_line(results)
   return ("Report: %s/report.html\n"):format(text.line(publish.shown(results.dir)))
 end
 
----"trial-2" for "trial", or the first such name that is not taken.
+---"trial-after" for "trial", or else the first of "trial-after2" and so on that is not taken.
 local function beside(shown)
-  local stem, number = shown:match "^(.*)%-(%d%d?)$"
-  repeat
-    number = (tonumber(number) or 1) + 1
-  until not files.identity(("%s-%d"):format(stem or shown, number))
-  return ("%s-%d"):format(stem or shown, number)
+  local stem, number = shown:gsub("%-after%d*$", "") .. "-after", 1
+  local name = stem
+  while files.identity(name) do
+    number = number + 1
+    name = stem .. number
+  end
+  return name
 end
 
 ---How an answer is to be shown here and now.

@@ -87,6 +87,9 @@ function fault.suggest(wrong, names)
       nearest, least = name, edits
     end
   end
+  for _, name in ipairs(nearest and {} or names) do
+    nearest = nearest or name:lower():match "%.([^.]*)$" == wrong and name or nil -- "queue.peak"
+  end
   return nearest and (" (did you mean '%s'?)"):format(nearest) or ""
 end
 

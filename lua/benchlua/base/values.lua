@@ -108,7 +108,8 @@ function values.pattern(value)
   local _, opened = rest:gsub("%(", "")
   local _, closed = rest:gsub("%)", "")
   if rest:find "%[" or rest:find "%%$" or opened ~= closed then
-    fault.raise("%s is not a well-formed Lua pattern", fault.show(value))
+    local hint = rest:find "%%$" and ": write %% for a percent sign" or ""
+    fault.raise("%s is not a well-formed Lua pattern%s", fault.show(value), hint)
   end
   return value
 end

@@ -59,8 +59,8 @@ end
 
 local function summarize(stats)
   local lines = {
-    ("%s for %s; total by the %s meter\n"):format(
-      stats.mode,
+    ("%s for %s. The total has all tasks, by the meter `%s`.\n"):format(
+      stats.mode == "hold" and "Held a load" or "Added a load",
       format.time(stats.seconds),
       stats.source
     ),

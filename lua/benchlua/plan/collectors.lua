@@ -45,6 +45,7 @@ local function source_of(name, folder)
     local source = core.embedded(path)
     if source then return source, path end
     local hint = fault.suggest(name, collectors.built_in())
+    if files.identity(name .. ".lua") then hint = (": write %s.lua for your file"):format(name) end
     hint = hint ~= "" and hint or "; `benchlua collectors` lists them"
     fault.raise("there is no collector '%s'%s", name, hint)
   end

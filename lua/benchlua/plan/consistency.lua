@@ -4,6 +4,7 @@ local axes = require "benchlua.plan.axes"
 local burner = require "benchlua.host.load.burner"
 local caps = require "benchlua.model.caps"
 local core = require "benchlua.core"
+local counts = require "benchlua.model.counts"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local grid = require "benchlua.model.grid"
@@ -40,6 +41,18 @@ local function check_axis_use(plan)
     if not is_used(plan, axis.name) then
       local warning = "the axis '%s' is used nowhere: write {%s} in the command"
       table.insert(plan.warnings, warning:format(axis.name, axis.name))
+      plan.unused = tables.append(plan.unused or {}, { axis.name })
+    end
+  end
+end
+
+---Other braces are the command's own, but these are hardly meant so.
+local function check_counts_without_values(plan)
+  for _, name in ipairs(counts.NAMES) do
+    if not plan.sweep[name] and template.mentions(plan.command, name) then
+      local warning = "{%s} has no values, so the command gets it as it is: add it to `sweep`, "
+        .. "or give -L %s 1,2,4"
+      table.insert(plan.warnings, warning:format(name, name))
     end
   end
 end
@@ -113,6 +126,7 @@ function consistency.check(plan)
     if kind.check then kind.check(plan) end
   end
   check_axis_use(plan)
+  check_counts_without_values(plan)
   check_points(plan)
 end
 

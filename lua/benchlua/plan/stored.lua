@@ -7,7 +7,7 @@ local mpirun = require "benchlua.plan.placing.mpirun"
 local tables = require "benchlua.base.tables"
 
 local UNCHANGED = tables.set_of [[scale counts choose kept min_efficiency weak at_most at_least
-  tune baseline trials batch placement left_out build build_axes same_output revisions
+  tune baseline trials batch placement left_out unused build build_axes same_output revisions
   objective runs min_runs max_runs precision budget firm_budget warmup timeout grace
   cut_off on_failure cwd cpus stdin burn shell explain samples_windows runtimes restart_axes]]
 

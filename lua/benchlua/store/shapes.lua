@@ -256,6 +256,7 @@ local experiment_fields = record {
     batch = optional(count),
     placement = maybe_text,
     left_out = maybe_texts,
+    unused = maybe_texts,
     kept = optional(map_of(one_of(true))),
     min_efficiency = optional(within(number, 0, 1)),
     weak = maybe_flag,

@@ -56,6 +56,7 @@
 ---@field server benchlua.StoredServer?
 ---@field restart_axes string[]? what outlives a run is started again when these axes change
 ---@field build (string|string[])?
+---@field unused string[]? the axes that nothing names
 ---@field build_axes string[]? the axes that `build` names, and `revision`
 ---@field revisions benchlua.Revisions? of `ab` and `bisect`
 ---@field is_paired boolean? the plan is one side of a comparison of revisions; never stored

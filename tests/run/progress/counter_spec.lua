@@ -124,4 +124,11 @@ describe("the count in a log", function()
     assert.is_nil(write "step 1,200\n")
     has(patience.no_count(counter, wanted), "only part of a number")
   end)
+
+  it("ends with the cure for a pattern that cuts a fraction, and blames no set-up", function()
+    follow "done (%d+)"
+    write "done 0.0592%\n"
+    local cure = "capture its decimals too: ([%d.]+)"
+    assert.equal(cure, patience.remark(counter, wanted, 60):sub(-#cure))
+  end)
 end)

@@ -80,6 +80,17 @@ local function more_time(curve, results)
   return results.state.ended == "budget" and lacks and early_end.go_on(results) or nil
 end
 
+---The last run, if the experiment stopped because its check could not tell.
+local function unchecked(results)
+  local last = results.runs[#results.runs]
+  return last and last.unchecked and not status.is_done(last) and last or nil
+end
+
+---A check that cannot tell would only stop it again.
+---@param results benchlua.Results
+---@return boolean
+function early_end.can_resume(results) return not (results.state.ended or unchecked(results)) end
+
 ---@param results benchlua.Results
 ---@return string? # why it ended early
 function early_end.reason(results)
@@ -91,7 +102,7 @@ function early_end.reason(results)
     return ("runs.jsonl lacks %s that had finished."):format(text.count(results.lost, "run"))
   end
   local last = results.runs[#results.runs]
-  if last and last.unchecked and not status.is_done(last) then
+  if unchecked(results) then
     return text.sentence(
       ("It stopped in run %d, as the check cannot tell: %s"):format(
         last.run,

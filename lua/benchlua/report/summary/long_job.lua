@@ -40,7 +40,11 @@ end
 ---@return string?
 function long_job.projection(result, plan)
   if result.projected then return ("The whole job takes %s."):format(words.whole_job(result)) end
-  local lack = plan.progress and plan.progress.total and ", so it has no projection" or ""
+  local has_total = plan.progress and plan.progress.total
+  if plan.progress and not (has_total or result.unsteady) then
+    return "Set `total` (--total) to get the time of the whole job."
+  end
+  local lack = has_total and ", so it has no projection" or ""
   return result.unsteady and ("Its rate is unsteady%s."):format(lack) or nil
 end
 

@@ -174,6 +174,11 @@ local function word_among_counts(case)
   end
 end
 
+local function unused_axis(case)
+  local name = (case.plan.unused or {})[1]
+  return name and ("Nothing uses {%s}, so all its values ran the same command."):format(name)
+end
+
 local function misplaced(case)
   local wrong = tables.map(case.measurements, function(measurement)
     local problem = patterns.misplacement(measurement, case.machine)
@@ -198,6 +203,7 @@ end
 
 ---Each check returns its text, if it has something to say.
 local CHECKS = {
+  { "unused-axis", unused_axis },
   { "failed", failed },
   { "no-objective", no_objective },
   { "no-scaling", word_among_counts },

@@ -9,6 +9,8 @@ local text = require "benchlua.base.text"
 
 local terminal = {}
 
+local SIDES = { "old", "new" }
+
 local STATUS_COLOURS = { [0] = "green", "red", "yellow" }
 
 ---Those that failed the gate, then those that have failed or lost the most.
@@ -26,22 +28,18 @@ end
 
 ---The next command after `benchlua compare`.
 local function step_of(found, options)
-  local function on_both(name, ...)
-    local more = { ... }
-    return tables.map(
-      { options.old, options.new },
-      function(folder) return text.command(tables.chain({ "benchlua", name, folder }, more)) end
-    )
+  local function having(verdict)
+    return tables.filter(found.changes, function(it) return it.verdict == verdict end)
   end
-  local function has(verdict)
-    return tables.find(found.changes, function(it) return it.verdict == verdict end)
+  local function explain(side) return text.command { "benchlua", "explain", options[side] } end
+  if having("worse")[1] and found.regression and not found.regression.stacks then
+    return { purpose = "to name the functions that grew", commands = tables.map(SIDES, explain) }
   end
-  if has "worse" and found.regression and not found.regression.stacks then
-    return { purpose = "to name the functions that grew", commands = on_both "explain" }
-  end
-  return has "few"
-      and { purpose = "to get enough runs", commands = on_both("resume", "--runs", found.fewest) }
-    or nil
+  local resumes = tables.map(SIDES, function(side)
+    return tables.find(having "few", function(it) return it[side].n < found.fewest end)
+      and text.command { "benchlua", "resume", options[side], "--runs", found.fewest }
+  end)
+  return resumes[1] and { purpose = "to get enough runs", commands = resumes }
 end
 
 ---@param found benchlua.Comparison

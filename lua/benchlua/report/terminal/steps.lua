@@ -1,10 +1,12 @@
 -- The next command: the one that gains the most from here, ready to be pasted.
 
 local command_line = require "benchlua.report.summary.command_line"
+local early_end = require "benchlua.report.summary.early_end"
 local grid = require "benchlua.model.grid"
 local point = require "benchlua.model.point"
 local precedence = require "benchlua.report.precedence"
 local secrets = require "benchlua.base.secrets"
+local stats = require "benchlua.base.stats"
 local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
@@ -26,6 +28,8 @@ local LONGEST = 150
 
 ---A one-liner with these may need them to run at all, and may have given them for each point.
 local HOOKS = { "^%-[spC]", "^%-%-setup", "^%-%-prepare", "^%-%-conclude", "^%-%-output" }
+
+local RUNS_FROM_SOURCE = tables.set_of "[python] [javascript]"
 
 ---@param purpose string
 ---@param ... string commands, in which DIR is the folder
@@ -119,11 +123,23 @@ local function tune(case)
     and { purpose = "to try the runtime's settings", commands = { command } }
 end
 
+---Once the program has changed, its old folder can get no more runs.
 local function measure_again(case)
-  local command = has_cause(case.why) and case.why.place and repeated(case)
+  local why = case.why
+  local command = has_cause(why) and why.place and repeated(case)
   if not command then return nil end
+  local function is_explained(result) return point.key(result.params) == point.key(why.params) end
+  if assert(tables.find(case.summary.points, is_explained)).n < stats.FEWEST then
+    local resume = "benchlua resume DIR --runs " .. stats.FEWEST
+    return step(case, "before you change it, to have runs to compare with", resume)
+  end
+  local needs_build = not (case.plan.build or RUNS_FROM_SOURCE[why.place.library])
+  local done = needs_build and "changed and rebuilt" or "changed"
   local compare = text.command { "benchlua", "compare", case.style.folder, case.style.fresh }
-  return { purpose = "once you have changed it, to see the gain", commands = { command, compare } }
+  return {
+    purpose = ("once you have %s it, to see the gain"):format(done),
+    commands = { command, compare },
+  }
 end
 
 local function go_further(case)
@@ -206,6 +222,7 @@ local RULES = {
 ---@param index integer of the answer to go by
 ---@return benchlua.Step? # nil if nothing is left to do
 function steps.next(summary, results, style, index)
+  if not (summary.ended or early_end.can_resume(results)) then return nil end
   local winner = summary.choice[index]
   local case = { summary = summary, results = results, style = style, winner = winner }
   case.answer, case.why, case.plan = summary.answers[index], winner.why, results.experiment.plan

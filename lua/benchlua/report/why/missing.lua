@@ -18,6 +18,8 @@ local UNNAMED_JIT = "The code that was compiled at run time has no names. benchl
 local NO_SYMBOLS = "%s has no symbols, so its functions are shown by their offsets. Install its debug "
   .. "symbols or build it with -g, and `benchlua explain DIR` will name them."
 
+local NO_LINES = "%s has no line numbers: build it with -g to get the line."
+
 local function of_extra_runs(diagnosis)
   local runs, problem = diagnosis.runs, diagnosis.problem or (diagnosis.baseline or {}).problem
   local disturbed = tables.find(runs, extra.is_disturbed)
@@ -65,6 +67,11 @@ local function unlike(diagnosis)
   end
 end
 
+---The interpreter, if the place only stands for the code that it runs.
+local function hiding(place)
+  return tables.find(runtimes, function(it) return it.profiler and it.name == place.library end)
+end
+
 local function with_stacks(diagnosis, first)
   local account, cause = diagnosis.account, diagnosis.finding.cause
   if first and first.name == "[jit]" then return UNNAMED_JIT end
@@ -73,16 +80,15 @@ local function with_stacks(diagnosis, first)
         and "The reason is not known, because control runs cannot put a load on the nodes."
       or "The reason is not known yet. `benchlua explain DIR` looks for it, if there is a CPU to spare."
   end
-  return first
-      and clauses.is_nameless(first)
-      and not first.caller
-      and NO_SYMBOLS:format(first.library)
-    or nil
+  if not first or first.file or hiding(first) or (first.library or "["):find "^%[" then
+    return nil
+  end
+  if not clauses.is_nameless(first) then return NO_LINES:format(first.library) end
+  return not first.caller and NO_SYMBOLS:format(first.library) or nil
 end
 
 local function hidden(first)
-  local runtime = first
-    and tables.find(runtimes, function(it) return it.profiler and it.name == first.library end)
+  local runtime = first and hiding(first)
   return runtime
     and ("benchlua cannot see into %s, so it does not know which of your functions this is. Try %s."):format(
       runtime.name,

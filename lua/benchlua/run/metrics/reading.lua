@@ -53,6 +53,7 @@ local function advice(left, right)
   if right:find "^[eEdDqQ+-]" or left:find "[eEdDqQ][+-]?$" or left:find "%.%d+[+-]$" then
     return "capture its exponent too: (%S+)"
   end
+  if right:find "^%.%d" or left:find "%d%.$" then return "capture its decimals too: ([%d.]+)" end
   return "capture all of it, or put the rest in the pattern if it is to be left out"
 end
 

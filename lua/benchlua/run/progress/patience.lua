@@ -37,11 +37,12 @@ local function shown(count) return ("%.15g"):format(count) end
 function patience.no_count(seen, wanted, when)
   local log, pattern = wanted.file and seen.tails[1], fault.show(wanted.pattern)
   local cause = log and not log.is_present and ("there is no file %s"):format(log.path)
-    or seen.unreadable and ("%s finds no count, as %s"):format(pattern, seen.unreadable)
+    or seen.unreadable and pattern .. " finds no count"
     or ("%s matches nothing in %s"):format(pattern, log and log.path or "the output")
   local quotation = seen.last_line
     and ", and the last line is " .. fault.show(text.line(seen.last_line))
-  return ("progress: %s%s%s"):format(cause, when and " " .. when or "", quotation or "")
+  local reason = seen.unreadable and ": " .. seen.unreadable or ""
+  return ("progress: %s%s%s%s"):format(cause, when and " " .. when or "", quotation or "", reason)
 end
 
 local function await_first(seen, wanted, time, is_proven)
@@ -85,7 +86,8 @@ end
 function patience.remark(seen, wanted, time)
   if seen.works[1] or time - (wanted.skip or 0) < NOTABLE then return nil end
   local cause = patience.no_count(seen, wanted, "so far")
-  return cause .. ". The set-up may just be long, so benchlua keeps waiting"
+  return seen.unreadable and cause
+    or cause .. ". The set-up may just be long, so benchlua keeps waiting"
 end
 
 return patience
