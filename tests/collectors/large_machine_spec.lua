@@ -15,7 +15,7 @@ describe("cpu, with 128 CPUs", function()
     local script = [[bench.experiment { runs = 1,
       command = 'until [ -s "$BENCHLUA_RUN_DIR/cpu.csv" ]; do sleep 0.05; done',
       collectors = { bench.group { "stand_in.lua", bench.collector("cpu", %s) } } }]]
-    sandbox.exits(0, box:script(script:format(options or "{}")))
+    sandbox.lacks(sandbox.exits(0, box:script(script:format(options or "{}"))).err, "frequency")
     local results = reader.open(box:path "out")
     local record = results.runs[1]
     assert.is_nil(record.collectors.cpu.error)

@@ -14,6 +14,10 @@ local text = require "benchlua.base.text"
 
 local trouble = {}
 
+---These run by default, and their notes would say in every experiment what this machine lacks.
+---The page has them beside the charts.
+local TELLS_OF_THE_MACHINE = tables.set_of "cpu disk pressure"
+
 local noted = {}
 
 ---Whether a message is new. Messages that differ only in their numbers count as the same.
@@ -32,7 +36,8 @@ function trouble.tell_warnings(run)
     if record.error and is_news(name, record.error) then
       screen.warn(("collector '%s': %s"):format(name, record.error))
     end
-    for _, note in ipairs(record.notes or {}) do
+    local is_clutter = TELLS_OF_THE_MACHINE[name:match "[^/]*$"] and not screen.verbose
+    for _, note in ipairs(not is_clutter and record.notes or {}) do
       local line = text.line(("note: %s: %s"):format(name, note))
       if is_news(name, note) then screen.say(screen.wrap(line, "  ")) end
     end
