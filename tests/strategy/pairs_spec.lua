@@ -33,6 +33,11 @@ describe("the sequential test", function()
     assert.is_true(naive > 0.2 * TRIES, naive) -- a sign test of the same level does not hold
   end)
 
+  it("calls half the time twice as fast", function()
+    local change = history.change { work = step_at(1, 0.5), noise = 1e-4 }
+    sandbox.has(change.headline, "2.00× faster")
+  end)
+
   it("goes by the pairs whose two runs met the same load", function()
     local function change(is_measured)
       local function measure(params, round, number)

@@ -92,6 +92,10 @@ local function without_gate(case)
     reach = it.loss_ci and math.max(reach, -it.loss_ci[1], it.loss_ci[2]) or reach
     if it.verdict ~= "worse" and it.verdict ~= "better" then return nil end
     local name, size = naming.point(it.params, case.found.axes), format.percent(math.abs(it.loss))
+    -- Half the time is twice as fast, and not 50% faster.
+    if it.verdict == "better" and it.ratio then
+      size = words.ratio(math.max(it.ratio, 1 / it.ratio)) .. "×"
+    end
     return ("%s is %s %s"):format(name, size, (words.verdict(case.found.objective, it.verdict)))
   end)
   return changed[1] and ("Changed: %s."):format(words.series(changed, MOST_NAMED))
