@@ -1,5 +1,5 @@
 -- How often `ab` and `bisect` are right on real processes beside bursts of other load, with runs of
--- 0.4 s, a budget of 60 s and `--fail-above 3%`. It takes about an hour.
+-- 0.4 s, a budget of 60 s and `--fail-above 3%`. It takes about half an hour.
 --   PARTS=project,bisect,c,python,unchanged   the parts to run
 --   TRIES=20   of each regression; the unchanged program gets twice as many, and bisect half
 --   KEEP=DIR   keeps each try's results folder there
@@ -92,6 +92,8 @@ function TRY.project(box)
 end
 
 local function make_try(part, try, name)
+  -- For each try, since the machine's speed wanders.
+  regressions.calibrate(part == "python" and regressions.python or regressions.c)
   local box = sandbox.new()
   box.patience = 3600
   local _ <close> = bench.spawn { sandbox.benchlua, box:write("bursts.lua", BURSTS) }
@@ -103,8 +105,6 @@ end
 
 -- A lane takes the next try for which nobody has made a folder, and leaves its outcome there.
 local function run_lane(shared)
-  regressions.calibrate(regressions.c)
-  regressions.calibrate(regressions.python)
   for _, part in ipairs(PARTS) do
     for try = 1, COUNTS[part] do
       local name = part .. try
