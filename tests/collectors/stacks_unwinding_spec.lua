@@ -303,6 +303,15 @@ describe("a program in a container #asan", function()
 end)
 
 describe("damage #asan", function()
+  -- A thread that waits for a CPU gives no sample.
+  local function first_stack(sampler, process)
+    local function has_frames(stack) return stack and stack.sites ~= "" end
+    return sandbox.wait_for(
+      "a stack",
+      function() return tables.find(stacks.moment(sampler, { process.pid }).stacks, has_frames) end
+    )
+  end
+
   it("to a stack gives a short one", function()
     local watch <close> = stacks.watch(sandbox.new(), { STACKED, "smashes", "1" })
     local count = 0
@@ -340,9 +349,7 @@ describe("damage #asan", function()
       local process <close> =
         bench.spawn { path, round % 3 == 0 and "awaits" or "middle", cwd = box.dir }
       box:await "ready"
-      for _, stack in ipairs(stacks.moment(sampler, { process.pid }).stacks) do
-        if stack then paths[stacks.path(sampler:frames(stack))] = true end
-      end
+      paths[stacks.path(sampler:frames(first_stack(sampler, process)))] = true
       os.remove(path)
     end
     assert.is_true(#tables.keys(paths) > 5)
@@ -354,10 +361,7 @@ describe("damage #asan", function()
     local sampler <close> = bench.sampler()
     local process <close> = bench.spawn { "./stacked", "middle", cwd = box.dir }
     box:await "ready"
-    local stack = sandbox.wait_for("a stack", function()
-      local first = stacks.moment(sampler, { process.pid }).stacks[1]
-      return first and first.sites ~= "" and first
-    end)
+    local stack = first_stack(sampler, process)
     process:stop()
     box:write("stacked", box:read("stacked"):sub(1, 5000))
     local frames = sampler:frames(stack)
