@@ -21,8 +21,7 @@ local publish = {}
 ---@return string
 function publish.shown(root)
   root = staging.destination(root) or root
-  local here = (core.realpath "." or "") .. "/"
-  return root:sub(1, #here) == here and root:sub(#here + 1) or root
+  return files.from(root, core.realpath "." or "")
 end
 
 ---@alias benchlua.PublishOptions {seen_live: boolean?, again: string[]?, has_run: boolean?}

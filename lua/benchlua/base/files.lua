@@ -166,6 +166,14 @@ end
 ---@return boolean # whether it is that folder, or begins with it
 function files.is_inside(path, folder) return (path .. "/"):sub(1, #folder + 1) == folder .. "/" end
 
+---A path as it is said from a folder, if it lies in that.
+---@param path string
+---@param folder string
+---@return string
+function files.from(path, folder)
+  return path:sub(1, #folder + 1) == folder .. "/" and path:sub(#folder + 2) or path
+end
+
 ---@param path string
 ---@return string folder
 ---@return string name

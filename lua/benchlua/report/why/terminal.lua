@@ -1,6 +1,7 @@
 -- A `why` for the terminal: the question, the account with a bar for each row, and the advice.
 
 local clauses = require "benchlua.report.why.clauses"
+local files = require "benchlua.base.files"
 local layout = require "benchlua.report.layout"
 local tables = require "benchlua.base.tables"
 
@@ -49,8 +50,7 @@ function explanation.line_to_change(why, home)
     local opening = is_work and "The busiest code is " or "The code to look at is "
     return opening .. clauses.place(place) .. "."
   end
-  local file = place.file --[[@as string]]
-  local path = file:sub(1, #home + 1) == home .. "/" and file:sub(#home + 2) or file
+  local path = files.from(place.file --[[@as string]], home)
   return ("%s is %s:%d, in %s."):format(
     is_work and "The busiest line" or "The line to change",
     #path <= LONGEST_PATH and path or path:match "[^/]*$",

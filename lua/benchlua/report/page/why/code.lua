@@ -2,6 +2,7 @@
 
 local calls = require "benchlua.report.page.why.calls"
 local excerpts = require "benchlua.store.excerpts"
+local files = require "benchlua.base.files"
 local flame = require "benchlua.report.page.why.flame"
 local html = require "benchlua.report.page.html"
 local runs = require "benchlua.report.page.why.runs"
@@ -21,6 +22,7 @@ local LEAD = "A box is as wide as the time that the threads spent in its functio
 ---@field flames benchlua.Content
 ---@field private ids table<string, string> by the keys of the places, if there is a graph
 ---@field private excerpts benchlua.Excerpt[]
+---@field private home string the folder in which benchlua was started
 local Code = {}
 Code.__index = Code
 
@@ -31,13 +33,14 @@ local function key_of(place)
   return ("%s\0%s\0%s\0%s"):format(place.name, place.library, place.file, place.line)
 end
 
----"/src/heat.c:17 · in solver · called from step"
+---"src/heat.c:17 · in solver · called from step"
 ---@param place benchlua.Place
 ---@return benchlua.Markup
-function code.whereabouts(place)
+function Code:whereabouts(place)
+  local file = place.file and short(files.from(place.file, self.home))
   local is_offset = place.library and place.name:find(place.library .. "+", 1, true) == 1
   return html.join({
-    place.file and short(place.file) .. (place.line and ":" .. place.line or "") or false,
+    file and file .. (place.line and ":" .. place.line or "") or false,
     place.library and not is_offset and "in " .. short(place.library) or false,
     place.caller and "called from " .. short(place.caller) or false,
   }, " · ")
@@ -110,13 +113,14 @@ function code.new(view, case, named, options)
   local profile = case.stacks[1] and sampled.profile(case.stacks[#case.stacks], view.results)
   local kept = profile and excerpts.read(view.results.dir, profile.folded[1]) or {}
   local ids, places = {}, profile and tables.chain({ named.blamed }, named.others) or {}
-  local self = setmetatable({ ids = ids, excerpts = kept }, Code)
+  local self =
+    setmetatable({ ids = ids, excerpts = kept, home = view.results.experiment.script.cwd }, Code)
   local targets = tables.map(tables.groups(places, key_of), function(copies, index)
     local place, id = assert(copies[1]), ("%s-%d"):format(options.id, index)
     local card = html.fill(
       "<p><code>$</code> <small>$</small></p>$",
       short(place.name),
-      code.whereabouts(place),
+      self:whereabouts(place),
       self:lines(place)
     )
     ids[key_of(place)] = id

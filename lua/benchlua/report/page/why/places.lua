@@ -1,7 +1,6 @@
 -- The functions to open: those to blame for the loss, and those whose cost grows.
 
 local chart = require "benchlua.report.page.charts.chart"
-local code = require "benchlua.report.page.why.code"
 local format = require "benchlua.base.format"
 local html = require "benchlua.report.page.html"
 local tables = require "benchlua.base.tables"
@@ -25,7 +24,7 @@ local function list_of(linked, all, amounts_of, shows_lines)
     return html.fill(
       PLACE,
       linked:link(place),
-      { code.whereabouts(place), place.overlaps and " · the same time as above" or false },
+      { linked:whereabouts(place), place.overlaps and " · the same time as above" or false },
       amounts_of(place),
       lines
     )
