@@ -14,7 +14,6 @@ local status = require "benchlua.model.status"
 local stored_metrics = require "benchlua.run.metrics.stored"
 local stored_plan = require "benchlua.plan.stored"
 local tables = require "benchlua.base.tables"
-local text = require "benchlua.base.text"
 
 ---@class benchlua.RunningScript : benchlua.Script
 ---@field name string as the user typed it
@@ -137,7 +136,7 @@ function Session:run(plan)
     screen.warn(warning)
   end
   for _, note in ipairs(tables.chain(plan.left_out or {}, plan.notes or {})) do
-    screen.say(screen.wrap(text.line("note: " .. note), "  "))
+    screen.note(note)
   end
   if self.is_dry_run then return preview(plan) end
   local visit = self.visit

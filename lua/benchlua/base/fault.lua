@@ -80,16 +80,15 @@ end
 ---@return string
 function fault.suggest(wrong, names)
   wrong = tostring(wrong):lower():sub(1, 64)
-  local nearest, least = nil, math.max(2, #wrong // 3) + 1
+  local nearest, least, dotted = nil, math.max(2, #wrong // 3) + 1, nil
   for _, name in ipairs(names) do
     local edits = distance(wrong, name:lower())
     if edits < least and edits < #wrong then
       nearest, least = name, edits
     end
+    if not dotted and name:lower():match "%.([^.]*)$" == wrong then dotted = name end -- queue.peak
   end
-  for _, name in ipairs(nearest and {} or names) do
-    nearest = nearest or name:lower():match "%.([^.]*)$" == wrong and name or nil -- "queue.peak"
-  end
+  nearest = nearest or dotted
   return nearest and (" (did you mean '%s'?)"):format(nearest) or ""
 end
 

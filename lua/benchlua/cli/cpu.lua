@@ -54,7 +54,7 @@ function cpu.run(options)
   local count = options.count and fault.within("--count", values.integer(1, 1 << 53), options.count)
   local source <close> =
     meter.open(fault.within("--source", load_options.meter, options.source or "auto"), cpus)
-  if source.passed_over then screen.say(screen.wrap("note: " .. source.passed_over, "  ")) end
+  if source.passed_over then screen.note(source.passed_over) end
   if interval < 10 * source.resolution then
     local warning = "the %s meter moves in steps of %s, so single lines will be coarse"
     screen.warn(warning:format(source.source, format.time(source.resolution)))

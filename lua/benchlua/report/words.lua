@@ -147,6 +147,14 @@ function words.series(items, most)
   return #items > most and ("%s; and %d more"):format(named, #items - most) or named
 end
 
+---What went wrong under one condition, beginning with why it has no winner.
+---@param answer benchlua.Answer
+---@return string[]
+function words.problems(answer)
+  local why_none = not answer.point and (answer.verdict or answer.headline) or nil
+  return tables.chain({ why_none }, answer.problems or {})
+end
+
 ---Each sentence once, with the cases that it is about unless it is about all.
 ---@generic Case
 ---@param cases Case[] each with a `label`

@@ -38,8 +38,7 @@ function trouble.tell_warnings(run)
     end
     local is_clutter = TELLS_OF_THE_MACHINE[name:match "[^/]*$"] and not screen.verbose
     for _, note in ipairs(not is_clutter and record.notes or {}) do
-      local line = text.line(("note: %s: %s"):format(name, note))
-      if is_news(name, note) then screen.say(screen.wrap(line, "  ")) end
+      if is_news(name, note) then screen.note(("%s: %s"):format(name, note)) end
     end
   end
   for _, warning in ipairs(run.warnings) do

@@ -35,8 +35,8 @@ function hints.on_names(options)
   local listed = tables.chain(options.parameter_scan, options.parameter_list, options.tune)
   for _, parameter in ipairs(listed) do
     local name, note =
-      parameter[1], "note: a parameter named %s also %s; for a plain one, choose another name"
-    if ACTS[name] then screen.say(screen.wrap(note:format(name, ACTS[name]), "  ")) end
+      parameter[1], "a parameter named %s also %s; for a plain one, choose another name"
+    if ACTS[name] then screen.note(note:format(name, ACTS[name])) end
   end
 end
 

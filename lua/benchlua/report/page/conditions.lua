@@ -12,14 +12,16 @@ local MOST_CAVEATS, LONGEST_SENTENCE = 4, 1000
 
 ---As on the screen, what all the answers warn of is said once.
 local function caveats(view)
-  local cases = tables.map(view.summary.answers, function(answer)
-    local why_none = not answer.point and (answer.verdict or answer.headline) or nil
-    return {
-      label = view:label(answer.params),
-      problems = tables.chain({ why_none }, answer.problems or {}),
-      caveats = answer.caveats,
-    }
-  end)
+  local cases = tables.map(
+    view.summary.answers,
+    function(answer)
+      return {
+        label = view:label(answer.params),
+        problems = words.problems(answer),
+        caveats = answer.caveats,
+      }
+    end
+  )
   local function told(field)
     return words.differences(cases, "condition", function(case) return case[field] end)
   end

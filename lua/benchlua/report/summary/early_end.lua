@@ -101,14 +101,10 @@ function early_end.reason(results)
   if results.lost then
     return ("runs.jsonl lacks %s that had finished."):format(text.count(results.lost, "run"))
   end
-  local last = results.runs[#results.runs]
-  if unchecked(results) then
-    return text.sentence(
-      ("It stopped in run %d, as the check cannot tell: %s"):format(
-        last.run,
-        last.unchecked:match "[^\n]*"
-      )
-    )
+  local doubted, last = unchecked(results), results.runs[#results.runs]
+  if doubted then
+    local sentence = "It stopped in run %d, as the check cannot tell: %s"
+    return text.sentence(sentence:format(doubted.run, doubted.unchecked:match "[^\n]*"))
   end
   return last and last.status == "interrupted" and "The experiment was interrupted."
     or "The experiment is unfinished."

@@ -166,11 +166,7 @@ local function ranked(rows, summary, plan)
   )
 end
 
-local function problems_of(row)
-  local answer = row.answer
-  local why_none = not answer.point and (answer.verdict or answer.headline) or nil
-  return tables.chain({ why_none }, answer.problems or {})
-end
+local function problems_of(row) return words.problems(row.answer) end
 
 ---Adds the explanation of one condition, which stands for all.
 ---@param sheet benchlua.Sheet
