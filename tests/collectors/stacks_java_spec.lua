@@ -37,7 +37,11 @@ public class App {
   static long copy(int n) { System.arraycopy(from, 0, to, 0, n & 63); return to[1]; } // copying
   static long round(long x) { return mix(x + 1) + copy((int) x); } // round
   static void spins() { for (long x = 0; ; x++) from[0] = round(x); } // spinning
+  static long tick(long x) { return to[1] + x; }
+  static long step(long x) { return tick(x) + 1; }
+  static void steps() { for (long x = 0; ; x++) from[0] = step(x); }
   public static void main(String[] arguments) throws Exception {
+    if (arguments[0].equals("steps")) steps();
     if (arguments[0].equals("waits")) waits(); else spins(); // main
   }
 }
@@ -91,6 +95,17 @@ for _, java in ipairs(text.split(os.getenv "JAVAS" or "java", " ")) do
     it("has the line of an interpreted method that runs", function()
       local watched <close> = watch(java, stacks.SOURCES[1], "-Xint", "shop.App", "spins")
       await(watched, "^running shop.App.mix:mixing shop.App.round:round shop.App.spins:spinning")
+    end)
+
+    it("skips no caller while compiled code enters or leaves the interpreter", function()
+      local flags = { "-XX:TieredStopAtLevel=1", "-XX:CompileCommand=exclude,shop.App::tick" }
+      local watched <close> =
+        watch(java, stacks.SOURCES[1], "-XX:-Inline", flags[1], flags[2], "shop.App", "steps")
+      await(watched, "^running shop.App.tick:")
+      for _, path in ipairs(machines.paths(watched, FILE, PROGRAM, 150)) do
+        local callers = path:gsub("shop.App.", ""):gsub(":%w+", ""):gsub("^tick step", "step")
+        assert.equal("steps main", (callers:gsub("^step ", "")))
+      end
     end)
 
     for _, source in ipairs(stacks.SOURCES) do

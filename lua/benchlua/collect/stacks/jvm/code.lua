@@ -18,6 +18,9 @@ local RECORD_SIZE, SCOPE_SIZE = 16, 15
 ---Blobs are cached by their addresses shifted by so many bits. No two blobs share such a stretch.
 local STRETCH = 6
 
+---The adapters pass calls between the interpreter and compiled code, and build no frame.
+local INTERPRETER = { Interpreter = true, ["I2C/C2I adapters"] = true }
+
 ---JDK 23 has moved the records and the scopes out of the blob, and JDK 25 the list of methods too.
 local function apart(fields, methods_of)
   return {
@@ -110,7 +113,7 @@ function Cache:read(address)
   if not head then return nil end
   local function field(name) return self.vm:get("nmethod." .. name, head) end
   local name, parts = self.memory:text(field "_name") or "", self.arrangement.parts(address, field)
-  local blob = { mark = "nmethod._name", is_interpreter = name == "Interpreter" }
+  local blob = { mark = "nmethod._name", is_interpreter = INTERPRETER[name] }
   if name:find "nmethod$" then
     blob = tables.merge(parts, { mark = "nmethod._compile_id", sites = {} })
     blob.method, blob.true_pc = field "_method", field "_orig_pc_offset"
@@ -135,8 +138,11 @@ function Cache:blob_at(pc)
   return blob
 end
 
----A record describes the code that leads up to it. Returns 0 for code that has none.
-local function scope_before(records, offset)
+---A record describes the code that leads up to it.
+---@return integer? end of that code
+---@return integer scope 0 for code that has none
+local function record_at(blob, pc)
+  local records, offset = blob.records or "", pc - blob.start
   local low, high = 0, #records // RECORD_SIZE
   while low < high do
     local middle = (low + high) // 2
@@ -146,7 +152,18 @@ local function scope_before(records, offset)
       high = middle
     end
   end
-  return low < #records // RECORD_SIZE and string.unpack("i4", records, low * RECORD_SIZE + 5) or 0
+  if low == #records // RECORD_SIZE then return nil, 0 end
+  local last, scope = string.unpack("i4i4", records, low * RECORD_SIZE + 1)
+  return blob.start + last, scope
+end
+
+---Whether this can be the return address of a call in a compiled method. Each call has a record.
+---@param address integer
+---@return boolean
+function Cache:returns_to_method(address)
+  local blob = self:blob_at(address)
+  if not (blob and blob.method) then return false end
+  return address == blob.deoptimizer or address == record_at(blob, address)
 end
 
 ---A scope has the offset of the one that it is inlined into, a method's number, and a position.
@@ -174,7 +191,7 @@ end
 ---@return string # the sites of the methods that it belongs to, innermost first
 function Cache:sites(blob, pc)
   if not blob.method then return "" end
-  local scope = scope_before(blob.records or "", pc - blob.start)
+  local _, scope = record_at(blob, pc)
   blob.sites[scope] = blob.sites[scope] or self:read_sites(blob, scope)
   return blob.sites[scope] or ""
 end

@@ -4,6 +4,7 @@
 local code = require "benchlua.collect.stacks.jvm.code"
 local layout = require "benchlua.collect.stacks.jvm.layout"
 local methods = require "benchlua.collect.stacks.jvm.methods"
+local tables = require "benchlua.base.tables"
 
 ---@class benchlua.JvmKind : benchlua.MachineKind
 local jvm = {
@@ -19,8 +20,8 @@ local ENTRY = "StubRoutines._call_stub_return_address"
 local FIELDS = ENTRY .. " Abstract_VM_Version._vm_major_version"
 
 ---These slots lie below an interpreted frame's record. Which one has the bytecode position depends
----on the processor.
-local CALLER_SP, METHOD, POSITIONS = -8, -24, { -64, -72 }
+---on the processor. `CALLING` is 0 unless the frame is in a call of another method.
+local CALLER_SP, CALLING, METHOD, POSITIONS = -8, -16, -24, { -64, -72 }
 
 local MOST_FRAMES, STACK_ALIGNMENT = 256, 16
 
@@ -29,12 +30,17 @@ local MOST_FRAMES, STACK_ALIGNMENT = 256, 16
 local Jvm = {}
 Jvm.__index = Jvm
 
+local function registers_of(frame)
+  local values = {}
+  for at = 1, #(frame.registers or ""), 8 do
+    values[#values + 1] = string.unpack("i8", frame.registers, at)
+  end
+  return values
+end
+
 ---A frame that runs has its position in a register, and stores it when it calls.
 local function position_in(method, walk, frame)
-  local places = {}
-  for at = 1, #(frame.registers or ""), 8 do
-    places[#places + 1] = string.unpack("i8", frame.registers, at)
-  end
+  local places = registers_of(frame)
   for _, slot in ipairs(POSITIONS) do
     places[#places + 1] = walk:word(frame.fp + slot)
   end
@@ -82,6 +88,14 @@ function Jvm:climb(walk, frame)
   return table.concat(sites), nil, true
 end
 
+---On x86-64 the stack's alignment tells a whole frame from none, but not from the record alone.
+---@private
+function Jvm:has_only_record(stop, blob)
+  local PUSH_RBP, POP_RBP = 0x55, 0x5d
+  if stop.pc < blob.complete then return self.memory:number(stop.pc - 1, "I1") == PUSH_RBP end
+  return self.memory:number(stop.pc, "I1") == POP_RBP
+end
+
 ---The innermost code may be building or removing its frame, so each possible place of its caller is
 ---tried, the likeliest first.
 ---@private
@@ -93,7 +107,9 @@ function Jvm:leave(walk, stop, blob)
   local link = stop.link
   local has_left = link and full and link ~= full.pc and self.code:blob_at(link) ~= blob
   local has_frame = blob.frame_size > 0 and stop.pc >= blob.complete and not has_left
-  local callers = { has_frame and full, walk:frameless(stop), full, walk:above(stop.sp) }
+  local record = walk:above(stop.sp)
+  local likeliest = not link and self:has_only_record(stop, blob) and record or has_frame and full
+  local callers = { likeliest, walk:frameless(stop), full, record }
   for index = 1, 4 do
     local caller = callers[index]
     if caller and caller.sp % STACK_ALIGNMENT == 0 then
@@ -104,6 +120,20 @@ function Jvm:leave(walk, stop, blob)
   return own
 end
 
+---While the interpreter builds or removes a frame, the frame pointer is that of an outer frame in
+---a call. Compiled methods that lie between leave it alone, but their return addresses show.
+---@private
+function Jvm:skips_compiled(walk, stop)
+  if not stop.fp or walk:word(stop.fp + CALLING) == 0 then return false end
+  local function is_compiled(value) return self.code:returns_to_method(value) end
+  if tables.find(registers_of(stop), is_compiled) then return true end
+  for at = stop.sp, stop.fp + METHOD, 8 do
+    local value = walk:word(at)
+    if not value or is_compiled(value) then return true end
+  end
+  return false
+end
+
 ---@param walk benchlua.Walk
 ---@param stop benchlua.Stop
 ---@return benchlua.Registers?
@@ -111,6 +141,7 @@ function Jvm:follow(walk, stop)
   if not stop.is_generated then return walk:above(stop.fp) end -- libjvm's own assembly code
   if self.entry == 0 then self.entry = self.vm:get(ENTRY) end -- it is made while the JVM starts
   local blob = stop.registers and self.code:blob_at(stop.pc)
+  if blob and blob.is_interpreter and self:skips_compiled(walk, stop) then return nil end
   local go_on = blob and not blob.is_interpreter and self.leave or self.climb
   local sites, caller = go_on(self, walk, stop, blob)
   table.insert(walk.sites, sites)
@@ -124,7 +155,7 @@ function jvm.open(memory, export, namer)
   if not (has_sizes and vm:has(FIELDS) and vm:has(code.FIELDS) and vm:has(methods.FIELDS)) then
     return nil
   end
-  local self = { vm = vm, methods = methods.new(memory, vm, namer), entry = 0 }
+  local self = { vm = vm, memory = memory, methods = methods.new(memory, vm, namer), entry = 0 }
   self.code = code.cache(memory, vm, self.methods)
   return self.code and setmetatable(self, Jvm)
 end
