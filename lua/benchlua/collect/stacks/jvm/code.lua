@@ -8,7 +8,7 @@ code.FIELDS = [[CodeCache._heaps GrowableArrayBase._len GrowableArray<int>._data
   CodeHeap._segmap CodeHeap._log2_segment_size VirtualSpace._low VirtualSpace._high_boundary
   HeapBlock::Header._used nmethod._name nmethod._size nmethod._frame_size nmethod._method
   nmethod._frame_complete_offset nmethod._compile_id nmethod._orig_pc_offset
-  nmethod._scopes_pcs_offset]]
+  nmethod._scopes_pcs_offset nmethod._stub_offset]]
 
 local MOST_HEAPS, MOST_HOPS, MOST_INLINED = 8, 4096, 64
 
@@ -70,6 +70,7 @@ local ARRANGEMENTS = {
 ---@field complete integer the address from which it has built that frame
 ---@field is_interpreter boolean?
 ---@field method integer? that it was compiled from
+---@field stubs integer? from here on it has the stubs through which it calls the interpreter
 ---@field deoptimizer integer? frames return here if the code must not go on
 ---@field true_pc integer? and then have their own address at this place
 ---@field package [any] any
@@ -117,6 +118,7 @@ function Cache:read(address)
   if name:find "nmethod$" then
     blob = tables.merge(parts, { mark = "nmethod._compile_id", sites = {} })
     blob.method, blob.true_pc = field "_method", field "_orig_pc_offset"
+    blob.stubs = address + field "_stub_offset"
     blob.records = self.memory:read(parts.records, parts.records_end - parts.records)
   end
   blob.address, blob.id = address, self.vm:get(blob.mark, head)

@@ -109,12 +109,14 @@ function Jvm:leave(walk, stop, blob)
   local has_frame = blob.frame_size > 0 and stop.pc >= blob.complete and not has_left
   local record = walk:above(stop.sp)
   local likeliest = not link and self:has_only_record(stop, blob) and record or has_frame and full
-  local callers = { likeliest, walk:frameless(stop), full, record }
+  local frameless = walk:frameless(stop)
+  local callers = { likeliest, frameless, full, record }
   for index = 1, 4 do
     local caller = callers[index]
     if caller and caller.sp % STACK_ALIGNMENT == 0 then
       local sites, native, fits = self:climb(walk, caller)
-      if fits then return own .. sites, native end
+      local is_in_stub = caller == frameless and blob.stubs and stop.pc >= blob.stubs
+      if fits then return (is_in_stub and "" or own) .. sites, native end
     end
   end
   return own
