@@ -127,7 +127,8 @@ end
 ---@private
 function Jvm:skips_compiled(walk, stop)
   if not stop.fp or walk:word(stop.fp + CALLING) == 0 then return false end
-  local function is_compiled(value) return self.code:returns_to_method(value) end
+  local cache = self.code --[[@as benchlua.CodeCache]]
+  local function is_compiled(value) return cache:returns_to_method(value) end
   if tables.find(registers_of(stop), is_compiled) then return true end
   for at = stop.sp, stop.fp + METHOD, 8 do
     local value = walk:word(at)
