@@ -1,4 +1,5 @@
 local history = require "tests.support.history"
+local pairing = require "benchlua.strategy.pairs"
 local random = require "benchlua.base.random"
 local sandbox = require "tests.support.sandbox"
 local sequential = require "benchlua.measure.sequential"
@@ -97,6 +98,15 @@ describe("two revisions", function()
     assert.same({ 2, "budget" }, { change.status, results.state.ended })
     assert.equal("Cannot tell whether it is over 1% slower.", change.headline)
     assert.is_true(results.runs[#results.runs].elapsed <= 20)
+  end)
+
+  it("are expected to take as long as before when they get a new budget", function()
+    local results = history.simulated { work = step_at(1, 1.03), limit = 0.03, budget = 20 }
+    local runs = results.runs
+    local experiment = tables.merge(results.experiment, { extensions = { { after = #runs } } })
+    local strategy = pairing.new(experiment, runs)
+    strategy:next(runs)
+    assert.near(20 / 0.406, strategy:outlook().runs, 2)
   end)
 
   it("get enough pairs for a verdict from the default budget, however long they run", function()

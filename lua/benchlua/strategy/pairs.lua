@@ -70,6 +70,7 @@ function Pairs:next(runs)
   for index = self.seen + 1, #runs do
     all:add(runs[index])
     self.budget:record(runs[index])
+    self.seconds_run = self.seconds_run + (runs[index].wall or 0)
   end
   self.seen = #runs
   local match = all.half and self.match or self:choose()
@@ -93,7 +94,7 @@ function Pairs:outlook()
   local all = self.matches
   local done, fixed = 2 * all.pairs + (all.half and 1 or 0), all.plan.runs
   if fixed then return { done = done, runs = 2 * fixed * #all.points - done, is_exact = true } end
-  local each = self.budget.spent / math.max(1, done)
+  local each = self.seconds_run / math.max(1, self.seen) + self.budget:overhead()
   local left = math.max(self.budget:left(), each)
   return { done = done, runs = each > 0 and math.ceil(left / each) or 1, seconds = left }
 end
@@ -110,7 +111,7 @@ function pairing.new(experiment, stored, seconds_left)
   local plan = experiment.plan
   local whole = tables.merge(plan, { budget = plan.budget * (plan.revisions.steps or 1) })
   local budget = budgets.new(tables.merge(experiment, { plan = whole }), stored, seconds_left)
-  local self = { seed = experiment.seed, budget = budget, seen = 0 }
+  local self = { seed = experiment.seed, budget = budget, seen = 0, seconds_run = 0 }
   self.matches = matches.of(plan, stored)
   return setmetatable(self, Pairs)
 end
