@@ -1,6 +1,7 @@
 -- Which of a summary's points and answers are shown first, on the screen and on the page alike.
 
 local tables = require "benchlua.base.tables"
+local words = require "benchlua.report.words"
 
 local precedence = {}
 
@@ -36,6 +37,14 @@ function precedence.telling(summary)
     return (why.cause == "none" or why.cause == "unknown") and 3 or why.place and 1 or 2
   end
   return assert(tables.least(tables.map(summary.choice, function(_, index) return index end), rank))
+end
+
+---The conditions' bottlenecks are named only if they differ.
+---@param summary benchlua.Summary
+---@return boolean
+function precedence.bottlenecks_differ(summary)
+  local function kind_of(winner) return words.bottleneck(winner, summary) or "unknown" end
+  return tables.groups(summary.choice, kind_of)[2] ~= nil
 end
 
 return precedence

@@ -6,6 +6,7 @@ local grid = require "benchlua.model.grid"
 local heat = require "benchlua.report.page.charts.heat"
 local html = require "benchlua.report.page.html"
 local point = require "benchlua.model.point"
+local precedence = require "benchlua.report.precedence"
 local tables = require "benchlua.base.tables"
 local thin = require "benchlua.report.page.charts.thin"
 local words = require "benchlua.report.words"
@@ -37,13 +38,10 @@ local function columns_of(view, across)
   return thin.keeping(all, MOST_COLUMNS, function(column) return column.is_best end), #all
 end
 
----As on the screen, they are named only if they differ.
 local function add_bottlenecks(summary, rows)
   local kinds = {}
-  local function kind_of(winner) return words.bottleneck(winner, summary) or "unknown" end
-  if not tables.groups(summary.choice, kind_of)[2] then return end
   for _, winner in ipairs(summary.choice) do
-    kinds[point.key(winner.conditions)] = kind_of(winner)
+    kinds[point.key(winner.conditions)] = words.bottleneck(winner, summary)
   end
   for _, row in ipairs(rows) do
     row.label = html.fill("$<small>bottleneck $</small>", row.label, kinds[row.key] or "unknown")
@@ -63,7 +61,9 @@ function overview.render(view)
   local merit_among = tables.memo(
     function(points) return heat.merit(view, tables.filter(points, has_median)) end
   )
-  if is_by_row then add_bottlenecks(view.summary, rows) end
+  if is_by_row and precedence.bottlenecks_differ(view.summary) then
+    add_bottlenecks(view.summary, rows)
+  end
   local function paint(result, row)
     local merit = merit_among(is_by_row and row.points or measured)
     return view.chosen[result] and "chosen",

@@ -92,10 +92,6 @@ end
 
 local function cause_of(winner, summary) return words.bottleneck(winner, summary) or layout.ABSENT end
 
-local function causes_differ(summary)
-  return tables.groups(summary.choice, function(winner) return cause_of(winner, summary) end)[2]
-end
-
 local function sweep_columns(shown, case)
   local summary, plan = case.summary, case.plan
   local columns = tables.map(case.choices, function(choice)
@@ -115,7 +111,7 @@ local function sweep_columns(shown, case)
       or "none"
   end)
   local function cause(row) return cause_of(row.winner, summary) end
-  if causes_differ(summary) then
+  if precedence.bottlenecks_differ(summary) then
     columns[#columns + 1] =
       tables.merge(column("bottleneck", shown, cause), { spare = 1 / CAUSE_RANK })
   end
@@ -177,7 +173,7 @@ function conditions.explain(sheet, summary, experiment)
   if not winner.why then return end
   local whose = (" That is with %s%s."):format(
     point.label(winner.conditions, experiment.plan.axes),
-    causes_differ(summary) and "" or ", and the others have the same cause"
+    precedence.bottlenecks_differ(summary) and "" or ", and the others have the same cause"
   )
   sheet:gap(sheet.ANSWER)
   explanation.add(
