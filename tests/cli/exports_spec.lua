@@ -31,7 +31,7 @@ describe("the exports and summary.csv", function()
     local result = exits(0, box:sh(LINE .. "-r 2 -C 'echo no disk; echo at all; exit 4' true"))
     has(result.err, "conclude failed: exit status 4\n  | no disk\n  | at all\n")
     all_have "conclude failed in 2 runs"
-    has(box:json("out/summary.json").answers[1].headline, "`conclude` failed with the command in 2")
+    has(box:json("out/summary.json").answers[1].headline, "`conclude` failed in 2")
   end)
 
   it(

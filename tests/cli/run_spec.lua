@@ -220,6 +220,28 @@ describe("benchlua run", function()
     assert.equal("1\n2\n", box:read "1.txt" .. box:read "2.txt")
   end)
 
+  it("says when a command's quotes are missing, and offers no resume of a wrong one", function()
+    local result = run(1, "-r 2 test nothing.txt")
+    has(result.err, "these are 2 commands; to measure one, put it in quotes: 'test nothing.txt'")
+    lacks(result.err, "resume")
+    lacks(exits(0, box:sh "benchlua run -r 1 --collect none --out two true ls").err, "quotes")
+    local refused = run(2, "ls -l").err
+    has(refused, "If it belongs to your command, put that in quotes.")
+    lacks(refused, "Did you mean")
+  end)
+
+  it("is compared with a note if its program was not rebuilt", function()
+    local function against_first(name)
+      local measure = "benchlua run -r 1 --collect none -q --out %s ./app > /dev/null && "
+      return exits(0, box:sh(measure:format(name) .. "benchlua compare first " .. name)).out
+    end
+    exits(0, box:sh "echo true > app; chmod +x app")
+    against_first "first"
+    has(against_first "same", "Not changed or rebuilt in between: ./app.")
+    exits(0, box:sh "echo true >> app")
+    lacks(against_first "other", "Not changed")
+  end)
+
   it("follows --style", function()
     has(run(0, "-r 1 --style color true").out, "\27[")
     local silent = exits(0, box:sh "benchlua run -r 1 --style none --export-json - --out none true")

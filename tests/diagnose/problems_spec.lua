@@ -74,7 +74,7 @@ describe("the headline", function()
       exit_code = 3,
     },
     ["(exit status 137, a kill for memory)"] = { exit_code = 137, out_of_memory = true },
-    ["no value in the runs with 2 threads in 1 of 8 runs"] = { wall = false },
+    ["no value with 2 threads in 1 of 8 runs"] = { wall = false },
   } do
     it("says " .. words, function()
       has(answer(results_of(function(n, round) return n == 2 and round == 1 and fields end)), words)

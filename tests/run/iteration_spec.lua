@@ -77,5 +77,6 @@ describe("an execution's iteration", function()
     local shown = exits(0, box:sh "benchlua run -P threads 1 2 -M 2 --dry-run 'true {threads}'").out
     has(shown, "at most 2")
     has(shown, "After the rounds, the command and its hooks run")
+    assert.is_nil(shown:find(("[^\n]"):rep(81)))
   end)
 end)

@@ -29,6 +29,7 @@ local compare = {}
 ---@field only_new benchlua.Measurement[]
 ---@field flawed_new benchlua.Measurement[] those of them that have broken runs
 ---@field choices {label: string, from: string, to: string}[] the winners that differ, by name
+---@field unchanged string[]? the programs, if both sides ran the very same
 ---@field machine string[] what differs
 ---@field is_other_machine boolean in a way that changes a program's speed
 ---@field failed_warmups string[] of the new results

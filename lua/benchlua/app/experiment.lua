@@ -174,7 +174,7 @@ function experiment.run(plan, platform, outlet, resumption)
     outlet.export(results, plan.secrets) -- `setup` has failed: an old export must not pass for new
   end
   local has_seen = published and returned and core.is_terminal(io.stdout) and not screen.silent
-  if (early_end.can_resume(results) or not published) and not has_seen then
+  if (early_end.is_worth_resuming(results) or not published) and not has_seen then
     screen.say_unmasked(
       "To go on: benchlua resume " .. text.line(text.shell_word(publish.shown(root)))
     )

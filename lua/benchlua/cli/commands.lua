@@ -43,6 +43,8 @@ local IS_INTERNAL = tables.set { "sampler", "slurm-task", "slurm-node" }
 local GIVES_AN_ANSWER =
   tables.set_of "script run tune watch resume explain report compare ab bisect predict"
 
+local MEASURES_A_COMMAND = tables.set_of "run tune ab bisect"
+
 commands.PURPOSE = "How many threads should a program use, and what holds it back?"
 
 commands.EXAMPLES = {
@@ -120,7 +122,11 @@ function commands.parse(words)
   local respell = commands.module(name).respell or tostring
   local ok, options = dashes.parse(parser, tables.after(words, name and 1 or 0), respell)
   if not ok then
-    fault.raise("%s\nSee `benchlua %s--help`.", options, name and name .. " " or "")
+    local may_lack_quotes = MEASURES_A_COMMAND[name] and options:find "^unknown option"
+    -- Every letter is near to any other, so a list of them helps nobody.
+    local problem = options:gsub("\nDid you mean one of these: '%-%a'.*", "")
+      .. (may_lack_quotes and "\nIf it belongs to your command, put that in quotes." or "")
+    fault.raise("%s\nSee `benchlua %s--help`.", problem, name and name .. " " or "")
   end
   -- `resume` and `tune` parse other command lines, and cannot import the module that imports them.
   options.words, options.parse = words, commands.parse

@@ -8,6 +8,7 @@ local gates = require "benchlua.measure.gate"
 local judging = require "benchlua.cli.judging"
 local publish = require "benchlua.app.publish"
 local reader = require "benchlua.store.reader"
+local rebuilt = require "benchlua.run.rebuilt"
 local screen = require "benchlua.base.screen"
 local shared = require "benchlua.store.shared"
 local tables = require "benchlua.base.tables"
@@ -51,6 +52,7 @@ return {
     local old, new = open(options.old), open(options.new)
     align(old, new)
     local found = compare.results(old, new)
+    found.unchanged = rebuilt.unchanged(old, new)
     local gate = limit and gates.of(found, limit)
     local style = tables.merge(publish.style(), { again = options.words, gate = gate })
     style.old, style.new, style.lines =

@@ -6,12 +6,18 @@ local fields = require "benchlua.plan.fields"
 local format = require "benchlua.base.format"
 local grid = require "benchlua.model.grid"
 local point = require "benchlua.model.point"
+local screen = require "benchlua.base.screen"
 local setting = require "benchlua.plan.setting"
 local stored_plan = require "benchlua.plan.stored"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 
 local preview = {}
+
+local ROW = "  %-11s %s"
+
+local EXTRA_RUNS = "After the rounds, the command and its hooks run up to about 20 times more for "
+  .. "each answer, to name the cause. --no-explain leaves that out."
 
 local MOST_POINTS = 200
 
@@ -86,7 +92,13 @@ function preview.render(plan)
     or searching and "a search"
     or text.count(#points, "point")
   local lines = { ("%s: %s"):format(plan.name, size) }
-  local function add(label, value) lines[#lines + 1] = ("  %-11s %s"):format(label, value) end
+  local function add(label, value) lines[#lines + 1] = ROW:format(label, value) end
+  local function say(label, prose)
+    tables.append(
+      lines,
+      text.split(screen.wrap(ROW:format(label, prose), ROW:format("", "")), "\n")
+    )
+  end
   for _, axis in ipairs(plan.axes) do
     add(axis.name, values_of(plan, axis))
   end
@@ -94,9 +106,9 @@ function preview.render(plan)
     add(line[1], line[2])
   end
   if plan.tune then
-    add("search", search_of(plan))
+    say("search", search_of(plan))
   else
-    add("rounds", rounds_of(plan, #points, searching))
+    say("rounds", rounds_of(plan, #points, searching))
   end
   if plan.warmup > 0 then
     add(
@@ -109,8 +121,7 @@ function preview.render(plan)
   add("collectors", stored.collectors[1] and table.concat(stored.collectors, ", ") or "none")
   if plan.explain then
     add("explain", plan.explain == "always" and "extra runs" or "extra runs, within the budget")
-    add("", "After the rounds, the command and its hooks run up to about 20 times")
-    add("", "more for each answer, to name the cause. --no-explain leaves that out.")
+    say("", EXTRA_RUNS)
   end
   if plan.cut_off then add("cut off", "a run that is already far slower than the best point") end
   for _, hook in ipairs(fields.HOOKS) do

@@ -4,6 +4,7 @@ local build = require "benchlua.plan.build"
 local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
+local ledgers = require "benchlua.store.ledger"
 local point = require "benchlua.model.point"
 local program_files = require "benchlua.host.command.program_files"
 local programs = require "benchlua.host.command.programs"
@@ -189,6 +190,22 @@ function Guard:check(run, launch)
     end
     file.has_run = true
   end
+end
+
+---The user's own programs, if two folders have run the very same ones.
+---@param old benchlua.Results
+---@param new benchlua.Results
+---@return string[] paths
+function rebuilt.unchanged(old, new)
+  local before, after, own = ledgers.read(old.dir), ledgers.read(new.dir), {}
+  for _, key in ipairs(tables.keys(tables.merge(before, after))) do
+    local name = key:match("^" .. PREFIX .. "(.*)")
+    if name and (before[key] ~= after[key] or after[key] == OUTPUT) then return {} end
+    if name and name:find "^/" and not program_files.is_system(name) then
+      own[#own + 1] = files.from(name, new.experiment.script.cwd)
+    end
+  end
+  return new.experiment.plan.build and {} or own
 end
 
 ---@param plan benchlua.Plan with its ledger

@@ -28,14 +28,19 @@ local function decoded(value)
   return (value:gsub("%%(%x%x)", function(code) return string.char(tonumber(code, 16)) end))
 end
 
+local function entry_of(line)
+  local key, value = text.without_bom(line):match "^%s*([!-~]+) ([!-~]+)%s*$"
+  return key and decoded(key), value and decoded(value)
+end
+
 ---Reads the lines that have been added since the last update.
 ---@private
 function Ledger:catch_up()
   self.file:seek("set", self.size)
   for line in files.lines(self.file, self.path) do
-    local key, value = text.without_bom(line):match "^%s*([!-~]+) ([!-~]+)%s*$"
+    local key, value = entry_of(line)
     if key then
-      self.entries[decoded(key)] = decoded(value)
+      self.entries[key] = value
     elseif not line:find "[\r\n]" then -- a crash has cut it short
       return fault.check(core.truncate(self.file, self.size))
     elseif line:find "%S" then
@@ -80,6 +85,18 @@ end
 ---@return benchlua.Ledger
 function ledger.new(root)
   return setmetatable({ root = root, path = root .. "/ledger.txt", entries = {}, size = 0 }, Ledger)
+end
+
+---Reads a folder's entries without changing or locking it.
+---@param root string
+---@return table<string, string>
+function ledger.read(root)
+  local entries = {}
+  for line in (files.read_stored(root .. "/ledger.txt") or ""):gmatch "[^\n]+" do
+    local key, value = entry_of(line)
+    if key then entries[key] = value end
+  end
+  return entries
 end
 
 return ledger

@@ -60,6 +60,10 @@ local BUILT_IN = tables.set_of [[. alias bg break builtin case cd chdir command 
   readonly return set shift source test time times trap true type ulimit umask unalias unset until
   wait while]]
 
+---@param word string
+---@return boolean
+function shell.is_built_in(word) return BUILT_IN[word] ~= nil end
+
 ---Whether the command is one program with arguments and redirections, so that the shell can
 ---`exec` it. A shell that stays would turn the program's death by signal into an exit code.
 ---@param command string

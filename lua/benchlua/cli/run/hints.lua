@@ -1,8 +1,10 @@
--- Tells hyperfine's users where their command line means something else here.
+-- Tells users where their command line means something else than they may think.
 
+local program_files = require "benchlua.host.command.program_files"
 local screen = require "benchlua.base.screen"
 local shell = require "benchlua.base.shell"
 local tables = require "benchlua.base.tables"
+local text = require "benchlua.base.text"
 
 local hints = {}
 
@@ -38,6 +40,20 @@ function hints.on_names(options)
       parameter[1], "a parameter named %s also %s; for a plain one, choose another name"
     if ACTS[name] then screen.note(note:format(name, ACTS[name])) end
   end
+end
+
+local function is_no_program(word)
+  return word:find "^[%w_.+-]+$" and not (shell.is_built_in(word) or program_files.on_path(word))
+end
+
+---Says so if the commands look like the words of one, whose quotes were forgotten.
+---@param options table
+function hints.on_quotes(options)
+  local words = options.commands
+  local has_blank = tables.find(words, function(word) return word:find "%s" end)
+  if has_blank or not tables.find(tables.after(words, 1), is_no_program) then return end
+  local warning = "these are %d commands; to measure one, put it in quotes: %s"
+  screen.warn(warning:format(#words, text.shell_word(table.concat(words, " "))))
 end
 
 ---Says where a value is likely meant as shell code.

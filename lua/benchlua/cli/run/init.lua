@@ -208,6 +208,7 @@ function run.run(options, visit)
   for setting, value in pairs(STYLES[options.style or "auto"]) do
     screen[setting] = value
   end
+  hints.on_quotes(options)
   hints.on_values(options, set)
   local outlet = outlets.new(options, set, visit)
   local ok, result = pcall(script.execute, source, options, outlet, visit)

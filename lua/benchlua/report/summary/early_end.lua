@@ -91,6 +91,13 @@ end
 ---@return boolean
 function early_end.can_resume(results) return not (results.state.ended or unchecked(results)) end
 
+---If its very first run has failed, the command is likely wrong, and nothing is there to keep.
+---@param results benchlua.Results
+---@return boolean
+function early_end.is_worth_resuming(results)
+  return early_end.can_resume(results) and not (#results.runs == 1 and stopped_at(results))
+end
+
 ---@param results benchlua.Results
 ---@return string? # why it ended early
 function early_end.reason(results)

@@ -57,7 +57,7 @@ local KINDS = {
     has_no_cause = true,
   },
   {
-    "The objective had no value in the runs with %s.",
+    "The objective had no value with %s.",
     function(run, goal) return run.status == "ok" and not objective.of(goal, run) end,
     has_no_cause = true,
   },
@@ -81,7 +81,9 @@ local function affected(kind, curve, plan, chosen)
       table.insert(clauses, measurement == chosen and 1 or #clauses + 1, clause)
     end
   end
-  return clauses[1] and kind[1]:format(listed(clauses, "point"))
+  if not clauses[1] then return nil end
+  if plan.axes[1] then return kind[1]:format(listed(clauses, "point")) end
+  return kind[1]:gsub("with %%s", "%%s"):format(clauses[1]:match "in %d+ of .*")
 end
 
 local FLAWS = { rejected = "`conclude` failed", ["no-value"] = "no value for the objective" }

@@ -31,7 +31,7 @@ local function failed(case)
     and ("%d of %s failed, and no statistic includes them. The first was %s: %s.%s"):format(
       #runs,
       text.count(#case.runs, "run"),
-      naming.point(first.params, case.plan.axes),
+      case.plan.axes[1] and naming.point(first.params, case.plan.axes) or "run " .. first.run,
       (first.error or first.status):gsub("%.$", ""),
       first.dir and first.status ~= "not-started" and (" See %s/stderr."):format(first.dir) or ""
     )

@@ -2,7 +2,9 @@
 
 local Sheet = require "benchlua.report.terminal.sheet"
 local conditions = require "benchlua.report.terminal.conditions"
+local core = require "benchlua.core"
 local explanation = require "benchlua.report.why.terminal"
+local format = require "benchlua.base.format"
 local point = require "benchlua.model.point"
 local points_table = require "benchlua.report.terminal.points"
 local precedence = require "benchlua.report.precedence"
@@ -12,6 +14,7 @@ local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local tuning = require "benchlua.report.terminal.tuning"
 local versus = require "benchlua.report.terminal.versus"
+local words = require "benchlua.report.words"
 
 local terminal = {}
 
@@ -20,6 +23,8 @@ local terminal = {}
 
 ---This is true of every run on most machines, and `benchlua doctor` tells it.
 local IS_CLUTTER = tables.set { "governor" }
+
+local MOST_METRICS = 4
 
 ---These come last: the answer tells of failures itself, and the others hardly move a median.
 local IS_MINOR = tables.set { "failed", "first-run", "outliers" }
@@ -57,6 +62,18 @@ local function outlook(summary, index)
   return is_due and "Predicted for " .. prediction.paragraphs({ doubled })[1]
 end
 
+---So that the author of a collector sees it work.
+local function own_metrics(result, plan)
+  local metrics = result and result.metrics or {}
+  local shown = tables.map(tables.keys(metrics), function(name)
+    local collector = name:match "^[^.]*"
+    local is_own = tables.has(plan.collectors, collector)
+      and not core.embedded(("collectors/%s.lua"):format(collector))
+    return is_own and ("%s is %s"):format(name, format.number(metrics[name])) or nil
+  end)
+  return shown[1] and ("By your collectors, %s."):format(words.series(shown, MOST_METRICS))
+end
+
 local function add_command(sheet, winner)
   local lines = table.concat(steps.command_lines(winner), "\n  ")
   sheet:add("", { "  " .. text.block(lines) .. "\n", sheet.ANSWER })
@@ -90,6 +107,7 @@ local function add_answer(sheet, summary, index, experiment)
     sheet.ANSWER
   )
   sheet:list(answer.caveats, "caveat", sheet.ANSWER, "yellow")
+  sheet:say(own_metrics(summary.points[winner.point], plan), sheet.CONTEXT)
   sheet:say(outlook(summary, index), sheet.EXTRA)
   if winner.why then
     sheet:gap(sheet.ANSWER)
