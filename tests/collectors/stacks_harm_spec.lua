@@ -16,8 +16,12 @@ for _, source in ipairs(stacks.SOURCES) do
         local moments = 0
         while moments < 30 do
           local box = sandbox.new()
-          local process <close> = bench.spawn { RESTLESS, mode, "0.3", stdout = box:path "out" }
+          -- An exec meets a held family only once in some hundred tries.
+          local seconds = mode == "execs" and source == "ptrace" and "2" or "0.3"
+          local process <close> = bench.spawn { RESTLESS, mode, seconds, stdout = box:path "out" }
+          local deadline = bench.now() + sandbox.PATIENCE
           while process:alive() do
+            assert(bench.now() < deadline, "the program hangs")
             stacks.moment(sampler, bench.pids(process.pid))
             moments = moments + 1
           end

@@ -10,19 +10,20 @@ local tables = require "benchlua.base.tables"
 
 local MODES = { "forks", "execs", "threads", "signals", "stops", "calls", "transfers" }
 local RUNS, RESTLESS = tonumber(os.getenv "SAMPLED") or 1000, sandbox.workload "restless"
-local SWEEPS = 2 -- at once: they save time, and displace each other's threads
+local SWEEPS = 2 -- at once: they save time, and displace each other's threads. One uses ptrace.
 
 local SWEEP = [[bench.experiment {
   command = { %q, "{mode}", "0.05" }, sweep = { mode = { "%s" } }, accept = { 7 }, timeout = 20,
-  runs = %d, warmup = 0, collectors = { bench.collector("stacks", { interval = 0.001 }) },
+  runs = %d, warmup = 0,
+  collectors = { bench.collector("stacks", { interval = 0.001, perf = %s }) },
 }]]
 
 local function sweeps()
   local rounds = math.ceil(RUNS / #MODES / SWEEPS)
   local jobs, runs, moments, unusual, faults = {}, 0, 0, 0, 0
   for index = 1, SWEEPS do
-    jobs[index] =
-      sandbox.new():start_script(SWEEP:format(RESTLESS, table.concat(MODES, '", "'), rounds))
+    local script = SWEEP:format(RESTLESS, table.concat(MODES, '", "'), rounds, index > 1)
+    jobs[index] = sandbox.new():start_script(script)
   end
   for _, job in ipairs(jobs) do
     job.box.patience = RUNS -- a second for each run, where a spec has one limit for all

@@ -53,11 +53,16 @@ static void *spin_briefly(void *result) {
   return result;
 }
 
-static void *exec_self(void *unused) {
-  spin(300e-6);
+/* A thread that sleeps is not held, so it can begin its exec while the others are. */
+static void *exec_self(void *sleeps) {
+  if (sleeps) {
+    usleep(4000);
+  } else {
+    spin(300e-6);
+  }
   execl("/proc/self/exe", "restless", "exit", NULL);
   _exit(1);
-  return unused;
+  return NULL;
 }
 
 static void forks(void) {
@@ -72,12 +77,14 @@ static void forks(void) {
 
 /* From a thread that is not the leader, while others run. */
 static void execs(void) {
+  static int round;
+  round++;
   pid_t child = fork();
   if (child == 0) {
     pthread_t thread;
     for (int i = 0; i < 3; i++) pthread_create(&thread, NULL, spin_for_ever, NULL);
     spin(1e-3);
-    pthread_create(&thread, NULL, exec_self, NULL);
+    pthread_create(&thread, NULL, exec_self, round % 4 ? &round : NULL);
     spin(1000);
   }
   EXPECT(status_of(child, 0) == 5 << 8);

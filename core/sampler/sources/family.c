@@ -78,12 +78,15 @@ void family_dismiss(struct snapshot *addressee) {
   addressee->family->addressees--;
 }
 
-void family_await_release(const struct snapshot *snapshot) {
+bool family_await_release(const struct snapshot *snapshot, int64_t patience) {
   struct family *family = snapshot->family;
   family_await_reports(family);
   if (family->unreported > 0) family->is_exposed = true; /* for an addressee that comes late */
-  int64_t deadline = clock_now() + PROMPT_STOP;
+  int64_t began = clock_now();
   while (family->addressees > 0 && !family->is_overdue) {
-    if (clock_now() > deadline) clock_pause(PROMPT_STOP);
+    int64_t waited = clock_now() - began;
+    if (waited > patience) return false;
+    if (waited > PROMPT_STOP) clock_pause(PROMPT_STOP);
   }
+  return true;
 }

@@ -27,5 +27,6 @@ void family_note_stop(struct snapshot *addressee, int64_t since);
 /* Notes that an addressee is no longer held, or will not be. */
 void family_dismiss(struct snapshot *addressee);
 
-/* Waits until a held thread may be let go, which is after its family's addressees. */
-void family_await_release(const struct snapshot *snapshot);
+/* Waits until a held thread may be let go, which is after its family's addressees. Returns false if
+ * that has not come after `patience` nanoseconds. */
+bool family_await_release(const struct snapshot *snapshot, int64_t patience);

@@ -22,17 +22,22 @@
 static _Thread_local struct snapshot *volatile own_snapshots;
 
 /* A traced thread that exits lingers until its tracer reaps it. An exec waits for that while it
- * holds a lock that PTRACE_SEIZE needs. So a timer breaks into a blocked seize, and this handler
- * reaps such threads. */
-static void ptrace_pass_on_exits(int number) {
-  (void)number;
-  int saved = errno;
-  for (struct snapshot *each = own_snapshots; each; each = each->next) {
+ * holds a lock that PTRACE_SEIZE needs. So no catcher may wait for long without reaping, neither in
+ * a seize nor for another catcher, which may be in one. */
+static void ptrace_reap(const struct snapshot *first) {
+  for (const struct snapshot *each = first; each; each = each->next) {
     siginfo_t child = {0};
     if (!each->awaited) continue;
     waitid(P_PID, each->task->tid, &child, WEXITED | WNOHANG | WNOWAIT | OWN_TRACEES);
     if (child.si_pid && child.si_code != CLD_TRAPPED) waitpid(child.si_pid, NULL, OWN_TRACEES);
   }
+}
+
+/* The handler of the timer that breaks into a blocked seize. */
+static void ptrace_pass_on_exits(int number) {
+  (void)number;
+  int saved = errno;
+  ptrace_reap(own_snapshots);
   errno = saved;
 }
 
@@ -90,8 +95,8 @@ static bool ptrace_has_spoiled_exec(pid_t tid, const struct system_call *call) {
 }
 
 /* `snapshot` is NULL for a thread that took its leader's id in an exec. */
-static void ptrace_serve(struct capture *capture, struct snapshot *snapshot, pid_t tid, int status,
-                         struct transfer **transfers) {
+static void ptrace_serve(struct capture *capture, struct snapshot *first, struct snapshot *snapshot,
+                         pid_t tid, int status, struct transfer **transfers) {
   struct registers registers;
   /* A status beyond NSIG is a stop of ours or of the whole group, and has no signal to pass on. */
   struct stop stop = {.status = status, .signal = status < NSIG ? status : 0};
@@ -115,7 +120,8 @@ static void ptrace_serve(struct capture *capture, struct snapshot *snapshot, pid
     bool goes_on = resume_call(transfers, &stop, capture->leaving);
     capture->source->disturbed += stop.noticed;
     if (goes_on) family_dismiss(snapshot); /* its transfer may be waiting for the others */
-    if (!goes_on && !snapshot->is_addressee) family_await_release(snapshot);
+    bool waits = !goes_on && !snapshot->is_addressee;
+    while (waits && !family_await_release(snapshot, UNBLOCK_INTERVAL)) ptrace_reap(first);
     snapshot->done = true;
     if (goes_on) return;
   }
@@ -137,7 +143,7 @@ static int ptrace_serve_next(struct capture *capture, struct snapshot *first, pi
     snapshot = snapshot->next;
   }
   if (child.si_code == CLD_TRAPPED) {
-    ptrace_serve(capture, snapshot, child.si_pid, child.si_status, transfers);
+    ptrace_serve(capture, first, snapshot, child.si_pid, child.si_status, transfers);
   } else {
     waitpid(child.si_pid, NULL, WNOHANG | OWN_TRACEES);
     ptrace_forget(snapshot);
