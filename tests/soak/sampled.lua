@@ -18,6 +18,9 @@ local SWEEP = [[bench.experiment {
   collectors = { bench.collector("stacks", { interval = 0.001, perf = %s }) },
 }]]
 
+-- ptrace must spare the threads whose calls it could break, and say so.
+local SPARED = "^most running threads have no stack, because .*ptrace"
+
 local function sweeps()
   local rounds = math.ceil(RUNS / #MODES / SWEEPS)
   local jobs, runs, moments, unusual, faults = {}, 0, 0, 0, 0
@@ -25,7 +28,8 @@ local function sweeps()
     local script = SWEEP:format(RESTLESS, table.concat(MODES, '", "'), rounds, index > 1)
     jobs[index] = sandbox.new():start_script(script)
   end
-  for _, job in ipairs(jobs) do
+  for index, job in ipairs(jobs) do
+    local function is_unexpected(note) return index > 1 or not note:find(SPARED) end
     job.box.patience = RUNS -- a second for each run, where a spec has one limit for all
     job:wait()
     for _, run in ipairs(job.box:runs()) do
@@ -36,9 +40,10 @@ local function sweeps()
         unusual = unusual + 1
         print(run.params.mode, run.status, run.exit_code, output)
       end
-      if record.error or record.notes then
+      local fault = record.error or tables.find(record.notes or {}, is_unexpected)
+      if fault then
         faults = faults + 1
-        print(run.params.mode, record.error or record.notes[1])
+        print(run.params.mode, fault)
       end
     end
   end
@@ -46,7 +51,7 @@ local function sweeps()
   figures.row("runs", runs, { at_least = RUNS })
   figures.row("moments in a run", moments / runs, { at_least = 3 })
   figures.row("runs with another output or status than usual", unusual, { at_most = 0 })
-  figures.row("runs with an error or a note of the collector", faults, { at_most = 0 })
+  figures.row("runs with an error or an unexpected note", faults, { at_most = 0 })
 end
 
 -- The programs are not its own, so they outlive it, and nothing sends them SIGCONT.
