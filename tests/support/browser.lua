@@ -169,6 +169,8 @@ function browser.open(source, window)
   while not tables.find(running.events, is_load) do
     running:receive()
   end
+  -- No reader clicks before the first frame, for which the page may have left work.
+  tab:ask "await new Promise(requestAnimationFrame);"
   return tab
 end
 

@@ -49,7 +49,9 @@ end
 function Chromium:receive()
   while not self.unread:find("\0", 1, true) do
     local more = core.receive(self.output, core.now() + sandbox.PATIENCE)
-    if not more then error("Chromium hangs or has ended:\n" .. files.read(self.home .. "/log")) end
+    if not more then
+      error(debug.traceback("Chromium hangs or has ended:\n" .. files.read(self.home .. "/log")))
+    end
     self.unread = self.unread .. more
   end
   local ending = self.unread:find("\0", 1, true)
