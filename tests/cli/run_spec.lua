@@ -225,6 +225,11 @@ describe("benchlua run", function()
     has(result.err, "these are 2 commands; to measure one, put it in quotes: 'test nothing.txt'")
     lacks(result.err, "resume")
     lacks(exits(0, box:sh "benchlua run -r 1 --collect none --out two true ls").err, "quotes")
+    box:write("bin/first", "#!/bin/sh\n")
+    local setup = "--setup 'chmod +x bin/first; cp bin/first bin/second' first second"
+    local made =
+      box:sh('PATH="$PWD/bin:$PATH" benchlua run -r 1 --collect none --out made ' .. setup)
+    lacks(exits(0, made).err, "quotes")
     local refused = run(2, "ls -l").err
     has(refused, "If it belongs to your command, put that in quotes.")
     lacks(refused, "Did you mean")

@@ -50,6 +50,7 @@ end
 ---@param options table
 function hints.on_quotes(options)
   local words = options.commands
+  if options.setup or options.build or options.prepare[1] then return end -- they may make a program
   local has_blank = tables.find(words, function(word) return word:find "%s" end)
   if has_blank or not tables.find(tables.after(words, 1), is_no_program) then return end
   local warning = "these are %d commands; to measure one, put it in quotes: %s"
