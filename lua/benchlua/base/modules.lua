@@ -16,4 +16,12 @@ function modules.of(folder)
   return found
 end
 
+---@param name string
+---@return string? source of the built-in collector of that name, if there is one
+---@return string path
+function modules.collector(name)
+  local path = "collectors/" .. name .. ".lua"
+  return core.embedded(path), path
+end
+
 return modules

@@ -5,6 +5,7 @@ local core = require "benchlua.core"
 local fault = require "benchlua.base.fault"
 local files = require "benchlua.base.files"
 local loader = require "benchlua.base.loader"
+local modules = require "benchlua.base.modules"
 local tables = require "benchlua.base.tables"
 local text = require "benchlua.base.text"
 local transfer = require "benchlua.base.transfer"
@@ -41,8 +42,7 @@ end
 
 local function source_of(name, folder)
   if not loader.stem(name) then -- a built-in collector, and not a file
-    local path = "collectors/" .. name .. ".lua"
-    local source = core.embedded(path)
+    local source, path = modules.collector(name)
     if source then return source, path end
     local hint = fault.suggest(name, collectors.built_in())
     if files.identity(name .. ".lua") then hint = (": write %s.lua for your file"):format(name) end

@@ -197,6 +197,7 @@ end
 ---@param new benchlua.Results
 ---@return string[] paths
 function rebuilt.unchanged(old, new)
+  if new.experiment.plan.build then return {} end -- the ledger does not hold what it builds
   local before, after, own = ledgers.read(old.dir), ledgers.read(new.dir), {}
   for _, key in ipairs(tables.keys(tables.merge(before, after))) do
     local name = key:match("^" .. PREFIX .. "(.*)")
@@ -205,7 +206,7 @@ function rebuilt.unchanged(old, new)
       own[#own + 1] = files.from(name, new.experiment.script.cwd)
     end
   end
-  return new.experiment.plan.build and {} or own
+  return own
 end
 
 ---@param plan benchlua.Plan with its ledger

@@ -4,7 +4,7 @@
 local modules = require "benchlua.base.modules"
 local tables = require "benchlua.base.tables"
 
----All texts but `name`, `what` and `advice` are Lua patterns.
+---All texts but `name`, `scripts`, `what` and `advice` are Lua patterns.
 ---@class benchlua.Runtime
 ---@field name string
 ---@field libraries string[]? its code, by the file's base name
@@ -20,6 +20,7 @@ local tables = require "benchlua.base.tables"
 ---@field opaque boolean? the time in whatever it calls is its own
 ---@field authors (fun(frames: benchlua.Frame[]): benchlua.Frame[]?)? picks the user's own frames
 ---@field is_helper (fun(frames: benchlua.Frame[]): boolean)? whether it is a helper thread
+---@field scripts string? the library of the frames that run from their source, with no build
 ---@field glue string[]? the interpreter's libraries, whose functions mean nothing to its users
 ---@field profiler string? for an interpreter whose program cannot be seen: what does see it
 ---@field is_base boolean? the others are built on it

@@ -4,8 +4,10 @@ local tables = require "benchlua.base.tables"
 
 local NODE = { "^node$", "^nodejs$", "^libnode%.", "^libuv%.", "^libabsl_" }
 
+local SCRIPTS = "[javascript]"
+
 local function is_script(frame)
-  return frame.library == "[javascript]" and frame.name and not (frame.file or ""):find "^node:"
+  return frame.library == SCRIPTS and frame.name and not (frame.file or ""):find "^node:"
 end
 
 local function package_of(frame)
@@ -53,6 +55,7 @@ return {
   libraries = NODE,
   sources = { "^node:" },
   glue = { "^libc[.-]", "^libstdc%+%+", table.unpack(NODE) },
+  scripts = SCRIPTS,
   authors = authors,
   renames = { ["(.)%.<anonymous>$"] = "%1" },
   waits = {

@@ -11,7 +11,9 @@ local function gil(wait)
   return wait
 end
 
-local function is_python(frame) return frame.library == "[python]" and frame.file end
+local SCRIPTS = "[python]"
+
+local function is_python(frame) return frame.library == SCRIPTS and frame.file end
 
 local function package_of(frame) return frame.file:match ".*/%a+%-packages/([^/]+)" end
 
@@ -104,6 +106,7 @@ end
 return {
   name = "Python",
   functions = { "^take_gil", "^drop_gil", "^PyCOND_", "^_?PyMUTEX_", "^PyThread_acquire_lock" },
+  scripts = SCRIPTS,
   glue = GLUE,
   authors = authors,
   is_helper = is_helper,

@@ -40,24 +40,24 @@ end
 
 local function causes_of(runs, cause) return listed(tables.unique(tables.map(runs, cause)), "cause") end
 
----Each sentence is given "NAME in 2 of 8 runs (CAUSE)" for the points that have such runs.
+---Each sentence is given "with NAME in 2 of 8 runs (CAUSE)", and no name if there is one point.
 local KINDS = {
-  { "It failed with %s.", status.has_broken },
+  { "It failed %s.", status.has_broken },
   {
-    "Failures were ignored, and count as results, with %s.",
+    "Failures were ignored, and count as results, %s.",
     function(run) return run.status == "ok" and (run.exit_code or 0) ~= 0 end,
   },
   {
-    "A process crashed, which the exit status hid, with %s.",
+    "A process crashed, which the exit status hid, %s.",
     function(run) return complaints.is_crash(run.complaint) and run.exit_code == 0 end,
   },
   {
-    "`conclude` failed with %s.",
+    "`conclude` failed %s.",
     function(run) return run.conclude_failed end,
     has_no_cause = true,
   },
   {
-    "The objective had no value with %s.",
+    "The objective had no value %s.",
     function(run, goal) return run.status == "ok" and not objective.of(goal, run) end,
     has_no_cause = true,
   },
@@ -71,8 +71,8 @@ local function affected(kind, curve, plan, chosen)
       function(run) return kind[2](run, plan.objective) end
     )
     if runs[1] then
-      local clause = ("%s in %d of %s%s"):format(
-        measurement.name,
+      local clause = ("%sin %d of %s%s"):format(
+        plan.axes[1] and measurement.name .. " " or "",
         #runs,
         text.count(#measurement.whole_runs, "run"),
         kind.has_no_cause and "" or (" (%s)"):format(causes_of(runs, problems.cause))
@@ -81,9 +81,7 @@ local function affected(kind, curve, plan, chosen)
       table.insert(clauses, measurement == chosen and 1 or #clauses + 1, clause)
     end
   end
-  if not clauses[1] then return nil end
-  if plan.axes[1] then return kind[1]:format(listed(clauses, "point")) end
-  return kind[1]:gsub("with %%s", "%%s"):format(clauses[1]:match "in %d+ of .*")
+  return clauses[1] and kind[1]:format((plan.axes[1] and "with " or "") .. listed(clauses, "point"))
 end
 
 local FLAWS = { rejected = "`conclude` failed", ["no-value"] = "no value for the objective" }

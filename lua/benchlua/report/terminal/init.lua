@@ -2,9 +2,9 @@
 
 local Sheet = require "benchlua.report.terminal.sheet"
 local conditions = require "benchlua.report.terminal.conditions"
-local core = require "benchlua.core"
 local explanation = require "benchlua.report.why.terminal"
 local format = require "benchlua.base.format"
+local modules = require "benchlua.base.modules"
 local point = require "benchlua.model.point"
 local points_table = require "benchlua.report.terminal.points"
 local precedence = require "benchlua.report.precedence"
@@ -67,8 +67,7 @@ local function own_metrics(result, plan)
   local metrics = result and result.metrics or {}
   local shown = tables.map(tables.keys(metrics), function(name)
     local collector = name:match "^[^.]*"
-    local is_own = tables.has(plan.collectors, collector)
-      and not core.embedded(("collectors/%s.lua"):format(collector))
+    local is_own = tables.has(plan.collectors, collector) and not modules.collector(collector)
     return is_own and ("%s is %s"):format(name, format.number(metrics[name])) or nil
   end)
   return shown[1] and ("By your collectors, %s."):format(words.series(shown, MOST_METRICS))

@@ -5,6 +5,7 @@ local early_end = require "benchlua.report.summary.early_end"
 local grid = require "benchlua.model.grid"
 local point = require "benchlua.model.point"
 local precedence = require "benchlua.report.precedence"
+local runtimes = require "benchlua.model.runtimes"
 local secrets = require "benchlua.base.secrets"
 local stats = require "benchlua.base.stats"
 local status = require "benchlua.model.status"
@@ -29,7 +30,7 @@ local LONGEST = 150
 ---A one-liner with these may need them to run at all, and may have given them for each point.
 local HOOKS = { "^%-[spC]", "^%-%-setup", "^%-%-prepare", "^%-%-conclude", "^%-%-output" }
 
-local RUNS_FROM_SOURCE = tables.set_of "[python] [javascript]"
+local RUNS_FROM_SOURCE = tables.set(tables.map(runtimes, function(it) return it.scripts end))
 
 ---@param purpose string
 ---@param ... string commands, in which DIR is the folder

@@ -1,9 +1,9 @@
 -- The charts of one machine's collectors: the lanes first, then every series.
 
-local core = require "benchlua.core"
 local files = require "benchlua.base.files"
 local html = require "benchlua.report.page.html"
 local lanes = require "benchlua.report.page.timeline.lanes"
+local modules = require "benchlua.base.modules"
 local new_notes = require("benchlua.report.page.charts.notes").new
 local samples = require "benchlua.report.page.timeline.samples"
 local strips = require "benchlua.report.page.timeline.strips"
@@ -37,8 +37,7 @@ local LANED = {
 
 local function load_source(results, run, key)
   local record, name, notes = run.collectors[key], key:match "[^/]*$", new_notes()
-  local built_in = core.embedded(("collectors/%s.lua"):format(name)) ~= nil
-  local source = { name = name, built_in = built_in, notes = notes }
+  local source = { name = name, built_in = modules.collector(name) ~= nil, notes = notes }
   if record.error then notes:add("It failed: %s", record.error) end
   for _, note in ipairs(tables.first(record.notes or {}, MOST_NOTES)) do
     notes:add("Note: %s", note)
