@@ -39,6 +39,17 @@ describe("a server's and its client's CPUs", function()
       ("%.2f CPUs, and the client %.2f"):format(server, client)
     )
   end)
+
+  it("are told once, whether or not one thread was seen to be busy", function()
+    local function evidence(busiest)
+      local sheet =
+        { busiest = busiest, workers = 1, used = 0.99, allowed = 2, peer = { used = 0.02 } }
+      return require("benchlua.diagnose.causes").serial.server.evidence { sheet = sheet }
+    end
+    local both = "the server uses 0.99 of its 2 CPUs, and the client 0.02"
+    assert.equal(both, evidence(0.8))
+    assert.equal("a thread of the server is busy 90% of the time, " .. both, evidence(0.9))
+  end)
 end)
 
 describe("two analyses of one folder", function()

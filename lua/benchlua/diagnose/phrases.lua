@@ -44,13 +44,19 @@ end
 
 ---@param side benchlua.Timesheet
 ---@param name string
----@return string
-function phrases.exertion(side, name)
-  if side.busiest < totals.SATURATED or not side.workers then
-    return ("the %s keeps %s busy"):format(name, phrases.usage(side))
-  end
+---@return string? # nil unless one thread was seen to be saturated
+function phrases.busy_thread(side, name)
+  if side.busiest < totals.SATURATED or not side.workers then return nil end
   local busy = format.percent(math.min(1, side.busiest))
   return ("a thread of the %s is busy %s of the time"):format(name, busy)
+end
+
+---@param side benchlua.Timesheet
+---@param name string
+---@return string
+function phrases.exertion(side, name)
+  return phrases.busy_thread(side, name)
+    or ("the %s keeps %s busy"):format(name, phrases.usage(side))
 end
 
 ---@param client benchlua.Timesheet

@@ -41,8 +41,9 @@ return {
     because = "a thread of the server is always busy, while CPUs stand idle",
     evidence = function(found)
       local server = found.sheet
-      return ("%s, the server uses %s, and the client %.2f"):format(
-        phrases.exertion(server, "server"),
+      local one = phrases.busy_thread(server, "server")
+      return ("%sthe server uses %s, and the client %.2f"):format(
+        one and one .. ", " or "",
         phrases.usage(server),
         server.peer.used
       )
