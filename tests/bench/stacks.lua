@@ -253,7 +253,8 @@ local PARTS = {
   hour = function() hour(128) end,
 }
 
-for part in (os.getenv "PARTS" or "openmp lammps threads hour"):gmatch "%S+" do
+-- The hour comes first, so that the peak memory of the process is its own.
+for part in (os.getenv "PARTS" or "hour openmp lammps threads"):gmatch "%S+" do
   PARTS[part]()
 end
 figures.finish()

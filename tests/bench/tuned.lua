@@ -76,15 +76,16 @@ for _, name in ipairs(PROGRAMS) do
   print("\n" .. box:sh(tuning:format(BUDGET, text.shell_word(script))).out)
   local fields, summary = fields_of(script), box:json "out/summary.json"
   local choice = summary.choice[1]
-  local interval = choice.gain_ci or { 1, 1 }
   figures.title(("%s, with %d knobs"):format(name, #tables.keys(fields.tune)))
   figures.row("combinations tried", choice.searched)
-  figures.row("gain", choice.gain or 1)
-  figures.row("  its interval, from", interval[1], { at_least = 1.001 })
-  figures.row("  to", interval[2])
-  local peer = fields.server and "pgbench alone" or "hyperfine"
-  local again = choice.gain and peers_gain(box, fields, choice) or 1
-  figures.row("gain by " .. peer, again, { at_least = 1.02 })
+  figures.row("a gain is confirmed", choice.gain and 1 or 0, { at_least = 1 })
+  if choice.gain then
+    figures.row("gain", choice.gain)
+    figures.row("  its interval, from", choice.gain_ci[1], { at_least = 1.001 })
+    figures.row("  to", choice.gain_ci[2])
+    local peer = fields.server and "pgbench alone" or "hyperfine"
+    figures.row("gain by " .. peer, peers_gain(box, fields, choice), { at_least = 1.02 })
+  end
   if fields.check then
     local function is_wrong(it) return it.params.opt == "-Ofast" and it.ruled_out end
     local is_out = tables.find(summary.points, is_wrong) and (choice.params or {}).opt ~= "-Ofast"
