@@ -54,6 +54,19 @@ describe("the best choice under all conditions", function()
     has(analysis.summarize(lone).overall.headline, "no other choice than 1 thread")
   end)
 
+  it("does not name an axis that is the same under all of them", function()
+    local axes = {
+      simulate.threads(1, 2),
+      { name = "buffers", values = { 128 } },
+      { name = "cached", values = { true, false } },
+    }
+    local function measure(p) return { wall = p.cached and 4 / p.threads or 1 + p.threads } end
+    local screen = screens.of(folder.results { axes = axes, measure = measure, rounds = 6 })
+    assert.matches("\ncached +1 +2 +use\n", screen)
+    has(screen, "at worst, with cached false, it is")
+    lacks(screen, "buffers")
+  end)
+
   it("is absent where none holds under all, and the headline says so", function()
     assert.same(
       { headline = "No one choice was measured and went well under all loads." },

@@ -21,6 +21,13 @@ function grid.keeps(plan, params)
   return plan.kept[point.key(plan.tune and tables.merge(params, plan.baseline) or params)] == true
 end
 
+---The axes that list several values. An axis with one tells no points apart.
+---@param plan benchlua.AnyPlan
+---@return benchlua.Axis[]
+function grid.varied(plan)
+  return tables.filter(plan.axes, function(axis) return axis.values[2] ~= nil end)
+end
+
 ---The axes of `tune`.
 ---@param plan benchlua.AnyPlan
 ---@return benchlua.Axis[]

@@ -1,5 +1,6 @@
 -- Why an experiment ended early, what it has not tried, and how to go on, in sentences.
 
+local grid = require "benchlua.model.grid"
 local point = require "benchlua.model.point"
 local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
@@ -33,7 +34,7 @@ local function axis_to_narrow(failure, results)
     local function works(run) return run.status == "ok" and run.params[axis.name] == value end
     return not tables.find(results.runs, works)
   end
-  local axes = tables.filter(results.experiment.plan.axes, function(axis) return axis.values[2] end)
+  local axes = grid.varied(results.experiment.plan)
   return tables.find(axes, is_to_blame) or axes[1]
 end
 

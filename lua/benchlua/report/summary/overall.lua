@@ -60,7 +60,7 @@ local function of_a_sweep(regrets, scope, plan)
   end
   return ("%s: at worst, with %s, it is %s %s than %s."):format(
     opening,
-    point.label(worst.choice.curve.params, plan.axes),
+    point.label(worst.choice.curve.params, grid.varied(plan)),
     format.percent(worst.share),
     words.change(plan.objective, true),
     worst.best.name
@@ -98,7 +98,7 @@ function overall.of(curves, results)
   local plan = curves[1].plan
   if not answered[1] then return { headline = "There is no answer under any condition." } end
   if not answered[2] then
-    local label = point.label(answered[1].curve.params, plan.axes)
+    local label = point.label(answered[1].curve.params, grid.varied(plan))
     return { headline = ("There is an answer only with %s."):format(label) }
   end
   local regrets = regret.least(answered, results)

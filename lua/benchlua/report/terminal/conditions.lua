@@ -2,6 +2,7 @@
 -- all of them, and only what differs.
 
 local explanation = require "benchlua.report.why.terminal"
+local grid = require "benchlua.model.grid"
 local layout = require "benchlua.report.layout"
 local point = require "benchlua.model.point"
 local precedence = require "benchlua.report.precedence"
@@ -45,7 +46,7 @@ local function rows_of(summary, plan)
     for _, result in ipairs(points) do
       at[words.brief(result.params, plan)] = result
     end
-    local label = point.label(answer.params, plan.axes)
+    local label = point.label(answer.params, grid.varied(plan))
     return { answer = answer, winner = winner, label = label, points = points, at = at }
   end)
 end
@@ -133,7 +134,7 @@ end
 local function draw(shown, case, colour)
   local columns = (case.plan.tune and tuning_columns or sweep_columns)(shown, case)
   local axes = tables.filter(
-    case.plan.axes,
+    grid.varied(case.plan),
     function(it) return shown[1].answer.params[it.name] ~= nil end
   )
   local names = tables.map(shown, function(row) return row.answer.params end)
@@ -172,7 +173,7 @@ function conditions.explain(sheet, summary, experiment)
   local winner = summary.choice[precedence.telling(summary)]
   if not winner.why then return end
   local whose = (" That is with %s%s."):format(
-    point.label(winner.conditions, experiment.plan.axes),
+    point.label(winner.conditions, grid.varied(experiment.plan)),
     precedence.bottlenecks_differ(summary) and "" or ", and the others have the same cause"
   )
   sheet:gap(sheet.ANSWER)

@@ -171,7 +171,7 @@ end
 local function run_tuned(case)
   local winner = case.winner
   if not (winner.knobs[1] and winner.command) then return nil end
-  local label = case.summary.overall and point.label(winner.conditions, case.plan.axes)
+  local label = case.summary.overall and point.label(winner.conditions, grid.varied(case.plan))
   local purpose = "to run it" .. (label and " with " .. label or " so")
   return { purpose = purpose, commands = steps.command_lines(winner), is_own = true }
 end
