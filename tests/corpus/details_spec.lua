@@ -21,12 +21,22 @@ end
 
 local function none() return false end
 
+describe("threads that share one CPU, which idles for 30% of the run", function()
+  it("are pinned, and not too many, with stacks or without", function()
+    local name = "stranger-perf/openmpi-one-rank"
+    for _, why in ipairs { (replay(name)), (replay(name, none)) } do
+      has(why.text, "pinned to too few CPUs")
+    end
+  end)
+end)
+
 describe("the share is within 5 points of the program's own clock", function()
   for name, despite in pairs {
     ["constructed-perf/llvm-serial"] = "most sampled runs kept to one CPU",
     ["constructed-perf/tbb-serial"] = "delays lengthened the sampled runs",
     ["constructed-perf/threads-syncing"] = "the kernel does the I/O",
     ["constructed-perf/openmpi-one-rank"] = "MPI's start leaves the CPUs idle anyway",
+    ["stranger-perf/openmpi-one-rank"] = "the threads crowd their CPU for only a part of the run",
     ["constructed-ptrace/threads-syncing"] = "ptrace misses short waits for storage",
     ["constructed-ptrace/openmpi-small-messages"] = "ptrace misses short sleeps",
     ["constructed-ptrace/llvm-critical"] = "ptrace spares a thread that yields as it spins",

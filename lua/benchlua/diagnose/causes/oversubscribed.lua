@@ -12,7 +12,9 @@ return {
   withholds = function(sheet, slots)
     local own = sheet.queued_behind.own
     if sheet.peer then return not sheet.competes and own or nil end
-    if sheet.is_crowded and slots > sheet.reach then return slots - sheet.allowed end
+    if sheet.crowding > 0 and slots > sheet.reach then
+      return (slots - sheet.allowed) * sheet.crowding
+    end
     local is_stuck = own >= STUCK * math.max(1, sheet.used)
       and own > sheet.threads.lock + sheet.threads.sleep
     return is_stuck and own or nil

@@ -16,9 +16,10 @@ end
 ---@type benchlua.CauseFile
 return {
   withholds = function(sheet, slots)
-    if not sheet.is_crowded or sheet.peer then return nil end
+    if sheet.crowding == 0 or sheet.peer then return nil end
     local could_use = math.min(slots, sheet.allowed)
-    return math.min(could_use - sheet.reach, could_use - sheet.used - idle_anyway(sheet.tally))
+    local out_of_reach = (could_use - sheet.reach) * sheet.crowding
+    return math.min(out_of_reach, could_use - sheet.used - idle_anyway(sheet.tally))
   end,
   is_local = true,
 

@@ -47,6 +47,7 @@ local SLEEPS = tables.set(waits.sleep.calls)
 ---@field reach number the CPUs that they can have
 ---@field queued_behind {others: number, own: number} the queued threads, by who holds their CPU
 ---@field is_crowded boolean its own threads keep each other from the CPUs
+---@field crowding number from 0 to 1: for how much of the time they do
 ---@field covers number the window's share of a run
 ---@field profiles benchlua.Profile[]? within the window
 ---@field tally benchlua.Tally? what those say of who waited for whom
@@ -60,8 +61,11 @@ local function divide_queue(sheet)
   -- Other tasks are in the way only for as long as its threads want those CPUs too.
   local others = math.min(queued, sheet.others * math.min(1, (sheet.used + queued) / sheet.reach))
   sheet.queued_behind = { others = others, own = queued - others }
-  sheet.is_crowded = sheet.queued_behind.own >= CROWDED * sheet.reach
-    and sheet.used + sheet.others >= OCCUPIED * sheet.reach
+  local has_queue = sheet.queued_behind.own >= CROWDED * sheet.reach
+  local fullness = math.min(1, (sheet.used + sheet.others) / (OCCUPIED * sheet.reach))
+  sheet.is_crowded = has_queue and fullness == 1
+  -- Pinned threads may crowd their CPUs in one phase, and leave them idle in another.
+  sheet.crowding = has_queue and (sheet.is_crowded or sheet.reach < sheet.allowed) and fullness or 0
 end
 
 local function from_proc(scope)
