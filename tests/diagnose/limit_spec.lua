@@ -79,7 +79,7 @@ describe("on 128 CPUs", function()
     end
     local pinned = { { cpus = "0", cpu_time = 4.99 }, { cpus = "0-127", cpu_time = 0.01 } }
     local elsewhere = { ["0"] = 5, ["7"] = 10, ["8"] = 10, ["9"] = 10 }
-    assert.same({ "oversubscribed", 0 }, beside(elsewhere, pinned))
+    assert.same({ "pinning", 0 }, beside(elsewhere, pinned))
     assert.same({ "pinning", 0.5 }, beside(tables.merge(elsewhere, { ["0"] = 10 }), pinned))
     assert.same({ "neighbor", 3 }, beside(elsewhere, { { cpus = "0,7-9", cpu_time = 5 } }))
   end)
