@@ -47,7 +47,7 @@ local SLEEPS = tables.set(waits.sleep.calls)
 ---@field reach number the CPUs that they can have
 ---@field queued_behind {others: number, own: number} the queued threads, by who holds their CPU
 ---@field is_crowded boolean its own threads keep each other from the CPUs
----@field crowding number from 0 to 1: for how much of the time they do
+---@field crowding number 1 if so, and from 0 to 1 for pinned threads that do so at times
 ---@field covers number the window's share of a run
 ---@field profiles benchlua.Profile[]? within the window
 ---@field tally benchlua.Tally? what those say of who waited for whom
