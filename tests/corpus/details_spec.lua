@@ -28,6 +28,22 @@ describe("threads that share one CPU, which idles for 30% of the run", function(
       has(why.text, "pinned to too few CPUs")
     end
   end)
+
+  it(
+    "need no lines of the library in which another thread waits",
+    function() lacks(replay("stranger-perf/openmpi-one-rank").missing or "", "-g") end
+  )
+end)
+
+describe("threads that wait at a barrier for one that works", function()
+  it("are said to wait for serial work only if its stacks were seen", function()
+    has(replay("watch-perf/gomp-serial").text, "part of the work is serial")
+    for _, case in ipairs { "gomp-serial", "gomp-uneven" } do
+      local why = replay("watch-denied/" .. case)
+      has(why.text, "serial or uneven")
+      has(why.advice, "split unevenly")
+    end
+  end)
 end)
 
 describe("the share is within 5 points of the program's own clock", function()

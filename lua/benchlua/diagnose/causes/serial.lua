@@ -6,6 +6,12 @@ local peers = require "benchlua.diagnose.timesheet.peers"
 local phrases = require "benchlua.diagnose.phrases"
 local surplus = require "benchlua.diagnose.surplus"
 local totals = require "benchlua.diagnose.timesheet.totals"
+local weights = require "benchlua.diagnose.stacks.weights"
+
+---A watch with neither perf events nor ptrace has only the stacks of blocked threads.
+local function saw_what_ran(sheet)
+  return sheet.tally and weights.share(sheet.tally.work, function(it) return it.frames[1] end) > 0
+end
 
 ---@type benchlua.CauseFile
 return {
@@ -23,7 +29,7 @@ return {
   limit = "serial work",
   meaning = "Threads idle or spin while one runs code that is not parallel.",
   because = function(found)
-    return found.sheet.tally and "part of the work is serial"
+    return saw_what_ran(found.sheet) and "part of the work is serial"
       or "too few threads have work, as it is serial or uneven"
   end,
   evidence = function(found)
@@ -33,7 +39,8 @@ return {
     return ("it keeps only %s busy%s"):format(phrases.usage(found.sheet), one or "")
   end,
   advice = function(found)
-    return found.sheet.tally and "Make that part parallel, shorten it, or let it overlap the rest."
+    return saw_what_ran(found.sheet)
+        and "Make that part parallel, shorten it, or let it overlap the rest."
       or "Look for a phase that one thread does alone, or for work that is split unevenly or into too few pieces."
   end,
   server = {

@@ -1,5 +1,6 @@
 -- What an explanation lacks, and how to get it.
 
+local causes = require "benchlua.diagnose.causes"
 local clauses = require "benchlua.report.why.clauses"
 local extra = require "benchlua.diagnose.extra"
 local format = require "benchlua.base.format"
@@ -80,9 +81,9 @@ local function with_stacks(diagnosis, first)
         and "The reason is not known, because control runs cannot put a load on the nodes."
       or "The reason is not known yet. `benchlua explain DIR` looks for it, if there is a CPU to spare."
   end
-  if not first or first.file or hiding(first) or (first.library or "["):find "^%[" then
-    return nil
-  end
+  -- No code is to blame for CPUs that are withheld, so its lines would not help.
+  if not first or causes[cause].withholds then return nil end
+  if first.file or hiding(first) or (first.library or "["):find "^%[" then return nil end
   if not clauses.is_nameless(first) then return NO_LINES:format(first.library) end
   return not first.caller and NO_SYMBOLS:format(first.library) or nil
 end
