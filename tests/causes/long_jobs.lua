@@ -41,6 +41,9 @@ ref-t = 300
 gen-vel = yes
 ]]
 
+-- Molecules overlap where the box was cut, and some random velocities would blow the run up.
+local RELAXATION = "integrator = steep\nnsteps = 100\ncoulombtype = PME\n"
+
 local WORDS = [[
 import collections, random, sys
 
@@ -77,8 +80,12 @@ long_jobs.REAL = {
   {
     name = "GROMACS",
     needs = "gmx",
-    files = { ["topol.top"] = WATER, ["grompp.mdp"] = WATER_SETTINGS },
-    setup = "gmx solvate -cs spc216 -box 3.5 -o conf.gro -p topol.top; gmx grompp -maxwarn 3",
+    files = { ["topol.top"] = WATER, ["grompp.mdp"] = WATER_SETTINGS, ["relax.mdp"] = RELAXATION },
+    setup = [[
+      gmx solvate -cs spc216 -box 3.5 -o cut.gro -p topol.top
+      gmx grompp -f relax.mdp -c cut.gro -o relax.tpr
+      gmx mdrun -ntmpi 1 -s relax.tpr -c conf.gro
+      gmx grompp -maxwarn 3]],
     command = "gmx mdrun -ntmpi 1 -ntomp 2 -v -stepout 20 -nobackup -noconfout -nsteps $STEPS",
     pattern = "step (%d+)",
   },
