@@ -84,6 +84,9 @@ function sweep.run(case, box, setting, folder, launcher)
     cpus = case.cpus,
     runs = case.runs or 3,
     explain = true,
+    -- A program that hangs, as java-baskets now and then does in JDK 17's pool, is only one miss.
+    timeout = box.patience / 3,
+    on_failure = "stop",
   }
   return sweep.experiment(tables.merge(fields, case.fields or {}), box, folder, launcher)
 end
