@@ -264,6 +264,7 @@ local PACKAGED = {
   },
 
   -- The chains are short, and Open MPI first looks for networks in every rank.
+  -- The label is wrong for Debian 12's build, which lacks MPI: each rank runs the whole problem.
   {
     name = "mrbayes-short-chains",
     cause = "startup",
