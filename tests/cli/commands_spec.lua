@@ -29,12 +29,14 @@ describe("the command line", function()
       box:sh [[benchlua new experiment 'a "b"' && benchlua 'a "b".lua' threads=2 --runs 1 --out out]]
     )
     assert.equal('a "b"', box:json("out/experiment.json").name)
-    local tried = exits(
-      0,
-      box:sh "benchlua new collector lib/open.lua && benchlua run -r 1 --collect lib/open.lua true --out other"
+    has(
+      exits(0, box:sh "benchlua new collector lib/open.lua").out,
+      "--collect system,threads,lib/open.lua"
     )
+    local tried =
+      exits(0, box:sh "benchlua run -r 1 --collect lib/open.lua -L n 7 'true {n}' --out other")
     assert.is_true(box:runs("other")[1].metrics["open.peak"] > 0)
-    has(tried.out, "By your collectors, open.peak is ")
+    assert.matches("By your collectors, open%.peak is %S+ with n 7%.", tried.out)
     has(exits(2, box:sh "benchlua new experiment lib/open").err, "exists already")
     assert.equal("a draft of the user's", box:read "lib/open.lua.new")
   end)

@@ -555,3 +555,81 @@ describe("the count that why explains", function()
     function() has(why_of({ 4, 4 }, 2).missing, "benchlua explain DIR") end
   )
 end)
+
+describe("the line to change", function()
+  local BARRIER = stack "?@libgomp.so.1 sweep:8 main:90"
+
+  it("is an uneven OpenMP loop's, and not that of a function which its body calls", function()
+    local work = stack("force:30 sweep._omp_fn.0:10" .. REGION)
+    local why = then_alone(2, 0.4, work, work, BARRIER)
+    check(why, "imbalance", 0.3, "force")
+    assert.same({ "sweep", 8 }, { why.place.name, why.place.line })
+  end)
+
+  it("stays in the loop's body where that does the work itself", function()
+    local work = stack("sweep._omp_fn.0:10" .. REGION)
+    assert.equal(10, then_alone(2, 0.4, work, work, BARRIER).place.line)
+  end)
+
+  -- The first thread is the only one that is ever seen to run.
+  local function among_sleepers(sleep_of_others)
+    local FEED, PAUSE = stack "main:9", blocked("nanosleep@libc.so.6 main:10", "nanosleep")
+    return recording.explain {
+      count = 2,
+      idle = 1,
+      wall = 0.5,
+      doing = function(thread, phase, count)
+        if thread == 1 then return phase < 0.05 and FEED or PAUSE end
+        return sleep_of_others(thread, count)
+      end,
+    }
+  end
+
+  local NAP = blocked("nanosleep@libc.so.6 serve:4 start:80", "nanosleep")
+
+  it("is where a pool sleeps, though none of its threads was seen to run", function()
+    assert.equal("serve", among_sleepers(function() return NAP end).place.name)
+  end)
+
+  it("is not where one thread sleeps beside the program", function()
+    assert.equal("main", among_sleepers(function(thread) return thread == 2 and NAP end).place.name)
+  end)
+end)
+
+describe("a winner with more threads than CPUs", function()
+  local function summary_with(running, queued)
+    local function measure(params)
+      local n = params.threads
+      local used, wall = ({ 1, 1.3, [4] = running })[n], ({ 1, 0.77, [4] = 0.5 })[n]
+      local metrics = { ["threads.samples"] = 10, ["threads.running"] = used }
+      metrics["threads.queued"] = n == 4 and queued or 0
+      return { wall = wall, user = used * wall, sys = 0, metrics = metrics }
+    end
+    local results =
+      folder.results { axes = { { name = "threads", values = { 1, 2, 4 } } }, measure = measure }
+    local summary = analysis.summarize(results)
+    return summary.choice[1], terminal.render(summary, results)
+  end
+
+  it("is explained by the count that fits them, and predicts nothing", function()
+    local winner, screen = summary_with(2, 2)
+    assert.same({ 4, 2 }, { winner.count, winner.why.count })
+    lacks(screen, "Use no more threads")
+    lacks(screen, "Predicted")
+  end)
+
+  it(
+    "is explained itself if they do not queue",
+    function() assert.equal(4, summary_with(1.4, 0).why.count) end
+  )
+end)
+
+describe("a program that scales well, but whose threads were not sampled", function()
+  it("is not said to need more CPUs", function()
+    local function measure(params) return { wall = 1 / params.threads, user = 0.01, sys = 0 } end
+    local results =
+      folder.results { axes = { { name = "threads", values = { 1, 2 } } }, measure = measure }
+    local advice = analysis.summarize(results).choice[1].why.advice
+    has(advice, 'the collectors "system" and "threads"')
+  end)
+end)

@@ -20,7 +20,10 @@ local new = {
   },
 }
 
-local TRY = { experiment = "benchlua %s", collector = "benchlua run -r 1 --collect %s 'sleep 1'" }
+local TRY = {
+  experiment = "benchlua %s",
+  collector = "benchlua run -r 1 --collect system,threads,%s 'sleep 1'",
+}
 
 ---@param command table
 function new.define(command)

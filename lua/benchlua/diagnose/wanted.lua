@@ -24,13 +24,27 @@ local WORTH_CONTROLS = 0.3
 ---@field is_explained boolean the folder has its sampled runs
 ---@field can_sample boolean false if the work is done where no stacks can be taken
 
+local function sheet_of(measurement, machine)
+  local runs = measurement.ok_runs
+  return timesheet.of(tables.merge(scopes.of(runs)[1], { runs = runs, machine = machine }))
+end
+
 local function fits_its_cpus(measurement, machine)
   local runs = measurement.ok_runs
   local scope = scopes.of(runs)[1]
   if scope.peer then return true end -- the count may be of connections
   if not scope.nodes then return measurement.count <= #neighbors.cpus(runs[1], scope, machine) end
-  local sheet = timesheet.of(tables.merge(scope, { runs = runs, machine = machine }))
+  local sheet = sheet_of(measurement, machine)
   return not sheet or measurement.count <= sheet.allowed
+end
+
+---A count that crowds its CPUs wins only where fewer threads leave them idle, so that is the loss.
+local function largest_that_fits(curve, chosen, machine)
+  if fits_its_cpus(chosen, machine) or not (sheet_of(chosen, machine) or {}).is_crowded then
+    return nil
+  end
+  local fitting = tables.filter(curve.measured, function(it) return fits_its_cpus(it, machine) end)
+  return fitting[2] and fitting[#fitting]
 end
 
 ---The first measured count above the recommended one that fits the CPUs, or else that one.
@@ -44,7 +58,7 @@ function wanted.usual(curve, choice, machine)
   return tables.find(
     curve.measured,
     function(it) return it.count > chosen.count and fits_its_cpus(it, machine) end
-  ) or chosen
+  ) or largest_that_fits(curve, chosen, machine) or chosen
 end
 
 ---The point that was last explained on this curve, which the user may have chosen. An explanation

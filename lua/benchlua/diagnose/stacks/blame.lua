@@ -129,7 +129,7 @@ function Moment:charge_slot(id, seconds)
   local holder = self:holder()
   -- If no thread runs, the program waits for whatever its other threads sleep or read for.
   if self.busy == 0 and (not stack or kind == "join") then
-    holder = holder or self.sleeper or self.reader
+    holder = holder or self.sleepers[1] or self.reader
   end
   if holder then return self:charge_slot(holder, seconds) end
   -- A thread that runs only to wake another is not blamed for the wait, and is not asleep either.
@@ -170,6 +170,18 @@ local function kind_of(stack, code)
     or stack.kind
 end
 
+---The threads of a pool that mostly sleeps may never be seen to run, and so not count as workers.
+---They differ from a thread that only keeps time in that several sleep at one place.
+function Moment:add_sleeping_pools()
+  local function place_of(id) return ("%p %s"):format(self.stacks[id], self.threads[id].process) end
+  local sleeping = {}
+  for _, id in ipairs(tables.chain(self.waiting.sleep, self.sleepers)) do
+    add(sleeping, place_of(id), 1)
+  end
+  local function is_in_a_pool(id) return self.stacks[id].authors[1] and sleeping[place_of(id)] > 1 end
+  tables.append(self.waiting.sleep, tables.filter(self.sleepers, is_in_a_pool))
+end
+
 function Moment:sort(ids)
   for _, id in ipairs(ids) do
     local stack, thread = self.stacks[id], self.threads[id]
@@ -183,12 +195,13 @@ function Moment:sort(ids)
     elseif thread.is_worker or stack.chore or kind == "disk" then
       append(self.waiting, kind, id)
     elseif kind == "sleep" then
-      self.sleeper = self.sleeper or id
+      table.insert(self.sleepers, id)
     elseif kind == "io" then
       self.reader = id -- the newest, since a launcher listens to what it has started
     end
   end
   if self.waiting.lock and self.waiting.futex and self.runners[1] then self:pass_on_waits() end
+  if self.waiting.sleep and self.busy == 0 then self:add_sleeping_pools() end
 end
 
 ---Blocked threads take the empty slots, in the order of model/waits.lua.
@@ -234,6 +247,7 @@ local function new_moment(tally, profile, stacks, count)
     ranks = {}, -- those of them that belong to MPI's ranks
     by_process = {}, -- the runners of each process
     waiting = {}, -- the other workers, by kind
+    sleepers = {}, -- the threads that sleep, and are no workers
     blamed = {}, -- the lists of runners for which some thread has waited
     booked = {}, -- seconds by cause
     busy = 0, -- the threads that are on a CPU, at work or not

@@ -35,6 +35,7 @@ local tables = require "benchlua.base.tables"
 ---@field is_holder (fun(stack: benchlua.Stack): boolean)? for a lock whose holder can be told
 ---@field what string? in words; default: the function's name
 ---@field advice string? for when this wait is the cause, as a lock or as imbalance
+---@field ends_a_loop boolean? it is called from the line that splits the work among the threads
 
 ---What a running thread does for the runtime, in place of the program's work.
 ---@class benchlua.Chore

@@ -34,7 +34,7 @@ return {
     { cause = "overhead", what = "making OpenMP tasks", functions = { "^GOMP_task$", "^__kmpc_omp_task$", "^__kmpc_omp_task_alloc" },
       advice = "Make fewer and larger tasks: below some size, do the work directly." },
   },
-  otherwise = { kind = "barrier", what = "an OpenMP barrier",
+  otherwise = { kind = "barrier", what = "an OpenMP barrier", ends_a_loop = true,
     advice = "Spread the work evenly: try `schedule(dynamic)` on that loop." },
   renames = { ["(.)%._omp_fn%.%d+"] = "%1" },
   regions = true,

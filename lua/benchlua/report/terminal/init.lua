@@ -54,11 +54,14 @@ function terminal.sheet(summary, results, style)
   return sheet
 end
 
----Twice the largest count is worth a sentence only while the largest is the best.
+---Twice the largest count is worth a sentence only while the largest is the best, and has CPUs.
 local function outlook(summary, index)
   local line = not summary.choose and not (summary.counts or {})[2] and summary.scaling[index] or {}
   local doubled = line.predictions and line.predictions[1]
-  local is_due = doubled and doubled.count == 2 * (line.best or 0)
+  local limit = (summary.points[summary.choice[index].point] or {}).bottleneck or {}
+  local is_due = doubled
+    and doubled.count == 2 * (line.best or 0)
+    and limit.kind ~= "oversubscribed"
   return is_due and "Predicted for " .. prediction.paragraphs({ doubled })[1]
 end
 
@@ -70,7 +73,10 @@ local function own_metrics(result, plan)
     local is_own = tables.has(plan.collectors, collector) and not modules.collector(collector)
     return is_own and ("%s is %s"):format(name, format.number(metrics[name])) or nil
   end)
-  return shown[1] and ("By your collectors, %s."):format(words.series(shown, MOST_METRICS))
+  if not shown[1] then return nil end
+  local label = point.label(result.params, plan.axes)
+  local listed = words.series(shown, MOST_METRICS)
+  return ("By your collectors, %s%s."):format(listed, label and " with " .. label or "")
 end
 
 local function add_command(sheet, winner)

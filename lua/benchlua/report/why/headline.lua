@@ -102,8 +102,9 @@ end
 ---@return string
 function headline.advice(diagnosis, goal)
   local verdict, speedup = diagnosis.verdict, could_reach(diagnosis)
+  local has_no_cause = verdict.cause == "unknown" and not verdict.obstacle
   local has_no_limit = not verdict.side
-    and (verdict.is_work or diagnosis.finding.cause == "none" and verdict.cause == "unknown")
+    and (verdict.is_work or diagnosis.finding.cause == "none" and has_no_cause)
   local advice = has_no_limit and causes.none.advice or wording.of(verdict, "advice", goal) --[[@as string]]
   if not speedup then return advice end
   return ("%s Without this loss, %s could reach %.1f×."):format(

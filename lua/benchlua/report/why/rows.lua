@@ -77,6 +77,17 @@ local function places_of(diagnosis)
   return places.merged(tables.map(account.losses, named))
 end
 
+---Where the uneven work is in a function that a parallel loop calls, the loop is what to change.
+local function loop_of(blame)
+  local known, loop, work = blame.wait and blame.wait.known, blame.waits_at, blame.places[1]
+  return known
+    and known.ends_a_loop
+    and loop
+    and loop.line
+    and loop.name ~= (work or {}).name
+    and loop
+end
+
 ---A smaller loss may have the first of all places, but changing that would not answer the question.
 ---@param diagnosis benchlua.Diagnosis
 ---@return benchlua.Place?
@@ -87,7 +98,10 @@ function rows.place(diagnosis)
   local is_own = found.loss
     and found.loss.cause == found.cause
     and not causes[found.cause].withholds
-  return is_own and found.loss.blame.places[1] or nil
+  if not is_own then return nil end
+  local blame = found.loss.blame
+  local loop = found.cause == "imbalance" and loop_of(blame)
+  return loop and places.scaled({ loop }, found.loss.share)[1] or blame.places[1]
 end
 
 ---@param diagnosis benchlua.Diagnosis
