@@ -102,6 +102,13 @@ describe("the headline", function()
     exits(0, box:sh(("benchlua run -r 2 --out on -L ranks %s %s"):format(others, first_fails)))
   end)
 
+  it("leaves the larger counts out too, if a smaller one than the failed has worked", function()
+    local results = results_of(function(n) return n == 4 and FAILURE end, 1, 2, 4, 8)
+    results.runs, results.state.ended = tables.first(results.runs, 3), nil
+    results.experiment.plan.on_failure = "stop"
+    has(answer(results), "start again with `threads=1,2`.")
+  end)
+
   it("names the exit status of a command that wins because -i ignores it", function()
     local box, flags = sandbox.new(), "-i -r 2 --metric 'cost=cost (%d)' --minimize cost"
     exits(

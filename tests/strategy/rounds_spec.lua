@@ -54,6 +54,13 @@ local function threads_of(trials)
   return table.concat(tables.map(trials, function(trial) return trial.params.threads end))
 end
 
+describe("a sweep of a long job", function()
+  it("expects a smaller count's run to last as long, since it is stopped too", function()
+    local plan = { budget = 50, firm_budget = true, progress = { pattern = "(%d+)" } }
+    assert.equal(1, sweep({ [1] = 20, [8] = 20 }, plan)[1].n)
+  end)
+end)
+
 describe("a strategy with fixed runs", function()
   local function order(seed)
     local options = { axes = THREADS, plan = { runs = 3 }, seed = seed, measure = steady }

@@ -51,7 +51,7 @@ commands.EXAMPLES = {
   "# Choose a count, and find the line that holds it back",
   "benchlua run -L threads 1,2,4,8 './app --threads {threads}'",
   "# Size a long job from its first steps",
-  "benchlua run -L np 2,4,8 --progress 'step (%d+)' 'mpirun -np {np} ./solver'",
+  "benchlua run -L np 2,4,8 --progress 'step%s+(%d+)' 'mpirun -np {np} ./solver'",
   "# Tune the settings of malloc, OpenMP and other runtimes",
   "benchlua tune './solver mesh.in'",
   "# Guard a build: fail if the working tree is slower than main",

@@ -22,6 +22,7 @@ local progress = {}
 ---@field projected_ci benchlua.Interval?
 ---@field stopped boolean? by benchlua, and not by itself
 ---@field unmatched boolean? the pattern is wrong, as far as any run has shown
+---@field uncounted string? why there was no count when its time ran out, if no run has had one
 
 ---The later part of a run that its account covers. Its files are in the run's folder `window`.
 ---@class benchlua.WindowRecord

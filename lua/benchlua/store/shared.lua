@@ -18,7 +18,7 @@ shared.UNNAMED = "secrets.json"
 
 ---The stored keys under which a secret can appear.
 local IS_TEXT = tables.set_of [[cwd env error left_out name notes path same_output spellings stdin
-  unchecked untimed_failures warnings where]]
+  unchecked uncounted untimed_failures warnings where]]
 local IS_COMMAND = tables.set_of "args build check command shell"
 local IS_POINT = tables.set_of "baseline explains params untried"
 

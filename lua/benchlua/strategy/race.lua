@@ -224,6 +224,8 @@ function Race:wall(entrant)
   local smallest, guess = self.winner and self.measured[1], nil
   if self.at_count[entrant.count] then
     guess = self.at_count[entrant.count]:wall()
+  elseif smallest and self.plan.progress then -- its runs are stopped, however slow they are
+    guess = self.winner:wall()
   elseif smallest and entrant.count > 0 and entrant.count < self.winner.count then
     local far = assert(entrant.count < smallest.count and self.measured[2] or self.winner)
     guess = extrapolate(self.at_count[smallest.count], self.at_count[far.count], entrant.count)

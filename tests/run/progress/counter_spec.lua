@@ -116,6 +116,7 @@ describe("the count in a log", function()
     has(cause, "'step (%d+)' matches nothing in ")
     has(cause, "the last line is 'Step 61'")
     assert.is_true(is_the_pattern)
+    sandbox.lacks(cause, "%s+")
     assert.is_nil(verdict(0, true))
   end)
 

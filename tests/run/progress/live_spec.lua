@@ -70,6 +70,17 @@ describe("progress", function()
     assert.equal(1, #box:runs())
   end)
 
+  it("blames the pattern, and not the budget, if that ends before any count", function()
+    local job = [['echo " step   7 of --token=hunter2hunter2"; exec sleep 1000']]
+    local command = "benchlua run --out out --collect none --budget 2s --progress 'step (%d+)' "
+    local result = box:sh(command .. job)
+    local headline = box:json("out/summary.json").answers[1].headline
+    has(headline, "The budget of 2 s ended before the first count: 'step (%d+)' matches nothing")
+    has(headline, "Write %s+ for a blank")
+    lacks(headline .. result.out, "hunter2")
+    has(result.out, "Next, to see what it prints")
+  end)
+
   it("says where a program died, and connects that with the stop before it", function()
     local job = "'mkdir lock || { echo step 4; exit 3; }; exec stepper 0.02'"
     local result = run(1, BRIEFLY .. "-r 2 --collect none " .. job)

@@ -26,7 +26,7 @@ local run = {
     "# Choose two counts together",
     "benchlua run -P n 1 8 -P t 1 8 --scale n,t --where 'n*t<=8' './job {n} {t}'",
     "# Size a long job, in a copy of its folder, and estimate a larger count",
-    "benchlua run -L j 2,4,8 --progress 'step (%d+)' --total 90000 './sim -j{j}'",
+    "benchlua run -L j 2,4,8 --progress 'step%s+(%d+)' --total 90000 './sim -j{j}'",
     "benchlua predict results/latest j=32",
     "# Tune two knobs, and check that the output stays the same",
     "benchlua run --tune a 8,16,32 --tune b on,off --same-output './app {a} {b}'",

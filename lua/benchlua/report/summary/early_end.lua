@@ -38,6 +38,21 @@ local function axis_to_narrow(failure, results)
   return tables.find(axes, is_to_blame) or axes[1]
 end
 
+---Where a count fails and a smaller one works, the larger ones will likely fail too.
+local function values_to_keep(axis, failed, results)
+  local function value_if_ok(run) return run.status == "ok" and run.params[axis.name] or nil end
+  local worked = tables.set(tables.map(results.runs, value_if_ok))
+  local function is_below(value) return worked[value] and value < failed end
+  local is_ceiling = axis.name == results.experiment.plan.scale
+    and tables.find(axis.values, is_below)
+  return tables.filter(
+    axis.values,
+    function(value)
+      return value ~= failed and not (is_ceiling and value > failed and not worked[value])
+    end
+  )
+end
+
 local function way_on(failure, results)
   local axis = axis_to_narrow(failure, results)
   if not axis then return nil end
@@ -45,7 +60,7 @@ local function way_on(failure, results)
   if is_one_liner and axis.name == "command" then
     return "To go on without that command, leave it out and start again."
   end
-  local others = tables.filter(axis.values, function(v) return v ~= failure.params[axis.name] end)
+  local others = values_to_keep(axis, failure.params[axis.name], results)
   local list = text.shell_word(table.concat(tables.map(others, point.text), ","))
   local option = (is_one_liner and "-L %s %s" or "%s=%s"):format(axis.name, list)
   if is_one_liner and axis.name == results.experiment.plan.placement then
@@ -61,9 +76,21 @@ local function stopped_at(results)
   return stops and last and status.has_broken(last) and last or nil
 end
 
+---@param results benchlua.Results
+---@return benchlua.Run? # the last, if it ran out of time before `progress` had ever found a count
+function early_end.uncounted(results)
+  local last = results.runs[#results.runs]
+  return last and last.progress and last.progress.uncounted and last or nil
+end
+
 local function too_short(results)
   local budget, first = results.experiment.plan.budget, tables.find(results.runs, status.is_whole)
   if not first and results.state.capped then return "The allocation had no time for one run." end
+  local uncounted = early_end.uncounted(results)
+  if uncounted then
+    local cause = uncounted.progress.uncounted:gsub("^progress: ", "")
+    return ("The budget of %g s ended before the first count: %s."):format(budget, cause)
+  end
   local function fits(run) return status.is_whole(run) and (run.wall or 0) <= budget end
   if tables.find(results.runs, fits) then return nil end
   return ("The budget of %g s is too short for one run."):format(budget)

@@ -63,14 +63,25 @@ local function repeated(case, name)
   return is_usable(command) and command or nil
 end
 
+local function show_output(case, run, purpose)
+  local folder = text.shell_word((case.style.folder or "DIR") .. "/" .. run.dir)
+  return { purpose = purpose, commands = { "tail " .. folder .. "/std*" } }
+end
+
+local function look_for_count(case)
+  local run = case.summary.ended and early_end.uncounted(case.results)
+  return run
+    and run.dir
+    and not case.plan.progress.file
+    and show_output(case, run, "to see what it prints")
+end
+
 local function look_at_failure(case)
   local runs = case.results.runs
   local failed = tables.find(runs, function(run) return status.has_broken(run) and run.wall end)
   local is_hopeless = case.summary.ended and not (case.winner.point or case.summary.change)
     or not tables.find(runs, function(run) return run.status == "ok" end)
-  if not (failed and failed.dir and is_hopeless) then return nil end
-  local folder = text.shell_word((case.style.folder or "DIR") .. "/" .. failed.dir)
-  return { purpose = "to see why it failed", commands = { "tail " .. folder .. "/std*" } }
+  return failed and failed.dir and is_hopeless and show_output(case, failed, "to see why it failed")
 end
 
 local function finish(case)
@@ -202,6 +213,7 @@ end
 local RULES = {
   sweep = {
     look_at_failure,
+    look_for_count,
     finish,
     add_time,
     explain,
@@ -212,7 +224,7 @@ local RULES = {
     confirm,
     sample,
   },
-  tuning = { look_at_failure, finish, run_tuned, search_on },
+  tuning = { look_at_failure, look_for_count, finish, run_tuned, search_on },
   revisions = { look_at_failure, finish, show_commit, add_pairs, bisect },
   watch = {},
 }

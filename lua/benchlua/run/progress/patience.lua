@@ -29,6 +29,12 @@ local NOTABLE = 15
 
 local function shown(count) return ("%.15g"):format(count) end
 
+---Programs often pad their counts, as Fortran's do by default.
+local function advice_on_blanks(pattern, line)
+  local is_valid, matches = pcall(string.find, line or "", (pattern:gsub(" +", "%%s+")))
+  return is_valid and matches and ". Write %s+ for a blank, as the output has several" or ""
+end
+
 ---Why there is no count yet.
 ---@param seen benchlua.Counter
 ---@param wanted benchlua.ProgressField
@@ -41,7 +47,8 @@ function patience.no_count(seen, wanted, when)
     or ("%s matches nothing in %s"):format(pattern, log and log.path or "the output")
   local quotation = seen.last_line
     and ", and the last line is " .. fault.show(text.line(seen.last_line))
-  local reason = seen.unreadable and ": " .. seen.unreadable or ""
+  local reason = seen.unreadable and ": " .. seen.unreadable
+    or advice_on_blanks(wanted.pattern, seen.last_line)
   return ("progress: %s%s%s%s"):format(cause, when and " " .. when or "", quotation or "", reason)
 end
 

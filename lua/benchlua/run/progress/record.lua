@@ -74,6 +74,9 @@ function record.fill(run, follower)
   if marks.times[1] then write_marks(marks, follower.trial.dir) end
   -- After a timeout, the window may include the program's reaction to being stopped.
   run.window = run.status ~= "timeout" and follower.window or nil
+  if run.status == "timeout" and not (marks.times[1] or follower.is_proven) then
+    run.progress.uncounted = patience.no_count(marks, follower.plan.progress)
+  end
   settle_status(run, follower)
   if run.status ~= "ok" then return end
   local found = follower.found or steady.conclude(marks, follower.rules)
