@@ -203,5 +203,15 @@ describe("benchlua ab", function()
     assert.equal(first, box:json("out/summary.json").change.commit)
     has(result.out, ('The first slower commit is %s "b\\x1b[2J".'):format(first:sub(1, 12)))
     has(exits(2, history.sh(box, "benchlua bisect main..side true")).err, "is no ancestor of")
+    lacks(result.out, "no commit to look for")
+  end)
+
+  it("says that there is nothing to bisect if the newer end is faster", function()
+    history.make(box, "commit a; echo 70 > cost; commit b")
+    local result = exits(
+      0,
+      history.sh(box, "benchlua bisect HEAD~2..main --out ../out" .. BY_COST .. "'cat cost'")
+    )
+    has(result.out, "So there is no commit to look for.")
   end)
 end)

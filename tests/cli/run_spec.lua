@@ -220,10 +220,14 @@ describe("benchlua run", function()
     assert.equal("1\n2\n", box:read "1.txt" .. box:read "2.txt")
   end)
 
-  it("says when a command's quotes are missing, and offers no resume of a wrong one", function()
-    local result = run(1, "-r 2 test nothing.txt")
-    has(result.err, "these are 2 commands; to measure one, put it in quotes: 'test nothing.txt'")
-    lacks(result.err, "resume")
+  it("refuses a command whose quotes are missing, and offers no resume of a wrong one", function()
+    local result = run(2, "-r 2 test nothing.txt")
+    has(result.err, "these are 2 commands, and there is no program 'nothing.txt'")
+    has(result.err, "put it in quotes: 'test nothing.txt'")
+    assert.is_false(box:exists "out")
+    local ignored = "benchlua run -r 1 -i --collect none --out ignored true nothing.txt"
+    has(exits(0, box:sh(ignored)).err, "warning: these are 2 commands")
+    lacks(run(1, "-r 2 false").err, "resume")
     lacks(exits(0, box:sh "benchlua run -r 1 --collect none --out two true ls").err, "quotes")
     box:write("bin/first", "#!/bin/sh\n")
     local setup = "--setup 'chmod +x bin/first; cp bin/first bin/second' first second"

@@ -62,10 +62,11 @@ describe("a headline", function()
       lacks(found.headline, "are slower")
     end)
 
-    it(
-      "names no winner among " .. name .. " whose intervals are wide",
-      function() assert.matches("^It is too close to tell ", answer({ 1, 1.06 }, 10, 0.1).headline) end
-    )
+    it("names no winner among " .. name .. " whose intervals are wide, and says so once", function()
+      local found = answer({ 1, 1.06 }, 10, 0.1)
+      assert.matches("^It is too close to tell ", found.headline)
+      lacks(table.concat(found.caveats), "Too close")
+    end)
 
     it("is plain about " .. name .. " that repeated runs tell apart", function()
       local found = answer({ 1, 1.5 }, 3, 0.01)

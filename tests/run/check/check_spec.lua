@@ -95,6 +95,12 @@ describe("a check", function()
     assert.same({ "ok", "interrupted" }, tables.map(box:runs(), function(it) return it.status end))
   end)
 
+  it("does not say that a tuning which stops for it went unchecked", function()
+    local result = box:sh(RUN .. "--tune n 1,2 --same-output 'echo took $$ {n}'")
+    has(result.out, "the check cannot tell")
+    lacks(result.out, "was not checked")
+  end)
+
   it(
     "passes over the lines that vary",
     function() exits(0, script(VARYING .. "{ ignore = '^took' }")) end

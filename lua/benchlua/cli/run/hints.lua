@@ -1,5 +1,6 @@
 -- Tells users where their command line means something else than they may think.
 
+local fault = require "benchlua.base.fault"
 local program_files = require "benchlua.host.command.program_files"
 local screen = require "benchlua.base.screen"
 local shell = require "benchlua.base.shell"
@@ -46,15 +47,24 @@ local function is_no_program(word)
   return word:find "^[%w_.+-]+$" and not (shell.is_built_in(word) or program_files.on_path(word))
 end
 
----Says so if the commands look like the words of one, whose quotes were forgotten.
+---Refuses commands that look like the words of one, whose quotes were forgotten.
 ---@param options table
 function hints.on_quotes(options)
   local words = options.commands
   if options.setup or options.build or options.prepare[1] then return end -- they may make a program
   local has_blank = tables.find(words, function(word) return word:find "%s" end)
-  if has_blank or not tables.find(tables.after(words, 1), is_no_program) then return end
-  local warning = "these are %d commands; to measure one, put it in quotes: %s"
-  screen.warn(warning:format(#words, text.shell_word(table.concat(words, " "))))
+  local stray = not has_blank and tables.find(tables.after(words, 1), is_no_program)
+  if not stray then return end
+  local cause =
+    "these are %d commands, and there is no program %s; to measure one, put it in quotes: %s"
+  cause = cause:format(#words, fault.show(stray), text.shell_word(table.concat(words, " ")))
+  -- Another shell may know the word, and the other flags let a command fail.
+  local may_work = options.shell
+    or options.ignore_failure
+    or options.ignore_codes
+    or options.tune[1]
+  if not may_work then fault.raise(cause) end
+  screen.warn(cause)
 end
 
 ---Says where a value is likely meant as shell code.

@@ -35,7 +35,8 @@ local function too_close(choice)
     enough = ("within %g%% of the best"):format(margin),
     better = ("over %g%% %s"):format(margin, words.change(choice.goal, false)),
   }
-  return other and TOO_CLOSE:format(other.name, may_be[how])
+  local is_in_the_verdict = other == doubts.rival(choice)
+  return other and not is_in_the_verdict and TOO_CLOSE:format(other.name, may_be[how]) or nil
 end
 
 local function still_gaining(choice, cpus)

@@ -3,6 +3,7 @@
 local format = require "benchlua.base.format"
 local knobs = require "benchlua.model.knobs"
 local stats = require "benchlua.base.stats"
+local status = require "benchlua.model.status"
 local tables = require "benchlua.base.tables"
 
 local side_effects = {}
@@ -22,7 +23,8 @@ local SILENT = "The output was not checked, as the command prints nothing. "
 function side_effects.unchecked(baseline, results)
   local compared, first = results.experiment.plan.same_output, baseline.ok_runs[1]
   if not (compared and first) then return nil end
-  return tables.find(results.runs, function(run) return run.unchecked end) and VARIES
+  local function went_on_unchecked(run) return run.unchecked and status.is_done(run) end
+  return tables.find(results.runs, went_on_unchecked) and VARIES
     or not compared.file and first.printed == 0 and SILENT
     or nil
 end

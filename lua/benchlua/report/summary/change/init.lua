@@ -145,7 +145,11 @@ local function answer_of(case)
   local is_as_asked = case.plan.runs and not limit and not next(case.matches.is_broken)
   own.status = is_as_asked and gate.outcome == "undecided" and 0 or gates.STATUS[gate.outcome]
   own.kind, own.headline, own.details = kind, headline, { detail }
-  if case.standing.suspects then own = tables.merge(own, culprit.of(case)) end
+  if case.standing.suspects then
+    own = tables.merge(own, culprit.of(case))
+  elseif case.plan.revisions.steps and gate.outcome == "passed" then
+    own.details[#own.details + 1] = "So there is no commit to look for."
+  end
   local told = found.regression or { functions = json.list {}, sentences = {} }
   own.params, own.functions, own.scaling = told.params, told.functions, told.scaling
   own.stacks = told.stacks
