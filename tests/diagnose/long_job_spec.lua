@@ -32,6 +32,17 @@ describe("a long job with a serial set-up and a serial checkpoint", function()
     assert.equal("serial", why().cause)
   end)
 
+  it("gives all whole jobs in one unit", function()
+    for _, run in ipairs(results.runs) do
+      local seconds = 180 / run.params.threads
+      run.metrics["progress.projected"], run.progress.projected_ci =
+        seconds, { seconds - 5, seconds + 5 }
+    end
+    local summary = analysis.summarize(results)
+    has(terminal.render(summary, results), "180 s ± 5")
+    has(page.render(summary, results), "180 s ± 5")
+  end)
+
   it("keeps an interval that reaches further on one side", function()
     for _, run in ipairs(results.runs) do
       run.metrics["progress.projected"], run.progress.projected_ci = 100, { 95, 160 }

@@ -53,11 +53,13 @@ end
 
 ---The time of a point's whole job: "9.9 h ± 0.3", or "unsteady".
 ---@param result benchlua.Point
+---@param column benchlua.Point[]? all of which get the unit of the shortest
 ---@return string?
-function words.whole_job(result)
+function words.whole_job(result, column)
   local seconds, interval = result.projected, result.projected_ci
   if not (seconds and interval) then return result.unsteady and "unsteady" or nil end
-  local unit, factor = units.of_job(seconds)
+  local shortest = tables.least(column or {}, function(it) return it.projected or math.huge end)
+  local unit, factor = units.of_job((shortest or result).projected)
   local shown, doubt =
     format.number(seconds * factor), math.max(seconds - interval[1], interval[2] - seconds)
   local decimals = #(shown:match "%.(%d+)$" or "")

@@ -79,6 +79,7 @@ describe("progress", function()
     has(headline, "Write %s+ for a blank")
     lacks(headline .. result.out, "hunter2")
     has(result.out, "Next, to see what it prints")
+    lacks(result.out, "benchlua resume")
   end)
 
   it("says where a program died, and connects that with the stop before it", function()

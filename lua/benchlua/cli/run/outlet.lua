@@ -45,7 +45,8 @@ end
 
 local function tell_place(root)
   if not screen.quiet then
-    screen.say_unmasked(text.line("Until it ends, the results are in " .. root))
+    local gap = screen.is_live and "\n  " or " " -- a terminal would break the path in two
+    screen.say_unmasked("Until it ends, the results are in" .. gap .. text.line(root))
   end
   return root
 end

@@ -70,7 +70,10 @@ local COLUMNS = {
     class = "soft",
     cell = function(result, view) return view:interval(result.ci) end,
   },
-  { title = "Whole job", cell = words.whole_job },
+  {
+    title = "Whole job",
+    cell = function(result, view) return words.whole_job(result, view.summary.points) end,
+  },
   {
     title = "Core-hours",
     cell = function(result) return result.projected and field("core_hours", format.number)(result) end,

@@ -104,6 +104,7 @@ function early_end.go_on(results)
 end
 
 local function more_time(curve, results)
+  if early_end.uncounted(results) then return nil end
   local lacks = tables.find(curve.measurements, is_untried) or not curve.measured[1]
   return results.state.ended == "budget" and lacks and early_end.go_on(results) or nil
 end

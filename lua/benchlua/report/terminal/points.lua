@@ -69,7 +69,10 @@ local COLUMNS = {
     end,
     spare = 4,
   },
-  { title = "whole job", cell = words.whole_job },
+  {
+    title = "whole job",
+    cell = function(result, view) return words.whole_job(result, view.drawn) end,
+  },
   {
     title = function(view) return view.core_unit end,
     cell = function(result, view)
@@ -197,6 +200,7 @@ local function draw(points, view, style)
   view.intervals = tables.find(points, function(result) return result.ci end)
   local cheapest = tables.least(points, function(it) return it.core_hours or math.huge end) or {}
   view.core_unit, view.core_factor = words.core_unit(cheapest.core_hours or 0)
+  view.drawn = points
   local rows = tables.map(points, function(result) return result.params end)
   return (layout.point_table(rows, view.axes, measure_columns(points, view), style.colour))
 end
