@@ -447,6 +447,21 @@ describe("a rank's time in MPI", function()
     }
     assert.near(1, why.mpi.ranks[2].mpi, 0.01)
   end)
+
+  it("does not start again at a late sample that has the stack of a wait in MPI_Init", function()
+    local init, send = stack "PMPI_Init@libmpi.so.40 main:5", stack "PMPI_Send@libmpi.so.40 main:9"
+    local why = recording.explain {
+      count = 2,
+      wall = 1,
+      mpi = true,
+      doing = function(rank, phase)
+        if phase < 0.1 or rank == 1 and phase > 0.98 then return init end
+        return (rank == 1 or phase < 0.55) and RELAX or send
+      end,
+    }
+    assert.equal(2, #why.mpi.ranks)
+    assert.near(0.75, why.mpi.load_balance, 0.01)
+  end)
 end)
 
 describe("why invents no cause", function()

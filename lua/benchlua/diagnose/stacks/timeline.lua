@@ -90,6 +90,24 @@ local function fill_all_gaps(steps)
   end
 end
 
+---The sampler lets a thread's last known wait stand in for one that is too short to look at. That
+---may be from MPI_Init, which nothing enters twice, so the thread then keeps the stack that it had.
+local function drop_late_starts(steps)
+  local left_at = {} -- by thread; infinite while it is in MPI_Init
+  for _, step in ipairs(steps) do
+    for id, stack in pairs(step.changes) do
+      local starts = stack and stack.kind == "startup" and not stack.ends
+      if starts and step.t - (left_at[id] or math.huge) > NEAR then
+        step.changes[id] = nil
+      elseif starts then
+        left_at[id] = math.huge
+      elseif left_at[id] and stack and stack.frames[1] and not stack.cut then
+        left_at[id] = math.min(left_at[id], step.t)
+      end
+    end
+  end
+end
+
 ---@param recordings benchlua.NodeRecording[] not empty
 ---@param runtimes benchlua.Runtime[]?
 ---@return benchlua.Step[]
@@ -113,6 +131,7 @@ function timeline.of(recordings, runtimes)
     local stacks = chores.mark_set_ups(activity.of(each.recording.stacks, runtimes))
     add_node(steps, each.recording, stacks, threads, offset)
   end
+  drop_late_starts(steps)
   if recordings[1].by_ptrace then fill_all_gaps(steps) end
   return steps, threads
 end
