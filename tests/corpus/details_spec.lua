@@ -35,6 +35,13 @@ describe("threads that share one CPU, which idles for 30% of the run", function(
   )
 end)
 
+describe("more threads than CPUs, beside a stranger that fills the rest of those", function()
+  it(
+    "are too many, and not paced by serial work",
+    function() assert.equal("oversubscribed", replay("stranger-perf/threads-nested").cause) end
+  )
+end)
+
 describe("threads that wait at a barrier for one that works", function()
   it("are said to wait for serial work only if its stacks were seen", function()
     has(replay("watch-perf/gomp-serial").text, "part of the work is serial")

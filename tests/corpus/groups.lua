@@ -101,7 +101,7 @@ local groups = {
     cases = BESIDE_A_STRANGER,
     only = [[threads-serial-barrier gomp-serial threads-uneven-pool gomp-uneven mpich-uneven
       mpich-large-messages threads-mutex gomp-critical gomp-one-line threads-taskset threads-paced
-      gomp-even openmpi-one-rank]],
+      gomp-even openmpi-one-rank threads-nested]],
   },
   {
     name = "stranger-ptrace",

@@ -24,7 +24,8 @@ function surplus.is_paced(sheet)
   for cause, charge in pairs(sheet.tally and sheet.tally.charges or {}) do
     all, serial = all + charge.idle, cause == "serial" and charge.idle or serial
   end
-  return sheet.busiest >= totals.SATURATED and sheet.used < FULL * sheet.reach and serial > all / 2
+  local has_free_cpus = sheet.used + sheet.others + sheet.steal < FULL * sheet.reach
+  return sheet.busiest >= totals.SATURATED and has_free_cpus and serial > all / 2
 end
 
 return surplus
