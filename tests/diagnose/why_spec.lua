@@ -342,6 +342,18 @@ describe("why", function()
     end)
   end
 
+  it("names Ruby's lock, though one thread holds it for most of the run", function()
+    local function in_ruby(frames) return (frames:gsub("RUBY", "libruby-3.1.so.3.1")) end
+    local work = stack(in_ruby "?@RUBY rb_vm_exec@RUBY")
+    local function waits(callers)
+      return blocked(in_ruby("pthread_cond_timedwait@libc.so.6 ?@RUBY " .. callers), "futex")
+    end
+    local why = then_alone(2, 0, work, work, waits "rb_threadptr_execute_interrupts@RUBY")
+    assert.equal("lock", why.cause)
+    has(why.text, "(GVL)")
+    assert.not_equal("lock", then_alone(2, 0, work, work, waits "rb_vm_exec@RUBY").cause)
+  end)
+
   it("says that a rank's threads wait for one of them, and not the rank for itself", function()
     local clauses = require "benchlua.report.why.clauses"
     local blame = { by = "runners", waiter = 0, runner = 0, places = { { name = "read_mesh" } } }
